@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _XENOPROF_DRIVER_H
+#define _XENOPROF_DRIVER_H
+
+#include <linux/mm_types.h>
+#include <linux/mutex.h>
+#include <linux/types.h>
+
+#include "xenoprof_ioctl.h"
+
+/* Guards the claim and the rings.  Never held across a copy to or from user. */
+extern struct mutex xenoprof_mutex;
+
+/* device.c */
+int xenoprof_hypercall(unsigned int cmd, struct xenoprof_op *op);
+
+/* ring.c: all but the last two under xenoprof_mutex */
+void xenoprof_rings_begin(bool control);
+void xenoprof_rings_end(void);
+int xenoprof_ring_add(struct xenoprof_ioc_ring *arg);
+int xenoprof_ring_remove(struct xenoprof_ioc_ring *arg);
+int xenoprof_ring_mmap(struct vm_area_struct *vma);
+int xenoprof_rings_lend(bool lend);
+void xenoprof_rings_init(void);
+void xenoprof_rings_exit(void);
+
+/* tag.c: under xenoprof_mutex */
+int xenoprof_tags_start(void);
+void xenoprof_tags_stop(void);
+void xenoprof_tag_set(unsigned int vcpu, u64 *slot);
+
+#endif /* _XENOPROF_DRIVER_H */

@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * xenoprof on x86: whether a CPU's counters are there, free and alive, and
+ * which event goes on which.  Under another hypervisor CPUID may promise
+ * registers that fault, so every first access here is a safe one.
+ */
+
+#include <xen/delay.h>
+#include <xen/init.h>
+#include <xen/sched.h>
+
+#include <asm/apic.h>
+#include <asm/msr.h>
+#include <asm/vpmu.h>
+
+#include "pmu.h"
+
+#define TRIAL_MICROSECS 50
+
+/* Switching vPMU off later leaves dom0's counters loaded, so it is for good. */
+static bool __ro_after_init vpmu_booted;
+
+static const struct pmu_vendor *find_vendor(void)
+{
+    if ( boot_cpu_data.x86_vendor & (X86_VENDOR_AMD | X86_VENDOR_HYGON) )
+        return &xenoprof_pmu_amd;
+    if ( boot_cpu_data.x86_vendor == X86_VENDOR_INTEL )
+        return &xenoprof_pmu_intel;
+
+    return NULL;
+}
+
+/* Take out the counters that firmware has switched on.  False on a fault. */
+static bool find_free(const struct pmu_layout *layout, uint64_t *free)
+{
+    uint64_t control;
+    unsigned int slot;
+
+    *free = layout->slots;
+    for ( slot = 0; slot < 64; slot++ )
+    {
+        bool fixed = slot >= FIRST_FIXED;
+
+        if ( !(layout->slots & (1ul << slot)) )
+            continue;
+        if ( rdmsr_safe(fixed ? layout->fixed_control : select_msr(layout, slot),
+                        control) )
+            return false;
+        if ( control &
+             (fixed ? fixed_field(slot, FIXED_OS | FIXED_USR) : EVTSEL_EN) )
+            *free &= ~(1ul << slot);
+    }
+
+    return true;
+}
+
+/* Count cycles on a free counter for a moment, and return their rate or 0. */
+static uint32_t trial_khz(const struct pmu_vendor *vendor,
+                          const struct pmu_layout *layout, unsigned int slot)
+{
+    bool fixed = slot >= FIRST_FIXED;
+    uint32_t control_msr =
+        fixed ? layout->fixed_control : select_msr(layout, slot);
+    uint64_t control, count, global = 0, before = 0, after = 0;
+    s_time_t elapsed = 0;
+
+    if ( rdmsr_safe(control_msr, control) ||
+         rdmsr_safe(counter_msr(layout, slot), count) ||
+         (layout->global_control && rdmsr_safe(layout->global_control, global)) )
+        return 0;
+
+    if ( !wrmsr_safe(counter_msr(layout, slot), 0) &&
+         !wrmsr_safe(control_msr,
+                     fixed ? (control & ~fixed_field(slot, FIXED_ALL)) |
+                                 fixed_field(slot, FIXED_OS)
+                           : vendor->cycles | EVTSEL_OS | EVTSEL_EN) &&
+         !(layout->global_control &&
+           wrmsr_safe(layout->global_control, global | (1ul << slot))) )
+    {
+        /* The clock is read outside the counter, so a stall reads as slow. */
+        s_time_t began = NOW();
+
+        rdmsrl(counter_msr(layout, slot), before);
+        udelay(TRIAL_MICROSECS);
+        rdmsrl(counter_msr(layout, slot), after);
+        elapsed = NOW() - began;
+    }
+
+    if ( layout->global_control )
+        wrmsr_safe(layout->global_control, global);
+    wrmsr_safe(control_msr, control);
+    wrmsr_safe(counter_msr(layout, slot), count);
+
+    if ( after <= before || elapsed <= 0 )
+        return 0;
+
+    return max_t(uint64_t, (after - before) * MILLISECS(1) / elapsed, 1);
+}
+
+/* Give each event a counter, those with the least choice first. */
+static struct xenoprof_status assign(const struct pmu_vendor *vendor,
+                                     const struct xenoprof_event *events,
+                                     unsigned int nr_events, uint64_t free,
+                                     struct pmu_plan *plan)
+{
+    unsigned int choice, i;
+
+    for ( i = 0; i < nr_events; i++ )
+    {
+        if ( (events[i].code & ~vendor->code_bits) ||
+             !vendor->slots_for(&plan->layout, events[i].code) )
+            return xenoprof_status(XENOPROF_ERR_EVENT, i);
+        if ( events[i].period > MAX_PERIOD )
+            return xenoprof_status(XENOPROF_ERR_PERIOD, i);
+    }
+
+    for ( choice = 1; choice <= hweight64(plan->layout.slots); choice++ )
+        for ( i = 0; i < nr_events; i++ )
+        {
+            uint64_t able = vendor->slots_for(&plan->layout, events[i].code);
+            uint64_t open = able & free & ~plan->slots;
+
+            if ( hweight64(able) != choice )
+                continue;
+            if ( !open )
+                return xenoprof_status(XENOPROF_ERR_EVENT_COUNT,
+                                       hweight64(free & GENERAL_SLOTS));
+
+            /* A fixed counter is of no use to any other event. */
+            if ( open & ~GENERAL_SLOTS )
+                open &= ~GENERAL_SLOTS;
+            plan->slot[i] = ffs64(open) - 1;
+            plan->slots |= 1ul << plan->slot[i];
+        }
+
+    return XENOPROF_SUCCESS;
+}
+
+struct xenoprof_status xenoprof_pmu_plan(const struct xenoprof_event *events,
+                                         unsigned int nr_events,
+                                         struct pmu_plan *plan,
+                                         struct xenoprof_pmu *info)
+{
+    const struct pmu_vendor *vendor = find_vendor();
+    unsigned int cpu = smp_processor_id(), slot;
+    struct xenoprof_status status;
+    uint64_t free, for_cycles, to_try;
+
+    memset(plan, 0, sizeof(*plan));
+    memset(info, 0, sizeof(*info));
+
+    if ( nmi_watchdog != NMI_NONE )
+        return xenoprof_status(XENOPROF_ERR_PMU_WATCHDOG, 0);
+    if ( vpmu_booted )
+        return xenoprof_status(XENOPROF_ERR_PMU_VPMU, 0);
+    if ( !vendor || !vendor->describe(&plan->layout) ||
+         !find_free(&plan->layout, &free) )
+        return xenoprof_status(XENOPROF_ERR_NO_PMU, cpu);
+
+    for_cycles =
+        vendor->slots_for(&plan->layout, vendor->cycles) & GENERAL_SLOTS;
+    if ( !for_cycles )
+        return xenoprof_status(XENOPROF_ERR_NO_PMU, cpu);
+    if ( !(for_cycles & free) )
+        return xenoprof_status(XENOPROF_ERR_PMU_FIRMWARE, cpu);
+
+    *info = (struct xenoprof_pmu){
+        .vendor = vendor->id,
+        .version = plan->layout.version,
+        .nr_general = hweight64(free & GENERAL_SLOTS),
+        .nr_fixed = hweight64(free & ~GENERAL_SLOTS),
+        .max_period = MAX_PERIOD,
+    };
+
+    /* A dead PMU is the first thing to say; with no events, try each counter. */
+    status = assign(vendor, events, nr_events, free, plan);
+    to_try = for_cycles & free;
+    if ( nr_events && !status.error )
+        to_try = (plan->slots & (for_cycles | ~GENERAL_SLOTS)) ?: to_try;
+
+    for ( slot = 0; slot < 64; slot++ )
+    {
+        uint32_t khz;
+
+        if ( !(to_try & (1ul << slot)) )
+            continue;
+        khz = trial_khz(vendor, &plan->layout, slot);
+        if ( !khz )
+            return xenoprof_status(XENOPROF_ERR_PMU_DEAD, cpu);
+        if ( slot < FIRST_FIXED )
+            info->cycles_khz = max(info->cycles_khz, khz);
+    }
+
+    return status;
+}
+
+struct xenoprof_status arch_xenoprof_probe(const struct xenoprof_event *events,
+                                           unsigned int nr_events,
+                                           struct xenoprof_pmu *pmu)
+{
+    struct pmu_plan plan;
+
+    return xenoprof_pmu_plan(events, nr_events, &plan, pmu);
+}
+
+static int __init cf_check xenoprof_pmu_init(void)
+{
+    vpmu_booted = vpmu_mode != XENPMU_MODE_OFF;
+
+    return 0;
+}
+__initcall(xenoprof_pmu_init);

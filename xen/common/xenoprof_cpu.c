@@ -1,0 +1,272 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* xenoprof: starting and stopping the CPUs, as they come and go. */
+
+#include <xen/cpu.h>
+#include <xen/init.h>
+#include <xen/nospec.h>
+#include <xen/smp.h>
+#include <xen/xenoprof_core.h>
+
+static struct xenoprof_session *const session = &xenoprof_session;
+
+/* Both under xenoprof_lock. */
+static cpumask_t usable; /* online, and not about to go down */
+static bool running;
+
+void xenoprof_cpus_free(void)
+{
+    unsigned int cpu;
+
+    for ( cpu = 0; cpu < nr_cpu_ids; cpu++ )
+    {
+        struct xenoprof_cpu *c = session->cpus[cpu];
+
+        ACCESS_ONCE(session->cpus[cpu]) = NULL;
+        /* Passes through the drain lock, so that no softirq still holds c. */
+        xenoprof_flush(cpu);
+        xfree(c);
+    }
+}
+
+bool xenoprof_cpus_alloc(void)
+{
+    unsigned int cpu;
+
+    for ( cpu = 0; cpu < nr_cpu_ids; cpu++ )
+    {
+        struct xenoprof_cpu *c = xzalloc(struct xenoprof_cpu);
+
+        if ( !c )
+        {
+            xenoprof_cpus_free();
+            return false;
+        }
+        c->id = cpu;
+        c->random = ((uint32_t)NOW() + cpu * 0x9e3779b9u) | 1;
+        smp_wmb(); /* A stale softirq follows the pointer at once. */
+        ACCESS_ONCE(session->cpus[cpu]) = c;
+    }
+
+    return true;
+}
+
+bool xenoprof_cpus_running(void)
+{
+    return running;
+}
+
+/* IPI */
+static void cf_check start_here(void *unused)
+{
+    struct xenoprof_cpu *c = session->cpus[smp_processor_id()];
+
+    c->status = session->source->start(c);
+    if ( c->status.error )
+        return;
+
+    c->started = true;
+    c->started_at = NOW();
+    xenoprof_tending_start(c);
+}
+
+/* IPI */
+static void cf_check stop_here(void *unused)
+{
+    struct xenoprof_cpu *c = session->cpus[smp_processor_id()];
+
+    if ( !c->started )
+        return;
+
+    session->source->stop(c);
+    xenoprof_tending_stop(c);
+    c->sampling_ns += NOW() - c->started_at;
+}
+
+static void stop_cpus(const cpumask_t *cpus)
+{
+    unsigned int cpu;
+
+    on_selected_cpus(cpus, stop_here, NULL, 1);
+
+    for_each_cpu ( cpu, cpus )
+    {
+        struct xenoprof_cpu *c = session->cpus[cpu];
+
+        if ( !c->started )
+            continue;
+        /* Not in the IPI, which may have interrupted the timer's callback. */
+        kill_timer(&c->timer);
+        xenoprof_flush(cpu);
+        c->started = false;
+    }
+}
+
+static struct xenoprof_status first_failure(void)
+{
+    unsigned int cpu;
+
+    for_each_cpu ( cpu, &usable )
+        if ( session->cpus[cpu]->status.error )
+            return session->cpus[cpu]->status;
+
+    return XENOPROF_SUCCESS;
+}
+
+void xenoprof_cpus_stop(void)
+{
+    ASSERT(spin_is_locked(&xenoprof_lock));
+
+    if ( !running )
+        return;
+
+    stop_cpus(&usable);
+    session->source->release();
+    running = false;
+}
+
+struct xenoprof_status xenoprof_cpus_start(void)
+{
+    struct xenoprof_status status;
+
+    ASSERT(spin_is_locked(&xenoprof_lock));
+
+    if ( running )
+        return XENOPROF_SUCCESS;
+
+    status = session->source->reserve();
+    if ( status.error )
+        return status;
+
+    running = true;
+    on_selected_cpus(&usable, start_here, NULL, 1);
+
+    status = first_failure();
+    if ( status.error )
+        xenoprof_cpus_stop();
+
+    return status;
+}
+
+struct probe {
+    const struct xenoprof_event *events;
+    unsigned int nr_events;
+};
+
+/* IPI */
+static void cf_check probe_here(void *data)
+{
+    const struct probe *probe = data;
+    struct xenoprof_cpu *c = session->cpus[smp_processor_id()];
+
+    c->status = arch_xenoprof_probe(probe->events, probe->nr_events, &c->pmu);
+}
+
+struct xenoprof_status xenoprof_cpus_probe(const struct xenoprof_event *events,
+                                           unsigned int nr_events,
+                                           struct xenoprof_pmu *pmu)
+{
+    struct probe probe = { events, nr_events };
+    struct xenoprof_status status;
+    unsigned int cpu;
+
+    ASSERT(spin_is_locked(&xenoprof_lock) && !running);
+
+    on_selected_cpus(&usable, probe_here, &probe, 1);
+    status = first_failure();
+
+    *pmu = session->cpus[cpumask_first(&usable)]->pmu;
+    for_each_cpu ( cpu, &usable )
+    {
+        struct xenoprof_cpu *c = session->cpus[cpu];
+
+        pmu->nr_general = min(pmu->nr_general, c->pmu.nr_general);
+        pmu->nr_fixed = min(pmu->nr_fixed, c->pmu.nr_fixed);
+        pmu->cycles_khz = max(pmu->cycles_khz, c->pmu.cycles_khz);
+        c->status = XENOPROF_SUCCESS;
+    }
+
+    return status;
+}
+
+void xenoprof_cpus_reset_counts(void)
+{
+    unsigned int cpu;
+
+    ASSERT(spin_is_locked(&xenoprof_lock) && !running);
+
+    for ( cpu = 0; cpu < nr_cpu_ids; cpu++ )
+    {
+        struct xenoprof_cpu *c = session->cpus[cpu];
+
+        c->taken = c->stored = c->lost_staging = c->lost_ring = 0;
+        c->missed = c->filtered = 0;
+        c->sampling_ns = c->throttled_ns = 0;
+        memset(c->counted, 0, sizeof(c->counted));
+    }
+}
+
+struct xenoprof_status xenoprof_cpu_counts(struct xenoprof_cpu_counts *counts)
+{
+    const struct xenoprof_cpu *c;
+    unsigned int cpu = counts->cpu, i;
+
+    if ( cpu >= nr_cpu_ids )
+        return xenoprof_status(XENOPROF_ERR_NO_INDEX, 0);
+
+    c = array_access_nospec(session->cpus, cpu);
+    *counts = (struct xenoprof_cpu_counts){
+        .cpu = cpu,
+        .error = c->status.error,
+        .stored = read_atomic(&c->stored),
+        .lost = read_atomic(&c->lost_staging) + read_atomic(&c->lost_ring),
+        .missed = read_atomic(&c->missed),
+        .filtered = read_atomic(&c->filtered),
+        .sampling_ns = c->sampling_ns + (c->started ? NOW() - c->started_at : 0),
+        .throttled_ns = read_atomic(&c->throttled_ns),
+    };
+    smp_rmb(); /* Last, so that it is never less than stored + lost. */
+    counts->taken = read_atomic(&c->taken);
+    for ( i = 0; i < XENOPROF_MAX_EVENTS; i++ )
+        counts->counted[i] = read_atomic(&c->counted[i]);
+
+    return XENOPROF_SUCCESS;
+}
+
+static int cf_check cpu_callback(struct notifier_block *nfb,
+                                 unsigned long action, void *hcpu)
+{
+    unsigned int cpu = (unsigned long)hcpu;
+
+    switch ( action )
+    {
+    case CPU_ONLINE:
+    case CPU_DOWN_FAILED:
+        spin_lock(&xenoprof_lock);
+        /* A failure stays in the CPU's status, for the owner to report. */
+        if ( !cpumask_test_and_set_cpu(cpu, &usable) && running )
+            on_selected_cpus(cpumask_of(cpu), start_here, NULL, 1);
+        spin_unlock(&xenoprof_lock);
+        break;
+
+    case CPU_DOWN_PREPARE:
+        spin_lock(&xenoprof_lock);
+        if ( running )
+            stop_cpus(cpumask_of(cpu));
+        cpumask_clear_cpu(cpu, &usable);
+        spin_unlock(&xenoprof_lock);
+        break;
+    }
+
+    return NOTIFY_DONE;
+}
+
+static int __init cf_check xenoprof_cpu_init(void)
+{
+    static struct notifier_block notifier = { .notifier_call = cpu_callback };
+
+    cpumask_copy(&usable, &cpu_online_map);
+    register_cpu_notifier(&notifier);
+
+    return 0;
+}
+__initcall(xenoprof_cpu_init);

@@ -1,0 +1,310 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * xenoprof: the way of a sample, from interrupt to staging to ring.
+ *
+ * XENOPROF_SOFTIRQ may run inside a long hypercall, with any lock held.
+ * XENOPROF_STACK_SOFTIRQ runs only on the way out of Xen, before the
+ * scheduler, and so is the one that may read the guest's memory.
+ */
+
+#include <xen/event.h>
+#include <xen/init.h>
+#include <xen/softirq.h>
+#include <xen/xenoprof_core.h>
+
+static const struct xenoprof_session *const session = &xenoprof_session;
+
+/* Static, since a softirq may still be pending when the session has gone. */
+static struct {
+    spinlock_t lock;
+} __cacheline_aligned drains[NR_CPUS];
+
+/* One sample on its way to the rings. */
+struct delivery {
+    struct xenoprof_sample sample;
+    const uint64_t *frames;
+    const void *guest_state;
+    unsigned int guest_size;
+};
+
+static bool wants_guest_stack(const struct xenoprof_capture *cap)
+{
+    union xenoprof_policy policy;
+
+    if ( !session->config.depth || (cap->flags & XENOPROF_SAMPLE_NO_ADDRESS) )
+        return false;
+
+    policy = xenoprof_policy(cap->domid);
+
+    return policy.role != XENOPROF_ROLE_UNLISTED &&
+           (policy.flags & XENOPROF_DOMAIN_STACKS);
+}
+
+/* regs is NULL for an idle CPU that was woken without an interrupt frame. */
+void xenoprof_take_sample(struct xenoprof_cpu *c,
+                          const struct cpu_user_regs *regs, unsigned int event,
+                          s_time_t now)
+{
+    const struct vcpu *curr = current;
+    unsigned int head = c->staged_head;
+    unsigned int waiting = head - read_atomic(&c->staged_tail);
+    /* The slot at the head is always free, even when it cannot be kept. */
+    struct xenoprof_capture *cap = &c->staged[head % XENOPROF_STAGING];
+    bool later;
+
+    cap->time = now;
+    cap->domid = curr->domain->domain_id;
+    cap->vcpu = curr->vcpu_id;
+    cap->event = event;
+    cap->mode = XENOPROF_MODE_XEN;
+    cap->pc = cap->root = cap->guest_sp = 0;
+    cap->flags = regs ? 0 : XENOPROF_SAMPLE_NO_ADDRESS;
+    cap->nr_frames = 0;
+    cap->for_others = false;
+    if ( regs )
+        arch_xenoprof_capture(regs, cap, session->config.depth);
+
+    if ( !(session->events[event].modes & (1u << cap->mode)) )
+    {
+        c->filtered++;
+        return;
+    }
+    if ( is_idle_vcpu(curr) )
+        cap->mode = XENOPROF_MODE_IDLE;
+
+    c->taken++;
+    if ( waiting >= XENOPROF_STAGING - 1 )
+    {
+        c->lost_staging++;
+        return;
+    }
+
+    smp_wmb(); /* Pairs with drain(), which may run on another CPU. */
+    write_atomic(&c->staged_head, head + 1);
+
+    later = wants_guest_stack(cap);
+    if ( later )
+        raise_softirq(XENOPROF_STACK_SOFTIRQ);
+    if ( !later || waiting >= XENOPROF_STAGING / 2 )
+        raise_softirq(XENOPROF_SOFTIRQ);
+}
+
+static bool write_sample(struct xenoprof_ring *ring, const struct delivery *out,
+                         bool *wake)
+{
+    unsigned int frame_bytes = out->sample.nr_frames * sizeof(*out->frames);
+    unsigned int size = sizeof(out->sample) + frame_bytes + out->guest_size;
+    struct xenoprof_sample *slot =
+        ring ? xenoprof_ring_reserve(ring, size, wake) : NULL;
+
+    if ( !slot )
+        return false;
+
+    *slot = out->sample;
+    slot->record.size = size;
+    if ( frame_bytes )
+        memcpy(slot + 1, out->frames, frame_bytes);
+    if ( out->guest_size )
+        memcpy((uint8_t *)(slot + 1) + frame_bytes, out->guest_state,
+               out->guest_size);
+    xenoprof_ring_commit(ring, size);
+
+    return true;
+}
+
+static void set_tag(struct delivery *out, const struct xenoprof_ring *ring)
+{
+    out->sample.tag = read_atomic(&ring->header->tag);
+    out->sample.flags |= XENOPROF_SAMPLE_TAGGED;
+}
+
+static void wake_reader(const struct domain *d)
+{
+    send_guest_vcpu_virq(d->vcpu[0], VIRQ_XENOPROF);
+}
+
+/* The vCPU is current.  This strips *out of all that its domain may not see. */
+static void deliver_to_guest(struct xenoprof_vcpu *vcpu, struct delivery *out,
+                             const struct xenoprof_capture *cap,
+                             union xenoprof_policy policy)
+{
+    struct xenoprof_ring *ring = ACCESS_ONCE(vcpu->own);
+    bool wake = false;
+
+    if ( !ring || cap->for_others )
+        return;
+
+    out->sample.cpu = cap->vcpu;
+    out->sample.nr_frames = 0;
+    out->sample.flags &= ~XENOPROF_SAMPLE_XEN_CUT;
+    if ( cap->mode == XENOPROF_MODE_XEN &&
+         (policy.flags & XENOPROF_DOMAIN_HIDE_XEN) )
+    {
+        out->sample.pc = 0;
+        out->sample.flags |= XENOPROF_SAMPLE_NO_ADDRESS;
+    }
+    set_tag(out, ring);
+
+    if ( write_sample(ring, out, &wake) )
+        write_atomic(&vcpu->own_stored, vcpu->own_stored + 1);
+    else
+    {
+        write_atomic(&vcpu->own_lost, vcpu->own_lost + 1);
+        xenoprof_ring_count_loss(ring);
+    }
+
+    if ( wake )
+        wake_reader(current->domain);
+}
+
+static void deliver(struct xenoprof_cpu *c, const struct xenoprof_capture *cap,
+                    bool may_walk)
+{
+    const struct vcpu *curr = current;
+    bool idle = cap->mode == XENOPROF_MODE_IDLE, wake = false;
+    /* Being current is what makes this CPU the one producer of its rings. */
+    bool is_current = curr->domain->domain_id == cap->domid &&
+                      curr->vcpu_id == cap->vcpu;
+    union xenoprof_policy policy = xenoprof_policy(cap->domid);
+    struct xenoprof_target *target =
+        idle ? NULL : ACCESS_ONCE(session->targets[cap->domid]);
+    struct xenoprof_vcpu *vcpu =
+        target && cap->vcpu < target->nr_vcpus ? &target->vcpu[cap->vcpu] : NULL;
+    struct xenoprof_ring *ring = vcpu ? ACCESS_ONCE(vcpu->ring) : NULL;
+    struct delivery out = {
+        .sample = {
+            .record = { .type = XENOPROF_RECORD_SAMPLE, .mode = cap->mode,
+                        .domid = cap->domid, .vcpu = cap->vcpu },
+            .cpu = c->id,
+            .flags = XENOPROF_SAMPLE_NO_ADDRESS,
+            .event = cap->event,
+            .time = c->last_time,
+        },
+        .frames = cap->frames,
+        .guest_state = c->guest_state,
+    };
+
+    ASSERT(spin_is_locked(&drains[c->id].lock));
+
+    if ( idle || policy.role != XENOPROF_ROLE_UNLISTED )
+    {
+        out.sample.flags = cap->flags;
+        out.sample.pc = cap->pc;
+        out.sample.root = cap->root;
+        out.sample.nr_frames = cap->nr_frames;
+        if ( ring && cap->domid == session->owner->domain_id )
+            set_tag(&out, ring);
+    }
+
+    if ( wants_guest_stack(cap) )
+    {
+        if ( may_walk && is_current )
+            out.guest_size = arch_xenoprof_guest_state(
+                cap, &session->config, (void *)c->guest_state);
+        out.sample.flags |=
+            out.guest_size ? XENOPROF_SAMPLE_GUEST : XENOPROF_SAMPLE_UNJOINED;
+    }
+
+    if ( (is_current && write_sample(ring, &out, &wake)) ||
+         write_sample(ACCESS_ONCE(c->idle_ring), &out, &wake) )
+        c->stored++;
+    else
+    {
+        c->lost_ring++;
+        if ( target )
+            atomic_inc(&target->lost);
+    }
+
+    if ( wake )
+        wake_reader(session->owner);
+
+    if ( vcpu && is_current && policy.role == XENOPROF_ROLE_ACTIVE )
+        deliver_to_guest(vcpu, &out, cap, policy);
+}
+
+enum drain_mode {
+    DRAIN_READY, /* leave what waits for a stack, unless staging fills up */
+    DRAIN_WALK,
+    DRAIN_ALL,
+};
+
+static void drain(struct xenoprof_cpu *c, enum drain_mode mode)
+{
+    unsigned int head = read_atomic(&c->staged_head), tail;
+    s_time_t now;
+
+    smp_rmb(); /* Pairs with xenoprof_take_sample(). */
+    now = NOW();
+
+    for ( tail = c->staged_tail; tail != head; tail++ )
+    {
+        const struct xenoprof_capture *cap =
+            &c->staged[tail % XENOPROF_STAGING];
+
+        if ( mode == DRAIN_READY && head - tail <= XENOPROF_STAGING / 2 &&
+             wants_guest_stack(cap) )
+            break;
+
+        /* An NMI can read the clock in the middle of its calibration. */
+        c->last_time = max(c->last_time, min(cap->time, now));
+        deliver(c, cap, mode == DRAIN_WALK);
+    }
+
+    smp_mb(); /* Have done with the slots before the interrupt reuses them. */
+    write_atomic(&c->staged_tail, tail);
+
+    if ( mode == DRAIN_WALK )
+        c->softirq_ns += NOW() - now;
+}
+
+static void drain_cpu(unsigned int cpu, enum drain_mode mode)
+{
+    struct xenoprof_cpu *c;
+
+    spin_lock(&drains[cpu].lock);
+    c = ACCESS_ONCE(session->cpus[cpu]);
+    if ( c )
+        drain(c, mode);
+    spin_unlock(&drains[cpu].lock);
+}
+
+/* Under xenoprof_lock, from any CPU, once that CPU's source is silent. */
+void xenoprof_flush(unsigned int cpu)
+{
+    drain_cpu(cpu, DRAIN_ALL);
+}
+
+/* Afterwards, no drain uses a pointer that was cleared before the call. */
+void xenoprof_wait_for_drains(void)
+{
+    unsigned int cpu;
+
+    for ( cpu = 0; cpu < nr_cpu_ids; cpu++ )
+    {
+        spin_lock(&drains[cpu].lock);
+        spin_unlock(&drains[cpu].lock);
+    }
+}
+
+static void cf_check sample_softirq(void)
+{
+    drain_cpu(smp_processor_id(), DRAIN_READY);
+}
+
+static void cf_check stack_softirq(void)
+{
+    drain_cpu(smp_processor_id(), DRAIN_WALK);
+}
+
+static int __init cf_check xenoprof_sample_init(void)
+{
+    unsigned int cpu;
+
+    for ( cpu = 0; cpu < NR_CPUS; cpu++ )
+        spin_lock_init(&drains[cpu].lock);
+    open_softirq(XENOPROF_SOFTIRQ, sample_softirq);
+    open_softirq(XENOPROF_STACK_SOFTIRQ, stack_softirq);
+
+    return 0;
+}
+__initcall(xenoprof_sample_init);

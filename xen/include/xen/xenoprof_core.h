@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * xenoprof's internals, and what an architecture must supply.
+ *
+ * Locks, outermost first:
+ *   xenoprof_lock   the session, roles and attachments.  Never taken on the
+ *                   way of a sample, nor for a domain that is not listed.
+ *   a drain lock    held while that CPU's staged samples go to rings.  Passing
+ *                   through all of them waits out every user of a ring.
+ * Interrupts and NMIs take no lock: they only append to their CPU's staging.
+ */
+#ifndef __XEN_XENOPROF_CORE_H__
+#define __XEN_XENOPROF_CORE_H__
+
+#include <xen/guest_access.h>
+#include <xen/profiler.h>
+#include <xen/sched.h>
+#include <xen/spinlock.h>
+#include <xen/timer.h>
+
+#include <public/xenoprof_abi.h>
+
+#define XENOPROF_STAGING 64 /* a power of two; one slot stays free */
+
+/* The span over which a CPU's sampling is rationed. */
+#define XENOPROF_WINDOW MILLISECS(50)
+
+#define XENOPROF_MAX_GUEST_STATE \
+    (sizeof(struct xenoprof_guest_state) + XENOPROF_MAX_STACK_BYTES)
+
+/* A cause (XENOPROF_OK or XENOPROF_ERR_*) and its detail. */
+struct xenoprof_status {
+    uint32_t error, detail;
+};
+
+static inline struct xenoprof_status xenoprof_status(unsigned int error,
+                                                     unsigned int detail)
+{
+    return (struct xenoprof_status){ error, detail };
+}
+
+#define XENOPROF_SUCCESS xenoprof_status(XENOPROF_OK, 0)
+
+/* What an interrupt saw.  Values only: the domain may be gone when it is read. */
+struct xenoprof_capture {
+    s_time_t time;
+    uint64_t pc, root, guest_sp;
+    domid_t domid;
+    uint16_t vcpu;
+    uint16_t flags; /* XENOPROF_SAMPLE_* */
+    uint8_t mode, event, nr_frames;
+    bool for_others; /* Xen was serving an interrupt, and not this vCPU */
+    uint64_t frames[XENOPROF_MAX_XEN_FRAMES];
+};
+
+struct xenoprof_ring {
+    struct xenoprof_ring_header *header; /* shared, and so hostile */
+    uint8_t *data;
+    uint32_t size, head;
+    uint64_t stored, lost;
+    unsigned int nr_frames;
+    mfn_t mfns[];
+};
+
+struct xenoprof_cpu {
+    unsigned int id;
+
+    /* xenoprof_lock */
+    bool started;
+    struct xenoprof_status status; /* of the last check or start */
+    struct xenoprof_pmu pmu; /* from the last probe */
+    s_time_t started_at, sampling_ns;
+
+    /* Written by the source's interrupt, or while the source is silent. */
+    unsigned int staged_head;
+    uint64_t taken, lost_staging, missed, filtered;
+    uint64_t counted[XENOPROF_MAX_EVENTS];
+    uint32_t random;
+
+    /* Throttling.  This CPU only; a refill that races with a charge is benign. */
+    unsigned int nr_interrupts;
+    s_time_t interrupt_ns, softirq_ns;
+    s_time_t refill_at, throttled_at, throttled_ns;
+    struct timer timer;
+    bool tending;
+
+    /* The timer source.  This CPU only, with interrupts off. */
+    s_time_t slot, phase;
+
+    /* This CPU's drain lock. */
+    unsigned int staged_tail;
+    uint64_t stored, lost_ring;
+    s_time_t last_time;
+    struct xenoprof_ring *idle_ring;
+    uint64_t guest_state[XENOPROF_MAX_GUEST_STATE / sizeof(uint64_t)];
+
+    struct xenoprof_capture staged[XENOPROF_STAGING];
+};
+
+/* The rings are published under xenoprof_lock and used under a drain lock. */
+struct xenoprof_vcpu {
+    struct xenoprof_ring *ring; /* the owner's */
+    struct xenoprof_ring *own;  /* an active domain's */
+    uint64_t own_stored, own_lost;
+};
+
+struct xenoprof_target {
+    unsigned int nr_vcpus;
+    atomic_t lost;
+    struct xenoprof_vcpu vcpu[];
+};
+
+/* A domain's role and XENOPROF_DOMAIN_* flags, read as one word. */
+union xenoprof_policy {
+    uint8_t raw;
+    struct {
+        uint8_t role : 2, flags : 5, explicit : 1;
+    };
+};
+
+/* A source of interrupts. */
+struct xenoprof_source {
+    /* Under xenoprof_lock, before the first start and after the last stop. */
+    struct xenoprof_status (*reserve)(void);
+    void (*release)(void);
+    /* On c's CPU, with interrupts off.  A failed start leaves no trace. */
+    struct xenoprof_status (*start)(struct xenoprof_cpu *c);
+    void (*stop)(struct xenoprof_cpu *c);
+    /* Likewise, unless throttled: keep going, and say when to call again. */
+    s_time_t (*tend)(struct xenoprof_cpu *c, s_time_t now);
+};
+
+/* Changed under xenoprof_lock, and only while no CPU samples. */
+struct xenoprof_session {
+    struct domain *owner; /* no reference: its teardown closes the session */
+    const struct xenoprof_source *source;
+    struct xenoprof_config config;
+    struct xenoprof_event events[XENOPROF_MAX_EVENTS];
+    struct xenoprof_target **targets; /* by domain id */
+    struct xenoprof_cpu *cpus[NR_CPUS];
+};
+
+extern spinlock_t xenoprof_lock;
+extern struct xenoprof_session xenoprof_session;
+
+/* xenoprof_cpu.c, under xenoprof_lock */
+bool xenoprof_cpus_alloc(void);
+void xenoprof_cpus_free(void);
+bool xenoprof_cpus_running(void);
+struct xenoprof_status xenoprof_cpus_start(void);
+void xenoprof_cpus_stop(void);
+void xenoprof_cpus_reset_counts(void);
+struct xenoprof_status xenoprof_cpus_probe(const struct xenoprof_event *events,
+                                           unsigned int nr_events,
+                                           struct xenoprof_pmu *pmu);
+struct xenoprof_status xenoprof_cpu_counts(struct xenoprof_cpu_counts *counts);
+
+/* xenoprof_domain.c.  All but the first under xenoprof_lock. */
+union xenoprof_policy xenoprof_policy(domid_t domid);
+struct xenoprof_status xenoprof_set_domain(const struct xenoprof_domain *arg);
+struct xenoprof_status xenoprof_get_domain(struct xenoprof_domain *arg);
+struct xenoprof_status xenoprof_attach(const struct xenoprof_ring_id *id,
+                                       XEN_GUEST_HANDLE_PARAM(void) arg);
+struct xenoprof_status xenoprof_detach(const struct xenoprof_ring_id *id);
+void xenoprof_detach_own(domid_t domid);
+void xenoprof_forget_domain(domid_t domid);
+void xenoprof_forget_all(void);
+
+/* xenoprof_ring.c */
+struct xenoprof_status xenoprof_ring_map(struct domain *d, unsigned int nr_pages,
+                                         XEN_GUEST_HANDLE_PARAM(void) arg,
+                                         struct xenoprof_ring **mapped);
+void xenoprof_ring_unmap(struct xenoprof_ring *ring);
+void *xenoprof_ring_reserve(struct xenoprof_ring *ring, unsigned int size,
+                            bool *wake);
+void xenoprof_ring_commit(struct xenoprof_ring *ring, unsigned int size);
+void xenoprof_ring_count_loss(struct xenoprof_ring *ring);
+
+/* xenoprof_sample.c.  The first runs in the source's interrupt or NMI. */
+void xenoprof_take_sample(struct xenoprof_cpu *c,
+                          const struct cpu_user_regs *regs, unsigned int event,
+                          s_time_t now);
+void xenoprof_flush(unsigned int cpu);
+void xenoprof_wait_for_drains(void);
+
+/* xenoprof_throttle.c, on c's CPU.  The first two in the source's interrupt. */
+bool xenoprof_charge(struct xenoprof_cpu *c, s_time_t began);
+uint32_t xenoprof_random(struct xenoprof_cpu *c, uint32_t below);
+void xenoprof_tending_start(struct xenoprof_cpu *c);
+void xenoprof_tending_stop(struct xenoprof_cpu *c);
+
+/* xenoprof_timer.c */
+extern const struct xenoprof_source xenoprof_timer_source;
+
+/* The architecture's part. */
+extern const struct xenoprof_source arch_xenoprof_pmu_source;
+
+/*
+ * On the CPU in question, with interrupts off: prove that its counters count
+ * and can take these events, and change nothing.
+ */
+struct xenoprof_status
+arch_xenoprof_probe(const struct xenoprof_event *events, unsigned int nr_events,
+                    struct xenoprof_pmu *pmu);
+
+/* Interrupt or NMI: fill in pc, mode, root, guest_sp, for_others and frames. */
+void arch_xenoprof_capture(const struct cpu_user_regs *regs,
+                           struct xenoprof_capture *cap, unsigned int depth);
+
+/*
+ * Softirq, with no lock of Xen's held.  Write the state and stack windows of
+ * the current vCPU, and return their size: 0 if it has moved on since cap.
+ */
+unsigned int arch_xenoprof_guest_state(const struct xenoprof_capture *cap,
+                                       const struct xenoprof_config *config,
+                                       struct xenoprof_guest_state *state);
+
+/* Fill in type, paging and syscall_entry. */
+void arch_xenoprof_describe(const struct domain *d,
+                            struct xenoprof_domain *info);
+
+#endif /* __XEN_XENOPROF_CORE_H__ */
