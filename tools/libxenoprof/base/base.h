@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Errors, growing arrays, bytes, interning and text, for every stage. */
+#ifndef XP_BASE_H
+#define XP_BASE_H
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "xenoprof.h"
+
+#define XP_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define XP_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define XP_NS_PER_SECOND UINT64_C(1000000000)
+#define XP_FOREVER UINT64_MAX
+
+/* error.c. The macros are false, for "return xp_fail(...)". */
+void xp_set_error(struct xp_error *error, const char *format, ...) XP_PRINTF(2);
+void xp_set_error_v(struct xp_error *error, const char *format, va_list arguments)
+	__attribute__((format(printf, 2, 0)));
+#define xp_fail(...) (xp_set_error(__VA_ARGS__), false)
+#define xp_no_memory(error) xp_fail(error, "out of memory")
+void xp_notify(const struct xp_listener *listener, const char *format, ...) XP_PRINTF(2);
+
+/* buffer.c */
+#define XP_VECTOR(type) \
+	struct { \
+		type *items; \
+		size_t count, capacity; \
+	}
+/* A new zeroed item at the end, or NULL. */
+#define xp_push(vector) \
+	((__typeof__((vector)->items))xp_vector_push(&(vector)->items, &(vector)->count, &(vector)->capacity, \
+						     sizeof(__typeof__(*(vector)->items))))
+#define xp_each(item, vector) \
+	for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
+void *xp_vector_push(void *items_address, size_t *count, size_t *capacity, size_t item_size);
+#define xp_sort(vector, compare) \
+	((vector)->count ? qsort((vector)->items, (vector)->count, sizeof(__typeof__(*(vector)->items)), compare) : (void)0)
+#define XP_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* A failure sticks, so that a run of calls needs one check. */
+struct xp_buffer {
+	uint8_t *data; /* followed by a NUL */
+	size_t size, capacity;
+	bool failed;
+};
+
+bool xp_buffer_reserve(struct xp_buffer *buffer, size_t more);
+void xp_put(struct xp_buffer *buffer, const void *data, size_t size);
+void xp_put_varint(struct xp_buffer *buffer, uint64_t value);
+void xp_put_delta(struct xp_buffer *buffer, uint64_t value, uint64_t previous);
+void xp_put_string(struct xp_buffer *buffer, const char *text);
+void xp_put_format(struct xp_buffer *buffer, const char *format, ...) XP_PRINTF(2);
+const char *xp_buffer_text(const struct xp_buffer *buffer);
+void xp_buffer_free(struct xp_buffer *buffer);
+/* Append all that is left of fd, up to limit bytes. Sets errno; EFBIG beyond the limit. */
+bool xp_put_file(struct xp_buffer *buffer, int fd, size_t limit);
+bool xp_put_path(struct xp_buffer *buffer, const char *path, size_t limit);
+
+struct xp_cursor {
+	const uint8_t *at, *end;
+	bool failed;
+};
+
+static inline uint64_t xp_get_varint(struct xp_cursor *cursor)
+{
+	uint64_t value = 0;
+
+	for (unsigned int shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
+		const uint8_t byte = *cursor->at++;
+
+		value |= (uint64_t)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return value;
+	}
+	cursor->failed = true;
+	return 0;
+}
+
+static inline uint64_t xp_get_delta(struct xp_cursor *cursor, uint64_t previous)
+{
+	const uint64_t zigzag = xp_get_varint(cursor);
+
+	return previous + ((zigzag >> 1) ^ -(zigzag & 1));
+}
+
+/* Fails, and gives 0, beyond most. */
+uint64_t xp_get_bounded(struct xp_cursor *cursor, uint64_t most);
+/* Points into the cursor's bytes; "" on failure. */
+const char *xp_get_string(struct xp_cursor *cursor);
+
+/* intern.c: numbers distinct keys from 0, in the order in which they come. */
+#define XP_NONE UINT32_MAX
+
+struct xp_interner {
+	struct xp_buffer keys;
+	XP_VECTOR(struct xp_interned) entries;
+	uint32_t *slots;
+	size_t nr_slots;
+};
+
+struct xp_interned {
+	size_t offset;
+	uint32_t size, hash;
+	uint64_t value; /* the user's; 0 at first */
+};
+
+/* XP_NONE if out of memory. */
+uint32_t xp_intern(struct xp_interner *interner, const void *key, size_t size);
+uint32_t xp_intern_find(const struct xp_interner *interner, const void *key, size_t size);
+void xp_interner_clear(struct xp_interner *interner);
+void xp_interner_free(struct xp_interner *interner);
+
+/* Aligned to 8 and followed by a NUL. Good until the next xp_intern(). */
+static inline const void *xp_interned_key(const struct xp_interner *interner, uint32_t index)
+{
+	return interner->keys.data + interner->entries.items[index].offset;
+}
+
+/* text.c */
+/* Append text with control characters, invalid UTF-8 and those in also as \xNN. */
+void xp_put_safe(struct xp_buffer *buffer, const char *text, const char *also);
+/* Pad safe text with spaces to a width in characters. */
+void xp_write_padded(FILE *out, const char *text, size_t width);
+size_t xp_text_width(const char *text);
+/* The whole text, with no sign. Base 0 is C's rule; base 16 allows 0x. */
+bool xp_parse_number(const char *text, int base, uint64_t most, uint64_t *value);
+bool xp_parse_seconds(const char *text, uint64_t *ns);
+const char *xp_basename(const char *path);
+void xp_format_hex(char *out, const uint8_t *bytes, size_t count);
+/* Make it plain UTF-8 with no byte-order mark. False if it is not text. */
+bool xp_decode_text(struct xp_buffer *text);
+/* Cut the next line, less its CR, LF or CRLF, off *rest; NULL at the end. */
+char *xp_next_line(char **rest);
+char *xp_next_word(char **rest);
+
+/* The items between commas, trimmed, without the empty ones. */
+struct xp_list {
+	char *storage;
+	XP_VECTOR(const char *) words;
+};
+
+bool xp_list_split(struct xp_list *list, const char *text);
+void xp_list_free(struct xp_list *list);
+
+uint64_t xp_monotonic_ns(void);
+
+#endif

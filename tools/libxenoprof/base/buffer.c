@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Growing arrays, and bytes to write and to read. */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/base.h"
+
+enum { MAX_VARINT = 10, READ_SIZE = 65536 };
+
+void *xp_vector_push(void *items_address, size_t *count, size_t *capacity, size_t item_size)
+{
+	char *items;
+
+	memcpy(&items, items_address, sizeof(items));
+	if (*count == *capacity) {
+		const size_t larger = *capacity ? *capacity * 2 : 4;
+
+		items = reallocarray(items, larger, item_size);
+		if (!items)
+			return NULL;
+		memcpy(items_address, &items, sizeof(items));
+		*capacity = larger;
+	}
+	return memset(items + (*count)++ * item_size, 0, item_size);
+}
+
+bool xp_buffer_reserve(struct xp_buffer *buffer, size_t more)
+{
+	if (buffer->failed)
+		return false;
+	if (more < buffer->capacity - buffer->size)
+		return true;
+
+	const size_t capacity = MAX(buffer->capacity * 2, buffer->size + more + 64);
+	uint8_t *data = more < SIZE_MAX / 4 ? realloc(buffer->data, capacity) : NULL;
+
+	if (!data) {
+		buffer->failed = true;
+		return false;
+	}
+	buffer->data = data;
+	buffer->capacity = capacity;
+	data[buffer->size] = 0;
+	return true;
+}
+
+void xp_put(struct xp_buffer *buffer, const void *data, size_t size)
+{
+	if (!xp_buffer_reserve(buffer, size))
+		return;
+	if (size)
+		memcpy(buffer->data + buffer->size, data, size);
+	buffer->size += size;
+	buffer->data[buffer->size] = 0;
+}
+
+void xp_put_varint(struct xp_buffer *buffer, uint64_t value)
+{
+	if (!xp_buffer_reserve(buffer, MAX_VARINT))
+		return;
+	for (; value >= 0x80; value >>= 7)
+		buffer->data[buffer->size++] = (uint8_t)(value | 0x80);
+	buffer->data[buffer->size++] = (uint8_t)value;
+	buffer->data[buffer->size] = 0;
+}
+
+void xp_put_delta(struct xp_buffer *buffer, uint64_t value, uint64_t previous)
+{
+	const uint64_t delta = value - previous;
+
+	xp_put_varint(buffer, (delta << 1) ^ -(delta >> 63));
+}
+
+void xp_put_string(struct xp_buffer *buffer, const char *text)
+{
+	xp_put(buffer, text, strlen(text) + 1);
+}
+
+void xp_put_format(struct xp_buffer *buffer, const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	const int size = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	if (size < 0) {
+		buffer->failed = true;
+		return;
+	}
+	xp_put(buffer, text, (size_t)size);
+	free(text);
+}
+
+const char *xp_buffer_text(const struct xp_buffer *buffer)
+{
+	return buffer->size ? (const char *)buffer->data : "";
+}
+
+void xp_buffer_free(struct xp_buffer *buffer)
+{
+	free(buffer->data);
+	*buffer = (struct xp_buffer){0};
+}
+
+bool xp_put_file(struct xp_buffer *buffer, int fd, size_t limit)
+{
+	while (xp_buffer_reserve(buffer, READ_SIZE)) {
+		const ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer->data + buffer->size, READ_SIZE));
+
+		if (got <= 0)
+			return got == 0;
+		buffer->size += (size_t)got;
+		buffer->data[buffer->size] = 0;
+		if (buffer->size > limit) {
+			errno = EFBIG;
+			return false;
+		}
+	}
+	errno = ENOMEM;
+	return false;
+}
+
+bool xp_put_path(struct xp_buffer *buffer, const char *path, size_t limit)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+
+	const bool ok = xp_put_file(buffer, fd, limit);
+	const int cause = errno;
+
+	close(fd);
+	errno = cause;
+	return ok;
+}
+
+uint64_t xp_get_bounded(struct xp_cursor *cursor, uint64_t most)
+{
+	const uint64_t value = xp_get_varint(cursor);
+
+	if (value <= most)
+		return value;
+	cursor->failed = true;
+	return 0;
+}
+
+const char *xp_get_string(struct xp_cursor *cursor)
+{
+	const uint8_t *text = cursor->at, *end = memchr(text, 0, (size_t)(cursor->end - text));
+
+	if (!end) {
+		cursor->failed = true;
+		return "";
+	}
+	cursor->at = end + 1;
+	return (const char *)text;
+}

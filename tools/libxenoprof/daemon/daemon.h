@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* oprofiled, and opcontrol's way of talking to it. */
+#ifndef XP_DAEMON_H
+#define XP_DAEMON_H
+
+#include <sys/types.h>
+
+#include "recording/recording.h"
+
+#define XP_DEFAULT_SESSION_DIR "/var/lib/oprofile"
+#define XP_LOCK_FILE "lock"
+#define XP_SOCKET_FILE "control"
+
+/* settings.c: what opcontrol remembers in daemonrc, and what holds for one run of the daemon. */
+enum xp_setting {
+	XP_SET_SESSION_DIR,
+	XP_SET_VMLINUX,
+	XP_SET_XEN,
+	XP_SET_CALLGRAPH,
+	XP_SET_BUFFER_SIZE,
+	XP_SET_CPU_BUFFER_SIZE,
+	XP_NR_STORED,
+	XP_SET_RATE = XP_NR_STORED,
+	XP_SET_ACTIVE,
+	XP_SET_PASSIVE,
+	XP_SET_PASSIVE_IMAGES,
+	XP_SET_HIDE_XEN,
+	XP_SET_GUEST_STACKS,
+	XP_NR_SETTINGS,
+};
+
+struct xp_settings {
+	char *values[XP_NR_SETTINGS]; /* NULL if not set */
+	char *events[XENOPROF_MAX_EVENTS + 1];
+	unsigned int separate;
+};
+
+bool xp_settings_load(struct xp_settings *settings, struct xp_error *error);
+bool xp_settings_save(const struct xp_settings *settings, struct xp_error *error);
+/* Checks the value, and makes paths absolute. */
+bool xp_settings_set(struct xp_settings *settings, enum xp_setting which, const char *value, struct xp_error *error);
+/* NULL forgets the events so far. */
+bool xp_settings_add_event(struct xp_settings *settings, const char *event, struct xp_error *error);
+const char *xp_settings_session_dir(const struct xp_settings *settings);
+void xp_settings_write(const struct xp_settings *settings, FILE *out);
+void xp_settings_free(struct xp_settings *settings);
+bool xp_parse_separation(const char *text, unsigned int *separate, struct xp_error *error);
+
+/* server.c */
+struct xp_daemon;
+
+struct xp_daemon *xp_daemon_open(const struct xp_settings *settings, const struct xp_listener *listener, struct xp_error *error);
+/* Where its messages belong once it has left the terminal. */
+const char *xp_daemon_log_path(const struct xp_daemon *daemon);
+/* Until it is told to quit. SIGUSR1 starts, SIGUSR2 stops, SIGHUP opens a new file and SIGTERM quits. */
+bool xp_daemon_serve(struct xp_daemon *daemon, struct xp_error *error);
+void xp_daemon_close(struct xp_daemon *daemon);
+
+/* client.c. A request is one byte; the reply is "+" or "-", lines of notices that start with "!", and text. */
+enum xp_request {
+	XP_REQUEST_START = 's',
+	XP_REQUEST_STOP = 't',
+	XP_REQUEST_DUMP = 'd',
+	XP_REQUEST_NEW_FILE = 'n',
+	XP_REQUEST_STATE = 'r',
+	XP_REQUEST_STATUS = 'S',
+	XP_REQUEST_QUIT = 'q',
+};
+
+/* 0 if no daemon holds this session directory. */
+pid_t xp_daemon_pid(const char *session_dir);
+bool xp_daemon_ask(const char *session_dir, enum xp_request request, struct xp_buffer *text, const struct xp_listener *listener,
+		   struct xp_error *error);
+/* Returns once it has gone, by force if need be. */
+bool xp_daemon_shut_down(const char *session_dir, const struct xp_listener *listener, struct xp_error *error);
+/* Connect, or bind and listen. The path may be longer than a socket address. Returns -1 with errno. */
+int xp_daemon_socket(const char *session_dir, bool serve);
+
+#endif

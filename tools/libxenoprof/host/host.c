@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Domains, events, counts and symbol tables, gathered from facts. */
+#include "host/host.h"
+
+/* Linux moves itself in steps of this size. */
+#define SLIDE_ALIGNMENT (UINT64_C(2) << 20)
+
+#define COPY_TEXT(field, text) snprintf(field, sizeof(field), "%s", (text) ? (text) : "")
+
+static bool apply_domain(struct xp_host *host, const struct xp_fact *fact)
+{
+	const uint16_t id = (uint16_t)fact->domain.id;
+	const uint32_t index = xp_intern(&host->domain_ids, &id, sizeof(id));
+
+	if (index == XP_NONE || (index == host->domains.count && !xp_push(&host->domains)))
+		return false;
+
+	struct xp_host_domain *domain = &host->domains.items[index];
+	const uint64_t entry = fact->domain.syscall_entry;
+
+	domain->id = id;
+	domain->role = (unsigned int)MIN(fact->domain.role, XENOPROF_ROLE_CONTROL);
+	domain->type = (unsigned int)MIN(fact->domain.type, XENOPROF_TYPE_HVM);
+	domain->nr_vcpus = (unsigned int)fact->domain.nr_vcpus;
+	domain->table = fact->domain.table;
+	domain->kernel_changed |= entry && domain->syscall_entry && entry != domain->syscall_entry;
+	if (entry)
+		domain->syscall_entry = entry;
+	if (!fact->texts[0] || !*fact->texts[0])
+		return true;
+	free(domain->name);
+	domain->name = strdup(fact->texts[0]);
+	return domain->name;
+}
+
+static void apply_event(struct xp_host *host, const struct xp_fact *fact)
+{
+	struct xp_host_event *event = &host->events[fact->event.id];
+
+	event->source = (unsigned int)fact->event.source;
+	event->modes = (unsigned int)fact->event.modes;
+	event->code = fact->event.code;
+	event->period = fact->event.period;
+	COPY_TEXT(event->name, fact->texts[0]);
+	host->nr_events = MAX(host->nr_events, (unsigned int)fact->event.id + 1);
+}
+
+static bool apply_counts(struct xp_host *host, const struct xp_counts *counts)
+{
+	while (host->cpus.count <= counts->cpu)
+		if (!xp_push(&host->cpus))
+			return false;
+	host->cpus.items[counts->cpu] = *counts;
+	return true;
+}
+
+bool xp_host_apply(struct xp_host *host, const struct xp_fact *fact)
+{
+	switch (fact->kind) {
+	case XP_FACT_HOST:
+		host->domain = (uint16_t)fact->host.domain;
+		host->cpu_khz = fact->host.cpu_khz;
+		host->depth = (unsigned int)fact->host.depth;
+		host->flags = (unsigned int)fact->host.flags;
+		host->separate = (unsigned int)fact->host.separate;
+		COPY_TEXT(host->source, fact->texts[0]);
+		COPY_TEXT(host->cpu_model, fact->texts[1]);
+		COPY_TEXT(host->xen_build_id, fact->texts[3]);
+		return true;
+	case XP_FACT_EVENT:
+		if (fact->event.id < XP_MAX_EVENTS)
+			apply_event(host, fact);
+		return true;
+	case XP_FACT_DOMAIN:
+		return fact->domain.id > XP_MAX_DOMAIN || apply_domain(host, fact);
+	case XP_FACT_COUNTS:
+		return fact->counts.cpu >= XP_MAX_CPUS || apply_counts(host, &fact->counts);
+	case XP_FACT_NOTE:
+		return xp_intern(&host->notes, fact->texts[0], strlen(fact->texts[0])) != XP_NONE;
+	default:
+		return xp_processes_apply(&host->processes, fact);
+	}
+}
+
+bool xp_host_add_table(struct xp_host *host, struct xp_table *table)
+{
+	struct xp_table **slot = table ? xp_push(&host->tables) : NULL;
+
+	if (slot)
+		*slot = table;
+	else
+		xp_table_free(table);
+	return slot;
+}
+
+const struct xp_host_domain *xp_host_domain(const struct xp_host *host, uint16_t id)
+{
+	const uint32_t index = xp_intern_find(&host->domain_ids, &id, sizeof(id));
+
+	return index < host->domains.count ? &host->domains.items[index] : NULL;
+}
+
+const struct xp_table *xp_host_table(const struct xp_host *host, enum xp_table_kind kind)
+{
+	xp_each (table, &host->tables)
+		if ((*table)->kind == kind)
+			return *table;
+	return NULL;
+}
+
+const struct xp_table *xp_host_kernel(const struct xp_host *host, uint16_t domain)
+{
+	const struct xp_host_domain *known = xp_host_domain(host, domain);
+
+	xp_each (table, &host->tables)
+		if (known && known->table && (*table)->id == known->table)
+			return *table;
+	return NULL;
+}
+
+static bool visit_fact(void *host, const struct xp_fact *fact)
+{
+	return xp_host_apply(host, fact);
+}
+
+static bool visit_symbols(void *host, struct xp_cursor *encoded)
+{
+	return xp_host_add_table(host, xp_table_decode(encoded)) || encoded->failed;
+}
+
+struct xp_reader_visitor xp_host_visitor(struct xp_host *host)
+{
+	return (struct xp_reader_visitor){visit_fact, visit_symbols, host};
+}
+
+void xp_host_free(struct xp_host *host)
+{
+	xp_each (domain, &host->domains)
+		free(domain->name);
+	xp_each (table, &host->tables)
+		xp_table_free(*table);
+	free(host->domains.items);
+	free(host->tables.items);
+	free(host->cpus.items);
+	xp_interner_free(&host->domain_ids);
+	xp_interner_free(&host->notes);
+	xp_processes_free(&host->processes);
+	memset(host, 0, sizeof(*host));
+}
+
+bool xp_domain_matches(const char *wanted, uint16_t id, const char *name)
+{
+	uint64_t number;
+
+	if (xp_parse_number(wanted, 10, UINT64_MAX, &number))
+		return number == id;
+	return name && !strcmp(wanted, name);
+}
+
+enum xp_fit xp_kernel_slide(const struct xp_host *host, uint16_t domain, const struct xp_table *table, uint64_t *slide)
+{
+	const struct xp_host_domain *known = xp_host_domain(host, domain);
+
+	*slide = 0;
+	if (table->kind == XP_TABLE_KERNEL_LIVE)
+		return XP_FIT_EXACT;
+	if (!known || !known->type || !table->entry_hvm)
+		return XP_FIT_UNCHECKED;
+
+	const uint64_t entry = known->type == XENOPROF_TYPE_PV ? table->entry_pv : table->entry_hvm;
+
+	if (!known->syscall_entry || known->kernel_changed || !entry)
+		return XP_FIT_NO_SLIDE;
+	*slide = known->syscall_entry - entry;
+	return *slide % SLIDE_ALIGNMENT ? XP_FIT_MISMATCH : XP_FIT_ENTRY;
+}

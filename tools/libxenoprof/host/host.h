@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The profiled host, as its facts describe it. The recorder and the reports both keep one. */
+#ifndef XP_HOST_H
+#define XP_HOST_H
+
+#include "recording/recording.h"
+#include "symbols/symbols.h"
+
+/* The times for which an answer holds. A lookup only ever narrows it. */
+struct xp_span {
+	uint64_t from, last;
+};
+
+#define XP_ALWAYS ((struct xp_span){0, XP_FOREVER})
+
+/* Narrow the span to the side of boundary that time is on. */
+static inline void xp_span_split(struct xp_span *span, uint64_t time, uint64_t boundary)
+{
+	if (boundary <= time)
+		span->from = MAX(span->from, boundary);
+	else
+		span->last = MIN(span->last, boundary - 1);
+}
+
+/* processes.c */
+struct xp_mapping {
+	uint64_t start, end, offset;
+	uint32_t file;
+};
+
+struct xp_processes {
+	struct xp_interner pids, names;
+	struct xp_interner files; /* "PATH\0IDENTITY" */
+	XP_VECTOR(struct xp_process) items; /* as numbered by pids */
+	XP_VECTOR(struct xp_span) blind;
+};
+
+bool xp_processes_apply(struct xp_processes *processes, const struct xp_fact *fact);
+/* These give NULL or XP_NONE where nothing is known. */
+const char *xp_process_name(const struct xp_processes *processes, uint32_t pid, uint64_t time, struct xp_span *span);
+uint32_t xp_process_program(const struct xp_processes *processes, uint32_t pid, uint64_t time, struct xp_span *span);
+const struct xp_mapping *xp_process_mapping(const struct xp_processes *processes, uint32_t pid, uint64_t time,
+					    uint64_t address, struct xp_span *span);
+void xp_processes_free(struct xp_processes *processes);
+
+static inline const char *xp_file_path(const struct xp_processes *processes, uint32_t file)
+{
+	return xp_interned_key(&processes->files, file);
+}
+
+static inline const char *xp_file_identity(const struct xp_processes *processes, uint32_t file)
+{
+	return strchr(xp_file_path(processes, file), 0) + 1;
+}
+
+/* host.c */
+struct xp_host_domain {
+	uint16_t id;
+	unsigned int role, type, nr_vcpus;
+	uint64_t syscall_entry, table;
+	bool kernel_changed; /* it has had more than one system-call entry */
+	char *name;
+};
+
+struct xp_host_event {
+	unsigned int source, modes;
+	uint64_t code, period;
+	char name[64];
+};
+
+struct xp_host {
+	char source[16], cpu_model[64], xen_build_id[XP_IDENTITY_SIZE];
+	uint16_t domain; /* where the recorder ran */
+	uint64_t cpu_khz;
+	unsigned int depth, flags, separate;
+	struct xp_host_event events[XP_MAX_EVENTS];
+	unsigned int nr_events;
+	struct xp_interner domain_ids;
+	XP_VECTOR(struct xp_host_domain) domains; /* as numbered by domain_ids */
+	XP_VECTOR(struct xp_counts) cpus; /* by CPU number */
+	XP_VECTOR(struct xp_table *) tables;
+	struct xp_interner notes;
+	struct xp_processes processes;
+};
+
+/* False only if it is out of memory. */
+bool xp_host_apply(struct xp_host *host, const struct xp_fact *fact);
+/* Takes the table over, even on failure. */
+bool xp_host_add_table(struct xp_host *host, struct xp_table *table);
+const struct xp_host_domain *xp_host_domain(const struct xp_host *host, uint16_t id);
+const struct xp_table *xp_host_table(const struct xp_host *host, enum xp_table_kind kind);
+const struct xp_table *xp_host_kernel(const struct xp_host *host, uint16_t domain);
+struct xp_reader_visitor xp_host_visitor(struct xp_host *host);
+void xp_host_free(struct xp_host *host);
+
+/* Whether a user's DOMAIN, an id or a name (which may be NULL), means this one. */
+bool xp_domain_matches(const char *wanted, uint16_t id, const char *name);
+
+enum xp_fit {
+	XP_FIT_EXACT, /* the addresses came from the running kernel */
+	XP_FIT_ENTRY, /* placed by the domain's system-call entry */
+	XP_FIT_UNCHECKED, /* taken to be at its link address */
+	XP_FIT_NO_SLIDE, /* from here on, the table must not be used */
+	XP_FIT_MISMATCH,
+};
+
+/* How far a domain's kernel lies from the addresses in the table. */
+enum xp_fit xp_kernel_slide(const struct xp_host *host, uint16_t domain, const struct xp_table *table, uint64_t *slide);
+
+#endif

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a source is, and where it puts what it finds. */
+#ifndef XP_OUTPUT_H
+#define XP_OUTPUT_H
+
+#include "host/host.h"
+
+/* The recording being written, and the host as told so far. */
+struct xp_output {
+	struct xp_writer *writer;
+	struct xp_host host;
+	struct xp_listener listener;
+	bool out_of_memory;
+};
+
+void xp_emit_fact(struct xp_output *output, const struct xp_fact *fact);
+/* Takes the table over, and returns its id; 0 for NULL. */
+uint64_t xp_emit_table(struct xp_output *output, struct xp_table *table);
+/* Tell the user now, and every report later. */
+void xp_emit_note(struct xp_output *output, const char *format, ...) XP_PRINTF(2);
+/* Write the tables and notes again, for a new file. */
+void xp_emit_again(struct xp_output *output);
+
+struct xp_source;
+
+struct xp_source_ops {
+	/* Claim what is needed, and emit the symbol tables. */
+	struct xp_source *(*open)(const struct xp_record_options *options, struct xp_output *output, struct xp_error *error);
+	/* Emit the facts that a new file must begin with. */
+	void (*describe)(struct xp_source *source);
+	bool (*start)(struct xp_source *source, struct xp_error *error);
+	bool (*stop)(struct xp_source *source, struct xp_error *error);
+	/* Readable when collect() should not wait for its usual turn. */
+	int (*descriptor)(const struct xp_source *source);
+	void (*collect)(struct xp_source *source);
+	/* Since open. False past the last CPU. */
+	bool (*counts)(struct xp_source *source, unsigned int cpu, struct xp_counts *counts);
+	void (*write_status)(struct xp_source *source, FILE *out);
+	void (*close)(struct xp_source *source);
+};
+
+extern const struct xp_source_ops xp_xen_source;
+
+#endif

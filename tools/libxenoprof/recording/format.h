@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The framing of a recording. Every field is little-endian. */
+#ifndef XP_FORMAT_H
+#define XP_FORMAT_H
+
+#include <endian.h>
+#include <zlib.h>
+
+#include "recording/recording.h"
+
+#define XP_FILE_MAGIC "XENOPROF"
+#define XP_CHUNK_MAGIC "XPCK"
+#define XP_FORMAT_VERSION 1
+
+#define XP_MAX_CHUNK_SIZE (64U << 20)
+#define XP_MAX_CHUNK_SAMPLES 65536U
+
+struct xp_file_header {
+	char magic[8];
+	uint32_t version, reserved;
+};
+
+struct xp_chunk_header {
+	char magic[4];
+	uint32_t kind;
+	uint32_t stored_size, raw_size;
+	uint64_t first_time, last_time; /* of its samples */
+	uint64_t domains; /* bit (id % 64) for each domain among them */
+	uint32_t nr_samples, reserved;
+	uint32_t payload_crc, header_crc;
+};
+
+/* Swapping twice is no change, so this serves both ways. */
+static inline struct xp_chunk_header xp_chunk_byte_order(struct xp_chunk_header header)
+{
+	header.kind = htole32(header.kind);
+	header.stored_size = htole32(header.stored_size);
+	header.raw_size = htole32(header.raw_size);
+	header.first_time = htole64(header.first_time);
+	header.last_time = htole64(header.last_time);
+	header.domains = htole64(header.domains);
+	header.nr_samples = htole32(header.nr_samples);
+	header.payload_crc = htole32(header.payload_crc);
+	return header;
+}
+
+static inline uint32_t xp_crc(const void *data, size_t size)
+{
+	return (uint32_t)crc32_z(0, data, size);
+}
+
+/* Of a header in file order, and in file order itself. */
+static inline uint32_t xp_header_crc(const struct xp_chunk_header *header)
+{
+	return htole32(xp_crc(header, offsetof(struct xp_chunk_header, header_crc)));
+}
+
+#endif

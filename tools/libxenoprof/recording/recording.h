@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a recording holds, and its writer and reader. See docs/recording-format.md. */
+#ifndef XP_RECORDING_H
+#define XP_RECORDING_H
+
+#include "base/base.h"
+#include "xenoprof_abi.h"
+
+/* Modes, roles and domain types have the ABI's numbers. */
+extern const char *const xp_mode_names[XENOPROF_MODE_IDLE + 1];
+
+#define XP_MAX_FRAMES 255
+#define XP_MAX_EVENTS 256
+#define XP_MAX_CPUS 65536
+#define XP_MAX_DOMAIN XENOPROF_DOMID_IDLE
+
+enum xp_site_flag {
+	XP_NO_ADDRESS = 1 << 0,
+	XP_HAS_TASK = 1 << 1,
+	XP_STACK_CUT = 1 << 2, /* the outermost callers are missing */
+	XP_STACK_UNJOINED = 1 << 3, /* Xen's stack only: the guest had moved on */
+	XP_STACK_GUESSED = 1 << 4, /* in part by frame pointers, with no tables to confirm them */
+};
+
+/*
+ * Where a sample fell; many share one. frames[0] is the PC and the rest are
+ * return addresses: Xen's, then the kernel's, then the program's. A frame of 0
+ * stands for callers that are not known. There is no padding, so that it can be a key.
+ */
+struct xp_site {
+	uint64_t root;
+	uint32_t pid, tid;
+	uint16_t domain;
+	uint8_t mode, event, flags;
+	uint8_t nr_frames, nr_xen, nr_kernel;
+	uint64_t frames[XP_MAX_FRAMES];
+};
+
+#define XP_SITE_HEAD offsetof(struct xp_site, frames)
+
+/* XENOPROF_MODE_XEN, _KERNEL or _USER. */
+static inline unsigned int xp_frame_layer(const struct xp_site *site, unsigned int frame)
+{
+	if (frame < site->nr_xen)
+		return XENOPROF_MODE_XEN;
+	return frame < (unsigned int)site->nr_xen + site->nr_kernel ? XENOPROF_MODE_KERNEL : XENOPROF_MODE_USER;
+}
+
+/* Append a frame; layers must come in their order. */
+static inline void xp_site_add(struct xp_site *site, unsigned int layer, uint64_t address)
+{
+	site->frames[site->nr_frames++] = address;
+	site->nr_xen += layer >= XENOPROF_MODE_XEN;
+	site->nr_kernel += layer == XENOPROF_MODE_KERNEL;
+}
+
+struct xp_sample {
+	uint64_t time;
+	uint16_t cpu, vcpu;
+	uint32_t site; /* when read: its index in the batch */
+};
+
+/* All that is not a sample or a symbol. Fields that a writer left out read as 0 and "". */
+enum xp_fact_kind {
+	XP_FACT_HOST = 1,
+	XP_FACT_EVENT,
+	XP_FACT_DOMAIN,
+	XP_FACT_COUNTS,
+	XP_FACT_STARTED,
+	XP_FACT_SETTLED,
+	XP_FACT_TASK,
+	XP_FACT_MAPPING,
+	XP_FACT_BLIND,
+	XP_FACT_NOTE,
+};
+
+enum xp_host_flag { XP_HOST_FRAME_POINTERS = 1 << 0, XP_HOST_GUEST = 1 << 1, XP_HOST_HIDE_XEN = 1 << 2 };
+enum xp_task_change { XP_TASK_SEEN, XP_TASK_FORKED, XP_TASK_EXECED, XP_TASK_RENAMED };
+
+struct xp_counts {
+	uint64_t cpu, taken, stored, lost, missed, filtered, sampling_ns, throttled_ns, error;
+};
+
+#define XP_FACT_NUMBERS 9
+#define XP_FACT_TEXTS 4
+
+struct xp_fact {
+	enum xp_fact_kind kind;
+	union {
+		uint64_t numbers[XP_FACT_NUMBERS];
+		struct {
+			uint64_t domain, cpu_khz, depth, flags, separate, unix_time;
+		} host; /* texts: source, CPU model, CPU vendor, Xen's build-id */
+		struct {
+			uint64_t id, source, code, period, modes;
+		} event; /* name */
+		struct {
+			uint64_t id, role, type, nr_vcpus, syscall_entry, table;
+		} domain; /* name */
+		struct xp_counts counts;
+		struct {
+			uint64_t time;
+		} started;
+		struct {
+			uint64_t time, pid, change, parent;
+		} task; /* name */
+		struct {
+			uint64_t time, pid, start, end, offset;
+		} mapping; /* path, identity */
+		struct {
+			uint64_t from, until;
+		} blind; /* task and mapping facts of this time are missing */
+	};
+	const char *texts[XP_FACT_TEXTS];
+};
+
+enum xp_chunk_kind { XP_CHUNK_FACTS = 1, XP_CHUNK_SYMBOLS, XP_CHUNK_SAMPLES };
+
+/* writer.c. A failure sticks, and comes back from the next flush. */
+struct xp_writer;
+
+struct xp_writer *xp_writer_open(const char *path, struct xp_error *error);
+void xp_write_fact(struct xp_writer *writer, const struct xp_fact *fact);
+void xp_write_sample(struct xp_writer *writer, const struct xp_sample *sample, const struct xp_site *site);
+void xp_write_symbols(struct xp_writer *writer, const struct xp_buffer *encoded);
+bool xp_writer_flush(struct xp_writer *writer, struct xp_error *error);
+/* Give the file its name, and an earlier file there the name FILE.old. */
+bool xp_writer_publish(struct xp_writer *writer, struct xp_error *error);
+/* Removes a file that was never published. */
+void xp_writer_close(struct xp_writer *writer);
+
+/* reader.c */
+struct xp_batch {
+	XP_VECTOR(struct xp_sample) samples;
+	XP_VECTOR(size_t) site_offsets;
+	struct xp_buffer sites;
+};
+
+/* Only its own frames lie behind it. */
+static inline const struct xp_site *xp_batch_site(const struct xp_batch *batch, uint32_t index)
+{
+	return (const void *)(batch->sites.data + batch->site_offsets.items[index]);
+}
+
+/* Each returns false only if it is out of memory. */
+struct xp_reader_visitor {
+	bool (*fact)(void *context, const struct xp_fact *fact);
+	bool (*symbols)(void *context, struct xp_cursor *encoded);
+	void *context;
+};
+
+struct xp_reader_summary {
+	uint64_t stored; /* in the chunks read so far */
+	uint64_t first_time;
+	bool settled; /* its counts are final */
+	bool damaged;
+};
+
+struct xp_reader;
+
+/* Reads all but the samples. Damage is told to the listener and skipped. */
+struct xp_reader *xp_reader_open(const char *path, const struct xp_reader_visitor *visitor,
+				 const struct xp_listener *listener, struct xp_error *error);
+/* *batch is NULL at the end. Chunks wholly outside [from, until) are only counted. */
+bool xp_reader_next(struct xp_reader *reader, uint64_t from, uint64_t until, const struct xp_batch **batch,
+		    struct xp_error *error);
+const struct xp_reader_summary *xp_reader_summary(const struct xp_reader *reader);
+void xp_reader_close(struct xp_reader *reader);
+
+/* session_dir.c */
+struct xp_paths {
+	XP_VECTOR(char *) names;
+};
+
+/* The recordings of a file, a session directory or one of its profiles, oldest first. */
+bool xp_find_recordings(const char *input, struct xp_paths *paths, struct xp_error *error);
+void xp_paths_free(struct xp_paths *paths);
+/* Make SESSION_DIR/samples/current, and name the next recording in it. */
+bool xp_next_recording(const char *session_dir, char path[PATH_MAX], struct xp_error *error);
+bool xp_session_reset(const char *session_dir, struct xp_error *error);
+bool xp_session_save(const char *session_dir, const char *name, struct xp_error *error);
+bool xp_make_directories(const char *path, struct xp_error *error);
+/* "DIRECTORY/NAME"; false if that is too long. */
+bool xp_join_path(char path[PATH_MAX], const char *directory, const char *name, struct xp_error *error);
+
+#endif

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Gathers facts and samples into chunks, and appends those to the file. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "recording/format.h"
+
+enum { COMPRESSION_LEVEL = 3, EARLY_FLUSH_SIZE = 4 << 20 };
+enum column { SITES, SITE_INDEXES, CPUS, VCPUS, TIMES, NR_COLUMNS };
+
+const char *const xp_mode_names[] = {"user", "kernel", "xen", "idle"};
+
+struct xp_writer {
+	int fd;
+	int failure; /* an errno */
+	char *path;
+	char *temporary; /* until published */
+	bool replaced;
+	ZSTD_CCtx *compressor;
+	struct xp_buffer facts, raw, packed;
+
+	struct xp_interner sites;
+	struct xp_buffer columns[NR_COLUMNS];
+	struct xp_chunk_header samples;
+	uint64_t previous_time, previous_frame;
+};
+
+static void write_bytes(struct xp_writer *writer, const uint8_t *data, size_t size)
+{
+	while (size && !writer->failure) {
+		const ssize_t done = TEMP_FAILURE_RETRY(write(writer->fd, data, size));
+
+		if (done <= 0) {
+			writer->failure = done ? errno : ENOSPC;
+			return;
+		}
+		data += done;
+		size -= (size_t)done;
+	}
+}
+
+static void write_chunk(struct xp_writer *writer, struct xp_chunk_header header, const struct xp_buffer *raw)
+{
+	const size_t bound = ZSTD_compressBound(raw->size);
+
+	if (writer->failure)
+		return;
+	if (raw->failed || bound > XP_MAX_CHUNK_SIZE || !xp_buffer_reserve(&writer->packed, sizeof(header) + bound)) {
+		writer->failure = bound > XP_MAX_CHUNK_SIZE ? EFBIG : ENOMEM;
+		return;
+	}
+
+	uint8_t *payload = writer->packed.data + sizeof(header);
+	const size_t size = ZSTD_compressCCtx(writer->compressor, payload, bound, raw->data, raw->size, COMPRESSION_LEVEL);
+
+	if (ZSTD_isError(size)) {
+		writer->failure = ENOMEM;
+		return;
+	}
+	memcpy(header.magic, XP_CHUNK_MAGIC, sizeof(header.magic));
+	header.stored_size = (uint32_t)size;
+	header.raw_size = (uint32_t)raw->size;
+	header.payload_crc = xp_crc(payload, size);
+	header = xp_chunk_byte_order(header);
+	header.header_crc = xp_header_crc(&header);
+	memcpy(writer->packed.data, &header, sizeof(header));
+	write_bytes(writer, writer->packed.data, sizeof(header) + size);
+}
+
+static void flush_facts(struct xp_writer *writer)
+{
+	if (writer->facts.size || writer->facts.failed)
+		write_chunk(writer, (struct xp_chunk_header){.kind = XP_CHUNK_FACTS}, &writer->facts);
+	writer->facts.size = 0;
+}
+
+/* Facts go first, so that any prefix of the file can name its samples. */
+static void flush_samples(struct xp_writer *writer)
+{
+	flush_facts(writer);
+	if (!writer->samples.nr_samples)
+		return;
+
+	writer->raw.size = 0;
+	xp_put_varint(&writer->raw, writer->sites.entries.count);
+	for (struct xp_buffer *column = writer->columns; column < writer->columns + NR_COLUMNS; column++) {
+		xp_put_varint(&writer->raw, column->size);
+		xp_put(&writer->raw, column->data, column->size);
+		writer->raw.failed |= column->failed;
+		column->size = 0;
+	}
+	writer->samples.kind = XP_CHUNK_SAMPLES;
+	write_chunk(writer, writer->samples, &writer->raw);
+
+	xp_interner_clear(&writer->sites);
+	writer->samples = (struct xp_chunk_header){0};
+	writer->previous_time = writer->previous_frame = 0;
+}
+
+void xp_write_fact(struct xp_writer *writer, const struct xp_fact *fact)
+{
+	unsigned int numbers = XP_FACT_NUMBERS, texts = XP_FACT_TEXTS;
+
+	/* These speak of the samples before them. */
+	if ((fact->kind == XP_FACT_COUNTS || fact->kind == XP_FACT_SETTLED) && writer->samples.nr_samples)
+		flush_samples(writer);
+
+	while (numbers && !fact->numbers[numbers - 1])
+		numbers--;
+	while (texts && !fact->texts[texts - 1])
+		texts--;
+	xp_put_varint(&writer->facts, fact->kind);
+	xp_put_varint(&writer->facts, numbers);
+	xp_put_varint(&writer->facts, texts);
+	for (unsigned int i = 0; i < numbers; i++)
+		xp_put_varint(&writer->facts, fact->numbers[i]);
+	for (unsigned int i = 0; i < texts; i++)
+		xp_put_string(&writer->facts, fact->texts[i] ? fact->texts[i] : "");
+	if (writer->facts.size > EARLY_FLUSH_SIZE)
+		flush_facts(writer);
+}
+
+static void put_site(struct xp_writer *writer, const struct xp_site *site)
+{
+	struct xp_buffer *out = &writer->columns[SITES];
+	const uint64_t fields[] = {site->domain, site->mode, site->event,     site->flags,  site->pid,
+				   site->tid,	 site->root, site->nr_frames, site->nr_xen, site->nr_kernel};
+
+	for (size_t i = 0; i < XP_COUNT(fields); i++)
+		xp_put_varint(out, fields[i]);
+	for (unsigned int i = 0; i < site->nr_frames; i++)
+		xp_put_delta(out, site->frames[i], i ? site->frames[i - 1] : writer->previous_frame);
+	writer->previous_frame = site->frames[0];
+	writer->samples.domains |= UINT64_C(1) << (site->domain % 64);
+}
+
+void xp_write_sample(struct xp_writer *writer, const struct xp_sample *sample, const struct xp_site *site)
+{
+	struct xp_chunk_header *chunk = &writer->samples;
+	const size_t known = writer->sites.entries.count;
+	const uint32_t index = xp_intern(&writer->sites, site, XP_SITE_HEAD + site->nr_frames * sizeof(*site->frames));
+
+	if (index == XP_NONE) {
+		writer->failure = ENOMEM;
+		return;
+	}
+	if (index == known)
+		put_site(writer, site);
+
+	xp_put_varint(&writer->columns[SITE_INDEXES], index);
+	xp_put_varint(&writer->columns[CPUS], sample->cpu);
+	xp_put_varint(&writer->columns[VCPUS], sample->vcpu);
+	xp_put_delta(&writer->columns[TIMES], sample->time, writer->previous_time);
+	writer->previous_time = sample->time;
+	chunk->first_time = chunk->nr_samples ? MIN(chunk->first_time, sample->time) : sample->time;
+	chunk->last_time = MAX(chunk->last_time, sample->time);
+	if (++chunk->nr_samples == XP_MAX_CHUNK_SAMPLES || writer->sites.keys.size > EARLY_FLUSH_SIZE)
+		flush_samples(writer);
+}
+
+void xp_write_symbols(struct xp_writer *writer, const struct xp_buffer *encoded)
+{
+	flush_facts(writer);
+	write_chunk(writer, (struct xp_chunk_header){.kind = XP_CHUNK_SYMBOLS}, encoded);
+}
+
+bool xp_writer_flush(struct xp_writer *writer, struct xp_error *error)
+{
+	flush_samples(writer);
+	if (!writer->failure)
+		return true;
+
+	const bool full = writer->failure == ENOSPC || writer->failure == EDQUOT;
+
+	return xp_fail(error, "cannot write %s: %s. %s%s%s", writer->path, strerror(writer->failure),
+		       full ? "Free some space, or record to another disk." : "Record to another file.",
+		       writer->temporary ? " Nothing there was changed." : " What was written before can still be read.",
+		       writer->replaced ? " The earlier recording has .old added to its name." : "");
+}
+
+bool xp_writer_publish(struct xp_writer *writer, struct xp_error *error)
+{
+	char old[PATH_MAX + 8];
+
+	if (!writer->temporary)
+		return true;
+	if (!xp_writer_flush(writer, error))
+		return false;
+
+	snprintf(old, sizeof(old), "%s.old", writer->path);
+	writer->replaced = !rename(writer->path, old);
+	if (!writer->replaced && errno != ENOENT)
+		return xp_fail(error, "cannot keep the earlier recording as %s: %s. Record to another file.", old,
+			       strerror(errno));
+	if (rename(writer->temporary, writer->path))
+		return xp_fail(error, "cannot create %s: %s", writer->path, strerror(errno));
+	free(writer->temporary);
+	writer->temporary = NULL;
+	return true;
+}
+
+/* A recording holds kernel addresses, so it is for its owner alone. */
+static bool create_file(struct xp_writer *writer)
+{
+	struct stat status;
+
+	if (!stat(writer->path, &status) && !S_ISREG(status.st_mode)) {
+		writer->fd = open(writer->path, O_WRONLY | O_CLOEXEC);
+		return writer->fd >= 0;
+	}
+	if (asprintf(&writer->temporary, "%s.new-XXXXXX", writer->path) < 0) {
+		writer->temporary = NULL;
+		return false;
+	}
+	writer->fd = mkostemp(writer->temporary, O_CLOEXEC);
+	return writer->fd >= 0;
+}
+
+struct xp_writer *xp_writer_open(const char *path, struct xp_error *error)
+{
+	struct xp_file_header header = {.magic = XP_FILE_MAGIC, .version = htole32(XP_FORMAT_VERSION)};
+	struct xp_writer *writer = calloc(1, sizeof(*writer));
+
+	if (writer) {
+		writer->fd = -1;
+		writer->path = strdup(path);
+		writer->compressor = ZSTD_createCCtx();
+	}
+	if (!writer || !writer->path || !writer->compressor || !create_file(writer)) {
+		xp_set_error(error, "cannot create %s: %s. Record to another file.", path, strerror(errno));
+		xp_writer_close(writer);
+		return NULL;
+	}
+	write_bytes(writer, (const uint8_t *)&header, sizeof(header));
+	return writer;
+}
+
+void xp_writer_close(struct xp_writer *writer)
+{
+	if (!writer)
+		return;
+	if (writer->fd >= 0) {
+		close(writer->fd);
+		if (writer->temporary)
+			unlink(writer->temporary);
+	}
+	for (size_t i = 0; i < NR_COLUMNS; i++)
+		xp_buffer_free(&writer->columns[i]);
+	xp_buffer_free(&writer->facts);
+	xp_buffer_free(&writer->raw);
+	xp_buffer_free(&writer->packed);
+	xp_interner_free(&writer->sites);
+	ZSTD_freeCCtx(writer->compressor);
+	free(writer->temporary);
+	free(writer->path);
+	free(writer);
+}

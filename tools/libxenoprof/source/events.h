@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Events: from their names to Xen's configuration. */
+#ifndef XP_EVENTS_H
+#define XP_EVENTS_H
+
+#include "recorder/output.h"
+#include "source/device.h"
+
+/* events.c */
+struct xp_cpu {
+	char vendor[13], model[49];
+	unsigned int family;
+};
+
+struct xp_cpu xp_this_cpu(void);
+
+enum xp_event_kind { XP_EVENT_TIMER, XP_EVENT_CYCLES, XP_EVENT_OTHER };
+
+/* The period is left 0 if the text gives none. */
+bool xp_parse_event(const char *text, const struct xp_cpu *cpu, struct xenoprof_event *event, enum xp_event_kind *kind,
+		    struct xp_error *error);
+
+/* configure.c: choose the source and the periods, and give them to Xen. */
+bool xp_configure(int device, const struct xp_record_options *options, struct xp_output *output, struct xp_error *error);
+
+#endif

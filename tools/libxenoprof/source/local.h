@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the recording domain knows of itself: its symbols and its processes. */
+#ifndef XP_LOCAL_H
+#define XP_LOCAL_H
+
+#include "recorder/output.h"
+#include "unwind/unwind.h"
+
+/* local_symbols.c */
+struct xp_local_symbols {
+	uint64_t kernel; /* the table's id, or 0 */
+	struct xp_orc_location orc;
+	struct xp_buffer modules; /* their names and addresses, when last seen */
+	uint64_t modules_seen_at;
+};
+
+void xp_read_xen_build_id(char build_id[XP_IDENTITY_SIZE]);
+/* These take over the user's table, if there is one. */
+void xp_emit_xen_symbols(struct xp_output *output, struct xp_table *given, const char *build_id);
+void xp_emit_own_symbols(struct xp_output *output, struct xp_table *given, struct xp_local_symbols *symbols);
+/* Emit a new table if the modules have changed, and say so. now is by the recording's clock. */
+bool xp_track_modules(struct xp_output *output, struct xp_local_symbols *symbols, uint64_t now);
+
+/* tasks.c and proc_scan.c. A time in the recording is CLOCK_MONOTONIC_RAW + offset. */
+struct xp_tasks;
+
+/* Emits every process, and from then on each change. Its descriptors join the epoll set. */
+struct xp_tasks *xp_tasks_open(struct xp_output *output, int epoll, uint64_t offset);
+void xp_tasks_collect(struct xp_tasks *tasks, uint64_t offset);
+void xp_tasks_close(struct xp_tasks *tasks);
+
+void xp_scan_processes(struct xp_output *output, uint64_t time);
+/* The identity of the file behind a mapping; "?" if it can no longer be told. */
+void xp_identify_mapping(const struct xp_fact *mapping, uint64_t inode, char identity[XP_IDENTITY_SIZE]);
+
+#endif

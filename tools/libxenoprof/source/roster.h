@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The controller's view of the domains: which were asked for, and which are there. */
+#ifndef XP_ROSTER_H
+#define XP_ROSTER_H
+
+#include "recorder/output.h"
+#include "source/device.h"
+
+/* What the user said of one DOMAIN. A name applies to whichever domain bears it. */
+struct xp_wish {
+	char domain[256];
+	unsigned int role; /* XENOPROF_ROLE_UNLISTED if it only has an image */
+	uint64_t table;
+};
+
+struct xp_member {
+	struct xenoprof_domain state;
+	char name[256];
+	uint64_t table;
+	uint64_t samples;
+	bool present, has_rings;
+};
+
+struct xp_roster {
+	int device;
+	uint16_t self;
+	struct xp_output *output;
+	struct xs_handle *store;
+	bool everyone, with_self, guest_stacks, hide_xen;
+	uint64_t own_table;
+	XP_VECTOR(struct xp_wish) wishes;
+	struct xp_interner ids;
+	XP_VECTOR(struct xp_member) members; /* as numbered by ids; those that have gone stay */
+};
+
+/* Checks the options against the domains that exist, and emits their images. */
+bool xp_roster_open(struct xp_roster *roster, const struct xp_record_options *options, struct xp_error *error);
+/* Readable when a domain has come or gone; -1 without xenstore. */
+int xp_roster_descriptor(const struct xp_roster *roster);
+bool xp_roster_has_news(struct xp_roster *roster);
+/* Give new domains their roles, and emit what has changed. */
+void xp_roster_update(struct xp_roster *roster, bool read_names);
+void xp_roster_describe(const struct xp_roster *roster);
+struct xp_member *xp_roster_member(const struct xp_roster *roster, uint16_t id);
+void xp_roster_write_status(const struct xp_roster *roster, FILE *out);
+void xp_roster_close(struct xp_roster *roster);
+
+void xp_emit_domain(struct xp_output *output, const struct xenoprof_domain *state, const char *name, uint64_t table);
+
+#endif
