@@ -1,0 +1,39 @@
+# The parts of the rig. tests/rig/run asks for the ones that it needs.
+
+RIG := tests/rig/build
+OVERLAY := $(shell find xen -type f)
+DRIVER := $(wildcard linux-dom0/drivers/xenoprof/*) xen/include/public/xenoprof_abi.h
+
+.PHONY: rig
+rig: build/rig/dom0.cpio build/debian/grub/.done
+
+.PRECIOUS: build/debian/%/.done
+build/debian/%/.done:
+	@$(RIG)/download $*
+
+build/rig/xen-release/xen build/rig/xen-debug/xen: build/rig/xen-%/xen: \
+		build/debian/xen/.done $(OVERLAY) scripts/xen-patch
+	@$(RIG)/xen $*
+
+build/rig/xen-stock/xen: build/debian/xen-stock/.done
+	@mkdir -p $(@D)
+	cp build/debian/xen-stock/usr/lib/debug/boot/xen-syms-*-amd64 $@-syms
+	gzip -dc build/debian/xen-stock/boot/xen-*.gz >$@
+
+build/rig/qemu-pmu: build/debian/qemu/.done tests/rig/qemu-pmu/pmu.c
+	@$(RIG)/qemu
+
+build/rig/%/xenoprof.ko: build/debian/%/.done $(DRIVER)
+	@$(RIG)/driver $*
+
+build/rig/%/vmlinux: build/debian/%/.done $(RIG)/vmlinux
+	@$(RIG)/vmlinux $*
+
+build/rig/rig-agent: tests/rig/agent.c
+	@mkdir -p $(@D)
+	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $< -lxenstore
+
+build/rig/dom0.cpio: $(TOOLS) build/rig/rig-agent build/debian/xen-utils/.done \
+		$(foreach kernel,dom0 guest,build/rig/$(kernel)/xenoprof.ko build/rig/$(kernel)/vmlinux) \
+		$(wildcard tests/rig/dom0/* tests/rig/guest/*) tests/rig/boot.sh $(RIG)/initramfs $(RIG)/image.sh
+	@$(RIG)/initramfs

@@ -1,0 +1,13 @@
+# shellcheck shell=sh
+# The first steps of init, in dom0 and in guests.
+export PATH=/usr/local/bin:/usr/bin:/usr/lib/xen-4.17/bin:/bin HOME=/root
+export XEN_SYMS=/boot/xen-syms VMLINUX=/boot/vmlinux GUEST_VMLINUX=/boot/guest/vmlinux
+
+mount -t proc proc /proc
+mount -t sysfs sysfs /sys
+mount -t devtmpfs dev /dev
+mkdir /dev/pts
+mount -t devpts devpts /dev/pts
+ln -s /proc/self/fd /dev/fd
+chmod 1777 /tmp
+insmod /lib/modules/xenoprof.ko
