@@ -68,15 +68,14 @@ static bool take_reply(char *reply, struct xp_buffer *text, const struct xp_list
 	return ok || xp_fail(error, "%s", rest);
 }
 
-bool xp_daemon_ask(const char *session_dir, enum xp_request request, struct xp_buffer *text, const struct xp_listener *listener,
+static bool exchange(const char *session_dir, const char *request, struct xp_buffer *text, const struct xp_listener *listener,
 		   struct xp_error *error)
 {
 	const int fd = xp_daemon_socket(session_dir, false);
-	const char byte = (char)request;
 	struct xp_buffer reply = {0};
 	bool ok = false;
 
-	if (fd >= 0 && send(fd, &byte, 1, MSG_NOSIGNAL) == 1 && xp_put_file(&reply, fd, MAX_REPLY) && reply.size)
+	if (fd >= 0 && send(fd, request, strlen(request), MSG_NOSIGNAL) == (ssize_t)strlen(request) && !shutdown(fd, SHUT_WR) && xp_put_file(&reply, fd, MAX_REPLY) && reply.size)
 		ok = take_reply((char *)reply.data, text, listener, error);
 	else if (errno == EACCES)
 		xp_set_error(error, "only root may talk to the daemon");
@@ -87,6 +86,36 @@ bool xp_daemon_ask(const char *session_dir, enum xp_request request, struct xp_b
 		close(fd);
 	xp_buffer_free(&reply);
 	return ok;
+}
+
+bool xp_daemon_ask(const char *session_dir, enum xp_request request, struct xp_buffer *text, const struct xp_listener *listener,
+		   struct xp_error *error)
+{
+	return exchange(session_dir, (const char[]){(char)request, 0}, text, listener, error);
+}
+
+bool xp_daemon_add_domains(const char *session_dir, const struct xp_settings *settings, const struct xp_listener *listener, struct xp_error *error)
+{
+	struct xp_buffer request = {0};
+
+	xp_put_format(&request, "%c", XP_REQUEST_ADD_DOMAINS);
+	for (size_t i = XP_NR_STORED; i < XP_NR_SETTINGS; i++)
+		xp_put_format(&request, "%s\n", settings->values[i] ? settings->values[i] : "");
+
+	const bool ok = request.failed ? xp_no_memory(error) : exchange(session_dir, xp_buffer_text(&request), NULL, listener, error);
+
+	xp_buffer_free(&request);
+	return ok;
+}
+
+bool xp_daemon_ended_well(const char *session_dir, struct xp_error *error)
+{
+	char path[PATH_MAX], words[sizeof(error->message)] = "";
+
+	if (!xp_join_path(path, session_dir, XP_FAILURE_FILE, error) || readlink(path, words, sizeof(words) - 1) < 0)
+		return true;
+	unlink(path);
+	return xp_fail(error, "the daemon gave up: %s", words);
 }
 
 static bool await_exit(const char *session_dir)

@@ -10,6 +10,8 @@
 #define XP_DEFAULT_SESSION_DIR "/var/lib/oprofile"
 #define XP_LOCK_FILE "lock"
 #define XP_SOCKET_FILE "control"
+/* A symbolic link whose target is the message: a short one can be made even on a full disk. */
+#define XP_FAILURE_FILE "failure"
 
 /* settings.c: what opcontrol remembers in daemonrc, and what holds for one run of the daemon. */
 enum xp_setting {
@@ -41,10 +43,15 @@ bool xp_settings_save(const struct xp_settings *settings, struct xp_error *error
 bool xp_settings_set(struct xp_settings *settings, enum xp_setting which, const char *value, struct xp_error *error);
 /* NULL forgets the events so far. */
 bool xp_settings_add_event(struct xp_settings *settings, const char *event, struct xp_error *error);
+/* Whether the stored settings are the same, from first on. */
+bool xp_settings_agree(const struct xp_settings *a, const struct xp_settings *b, enum xp_setting first);
+bool xp_settings_has_run_values(const struct xp_settings *settings);
 const char *xp_settings_session_dir(const struct xp_settings *settings);
 void xp_settings_write(const struct xp_settings *settings, FILE *out);
 void xp_settings_free(struct xp_settings *settings);
 bool xp_parse_separation(const char *text, unsigned int *separate, struct xp_error *error);
+#define XP_SEPARATION_SIZE 48
+void xp_format_separation(char text[XP_SEPARATION_SIZE], unsigned int separate, char between);
 
 /* server.c */
 struct xp_daemon;
@@ -58,6 +65,7 @@ void xp_daemon_close(struct xp_daemon *daemon);
 
 /* client.c. A request is one byte; the reply is "+" or "-", lines of notices that start with "!", and text. */
 enum xp_request {
+	XP_REQUEST_ADD_DOMAINS = 'a', /* a line follows for each setting that is not stored */
 	XP_REQUEST_START = 's',
 	XP_REQUEST_STOP = 't',
 	XP_REQUEST_DUMP = 'd',
@@ -71,6 +79,9 @@ enum xp_request {
 pid_t xp_daemon_pid(const char *session_dir);
 bool xp_daemon_ask(const char *session_dir, enum xp_request request, struct xp_buffer *text, const struct xp_listener *listener,
 		   struct xp_error *error);
+bool xp_daemon_add_domains(const char *session_dir, const struct xp_settings *settings, const struct xp_listener *listener, struct xp_error *error);
+/* Fails, once, with the error that the last daemon died of. */
+bool xp_daemon_ended_well(const char *session_dir, struct xp_error *error);
 /* Returns once it has gone, by force if need be. */
 bool xp_daemon_shut_down(const char *session_dir, const struct xp_listener *listener, struct xp_error *error);
 /* Connect, or bind and listen. The path may be longer than a socket address. Returns -1 with errno. */

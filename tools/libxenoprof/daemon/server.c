@@ -11,6 +11,8 @@
 
 #include "daemon/daemon.h"
 
+enum { MAX_REQUEST = 1 << 20 };
+
 struct xp_daemon {
 	char session_dir[PATH_MAX], log_path[PATH_MAX];
 	int lock, socket, signals, epoll;
@@ -46,6 +48,8 @@ static bool take_lock(struct xp_daemon *daemon, struct xp_error *error)
 		return xp_fail(error, "a daemon (pid %d) is running already; end it with opcontrol --shutdown", xp_daemon_pid(daemon->session_dir));
 	}
 	daemon->lock = fd;
+	if (!xp_daemon_ended_well(daemon->session_dir, error))
+		xp_notify(&daemon->listener, "Last time, %s", error->message);
 	return (!ftruncate(fd, 0) && dprintf(fd, "%d\n", getpid()) > 0) ||
 	       xp_fail(error, "cannot write %s: %s. Free some space, or give another --session-dir.", path, strerror(errno));
 }
@@ -85,31 +89,64 @@ static const char *image_of(const char *text)
 	return text && strcmp(text, "none") != 0 ? text : NULL;
 }
 
-static bool open_recorder(struct xp_daemon *daemon, const struct xp_settings *settings, struct xp_error *error)
+static struct xp_record_options options_of(struct xp_daemon *daemon, const struct xp_settings *settings, const struct xp_list *images)
 {
 	char *const *values = settings->values;
+
+	return (struct xp_record_options){
+		.hz = number_of(values[XP_SET_RATE]),
+		.events = (const char *const *)settings->events,
+		.depth = number_of(values[XP_SET_CALLGRAPH]),
+		.guest_stacks = values[XP_SET_GUEST_STACKS],
+		.active = values[XP_SET_ACTIVE],
+		.passive = values[XP_SET_PASSIVE],
+		.hide_xen = values[XP_SET_HIDE_XEN],
+		.images = {image_of(values[XP_SET_XEN]), images->words.items},
+		.own_kernel = image_of(values[XP_SET_VMLINUX]),
+		.separate = settings->separate,
+		.cpu_ring_samples = number_of(values[XP_SET_BUFFER_SIZE]),
+		.vcpu_ring_samples = number_of(values[XP_SET_CPU_BUFFER_SIZE]),
+		.listener = {pass_notice, daemon},
+	};
+}
+
+static bool open_recorder(struct xp_daemon *daemon, const struct xp_settings *settings, struct xp_error *error)
+{
 	struct xp_list images = {0};
 	char output[PATH_MAX];
 
-	if (pair_images(settings, &images, error) && xp_next_recording(daemon->session_dir, output, error))
-		daemon->recorder = xp_recorder_open(&(struct xp_record_options){
-			.output = output,
-			.hz = number_of(values[XP_SET_RATE]),
-			.events = (const char *const *)settings->events,
-			.depth = number_of(values[XP_SET_CALLGRAPH]),
-			.guest_stacks = values[XP_SET_GUEST_STACKS],
-			.active = values[XP_SET_ACTIVE],
-			.passive = values[XP_SET_PASSIVE],
-			.hide_xen = values[XP_SET_HIDE_XEN],
-			.images = {image_of(values[XP_SET_XEN]), images.words.items},
-			.own_kernel = image_of(values[XP_SET_VMLINUX]),
-			.separate = settings->separate,
-			.cpu_ring_samples = number_of(values[XP_SET_BUFFER_SIZE]),
-			.vcpu_ring_samples = number_of(values[XP_SET_CPU_BUFFER_SIZE]),
-			.listener = {pass_notice, daemon},
-		}, error);
+	if (pair_images(settings, &images, error) && xp_next_recording(daemon->session_dir, output, error)) {
+		struct xp_record_options options = options_of(daemon, settings, &images);
+
+		options.output = output;
+		daemon->recorder = xp_recorder_open(&options, error);
+	}
 	xp_list_free(&images);
 	return daemon->recorder && xp_recorder_flush(daemon->recorder, error);
+}
+
+static bool add_domains(struct xp_daemon *daemon, char *lines, struct xp_error *error)
+{
+	struct xp_settings settings = {0};
+	struct xp_list images = {0};
+
+	for (size_t i = XP_NR_STORED; i < XP_NR_SETTINGS; i++) {
+		char *line = xp_next_line(&lines);
+
+		settings.values[i] = line && *line ? line : NULL;
+	}
+	if (settings.values[XP_SET_RATE])
+		return xp_fail(error, "a daemon is running, and keeps its rate. First run: opcontrol --shutdown");
+
+	bool ok = pair_images(&settings, &images, error);
+
+	if (ok) {
+		const struct xp_record_options options = options_of(daemon, &settings, &images);
+
+		ok = xp_recorder_add_domains(daemon->recorder, &options, error);
+	}
+	xp_list_free(&images);
+	return ok;
 }
 
 static bool open_inputs(struct xp_daemon *daemon, struct xp_error *error)
@@ -156,11 +193,14 @@ const char *xp_daemon_log_path(const struct xp_daemon *daemon)
 	return daemon->log_path;
 }
 
-static bool carry_out(struct xp_daemon *daemon, enum xp_request request, FILE *out, struct xp_error *error)
+static bool carry_out(struct xp_daemon *daemon, char *text, FILE *out, struct xp_error *error)
 {
+	const enum xp_request request = (enum xp_request)text[0];
 	char path[PATH_MAX];
 
 	switch (request) {
+	case XP_REQUEST_ADD_DOMAINS:
+		return add_domains(daemon, text + 1, error);
 	case XP_REQUEST_START:
 		return xp_recorder_start(daemon->recorder, error);
 	case XP_REQUEST_QUIT:
@@ -184,20 +224,23 @@ static bool carry_out(struct xp_daemon *daemon, enum xp_request request, FILE *o
 static void answer(struct xp_daemon *daemon, int client)
 {
 	const struct timeval patience = {.tv_sec = 1};
-	char request, *notices = NULL, *text = NULL;
+	struct xp_buffer request = {0};
+	char *notices = NULL, *text = NULL;
 	size_t notices_size, text_size;
 	struct xp_error error;
 
 	setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
 	setsockopt(client, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
-	if (recv(client, &request, 1, 0) != 1)
+	if (!xp_put_file(&request, client, MAX_REQUEST) || !request.size) {
+		xp_buffer_free(&request);
 		return;
+	}
 
 	FILE *out = open_memstream(&text, &text_size);
 
 	daemon->reply = open_memstream(&notices, &notices_size);
 	if (out && daemon->reply) {
-		const bool ok = carry_out(daemon, (enum xp_request)request, out, &error);
+		const bool ok = carry_out(daemon, (char *)request.data, out, &error);
 		struct xp_buffer reply = {0};
 
 		fflush(out);
@@ -211,6 +254,7 @@ static void answer(struct xp_daemon *daemon, int client)
 	if (daemon->reply)
 		fclose(daemon->reply);
 	daemon->reply = NULL;
+	xp_buffer_free(&request);
 	free(text);
 	free(notices);
 }
@@ -221,8 +265,18 @@ static void obey(struct xp_daemon *daemon, uint32_t number)
 					number == SIGHUP ? XP_REQUEST_NEW_FILE : XP_REQUEST_QUIT;
 	struct xp_error error;
 
-	if (!carry_out(daemon, request, NULL, &error))
+	if (!carry_out(daemon, (char[]){(char)request, 0}, NULL, &error))
 		xp_notify(&daemon->listener, "%s", error.message);
+}
+
+static void leave_last_words(const struct xp_daemon *daemon, const struct xp_error *error)
+{
+	struct xp_error unused;
+	char path[PATH_MAX];
+
+	if (xp_join_path(path, daemon->session_dir, XP_FAILURE_FILE, &unused) && symlink(error->message, path) &&
+	    symlink("its disk is full. Free some space, and start it again.", path))
+		xp_notify(&daemon->listener, "cannot create %s: %s", path, strerror(errno));
 }
 
 bool xp_daemon_serve(struct xp_daemon *daemon, struct xp_error *error)
@@ -230,8 +284,10 @@ bool xp_daemon_serve(struct xp_daemon *daemon, struct xp_error *error)
 	while (!daemon->quit) {
 		struct signalfd_siginfo signal;
 
-		if (!xp_recorder_step(daemon->recorder, daemon->epoll, -1, error))
+		if (!xp_recorder_step(daemon->recorder, daemon->epoll, -1, error)) {
+			leave_last_words(daemon, error);
 			return false;
+		}
 		if (read(daemon->signals, &signal, sizeof(signal)) == sizeof(signal))
 			obey(daemon, signal.ssi_signo);
 

@@ -46,12 +46,51 @@ bool xp_parse_separation(const char *text, unsigned int *separate, struct xp_err
 	return ok;
 }
 
+void xp_format_separation(char text[XP_SEPARATION_SIZE], unsigned int separate, char between)
+{
+	char *end = text;
+
+	for (size_t i = 0; separations[i].key; i++)
+		if (separate & separations[i].bits) {
+			end = stpcpy(end, separations[i].name);
+			*end++ = between;
+		}
+	if (end == text)
+		stpcpy(text, "none");
+	else
+		end[-1] = 0;
+}
+
+static void put_absolute(struct xp_buffer *text, const char *path)
+{
+	char here[PATH_MAX];
+
+	if (path[0] != '/' && getcwd(here, sizeof(here)))
+		xp_put_format(text, "%s/", here);
+	xp_put_format(text, "%s", path);
+}
+
+/* Each is FILE or DOMAIN=FILE. */
+static void put_images(struct xp_buffer *text, const char *value)
+{
+	struct xp_list images;
+
+	text->failed |= !xp_list_split(&images, value);
+	xp_each (image, &images.words) {
+		const size_t at = strcspn(*image, "=/"), prefix = (*image)[at] == '=' ? at + 1 : 0;
+
+		xp_put(text, *image, prefix);
+		put_absolute(text, *image + prefix);
+		xp_put_format(text, ",");
+	}
+	xp_list_free(&images);
+}
+
 static bool store(struct xp_settings *settings, enum xp_setting which, const char *value, struct xp_error *error)
 {
 	const bool is_path = which <= XP_SET_XEN && (which == XP_SET_SESSION_DIR || strcmp(value, "none") != 0);
 	const uint64_t most = which == XP_SET_CALLGRAPH ? XP_MAX_DEPTH : which == XP_SET_RATE ? XP_MAX_HZ : UINT32_MAX;
 	struct xp_buffer text = {0};
-	char here[PATH_MAX];
 	uint64_t number;
 
 	if (!*value || strpbrk(value, "\r\n"))
@@ -60,9 +99,12 @@ static bool store(struct xp_settings *settings, enum xp_setting which, const cha
 		return xp_fail(error, "'%s' is not a %s from %d to %u", value,
 			       which == XP_SET_CALLGRAPH ? "call depth" : which == XP_SET_RATE ? "rate" : "buffer size", which == XP_SET_RATE, (unsigned int)most);
 
-	if (is_path && value[0] != '/' && getcwd(here, sizeof(here)))
-		xp_put_format(&text, "%s/", here);
-	xp_put_string(&text, value);
+	if (is_path)
+		put_absolute(&text, value);
+	else if (which == XP_SET_PASSIVE_IMAGES)
+		put_images(&text, value);
+	else
+		xp_put_format(&text, "%s", value);
 	if (text.failed) {
 		xp_buffer_free(&text);
 		return xp_no_memory(error);
@@ -176,6 +218,30 @@ bool xp_settings_save(const struct xp_settings *settings, struct xp_error *error
 	return (!fclose(out) && !rename(temporary, path)) || xp_fail(error, "cannot write %s: %s", path, strerror(errno));
 }
 
+static bool same_text(const char *a, const char *b)
+{
+	return a && b ? !strcmp(a, b) : a == b;
+}
+
+bool xp_settings_agree(const struct xp_settings *a, const struct xp_settings *b, enum xp_setting first)
+{
+	bool same = a->separate == b->separate;
+
+	for (size_t i = first; i < XP_NR_STORED; i++)
+		same &= same_text(a->values[i], b->values[i]);
+	for (size_t i = 0; i < XP_COUNT(a->events); i++)
+		same &= same_text(a->events[i], b->events[i]);
+	return same;
+}
+
+bool xp_settings_has_run_values(const struct xp_settings *settings)
+{
+	for (size_t i = XP_NR_STORED; i < XP_NR_SETTINGS; i++)
+		if (settings->values[i])
+			return true;
+	return false;
+}
+
 const char *xp_settings_session_dir(const struct xp_settings *settings)
 {
 	return settings->values[XP_SET_SESSION_DIR] ? settings->values[XP_SET_SESSION_DIR] : XP_DEFAULT_SESSION_DIR;
@@ -184,15 +250,13 @@ const char *xp_settings_session_dir(const struct xp_settings *settings)
 void xp_settings_write(const struct xp_settings *settings, FILE *out)
 {
 	char *const *values = settings->values;
+	char separate[XP_SEPARATION_SIZE];
 
 	fprintf(out, "Session-dir: %s\n", xp_settings_session_dir(settings));
 	for (size_t i = 0; settings->events[i]; i++)
 		fprintf(out, "Event %zu: %s\n", i, settings->events[i]);
-	fputs(settings->separate ? "Separate options:" : "Separate options: none", out);
-	for (size_t i = 0; separations[i].key; i++)
-		if (settings->separate & separations[i].bits)
-			fprintf(out, " %s", separations[i].name);
-	fprintf(out, "\nvmlinux file: %s\nImage filter: none\nCall-graph depth: %s\n", values[XP_SET_VMLINUX] ? values[XP_SET_VMLINUX] : "none",
+	xp_format_separation(separate, settings->separate, ' ');
+	fprintf(out, "Separate options: %s\nvmlinux file: %s\nImage filter: none\nCall-graph depth: %s\n", separate, values[XP_SET_VMLINUX] ? values[XP_SET_VMLINUX] : "none",
 		values[XP_SET_CALLGRAPH] ? values[XP_SET_CALLGRAPH] : "0");
 	if (values[XP_SET_BUFFER_SIZE])
 		fprintf(out, "Buffer size: %s\n", values[XP_SET_BUFFER_SIZE]);

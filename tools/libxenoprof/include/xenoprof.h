@@ -78,6 +78,8 @@ struct xp_recorder *xp_recorder_open(const struct xp_record_options *options, st
 bool xp_recorder_start(struct xp_recorder *recorder, struct xp_error *error);
 /* Afterwards every sample is in the file, and its counts add up. */
 bool xp_recorder_stop(struct xp_recorder *recorder, struct xp_error *error);
+/* Take in more domains, by the options active, passive, images.kernels, guest_stacks and hide_xen. */
+bool xp_recorder_add_domains(struct xp_recorder *recorder, const struct xp_record_options *options, struct xp_error *error);
 bool xp_recorder_is_sampling(const struct xp_recorder *recorder);
 /* Wait until there is work, fd (or -1) is readable or the time is up; then do the work. */
 bool xp_recorder_step(struct xp_recorder *recorder, int fd, int timeout_ms, struct xp_error *error);
@@ -97,6 +99,8 @@ void xp_write_event_list(FILE *out);
 bool xp_write_diagnosis(FILE *out, bool self_test, struct xp_error *error);
 
 /* Reporting. An input is a recording, or a session directory of opcontrol's. */
+
+bool xp_is_recording(const char *path);
 
 enum xp_format { XP_FORMAT_TABLE, XP_FORMAT_JSON, XP_FORMAT_FOLDED };
 

@@ -28,6 +28,7 @@ struct xp_source_ops {
 	struct xp_source *(*open)(const struct xp_record_options *options, struct xp_output *output, struct xp_error *error);
 	/* Emit the facts that a new file must begin with. */
 	void (*describe)(struct xp_source *source);
+	bool (*add_domains)(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error);
 	bool (*start)(struct xp_source *source, struct xp_error *error);
 	bool (*stop)(struct xp_source *source, struct xp_error *error);
 	/* Readable when collect() should not wait for its usual turn. */

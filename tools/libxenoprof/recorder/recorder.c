@@ -106,6 +106,11 @@ bool xp_recorder_stop(struct xp_recorder *recorder, struct xp_error *error)
 	return xp_recorder_flush(recorder, error);
 }
 
+bool xp_recorder_add_domains(struct xp_recorder *recorder, const struct xp_record_options *options, struct xp_error *error)
+{
+	return recorder->ops->add_domains(recorder->source, options, error) && write_out(recorder, error);
+}
+
 bool xp_recorder_is_sampling(const struct xp_recorder *recorder)
 {
 	return recorder->sampling;

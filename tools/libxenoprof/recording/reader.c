@@ -214,6 +214,21 @@ static bool check_file(struct xp_reader *reader, struct xp_error *error)
 	return true;
 }
 
+bool xp_is_recording(const char *path)
+{
+	struct stat status;
+	struct xp_file_header header;
+	const int fd = !stat(path, &status) && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+	if (fd < 0)
+		return false;
+
+	const bool found = read(fd, &header, sizeof(header)) == sizeof(header) && !memcmp(header.magic, XP_FILE_MAGIC, sizeof(header.magic));
+
+	close(fd);
+	return found;
+}
+
 struct xp_reader *xp_reader_open(const char *path, const struct xp_reader_visitor *visitor,
 				 const struct xp_listener *listener, struct xp_error *error)
 {

@@ -24,7 +24,7 @@ bool xp_runs_on_xen(void)
 void xp_explain_unlisted(unsigned int domid, struct xp_error *error)
 {
 	xp_set_error(error, "this is domain %u, and dom0 has not made it an active domain. In dom0, run: "
-		     "opcontrol --start-daemon --active-domains=0,%u (after opcontrol --shutdown, if a daemon is running there)",
+		     "opcontrol --start-daemon --active-domains=0,%u",
 		     domid, domid);
 }
 

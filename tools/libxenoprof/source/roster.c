@@ -146,6 +146,8 @@ static bool add_wish(struct xp_roster *roster, const char *domain, unsigned int 
 	snprintf(wish->domain, sizeof(wish->domain), "%s", domain);
 
 	xp_each (member, &roster->members) {
+		if (!member->present)
+			continue;
 		found = wish_applies(wish, member) ? member : found;
 		xp_put_format(&known, "%s%u %s", known.size ? ", " : "", member->state.domid, member->name);
 	}
@@ -155,8 +157,9 @@ static bool add_wish(struct xp_roster *roster, const char *domain, unsigned int 
 	if (!found)
 		return false;
 
+	/* A passive domain may be made active later on. */
 	xp_each (other, &roster->wishes)
-		if (role && other->role && other->role != role && wish_applies(other, found))
+		if (role == XENOPROF_ROLE_PASSIVE && other->role == XENOPROF_ROLE_ACTIVE && wish_applies(other, found))
 			return xp_fail(error, "domain %s is in both the active and the passive list. Keep it in one: dom0 samples an active domain anyway.",
 				       domain);
 	return true;
@@ -196,21 +199,38 @@ static bool add_image(struct xp_roster *roster, const char *option, struct xp_er
 	return table && add_wish(roster, domain, XENOPROF_ROLE_UNLISTED, xp_emit_table(roster->output, table), error);
 }
 
-bool xp_roster_open(struct xp_roster *roster, const struct xp_record_options *options, struct xp_error *error)
+void xp_roster_open(struct xp_roster *roster, bool with_self)
 {
-	roster->with_self = !options->omit_self;
-	roster->guest_stacks = options->guest_stacks;
-	roster->hide_xen = options->hide_xen;
+	roster->with_self = with_self;
 	roster->store = xs_open(0);
 	if (!roster->store || !xs_watch(roster->store, "@introduceDomain", "") || !xs_watch(roster->store, "@releaseDomain", ""))
 		xp_emit_note(roster->output, "xenstore does not answer, so domains are known only by their ids.");
+}
 
-	look(roster, true, false);
-	if (!add_list(roster, options->active, XENOPROF_ROLE_ACTIVE, error) || !add_list(roster, options->passive, XENOPROF_ROLE_PASSIVE, error))
+bool xp_roster_add(struct xp_roster *roster, const struct xp_record_options *options, struct xp_error *error)
+{
+	const bool everyone = roster->everyone;
+	const size_t nr_wishes = roster->wishes.count;
+
+	look(roster, true, roster->members.count);
+
+	bool ok = add_list(roster, options->active, XENOPROF_ROLE_ACTIVE, error) && add_list(roster, options->passive, XENOPROF_ROLE_PASSIVE, error);
+
+	for (const char *const *option = options->images.kernels; ok && option && *option; option++)
+		ok = add_image(roster, *option, error);
+	if (!ok) {
+		roster->wishes.count = nr_wishes;
+		roster->everyone = everyone;
 		return false;
-	for (const char *const *option = options->images.kernels; option && *option; option++)
-		if (!add_image(roster, *option, error))
-			return false;
+	}
+
+	roster->guest_stacks |= options->guest_stacks;
+	roster->hide_xen |= options->hide_xen;
+	xp_each (member, &roster->members)
+		if (member->present) {
+			grant_wishes(roster, member);
+			xp_emit_domain(roster->output, &member->state, member->name, member->table);
+		}
 
 	/* As Xen's default, the role holds from a new domain's first instruction. */
 	struct xenoprof_ioc_call call = {.op.u.domain = {.domid = XENOPROF_DOMID_DEFAULT, .role = XENOPROF_ROLE_PASSIVE,

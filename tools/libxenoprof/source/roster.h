@@ -33,8 +33,9 @@ struct xp_roster {
 	XP_VECTOR(struct xp_member) members; /* as numbered by ids; those that have gone stay */
 };
 
-/* Checks the options against the domains that exist, and emits their images. */
-bool xp_roster_open(struct xp_roster *roster, const struct xp_record_options *options, struct xp_error *error);
+void xp_roster_open(struct xp_roster *roster, bool with_self);
+/* Checks the lists against the domains that exist, and gives the roles. A refusal changes no role. */
+bool xp_roster_add(struct xp_roster *roster, const struct xp_record_options *options, struct xp_error *error);
 /* Readable when a domain has come or gone; -1 without xenstore. */
 int xp_roster_descriptor(const struct xp_roster *roster);
 bool xp_roster_has_news(struct xp_roster *roster);

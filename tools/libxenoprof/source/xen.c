@@ -372,22 +372,36 @@ static bool open_as_control(struct xp_source *source, const struct xp_record_opt
 
 	source->vcpu_pages = ring_pages(options->vcpu_ring_samples, options->depth ? STACK_VCPU_PAGES : VCPU_PAGES, XENOPROF_MAX_RING_PAGES);
 	source->roster = (struct xp_roster){.device = source->device, .self = source->self, .output = source->output};
-	if (!xp_device_claim(source->device, error) || !xp_configure(source->device, options, source->output, error) ||
-	    !xp_roster_open(&source->roster, options, error))
+	if (!xp_device_claim(source->device, error) || !xp_configure(source->device, options, source->output, error))
 		return false;
+	xp_roster_open(&source->roster, !options->omit_self);
 	for (uint32_t cpu = 0; cpu < source->info.nr_cpus; cpu++)
 		if (!add_ring(source, XENOPROF_DOMID_IDLE, cpu, pages, error))
 			return false;
 	return true;
 }
 
-static bool open_as_guest(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
+static bool refuse_lists(const struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
 {
 	const bool wants_others = options->passive && strcmp(options->passive, "all") != 0 && !xp_domain_matches(options->passive, source->self, NULL);
 
 	if (options->active || wants_others || (options->passive && !options->omit_self))
 		return xp_fail(error, "%s is for dom0, and this is domain %u. Give the list there, and leave it out here.",
-			       options->active ? "--active-domains" : options->omit_self ? "--domains" : "--passive-domains", source->self);
+			       options->active ? "--active-domains" : options->omit_self ? "--domains" : "--passive-domains", source->info.domid);
+	return true;
+}
+
+static bool add_domains(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
+{
+	if (!source->control)
+		return refuse_lists(source, options, error);
+	return xp_roster_add(&source->roster, options, error) && match_rings_to_roster(source, error);
+}
+
+static bool open_as_guest(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
+{
+	if (!refuse_lists(source, options, error))
+		return false;
 	if (source->info.role != XENOPROF_ROLE_ACTIVE) {
 		xp_explain_unlisted(source->self, error);
 		return false;
@@ -445,8 +459,7 @@ static bool open_session(struct xp_source *source, const struct xp_record_option
 		return true;
 
 	source->roster.own_table = source->symbols.kernel;
-	xp_roster_update(&source->roster, true);
-	return match_rings_to_roster(source, error);
+	return add_domains(source, options, error);
 }
 
 static struct xp_source *open_source(const struct xp_record_options *options, struct xp_output *output, struct xp_error *error)
@@ -476,6 +489,7 @@ static struct xp_source *open_source(const struct xp_record_options *options, st
 const struct xp_source_ops xp_xen_source = {
 	.open = open_source,
 	.describe = describe,
+	.add_domains = add_domains,
 	.start = start,
 	.stop = stop,
 	.descriptor = descriptor,
