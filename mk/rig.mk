@@ -11,7 +11,7 @@ rig: build/rig/dom0.cpio build/debian/grub/.done
 build/debian/%/.done:
 	@$(RIG)/download $*
 
-build/rig/xen-release/xen build/rig/xen-debug/xen: build/rig/xen-%/xen: \
+$(foreach flavour,release debug plain,build/rig/xen-$(flavour)/xen): build/rig/xen-%/xen: \
 		build/debian/xen/.done $(OVERLAY) scripts/xen-patch
 	@$(RIG)/xen $*
 

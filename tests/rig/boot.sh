@@ -10,4 +10,7 @@ mkdir /dev/pts
 mount -t devpts devpts /dev/pts
 ln -s /proc/self/fd /dev/fd
 chmod 1777 /tmp
+while read -r module; do
+	insmod "$module"
+done </etc/modules
 insmod /lib/modules/xenoprof.ko

@@ -79,8 +79,10 @@ static void store_settings(const struct xp_settings *before)
 	cli_check(xp_settings_agree(&settings, before, XP_SET_SESSION_DIR) || xp_settings_save(&settings, &error), &error);
 }
 
-static void warn_if_daemon_differs(const struct xp_settings *before)
+/* For settings that no daemon is about to try. */
+static void vet_settings(const struct xp_settings *before)
 {
+	cli_check(xp_settings_check_images(&settings, before, &error), &error);
 	if (daemon_runs() && !xp_settings_agree(&settings, before, XP_SET_VMLINUX))
 		xp_notify(&cli_listener, "The running daemon keeps its settings. The new ones hold after: opcontrol --shutdown");
 }
@@ -88,7 +90,7 @@ static void warn_if_daemon_differs(const struct xp_settings *before)
 static void start_daemon(const struct xp_settings *before)
 {
 	if (daemon_runs()) {
-		warn_if_daemon_differs(before);
+		vet_settings(before);
 		if (xp_settings_has_run_values(&settings))
 			cli_check(xp_daemon_add_domains(session_dir(), &settings, &cli_listener, &error), &error);
 		return;
@@ -132,7 +134,7 @@ static void act(const struct xp_settings *before)
 	case SETUP:
 		if (!has_settings)
 			cli_die("there is nothing to do. See: opcontrol --help");
-		warn_if_daemon_differs(before);
+		vet_settings(before);
 		store_settings(before);
 		break;
 	case START_DAEMON:

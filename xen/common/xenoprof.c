@@ -3,6 +3,7 @@
 
 #include <xen/errno.h>
 #include <xen/hypercall.h>
+#include <xen/version.h>
 #include <xen/vmap.h>
 #include <xen/xenoprof_core.h>
 #include <xsm/xsm.h>
@@ -148,6 +149,18 @@ static void get_own_info(const struct domain *currd, struct xenoprof_info *info)
     };
 }
 
+static void get_build_id(struct xenoprof_info *info)
+{
+    const void *id;
+    unsigned int size;
+
+    if ( xen_build_id(&id, &size) || size > sizeof(info->build_id) )
+        return;
+
+    memcpy(info->build_id, id, size);
+    info->build_id_size = size;
+}
+
 static void get_info(const struct domain *currd, struct xenoprof_info *info)
 {
     get_own_info(currd, info);
@@ -161,6 +174,8 @@ static void get_info(const struct domain *currd, struct xenoprof_info *info)
                                               : XENOPROF_STATE_STOPPED;
     if ( xenoprof_policy(currd->domain_id).flags & XENOPROF_DOMAIN_HIDE_XEN )
         info->flags |= XENOPROF_INFO_HIDE_XEN;
+    else
+        get_build_id(info);
 
     if ( is_control_domain(currd) )
     {

@@ -41,6 +41,8 @@ bool xp_settings_load(struct xp_settings *settings, struct xp_error *error);
 bool xp_settings_save(const struct xp_settings *settings, struct xp_error *error);
 /* Checks the value, and makes paths absolute. */
 bool xp_settings_set(struct xp_settings *settings, enum xp_setting which, const char *value, struct xp_error *error);
+/* Of those that have changed, so that a bad one is never remembered. */
+bool xp_settings_check_images(const struct xp_settings *settings, const struct xp_settings *before, struct xp_error *error);
 /* NULL forgets the events so far. */
 bool xp_settings_add_event(struct xp_settings *settings, const char *event, struct xp_error *error);
 /* Whether the stored settings are the same, from first on. */

@@ -86,7 +86,7 @@ static void put_images(struct xp_buffer *text, const char *value)
 	xp_list_free(&images);
 }
 
-static bool store(struct xp_settings *settings, enum xp_setting which, const char *value, struct xp_error *error)
+bool xp_settings_set(struct xp_settings *settings, enum xp_setting which, const char *value, struct xp_error *error)
 {
 	const bool is_path = which <= XP_SET_XEN && (which == XP_SET_SESSION_DIR || strcmp(value, "none") != 0);
 	const uint64_t most = which == XP_SET_CALLGRAPH ? XP_MAX_DEPTH : which == XP_SET_RATE ? XP_MAX_HZ : UINT32_MAX;
@@ -114,17 +114,24 @@ static bool store(struct xp_settings *settings, enum xp_setting which, const cha
 	return true;
 }
 
-/* A bad image is refused now, so that it is never remembered. */
-bool xp_settings_set(struct xp_settings *settings, enum xp_setting which, const char *value, struct xp_error *error)
+static bool same_text(const char *a, const char *b)
 {
-	if ((which == XP_SET_VMLINUX || which == XP_SET_XEN) && strcmp(value, "none") != 0) {
-		struct xp_table *table = xp_table_load(XP_TABLE_KERNEL_FILE, value, error);
+	return a && b ? !strcmp(a, b) : a == b;
+}
+
+bool xp_settings_check_images(const struct xp_settings *settings, const struct xp_settings *before, struct xp_error *error)
+{
+	for (size_t i = XP_SET_VMLINUX; i <= XP_SET_XEN; i++) {
+		if (same_text(settings->values[i], before->values[i]) || same_text(settings->values[i], "none"))
+			continue;
+
+		struct xp_table *table = xp_table_load(XP_TABLE_KERNEL_FILE, settings->values[i], error);
 
 		if (!table)
 			return false;
 		xp_table_free(table);
 	}
-	return store(settings, which, value, error);
+	return true;
 }
 
 bool xp_settings_add_event(struct xp_settings *settings, const char *event, struct xp_error *error)
@@ -171,7 +178,7 @@ static bool load_line(struct xp_settings *settings, char *line, struct xp_error 
 		return xp_settings_add_event(settings, value, error);
 	for (size_t i = 0; i < XP_NR_STORED; i++)
 		if (!strcmp(key, keys[i]))
-			return store(settings, i, value, error);
+			return xp_settings_set(settings, i, value, error);
 	for (size_t i = 0; separations[i].key; i++)
 		if (!strcmp(key, separations[i].key) && strcmp(value, "0") != 0)
 			settings->separate |= separations[i].bits;
@@ -216,11 +223,6 @@ bool xp_settings_save(const struct xp_settings *settings, struct xp_error *error
 	for (size_t i = 0; separations[i].key; i++)
 		fprintf(out, "%s=%d\n", separations[i].key, !!(settings->separate & separations[i].bits));
 	return (!fclose(out) && !rename(temporary, path)) || xp_fail(error, "cannot write %s: %s", path, strerror(errno));
-}
-
-static bool same_text(const char *a, const char *b)
-{
-	return a && b ? !strcmp(a, b) : a == b;
 }
 
 bool xp_settings_agree(const struct xp_settings *a, const struct xp_settings *b, enum xp_setting first)

@@ -14,7 +14,6 @@ struct xp_local_symbols {
 	uint64_t modules_seen_at;
 };
 
-void xp_read_xen_build_id(char build_id[XP_IDENTITY_SIZE]);
 /* These take over the user's table, if there is one. */
 void xp_emit_xen_symbols(struct xp_output *output, struct xp_table *given, const char *build_id);
 void xp_emit_own_symbols(struct xp_output *output, struct xp_table *given, struct xp_local_symbols *symbols);

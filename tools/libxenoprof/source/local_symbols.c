@@ -16,20 +16,6 @@ static struct xp_table *parse_live(enum xp_table_kind kind, const char *name, co
 	return NULL;
 }
 
-/* Xen tells this to privileged domains only. */
-void xp_read_xen_build_id(char build_id[XP_IDENTITY_SIZE])
-{
-	struct xp_buffer text = {0};
-
-	xp_put_path(&text, "/sys/hypervisor/properties/buildid", XP_IDENTITY_SIZE - 1);
-
-	const char *hex = xp_buffer_text(&text);
-	const size_t length = strspn(hex, "0123456789abcdef");
-
-	snprintf(build_id, XP_IDENTITY_SIZE, "%.*s", length >= 16 ? (int)length : 0, hex);
-	xp_buffer_free(&text);
-}
-
 static struct xp_table *read_running_xen(const char *build_id)
 {
 	struct xp_buffer text = {0};

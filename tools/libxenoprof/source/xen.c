@@ -448,7 +448,7 @@ static bool open_session(struct xp_source *source, const struct xp_record_option
 		return false;
 	}
 
-	xp_read_xen_build_id(source->xen_build_id);
+	xp_format_hex(source->xen_build_id, source->info.build_id, MIN(source->info.build_id_size, sizeof(source->info.build_id)));
 	xp_emit_xen_symbols(source->output, xen, source->xen_build_id);
 	xp_emit_own_symbols(source->output, kernel, &source->symbols);
 	refresh_info(source);

@@ -33,8 +33,11 @@ static bool parse_line(char *rest, const char *first, struct map_line *line)
 		for (end = bracket; end > name && strchr(" \t", end[-1]);)
 			*--end = 0;
 	}
-	line->name = name;
-	return *name;
+	/* Xen writes its local functions as FILE#NAME. */
+	const size_t file = strcspn(name, "# ");
+
+	line->name = name[file] == '#' ? name + file + 1 : name;
+	return *line->name;
 }
 
 static enum xp_binding binding_of(const struct map_line *line)

@@ -119,7 +119,8 @@ struct xenoprof_info {
     uint32_t flags;
     uint32_t nr_cpus; /* control only: one more than the highest CPU id */
     uint32_t cpu_khz; /* control only */
-    uint32_t pad2;
+    uint32_t build_id_size; /* 0 if Xen has none, or hides it */
+    uint8_t build_id[32];
 };
 
 /* All OUT: what every online CPU offers. */

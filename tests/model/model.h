@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* How a test drives the modelled host. One thread plays every CPU in turn. */
+#ifndef MODEL_H
+#define MODEL_H
+
+#include <xen/xenoprof_core.h>
+
+enum { MODEL_DOMAINS = 8, MODEL_DOMAIN_FRAMES = 512, MODEL_FRAMES = MODEL_DOMAINS * MODEL_DOMAIN_FRAMES };
+
+enum model_context { IN_HYPERCALL, IN_NESTED_SOFTIRQ, IN_SOFTIRQ, IN_IRQ, IN_NMI };
+
+struct model_cpu {
+	struct vcpu *running;
+	enum model_context context;
+	bool irqs_off;
+	unsigned int softirqs, nr_locks;
+	struct timer *timer;
+};
+
+struct model {
+	unsigned int cpu;
+	struct model_cpu cpus[NR_CPUS];
+	s_time_t now;
+	s_time_t clock_cost; /* of each reading */
+	unsigned int fail_allocation; /* the Nth from now, or 0 */
+	long allocations; /* blocks and mappings now held */
+	unsigned int nr_logged, nr_locks_taken, nr_locks_held;
+	int rcu_depth;
+	void (*interleave)(void);
+};
+
+extern struct model model;
+
+/* machine.c */
+/* Returns dom0, whose vCPU 0 runs on CPU 0. */
+struct domain *model_boot(unsigned int nr_cpus);
+/* Destroys every domain, and asserts that nothing is left. */
+void model_halt(void);
+/* Run a handler on a CPU as an interrupt or NMI. */
+void model_interrupt(unsigned int cpu, enum model_context context, void (*handler)(void *), void *data);
+/* As on the way out of Xen or, if nested, as inside a long hypercall. */
+void model_softirqs(unsigned int cpu, bool nested);
+/* Take the CPU's timer interrupt if it is due, with this frame. Returns whether it was. */
+bool model_timer_interrupt(unsigned int cpu, const struct cpu_user_regs *regs);
+void model_set_online(unsigned int cpu, bool online);
+
+/* domains.c */
+struct domain *model_create_domain(domid_t domid, unsigned int nr_vcpus, bool hvm);
+struct domain *model_domain(domid_t domid);
+/* Asserts that none of its pages is still held. */
+void model_destroy_domain(struct domain *d);
+bool model_holds_pages_of(const struct domain *d);
+/* Make v, or the idle vCPU for NULL, current on that CPU and on no other. */
+void model_schedule(unsigned int cpu, struct vcpu *v);
+/* From d's vCPU 0, on the CPU in hand. */
+long model_hypercall(struct domain *d, int cmd, void *argument, size_t size);
+/* A domain's Nth frame, as it sees it. */
+void *model_page(const struct domain *d, unsigned int index);
+
+/* The architecture's part. */
+void model_arch_boot(void);
+void model_arch_delay(s_time_t ns);
+
+#endif

@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Stands in for every header of Xen's, so that the overlay compiles on the host.
+ * Each service asserts what Xen only requires: its context, its locks, its balance.
+ */
+#ifndef MODEL_XEN_H
+#define MODEL_XEN_H
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define CONFIG_PROFILER 1
+#define IS_ENABLED(option) model_##option
+extern bool model_CONFIG_FRAME_POINTER;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): the names are Xen's. */
+#define cf_check
+#define __init
+#define __read_mostly
+#define __ro_after_init
+#define __cacheline_aligned
+#define __initcall(function) \
+	__attribute__((constructor)) static void register_##function(void) \
+	{ \
+		model_add_initcall(function); \
+	}
+void model_add_initcall(int (*function)(void));
+
+_Noreturn void model_panic(const char *condition, const char *file, int line);
+#define ASSERT(condition) ((condition) ? (void)0 : model_panic(#condition, __FILE__, __LINE__))
+#define ASSERT_UNREACHABLE() model_panic("unreachable", __FILE__, __LINE__)
+#define BUILD_BUG_ON(condition) _Static_assert(!(condition), #condition)
+#define printk(...) model_log()
+#define gdprintk(...) model_log()
+void model_log(void);
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define min_t(type, a, b) ({ type first_ = (a), second_ = (b); first_ < second_ ? first_ : second_; })
+#define max_t(type, a, b) ({ type one_ = (a), other_ = (b); one_ > other_ ? one_ : other_; })
+#define min(a, b) min_t(__typeof__((a) + (b)), a, b)
+#define max(a, b) max_t(__typeof__((a) + (b)), a, b)
+#define hweight64(word) ((unsigned int)__builtin_popcountll(word))
+#define ffs64(word) __builtin_ffsll((long long)(word))
+#define array_index_nospec(index, size) (ASSERT((index) < (size)), (index))
+#define array_access_nospec(array, index) (array)[array_index_nospec(index, ARRAY_SIZE(array))]
+
+/*
+ * ThreadSanitizer knows no fences, so a write barrier makes the next atomic write
+ * a release, and a read barrier makes the last atomic read an acquire.
+ */
+extern _Thread_local bool model_fenced;
+void model_will_read(const volatile void *address);
+void model_acquire(void);
+#define smp_wmb() ((void)(model_fenced = true))
+#define smp_rmb() model_acquire()
+#define smp_mb() (smp_rmb(), smp_wmb())
+#define read_atomic(p) (model_will_read(p), __atomic_load_n(p, __ATOMIC_RELAXED))
+#define write_atomic(p, value) \
+	({ \
+		if (model_fenced) \
+			__atomic_store_n(p, value, __ATOMIC_RELEASE); \
+		else \
+			__atomic_store_n(p, value, __ATOMIC_RELAXED); \
+		model_fenced = false; \
+	})
+#define ACCESS_ONCE(x) (*(volatile __typeof__(x) *)&(x))
+#define xchg(p, value) __atomic_exchange_n(p, value, __ATOMIC_SEQ_CST)
+typedef struct {
+	int value;
+} atomic_t;
+#define atomic_inc(p) ((p)->value++)
+#define atomic_read(p) ((p)->value)
+/* A point at which other CPUs, interrupts and guests may act. */
+void model_interleave(void);
+
+/* CPUs */
+#define NR_CPUS 4
+extern unsigned int nr_cpu_ids;
+extern unsigned long cpu_khz;
+unsigned int smp_processor_id(void);
+#define DEFINE_PER_CPU(type, name) type per_cpu_##name[NR_CPUS] __attribute__((section("model_per_cpu")))
+#define per_cpu(name, cpu) per_cpu_##name[cpu]
+#define this_cpu(name) per_cpu(name, smp_processor_id())
+
+typedef struct {
+	unsigned int bits;
+} cpumask_t;
+extern cpumask_t cpu_online_map;
+#define cpumask_of(cpu) (&(const cpumask_t){1U << (cpu)})
+#define cpumask_copy(to, from) (*(to) = *(from))
+#define cpumask_first(mask) __builtin_ctz((mask)->bits)
+#define cpumask_clear_cpu(cpu, mask) ((mask)->bits &= ~(1U << (cpu)))
+#define cpumask_test_and_set_cpu(cpu, mask) (__atomic_fetch_or(&(mask)->bits, 1U << (cpu), __ATOMIC_RELAXED) & 1U << (cpu))
+#define for_each_cpu(cpu, mask) \
+	for ((cpu) = 0; (cpu) < NR_CPUS; (cpu)++) \
+		if ((mask)->bits >> (cpu) & 1)
+void on_selected_cpus(const cpumask_t *cpus, void (*function)(void *), void *data, int wait);
+void local_irq_disable(void);
+void local_irq_enable(void);
+
+enum { NOTIFY_DONE, CPU_ONLINE, CPU_DOWN_PREPARE, CPU_DOWN_FAILED };
+struct notifier_block {
+	int (*notifier_call)(struct notifier_block *block, unsigned long action, void *cpu);
+};
+void register_cpu_notifier(struct notifier_block *block);
+
+typedef struct {
+	unsigned int holder; /* its CPU + 1 */
+} spinlock_t;
+#define DEFINE_SPINLOCK(name) spinlock_t name
+#define spin_lock_init(lock) ((lock)->holder = 0)
+#define spin_is_locked(lock) ((lock)->holder == smp_processor_id() + 1)
+void spin_lock(spinlock_t *lock);
+void spin_unlock(spinlock_t *lock);
+
+enum { TIMER_SOFTIRQ, XENOPROF_STACK_SOFTIRQ, XENOPROF_SOFTIRQ, NR_SOFTIRQS };
+void open_softirq(int number, void (*handler)(void));
+void raise_softirq(int number);
+
+/* Time */
+typedef int64_t s_time_t;
+#define MICROSECS(n) ((s_time_t)(n) * 1000)
+#define MILLISECS(n) ((s_time_t)(n) * 1000000)
+s_time_t NOW(void);
+void udelay(unsigned int microseconds);
+
+struct timer {
+	void (*function)(void *data);
+	void *data;
+	unsigned int cpu;
+	s_time_t expires; /* 0 if it is not set */
+};
+void init_timer(struct timer *timer, void (*function)(void *), void *data, unsigned int cpu);
+void set_timer(struct timer *timer, s_time_t expires);
+void kill_timer(struct timer *timer);
+
+/* Memory */
+#define PAGE_SHIFT 12
+#define PAGE_SIZE (1UL << PAGE_SHIFT)
+#define PAGE_MASK (~(PAGE_SIZE - 1))
+void *vzalloc(size_t size);
+void vfree(void *block);
+#define xzalloc(type) ((type *)vzalloc(sizeof(type)))
+#define xzalloc_flex_struct(type, field, count) ((type *)vzalloc(sizeof(type) + (count) * sizeof(*((type *)0)->field)))
+#define xfree vfree
+
+typedef uint64_t mfn_t;
+typedef enum { p2m_ram_rw, p2m_ram_logdirty, p2m_ram_ro, p2m_mmio_direct, p2m_populate_on_demand, p2m_ram_shared, p2m_map_foreign } p2m_type_t;
+enum { PGT_writable_page };
+
+struct page_info {
+	struct domain *owner;
+	p2m_type_t type;
+	bool is_page_table;
+	unsigned int references, type_references;
+};
+extern struct page_info frame_table[];
+#define _gfn(number) (number)
+#define mfn_to_page(mfn) (&frame_table[mfn])
+#define page_to_mfn(page) ((mfn_t)((page) - frame_table))
+#define page_get_owner(page) ((page)->owner)
+#define put_page_and_type(page) model_put_page_and_type(page)
+int check_get_page_from_gfn(struct domain *d, uint64_t gfn, bool readonly, p2m_type_t *type, struct page_info **page);
+struct page_info *get_page_from_gfn(struct domain *d, uint64_t gfn, p2m_type_t *type, unsigned int query);
+bool get_page_type(struct page_info *page, int type);
+void put_page(struct page_info *page);
+void model_put_page_and_type(struct page_info *page);
+void *__map_domain_page(const struct page_info *page);
+void unmap_domain_page(const void *address);
+void *vmap(const mfn_t *mfns, unsigned int count);
+void vunmap(const void *address);
+
+struct model_handle {
+	void *bytes;
+	size_t size;
+};
+#define XEN_GUEST_HANDLE_PARAM(type) struct model_handle
+bool model_copy(void *xen, struct model_handle guest, size_t offset, size_t size, bool to_guest);
+#define copy_from_guest_offset(to, handle, at, count) model_copy(to, handle, (at) * sizeof(*(to)), (count) * sizeof(*(to)), false)
+#define copy_from_guest(to, handle, count) copy_from_guest_offset(to, handle, 0, count)
+#define copy_to_guest(handle, from, count) model_copy(from, handle, 0, (count) * sizeof(*(from)), true)
+long do_xenoprof_op(int cmd, struct model_handle arg);
+
+/* Domains */
+typedef uint16_t domid_t;
+#define DOMID_FIRST_RESERVED 0x7ff0
+#define DOMID_INVALID 0x7ff4
+#define DOMID_IDLE 0x7fff
+
+#include MODEL_ARCH_H
+
+struct vcpu {
+	struct domain *domain;
+	int vcpu_id;
+	struct arch_vcpu arch;
+};
+
+struct domain {
+	domid_t domain_id;
+	unsigned int max_vcpus;
+	struct vcpu **vcpu;
+	bool is_dying, is_hvm, denied_by_xsm;
+	uint8_t handle[16];
+	struct domain *next;
+	unsigned int nr_virqs;
+	mfn_t first_frame;
+};
+
+extern struct domain *domain_list;
+struct vcpu *model_current(void);
+#define current model_current()
+#define for_each_domain(d) for ((d) = domain_list; (d); (d) = (d)->next)
+#define is_control_domain(d) (!(d)->domain_id)
+#define is_system_domain(d) ((d)->domain_id >= DOMID_FIRST_RESERVED)
+#define is_idle_vcpu(v) ((v)->domain->domain_id == DOMID_IDLE)
+#define is_hvm_domain(d) ((d)->is_hvm)
+#define is_hvm_vcpu(v) is_hvm_domain((v)->domain)
+#define rcu_read_lock(lock) model_rcu(1)
+#define rcu_read_unlock(lock) model_rcu(-1)
+#define rcu_unlock_domain(d) model_rcu(-1)
+void model_rcu(int change);
+struct domain *rcu_lock_domain_by_id(domid_t domid);
+
+enum { VIRQ_XENOPROF = 7, XSM_HOOK, XENOPROF_init, XENOPROF_start };
+void send_guest_vcpu_virq(struct vcpu *v, int virq);
+int xsm_profile(int action, const struct domain *d, int op);
+int xen_build_id(const void **id, unsigned int *size);
+/* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */
+
+#endif

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* workload KIND SECONDS: programs whose profile is known beforehand. Built without frame pointers. */
+#include <err.h>
+#include <fcntl.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
+#include <xen/xen.h>
+
+#include <xen/sys/privcmd.h>
+#include <xen/version.h>
+
+/* Its own copy of the code, and placed alike, so that a turn of the loop costs the same in each. */
+#define SEPARATE __attribute__((noinline, aligned(ALIGNMENT)))
+#define BURN(turns) \
+	for (unsigned long left = (turns); left; left--) \
+	__asm__ volatile("" ::: "memory")
+
+enum { ALIGNMENT = 256, UNIT = 50000, PAGE = 4096, NS_PER_MS = 1000000 };
+
+static uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+	return (uint64_t)now.tv_sec * 1000 * NS_PER_MS + (uint64_t)now.tv_nsec;
+}
+
+SEPARATE static void sixty(void)
+{
+	BURN(6UL * UNIT);
+}
+
+SEPARATE static void thirty(void)
+{
+	BURN(3UL * UNIT);
+}
+
+SEPARATE static void ten(void)
+{
+	BURN(UNIT);
+}
+
+static void split(void)
+{
+	for (int i = 0; i < 20; i++) {
+		sixty();
+		thirty();
+		ten();
+	}
+}
+
+SEPARATE static void callee(void)
+{
+	BURN(UNIT);
+}
+
+SEPARATE static void often(void)
+{
+	for (int i = 0; i < 3; i++)
+		callee();
+}
+
+SEPARATE static void seldom(void)
+{
+	callee();
+}
+
+static void callers(void)
+{
+	for (int i = 0; i < 50; i++) {
+		often();
+		seldom();
+	}
+}
+
+SEPARATE static void early(void)
+{
+	BURN(UNIT);
+}
+
+SEPARATE static void late(void)
+{
+	BURN(UNIT);
+}
+
+/* Half of each millisecond in each: a sampler in step with the clock would see only one. */
+static void periodic(void)
+{
+	for (int i = 0; i < 100; i++)
+		(now_ns() % NS_PER_MS < NS_PER_MS / 2 ? early : late)();
+}
+
+SEPARATE static void hypercalls(void)
+{
+	static int device = -1;
+	static xen_capabilities_info_t answer;
+	privcmd_hypercall_t call = {__HYPERVISOR_xen_version, {XENVER_capabilities, (uintptr_t)answer}};
+
+	if (device < 0 && ((device = open("/dev/xen/privcmd", O_RDWR | O_CLOEXEC)) < 0 || mlock(answer, sizeof(answer))))
+		err(1, "/dev/xen/privcmd");
+	for (int i = 0; i < 100; i++)
+		if (ioctl(device, IOCTL_PRIVCMD_HYPERCALL, &call) < 0)
+			err(1, "hypercall");
+}
+
+static void kernel(void)
+{
+	static char bytes[1 << 16];
+
+	if (getrandom(bytes, sizeof(bytes), 0) < 0)
+		err(1, "getrandom");
+}
+
+/* spin_with(fp, sp) burns time with those registers. It has no unwind table, so the frame pointer is all there is. */
+void spin_with(const void *fp, const void *sp);
+__asm__(".pushsection .text\n"
+	".type spin_with, @function\n"
+	"spin_with:\n"
+	"	mov %rbp, %r8; mov %rsp, %r9; mov %rdi, %rbp; mov %rsi, %rsp; mov $500000, %ecx\n"
+	"1:	dec %ecx; jnz 1b\n"
+	"	mov %r8, %rbp; mov %r9, %rsp; ret\n"
+	".size spin_with, . - spin_with\n"
+	".popsection");
+
+/* Frames that are unmapped, circular, across the end of a mapping, in Xen's own range, and below 4 GiB. */
+static void bad_frames(void)
+{
+	static uintptr_t *page, *low;
+	const size_t words = PAGE / sizeof(*page);
+
+	if (!page) {
+		page = mmap(NULL, 2UL * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		low = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT | MAP_POPULATE, -1, 0);
+		if (page == MAP_FAILED || low == MAP_FAILED || mprotect(page + words, PAGE, PROT_NONE))
+			err(1, "mmap");
+		page[8] = (uintptr_t)&page[8];
+		page[9] = (uintptr_t)spin_with + 1;
+	}
+	spin_with(page + words + 8, page);
+	spin_with(&page[8], page);
+	spin_with(page + words - 1, page);
+	spin_with((const void *)0xffff82d040200000, page);
+	spin_with(page + words, page + words);
+	spin_with(low + 1, low);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*turn)(void);
+	} kinds[] = {{"split", split}, {"callers", callers}, {"periodic", periodic}, {"hypercalls", hypercalls}, {"kernel", kernel}, {"bad-frames", bad_frames}};
+
+	if (argc == 2 && !strcmp(argv[1], "where"))
+		return printf("%lx %lx\n", (unsigned long)early / ALIGNMENT, (unsigned long)late / ALIGNMENT) < 0;
+	for (size_t i = 0; argc == 3 && i < sizeof(kinds) / sizeof(kinds[0]); i++) {
+		if (strcmp(argv[1], kinds[i].name) != 0)
+			continue;
+		for (const uint64_t end = now_ns() + (uint64_t)(strtod(argv[2], NULL) * 1e9); now_ns() < end;)
+			kinds[i].turn();
+		return 0;
+	}
+	errx(1, "usage: workload split|callers|periodic|hypercalls|kernel|bad-frames SECONDS, or workload where");
+}
