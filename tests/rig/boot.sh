@@ -10,7 +10,7 @@ mkdir /dev/pts
 mount -t devpts devpts /dev/pts
 ln -s /proc/self/fd /dev/fd
 chmod 1777 /tmp
-while read -r module; do
-	insmod "$module"
+while read -r module parameters; do
+	insmod "$module" ${parameters:+"$parameters"}
 done </etc/modules
 insmod /lib/modules/xenoprof.ko
