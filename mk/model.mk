@@ -41,3 +41,36 @@ build/tests/model/test_threads: $(call variant_objects,x86-threads,$(X86_SOURCES
 
 build/tests/fuzz: $(call variant_objects,x86-fuzz,$(X86_SOURCES) tests/model/x86/fuzz.c)
 	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^
+
+# ia64. Its assembly is only assembled; the PMU model takes its place.
+IA64 := ia64-linux-gnu-
+IA64_CFLAGS := $(MODEL_CFLAGS) -DMODEL_ARCH_H='"ia64/arch.h"'
+IA64_SOURCES := $(MODEL_SOURCES) $(wildcard xen/arch/ia64/oprofile/*.c) tests/model/ia64/hardware.c
+IA64_IMAGES := $(addprefix build/tests/ia64/,xen-syms vmlinux program)
+IA64_PROGRAMS := build/tests/ia64/scenario build/tests/ia64/registers.o $(IA64_IMAGES)
+MODEL_TESTS += build/tests/model/test_perfmon
+
+$(eval $(call variant,ia64,$$(IA64_CFLAGS) $$(SANITIZE)))
+$(eval $(call variant,checked,$$(XP_CFLAGS) -O1 -g $$(SANITIZE)))
+
+build/tests/model/test_perfmon: $(call variant_objects,ia64,$(IA64_SOURCES) tests/model/ia64/test_perfmon.c)
+	@mkdir -p $(@D)
+	clang $(SANITIZE) -o $@ $^ -lcmocka
+
+build/tests/ia64/scenario: $(call variant_objects,checked,$(LIB_SOURCES)) \
+		$(call variant_objects,ia64,$(IA64_SOURCES) $(addprefix tests/model/ia64/,linux.c scenario.c))
+	@mkdir -p $(@D)
+	clang $(SANITIZE) -o $@ $^ $(XP_LIBS) \
+		$(foreach name,open access close read mmap ioctl xs_open xp_tasks_open,-Xlinker --wrap=$(name))
+
+build/tests/ia64/registers.o: xen/arch/ia64/oprofile/registers.S
+build/tests/ia64/image.o: tests/model/ia64/image.s
+build/tests/ia64/registers.o build/tests/ia64/image.o:
+	@mkdir -p $(@D)
+	$(IA64)as -xexplicit --fatal-warnings -o $@ $<
+
+build/tests/ia64/xen-syms: PLACE := -Ttext=0xf000000004000000
+build/tests/ia64/vmlinux: PLACE := -Ttext=0xa000000100000000
+build/tests/ia64/program: PLACE := -Ttext-segment=0x4000000000000000
+$(IA64_IMAGES): build/tests/ia64/image.o
+	$(IA64)ld -e sixty $(PLACE) -o $@ $<

@@ -1,8 +1,8 @@
 # The parts of the rig. tests/rig/run asks for the ones that it needs.
 
 RIG := tests/rig/build
-OVERLAY := $(shell find xen -type f)
-DRIVER := $(wildcard linux-dom0/drivers/xenoprof/*) xen/include/public/xenoprof_abi.h
+OVERLAY := $(shell find xen -type f -not -path 'xen/arch/ia64/*')
+DRIVER := $(wildcard linux-dom0/drivers/xenoprof/*) $(wildcard xen/include/public/*)
 
 .PHONY: rig
 rig: build/rig/dom0.cpio build/debian/grub/.done

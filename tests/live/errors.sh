@@ -20,6 +20,7 @@ refuses 'an event with no PMU' 'cannot count cycles: CPU 0 has no working perfor
 refuses 'the self-test with no PMU' 'no working performance counters' xenoprof doctor --self-test
 refuses 'a command that does not exist' 'cannot run nonesuch' record -- nonesuch
 refuses 'a user who is not root' 'Permission denied. Run as root' su nobody -c '/usr/bin/xenoprof record -o /tmp/nobody.data'
+check "the driver forwards perfmon's commands, which x86 lacks" raw-caller perfmon
 
 must opcontrol --start-daemon
 refuses 'a second controller' "process $(daemon_pid) \\(oprofiled\\) holds the profiling session.*opcontrol --shutdown" record

@@ -136,7 +136,7 @@ void on_selected_cpus(const cpumask_t *cpus, void (*function)(void *), void *dat
 	ASSERT(wait && !here()->irqs_off);
 	for_each_cpu (cpu, cpus) {
 		model_interleave();
-		model_interrupt(cpu, IN_IRQ, function, data);
+		model_arch_ipi(cpu, function, data);
 	}
 }
 

@@ -59,6 +59,7 @@ void *model_page(const struct domain *d, unsigned int index);
 
 /* The architecture's part. */
 void model_arch_boot(void);
+void model_arch_ipi(unsigned int cpu, void (*function)(void *), void *data);
 void model_arch_delay(s_time_t ns);
 
 #endif

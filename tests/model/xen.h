@@ -68,6 +68,7 @@ void model_acquire(void);
 	})
 #define ACCESS_ONCE(x) (*(volatile __typeof__(x) *)&(x))
 #define xchg(p, value) __atomic_exchange_n(p, value, __ATOMIC_SEQ_CST)
+#define cmpxchg(p, old, new) __sync_val_compare_and_swap(p, old, new)
 typedef struct {
 	int value;
 } atomic_t;
@@ -181,7 +182,8 @@ struct model_handle {
 bool model_copy(void *xen, struct model_handle guest, size_t offset, size_t size, bool to_guest);
 #define copy_from_guest_offset(to, handle, at, count) model_copy(to, handle, (at) * sizeof(*(to)), (count) * sizeof(*(to)), false)
 #define copy_from_guest(to, handle, count) copy_from_guest_offset(to, handle, 0, count)
-#define copy_to_guest(handle, from, count) model_copy(from, handle, 0, (count) * sizeof(*(from)), true)
+#define copy_to_guest_offset(handle, at, from, count) model_copy((void *)(from), handle, (at) * sizeof(*(from)), (count) * sizeof(*(from)), true)
+#define copy_to_guest(handle, from, count) copy_to_guest_offset(handle, 0, from, count)
 long do_xenoprof_op(int cmd, struct model_handle arg);
 
 /* Domains */

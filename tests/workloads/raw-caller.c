@@ -65,7 +65,7 @@ static void expect_refusals(bool active)
 
 		const long result = call(cmd, (struct xenoprof_op){.u.domain = {.domid = own.domid}});
 
-		EXPECT(result == (cmd < XENOPROF_OP_get_info || cmd > XENOPROF_OP_detach ? -EOPNOTSUPP : -EPERM));
+		EXPECT(result == (cmd < XENOPROF_OP_get_info || cmd > XENOPROF_OP_arch ? -EOPNOTSUPP : -EPERM));
 		EXPECT(hypercall(__HYPERVISOR_xenoprof_op, cmd, NULL) < 0);
 	}
 	for (uint16_t domid = 0; active && domid < 4; domid++) {
@@ -185,6 +185,19 @@ static void soft_reset(void)
 	shut_down(let_go && is_poison(pages.bytes, sizeof(pages)) ? SHUTDOWN_poweroff : SHUTDOWN_crash);
 }
 
+/* The driver passes a perfmon command on for the holder of the claim alone, and x86's Xen has none. */
+static void expect_perfmon_forwarded(void)
+{
+	struct xenoprof_ioc_call call = {.op.u.perfmon = {XENOPROF_PFM_GET_FEATURES, 1}};
+	struct xenoprof_info own;
+	struct xp_error error;
+	const int device = xp_device_open(&own, &error);
+
+	EXPECT(!xp_device_call(device, XENOPROF_OP_arch, &call, NULL) && call.result == -EPERM && !call.op.error);
+	EXPECT(xp_device_claim(device, &error));
+	EXPECT(!xp_device_call(device, XENOPROF_OP_arch, &call, NULL) && call.op.error == XENOPROF_ERR_UNSUPPORTED);
+}
+
 static void await_samples(uint64_t count)
 {
 	do {
@@ -241,6 +254,8 @@ int main(int argc, char **argv)
 		vandalise(number);
 	else if (!strcmp(what, "soft-reset"))
 		soft_reset();
+	else if (!strcmp(what, "perfmon"))
+		expect_perfmon_forwarded();
 	else if (!strcmp(what, "state"))
 		printf("state %u\n", info().state);
 	else if (!strcmp(what, "await-samples"))

@@ -4,10 +4,11 @@
 
 static struct xp_opreport_options settings;
 static const char *threshold, *output;
-static int symbols, callgraph, long_filenames, no_header;
+static int symbols, details, callgraph, long_filenames, no_header;
 
 static const struct poptOption options[] = {
 	CLI_FLAG("symbols", 'l', &symbols, "list functions, and not only images"),
+	CLI_FLAG("details", 'd', &details, "list each function's addresses too"),
 	CLI_FLAG("callgraph", 'c', &callgraph, "show each function's callers and callees"),
 	CLI_TEXT("separate", 0, &settings.separate, "a column for each domain, cpu or thread; lib or kernel to group by program", "LIST"),
 	CLI_TEXT("merge", 'm', &settings.merge, "undo a separation: cpu, lib, tid, tgid, domain or all", "LIST"),
@@ -40,6 +41,7 @@ int main(int argc, const char **argv)
 
 	settings.specs = cli_parse(&syntax, argc, argv);
 	settings.symbols = symbols;
+	settings.details = details;
 	settings.callgraph = callgraph;
 	settings.long_filenames = long_filenames;
 	settings.no_header = no_header;

@@ -16,9 +16,9 @@
 
 DEFINE_SPINLOCK(xenoprof_lock);
 struct xenoprof_session xenoprof_session;
+uint32_t xenoprof_generation;
 
 static struct xenoprof_session *const session = &xenoprof_session;
-static uint32_t generation; /* xenoprof_lock */
 
 static struct xenoprof_status open_session(struct domain *currd)
 {
@@ -46,6 +46,7 @@ static void close_session(void)
     xenoprof_forget_all();
     xenoprof_cpus_free();
     vfree(session->targets);
+    xfree(session->arch);
     memset(session, 0, sizeof(*session));
 }
 
@@ -82,11 +83,9 @@ check_events(const struct xenoprof_config *config,
     return XENOPROF_SUCCESS;
 }
 
-static struct xenoprof_status configure(const struct xenoprof_config *config,
-                                        XEN_GUEST_HANDLE_PARAM(void) arg)
+struct xenoprof_status xenoprof_configure(const struct xenoprof_config *config,
+                                          const struct xenoprof_event *events)
 {
-    /* xenoprof_lock.  Too large for the stack. */
-    static struct xenoprof_event events[XENOPROF_MAX_EVENTS];
     struct xenoprof_status status;
 
     if ( xenoprof_cpus_running() )
@@ -95,11 +94,40 @@ static struct xenoprof_status configure(const struct xenoprof_config *config,
           config->source != XENOPROF_SOURCE_PMU) ||
          !config->nr_events || (config->stack_bytes % sizeof(uint64_t)) )
         return xenoprof_status(XENOPROF_ERR_INVALID, 0);
-    if ( config->nr_events > XENOPROF_MAX_EVENTS )
-        return xenoprof_status(XENOPROF_ERR_EVENT_COUNT, XENOPROF_MAX_EVENTS);
     if ( config->depth > XENOPROF_MAX_DEPTH ||
          config->stack_bytes > XENOPROF_MAX_STACK_BYTES )
         return xenoprof_status(XENOPROF_ERR_DEPTH, 0);
+
+    status = check_events(config, events);
+    if ( status.error )
+        return status;
+
+    session->config = *config;
+    memcpy(session->events, events, sizeof(session->events));
+    session->source = config->source == XENOPROF_SOURCE_PMU
+                          ? &arch_xenoprof_pmu_source
+                          : &xenoprof_timer_source;
+    xenoprof_cpus_reset_counts();
+    xenoprof_generation++;
+
+    return XENOPROF_SUCCESS;
+}
+
+/* The counts and the events' descriptions stay readable. */
+void xenoprof_unconfigure(void)
+{
+    xenoprof_cpus_stop();
+    session->source = NULL;
+}
+
+static struct xenoprof_status configure(const struct xenoprof_config *config,
+                                        XEN_GUEST_HANDLE_PARAM(void) arg)
+{
+    /* xenoprof_lock.  Too large for the stack. */
+    static struct xenoprof_event events[XENOPROF_MAX_EVENTS];
+
+    if ( config->nr_events > XENOPROF_MAX_EVENTS )
+        return xenoprof_status(XENOPROF_ERR_EVENT_COUNT, XENOPROF_MAX_EVENTS);
 
     memset(events, 0, sizeof(events));
     if ( copy_from_guest_offset((uint8_t *)events, arg,
@@ -107,19 +135,7 @@ static struct xenoprof_status configure(const struct xenoprof_config *config,
                                 config->nr_events * sizeof(*events)) )
         return xenoprof_status(XENOPROF_ERR_FAULT, 0);
 
-    status = check_events(config, events);
-    if ( status.error )
-        return status;
-
-    session->config = *config;
-    memcpy(session->events, events, sizeof(events));
-    session->source = config->source == XENOPROF_SOURCE_PMU
-                          ? &arch_xenoprof_pmu_source
-                          : &xenoprof_timer_source;
-    xenoprof_cpus_reset_counts();
-    generation++;
-
-    return XENOPROF_SUCCESS;
+    return xenoprof_configure(config, events);
 }
 
 static struct xenoprof_status get_event(struct xenoprof_event *event)
@@ -167,8 +183,9 @@ static void get_info(const struct domain *currd, struct xenoprof_info *info)
 
     info->role = XENOPROF_ROLE_ACTIVE;
     info->now = NOW();
-    info->generation = generation;
+    info->generation = xenoprof_generation;
     info->config = session->config;
+    arch_xenoprof_identify(info);
     if ( session->owner )
         info->state = xenoprof_cpus_running() ? XENOPROF_STATE_RUNNING
                                               : XENOPROF_STATE_STOPPED;
@@ -189,7 +206,8 @@ static void get_info(const struct domain *currd, struct xenoprof_info *info)
 
 static bool open_to_active_domains(int cmd)
 {
-    return cmd == XENOPROF_OP_get_info || cmd >= XENOPROF_OP_get_domain;
+    return cmd == XENOPROF_OP_get_info ||
+           (cmd >= XENOPROF_OP_get_domain && cmd <= XENOPROF_OP_detach);
 }
 
 static struct xenoprof_status refuse_guest(int cmd, struct xenoprof_op *op)
@@ -277,6 +295,9 @@ static struct xenoprof_status dispatch(int cmd, struct xenoprof_op *op,
 
     case XENOPROF_OP_detach:
         return xenoprof_detach(&op->u.ring);
+
+    case XENOPROF_OP_arch:
+        return arch_xenoprof_op(op, arg);
     }
 
     ASSERT_UNREACHABLE();
@@ -338,6 +359,11 @@ static int errno_of(unsigned int error)
         [XENOPROF_ERR_PMU_WATCHDOG] = EBUSY,
         [XENOPROF_ERR_PMU_VPMU] = EBUSY,
         [XENOPROF_ERR_PMU_FIRMWARE] = EBUSY,
+        [XENOPROF_ERR_UNSUPPORTED] = ENOSYS,
+        [XENOPROF_ERR_NO_CONTEXT] = EINVAL,
+        [XENOPROF_ERR_CONTEXT_HELD] = EBUSY,
+        [XENOPROF_ERR_LOADED] = EBUSY,
+        [XENOPROF_ERR_REGISTER] = EINVAL,
     };
 
     ASSERT(error < ARRAY_SIZE(errnos));
@@ -354,7 +380,7 @@ long do_xenoprof_op(int cmd, XEN_GUEST_HANDLE_PARAM(void) arg)
     BUILD_BUG_ON(XENOPROF_DOMID_IDLE != DOMID_IDLE);
     BUILD_BUG_ON(XENOPROF_DOMID_DEFAULT != DOMID_INVALID);
 
-    if ( cmd < XENOPROF_OP_get_info || cmd > XENOPROF_OP_detach )
+    if ( cmd < XENOPROF_OP_get_info || cmd > XENOPROF_OP_arch )
         return -EOPNOTSUPP;
 
     /* Writing first shows that the outcome can be told, before there is one. */

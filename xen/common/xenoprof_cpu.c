@@ -120,7 +120,8 @@ void xenoprof_cpus_stop(void)
         return;
 
     stop_cpus(&usable);
-    session->source->release();
+    if ( session->source->release )
+        session->source->release();
     running = false;
 }
 
@@ -133,9 +134,8 @@ struct xenoprof_status xenoprof_cpus_start(void)
     if ( running )
         return XENOPROF_SUCCESS;
 
-    status = session->source->reserve();
-    if ( status.error )
-        return status;
+    if ( session->source->reserve )
+        session->source->reserve();
 
     running = true;
     on_selected_cpus(&usable, start_here, NULL, 1);

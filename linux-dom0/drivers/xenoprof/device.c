@@ -126,6 +126,7 @@ static int forward_call(const struct file *file, struct xenoprof_ioc_call *arg)
 	case XENOPROF_OP_start:
 	case XENOPROF_OP_stop:
 	case XENOPROF_OP_set_domain:
+	case XENOPROF_OP_arch:
 		if (claim.file != file)
 			return -EPERM;
 		break;

@@ -17,7 +17,13 @@ struct xenoprof_ioc_call {
 	uint32_t cmd; /* XENOPROF_OP_* */
 	int32_t result;
 	struct xenoprof_op op;
-	struct xenoprof_event events[XENOPROF_MAX_EVENTS];
+	union {
+		struct xenoprof_event events[XENOPROF_MAX_EVENTS];
+		struct xenoprof_pfm_features pfm_features;
+		struct xenoprof_pfm_context pfm_context;
+		struct xenoprof_pfm_reg pfm_regs[XENOPROF_PFM_MAX_REGS];
+		struct xenoprof_pfm_load pfm_load;
+	};
 };
 
 /*

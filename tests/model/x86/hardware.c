@@ -35,6 +35,11 @@ void model_arch_boot(void)
 		*hardware_guest_frame(cpu) = (struct cpu_user_regs){0};
 }
 
+void model_arch_ipi(unsigned int cpu, void (*function)(void *), void *data)
+{
+	model_interrupt(cpu, IN_IRQ, function, data);
+}
+
 void model_arch_delay(s_time_t ns)
 {
 	hardware_count(model.cpu, pmus[model.cpu].kind == INTEL ? INTEL_CYCLES : AMD_CYCLES, 2 * (uint64_t)ns, 0);

@@ -195,6 +195,36 @@ static void an_nmi_that_arrives_after_the_stop_is_claimed_and_takes_no_sample(vo
 	assert_int_equal(counts_of(1).taken, 0);
 }
 
+static unsigned int calm_steps;
+
+/* The counters that are on overflow, again and again, until none is left to. */
+static void storm(void)
+{
+	if (model.cpu != 1 || model.cpus[1].context == IN_NMI || (calm_steps && calm_steps--))
+		return;
+	for (int quiet = 0; quiet < 3; quiet = pmus[1].nmi_pending ? 0 : quiet + 1) {
+		if (pmus[1].nmi_pending)
+			assert_true(hardware_nmi(1, hardware_guest_frame(1)));
+		hardware_count(1, AMD_CYCLES, 1000, 0);
+	}
+}
+
+static void a_storm_at_any_step_of_a_start_or_stop_leaves_no_nmi_unclaimed(void **state)
+{
+	const struct xenoprof_event events[] = {event(AMD_CYCLES, 500), event(AMD_CYCLES, 1500), event(AMD_CYCLES, 2500)};
+
+	boot(AMD_CORE);
+	assert_ok(choose(3, events));
+	model.clock_cost = MICROSECS(100);
+	for (unsigned int step = 0; step < 120; step++) {
+		calm_steps = step;
+		model.interleave = storm;
+		assert_ok(command(dom0, XENOPROF_OP_start));
+		assert_ok(command(dom0, XENOPROF_OP_stop));
+	}
+	assert_true(counts_of(1).throttled_ns);
+}
+
 static void a_swallowed_nmi_does_not_end_sampling(void **state)
 {
 	boot(INTEL);
@@ -217,6 +247,7 @@ int main(void)
 		TEST(a_start_that_fails_on_one_cpu_is_undone_on_all),
 		TEST(no_period_can_hang_a_cpu),
 		TEST(an_nmi_that_arrives_after_the_stop_is_claimed_and_takes_no_sample),
+		TEST(a_storm_at_any_step_of_a_start_or_stop_leaves_no_nmi_unclaimed),
 		TEST(a_swallowed_nmi_does_not_end_sampling),
 	};
 

@@ -297,7 +297,6 @@ static void an_nmi_with_no_overflow_is_not_claimed(void **state)
 {
 	boot(AMD_CORE);
 	start_counter(0);
-	model.now += MILLISECS(20);
 	overflow(hardware_guest_frame(1));
 	assert_false(hardware_nmi(1, hardware_guest_frame(1)));
 	assert_false(hardware_nmi(0, hardware_guest_frame(0)));

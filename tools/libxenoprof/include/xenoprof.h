@@ -131,7 +131,7 @@ struct xp_opreport_options {
 	const char *session_dir;
 	const char *const *specs; /* profile specifications, ending with NULL */
 	const char *separate, *merge; /* lists, as on opreport's command line */
-	bool symbols, callgraph, long_filenames, no_header;
+	bool symbols, details, callgraph, long_filenames, no_header;
 	double threshold; /* least percentage to show */
 	struct xp_listener listener;
 };

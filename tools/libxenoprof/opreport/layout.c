@@ -1,90 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* opreport's header, its summary by image, and its list of symbols. */
+/* opreport's fields, its header, and its summary by image. */
 #include <inttypes.h>
 
 #include "opreport/opreport.h"
 
-enum { SAMPLES_WIDTH = 9, PERCENT_WIDTH = 9, IMAGE_WIDTH = 25, TITLE_WIDTH = 17 };
+enum { ADDRESS_WIDTH = 9, PERCENT_WIDTH = 9, IMAGE_WIDTH = 25, TITLE_WIDTH = 17 };
 
-struct line_key {
-	uint32_t app, image, symbol;
-};
-
-/* Cells added up by key: a count for each column of each line. */
-struct lines {
-	const struct xp_sheet *sheet;
-	struct xp_interner keys;
-	XP_VECTOR(uint64_t) counts;
-	XP_VECTOR(uint32_t) order;
-};
-
-static const struct line_key *key_of(const struct lines *lines, uint32_t line)
-{
-	return xp_interned_key(&lines->keys, line);
-}
-
-static uint64_t *counts_of(const struct lines *lines, uint32_t line)
-{
-	return &lines->counts.items[line * lines->sheet->columns.count];
-}
-
-static bool add_cell(struct lines *lines, const struct xp_cell *cell, struct line_key key)
-{
-	const uint32_t line = xp_intern(&lines->keys, &key, sizeof(key));
-
-	if (line == lines->order.count) {
-		uint32_t *slot = xp_push(&lines->order);
-
-		if (!slot)
-			return false;
-		*slot = line;
-		for (size_t i = 0; i < lines->sheet->columns.count; i++)
-			if (!xp_push(&lines->counts))
-				return false;
-	}
-	if (line != XP_NONE)
-		counts_of(lines, line)[cell->column] += cell->samples;
-	return line != XP_NONE;
-}
-
-static int compare_lines(const void *left, const void *right, void *context)
-{
-	const struct lines *lines = context;
-	const struct xp_profile *profile = &lines->sheet->profile;
-	const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	int order = 0;
-
-	for (size_t i = 0; !order && i < lines->sheet->columns.count; i++)
-		order = XP_ORDER(counts_of(lines, b)[i], counts_of(lines, a)[i]);
-	if (!order)
-		order = strcmp(xp_profile_string(profile, key_of(lines, a)->image), xp_profile_string(profile, key_of(lines, b)->image));
-	if (!order)
-		order = strcmp(xp_profile_string(profile, key_of(lines, a)->app), xp_profile_string(profile, key_of(lines, b)->app));
-	return order ? order : strcmp(xp_profile_string(profile, key_of(lines, a)->symbol), xp_profile_string(profile, key_of(lines, b)->symbol));
-}
-
-static void sort_lines(struct lines *lines)
-{
-	if (lines->order.count)
-		qsort_r(lines->order.items, lines->order.count, sizeof(uint32_t), compare_lines, lines);
-}
-
-static void free_lines(struct lines *lines)
-{
-	xp_interner_free(&lines->keys);
-	free(lines->counts.items);
-	free(lines->order.items);
-}
-
-static bool passes_threshold(const struct lines *lines, uint32_t line)
-{
-	for (size_t i = 0; i < lines->sheet->columns.count; i++)
-		if (xp_percent(counts_of(lines, line)[i], lines->sheet->columns.items[i].total) >= lines->sheet->options->threshold)
-			return true;
-	return false;
-}
-
-static const char *format_percent(char text[16], uint64_t samples, uint64_t total)
+const char *xp_op_percent(char text[16], uint64_t samples, uint64_t total)
 {
 	const double percent = xp_percent(samples, total);
 
@@ -97,7 +19,7 @@ static const char *format_percent(char text[16], uint64_t samples, uint64_t tota
 	return text;
 }
 
-static const char *image_text(const struct xp_sheet *sheet, uint32_t image)
+const char *xp_op_image(const struct xp_sheet *sheet, uint32_t image)
 {
 	const char *path = xp_profile_string(&sheet->profile, image);
 
@@ -114,13 +36,13 @@ void xp_write_op_figures(const struct xp_sheet *sheet, uint64_t samples, uint64_
 {
 	char text[16];
 
-	fprintf(sheet->out, "%-*" PRIu64 " ", SAMPLES_WIDTH - 1, samples);
-	write_field(sheet->out, format_percent(text, samples, total), PERCENT_WIDTH);
+	fprintf(sheet->out, "%-*" PRIu64 " ", XP_OP_SAMPLES_WIDTH - 1, samples);
+	write_field(sheet->out, xp_op_percent(text, samples, total), PERCENT_WIDTH);
 }
 
 void xp_write_op_image(const struct xp_sheet *sheet, uint32_t image)
 {
-	write_field(sheet->out, image_text(sheet, image), IMAGE_WIDTH);
+	write_field(sheet->out, xp_op_image(sheet, image), IMAGE_WIDTH);
 }
 
 const char *xp_op_symbol(const struct xp_sheet *sheet, uint32_t symbol)
@@ -132,8 +54,10 @@ void xp_write_op_titles(const struct xp_sheet *sheet, bool images, bool apps)
 {
 	if (sheet->options->no_header)
 		return;
+	if (sheet->options->details)
+		write_field(sheet->out, "vma", ADDRESS_WIDTH);
 	for (size_t i = 0; i < sheet->columns.count; i++) {
-		write_field(sheet->out, "samples", SAMPLES_WIDTH);
+		write_field(sheet->out, "samples", XP_OP_SAMPLES_WIDTH);
 		write_field(sheet->out, "%", PERCENT_WIDTH);
 	}
 	if (images)
@@ -211,88 +135,52 @@ static void write_summary_titles(const struct xp_sheet *sheet, const char *inden
 }
 
 /* totals is NULL for the sheet's own. */
-static void write_summary_line(const struct lines *lines, uint32_t line, const uint64_t *totals, const char *indent)
+static void write_summary_line(const struct xp_lines *lines, uint32_t line, const uint64_t *totals, const char *indent)
 {
 	const struct xp_sheet *sheet = lines->sheet;
 	char text[16];
 
 	fputs(indent, sheet->out);
 	for (size_t i = 0; i < sheet->columns.count; i++)
-		fprintf(sheet->out, "%9" PRIu64 " %s ", counts_of(lines, line)[i],
-			format_percent(text, counts_of(lines, line)[i], totals ? totals[i] : sheet->columns.items[i].total));
-	fprintf(sheet->out, "%s\n", image_text(sheet, key_of(lines, line)->image));
+		fprintf(sheet->out, "%9" PRIu64 " %s ", xp_line_counts(lines, line)[i],
+			xp_op_percent(text, xp_line_counts(lines, line)[i], totals ? totals[i] : sheet->columns.items[i].total));
+	fprintf(sheet->out, "%s\n", xp_op_image(sheet, xp_line_key(lines, line)->image));
 }
 
-static void write_dependents(const struct lines *parts, uint32_t app, const uint64_t *totals)
+static void write_dependents(const struct xp_lines *parts, uint32_t app, const uint64_t *totals)
 {
 	bool any = false;
 
 	xp_each (line, &parts->order)
-		any |= key_of(parts, *line)->app == app && key_of(parts, *line)->image != app;
+		any |= xp_line_key(parts, *line)->app == app && xp_line_key(parts, *line)->image != app;
 	if (!any)
 		return;
 	write_summary_titles(parts->sheet, "\t");
 	xp_each (line, &parts->order)
-		if (key_of(parts, *line)->app == app)
+		if (xp_line_key(parts, *line)->app == app)
 			write_summary_line(parts, *line, totals, "\t");
 }
 
 bool xp_write_op_summary(const struct xp_sheet *sheet)
 {
-	struct lines apps = {.sheet = sheet}, parts = {.sheet = sheet};
+	struct xp_lines apps = {.sheet = sheet}, parts = {.sheet = sheet};
 	bool ok = true;
 
 	xp_each (cell, &sheet->cells)
-		ok = ok && add_cell(&apps, cell, (struct line_key){cell->app, cell->app, 0}) &&
-		     add_cell(&parts, cell, (struct line_key){cell->app, cell->image, 0});
+		ok = ok && xp_lines_add(&apps, cell, (struct xp_line_key){.app = cell->app, .image = cell->app}) &&
+		     xp_lines_add(&parts, cell, (struct xp_line_key){.app = cell->app, .image = cell->image});
 	if (ok) {
-		sort_lines(&apps);
-		sort_lines(&parts);
+		xp_lines_sort(&apps);
+		xp_lines_sort(&parts);
 		write_summary_titles(sheet, "");
 		xp_each (line, &apps.order) {
-			if (!passes_threshold(&apps, *line))
+			if (!xp_line_passes(&apps, *line))
 				continue;
 			write_summary_line(&apps, *line, NULL, "");
-			write_dependents(&parts, key_of(&apps, *line)->app, counts_of(&apps, *line));
+			write_dependents(&parts, xp_line_key(&apps, *line)->app, xp_line_counts(&apps, *line));
 		}
 	}
-	free_lines(&apps);
-	free_lines(&parts);
-	return ok;
-}
-
-static void write_symbol_line(const struct lines *lines, uint32_t line)
-{
-	const struct xp_sheet *sheet = lines->sheet;
-	const struct line_key *key = key_of(lines, line);
-
-	for (size_t i = 0; i < sheet->columns.count; i++)
-		xp_write_op_figures(sheet, counts_of(lines, line)[i], sheet->columns.items[i].total);
-	if (sheet->has_dependents)
-		xp_write_op_image(sheet, key->image);
-	if (sheet->several_apps)
-		xp_write_op_image(sheet, key->app);
-
-	/* With no column for the image, a nameless row would say nothing at all. */
-	if (!key->symbol && !sheet->has_dependents && !sheet->several_apps)
-		fprintf(sheet->out, "%s ", image_text(sheet, key->image));
-	fprintf(sheet->out, "%s\n", xp_op_symbol(sheet, key->symbol));
-}
-
-bool xp_write_op_symbols(const struct xp_sheet *sheet)
-{
-	struct lines lines = {.sheet = sheet};
-	bool ok = true;
-
-	xp_each (cell, &sheet->cells)
-		ok = ok && add_cell(&lines, cell, (struct line_key){cell->app, cell->image, cell->symbol});
-	if (ok) {
-		sort_lines(&lines);
-		xp_write_op_titles(sheet, sheet->has_dependents, sheet->several_apps);
-		xp_each (line, &lines.order)
-			if (passes_threshold(&lines, *line))
-				write_symbol_line(&lines, *line);
-	}
-	free_lines(&lines);
+	xp_lines_free(&apps);
+	xp_lines_free(&parts);
 	return ok;
 }

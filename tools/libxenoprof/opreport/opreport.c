@@ -119,7 +119,7 @@ static bool fill_sheet(struct xp_sheet *sheet, unsigned int separate)
 
 		if (!cell || !column)
 			return false;
-		*cell = (struct xp_cell){app_of(row, separate), of[XP_KEY_IMAGE], of[XP_KEY_SYMBOL], of[XP_KEY_STACK],
+		*cell = (struct xp_cell){app_of(row, separate), of[XP_KEY_IMAGE], of[XP_KEY_SYMBOL], of[XP_KEY_STACK], of[XP_KEY_PLACE],
 					 (uint32_t)(column - sheet->columns.items), row->samples};
 		column->total += row->samples;
 		sheet->several_apps |= cell->app != sheet->cells.items[0].app;
@@ -162,7 +162,7 @@ static bool write_sheet(struct xp_sheet *sheet, const struct xp_specs *specs, st
 
 	if (!options->no_header)
 		xp_write_op_header(sheet);
-	if (!(options->callgraph ? xp_write_op_callgraph : options->symbols ? xp_write_op_symbols : xp_write_op_summary)(sheet))
+	if (!(options->callgraph ? xp_write_op_callgraph : options->symbols || options->details ? xp_write_op_symbols : xp_write_op_summary)(sheet))
 		return xp_no_memory(error);
 	if (fflush(sheet->out) || ferror(sheet->out))
 		return xp_fail(error, "cannot write the report: %s", strerror(errno));
@@ -179,12 +179,12 @@ bool xp_write_opreport(const struct xp_opreport_options *options, FILE *out, str
 		.input = input,
 		.keys = XP_KEY_BIT(XP_KEY_DOMAIN) | XP_KEY_BIT(XP_KEY_CPU) | XP_KEY_BIT(XP_KEY_MODE) | XP_KEY_BIT(XP_KEY_IMAGE) |
 			XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_PID) | XP_KEY_BIT(XP_KEY_TID) | XP_KEY_BIT(XP_KEY_PROGRAM) |
-			(options->callgraph ? XP_KEY_BIT(XP_KEY_STACK) : 0),
+			(options->callgraph ? XP_KEY_BIT(XP_KEY_STACK) : 0) | (options->details ? XP_KEY_BIT(XP_KEY_PLACE) : 0),
 		.until = XP_FOREVER,
 		.full_paths = true,
 		.oprofile_names = true,
 	};
-	bool ok = xp_specs_parse(&specs, options->specs, error) && choose_input(options, &specs, input, error);
+	bool ok = (!options->details || !options->callgraph || xp_fail(error, "a call graph has no details; choose -c or -d")) && xp_specs_parse(&specs, options->specs, error) && choose_input(options, &specs, input, error);
 
 	if (specs.text[XP_SPEC_DOMAIN].size)
 		query.domains = xp_buffer_text(&specs.text[XP_SPEC_DOMAIN]);

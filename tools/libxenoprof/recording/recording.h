@@ -74,7 +74,7 @@ enum xp_fact_kind {
 	XP_FACT_NOTE,
 };
 
-enum xp_host_flag { XP_HOST_FRAME_POINTERS = 1 << 0, XP_HOST_GUEST = 1 << 1, XP_HOST_HIDE_XEN = 1 << 2 };
+enum xp_host_flag { XP_HOST_FRAME_POINTERS = 1 << 0, XP_HOST_GUEST = 1 << 1, XP_HOST_HIDE_XEN = 1 << 2, XP_HOST_IA64 = 1 << 3 };
 enum xp_task_change { XP_TASK_SEEN, XP_TASK_FORKED, XP_TASK_EXECED, XP_TASK_RENAMED };
 
 struct xp_counts {

@@ -152,6 +152,15 @@ static uint32_t name_stack(struct loader *loader, const struct xp_site *site, ui
 	return index;
 }
 
+static uint32_t last_place(struct loader *loader)
+{
+	const struct xp_place place = xp_resolved_place(loader->resolver);
+	const uint32_t index = xp_intern(&loader->profile->places, &place, sizeof(place));
+
+	loader->profile->out_of_memory |= index == XP_NONE;
+	return index;
+}
+
 static void name_task(struct loader *loader, const struct xp_site *site, uint64_t time, struct target *target)
 {
 	const struct xp_processes *processes = &loader->host.processes;
@@ -194,6 +203,8 @@ static void name_site(struct loader *loader, const struct xp_site *site, uint64_
 
 		of[XP_KEY_IMAGE] = leaf.image;
 		of[XP_KEY_SYMBOL] = leaf.symbol;
+		if (keys & XP_KEY_BIT(XP_KEY_PLACE))
+			of[XP_KEY_PLACE] = last_place(loader);
 		if (!leaf.image && loader->query->unknown_by_mode && (keys & XP_KEY_BIT(XP_KEY_IMAGE)))
 			keys |= XP_KEY_BIT(XP_KEY_MODE);
 	}
@@ -308,6 +319,7 @@ static void add_host(struct loader *loader, const struct xp_reader_summary *summ
 	profile->duration_ns += duration;
 	profile->settled &= summary->settled;
 	profile->has_stacks |= host->depth != 0;
+	profile->is_ia64 = host->flags & XP_HOST_IA64;
 	profile->source = xp_profile_intern(profile, host->source);
 	profile->cpu_model = xp_profile_intern(profile, host->cpu_model);
 	profile->cpu_khz = host->cpu_khz;
@@ -461,6 +473,7 @@ void xp_profile_free(struct xp_profile *profile)
 {
 	xp_interner_free(&profile->strings);
 	xp_interner_free(&profile->stacks);
+	xp_interner_free(&profile->places);
 	xp_interner_free(&profile->notices);
 	free(profile->rows.items);
 	free(profile->events.items);

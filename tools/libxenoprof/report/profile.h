@@ -19,6 +19,7 @@ enum xp_key {
 	XP_KEY_TID,
 	XP_KEY_PROGRAM,
 	XP_KEY_STACK,
+	XP_KEY_PLACE, /* an index into the profile's places */
 	XP_NR_KEYS,
 };
 
@@ -38,6 +39,11 @@ struct xp_row {
 struct xp_frame {
 	uint32_t image, symbol;
 	uint16_t layer, is_gap;
+};
+
+/* A PC and the start of its function: as linked where the image is known, and else as sampled. */
+struct xp_place {
+	uint64_t address, function;
 };
 
 struct xp_query {
@@ -65,7 +71,7 @@ struct xp_profile_domain {
 
 struct xp_profile {
 	struct xp_interner strings; /* safe text */
-	struct xp_interner stacks, notices;
+	struct xp_interner stacks, places, notices;
 	XP_VECTOR(struct xp_row) rows; /* by event, and then most samples first */
 	XP_VECTOR(struct xp_profile_event) events;
 	XP_VECTOR(struct xp_profile_domain) domains; /* by id */
@@ -74,7 +80,7 @@ struct xp_profile {
 	uint64_t duration_ns, cpu_khz;
 	uint32_t source, cpu_model;
 	unsigned int separate;
-	bool settled, has_stacks;
+	bool settled, has_stacks, is_ia64;
 	bool out_of_memory;
 };
 
@@ -132,6 +138,8 @@ struct xp_resolver *xp_resolver_new(struct xp_profile *profile, const struct xp_
 				    const struct xp_overrides *overrides);
 struct xp_frame xp_resolve(struct xp_resolver *resolver, const struct xp_site *site, unsigned int frame, uint64_t time,
 			   struct xp_span *span);
+/* Of the last frame that was resolved. */
+struct xp_place xp_resolved_place(const struct xp_resolver *resolver);
 void xp_resolver_free(struct xp_resolver *resolver);
 
 /* The formats of "xenoprof report". */

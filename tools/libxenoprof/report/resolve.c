@@ -27,6 +27,7 @@ struct xp_resolver {
 	const struct xp_overrides *overrides;
 	struct image xen;
 	bool xen_looked_up;
+	struct xp_place place;
 	struct kernel *kernels[XP_MAX_DOMAIN + 1];
 	bool told_unlisted[XP_MAX_DOMAIN + 1];
 	struct program *programs; /* by the host's file number */
@@ -70,8 +71,14 @@ static void use_table(struct xp_resolver *resolver, struct image *image, const s
 	resolver->profile->out_of_memory |= !image->table;
 }
 
-static uint32_t symbol_name(struct xp_resolver *resolver, const struct image *image, const struct xp_symbol *symbol)
+static uint32_t symbol_name(struct xp_resolver *resolver, const struct image *image, uint64_t linked)
 {
+	const struct xp_symbol *symbol = xp_table_find(image->table, linked);
+
+	resolver->place = (struct xp_place){linked, symbol ? symbol->start : 0};
+	if (!symbol)
+		return 0;
+
 	uint32_t *name = &image->symbol_names[symbol - image->table->symbols.items];
 
 	if (!*name) {
@@ -112,11 +119,8 @@ static void resolve_xen(struct xp_resolver *resolver, uint64_t address, struct x
 	if (!resolver->xen.table)
 		return;
 
-	const struct xp_symbol *symbol = xp_table_find(resolver->xen.table, address);
-
 	frame->image = resolver->xen.name;
-	if (symbol)
-		frame->symbol = symbol_name(resolver, &resolver->xen, symbol);
+	frame->symbol = symbol_name(resolver, &resolver->xen, address);
 }
 
 static bool try_kernel(struct xp_resolver *resolver, uint16_t domain, const struct xp_table *table, struct kernel *kernel)
@@ -185,6 +189,7 @@ static struct xp_frame module_frame(struct xp_resolver *resolver, const struct x
 
 	if (!symbol)
 		return (struct xp_frame){0};
+	resolver->place.function = symbol->start;
 	return (struct xp_frame){
 		.image = xp_profile_intern(resolver->profile, xp_table_string(table, symbol->module)),
 		.symbol = xp_profile_intern(resolver->profile, xp_table_string(table, symbol->name)),
@@ -227,10 +232,8 @@ static bool resolve_kernel(struct xp_resolver *resolver, uint16_t domain, uint64
 		return true;
 
 	if (xp_table_spans(table, address - kernel->slide)) {
-		const struct xp_symbol *symbol = xp_table_find(table, address - kernel->slide);
-
 		frame->image = kernel->image.name;
-		frame->symbol = symbol ? symbol_name(resolver, &kernel->image, symbol) : 0;
+		frame->symbol = symbol_name(resolver, &kernel->image, address - kernel->slide);
 		return true;
 	}
 	/* A file that needs a slide is from another boot, when modules lay elsewhere. */
@@ -287,13 +290,8 @@ static void resolve_user(struct xp_resolver *resolver, const struct xp_site *sit
 	uint64_t linked = address - mapping->start + mapping->offset;
 
 	/* The recorded vdso is the 64-bit one, and is linked at 0. */
-	if (!table || !(table->kind == XP_TABLE_VDSO ? address >> 32 : xp_table_address_of(table, linked, &linked)))
-		return;
-
-	const struct xp_symbol *symbol = xp_table_find(table, linked);
-
-	if (symbol)
-		frame->symbol = symbol_name(resolver, &program->image, symbol);
+	if (table && (table->kind == XP_TABLE_VDSO ? address >> 32 : xp_table_address_of(table, linked, &linked)))
+		frame->symbol = symbol_name(resolver, &program->image, linked);
 }
 
 static uint32_t oprofile_image(struct xp_resolver *resolver, const struct xp_site *site, const struct xp_frame *frame,
@@ -330,6 +328,7 @@ struct xp_frame xp_resolve(struct xp_resolver *resolver, const struct xp_site *s
 	struct xp_frame frame = {0};
 	bool in_kernel = true;
 
+	resolver->place = (struct xp_place){.address = address};
 	if (index && !site->frames[index])
 		return (struct xp_frame){.is_gap = true};
 
@@ -346,6 +345,11 @@ struct xp_frame xp_resolve(struct xp_resolver *resolver, const struct xp_site *s
 	if (resolver->query->oprofile_names)
 		frame.image = oprofile_image(resolver, site, &frame, in_kernel);
 	return frame;
+}
+
+struct xp_place xp_resolved_place(const struct xp_resolver *resolver)
+{
+	return resolver->place;
 }
 
 struct xp_resolver *xp_resolver_new(struct xp_profile *profile, const struct xp_query *query, const struct xp_host *host,

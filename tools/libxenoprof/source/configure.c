@@ -7,6 +7,8 @@
 
 enum { TRIAL_MICROSECONDS = 100000, STACK_BYTES = 12288, FALLBACK_PERIOD = 10000 };
 
+#define IA64_DEFAULT_EVENT "CPU_CYCLES:1000000:0:1:1"
+
 struct plan {
 	int device;
 	unsigned int hz;
@@ -111,13 +113,14 @@ static bool add_event(struct plan *plan, const char *text, struct xp_error *erro
 	return true;
 }
 
-static bool choose_events(struct plan *plan, const char *const *names, struct xp_error *error)
+static bool choose_events(struct plan *plan, const struct xp_record_options *options, struct xp_error *error)
 {
+	const char *const *names = options->events;
 	struct xp_error why;
 
 	if (!names || !names[0] || (!names[1] && !strcmp(names[0], "default"))) {
 		if (probe(plan, &why))
-			return add_event(plan, "cycles", error);
+			return add_event(plan, plan->cpu.is_ia64 && !options->hz ? IA64_DEFAULT_EVENT : "cycles", error);
 		xp_emit_note(plan->output, "Sampling with the timer, because %s.", why.message);
 		return add_event(plan, "timer", error);
 	}
@@ -129,17 +132,17 @@ static bool choose_events(struct plan *plan, const char *const *names, struct xp
 	       xp_fail(error, "cannot count %s: %s. Leave the event out to sample with the timer.", plan->call.events[0].name, why.message);
 }
 
-bool xp_configure(int device, const struct xp_record_options *options, struct xp_output *output, struct xp_error *error)
+bool xp_configure(int device, const struct xp_cpu *cpu, const struct xp_record_options *options, struct xp_output *output, struct xp_error *error)
 {
-	struct plan plan = {.device = device, .hz = options->hz ? options->hz : XP_DEFAULT_HZ, .output = output, .cpu = xp_this_cpu()};
+	struct plan plan = {.device = device, .hz = options->hz ? options->hz : XP_DEFAULT_HZ, .output = output, .cpu = *cpu};
 	struct xenoprof_config *config = &plan.call.op.u.config;
 
-	if (!choose_events(&plan, options->events, error))
+	if (!choose_events(&plan, options, error))
 		return false;
 
 	config->source = plan.kinds[0] == XP_EVENT_TIMER ? XENOPROF_SOURCE_TIMER : XENOPROF_SOURCE_PMU;
-	config->depth = options->depth;
-	config->stack_bytes = options->depth ? STACK_BYTES : 0;
+	config->depth = cpu->is_ia64 ? 0 : options->depth;
+	config->stack_bytes = config->depth ? STACK_BYTES : 0;
 	for (unsigned int i = 0; i < config->nr_events; i++) {
 		if (plan.call.events[i].period)
 			continue;
@@ -148,5 +151,7 @@ bool xp_configure(int device, const struct xp_record_options *options, struct xp
 		else if (!find_period(&plan, i, error))
 			return false;
 	}
-	return submit(&plan, &plan.call, error);
+	/* On ia64 too this comes first, since its refusals name their causes more closely than perfmon's. */
+	return submit(&plan, &plan.call, error) &&
+	       (!cpu->is_ia64 || config->source != XENOPROF_SOURCE_PMU || xp_perfmon_load(device, plan.call.events, config->nr_events, error));
 }

@@ -38,6 +38,7 @@ static void explain(unsigned int cause, unsigned int detail, int result, struct 
 		[XENOPROF_ERR_RUNNING] = "sampling is on; stop it first",
 		[XENOPROF_ERR_NO_MEMORY] = "Xen is out of memory; free some, for example with xl mem-set",
 		[XENOPROF_ERR_NO_DOMAIN] = "there is no such domain; see xl list",
+		[XENOPROF_ERR_CONTEXT_HELD] = "a perfmon context is in use; end the program that holds it, or run opcontrol --shutdown",
 		[XENOPROF_ERR_PMU_WATCHDOG] = "Xen's NMI watchdog holds the counters (boot Xen without 'watchdog' to free them)",
 		[XENOPROF_ERR_PMU_VPMU] = "Xen's vPMU holds the counters (boot Xen without 'vpmu' to free them)",
 	};

@@ -57,7 +57,7 @@ static bool diagnose_counters(int device, bool test, FILE *out, struct xp_error 
 		fprintf(out, "Counters:  not available: %s\n", error->message);
 		return !test;
 	}
-	fprintf(out, "Counters:  %s version %u, %u general and %u fixed, counting at %u MHz\n", pmu->vendor == XENOPROF_PMU_AMD ? "AMD" : "Intel",
+	fprintf(out, "Counters:  %s version %u, %u general and %u fixed, counting at %u MHz\n", pmu->vendor == XENOPROF_PMU_AMD ? "AMD" : pmu->vendor == XENOPROF_PMU_INTEL ? "Intel" : "Itanium",
 		pmu->version, pmu->nr_general, pmu->nr_fixed, (pmu->cycles_khz + 500) / 1000);
 	return !test || self_test(device, out, error);
 }

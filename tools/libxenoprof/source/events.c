@@ -5,11 +5,9 @@
  *   NAME:COUNT[:UM[:KERNEL[:USER]]]               OProfile's
  */
 #include <ctype.h>
+#include <inttypes.h>
 #include <perfmon/pfmlib.h>
 #include <strings.h>
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 #include "source/events.h"
 
@@ -21,48 +19,28 @@
 #define CONTROL_BITS UINT64_C(0x30000530000)
 #define UNIT_MASK_SHIFT 8
 
-/* Codes for Intel, for AMD from family 17h on, and for earlier AMD; 0 where there is none. */
+/* Above these bits, Xen notes the counter that an ia64 event is on. */
+#define IA64_CODE_BITS UINT64_C(0xffffffffff)
+
+/* Codes for Intel, for AMD from family 17h on, for earlier AMD, and for ia64; 0 where there is none. */
 static const struct portable_event {
 	const char *name, *aliases;
-	uint16_t intel, zen, amd;
+	uint16_t intel, zen, amd, ia64;
 	const char *meaning;
 } portable_events[] = {
-	{"cycles", "cpu-cycles CPU_CLK_UNHALTED", 0x003c, 0x0076, 0x0076, "clock cycles while not halted"},
-	{"instructions", "INST_RETIRED RETIRED_INSTRUCTIONS", 0x00c0, 0x00c0, 0x00c0, "instructions retired"},
-	{"cache-references", "LLC_REFS", 0x4f2e, 0xff60, 0x077d, "requests to the last-level cache (on AMD, to L2)"},
-	{"cache-misses", "LLC_MISSES", 0x412e, 0x0964, 0x077e, "misses in that cache"},
-	{"branches", "branch-instructions BR_INST_RETIRED", 0x00c4, 0x00c2, 0x00c2, "branches retired"},
-	{"branch-misses", "BR_MISS_PRED_RETIRED", 0x00c5, 0x00c3, 0x00c3, "mispredicted branches retired"},
-	{"ref-cycles", "", 0x0300, 0, 0, "cycles at the nominal clock rate (Intel only)"},
+	{"cycles", "CPU_CYCLES cpu-cycles CPU_CLK_UNHALTED", 0x003c, 0x0076, 0x0076, 0x12, "clock cycles while not halted"},
+	{"instructions", "IA64_INST_RETIRED INST_RETIRED RETIRED_INSTRUCTIONS", 0x00c0, 0x00c0, 0x00c0, 0x08, "instructions retired"},
+	{"cache-references", "LLC_REFS", 0x4f2e, 0xff60, 0x077d, 0, "requests to the last-level cache (on AMD, to L2)"},
+	{"cache-misses", "LLC_MISSES", 0x412e, 0x0964, 0x077e, 0, "misses in that cache"},
+	{"branches", "branch-instructions BR_INST_RETIRED", 0x00c4, 0x00c2, 0x00c2, 0, "branches retired"},
+	{"branch-misses", "BR_MISS_PRED_RETIRED", 0x00c5, 0x00c3, 0x00c3, 0, "mispredicted branches retired"},
+	{"ref-cycles", "", 0x0300, 0, 0, 0, "cycles at the nominal clock rate (Intel only)"},
 };
-
-struct xp_cpu xp_this_cpu(void)
-{
-	struct xp_cpu cpu = {0};
-#ifdef __x86_64__
-	unsigned int words[12], highest, signature;
-
-	__cpuid(0, highest, words[0], words[2], words[1]);
-	memcpy(cpu.vendor, words, 12);
-	__cpuid(1, signature, words[0], words[1], words[2]);
-	cpu.family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
-	highest = __get_cpuid_max(0x80000000, NULL);
-	if (highest >= 0x80000004) {
-		char model[sizeof(words) + 1] = "";
-
-		for (size_t i = 0; i < 3; i++)
-			__cpuid(0x80000002 + i, words[4 * i], words[4 * i + 1], words[4 * i + 2], words[4 * i + 3]);
-		memcpy(model, words, sizeof(words));
-		for (char *end = strchr(model, 0); end > model && end[-1] == ' ';)
-			*--end = 0;
-		snprintf(cpu.model, sizeof(cpu.model), "%s", model + strspn(model, " "));
-	}
-#endif
-	return cpu;
-}
 
 static uint64_t portable_code(const struct portable_event *event, const struct xp_cpu *cpu)
 {
+	if (cpu->is_ia64)
+		return event->ia64;
 	return !strcmp(cpu->vendor, "GenuineIntel") ? event->intel : cpu->family >= 0x17 ? event->zen : event->amd;
 }
 
@@ -180,6 +158,9 @@ static bool encode(const struct spec *spec, const struct xp_cpu *cpu, struct xen
 	if (!portable && !(name[0] == 'r' && xp_parse_number(name + 1, 16, UINT64_MAX, &event->code))) {
 		struct xp_buffer masked = {0};
 
+		if (cpu->is_ia64)
+			return xp_fail(error, "unknown event '%s'. On ia64 there are CPU_CYCLES, IA64_INST_RETIRED and raw codes, such as r12.", name);
+
 		/* libpfm4 refuses an event that needs a unit mask unless it is shown one. */
 		xp_put_format(&masked, spec->unit_mask ? "%s:0x%x" : "%s", name, (unsigned int)spec->unit_mask);
 
@@ -210,6 +191,19 @@ bool xp_parse_event(const char *text, const struct xp_cpu *cpu, struct xenoprof_
 	xp_buffer_free(&spec.label);
 	free(copy);
 	return ok;
+}
+
+/* By the first alias, which is Intel's name for it. */
+void xp_name_ia64_event(struct xenoprof_event *event)
+{
+	const uint64_t code = event->code & IA64_CODE_BITS;
+	char *end = event->name + sprintf(event->name, "r%" PRIx64, code);
+
+	for (const struct portable_event *known = portable_events; known < portable_events + XP_COUNT(portable_events); known++)
+		if (code && code == known->ia64)
+			end = event->name + sprintf(event->name, "%.*s", (int)strcspn(known->aliases, " "), known->aliases);
+	if (event->modes != (USER | KERNEL | XEN))
+		sprintf(end, ":%s%s%s", event->modes & USER ? "u" : "", event->modes & KERNEL ? "k" : "", event->modes & XEN ? "x" : "");
 }
 
 static void write_pmu_events(const pfm_pmu_info_t *pmu, FILE *out)

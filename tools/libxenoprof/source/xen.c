@@ -22,6 +22,7 @@ struct xp_source {
 	struct xp_output *output;
 	int device, epoll;
 	struct xenoprof_info info;
+	struct xp_cpu cpu;
 	bool control, sampling;
 	uint16_t self; /* as first seen: a restored domain keeps it in its recording */
 	unsigned int depth, separate, vcpu_pages;
@@ -74,11 +75,13 @@ static void learn_events(struct xp_source *source)
 	source->generation = source->info.generation;
 	for (uint32_t i = 0; i < MIN(source->info.config.nr_events, XENOPROF_MAX_EVENTS); i++) {
 		struct xenoprof_ioc_call call = {.op.u.event.index = i};
-		const struct xenoprof_event *given = &call.op.u.event;
+		struct xenoprof_event *given = &call.op.u.event;
 		unsigned int id = 0;
 
 		if (!xp_device_call(source->device, XENOPROF_OP_get_event, &call, NULL))
 			return;
+		if (source->cpu.is_ia64 && !*given->name)
+			xp_name_ia64_event(given);
 
 		struct xp_host_event event = {source->info.config.source, given->modes, given->code, given->period, ""};
 
@@ -102,14 +105,14 @@ static void emit_own_domain(struct xp_source *source)
 
 static void describe(struct xp_source *source)
 {
-	const struct xp_cpu cpu = xp_this_cpu();
 	const unsigned int flags = (source->info.flags & XENOPROF_INFO_FRAME_POINTERS ? XP_HOST_FRAME_POINTERS : 0) |
-				   (source->info.flags & XENOPROF_INFO_HIDE_XEN ? XP_HOST_HIDE_XEN : 0) | (source->control ? 0 : XP_HOST_GUEST);
+				   (source->info.flags & XENOPROF_INFO_HIDE_XEN ? XP_HOST_HIDE_XEN : 0) | (source->control ? 0 : XP_HOST_GUEST) |
+(source->cpu.is_ia64 ? XP_HOST_IA64 : 0);
 
 	xp_emit_fact(source->output, &(struct xp_fact){
 		.kind = XP_FACT_HOST,
 		.host = {source->self, source->info.cpu_khz, source->depth, flags, source->separate, (uint64_t)time(NULL)},
-		.texts = {"xen", cpu.model, cpu.vendor, source->xen_build_id},
+		.texts = {"xen", source->cpu.model, source->cpu.vendor, source->xen_build_id},
 	});
 	for (unsigned int id = 0; id < source->output->host.nr_events; id++) {
 		const struct xp_host_event event = source->output->host.events[id];
@@ -241,6 +244,8 @@ static bool switch_sampling(struct xp_source *source, bool on, struct xp_error *
 {
 	struct xenoprof_ioc_call call = {0};
 
+	if (source->control && source->cpu.is_ia64 && source->info.config.source == XENOPROF_SOURCE_PMU)
+		return xp_perfmon_switch(source->device, on, error);
 	if (source->control)
 		return xp_device_call(source->device, on ? XENOPROF_OP_start : XENOPROF_OP_stop, &call, error);
 	if (!ioctl(source->device, XENOPROF_IOC_LEND, on))
@@ -368,11 +373,11 @@ static uint32_t ring_pages(unsigned int samples, uint32_t usual, uint32_t most)
 
 static bool open_as_control(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
 {
-	const uint32_t pages = ring_pages(options->cpu_ring_samples, options->depth ? STACK_CPU_PAGES : CPU_PAGES, XENOPROF_MAX_RING_PAGES);
+	const uint32_t pages = ring_pages(options->cpu_ring_samples, source->depth ? STACK_CPU_PAGES : CPU_PAGES, XENOPROF_MAX_RING_PAGES);
 
-	source->vcpu_pages = ring_pages(options->vcpu_ring_samples, options->depth ? STACK_VCPU_PAGES : VCPU_PAGES, XENOPROF_MAX_RING_PAGES);
+	source->vcpu_pages = ring_pages(options->vcpu_ring_samples, source->depth ? STACK_VCPU_PAGES : VCPU_PAGES, XENOPROF_MAX_RING_PAGES);
 	source->roster = (struct xp_roster){.device = source->device, .self = source->self, .output = source->output};
-	if (!xp_device_claim(source->device, error) || !xp_configure(source->device, options, source->output, error))
+	if (!xp_device_claim(source->device, error) || !xp_configure(source->device, &source->cpu, options, source->output, error))
 		return false;
 	xp_roster_open(&source->roster, !options->omit_self);
 	for (uint32_t cpu = 0; cpu < source->info.nr_cpus; cpu++)
@@ -411,10 +416,10 @@ static bool open_as_guest(struct xp_source *source, const struct xp_record_optio
 
 	if (options->hz || (options->events && options->events[0]))
 		xp_notify(&source->output->listener, "The events and their rate are dom0's to choose, so those given here are not used.");
-	if (options->depth && !source->info.config.depth)
+	if (source->depth && !source->info.config.depth)
 		xp_emit_note(source->output, "dom0 is not taking call stacks, so there are none. There, add: --callgraph=%u", options->depth);
 	for (uint32_t vcpu = 0; vcpu < source->info.nr_vcpus; vcpu++)
-		if (!add_ring(source, 0, vcpu, ring_pages(options->vcpu_ring_samples, XENOPROF_MAX_GUEST_PAGES, XENOPROF_MAX_GUEST_PAGES), error))
+		if (!add_ring(source, 0, vcpu, ring_pages(options->vcpu_ring_samples, source->info.config.depth ? XENOPROF_MAX_GUEST_PAGES : CPU_PAGES, XENOPROF_MAX_GUEST_PAGES), error))
 			return false;
 	return true;
 }
@@ -471,10 +476,13 @@ static struct xp_source *open_source(const struct xp_record_options *options, st
 		return NULL;
 	}
 	source->output = output;
-	source->depth = options->depth;
 	source->separate = options->separate;
 	source->epoll = epoll_create1(EPOLL_CLOEXEC);
 	source->device = xp_device_open(&source->info, error);
+	source->cpu = xp_cpu_of(&source->info);
+	source->depth = source->cpu.is_ia64 ? 0 : options->depth;
+	if (source->depth != options->depth)
+		xp_emit_note(output, "There are no call stacks on ia64.");
 	source->self = source->info.domid;
 	source->control = source->info.role == XENOPROF_ROLE_CONTROL;
 	if (source->device < 0 || !open_session(source, options, error)) {

@@ -10,6 +10,8 @@
 #ifndef __XEN_PUBLIC_XENOPROF_ABI_H__
 #define __XEN_PUBLIC_XENOPROF_ABI_H__
 
+#include "xenoprof_perfmon.h"
+
 #define XENOPROF_ABI_VERSION 1
 
 /* Operations.  0-17 were the legacy ones, and fail with EOPNOTSUPP. */
@@ -26,6 +28,7 @@
 #define XENOPROF_OP_get_event  42 /* u.event    owner or active domain    */
 #define XENOPROF_OP_attach     43 /* u.ring     likewise; frames follow   */
 #define XENOPROF_OP_detach     44 /* u.ring     owner or active domain    */
+#define XENOPROF_OP_arch       45 /* u.perfmon  the owner; only on ia64   */
 
 /* Causes of failure, in xenoprof_op.error, with the errno that is returned. */
 #define XENOPROF_OK               0
@@ -54,12 +57,17 @@
 #define XENOPROF_ERR_PMU_WATCHDOG 23 /* EBUSY                              */
 #define XENOPROF_ERR_PMU_VPMU     24 /* EBUSY                              */
 #define XENOPROF_ERR_PMU_FIRMWARE 25 /* EBUSY   detail: the CPU            */
+#define XENOPROF_ERR_UNSUPPORTED  26 /* ENOSYS                             */
+#define XENOPROF_ERR_NO_CONTEXT   27 /* EINVAL                             */
+#define XENOPROF_ERR_CONTEXT_HELD 28 /* EBUSY                              */
+#define XENOPROF_ERR_LOADED       29 /* EBUSY                              */
+#define XENOPROF_ERR_REGISTER     30 /* EINVAL  detail: its index          */
 
 /* Limits. */
 #define XENOPROF_PAGE_SIZE       4096
 #define XENOPROF_MAX_EVENTS      16
 #define XENOPROF_MAX_RING_PAGES  1024 /* data pages of an owner's ring */
-#define XENOPROF_MAX_GUEST_PAGES 128  /* and of an active domain's own */
+#define XENOPROF_MAX_GUEST_PAGES 512  /* and of an active domain's own */
 #define XENOPROF_MAX_XEN_FRAMES  32
 #define XENOPROF_MAX_DEPTH       128
 #define XENOPROF_MAX_STACK_BYTES 16384
@@ -121,12 +129,17 @@ struct xenoprof_info {
     uint32_t cpu_khz; /* control only */
     uint32_t build_id_size; /* 0 if Xen has none, or hides it */
     uint8_t build_id[32];
+#define XENOPROF_MACHINE_IA64   50 /* ELF's numbers */
+#define XENOPROF_MACHINE_X86_64 62
+    uint32_t machine;
+    uint32_t cpu_family;
 };
 
 /* All OUT: what every online CPU offers. */
 struct xenoprof_pmu {
-#define XENOPROF_PMU_AMD   1
-#define XENOPROF_PMU_INTEL 2
+#define XENOPROF_PMU_AMD     1
+#define XENOPROF_PMU_INTEL   2
+#define XENOPROF_PMU_ITANIUM 3 /* its version is the CPU family */
     uint32_t vendor;
     uint32_t version;
     uint32_t nr_general, nr_fixed; /* free counters */
@@ -201,6 +214,7 @@ struct xenoprof_op {
         struct xenoprof_domain domain;
         struct xenoprof_cpu_counts cpu;
         struct xenoprof_ring_id ring;
+        struct xenoprof_perfmon perfmon;
     } u;
 };
 

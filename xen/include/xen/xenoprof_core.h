@@ -120,8 +120,8 @@ union xenoprof_policy {
 
 /* A source of interrupts. */
 struct xenoprof_source {
-    /* Under xenoprof_lock, before the first start and after the last stop. */
-    struct xenoprof_status (*reserve)(void);
+    /* Optional.  Under xenoprof_lock, around all the starts and stops. */
+    void (*reserve)(void);
     void (*release)(void);
     /* On c's CPU, with interrupts off.  A failed start leaves no trace. */
     struct xenoprof_status (*start)(struct xenoprof_cpu *c);
@@ -138,10 +138,17 @@ struct xenoprof_session {
     struct xenoprof_event events[XENOPROF_MAX_EVENTS];
     struct xenoprof_target **targets; /* by domain id */
     struct xenoprof_cpu *cpus[NR_CPUS];
+    void *arch; /* the architecture's, and freed with the session */
 };
 
 extern spinlock_t xenoprof_lock;
 extern struct xenoprof_session xenoprof_session;
+extern uint32_t xenoprof_generation; /* counts configurations */
+
+/* xenoprof.c, under xenoprof_lock.  events has XENOPROF_MAX_EVENTS entries. */
+struct xenoprof_status xenoprof_configure(const struct xenoprof_config *config,
+                                          const struct xenoprof_event *events);
+void xenoprof_unconfigure(void);
 
 /* xenoprof_cpu.c, under xenoprof_lock */
 bool xenoprof_cpus_alloc(void);
@@ -214,6 +221,13 @@ void arch_xenoprof_capture(const struct cpu_user_regs *regs,
 unsigned int arch_xenoprof_guest_state(const struct xenoprof_capture *cap,
                                        const struct xenoprof_config *config,
                                        struct xenoprof_guest_state *state);
+
+/* Under xenoprof_lock, for the session's owner: XENOPROF_OP_arch. */
+struct xenoprof_status arch_xenoprof_op(const struct xenoprof_op *op,
+                                        XEN_GUEST_HANDLE_PARAM(void) arg);
+
+/* Fill in machine and cpu_family. */
+void arch_xenoprof_identify(struct xenoprof_info *info);
 
 /* Fill in type, paging and syscall_entry. */
 void arch_xenoprof_describe(const struct domain *d,

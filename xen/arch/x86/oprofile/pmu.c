@@ -18,8 +18,8 @@
 
 #include "pmu.h"
 
-/* How long an overflow's NMI may trail the handling of that overflow. */
-#define LATE_NMI_NS MILLISECS(10)
+/* In .late_nmis: the count has been raised since the CPU was last tended. */
+#define LATE_FRESH (1u << 31)
 
 #define NMI_REASON_PORT   0x61
 #define NMI_REASON_ERRORS 0xc0
@@ -27,7 +27,7 @@
 struct pmu_cpu {
     struct xenoprof_cpu *c;
     bool live;
-    s_time_t late_until; /* one NMI without an overflow is ours till then */
+    unsigned int late_nmis; /* so many without an overflow may still be ours */
     uint64_t nr_nmis, stuck_at;
     struct pmu_plan plan;
     uint64_t loaded[XENOPROF_MAX_EVENTS]; /* events from load to overflow */
@@ -111,9 +111,19 @@ static uint64_t progress(const struct pmu_cpu *p, unsigned int i)
            counter_mask(&p->plan.layout, p->plan.slot[i]);
 }
 
-static void expect_late_nmi(struct pmu_cpu *p, s_time_t now)
+/* For overflows that were dealt with before their own NMIs came. */
+static void expect_late_nmis(struct pmu_cpu *p, unsigned int count)
 {
-    ACCESS_ONCE(p->late_until) = now + LATE_NMI_NS;
+    ACCESS_ONCE(p->late_nmis) =
+        max(count, p->late_nmis & ~LATE_FRESH) | LATE_FRESH;
+}
+
+/* NMIs merge, so some never come.  By progress, since a CPU can be stalled. */
+static void age_late_nmis(struct pmu_cpu *p)
+{
+    unsigned int old = ACCESS_ONCE(p->late_nmis);
+
+    (void)cmpxchg(&p->late_nmis, old, old & LATE_FRESH ? old & ~LATE_FRESH : 0);
 }
 
 /* Program every register from scratch, since a host sleep clears them. */
@@ -145,10 +155,7 @@ static void run_counters(struct pmu_cpu *p)
     clear_status(p, p->plan.slots);
     apic_write(APIC_LVTPC, APIC_DM_NMI);
 
-    /*
-     * An NMI between these two finds no overflow, but switches the counters on
-     * and may be followed by one that throttles: so look before switching on.
-     */
+    /* An NMI may throttle between two selects, and leave the rest to go on. */
     ACCESS_ONCE(p->live) = true;
     set_counting(p, true);
     if ( !ACCESS_ONCE(p->live) )
@@ -156,14 +163,16 @@ static void run_counters(struct pmu_cpu *p)
 }
 
 /* Also in the NMI, to throttle. */
-static void halt_counters(struct pmu_cpu *p, s_time_t now)
+static void halt_counters(struct pmu_cpu *p)
 {
     unsigned int i;
 
-    expect_late_nmi(p, now);
+    /* One may be latched, and each counter can overflow once more. */
+    expect_late_nmis(p, session->config.nr_events + 1);
     if ( !xchg(&p->live, false) )
         return;
 
+    apic_write(APIC_LVTPC, APIC_DM_NMI | APIC_LVT_MASKED);
     set_counting(p, false);
     for_each_event ( i )
         p->c->counted[i] += progress(p, i);
@@ -199,20 +208,20 @@ static unsigned int handle_overflows(struct pmu_cpu *p,
     }
 
     if ( handled && xenoprof_charge(p->c, now) )
-        halt_counters(p, now);
+        halt_counters(p);
     else
         set_counting(p, true);
 
     return handled;
 }
 
-static bool claim_late_nmi(struct pmu_cpu *p, s_time_t now, unsigned int cpu)
+static bool claim_late_nmi(struct pmu_cpu *p, unsigned int cpu)
 {
-    if ( now >= p->late_until ||
+    if ( !(p->late_nmis & ~LATE_FRESH) ||
          (cpu == nmi_cpu && (inb(NMI_REASON_PORT) & NMI_REASON_ERRORS)) )
         return false;
 
-    p->late_until = 0;
+    p->late_nmis--;
 
     return true;
 }
@@ -220,17 +229,15 @@ static bool claim_late_nmi(struct pmu_cpu *p, s_time_t now, unsigned int cpu)
 static int cf_check overflow_nmi(const struct cpu_user_regs *regs, int cpu)
 {
     struct pmu_cpu *p = &this_cpu(pmu_cpu);
-    s_time_t now = NOW();
     unsigned int handled =
-        ACCESS_ONCE(p->live) ? handle_overflows(p, regs, now) : 0;
+        ACCESS_ONCE(p->live) ? handle_overflows(p, regs, NOW()) : 0;
 
     if ( !handled )
-        return claim_late_nmi(p, now, cpu) ||
+        return claim_late_nmi(p, cpu) ||
                (displaced_callback && displaced_callback(regs, cpu));
 
-    /* The second overflow's own NMI may be waiting behind this one. */
     if ( handled > 1 )
-        expect_late_nmi(p, now);
+        expect_late_nmis(p, handled - 1);
 
     /* Only a return to a guest is sure to look for the softirq. */
     if ( !guest_mode(regs) )
@@ -264,8 +271,9 @@ static s_time_t cf_check pmu_tend(struct xenoprof_cpu *c, s_time_t now)
 {
     struct pmu_cpu *p = &this_cpu(pmu_cpu);
 
+    age_late_nmis(p);
     if ( ACCESS_ONCE(p->live) && is_stuck(p) )
-        halt_counters(p, now);
+        halt_counters(p);
     if ( !ACCESS_ONCE(p->live) && !ACCESS_ONCE(c->throttled_at) )
         run_counters(p);
 
@@ -285,6 +293,7 @@ static struct xenoprof_status cf_check pmu_start(struct xenoprof_cpu *c)
         return status;
 
     p->c = c;
+    p->late_nmis = 0;
     p->lvtpc = apic_read(APIC_LVTPC);
     if ( layout->global_control )
         rdmsrl(layout->global_control, p->global_control);
@@ -307,7 +316,7 @@ static void cf_check pmu_stop(struct xenoprof_cpu *c)
     const struct pmu_layout *layout = &p->plan.layout;
     unsigned int i;
 
-    halt_counters(p, NOW());
+    halt_counters(p);
 
     /* Restoring a vector of 0 in fixed mode would raise an APIC error. */
     if ( !(p->lvtpc & (APIC_DM_NMI | APIC_VECTOR_MASK)) )
@@ -327,11 +336,9 @@ static void cf_check pmu_stop(struct xenoprof_cpu *c)
     p->c = NULL;
 }
 
-static struct xenoprof_status cf_check pmu_reserve(void)
+static void cf_check pmu_reserve(void)
 {
     displaced_callback = set_nmi_callback(overflow_nmi);
-
-    return XENOPROF_SUCCESS;
 }
 
 static void cf_check pmu_release(void)

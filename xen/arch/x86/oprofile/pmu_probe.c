@@ -203,6 +203,19 @@ struct xenoprof_status arch_xenoprof_probe(const struct xenoprof_event *events,
     return xenoprof_pmu_plan(events, nr_events, &plan, pmu);
 }
 
+/* x86 has no operation of its own. */
+struct xenoprof_status arch_xenoprof_op(const struct xenoprof_op *op,
+                                        XEN_GUEST_HANDLE_PARAM(void) arg)
+{
+    return xenoprof_status(XENOPROF_ERR_UNSUPPORTED, 0);
+}
+
+void arch_xenoprof_identify(struct xenoprof_info *info)
+{
+    info->machine = XENOPROF_MACHINE_X86_64;
+    info->cpu_family = boot_cpu_data.x86;
+}
+
 static int __init cf_check xenoprof_pmu_init(void)
 {
     vpmu_booted = vpmu_mode != XENPMU_MODE_OFF;
