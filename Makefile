@@ -1,4 +1,5 @@
 # make            the tools, into build/bin/
+# make install    and into PREFIX (/usr/local)
 # make demo       set up, boot Xen under QEMU, profile it and print the report
 # make check      set up, lint, and run every test
 # make soak       the long live tests
@@ -7,7 +8,7 @@
 
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: all demo check soak fuzz xen-patch clean distclean
+.PHONY: all install demo check soak fuzz xen-patch clean distclean
 
 JOBS := -j$(shell nproc)
 
@@ -17,18 +18,25 @@ include mk/tools.mk mk/rig.mk mk/model.mk mk/tests.mk mk/lint.mk
 
 demo:
 	@scripts/install-packages tools rig
-	@$(MAKE) -s $(JOBS) $(WORKLOADS)
 	@tests/demo/run
 
 check:
 	@scripts/install-packages tools rig qemu check
-	@$(MAKE) -s $(JOBS) test-programs rig
+	@echo "== Building the tools and the tests"
+	@$(MAKE) -s $(JOBS) test-programs rig build/debian/xen/.done
 	@tests/run
 
 soak:
 	@scripts/install-packages tools rig qemu check
-	@$(MAKE) -s $(JOBS) test-programs rig
 	@tests/run soak
+
+FUZZ_SECONDS := 3600
+
+fuzz:
+	@scripts/install-packages tools check
+	@$(MAKE) -s $(JOBS) build/tests/fuzz
+	@mkdir -p build/fuzz/corpus
+	cd build/fuzz && ../tests/fuzz -max_total_time=$(FUZZ_SECONDS) -len_control=0 -max_len=2000 corpus
 
 xen-patch:
 	@scripts/xen-patch "$(XEN_SRC)"

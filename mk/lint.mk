@@ -1,0 +1,42 @@
+# The linters. "make format" rewrites what lint-format would refuse.
+
+.PHONY: format lint-format lint-tidy lint-shell lint-python lint-sparse
+
+C_FILES := $(shell find xen linux-dom0 tools tests -name '*.[ch]')
+SCRIPTS := $(shell grep -r -l -E '^\#(!/bin/(ba)?sh| shellcheck shell=)' .ci scripts tests)
+tidy = $(addprefix tidy/,$1)
+
+format:
+	clang-format -i $(C_FILES)
+
+lint-format:
+	clang-format --dry-run -Werror $(C_FILES)
+
+# Each file with the flags that it is built with. The driver's turn comes with sparse.
+TIDY_X86 := $(sort $(X86_SOURCES) $(wildcard tests/model/x86/*.c))
+TIDY_IA64 := $(wildcard xen/arch/ia64/oprofile/*.c tests/model/ia64/*.c)
+TIDY_TOOLS := $(wildcard tools/*/*.c tools/*/*/*.c tests/unit/*.c tests/workloads/*.c tests/rig/*.c)
+TIDY_DRIVER := $(wildcard linux-dom0/drivers/xenoprof/*.c)
+$(call tidy,$(TIDY_X86)): TIDY_FLAGS := $(X86_CFLAGS)
+$(call tidy,$(TIDY_IA64)): TIDY_FLAGS := $(IA64_CFLAGS)
+$(call tidy,$(TIDY_TOOLS)): TIDY_FLAGS := $(XP_CFLAGS)
+$(call tidy,$(TIDY_DRIVER)): build/debian/dom0/.done
+$(call tidy,$(TIDY_DRIVER)): TIDY_FLAGS = -std=gnu11 -nostdinc -D__KERNEL__ -DMODULE -DKBUILD_MODNAME='"xenoprof"' \
+	-DCC_USING_FENTRY -Ixen/include/public -include linux/kconfig.h -include linux/compiler_types.h \
+	$(foreach tree,$(wildcard build/debian/dom0/usr/src/linux-headers-*), \
+		$(foreach part,arch/x86/include include,$(addprefix -isystem $(tree)/$(part),/ /generated /uapi /generated/uapi)))
+
+lint-tidy: $(call tidy,$(TIDY_X86) $(TIDY_IA64) $(TIDY_TOOLS) $(TIDY_DRIVER))
+
+tidy/%: $(EMPTY_HEADERS)/.done
+	clang-tidy --quiet $* -- $(TIDY_FLAGS)
+
+lint-shell:
+	shellcheck -x -P SCRIPTDIR -P scripts -P tests/cli $(SCRIPTS)
+
+lint-python:
+	pyflakes3 scripts/xen-patch
+	pycodestyle --max-line-length=100 scripts/xen-patch
+
+lint-sparse: build/debian/dom0/.done
+	$(RIG)/driver dom0 C=2 CF=-Wsparse-error

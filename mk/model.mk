@@ -7,8 +7,8 @@ MODEL_CFLAGS := -std=gnu17 -O1 -g -Wall -Wextra -Werror -Wno-unused-parameter -W
 MODEL_SOURCES := $(wildcard xen/common/*.c tests/model/*.c)
 X86_CFLAGS := $(MODEL_CFLAGS) -DMODEL_ARCH_H='"x86/arch.h"'
 X86_SOURCES := $(MODEL_SOURCES) $(wildcard xen/arch/x86/oprofile/*.c) tests/model/x86/hardware.c
-X86_TESTS := $(patsubst tests/model/x86/%.c,build/tests/model/%,$(wildcard tests/model/x86/test_*.c))
-MODEL_TESTS := $(X86_TESTS) build/tests/model/test_threads
+X86_TESTS := $(patsubst tests/model/x86/%.c,build/tests/programs/%,$(filter-out %/test_threads.c,$(wildcard tests/model/x86/test_*.c)))
+MODEL_TESTS := $(X86_TESTS) build/tests/programs/test_threads
 
 # An empty file for each header that the overlay takes from Xen.
 $(EMPTY_HEADERS)/.done: $(shell find xen -name '*.[ch]')
@@ -29,13 +29,13 @@ $(eval $(call variant,x86,$$(X86_CFLAGS) $$(SANITIZE)))
 $(eval $(call variant,x86-fuzz,$$(X86_CFLAGS) $$(SANITIZE) -fsanitize=fuzzer-no-link))
 $(eval $(call variant,x86-threads,$$(X86_CFLAGS) -fsanitize=thread))
 
-$(X86_TESTS): build/tests/model/%: build/obj/x86/tests/model/x86/%.o \
+$(X86_TESTS): build/tests/programs/%: build/obj/x86/tests/model/x86/%.o \
 		$(call variant_objects,x86,$(X86_SOURCES) tests/model/x86/fixture.c)
 	@mkdir -p $(@D)
 	clang $(SANITIZE) -o $@ $^ -lcmocka
 
-build/tests/model/test_threads: $(call variant_objects,x86-threads,$(X86_SOURCES) \
-		$(addprefix tests/model/x86/,fixture.c threads.c) tools/libxenoprof/source/ring.c) build/lib/libxenoprof.a
+build/tests/programs/test_threads: $(call variant_objects,x86-threads,$(X86_SOURCES) \
+		$(addprefix tests/model/x86/,fixture.c test_threads.c) tools/libxenoprof/source/ring.c) build/lib/libxenoprof.a
 	@mkdir -p $(@D)
 	clang -fsanitize=thread -o $@ $^ -lcmocka
 
@@ -48,12 +48,12 @@ IA64_CFLAGS := $(MODEL_CFLAGS) -DMODEL_ARCH_H='"ia64/arch.h"'
 IA64_SOURCES := $(MODEL_SOURCES) $(wildcard xen/arch/ia64/oprofile/*.c) tests/model/ia64/hardware.c
 IA64_IMAGES := $(addprefix build/tests/ia64/,xen-syms vmlinux program)
 IA64_PROGRAMS := build/tests/ia64/scenario build/tests/ia64/registers.o $(IA64_IMAGES)
-MODEL_TESTS += build/tests/model/test_perfmon
+MODEL_TESTS += build/tests/programs/test_perfmon
 
 $(eval $(call variant,ia64,$$(IA64_CFLAGS) $$(SANITIZE)))
 $(eval $(call variant,checked,$$(XP_CFLAGS) -O1 -g $$(SANITIZE)))
 
-build/tests/model/test_perfmon: $(call variant_objects,ia64,$(IA64_SOURCES) tests/model/ia64/test_perfmon.c)
+build/tests/programs/test_perfmon: $(call variant_objects,ia64,$(IA64_SOURCES) tests/model/ia64/test_perfmon.c)
 	@mkdir -p $(@D)
 	clang $(SANITIZE) -o $@ $^ -lcmocka
 

@@ -5,7 +5,7 @@ OVERLAY := $(shell find xen -type f -not -path 'xen/arch/ia64/*')
 DRIVER := $(wildcard linux-dom0/drivers/xenoprof/*) $(wildcard xen/include/public/*)
 
 .PHONY: rig
-rig: build/rig/dom0.cpio build/debian/grub/.done
+rig: build/rig/dom0.cpio build/rig/guest.cpio build/debian/grub/.done
 
 .PRECIOUS: build/debian/%/.done
 build/debian/%/.done:
@@ -33,7 +33,8 @@ build/rig/rig-agent: tests/rig/agent.c
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $< -lxenstore
 
-build/rig/dom0.cpio: $(TOOLS) build/rig/rig-agent build/debian/xen-utils/.done \
-		$(foreach kernel,dom0 guest,build/rig/$(kernel)/xenoprof.ko build/rig/$(kernel)/vmlinux) \
+build/rig/dom0.cpio: build/debian/xen-utils/.done
+$(foreach kernel,dom0 guest recent,build/rig/$(kernel).cpio): build/rig/%.cpio: \
+		$(TOOLS) build/rig/rig-agent build/rig/%/xenoprof.ko build/rig/%/vmlinux \
 		$(wildcard tests/rig/dom0/* tests/rig/guest/*) tests/rig/boot.sh $(RIG)/initramfs $(RIG)/image.sh
-	@$(RIG)/initramfs
+	@$(RIG)/initramfs $*

@@ -1,9 +1,8 @@
 # The programs that the tests run.
 
 .PHONY: live-programs test-programs
-WORKLOADS := build/tests/workload
 
-live-programs: $(WORKLOADS) build/tests/raw-caller
+live-programs: build/tests/workload build/tests/raw-caller
 
 # At a fixed address, so that a test can know a passive guest's functions.
 build/tests/workload: tests/workloads/workload.c
@@ -13,3 +12,21 @@ build/tests/workload: tests/workloads/workload.c
 build/tests/raw-caller: tests/workloads/raw-caller.c build/lib/libxenoprof.a
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $^ -lxenctrl
+
+build/tests/compress: tests/workloads/compress.c build/lib/libxenoprof.a
+	@mkdir -p $(@D)
+	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $^ -l:libzstd.a
+
+# The library and the commands again, under the sanitizers.
+CHECKED_LIB := $(call variant_objects,checked,$(LIB_SOURCES))
+CHECKED_TOOLS := $(patsubst build/bin/%,build/tests/bin/%,$(TOOLS))
+UNIT_TESTS := $(patsubst tests/unit/%.c,build/tests/programs/%,$(wildcard tests/unit/test_*.c))
+
+$(foreach tool,$(TOOL_NAMES),$(eval build/tests/bin/$(tool): $(call variant_objects,checked,$(SOURCES_$(tool)) $(COMMON_SOURCES))))
+$(UNIT_TESTS): build/tests/programs/%: build/obj/checked/tests/unit/%.o
+
+$(CHECKED_TOOLS) $(UNIT_TESTS): $(CHECKED_LIB)
+	@mkdir -p $(@D)
+	clang $(SANITIZE) -o $@ $^ $(XP_LIBS) -lcmocka
+
+test-programs: live-programs $(CHECKED_TOOLS) $(UNIT_TESTS) $(MODEL_TESTS) $(IA64_PROGRAMS) build/tests/fuzz

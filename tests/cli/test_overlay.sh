@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# make xen-patch, on copies of the rig's Xen source.
+. "$(dirname "$0")/setup.sh"
+
+patch_tree() {
+	"$TOP/scripts/xen-patch" "$1"
+}
+
+sums() {
+	find "$1" -type f -exec md5sum {} + | sort
+}
+
+mkdir tree misfit
+cp -a "$BUILD/debian/xen/src/xen" tree/
+cp -a "$BUILD/debian/xen/src/xen" misfit/
+must patch_tree tree
+check "the old xenoprof's files are gone" test ! -e tree/xen/arch/x86/oprofile/nmi_int.c
+check 'no architecture is added to the tree' test ! -e tree/xen/arch/ia64
+sums tree >once
+must patch_tree tree
+check 'patching again changes nothing' diff once <(sums tree)
+
+sed -i 's/perfc_incr(apic_timer)/other()/' misfit/xen/arch/x86/apic.c
+sums misfit >before
+refuses 'a missing anchor is named' 'arch/x86/apic.c.*Nothing was changed' patch_tree misfit
+check 'and nothing was changed' diff before <(sums misfit)
+refuses 'another directory' 'is not a Xen source tree' patch_tree .
+rm -rf tree misfit
+
+finish

@@ -1,0 +1,30 @@
+# shellcheck shell=sh
+# The demo, in dom0.
+set -e
+cd "$OUT"
+
+echo "== Xen and dom0 are up. Starting a PV guest and a PVH guest"
+guest-start pv-forks pv &
+guest-start pvh-random pvh
+wait $!
+
+cat <<'TEXT'
+== Giving each domain its own work:
+     dom0        compresses a file with zstd, and so runs mostly in user mode
+     pv-forks    starts programs in a loop; Xen must check each new page table of a PV guest
+     pvh-random  reads /dev/urandom, and so runs mostly in its kernel
+TEXT
+guest-run pv-forks 'while :; do /bin/true; done >/dev/null 2>&1 &'
+guest-run pvh-random 'dd if=/dev/urandom of=/dev/null bs=256k >/dev/null 2>&1 &'
+
+set -- xenoprof record -g --guest-stacks -F 500 --duration 6 --xen "$XEN_SYMS" \
+	--image "pv-forks=$GUEST_VMLINUX" --image "pvh-random=$GUEST_VMLINUX" -- compress /boot/vmlinux
+echo "== $*"
+"$@" 2>record.log
+xl pause pv-forks
+xl pause pvh-random
+
+echo "== xenoprof report --top 15"
+xenoprof report --top 15 | tee report.txt
+xenoprof report --format json -o report.json
+xenoprof report --format folded -o stacks.folded 2>/dev/null

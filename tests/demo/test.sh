@@ -1,0 +1,12 @@
+# shellcheck shell=bash
+# The demo shows what it says it shows.
+. "$(dirname "$0")/../cli/setup.sh"
+
+shows 'make demo prints a table of the domains' '^[12] pvh-random +[0-9]+ ' make -s -C "$TOP" demo
+holds 'each does its own kind of work' "$BUILD/demo/report.json" \
+	'def of($name): .domains[] | select(.name == $name);
+	(of("Domain-0") | .user > .kernel) and (of("pv-forks") | .xen > .user) and (of("pvh-random") | .kernel > .user + .xen) and adds_up'
+holds 'with names in Xen, a kernel and a program' "$BUILD/demo/report.json" \
+	'[.rows[:15][] | select(.symbol) | .image] | unique | index("xen-syms") and index("vmlinux") and index("compress")'
+
+finish

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* From an event's text to its code, period and modes. */
+#include "source/events.h"
+#include "unit.h"
+
+enum { USER = 1, KERNEL = 2, XEN = 4, ALL = 7 };
+
+static const struct xp_cpu intel = {.vendor = "GenuineIntel", .family = 6}, zen = {.vendor = "AuthenticAMD", .family = 0x19},
+			   itanium = {.vendor = "GenuineIntel", .is_ia64 = true};
+
+TEST(each_form_gives_its_code)
+{
+	const struct {
+		const struct xp_cpu *cpu;
+		const char *text;
+		uint64_t code, period;
+		unsigned int modes;
+	} cases[] = {
+		{&intel, "cycles", 0x3c, 0, ALL},
+		{&zen, "cycles:u:period=5000", 0x76, 5000, USER},
+		{&intel, "cache-misses:kx", 0x412e, 0, KERNEL | XEN},
+		{&zen, "branch-misses:x", 0xc3, 0, XEN},
+		{&zen, "r10000078e", 0x10000078e, 0, ALL},
+		{&zen, "CPU_CLK_UNHALTED:100000:0:1:0", 0x76, 100000, KERNEL | XEN},
+		{&intel, "LLC_MISSES:0x2000:0x4f", 0x4f2e, 0x2000, ALL},
+		{&intel, "BR_INST_RETIRED:NEAR_CALL:u", 0x02c4, 0, USER},
+		{&intel, "skl::L2_RQSTS:6000:MISS:0:1", 0x3f24, 6000, USER},
+		{&itanium, "CPU_CYCLES:1000000:0:1:1", 0x12, 1000000, ALL},
+		{&itanium, "instructions", 0x08, 0, ALL},
+	};
+
+	for (size_t i = 0; i < XP_COUNT(cases); i++) {
+		struct xenoprof_event event;
+		enum xp_event_kind kind;
+		struct xp_error error;
+
+		if (!xp_parse_event(cases[i].text, cases[i].cpu, &event, &kind, &error))
+			fail_msg("%s", error.message);
+		assert_int_equal(event.code, cases[i].code);
+		assert_int_equal(event.period, cases[i].period);
+		assert_int_equal(event.modes, cases[i].modes);
+	}
+}
+
+TEST(a_bad_one_names_its_fault)
+{
+	static const char *const cases[][2] = {
+		{"nonesuch", "unknown event 'nonesuch'"}, {"", "unknown event ''"}, {"cycles:period=0", "not a period"},
+		{"cycles:5000:0x100", "unit mask"}, {"cycles:5000:0:0:0", "not both 0"}, {"timer:u", "takes no filter"},
+		{"OFFCORE_RESPONSE_0:DMND_DATA_RD", "more than a core counter"},
+	};
+
+	for (size_t i = 0; i < XP_COUNT(cases); i++) {
+		struct xenoprof_event event;
+		enum xp_event_kind kind;
+		struct xp_error error;
+
+		assert_false(xp_parse_event(cases[i][0], &intel, &event, &kind, &error));
+		assert_contains(error.message, cases[i][1]);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {cmocka_unit_test(each_form_gives_its_code), cmocka_unit_test(a_bad_one_names_its_fault)};
+
+	/* Skylake's tables, whatever this machine is. */
+	setenv("LIBPFM_FORCE_PMU", "skl", 1);
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

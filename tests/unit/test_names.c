@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Names are right or absent: of symbols, of processes over time, and as text. */
+#include "host/host.h"
+#include "unit.h"
+
+static struct xp_error error;
+
+static const char *name_at(const struct xp_table *table, uint64_t address)
+{
+	const struct xp_symbol *symbol = xp_table_find(table, address);
+
+	return symbol ? xp_table_string(table, symbol->name) : "(none)";
+}
+
+TEST(a_function_ends_where_anything_else_begins)
+{
+	struct xp_table *table = xp_table_new(XP_TABLE_KERNEL_FILE, "map");
+
+	assert_true(xp_table_read_map(table,
+				      "2000 t second\n1000 t __alias\n1000 T first\n1ff0 T __pfx_second\n3000 D data\n"
+				      "4000 10 T sized\n5000 t entry.S#local\n6000 T last\n",
+				      XP_MAP_CORE, &error));
+	assert_string_equal(name_at(table, 0xfff), "(none)");
+	assert_string_equal(name_at(table, 0x1fef), "first");
+	assert_string_equal(name_at(table, 0x1ff0), "(none)");
+	assert_string_equal(name_at(table, 0x2fff), "second");
+	assert_string_equal(name_at(table, 0x3000), "(none)");
+	assert_string_equal(name_at(table, 0x400f), "sized");
+	assert_string_equal(name_at(table, 0x4010), "(none)");
+	assert_string_equal(name_at(table, 0x5000), "local");
+	assert_string_equal(name_at(table, 0x600000), "(none)");
+	xp_table_free(table);
+}
+
+static struct xp_processes processes;
+
+static void task(uint64_t time, uint64_t pid, enum xp_task_change change, uint64_t parent, const char *name)
+{
+	assert_true(xp_processes_apply(&processes, &(struct xp_fact){.kind = XP_FACT_TASK, .task = {time, pid, change, parent}, .texts = {name}}));
+}
+
+static void map(uint64_t time, uint64_t pid, const char *path)
+{
+	assert_true(xp_processes_apply(&processes, &(struct xp_fact){.kind = XP_FACT_MAPPING, .mapping = {time, pid, 0x1000, 0x2000, 0}, .texts = {path, ""}}));
+}
+
+static const char *file_at(uint32_t pid, uint64_t time)
+{
+	struct xp_span span = XP_ALWAYS;
+	const struct xp_mapping *mapping = xp_process_mapping(&processes, pid, time, 0x1800, &span);
+
+	assert_true(span.from <= time && time <= span.last);
+	return mapping ? xp_file_path(&processes, mapping->file) : "(none)";
+}
+
+TEST(a_process_has_the_mappings_of_its_time)
+{
+	map(40, 2, "/new");
+	task(0, 1, XP_TASK_SEEN, 0, "shell");
+	map(0, 1, "/shell");
+	task(10, 2, XP_TASK_FORKED, 1, "");
+	map(15, 1, "/later");
+	task(30, 2, XP_TASK_EXECED, 0, "new");
+	task(50, 2, XP_TASK_FORKED, 7, "");
+	assert_true(xp_processes_apply(&processes, &(struct xp_fact){.kind = XP_FACT_BLIND, .blind = {70, 80}}));
+
+	assert_string_equal(file_at(2, 5), "(none)");
+	assert_string_equal(file_at(2, 20), "/shell");
+	assert_string_equal(file_at(2, 35), "(none)");
+	assert_string_equal(file_at(2, 45), "/new");
+	assert_string_equal(file_at(2, 55), "(none)");
+	assert_string_equal(file_at(1, 69), "/later");
+	assert_string_equal(file_at(1, 75), "(none)");
+	xp_processes_free(&processes);
+}
+
+TEST(controls_and_bad_utf8_are_escaped)
+{
+	struct xp_buffer text = {0};
+
+	xp_put_safe(&text, "a\x1b[2J\n;\xff\xc2\x9b\xc3\xa9", ";");
+	assert_string_equal(xp_buffer_text(&text), "a\\x1b[2J\\x0a\\x3b\\xff\\xc2\\x9b\xc3\xa9");
+	xp_buffer_free(&text);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_function_ends_where_anything_else_begins),
+		cmocka_unit_test(a_process_has_the_mappings_of_its_time),
+		cmocka_unit_test(controls_and_bad_utf8_are_escaped),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
