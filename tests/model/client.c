@@ -40,7 +40,8 @@ unsigned int configure(struct domain *d, struct xenoprof_config config, const st
 
 unsigned int set_role(struct domain *d, domid_t domid, uint8_t role, uint8_t flags)
 {
-	return call(d, XENOPROF_OP_set_domain, (struct xenoprof_op){.u.domain = {.domid = domid, .role = role, .flags = flags}});
+	return call(d, XENOPROF_OP_set_domain,
+		    (struct xenoprof_op){.u.domain = {.domid = domid, .role = role, .flags = flags}});
 }
 
 unsigned int attach_frames(struct domain *d, struct xenoprof_ring_id id, const uint64_t *frames, size_t count)

@@ -49,8 +49,8 @@ void vfree(void *block)
 }
 
 /*
- * A mapping of its own between guard pages, so that a stray or late write is a fault; the page before the first guard holds its size.
- * ThreadSanitizer cannot see through an alias, so there the frames must be adjacent.
+ * A mapping of its own between guard pages, so that a stray or late write is a fault; the page before the first guard
+ * holds its size. ThreadSanitizer cannot see through an alias, so there the frames must be adjacent.
  */
 void *vmap(const mfn_t *mfns, unsigned int count)
 {
@@ -66,7 +66,8 @@ void *vmap(const mfn_t *mfns, unsigned int count)
 	*(size_t *)area = size;
 	for (unsigned int i = 0; i < count; i++) {
 		ASSERT(frame_table[mfns[i]].type_references);
-		ASSERT(mmap(first + i * PAGE_SIZE, PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, memory_file, (off_t)(mfns[i] * PAGE_SIZE)) != MAP_FAILED);
+		ASSERT(mmap(first + i * PAGE_SIZE, PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+			    memory_file, (off_t)(mfns[i] * PAGE_SIZE)) != MAP_FAILED);
 	}
 	return first;
 }
@@ -88,7 +89,8 @@ struct page_info *get_page_from_gfn(struct domain *d, uint64_t gfn, p2m_type_t *
 
 	struct page_info *page = gfn < MODEL_FRAMES ? &frame_table[gfn] : NULL;
 
-	if (!page || !page->owner || (page->owner != d && page->type != p2m_map_foreign) || page->type == p2m_populate_on_demand)
+	if (!page || !page->owner || (page->owner != d && page->type != p2m_map_foreign) ||
+	    page->type == p2m_populate_on_demand)
 		return NULL;
 	*type = page->type;
 	page->references++;
@@ -194,7 +196,10 @@ struct domain *model_create_domain(domid_t domid, unsigned int nr_vcpus, bool hv
 	struct domain *d = calloc(1, sizeof(*d)), **link = &domain_list;
 
 	ASSERT(d && domid < MODEL_DOMAINS && !model_domain(domid));
-	*d = (struct domain){.domain_id = domid, .max_vcpus = nr_vcpus, .is_hvm = hvm, .first_frame = (mfn_t)domid * MODEL_DOMAIN_FRAMES};
+	*d = (struct domain){.domain_id = domid,
+			     .max_vcpus = nr_vcpus,
+			     .is_hvm = hvm,
+			     .first_frame = (mfn_t)domid * MODEL_DOMAIN_FRAMES};
 	d->vcpu = nr_vcpus ? calloc(nr_vcpus, sizeof(struct vcpu *)) : NULL;
 	for (unsigned int i = 0; i < nr_vcpus; i++) {
 		d->vcpu[i] = calloc(1, sizeof(struct vcpu));

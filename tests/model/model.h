@@ -21,9 +21,9 @@ struct model {
 	unsigned int cpu;
 	struct model_cpu cpus[NR_CPUS];
 	s_time_t now;
-	s_time_t clock_cost; /* of each reading */
+	s_time_t clock_cost;	      /* of each reading */
 	unsigned int fail_allocation; /* the Nth from now, or 0 */
-	long allocations; /* blocks and mappings now held */
+	long allocations;	      /* blocks and mappings now held */
 	unsigned int nr_logged, nr_locks_taken, nr_locks_held;
 	int rcu_depth;
 	void (*interleave)(void);

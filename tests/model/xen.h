@@ -38,8 +38,16 @@ _Noreturn void model_panic(const char *condition, const char *file, int line);
 void model_log(void);
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define min_t(type, a, b) ({ type first_ = (a), second_ = (b); first_ < second_ ? first_ : second_; })
-#define max_t(type, a, b) ({ type one_ = (a), other_ = (b); one_ > other_ ? one_ : other_; })
+#define min_t(type, a, b) \
+	({ \
+		type first_ = (a), second_ = (b); \
+		first_ < second_ ? first_ : second_; \
+	})
+#define max_t(type, a, b) \
+	({ \
+		type one_ = (a), other_ = (b); \
+		one_ > other_ ? one_ : other_; \
+	})
 #define min(a, b) min_t(__typeof__((a) + (b)), a, b)
 #define max(a, b) max_t(__typeof__((a) + (b)), a, b)
 #define hweight64(word) ((unsigned int)__builtin_popcountll(word))
@@ -94,10 +102,11 @@ extern cpumask_t cpu_online_map;
 #define cpumask_copy(to, from) (*(to) = *(from))
 #define cpumask_first(mask) __builtin_ctz((mask)->bits)
 #define cpumask_clear_cpu(cpu, mask) ((mask)->bits &= ~(1U << (cpu)))
-#define cpumask_test_and_set_cpu(cpu, mask) (__atomic_fetch_or(&(mask)->bits, 1U << (cpu), __ATOMIC_RELAXED) & 1U << (cpu))
+#define cpumask_test_and_set_cpu(cpu, mask) \
+	(__atomic_fetch_or(&(mask)->bits, 1U << (cpu), __ATOMIC_RELAXED) & 1U << (cpu))
 #define for_each_cpu(cpu, mask) \
 	for ((cpu) = 0; (cpu) < NR_CPUS; (cpu)++) \
-		if ((mask)->bits >> (cpu) & 1)
+		if ((mask)->bits >> (cpu)&1)
 void on_selected_cpus(const cpumask_t *cpus, void (*function)(void *), void *data, int wait);
 void local_irq_disable(void);
 void local_irq_enable(void);
@@ -123,8 +132,8 @@ void raise_softirq(int number);
 
 /* Time */
 typedef int64_t s_time_t;
-#define MICROSECS(n) ((s_time_t)(n) * 1000)
-#define MILLISECS(n) ((s_time_t)(n) * 1000000)
+#define MICROSECS(n) ((s_time_t)(n)*1000)
+#define MILLISECS(n) ((s_time_t)(n)*1000000)
 s_time_t NOW(void);
 void udelay(unsigned int microseconds);
 
@@ -149,7 +158,15 @@ void vfree(void *block);
 #define xfree vfree
 
 typedef uint64_t mfn_t;
-typedef enum { p2m_ram_rw, p2m_ram_logdirty, p2m_ram_ro, p2m_mmio_direct, p2m_populate_on_demand, p2m_ram_shared, p2m_map_foreign } p2m_type_t;
+typedef enum {
+	p2m_ram_rw,
+	p2m_ram_logdirty,
+	p2m_ram_ro,
+	p2m_mmio_direct,
+	p2m_populate_on_demand,
+	p2m_ram_shared,
+	p2m_map_foreign
+} p2m_type_t;
 enum { PGT_writable_page };
 
 struct page_info {
@@ -161,7 +178,7 @@ struct page_info {
 extern struct page_info frame_table[];
 #define _gfn(number) (number)
 #define mfn_to_page(mfn) (&frame_table[mfn])
-#define page_to_mfn(page) ((mfn_t)((page) - frame_table))
+#define page_to_mfn(page) ((mfn_t)((page)-frame_table))
 #define page_get_owner(page) ((page)->owner)
 #define put_page_and_type(page) model_put_page_and_type(page)
 int check_get_page_from_gfn(struct domain *d, uint64_t gfn, bool readonly, p2m_type_t *type, struct page_info **page);
@@ -180,9 +197,11 @@ struct model_handle {
 };
 #define XEN_GUEST_HANDLE_PARAM(type) struct model_handle
 bool model_copy(void *xen, struct model_handle guest, size_t offset, size_t size, bool to_guest);
-#define copy_from_guest_offset(to, handle, at, count) model_copy(to, handle, (at) * sizeof(*(to)), (count) * sizeof(*(to)), false)
+#define copy_from_guest_offset(to, handle, at, count) \
+	model_copy(to, handle, (at) * sizeof(*(to)), (count) * sizeof(*(to)), false)
 #define copy_from_guest(to, handle, count) copy_from_guest_offset(to, handle, 0, count)
-#define copy_to_guest_offset(handle, at, from, count) model_copy((void *)(from), handle, (at) * sizeof(*(from)), (count) * sizeof(*(from)), true)
+#define copy_to_guest_offset(handle, at, from, count) \
+	model_copy((void *)(from), handle, (at) * sizeof(*(from)), (count) * sizeof(*(from)), true)
 #define copy_to_guest(handle, from, count) copy_to_guest_offset(handle, 0, from, count)
 long do_xenoprof_op(int cmd, struct model_handle arg);
 

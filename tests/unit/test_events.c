@@ -5,7 +5,8 @@
 
 enum { USER = 1, KERNEL = 2, XEN = 4, ALL = 7 };
 
-static const struct xp_cpu intel = {.vendor = "GenuineIntel", .family = 6}, zen = {.vendor = "AuthenticAMD", .family = 0x19},
+static const struct xp_cpu intel = {.vendor = "GenuineIntel", .family = 6},
+			   zen = {.vendor = "AuthenticAMD", .family = 0x19},
 			   itanium = {.vendor = "GenuineIntel", .is_ia64 = true};
 
 TEST(each_form_gives_its_code)
@@ -45,8 +46,12 @@ TEST(each_form_gives_its_code)
 TEST(a_bad_one_names_its_fault)
 {
 	static const char *const cases[][2] = {
-		{"nonesuch", "unknown event 'nonesuch'"}, {"", "unknown event ''"}, {"cycles:period=0", "not a period"},
-		{"cycles:5000:0x100", "unit mask"}, {"cycles:5000:0:0:0", "not both 0"}, {"timer:u", "takes no filter"},
+		{"nonesuch", "unknown event 'nonesuch'"},
+		{"", "unknown event ''"},
+		{"cycles:period=0", "not a period"},
+		{"cycles:5000:0x100", "unit mask"},
+		{"cycles:5000:0:0:0", "not both 0"},
+		{"timer:u", "takes no filter"},
 		{"OFFCORE_RESPONSE_0:DMND_DATA_RD", "more than a core counter"},
 	};
 
@@ -62,7 +67,8 @@ TEST(a_bad_one_names_its_fault)
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = {cmocka_unit_test(each_form_gives_its_code), cmocka_unit_test(a_bad_one_names_its_fault)};
+	const struct CMUnitTest tests[] = {cmocka_unit_test(each_form_gives_its_code),
+					   cmocka_unit_test(a_bad_one_names_its_fault)};
 
 	/* Skylake's tables, whatever this machine is. */
 	setenv("LIBPFM_FORCE_PMU", "skl", 1);

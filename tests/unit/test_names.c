@@ -36,12 +36,16 @@ static struct xp_processes processes;
 
 static void task(uint64_t time, uint64_t pid, enum xp_task_change change, uint64_t parent, const char *name)
 {
-	assert_true(xp_processes_apply(&processes, &(struct xp_fact){.kind = XP_FACT_TASK, .task = {time, pid, change, parent}, .texts = {name}}));
+	assert_true(xp_processes_apply(
+		&processes,
+		&(struct xp_fact){.kind = XP_FACT_TASK, .task = {time, pid, change, parent}, .texts = {name}}));
 }
 
 static void map(uint64_t time, uint64_t pid, const char *path)
 {
-	assert_true(xp_processes_apply(&processes, &(struct xp_fact){.kind = XP_FACT_MAPPING, .mapping = {time, pid, 0x1000, 0x2000, 0}, .texts = {path, ""}}));
+	assert_true(xp_processes_apply(&processes, &(struct xp_fact){.kind = XP_FACT_MAPPING,
+								     .mapping = {time, pid, 0x1000, 0x2000, 0},
+								     .texts = {path, ""}}));
 }
 
 static const char *file_at(uint32_t pid, uint64_t time)

@@ -17,7 +17,8 @@ static struct xp_error error;
 
 static void make_site(struct xp_site *site, unsigned int *seed)
 {
-	*site = (struct xp_site){.domain = (uint16_t)(rand_r(seed) % 3), .mode = (uint8_t)(rand_r(seed) % 3), .flags = XP_HAS_TASK};
+	*site = (struct xp_site){
+		.domain = (uint16_t)(rand_r(seed) % 3), .mode = (uint8_t)(rand_r(seed) % 3), .flags = XP_HAS_TASK};
 	site->pid = site->tid = (uint32_t)rand_r(seed) % 4;
 	for (int frames = 1 + rand_r(seed) % 5; frames; frames--)
 		xp_site_add(site, site->mode, (uint64_t)rand_r(seed) << rand_r(seed) % 64);
@@ -35,7 +36,9 @@ static int write_recording(__attribute__((unused)) void **state)
 	xp_write_fact(writer, &(struct xp_fact){.kind = XP_FACT_HOST, .texts = {"test"}});
 	for (uint64_t i = 0; i < SAMPLES; i++) {
 		make_site(&sites[i], &seed);
-		xp_write_fact(writer, &(struct xp_fact){.kind = XP_FACT_TASK, .task = {i, sites[i].pid, i % 4, i % 3}, .texts = {"name"}});
+		xp_write_fact(writer, &(struct xp_fact){.kind = XP_FACT_TASK,
+							.task = {i, sites[i].pid, i % 4, i % 3},
+							.texts = {"name"}});
 		xp_write_sample(writer, &(struct xp_sample){.time = i, .cpu = (uint16_t)(i % 7)}, &sites[i]);
 		if ((i + 1) % PER_CHUNK == 0)
 			xp_writer_flush(writer, &error);
@@ -79,7 +82,8 @@ static struct xp_reader_summary read_back(const void *bytes, size_t size)
 			const struct xp_site *written = &sites[sample->time];
 
 			assert_int_equal(sample->cpu, sample->time % 7);
-			assert_memory_equal(xp_batch_site(batch, sample->site), written, XP_SITE_HEAD + written->nr_frames * sizeof(uint64_t));
+			assert_memory_equal(xp_batch_site(batch, sample->site), written,
+					    XP_SITE_HEAD + written->nr_frames * sizeof(uint64_t));
 		}
 
 	const struct xp_reader_summary summary = *xp_reader_summary(reader);
@@ -147,10 +151,13 @@ static void forge(struct xp_buffer *out, unsigned int *seed)
 	xp_put(out, whole.data, sizeof(struct xp_file_header));
 	for (size_t at = sizeof(struct xp_file_header); at < whole.size;) {
 		memcpy(&header, whole.data + at, sizeof(header));
-		assert_int_equal(ZSTD_decompress(raw, sizeof(raw), whole.data + at + sizeof(header), header.stored_size), header.raw_size);
+		assert_int_equal(
+			ZSTD_decompress(raw, sizeof(raw), whole.data + at + sizeof(header), header.stored_size),
+			header.raw_size);
 		at += sizeof(header) + header.stored_size;
 		for (int changes = rand_r(seed) % 3; changes; changes--)
-			raw[(size_t)rand_r(seed) % header.raw_size] = (uint8_t)(rand_r(seed) % 2 ? rand_r(seed) : rand_r(seed) % 11);
+			raw[(size_t)rand_r(seed) % header.raw_size] =
+				(uint8_t)(rand_r(seed) % 2 ? rand_r(seed) : rand_r(seed) % 11);
 		header.kind = rand_r(seed) % 20 ? header.kind : XP_CHUNK_SYMBOLS;
 		header.stored_size = (uint32_t)ZSTD_compress(packed, sizeof(packed), raw, header.raw_size, 1);
 		header.payload_crc = xp_crc(packed, header.stored_size);
@@ -171,7 +178,10 @@ TEST(forged_contents_are_reported_without_harm)
 		forge(&forged, &seed);
 		replace_file(forged.data, forged.size);
 
-		struct xp_report *report = xp_report_open(&(struct xp_report_options){.input = path, .format = round % 3, .keys = "domain,process,mode,symbol"}, &error);
+		struct xp_report *report = xp_report_open(
+			&(struct xp_report_options){
+				.input = path, .format = round % 3, .keys = "domain,process,mode,symbol"},
+			&error);
 
 		assert_true(report && xp_report_write(report, out, &error) && report->profile.total.stored <= SAMPLES);
 		xp_report_close(report);

@@ -60,7 +60,8 @@ static void expect_refusals(bool active)
 
 	EXPECT(active ? own.role == XENOPROF_ROLE_ACTIVE && !own.nr_cpus : !memcmp(&own, &least, sizeof(own)));
 	for (unsigned int cmd = 0; cmd <= LAST_TRIED_OP; cmd++) {
-		if (cmd == XENOPROF_OP_get_info || (active && cmd >= XENOPROF_OP_get_domain && cmd <= XENOPROF_OP_detach))
+		if (cmd == XENOPROF_OP_get_info ||
+		    (active && cmd >= XENOPROF_OP_get_domain && cmd <= XENOPROF_OP_detach))
 			continue;
 
 		const long result = call(cmd, (struct xenoprof_op){.u.domain = {.domid = own.domid}});
@@ -69,9 +70,11 @@ static void expect_refusals(bool active)
 		EXPECT(hypercall(__HYPERVISOR_xenoprof_op, cmd, NULL) < 0);
 	}
 	for (uint16_t domid = 0; active && domid < 4; domid++) {
-		EXPECT(call(XENOPROF_OP_get_domain, (struct xenoprof_op){.u.domain.domid = domid}) || request.op.u.domain.domid == own.domid);
+		EXPECT(call(XENOPROF_OP_get_domain, (struct xenoprof_op){.u.domain.domid = domid}) ||
+		       request.op.u.domain.domid == own.domid);
 		for (unsigned int cmd = XENOPROF_OP_attach; domid != own.domid && cmd <= XENOPROF_OP_detach; cmd++)
-			EXPECT(call(cmd, (struct xenoprof_op){.u.ring = {.domid = domid ? domid : XENOPROF_DOMID_IDLE}}) == -EPERM);
+			EXPECT(call(cmd, (struct xenoprof_op){
+						 .u.ring = {.domid = domid ? domid : XENOPROF_DOMID_IDLE}}) == -EPERM);
 	}
 }
 
@@ -81,7 +84,8 @@ static int lend_ring(struct xp_ring *ring)
 	struct xp_error error;
 	const int device = xp_device_open(&own, &error);
 
-	if (device < 0 || !xp_device_claim(device, &error) || !xp_ring_open(ring, device, (struct xenoprof_ring_id){.nr_pages = RING_PAGES}, &error))
+	if (device < 0 || !xp_device_claim(device, &error) ||
+	    !xp_ring_open(ring, device, (struct xenoprof_ring_id){.nr_pages = RING_PAGES}, &error))
 		errx(1, "%s", error.message);
 	EXPECT(!ioctl(device, XENOPROF_IOC_LEND, 1));
 	return device;
@@ -144,9 +148,11 @@ static void vandalise(double seconds)
 
 	for (const uint64_t end = xp_monotonic_ns() + (uint64_t)(seconds * 1e9); xp_monotonic_ns() < end;) {
 		for (int i = 0; i < 100; i++)
-			words[(unsigned int)rand_r(&seed) % (sizeof(*ring.header) / sizeof(*words))] = (uint32_t)rand_r(&seed) << (i % 3);
+			words[(unsigned int)rand_r(&seed) % (sizeof(*ring.header) / sizeof(*words))] =
+				(uint32_t)rand_r(&seed) << (i % 3);
 		ring.header->tail = ring.header->head - (uint32_t)rand_r(&seed) % RING_BYTES;
-		call(XENOPROF_OP_get_info + (unsigned int)rand_r(&seed) % 12, (struct xenoprof_op){.u.ring.domid = (uint16_t)(rand_r(&seed) % 4)});
+		call(XENOPROF_OP_get_info + (unsigned int)rand_r(&seed) % 12,
+		     (struct xenoprof_op){.u.ring.domid = (uint16_t)(rand_r(&seed) % 4)});
 		if (rand_r(&seed) % 50 == 0)
 			EXPECT(!ioctl(device, XENOPROF_IOC_LEND, 0) && !ioctl(device, XENOPROF_IOC_LEND, 1));
 	}
@@ -167,7 +173,8 @@ static void soft_reset(void)
 	const uint16_t domid = info().domid;
 	const int map = open("/proc/self/pagemap", O_RDONLY);
 
-	EXPECT(pread(map, request.frames, sizeof(request.frames), (off_t)((uintptr_t)&pages / XENOPROF_PAGE_SIZE * 8)) == sizeof(request.frames));
+	EXPECT(pread(map, request.frames, sizeof(request.frames),
+		     (off_t)((uintptr_t)&pages / XENOPROF_PAGE_SIZE * 8)) == sizeof(request.frames));
 	for (size_t i = 0; i < XP_COUNT(request.frames); i++)
 		request.frames[i] &= (UINT64_C(1) << 55) - 1;
 	EXPECT(!call(XENOPROF_OP_attach, (struct xenoprof_op){.u.ring = {.domid = domid, .nr_pages = 1}}));
@@ -228,7 +235,8 @@ static bool ask_toolstack(const char *what, uint32_t domid, unsigned int times)
 	EXPECT(xen && !xc_physinfo(xen, &host));
 	if (!strcmp(what, "free-pages"))
 		printf("%" PRIu64 "\n", (uint64_t)host.free_pages);
-	else if (!strcmp(what, "cpu-time") && xc_domain_getinfolist(xen, domid, 1, &domain) == 1 && domain.domain == domid)
+	else if (!strcmp(what, "cpu-time") && xc_domain_getinfolist(xen, domid, 1, &domain) == 1 &&
+		 domain.domain == domid)
 		printf("%" PRIu64 "\n", (uint64_t)domain.cpu_time);
 	else if (!strcmp(what, "repin"))
 		repin(xen, domid, times);

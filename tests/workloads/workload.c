@@ -103,7 +103,8 @@ SEPARATE static void hypercalls(void)
 	static xen_capabilities_info_t answer;
 	privcmd_hypercall_t call = {__HYPERVISOR_xen_version, {XENVER_capabilities, (uintptr_t)answer}};
 
-	if (device < 0 && ((device = open("/dev/xen/privcmd", O_RDWR | O_CLOEXEC)) < 0 || mlock(answer, sizeof(answer))))
+	if (device < 0 &&
+	    ((device = open("/dev/xen/privcmd", O_RDWR | O_CLOEXEC)) < 0 || mlock(answer, sizeof(answer))))
 		err(1, "/dev/xen/privcmd");
 	for (int i = 0; i < 100; i++)
 		if (ioctl(device, IOCTL_PRIVCMD_HYPERCALL, &call) < 0)
@@ -137,7 +138,8 @@ static void bad_frames(void)
 
 	if (!page) {
 		page = mmap(NULL, 2UL * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-		low = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT | MAP_POPULATE, -1, 0);
+		low = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT | MAP_POPULATE,
+			   -1, 0);
 		if (page == MAP_FAILED || low == MAP_FAILED || mprotect(page + words, PAGE, PROT_NONE))
 			err(1, "mmap");
 		page[8] = (uintptr_t)&page[8];
@@ -156,7 +158,8 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*turn)(void);
-	} kinds[] = {{"split", split}, {"callers", callers}, {"periodic", periodic}, {"hypercalls", hypercalls}, {"kernel", kernel}, {"bad-frames", bad_frames}};
+	} kinds[] = {{"split", split},		 {"callers", callers}, {"periodic", periodic},
+		     {"hypercalls", hypercalls}, {"kernel", kernel},   {"bad-frames", bad_frames}};
 
 	if (argc == 2 && !strcmp(argv[1], "where"))
 		return printf("%lx %lx\n", (unsigned long)early / ALIGNMENT, (unsigned long)late / ALIGNMENT) < 0;

@@ -93,7 +93,8 @@ FILE *cli_open_output(const char *path)
 	if (!path || !strcmp(path, "-"))
 		return stdout;
 	if (xp_is_recording(path))
-		cli_die("%s is a recording, and the output would destroy it. Name another file; -i names the input.", path);
+		cli_die("%s is a recording, and the output would destroy it. Name another file; -i names the input.",
+			path);
 
 	FILE *out = fopen(path, "we");
 

@@ -7,9 +7,18 @@
 
 #include "base/base.h"
 
-#define CLI_TEXT(name, letter, variable, help, value) {name, letter, POPT_ARG_STRING, variable, 0, help, value}
-#define CLI_TEXTS(name, letter, variable, help, value) {name, letter, POPT_ARG_ARGV, variable, 0, help, value}
-#define CLI_FLAG(name, letter, variable, help) {name, letter, POPT_ARG_NONE, variable, 0, help, NULL}
+#define CLI_TEXT(name, letter, variable, help, value) \
+	{ \
+		name, letter, POPT_ARG_STRING, variable, 0, help, value \
+	}
+#define CLI_TEXTS(name, letter, variable, help, value) \
+	{ \
+		name, letter, POPT_ARG_ARGV, variable, 0, help, value \
+	}
+#define CLI_FLAG(name, letter, variable, help) \
+	{ \
+		name, letter, POPT_ARG_NONE, variable, 0, help, NULL \
+	}
 /* --help and --version, and the end of a table. */
 #define CLI_END {NULL, 0, POPT_ARG_INCLUDE_TABLE, cli_information, 0, "Information:", NULL}, POPT_TABLEEND
 

@@ -5,9 +5,25 @@
 #include "options.h"
 #include "source/device.h"
 
-enum action { SETUP = FIRST_ACTION, INIT, START_DAEMON, START, DUMP, STOP, SHUTDOWN, RESET, SAVE, DEINIT, STATUS, LIST_EVENTS };
+enum action {
+	SETUP = FIRST_ACTION,
+	INIT,
+	START_DAEMON,
+	START,
+	DUMP,
+	STOP,
+	SHUTDOWN,
+	RESET,
+	SAVE,
+	DEINIT,
+	STATUS,
+	LIST_EVENTS
+};
 
-#define ACTION(name, letter, code, help) {name, letter, POPT_ARG_NONE, NULL, code, help, NULL}
+#define ACTION(name, letter, code, help) \
+	{ \
+		name, letter, POPT_ARG_NONE, NULL, code, help, NULL \
+	}
 
 static const struct poptOption options[] = {
 	ACTION("start-daemon", 0, START_DAEMON, "start the daemon with sampling off, or add domains to its lists"),
@@ -22,7 +38,8 @@ static const struct poptOption options[] = {
 	ACTION("setup", 0, SETUP, "only store the settings"),
 	ACTION("init", 0, INIT, "load the driver"),
 	ACTION("deinit", 0, DEINIT, "shut down, and unload the driver"),
-	{NULL, 0, POPT_ARG_INCLUDE_TABLE, setting_options, 0, "Settings, remembered unless they are for this run:", NULL},
+	{NULL, 0, POPT_ARG_INCLUDE_TABLE, setting_options, 0,
+	 "Settings, remembered unless they are for this run:", NULL},
 	CLI_END,
 };
 
@@ -76,7 +93,8 @@ static bool expect_daemon(void)
 
 static void store_settings(const struct xp_settings *before)
 {
-	cli_check(xp_settings_agree(&settings, before, XP_SET_SESSION_DIR) || xp_settings_save(&settings, &error), &error);
+	cli_check(xp_settings_agree(&settings, before, XP_SET_SESSION_DIR) || xp_settings_save(&settings, &error),
+		  &error);
 }
 
 /* For settings that no daemon is about to try. */
@@ -84,7 +102,8 @@ static void vet_settings(const struct xp_settings *before)
 {
 	cli_check(xp_settings_check_images(&settings, before, &error), &error);
 	if (daemon_runs() && !xp_settings_agree(&settings, before, XP_SET_VMLINUX))
-		xp_notify(&cli_listener, "The running daemon keeps its settings. The new ones hold after: opcontrol --shutdown");
+		xp_notify(&cli_listener,
+			  "The running daemon keeps its settings. The new ones hold after: opcontrol --shutdown");
 }
 
 static void start_daemon(const struct xp_settings *before)
@@ -100,7 +119,8 @@ static void start_daemon(const struct xp_settings *before)
 		return;
 	}
 	if (settings.events[0] && before->events[0] && !strcmp(settings.events[0], before->events[0]))
-		xp_notify(&cli_listener, "The event %s is remembered from before; --event=default forgets it.", settings.events[0]);
+		xp_notify(&cli_listener, "The event %s is remembered from before; --event=default forgets it.",
+			  settings.events[0]);
 	exit(1);
 }
 
@@ -167,7 +187,9 @@ static void act(const struct xp_settings *before)
 		break;
 	case RESET:
 	case SAVE:
-		cli_check(action == SAVE ? xp_session_save(session_dir(), save_name, &error) : xp_session_reset(session_dir(), &error), &error);
+		cli_check(action == SAVE ? xp_session_save(session_dir(), save_name, &error)
+					 : xp_session_reset(session_dir(), &error),
+			  &error);
 		if (daemon_runs())
 			ask(XP_REQUEST_NEW_FILE, NULL);
 		break;
@@ -191,12 +213,14 @@ int main(int argc, const char **argv)
 	cli_check(xp_settings_load(&before, &error) && xp_settings_load(&settings, &error), &error);
 	if (argc == 1)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
-	cli_parse(&(struct cli_syntax){.options = options, .usage = "[ACTION] [SETTING]...", .take = take}, MAX(argc, 2), argc == 1 ? help : argv);
+	cli_parse(&(struct cli_syntax){.options = options, .usage = "[ACTION] [SETTING]...", .take = take},
+		  MAX(argc, 2), argc == 1 ? help : argv);
 
 	action = action ? action : SETUP;
 	if (action != START && action != START_DAEMON && action != STATUS) {
 		if (xp_settings_has_run_values(&settings))
-			cli_die("domain lists and the other settings for one run are not remembered; give them with --start-daemon or --start");
+			cli_die("domain lists and the other settings for one run are not remembered; give them with "
+				"--start-daemon or --start");
 		if (action != SETUP && !xp_settings_agree(&settings, &before, XP_SET_VMLINUX))
 			cli_die("settings go alone, or with --start-daemon or --start");
 	}

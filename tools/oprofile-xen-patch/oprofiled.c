@@ -41,7 +41,8 @@ static int leave_parent(void)
 
 static bool leave_terminal(const char *log_path, struct xp_error *error)
 {
-	const int log = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0600), null = open("/dev/null", O_RDONLY);
+	const int log = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0600),
+		  null = open("/dev/null", O_RDONLY);
 
 	if (log < 0 || null < 0 || chdir("/"))
 		return xp_fail(error, "cannot open %s: %s", log_path, strerror(errno));
@@ -55,7 +56,8 @@ static bool leave_terminal(const char *log_path, struct xp_error *error)
 
 int main(int argc, const char **argv)
 {
-	static const struct poptOption options[] = {{NULL, 0, POPT_ARG_INCLUDE_TABLE, setting_options, 0, "Settings:", NULL}, CLI_END};
+	static const struct poptOption options[] = {
+		{NULL, 0, POPT_ARG_INCLUDE_TABLE, setting_options, 0, "Settings:", NULL}, CLI_END};
 	struct xp_error error;
 
 	cli_parse(&(struct cli_syntax){.options = options, .usage = "[SETTING]...", .take = take}, argc, argv);

@@ -10,15 +10,25 @@
 #define CODE_OF(setting) ((setting) + 1)
 enum { EVENT = CODE_OF(XP_NR_SETTINGS), SEPARATE, NO_VMLINUX, NEEDLESS };
 
-#define VALUE(name, letter, code, help, value) {name, letter, POPT_ARG_STRING, NULL, code, help, value}
-#define SWITCH(name, code, help) {name, 0, POPT_ARG_NONE, NULL, code, help, NULL}
-#define UNLISTED(name, code) {name, 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, code, NULL, NULL}
+#define VALUE(name, letter, code, help, value) \
+	{ \
+		name, letter, POPT_ARG_STRING, NULL, code, help, value \
+	}
+#define SWITCH(name, code, help) \
+	{ \
+		name, 0, POPT_ARG_NONE, NULL, code, help, NULL \
+	}
+#define UNLISTED(name, code) \
+	{ \
+		name, 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, code, NULL, NULL \
+	}
 
 struct poptOption setting_options[] = {
 	VALUE("event", 'e', EVENT, "an event from --list-events, or default", "NAME:COUNT[:UM[:KERNEL[:USER]]]"),
 	VALUE("separate", 'p', SEPARATE, "of none, lib, kernel, thread, cpu, domain and all", "LIST"),
 	VALUE("callgraph", 'c', CODE_OF(XP_SET_CALLGRAPH), "callers to keep; 0 for no stacks", "DEPTH"),
-	VALUE("vmlinux", 'k', CODE_OF(XP_SET_VMLINUX), "this domain's kernel; its own symbol list serves without", "FILE"),
+	VALUE("vmlinux", 'k', CODE_OF(XP_SET_VMLINUX), "this domain's kernel; its own symbol list serves without",
+	      "FILE"),
 	SWITCH("no-vmlinux", NO_VMLINUX, "forget that file"),
 	VALUE("xen", 0, CODE_OF(XP_SET_XEN), "Xen's symbols: xen-syms, or none", "FILE"),
 	VALUE("buffer-size", 0, CODE_OF(XP_SET_BUFFER_SIZE), "size of each CPU's ring", "SAMPLES"),
@@ -27,7 +37,8 @@ struct poptOption setting_options[] = {
 	VALUE("rate", 0, CODE_OF(XP_SET_RATE), "for this run: samples a second, where no COUNT is given (1000)", "HZ"),
 	VALUE("active-domains", 0, CODE_OF(XP_SET_ACTIVE), "for this run: guests that may profile themselves", "LIST"),
 	VALUE("passive-domains", 0, CODE_OF(XP_SET_PASSIVE), "for this run: guests that dom0 samples, or all", "LIST"),
-	VALUE("passive-images", 0, CODE_OF(XP_SET_PASSIVE_IMAGES), "their kernels: in the same order, or as DOMAIN=FILE", "LIST"),
+	VALUE("passive-images", 0, CODE_OF(XP_SET_PASSIVE_IMAGES),
+	      "their kernels: in the same order, or as DOMAIN=FILE", "LIST"),
 	SWITCH("hide-xen", CODE_OF(XP_SET_HIDE_XEN), "for this run: show active guests no address of Xen's"),
 	SWITCH("guest-stacks", CODE_OF(XP_SET_GUEST_STACKS), "for this run: read the stacks of passive guests too"),
 	UNLISTED("xen-image", CODE_OF(XP_SET_XEN)),
@@ -47,13 +58,15 @@ void take_setting(struct xp_settings *settings, int code, const char *value)
 	bool ok = true;
 
 	if (code == EVENT)
-		ok = (had_event || xp_settings_add_event(settings, NULL, &error)) && xp_settings_add_event(settings, value, &error);
+		ok = (had_event || xp_settings_add_event(settings, NULL, &error)) &&
+		     xp_settings_add_event(settings, value, &error);
 	else if (code == SEPARATE)
 		ok = xp_parse_separation(value, &settings->separate, &error);
 	else if (code == NO_VMLINUX)
 		ok = xp_settings_set(settings, XP_SET_VMLINUX, "none", &error);
 	else if (code == NEEDLESS)
-		xp_notify(&cli_listener, "Address ranges and the watershed are found automatically, so '%s' is not used.", value);
+		xp_notify(&cli_listener,
+			  "Address ranges and the watershed are found automatically, so '%s' is not used.", value);
 	else
 		ok = xp_settings_set(settings, (enum xp_setting)(code - CODE_OF(0)), value ? value : "1", &error);
 	had_event |= code == EVENT;

@@ -17,7 +17,8 @@ static const char *rate, *depth, *duration, *source;
 static int stacks, guest_stacks, hide_xen;
 
 static const struct poptOption options[] = {
-	CLI_TEXT("output", 'o', &settings.output, "the recording (" DEFAULT_FILE "); an earlier one becomes FILE.old", "FILE"),
+	CLI_TEXT("output", 'o', &settings.output, "the recording (" DEFAULT_FILE "); an earlier one becomes FILE.old",
+		 "FILE"),
 	CLI_TEXT("frequency", 'F', &rate, "samples a second on each busy CPU (1000)", "HZ"),
 	CLI_TEXTS("event", 'e', &settings.events, "an event from 'xenoprof list' (cycles, or else timer)", "EVENT"),
 	CLI_FLAG("stacks", 'g', &stacks, "record call stacks"),
@@ -124,14 +125,18 @@ static bool should_stop(struct run *run)
 static bool sample_for(struct run *run, uint64_t began, uint64_t ns, struct xp_error *error)
 {
 	for (uint64_t past; (past = xp_monotonic_ns() - began) < ns && !should_stop(run);)
-		if (!xp_recorder_step(run->recorder, run->signals, (int)MIN((ns - past) / NS_PER_MS + 1, INT_MAX), error))
+		if (!xp_recorder_step(run->recorder, run->signals, (int)MIN((ns - past) / NS_PER_MS + 1, INT_MAX),
+				      error))
 			return false;
 	return xp_recorder_stop(run->recorder, error);
 }
 
 int record_command(int argc, const char **argv)
 {
-	const struct cli_syntax syntax = {.options = options, .usage = "[OPTION]... [-- COMMAND...]", .most_words = UINT_MAX, .words_end_options = true};
+	const struct cli_syntax syntax = {.options = options,
+					  .usage = "[OPTION]... [-- COMMAND...]",
+					  .most_words = UINT_MAX,
+					  .words_end_options = true};
 	const char *const *command = cli_parse(&syntax, argc, argv);
 	const uint64_t ns = complete_settings();
 	struct xp_error error;
@@ -154,7 +159,8 @@ int record_command(int argc, const char **argv)
 	if (run.child)
 		kill(run.child, SIGTERM);
 	cli_check(ok, &error);
-	xp_notify(&cli_listener, "%" PRIu64 " samples are in %s, and %" PRIu64 " were lost. To see them: xenoprof report -i %s",
+	xp_notify(&cli_listener,
+		  "%" PRIu64 " samples are in %s, and %" PRIu64 " were lost. To see them: xenoprof report -i %s",
 		  totals.stored, settings.output, totals.lost, settings.output);
 	return run.status;
 }

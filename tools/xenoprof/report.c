@@ -7,7 +7,8 @@ static const char *format, *output, *top;
 
 static const struct poptOption options[] = {
 	CLI_TEXT("input", 'i', &settings.input, "a recording (" DEFAULT_FILE "), or a session directory", "FILE"),
-	CLI_TEXT("by", 0, &settings.keys, "of domain, vcpu, cpu, mode, process, image, symbol and event (domain,image,symbol)", "KEY,..."),
+	CLI_TEXT("by", 0, &settings.keys,
+		 "of domain, vcpu, cpu, mode, process, image, symbol and event (domain,image,symbol)", "KEY,..."),
 	CLI_TEXT("domain", 0, &settings.domains, "only these ids and names", "LIST"),
 	CLI_TEXT("time", 0, &settings.time, "only these seconds of the run", "FROM,TO"),
 	CLI_TEXT("xen", 0, &settings.images.xen, "Xen's symbols: xen-syms", "FILE"),
@@ -20,7 +21,8 @@ static const struct poptOption options[] = {
 
 static enum xp_format parse_format(const char *name)
 {
-	static const char *const names[] = {[XP_FORMAT_TABLE] = "table", [XP_FORMAT_JSON] = "json", [XP_FORMAT_FOLDED] = "folded"};
+	static const char *const names[] = {
+		[XP_FORMAT_TABLE] = "table", [XP_FORMAT_JSON] = "json", [XP_FORMAT_FOLDED] = "folded"};
 
 	for (size_t i = 0; i < XP_COUNT(names); i++)
 		if (!strcmp(name, names[i]))

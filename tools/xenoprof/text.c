@@ -22,10 +22,12 @@ int script_command(int argc, const char **argv)
 int import_command(int argc, const char **argv)
 {
 	static const struct poptOption options[] = {
-		CLI_TEXT("output", 'o', &output, "the recording (" DEFAULT_FILE "); an earlier one becomes FILE.old", "FILE"),
+		CLI_TEXT("output", 'o', &output, "the recording (" DEFAULT_FILE "); an earlier one becomes FILE.old",
+			 "FILE"),
 		CLI_END,
 	};
-	const char *path = *cli_parse(&(struct cli_syntax){.options = options, .usage = "TEXT [OPTION]...", .most_words = 1}, argc, argv);
+	const char *path = *cli_parse(
+		&(struct cli_syntax){.options = options, .usage = "TEXT [OPTION]...", .most_words = 1}, argc, argv);
 	struct xp_error error;
 
 	if (!path)
@@ -35,7 +37,9 @@ int import_command(int argc, const char **argv)
 
 	if (!text)
 		cli_die("cannot read %s: %s", path, strerror(errno));
-	cli_check(xp_import_script(text, text == stdin ? "standard input" : path, output ? output : DEFAULT_FILE, &error), &error);
+	cli_check(
+		xp_import_script(text, text == stdin ? "standard input" : path, output ? output : DEFAULT_FILE, &error),
+		&error);
 	fclose(text);
 	return 0;
 }

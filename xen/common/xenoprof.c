@@ -10,7 +10,7 @@
 
 #include <public/xenoprof.h>
 
-#define ALL_MODES                                              \
+#define ALL_MODES                                                \
     ((1u << XENOPROF_MODE_USER) | (1u << XENOPROF_MODE_KERNEL) | \
      (1u << XENOPROF_MODE_XEN))
 
@@ -50,9 +50,8 @@ static void close_session(void)
     memset(session, 0, sizeof(*session));
 }
 
-static struct xenoprof_status
-check_events(const struct xenoprof_config *config,
-             const struct xenoprof_event *events)
+static struct xenoprof_status check_events(const struct xenoprof_config *config,
+                                           const struct xenoprof_event *events)
 {
     struct xenoprof_pmu pmu;
     unsigned int i;
@@ -321,7 +320,8 @@ static struct xenoprof_status call(int cmd, struct xenoprof_op *op,
 
     /* Flask knows the legacy numbers: one for each of its two permissions. */
     if ( xsm_profile(XSM_HOOK, currd,
-                     is_control_domain(currd) ? XENOPROF_start : XENOPROF_init) )
+                     is_control_domain(currd) ? XENOPROF_start
+                                              : XENOPROF_init) )
         return xenoprof_status(XENOPROF_ERR_XSM, 0);
 
     spin_lock(&xenoprof_lock);

@@ -221,7 +221,8 @@ struct xenoprof_status xenoprof_cpu_counts(struct xenoprof_cpu_counts *counts)
         .lost = read_atomic(&c->lost_staging) + read_atomic(&c->lost_ring),
         .missed = read_atomic(&c->missed),
         .filtered = read_atomic(&c->filtered),
-        .sampling_ns = c->sampling_ns + (c->started ? NOW() - c->started_at : 0),
+        .sampling_ns =
+            c->sampling_ns + (c->started ? NOW() - c->started_at : 0),
         .throttled_ns = read_atomic(&c->throttled_ns),
     };
     smp_rmb(); /* Last, so that it is never less than stored + lost. */

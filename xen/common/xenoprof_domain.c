@@ -11,7 +11,7 @@
 
 static struct xenoprof_session *const session = &xenoprof_session;
 
-/* Written under xenoprof_lock.  Static, so that anyone may read them without. */
+/* Written under xenoprof_lock.  Static, so that reading needs no lock. */
 static union xenoprof_policy policies[DOMID_FIRST_RESERVED], default_policy;
 
 union xenoprof_policy xenoprof_policy(domid_t domid)
@@ -237,8 +237,9 @@ static struct xenoprof_status find_slot(const struct xenoprof_ring_id *id,
     if ( attaching )
         status = get_target(id->domid, &target);
     else if ( id->domid < DOMID_FIRST_RESERVED )
-        target = session->targets[array_index_nospec(id->domid,
-                                                     DOMID_FIRST_RESERVED)];
+        target =
+            session
+                ->targets[array_index_nospec(id->domid, DOMID_FIRST_RESERVED)];
     if ( !target )
         return status;
     if ( id->vcpu >= target->nr_vcpus )

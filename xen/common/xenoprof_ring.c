@@ -49,8 +49,7 @@ static struct xenoprof_status borrow_pages(struct xenoprof_ring *ring,
         struct page_info *page;
         uint64_t gfn;
 
-        if ( copy_from_guest_offset(&gfn, arg,
-                                    first + ring->nr_frames, 1) )
+        if ( copy_from_guest_offset(&gfn, arg, first + ring->nr_frames, 1) )
             return xenoprof_status(XENOPROF_ERR_FAULT, 0);
 
         page = borrow_page(d, gfn);
@@ -63,7 +62,8 @@ static struct xenoprof_status borrow_pages(struct xenoprof_ring *ring,
 }
 
 /* Hypercall.  The frame numbers follow the operation at arg. */
-struct xenoprof_status xenoprof_ring_map(struct domain *d, unsigned int nr_pages,
+struct xenoprof_status xenoprof_ring_map(struct domain *d,
+                                         unsigned int nr_pages,
                                          XEN_GUEST_HANDLE_PARAM(void) arg,
                                          struct xenoprof_ring **mapped)
 {

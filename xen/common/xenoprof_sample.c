@@ -163,13 +163,14 @@ static void deliver(struct xenoprof_cpu *c, const struct xenoprof_capture *cap,
     const struct vcpu *curr = current;
     bool idle = cap->mode == XENOPROF_MODE_IDLE, wake = false;
     /* Being current is what makes this CPU the one producer of its rings. */
-    bool is_current = curr->domain->domain_id == cap->domid &&
-                      curr->vcpu_id == cap->vcpu;
+    bool is_current =
+        curr->domain->domain_id == cap->domid && curr->vcpu_id == cap->vcpu;
     union xenoprof_policy policy = xenoprof_policy(cap->domid);
     struct xenoprof_target *target =
         idle ? NULL : ACCESS_ONCE(session->targets[cap->domid]);
-    struct xenoprof_vcpu *vcpu =
-        target && cap->vcpu < target->nr_vcpus ? &target->vcpu[cap->vcpu] : NULL;
+    struct xenoprof_vcpu *vcpu = target && cap->vcpu < target->nr_vcpus
+                                     ? &target->vcpu[cap->vcpu]
+                                     : NULL;
     struct xenoprof_ring *ring = vcpu ? ACCESS_ONCE(vcpu->ring) : NULL;
     struct delivery out = {
         .sample = {
@@ -199,8 +200,8 @@ static void deliver(struct xenoprof_cpu *c, const struct xenoprof_capture *cap,
     if ( wants_guest_stack(cap) )
     {
         if ( may_walk && is_current )
-            out.guest_size = arch_xenoprof_guest_state(
-                cap, &session->config, (void *)c->guest_state);
+            out.guest_size = arch_xenoprof_guest_state(cap, &session->config,
+                                                       (void *)c->guest_state);
         out.sample.flags |=
             out.guest_size ? XENOPROF_SAMPLE_GUEST : XENOPROF_SAMPLE_UNJOINED;
     }

@@ -211,7 +211,7 @@ static __poll_t device_poll(struct file *file, poll_table *wait)
 	return atomic_read(&woken) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
-/* Samples come only through mmap: this takes the wake-up, and copies nothing. */
+/* Samples come only through mmap: this just takes the wake-up. */
 static ssize_t device_read(struct file *file, char __user *buffer, size_t size,
 			   loff_t *offset)
 {
@@ -271,5 +271,5 @@ static void __exit xenoprof_exit(void)
 module_init(xenoprof_init);
 module_exit(xenoprof_exit);
 
-MODULE_DESCRIPTION("Sample rings and session control for the xenoprof profiler");
+MODULE_DESCRIPTION("Sample rings and session control for xenoprof");
 MODULE_LICENSE("GPL");

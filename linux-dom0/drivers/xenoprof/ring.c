@@ -78,8 +78,8 @@ static int attach(const struct ring *ring, struct xenoprof_ioc_ring *answer)
 
 	args->op.u.ring = id_for_xen(ring);
 	for (i = 0; i <= ring->id.nr_pages; i++)
-		args->frames[i] = xen_page_to_gfn(
-			vmalloc_to_page(pages + i * PAGE_SIZE));
+		args->frames[i] =
+			xen_page_to_gfn(vmalloc_to_page(pages + i * PAGE_SIZE));
 
 	answer->result = xenoprof_hypercall(XENOPROF_OP_attach, &args->op);
 	answer->error = args->op.error;
@@ -89,7 +89,7 @@ static int attach(const struct ring *ring, struct xenoprof_ioc_ring *answer)
 	return 0;
 }
 
-/* Return true once Xen holds none of the pages.  Needs no lock and no memory. */
+/* True once Xen holds none of the pages.  Needs no lock and no memory. */
 static bool detach(const struct ring *ring)
 {
 	struct xenoprof_op op = { .u.ring = id_for_xen(ring) };
@@ -143,9 +143,9 @@ int xenoprof_ring_add(struct xenoprof_ioc_ring *arg)
 
 	ring->id = arg->id;
 	ring->header = vmalloc_user((ring->id.nr_pages + 1) * PAGE_SIZE);
-	err = ring->header ? xa_insert(&rings, index_of(&ring->id), ring,
-				       GFP_KERNEL) :
-			     -ENOMEM;
+	err = ring->header ?
+		      xa_insert(&rings, index_of(&ring->id), ring, GFP_KERNEL) :
+		      -ENOMEM;
 	if (err)
 		goto free;
 

@@ -9,11 +9,13 @@
 static const struct kind {
 	unsigned int family, last_counter, width;
 	uint64_t writable;
-} kinds[] = {
-	[ITANIUM] = {0x07, 7, 32, 0x37f7f7f},
-	[ITANIUM2] = {0x1f, 7, 47, 0xfffff7f},
-	[MONTECITO] = {0x20, 15, 47, 0x7c7fff7f | BIT(25)},
-}, *kind;
+} kinds[] =
+	{
+		[ITANIUM] = {0x07, 7, 32, 0x37f7f7f},
+		[ITANIUM2] = {0x1f, 7, 47, 0xfffff7f},
+		[MONTECITO] = {0x20, 15, 47, 0x7c7fff7f | BIT(25)},
+},
+  *kind;
 
 struct itanium_cpu itaniums[NR_CPUS];
 static struct cpu_user_regs *interrupted[NR_CPUS];
@@ -66,7 +68,8 @@ uint64_t xenoprof_read_pmc(unsigned long index)
 void xenoprof_write_pmc(unsigned long index, uint64_t value)
 {
 	if (index)
-		ASSERT(counts_at(index) && !(value & ~kind->writable) && (kind != &kinds[MONTECITO] || (value >> 24 & 3) == 2));
+		ASSERT(counts_at(index) && !(value & ~kind->writable) &&
+		       (kind != &kinds[MONTECITO] || (value >> 24 & 3) == 2));
 	else
 		ASSERT(!(value & 0xe) && value < BIT(kind->last_counter + 1));
 	writing()->registers.pmc[index] = value;
@@ -160,8 +163,8 @@ static unsigned int cycles_per_event(const struct itanium_cpu *cpu, unsigned int
 {
 	const uint64_t *pmc = cpu->registers.pmc, event = pmc[counter] >> 8 & 0xff;
 
-	if (cpu->dead || (pmc[0] & 1) || (kind == &kinds[ITANIUM2] && !(pmc[4] & BIT(23))) || !(pmc[counter] & BIT(psr >> 32 & 3)) ||
-	    !(psr & (pmc[counter] & BIT(6) ? BIT(21) : BIT(2))))
+	if (cpu->dead || (pmc[0] & 1) || (kind == &kinds[ITANIUM2] && !(pmc[4] & BIT(23))) ||
+	    !(pmc[counter] & BIT(psr >> 32 & 3)) || !(psr & (pmc[counter] & BIT(6) ? BIT(21) : BIT(2))))
 		return 0;
 	return event == CPU_CYCLES ? 1 : event == INST_RETIRED ? 2 : 0;
 }
@@ -206,7 +209,9 @@ static void leave_xen(void *frame)
 static struct cpu_user_regs enter(unsigned int cpu, struct place place)
 {
 	const bool vti = place.vcpu && is_hvm_vcpu(place.vcpu);
-	const uint64_t level = place.mode == XENOPROF_MODE_USER ? 3 : place.mode == XENOPROF_MODE_KERNEL && !vti ? 2 : 0;
+	const uint64_t level = place.mode == XENOPROF_MODE_USER		    ? 3
+			       : place.mode == XENOPROF_MODE_KERNEL && !vti ? 2
+									    : 0;
 	struct cpu_user_regs frame = {level << 32 | (uint64_t)place.slot << 41, place.bundle};
 
 	model_schedule(cpu, place.vcpu);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* An Itanium PMU: counting by privilege level, overflow, freeze and reserved bits. It takes the place of registers.S. */
+/* An Itanium PMU in place of registers.S: counting by privilege level, overflow, freeze and reserved bits. */
 #ifndef MODEL_IA64_HARDWARE_H
 #define MODEL_IA64_HARDWARE_H
 

@@ -62,7 +62,8 @@ static int lend(struct domain *d, bool on)
 {
 	const struct xenoprof_ring_id own = claims[d->domain_id].own;
 
-	return (on ? attach(d, own, 0) : call(d, XENOPROF_OP_detach, (struct xenoprof_op){.u.ring = own})) ? fail(EPERM) : 0;
+	return (on ? attach(d, own, 0) : call(d, XENOPROF_OP_detach, (struct xenoprof_op){.u.ring = own})) ? fail(EPERM)
+													   : 0;
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the names are the linker's. */
@@ -135,8 +136,10 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 		return lend(d, (uintptr_t)argument & 1);
 
 	ASSERT(request == XENOPROF_IOC_CALL);
-	forwarded->result = (int32_t)model_hypercall(d, (int)forwarded->cmd, &forwarded->op, sizeof(*forwarded) - offsetof(struct xenoprof_ioc_call, op));
-	linux_nr_contexts_created += forwarded->cmd == XENOPROF_OP_arch && forwarded->op.u.perfmon.command == XENOPROF_PFM_CREATE_CONTEXT;
+	forwarded->result = (int32_t)model_hypercall(d, (int)forwarded->cmd, &forwarded->op,
+						     sizeof(*forwarded) - offsetof(struct xenoprof_ioc_call, op));
+	linux_nr_contexts_created +=
+		forwarded->cmd == XENOPROF_OP_arch && forwarded->op.u.perfmon.command == XENOPROF_PFM_CREATE_CONTEXT;
 	return 0;
 }
 
@@ -152,8 +155,12 @@ struct xp_tasks *__wrap_xp_tasks_open(struct xp_output *output, int epoll, uint6
 
 	xp_image_identity(program, identity);
 	__real_close(program);
-	xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_TASK, .task = {.pid = PROGRAM_PID}, .texts = {xp_basename(linux_program)}});
-	xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_MAPPING, .mapping = {0, PROGRAM_PID, PROGRAM_BASE, PROGRAM_BASE + 0x10000}, .texts = {linux_program, identity}});
+	xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_TASK,
+					       .task = {.pid = PROGRAM_PID},
+					       .texts = {xp_basename(linux_program)}});
+	xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_MAPPING,
+					       .mapping = {0, PROGRAM_PID, PROGRAM_BASE, PROGRAM_BASE + 0x10000},
+					       .texts = {linux_program, identity}});
 	return NULL;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

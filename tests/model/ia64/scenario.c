@@ -30,15 +30,18 @@ static char *path_of(const char *directory, const char *name)
 	return paths[used++];
 }
 
-/* 60/30/10 in each layer; within a function, a quarter in slot 0 of its first bundle and the rest in slot 2 of its second. */
+/* 60/30/10 in each layer; within a function, a quarter in slot 0 of its first bundle and the rest in slot 2 of its
+ * second. */
 static void work(unsigned int cpu, struct domain *d)
 {
 	const uint64_t texts[] = {PROGRAM_BASE + 0x1000, KERNEL_TEXT, XEN_TEXT}, shares[] = {6, 3, 1};
 
 	for (unsigned int mode = 0; mode < XP_COUNT(texts); mode++)
 		for (size_t i = 0; i < XP_COUNT(shares); i++) {
-			hardware_run(cpu, (struct place){d->vcpu[0], mode, texts[mode] + i * 0x1000, 0}, shares[i] * UNIT);
-			hardware_run(cpu, (struct place){d->vcpu[0], mode, texts[mode] + i * 0x1000 + 16, 2}, 3 * shares[i] * UNIT);
+			hardware_run(cpu, (struct place){d->vcpu[0], mode, texts[mode] + i * 0x1000, 0},
+				     shares[i] * UNIT);
+			hardware_run(cpu, (struct place){d->vcpu[0], mode, texts[mode] + i * 0x1000 + 16, 2},
+				     3 * shares[i] * UNIT);
 		}
 }
 
@@ -70,7 +73,8 @@ int main(int argc, const char **argv)
 
 	const bool active = !strcmp(argv[2], "active"), rival = !strcmp(argv[2], "rival");
 	const char *images = argv[3], *out = argv[4];
-	struct xp_record_options options = {.images.xen = path_of(images, "xen-syms"), .own_kernel = path_of(images, "vmlinux")};
+	struct xp_record_options options = {.images.xen = path_of(images, "xen-syms"),
+					    .own_kernel = path_of(images, "vmlinux")};
 	struct xp_record_options host = options;
 	char guest_image[PATH_MAX + 2];
 

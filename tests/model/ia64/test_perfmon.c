@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* perfmon's commands and the back end, on each of the three models. Arguments are laid out by offset, as perfmon documents them. */
+/* perfmon's commands and the back end, on each of the three models. Arguments are laid out by offset, as perfmon
+ * documents them. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -155,8 +156,11 @@ static void commands_must_come_in_order(void **state)
 
 static void bad_arguments_are_refused(void **state)
 {
-	const uint64_t good = MONITOR | USER, reserved = kind == ITANIUM ? 1 << 15 : kind == ITANIUM2 ? 1 << 28 : 1 << 24;
-	const uint64_t bad_flags[] = {0, 2 | 1, 2 | 0x80}, bad_numbers[] = {0, 3, kind == MONTECITO ? 16 : 8, UINT32_MAX};
+	const uint64_t good = MONITOR | USER, reserved = kind == ITANIUM    ? 1 << 15
+							 : kind == ITANIUM2 ? 1 << 28
+									    : 1 << 24;
+	const uint64_t bad_flags[] = {0, 2 | 1, 2 | 0x80},
+		       bad_numbers[] = {0, 3, kind == MONTECITO ? 16 : 8, UINT32_MAX};
 	const uint64_t bad_values[] = {good | 1 << 7, good | reserved, good | 1UL << 40, good & ~(1UL << 6), MONITOR};
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad_flags); i++)
@@ -212,7 +216,8 @@ static void the_pc_has_the_slot_and_the_mode_follows_the_level_and_vm(void **sta
 
 			run(d, mode, 1000000);
 			for (const struct xenoprof_sample *taken; (taken = sample()); count++)
-				assert_true(taken->record.domid == d->domain_id && taken->record.mode == mode && taken->pc == PC + 16 * mode + 8);
+				assert_true(taken->record.domid == d->domain_id && taken->record.mode == mode &&
+					    taken->pc == PC + 16 * mode + 8);
 			assert_in_range(count, 9, 11);
 		}
 }
@@ -285,7 +290,8 @@ static void a_dead_cpu_fails_the_start_on_all(void **state)
 
 static void random_commands_change_nothing_when_refused(void **state)
 {
-	static const uint32_t commands[] = {WRITE_PMCS, WRITE_PMCS, WRITE_PMDS, WRITE_PMDS, STOP, START, CREATE, DESTROY, LOAD, LOAD, UNLOAD};
+	static const uint32_t commands[] = {WRITE_PMCS, WRITE_PMCS, WRITE_PMDS, WRITE_PMDS, STOP,  START,
+					    CREATE,	DESTROY,    LOAD,	LOAD,	    UNLOAD};
 	unsigned int seed = 5, refused = 0, started = 0;
 
 	for (int i = 0; i < 20000; i++) {
@@ -294,7 +300,9 @@ static void random_commands_change_nothing_when_refused(void **state)
 		if (number == CREATE)
 			prepare_context(2);
 		else
-			prepare_register(0, 4 + rand_r(&seed) % 2, number == WRITE_PMCS ? CPU_CYCLES << 8 | MONITOR | USER : -5000UL, rand_r(&seed) % 8 == 0);
+			prepare_register(0, 4 + rand_r(&seed) % 2,
+					 number == WRITE_PMCS ? CPU_CYCLES << 8 | MONITOR | USER : -5000UL,
+					 rand_r(&seed) % 8 == 0);
 		if (rand_r(&seed) % 4 == 0)
 			request.words[rand_r(&seed) % 5] ^= 1UL << rand_r(&seed) % 64;
 		refused += send(number, number <= WRITE_PMDS || number == CREATE || number == LOAD) != 0;

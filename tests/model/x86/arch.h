@@ -47,7 +47,7 @@ struct cpu_user_regs *guest_cpu_user_regs(void);
 unsigned int local_irq_count(unsigned int cpu);
 #define guest_mode(regs) ((regs) == guest_cpu_user_regs())
 #define get_stack_trace_bottom(sp) ((unsigned long)guest_cpu_user_regs() - sizeof(unsigned long))
-#define is_active_kernel_text(address) ((address) - XEN_TEXT < 0x200000)
+#define is_active_kernel_text(address) ((address)-XEN_TEXT < 0x200000)
 #define is_canonical_address(address) ((uint64_t)((int64_t)((address) << 16) >> 16) == (address))
 #define guest_kernel_mode(v, regs) ((v)->arch.in_pv_kernel)
 #define is_pv_32bit_vcpu(v) ((v)->arch.is_32bit)
@@ -70,7 +70,8 @@ uint32_t model_cpuid(uint32_t leaf, unsigned int word);
 #define cpuid_eax(leaf) model_cpuid(leaf, 0)
 #define cpuid_ebx(leaf) model_cpuid(leaf, 1)
 #define cpuid_ecx(leaf) model_cpuid(leaf, 2)
-#define cpuid(leaf, a, b, c, d) (*(a) = cpuid_eax(leaf), *(b) = cpuid_ebx(leaf), *(c) = cpuid_ecx(leaf), *(d) = model_cpuid(leaf, 3))
+#define cpuid(leaf, a, b, c, d) \
+	(*(a) = cpuid_eax(leaf), *(b) = cpuid_ebx(leaf), *(c) = cpuid_ecx(leaf), *(d) = model_cpuid(leaf, 3))
 
 /* True on a fault. */
 bool model_rdmsr(uint32_t msr, uint64_t *value);
@@ -79,7 +80,13 @@ bool wrmsr_safe(uint32_t msr, uint64_t value);
 #define rdmsrl(msr, value) ASSERT(!rdmsr_safe(msr, value))
 #define wrmsrl(msr, value) ASSERT(!wrmsr_safe(msr, value))
 
-enum { APIC_LVTPC = 0x340, APIC_VECTOR_MASK = 0xff, APIC_DM_NMI = 0x400, APIC_LVT_MASKED = 0x10000, EVENT_CHECK_VECTOR = 0xfc };
+enum {
+	APIC_LVTPC = 0x340,
+	APIC_VECTOR_MASK = 0xff,
+	APIC_DM_NMI = 0x400,
+	APIC_LVT_MASKED = 0x10000,
+	EVENT_CHECK_VECTOR = 0xfc
+};
 uint32_t apic_read(unsigned int reg);
 void apic_write(unsigned int reg, uint32_t value);
 #define send_IPI_self(vector) ((void)0)

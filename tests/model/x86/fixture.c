@@ -37,7 +37,8 @@ struct xenoprof_ring_header *lend(struct domain *lender, domid_t domid, unsigned
 	const unsigned int first = next_frame;
 
 	next_frame += 1 + RING_PAGES;
-	assert_ok(attach(lender, (struct xenoprof_ring_id){.domid = domid, .vcpu = vcpu, .nr_pages = RING_PAGES}, first));
+	assert_ok(
+		attach(lender, (struct xenoprof_ring_id){.domid = domid, .vcpu = vcpu, .nr_pages = RING_PAGES}, first));
 	return model_page(lender, first);
 }
 

@@ -120,7 +120,8 @@ static void operate(struct domain *d)
 /* Whatever a guest does, it changes neither the session nor a role; and one that is not active reaches no lock. */
 static void hypercall(struct domain *d)
 {
-	const bool active = xenoprof_policy(d->domain_id).role == XENOPROF_ROLE_ACTIVE, running = xenoprof_cpus_running();
+	const bool active = xenoprof_policy(d->domain_id).role == XENOPROF_ROLE_ACTIVE,
+		   running = xenoprof_cpus_running();
 	const struct xenoprof_session session = xenoprof_session;
 	const union xenoprof_policy policy = xenoprof_policy(d->domain_id);
 	const struct model before = model;
@@ -128,7 +129,8 @@ static void hypercall(struct domain *d)
 	operate(d);
 	if (is_control_domain(d))
 		return;
-	ASSERT(!memcmp((const char *)&session, (const char *)&xenoprof_session, sizeof(session)) && running == xenoprof_cpus_running());
+	ASSERT(!memcmp((const char *)&session, (const char *)&xenoprof_session, sizeof(session)) &&
+	       running == xenoprof_cpus_running());
 	ASSERT(policy.raw == xenoprof_policy(d->domain_id).raw);
 	ASSERT(active || (model.allocations == before.allocations && !model_holds_pages_of(d)));
 	ASSERT(active || interleaving || model.nr_locks_taken == before.nr_locks_taken);
@@ -173,8 +175,11 @@ static const struct cpu_user_regs *any_frame(unsigned int cpu, struct cpu_user_r
 
 	const unsigned int at = pick(32);
 
-	stack[at] = at % 2 ? XEN_TEXT : pick(2) ? (uintptr_t)stack + usually_below(64) * 8 : ~(uintptr_t)stack - usually_below(64) * 8;
-	*in_xen = (struct cpu_user_regs){.rip = XEN_TEXT, .rsp = (uintptr_t)stack, .rbp = (uintptr_t)stack + usually_below(64) * 8};
+	stack[at] = at % 2    ? XEN_TEXT
+		    : pick(2) ? (uintptr_t)stack + usually_below(64) * 8
+			      : ~(uintptr_t)stack - usually_below(64) * 8;
+	*in_xen = (struct cpu_user_regs){
+		.rip = XEN_TEXT, .rsp = (uintptr_t)stack, .rbp = (uintptr_t)stack + usually_below(64) * 8};
 	return in_xen;
 }
 
@@ -188,14 +193,16 @@ static void sample(unsigned int cpu)
 		model.now += XENOPROF_MIN_TIMER_NS;
 		for (size_t i = 0; i < ARRAY_SIZE(codes); i++)
 			hardware_count(cpu, codes[i], XENOPROF_MIN_TIMER_NS, guest_mode(regs) ? 3 : 0);
-		if (pmus[cpu].nmi_pending && model.cpus[cpu].context != IN_NMI)
+		/* One that is latched during an NMI comes at its return. */
+		while (pmus[cpu].nmi_pending && model.cpus[cpu].context != IN_NMI)
 			ASSERT(hardware_nmi(cpu, regs));
 		if (!model.cpus[cpu].irqs_off)
 			model_timer_interrupt(cpu, regs);
 	}
 }
 
-/* What can happen in the middle of anything else. A softirq would wait for its lock, so it runs only when that is surely free. */
+/* What can happen in the middle of anything else. A softirq would wait for its lock, so it runs only when that is
+ * surely free. */
 static void meanwhile(void)
 {
 	const unsigned int what = pick(8), cpu = what < 5 ? 0 : pick(CPUS);
@@ -205,7 +212,8 @@ static void meanwhile(void)
 		scribble(d);
 	else if (what == 6 && is_online(cpu))
 		sample(cpu);
-	else if (what == 7 && is_online(cpu) && cpu && model.cpus[cpu].context == IN_HYPERCALL && model.nr_locks_held == !!xenoprof_lock.holder)
+	else if (what == 7 && is_online(cpu) && cpu && model.cpus[cpu].context == IN_HYPERCALL &&
+		 model.nr_locks_held == !!xenoprof_lock.holder)
 		model_softirqs(cpu, pick(2));
 }
 
@@ -254,7 +262,8 @@ static void step(void)
 /* Most inputs begin in a running session, since the hard cases lie there. */
 static void set_scene(struct domain *dom0, unsigned int scene)
 {
-	const struct xenoprof_event event = {.code = scene & 1 ? INSTRUCTIONS : 0, .period = XENOPROF_MIN_TIMER_NS, .modes = ALL_MODES};
+	const struct xenoprof_event event = {
+		.code = scene & 1 ? INSTRUCTIONS : 0, .period = XENOPROF_MIN_TIMER_NS, .modes = ALL_MODES};
 
 	for (domid_t domid = 1; domid < CPUS; domid++) {
 		map_stacks(model_create_domain(domid, 2, domid == 2));

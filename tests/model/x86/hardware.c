@@ -16,10 +16,16 @@ static uint8_t stacks[NR_CPUS][STACK_SIZE] __attribute__((aligned(STACK_SIZE)));
 
 void hardware_choose(enum pmu_kind kind)
 {
-	boot_cpu_data = (struct cpuinfo){kind == INTEL ? X86_VENDOR_INTEL : X86_VENDOR_AMD, kind == INTEL ? 6 : kind == AMD_LEGACY ? 0x10 : 0x19};
+	boot_cpu_data =
+		(struct cpuinfo){kind == INTEL ? X86_VENDOR_INTEL : X86_VENDOR_AMD, kind == INTEL	 ? 6
+										    : kind == AMD_LEGACY ? 0x10
+													 : 0x19};
 	nmi_watchdog = vpmu_mode = 0;
 	for (struct pmu *pmu = pmus; pmu < pmus + NR_CPUS; pmu++) {
-		*pmu = (struct pmu){.kind = kind, .version = 4, .nr_general = kind == AMD_CORE || kind == AMD_V2 ? 6 : 4, .nr_fixed = kind == INTEL ? 3 : 0};
+		*pmu = (struct pmu){.kind = kind,
+				    .version = 4,
+				    .nr_general = kind == AMD_CORE || kind == AMD_V2 ? 6 : 4,
+				    .nr_fixed = kind == INTEL ? 3 : 0};
 		pmu->registers.lvtpc = APIC_LVT_MASKED | 0xf7;
 		for (unsigned int i = 0; i < pmu->nr_general; i++)
 			pmu->registers.select[i] = pmu->registers.counter[i] = 0x1100 + i;
@@ -65,7 +71,8 @@ unsigned int local_irq_count(unsigned int cpu)
 uint32_t model_cpuid(uint32_t leaf, unsigned int word)
 {
 	const struct pmu *pmu = &pmus[model.cpu];
-	const uint32_t intel[] = {pmu->version | pmu->nr_general << 8 | 48 << 16 | 7 << 24, pmu->missing_events, 0, pmu->nr_fixed | 48 << 5};
+	const uint32_t intel[] = {pmu->version | pmu->nr_general << 8 | 48 << 16 | 7 << 24, pmu->missing_events, 0,
+				  pmu->nr_fixed | 48 << 5};
 
 	switch (leaf) {
 	case 0:

@@ -16,8 +16,8 @@ struct pmu {
 	enum pmu_kind kind;
 	unsigned int version, nr_general, nr_fixed;
 	uint32_t missing_events; /* Intel's CPUID bits */
-	bool dead; /* its registers are there, and do not count */
-	bool faults; /* CPUID promises registers that are not there */
+	bool dead;		 /* its registers are there, and do not count */
+	bool faults;		 /* CPUID promises registers that are not there */
 	bool nmi_pending;
 	unsigned int nr_writes;
 	struct pmu_registers registers;

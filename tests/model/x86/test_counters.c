@@ -39,7 +39,8 @@ static void three_events_count_on_every_layout_and_the_registers_are_put_back(vo
 {
 	for (enum pmu_kind kind = AMD_LEGACY; kind < NR_PMU_KINDS; kind++) {
 		const uint64_t wide = kind == INTEL ? CACHE_MISSES : 0x10000078e; /* AMD's event numbers have 12 bits */
-		const struct xenoprof_event events[] = {event(INSTRUCTIONS, 10000), event(BRANCH_MISSES, 20000), event(wide, 50000)};
+		const struct xenoprof_event events[] = {event(INSTRUCTIONS, 10000), event(BRANCH_MISSES, 20000),
+							event(wide, 50000)};
 		unsigned int samples[3] = {0};
 
 		boot(kind);
@@ -211,7 +212,8 @@ static void storm(void)
 
 static void a_storm_at_any_step_of_a_start_or_stop_leaves_no_nmi_unclaimed(void **state)
 {
-	const struct xenoprof_event events[] = {event(AMD_CYCLES, 500), event(AMD_CYCLES, 1500), event(AMD_CYCLES, 2500)};
+	const struct xenoprof_event events[] = {event(AMD_CYCLES, 500), event(AMD_CYCLES, 1500),
+						event(AMD_CYCLES, 2500)};
 
 	boot(AMD_CORE);
 	assert_ok(choose(3, events));

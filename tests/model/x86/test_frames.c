@@ -128,7 +128,12 @@ static void only_cached_ram_of_its_own_is_read(void **state)
 
 	uint64_t *entry = model_page(pv, FIRST_TABLE + 3);
 	const uint64_t plain = *entry;
-	const uint64_t others[] = {0, plain & ~4UL, plain | 0x10, plain | 0x80, hvm->first_frame << PAGE_SHIFT | PTE_FLAGS, 1UL << 45 | PTE_FLAGS};
+	const uint64_t others[] = {0,
+				   plain & ~4UL,
+				   plain | 0x10,
+				   plain | 0x80,
+				   hvm->first_frame << PAGE_SHIFT | PTE_FLAGS,
+				   1UL << 45 | PTE_FLAGS};
 
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
 		*entry = others[i];

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * One test for each defect of the xenoprof that Xen removed, by its advisory or fixing commit where it has one.
- * The model itself asserts the rest: no lock, allocation or guest access in the wrong context, and nothing left at the end.
+ * The model itself asserts the rest: no lock, allocation or guest access in the wrong context, and nothing left at the
+ * end.
  */
 #include "fixture.h"
 #include "tables.h"
@@ -98,7 +99,8 @@ static void xsa313_xen_trusts_nothing_in_a_ring_header(void **state)
 		assert_int_equal(count_host_samples(), 1);
 	}
 	assert_ok(command(pv, XENOPROF_OP_get_domain));
-	assert_true(answer.u.domain.own_stored > 3000 && answer.u.domain.own_stored + answer.u.domain.own_lost == 20000);
+	assert_true(answer.u.domain.own_stored > 3000 &&
+		    answer.u.domain.own_stored + answer.u.domain.own_lost == 20000);
 }
 
 static void commit_3d7a1b3149_a_ring_size_cannot_overflow(void **state)
@@ -108,7 +110,8 @@ static void commit_3d7a1b3149_a_ring_size_cannot_overflow(void **state)
 	boot(NO_PMU);
 	assert_ok(set_role(dom0, 1, XENOPROF_ROLE_ACTIVE, 0));
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
-		assert_int_equal(attach(pv, (struct xenoprof_ring_id){.domid = 1, .nr_pages = sizes[i]}, 0), XENOPROF_ERR_RING_SIZE);
+		assert_int_equal(attach(pv, (struct xenoprof_ring_id){.domid = 1, .nr_pages = sizes[i]}, 0),
+				 XENOPROF_ERR_RING_SIZE);
 }
 
 static void commit_085f1f2d3a_a_domain_with_no_vcpu_is_refused(void **state)
@@ -116,8 +119,10 @@ static void commit_085f1f2d3a_a_domain_with_no_vcpu_is_refused(void **state)
 	boot(NO_PMU);
 	model_create_domain(3, 0, false);
 	assert_int_equal(set_role(dom0, 3, XENOPROF_ROLE_PASSIVE, 0), XENOPROF_ERR_NO_DOMAIN);
-	assert_int_equal(attach(dom0, (struct xenoprof_ring_id){.domid = 3, .nr_pages = 1}, 100), XENOPROF_ERR_NO_DOMAIN);
-	assert_int_equal(call(dom0, XENOPROF_OP_get_domain, (struct xenoprof_op){.u.domain.domid = 3}), XENOPROF_ERR_NO_DOMAIN);
+	assert_int_equal(attach(dom0, (struct xenoprof_ring_id){.domid = 3, .nr_pages = 1}, 100),
+			 XENOPROF_ERR_NO_DOMAIN);
+	assert_int_equal(call(dom0, XENOPROF_OP_get_domain, (struct xenoprof_op){.u.domain.domid = 3}),
+			 XENOPROF_ERR_NO_DOMAIN);
 }
 
 static void commit_137e278117_dom0_may_call_out_of_order(void **state)
@@ -169,7 +174,8 @@ static void commit_7f6a6e8c0a_no_page_is_written_once_it_is_returned(void **stat
 		const struct xenoprof_ring_header *own = lend(pv, 1, 1);
 
 		if (way == 0)
-			assert_ok(call(pv, XENOPROF_OP_detach, (struct xenoprof_op){.u.ring = {.domid = 1, .vcpu = 1}}));
+			assert_ok(
+				call(pv, XENOPROF_OP_detach, (struct xenoprof_op){.u.ring = {.domid = 1, .vcpu = 1}}));
 		else if (way == 1)
 			xenoprof_domain_reclaim(pv);
 		else
@@ -266,7 +272,8 @@ static void unlisted_and_passive_guests_change_nothing(void **state)
 	try_every_operation(pv);
 	try_every_operation(hvm);
 	assert_memory_equal(&session, &xenoprof_session, sizeof(session));
-	assert_true(model.allocations == before.allocations && model.nr_locks_taken == before.nr_locks_taken && !pmus[0].nr_writes);
+	assert_true(model.allocations == before.allocations && model.nr_locks_taken == before.nr_locks_taken &&
+		    !pmus[0].nr_writes);
 	assert_int_equal(xenoprof_policy(2).role, XENOPROF_ROLE_PASSIVE);
 }
 

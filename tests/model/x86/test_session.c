@@ -27,13 +27,18 @@ static void each_failure_has_its_own_cause(void **state)
 	assert_int_equal(command(dom0, XENOPROF_OP_probe_pmu), XENOPROF_ERR_NO_PMU);
 	assert_int_equal(set_role(dom0, 7, XENOPROF_ROLE_PASSIVE, 0), XENOPROF_ERR_NO_DOMAIN);
 	assert_int_equal(set_role(dom0, XENOPROF_DOMID_DEFAULT, XENOPROF_ROLE_ACTIVE, 0), XENOPROF_ERR_INVALID);
-	assert_int_equal(attach(dom0, (struct xenoprof_ring_id){.domid = 1, .vcpu = 2, .nr_pages = 1}, 100), XENOPROF_ERR_NO_INDEX);
-	assert_int_equal(attach(dom0, (struct xenoprof_ring_id){.domid = DOMID_IDLE, .vcpu = 1, .nr_pages = 1}, 100), XENOPROF_ERR_RING_EXISTS);
-	assert_int_equal(configure(dom0, (struct xenoprof_config){XENOPROF_SOURCE_TIMER, 1, 129, 0}, &event), XENOPROF_ERR_DEPTH);
+	assert_int_equal(attach(dom0, (struct xenoprof_ring_id){.domid = 1, .vcpu = 2, .nr_pages = 1}, 100),
+			 XENOPROF_ERR_NO_INDEX);
+	assert_int_equal(attach(dom0, (struct xenoprof_ring_id){.domid = DOMID_IDLE, .vcpu = 1, .nr_pages = 1}, 100),
+			 XENOPROF_ERR_RING_EXISTS);
+	assert_int_equal(configure(dom0, (struct xenoprof_config){XENOPROF_SOURCE_TIMER, 1, 129, 0}, &event),
+			 XENOPROF_ERR_DEPTH);
 	event.period = XENOPROF_MIN_TIMER_NS - 1;
-	assert_int_equal(configure(dom0, (struct xenoprof_config){XENOPROF_SOURCE_TIMER, 1, 0, 0}, &event), XENOPROF_ERR_PERIOD);
+	assert_int_equal(configure(dom0, (struct xenoprof_config){XENOPROF_SOURCE_TIMER, 1, 0, 0}, &event),
+			 XENOPROF_ERR_PERIOD);
 	start_timer(0);
-	assert_int_equal(configure(dom0, (struct xenoprof_config){XENOPROF_SOURCE_TIMER, 1, 0, 0}, &event), XENOPROF_ERR_RUNNING);
+	assert_int_equal(configure(dom0, (struct xenoprof_config){XENOPROF_SOURCE_TIMER, 1, 0, 0}, &event),
+			 XENOPROF_ERR_RUNNING);
 	dom0->denied_by_xsm = true;
 	assert_int_equal(command(dom0, XENOPROF_OP_stop), XENOPROF_ERR_XSM);
 	dom0->denied_by_xsm = false;
@@ -54,7 +59,8 @@ static void only_plain_own_memory_can_be_lent(void **state)
 	}
 	frame_table[pv->first_frame + 3].is_page_table = true;
 	assert_int_equal(attach(pv, id, 2), XENOPROF_ERR_BAD_FRAME);
-	assert_int_equal(attach_frames(pv, id, (uint64_t[]){pv->first_frame, dom0->first_frame}, 2), XENOPROF_ERR_BAD_FRAME);
+	assert_int_equal(attach_frames(pv, id, (uint64_t[]){pv->first_frame, dom0->first_frame}, 2),
+			 XENOPROF_ERR_BAD_FRAME);
 	assert_int_equal(attach_frames(pv, id, &pv->first_frame, 1), XENOPROF_ERR_FAULT);
 	assert_false(model_holds_pages_of(pv));
 }
@@ -125,7 +131,8 @@ static void every_tick_is_taken_or_missed(void **state)
 	assert_ok(command(dom0, XENOPROF_OP_stop));
 	assert_in_range(counts_of(1).missed, 50, 80);
 	for (unsigned int cpu = 0; cpu < 2; cpu++)
-		assert_in_range(counts_of(cpu).taken + counts_of(cpu).missed, (model.now - began) / PERIOD, (model.now - began) / PERIOD + 1);
+		assert_in_range(counts_of(cpu).taken + counts_of(cpu).missed, (model.now - began) / PERIOD,
+				(model.now - began) / PERIOD + 1);
 }
 
 static void ticks_fall_evenly_within_a_period(void **state)

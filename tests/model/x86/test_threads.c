@@ -18,7 +18,8 @@ static void *produce(void *ring)
 
 		while (!(slot = xenoprof_ring_reserve(ring, size, &wake)))
 			sched_yield();
-		*slot = (struct xenoprof_sample){.record = {size, XENOPROF_RECORD_SAMPLE}, .nr_frames = nr_frames, .pc = number};
+		*slot = (struct xenoprof_sample){
+			.record = {size, XENOPROF_RECORD_SAMPLE}, .nr_frames = nr_frames, .pc = number};
 		for (size_t i = 0; i < nr_frames; i++)
 			((uint64_t *)(slot + 1))[i] = number;
 		xenoprof_ring_commit(ring, size);

@@ -34,10 +34,12 @@ void xp_notify(const struct xp_listener *listener, const char *format, ...) XP_P
 	((__typeof__((vector)->items))xp_vector_push(&(vector)->items, &(vector)->count, &(vector)->capacity, \
 						     sizeof(__typeof__(*(vector)->items))))
 #define xp_each(item, vector) \
-	for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
+	for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count; \
+	     item++)
 void *xp_vector_push(void *items_address, size_t *count, size_t *capacity, size_t item_size);
 #define xp_sort(vector, compare) \
-	((vector)->count ? qsort((vector)->items, (vector)->count, sizeof(__typeof__(*(vector)->items)), compare) : (void)0)
+	((vector)->count ? qsort((vector)->items, (vector)->count, sizeof(__typeof__(*(vector)->items)), compare) \
+			 : (void)0)
 #define XP_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* A failure sticks, so that a run of calls needs one check. */

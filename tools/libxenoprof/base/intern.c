@@ -29,7 +29,8 @@ static uint32_t *find_slot(const struct xp_interner *interner, const void *key, 
 
 		const struct xp_interned *entry = &interner->entries.items[*slot - 1];
 
-		if (entry->hash == hash && entry->size == size && !memcmp(interner->keys.data + entry->offset, key, size))
+		if (entry->hash == hash && entry->size == size &&
+		    !memcmp(interner->keys.data + entry->offset, key, size))
 			return slot;
 	}
 }

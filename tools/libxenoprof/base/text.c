@@ -11,7 +11,12 @@
 static size_t printable_length(const unsigned char *text)
 {
 	static const uint32_t least[] = {0, 0x20, 0xa0, 0x800, 0x10000};
-	const size_t length = *text < 0x80 ? 1 : *text < 0xc0 ? 0 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : *text < 0xf8 ? 4 : 0;
+	const size_t length = *text < 0x80   ? 1
+			      : *text < 0xc0 ? 0
+			      : *text < 0xe0 ? 2
+			      : *text < 0xf0 ? 3
+			      : *text < 0xf8 ? 4
+					     : 0;
 	uint32_t code = length == 1 ? *text : *text & (0x7fU >> length);
 
 	for (size_t i = 1; i < length; i++) {

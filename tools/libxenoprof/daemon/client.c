@@ -68,19 +68,22 @@ static bool take_reply(char *reply, struct xp_buffer *text, const struct xp_list
 	return ok || xp_fail(error, "%s", rest);
 }
 
-static bool exchange(const char *session_dir, const char *request, struct xp_buffer *text, const struct xp_listener *listener,
-		   struct xp_error *error)
+static bool exchange(const char *session_dir, const char *request, struct xp_buffer *text,
+		     const struct xp_listener *listener, struct xp_error *error)
 {
 	const int fd = xp_daemon_socket(session_dir, false);
 	struct xp_buffer reply = {0};
 	bool ok = false;
 
-	if (fd >= 0 && send(fd, request, strlen(request), MSG_NOSIGNAL) == (ssize_t)strlen(request) && !shutdown(fd, SHUT_WR) && xp_put_file(&reply, fd, MAX_REPLY) && reply.size)
+	if (fd >= 0 && send(fd, request, strlen(request), MSG_NOSIGNAL) == (ssize_t)strlen(request) &&
+	    !shutdown(fd, SHUT_WR) && xp_put_file(&reply, fd, MAX_REPLY) && reply.size)
 		ok = take_reply((char *)reply.data, text, listener, error);
 	else if (errno == EACCES)
 		xp_set_error(error, "only root may talk to the daemon");
 	else
-		xp_set_error(error, "the daemon (pid %d) does not answer. See %s/samples/oprofiled.log, or end it with opcontrol --shutdown.",
+		xp_set_error(error,
+			     "the daemon (pid %d) does not answer. See %s/samples/oprofiled.log, or end it with "
+			     "opcontrol --shutdown.",
 			     xp_daemon_pid(session_dir), session_dir);
 	if (fd >= 0)
 		close(fd);
@@ -88,13 +91,14 @@ static bool exchange(const char *session_dir, const char *request, struct xp_buf
 	return ok;
 }
 
-bool xp_daemon_ask(const char *session_dir, enum xp_request request, struct xp_buffer *text, const struct xp_listener *listener,
-		   struct xp_error *error)
+bool xp_daemon_ask(const char *session_dir, enum xp_request request, struct xp_buffer *text,
+		   const struct xp_listener *listener, struct xp_error *error)
 {
 	return exchange(session_dir, (const char[]){(char)request, 0}, text, listener, error);
 }
 
-bool xp_daemon_add_domains(const char *session_dir, const struct xp_settings *settings, const struct xp_listener *listener, struct xp_error *error)
+bool xp_daemon_add_domains(const char *session_dir, const struct xp_settings *settings,
+			   const struct xp_listener *listener, struct xp_error *error)
 {
 	struct xp_buffer request = {0};
 
@@ -102,7 +106,8 @@ bool xp_daemon_add_domains(const char *session_dir, const struct xp_settings *se
 	for (size_t i = XP_NR_STORED; i < XP_NR_SETTINGS; i++)
 		xp_put_format(&request, "%s\n", settings->values[i] ? settings->values[i] : "");
 
-	const bool ok = request.failed ? xp_no_memory(error) : exchange(session_dir, xp_buffer_text(&request), NULL, listener, error);
+	const bool ok = request.failed ? xp_no_memory(error)
+				       : exchange(session_dir, xp_buffer_text(&request), NULL, listener, error);
 
 	xp_buffer_free(&request);
 	return ok;

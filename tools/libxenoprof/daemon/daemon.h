@@ -42,7 +42,8 @@ bool xp_settings_save(const struct xp_settings *settings, struct xp_error *error
 /* Checks the value, and makes paths absolute. */
 bool xp_settings_set(struct xp_settings *settings, enum xp_setting which, const char *value, struct xp_error *error);
 /* Of those that have changed, so that a bad one is never remembered. */
-bool xp_settings_check_images(const struct xp_settings *settings, const struct xp_settings *before, struct xp_error *error);
+bool xp_settings_check_images(const struct xp_settings *settings, const struct xp_settings *before,
+			      struct xp_error *error);
 /* NULL forgets the events so far. */
 bool xp_settings_add_event(struct xp_settings *settings, const char *event, struct xp_error *error);
 /* Whether the stored settings are the same, from first on. */
@@ -58,7 +59,8 @@ void xp_format_separation(char text[XP_SEPARATION_SIZE], unsigned int separate, 
 /* server.c */
 struct xp_daemon;
 
-struct xp_daemon *xp_daemon_open(const struct xp_settings *settings, const struct xp_listener *listener, struct xp_error *error);
+struct xp_daemon *xp_daemon_open(const struct xp_settings *settings, const struct xp_listener *listener,
+				 struct xp_error *error);
 /* Where its messages belong once it has left the terminal. */
 const char *xp_daemon_log_path(const struct xp_daemon *daemon);
 /* Until it is told to quit. SIGUSR1 starts, SIGUSR2 stops, SIGHUP opens a new file and SIGTERM quits. */
@@ -79,9 +81,10 @@ enum xp_request {
 
 /* 0 if no daemon holds this session directory. */
 pid_t xp_daemon_pid(const char *session_dir);
-bool xp_daemon_ask(const char *session_dir, enum xp_request request, struct xp_buffer *text, const struct xp_listener *listener,
-		   struct xp_error *error);
-bool xp_daemon_add_domains(const char *session_dir, const struct xp_settings *settings, const struct xp_listener *listener, struct xp_error *error);
+bool xp_daemon_ask(const char *session_dir, enum xp_request request, struct xp_buffer *text,
+		   const struct xp_listener *listener, struct xp_error *error);
+bool xp_daemon_add_domains(const char *session_dir, const struct xp_settings *settings,
+			   const struct xp_listener *listener, struct xp_error *error);
 /* Fails, once, with the error that the last daemon died of. */
 bool xp_daemon_ended_well(const char *session_dir, struct xp_error *error);
 /* Returns once it has gone, by force if need be. */

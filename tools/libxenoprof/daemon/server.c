@@ -36,22 +36,26 @@ static bool take_lock(struct xp_daemon *daemon, struct xp_error *error)
 	struct flock lock = {.l_type = F_WRLCK};
 	char path[PATH_MAX];
 
-	if (!xp_make_directories(daemon->session_dir, error) || !xp_join_path(path, daemon->session_dir, XP_LOCK_FILE, error))
+	if (!xp_make_directories(daemon->session_dir, error) ||
+	    !xp_join_path(path, daemon->session_dir, XP_LOCK_FILE, error))
 		return false;
 
 	const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0644);
 
 	if (fd < 0)
-		return xp_fail(error, "cannot create %s: %s. Run as root, or give another --session-dir.", path, strerror(errno));
+		return xp_fail(error, "cannot create %s: %s. Run as root, or give another --session-dir.", path,
+			       strerror(errno));
 	if (fcntl(fd, F_SETLK, &lock)) {
 		close(fd);
-		return xp_fail(error, "a daemon (pid %d) is running already; end it with opcontrol --shutdown", xp_daemon_pid(daemon->session_dir));
+		return xp_fail(error, "a daemon (pid %d) is running already; end it with opcontrol --shutdown",
+			       xp_daemon_pid(daemon->session_dir));
 	}
 	daemon->lock = fd;
 	if (!xp_daemon_ended_well(daemon->session_dir, error))
 		xp_notify(&daemon->listener, "Last time, %s", error->message);
 	return (!ftruncate(fd, 0) && dprintf(fd, "%d\n", getpid()) > 0) ||
-	       xp_fail(error, "cannot write %s: %s. Free some space, or give another --session-dir.", path, strerror(errno));
+	       xp_fail(error, "cannot write %s: %s. Free some space, or give another --session-dir.", path,
+		       strerror(errno));
 }
 
 /* Images pair up with the passive domains by position, unless they say DOMAIN=FILE. */
@@ -59,7 +63,8 @@ static bool pair_images(const struct xp_settings *settings, struct xp_list *pair
 {
 	struct xp_list domains, images = {0};
 	struct xp_buffer text = {0};
-	bool ok = (xp_list_split(&domains, settings->values[XP_SET_PASSIVE]) && xp_list_split(&images, settings->values[XP_SET_PASSIVE_IMAGES])) ||
+	bool ok = (xp_list_split(&domains, settings->values[XP_SET_PASSIVE]) &&
+		   xp_list_split(&images, settings->values[XP_SET_PASSIVE_IMAGES])) ||
 		  xp_no_memory(error);
 
 	for (size_t i = 0; ok && i < images.words.count; i++) {
@@ -70,9 +75,13 @@ static bool pair_images(const struct xp_settings *settings, struct xp_list *pair
 		else if (i < domains.words.count && strcmp(domains.words.items[i], "all") != 0)
 			xp_put_format(&text, "%s=%s,", domains.words.items[i], image);
 		else
-			ok = xp_fail(error, "the image %s has no domain to go with. List one in --passive-domains for each image, or write DOMAIN=FILE.", image);
+			ok = xp_fail(error,
+				     "the image %s has no domain to go with. List one in --passive-domains for each "
+				     "image, or write DOMAIN=FILE.",
+				     image);
 	}
-	ok = ok && ((!text.failed && xp_list_split(pairs, xp_buffer_text(&text)) && xp_push(&pairs->words)) || xp_no_memory(error));
+	ok = ok && ((!text.failed && xp_list_split(pairs, xp_buffer_text(&text)) && xp_push(&pairs->words)) ||
+		    xp_no_memory(error));
 	xp_list_free(&domains);
 	xp_list_free(&images);
 	xp_buffer_free(&text);
@@ -89,7 +98,8 @@ static const char *image_of(const char *text)
 	return text && strcmp(text, "none") != 0 ? text : NULL;
 }
 
-static struct xp_record_options options_of(struct xp_daemon *daemon, const struct xp_settings *settings, const struct xp_list *images)
+static struct xp_record_options options_of(struct xp_daemon *daemon, const struct xp_settings *settings,
+					   const struct xp_list *images)
 {
 	char *const *values = settings->values;
 
@@ -161,14 +171,16 @@ static bool open_inputs(struct xp_daemon *daemon, struct xp_error *error)
 	for (const int *number = (const int[]){SIGUSR1, SIGUSR2, SIGHUP, SIGTERM, SIGINT, 0}; *number; number++)
 		sigaddset(&signals, *number);
 	if (daemon->socket < 0 || pthread_sigmask(SIG_BLOCK, &signals, NULL) ||
-	    (daemon->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)) < 0 || (daemon->epoll = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
+	    (daemon->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)) < 0 ||
+	    (daemon->epoll = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
 	    epoll_ctl(daemon->epoll, EPOLL_CTL_ADD, daemon->socket, &(struct epoll_event){.events = EPOLLIN}) ||
 	    epoll_ctl(daemon->epoll, EPOLL_CTL_ADD, daemon->signals, &(struct epoll_event){.events = EPOLLIN}))
 		return xp_fail(error, "cannot listen in %s: %s", daemon->session_dir, strerror(errno));
 	return true;
 }
 
-struct xp_daemon *xp_daemon_open(const struct xp_settings *settings, const struct xp_listener *listener, struct xp_error *error)
+struct xp_daemon *xp_daemon_open(const struct xp_settings *settings, const struct xp_listener *listener,
+				 struct xp_error *error)
 {
 	struct xp_daemon *daemon = calloc(1, sizeof(*daemon));
 
@@ -181,8 +193,8 @@ struct xp_daemon *xp_daemon_open(const struct xp_settings *settings, const struc
 	snprintf(daemon->session_dir, sizeof(daemon->session_dir), "%s", xp_settings_session_dir(settings));
 
 	/* Signals are blocked before libxenstore starts its thread, which inherits the mask. */
-	if (xp_join_path(daemon->log_path, daemon->session_dir, "samples/oprofiled.log", error) && take_lock(daemon, error) &&
-	    open_inputs(daemon, error) && open_recorder(daemon, settings, error))
+	if (xp_join_path(daemon->log_path, daemon->session_dir, "samples/oprofiled.log", error) &&
+	    take_lock(daemon, error) && open_inputs(daemon, error) && open_recorder(daemon, settings, error))
 		return daemon;
 	xp_daemon_close(daemon);
 	return NULL;
@@ -210,7 +222,8 @@ static bool carry_out(struct xp_daemon *daemon, char *text, FILE *out, struct xp
 	case XP_REQUEST_DUMP:
 		return xp_recorder_flush(daemon->recorder, error);
 	case XP_REQUEST_NEW_FILE:
-		return xp_next_recording(daemon->session_dir, path, error) && xp_recorder_rotate(daemon->recorder, path, error);
+		return xp_next_recording(daemon->session_dir, path, error) &&
+		       xp_recorder_rotate(daemon->recorder, path, error);
 	case XP_REQUEST_STATE:
 		fputs(xp_recorder_is_sampling(daemon->recorder) ? "running" : "paused", out);
 		return true;
@@ -261,8 +274,10 @@ static void answer(struct xp_daemon *daemon, int client)
 
 static void obey(struct xp_daemon *daemon, uint32_t number)
 {
-	const enum xp_request request = number == SIGUSR1 ? XP_REQUEST_START : number == SIGUSR2 ? XP_REQUEST_STOP :
-					number == SIGHUP ? XP_REQUEST_NEW_FILE : XP_REQUEST_QUIT;
+	const enum xp_request request = number == SIGUSR1   ? XP_REQUEST_START
+					: number == SIGUSR2 ? XP_REQUEST_STOP
+					: number == SIGHUP  ? XP_REQUEST_NEW_FILE
+							    : XP_REQUEST_QUIT;
 	struct xp_error error;
 
 	if (!carry_out(daemon, (char[]){(char)request, 0}, NULL, &error))

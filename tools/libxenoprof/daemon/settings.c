@@ -8,7 +8,8 @@
 
 enum { MAX_FILE_SIZE = 1 << 20 };
 
-static const char *const keys[XP_NR_STORED] = {"SESSION_DIR", "VMLINUX", "XENIMAGE", "CALLGRAPH", "BUF_SIZE", "CPU_BUF_SIZE"};
+static const char *const keys[XP_NR_STORED] = {"SESSION_DIR", "VMLINUX",  "XENIMAGE",
+					       "CALLGRAPH",   "BUF_SIZE", "CPU_BUF_SIZE"};
 
 static const struct separation {
 	const char *name, *key;
@@ -38,7 +39,10 @@ bool xp_parse_separation(const char *text, unsigned int *separate, struct xp_err
 		if (i < XP_COUNT(separations))
 			*separate |= separations[i].bits;
 		else
-			ok = xp_fail(error, "cannot separate by '%s'; choose from none, lib, kernel, thread, cpu, domain and all", *word);
+			ok = xp_fail(
+				error,
+				"cannot separate by '%s'; choose from none, lib, kernel, thread, cpu, domain and all",
+				*word);
 	}
 	if (*separate & XP_SEPARATE_KERNEL)
 		*separate |= XP_SEPARATE_LIB;
@@ -95,9 +99,13 @@ bool xp_settings_set(struct xp_settings *settings, enum xp_setting which, const 
 
 	if (!*value || strpbrk(value, "\r\n"))
 		return xp_fail(error, "a setting cannot be empty, or hold a line break");
-	if (which >= XP_SET_CALLGRAPH && which <= XP_SET_RATE && (!xp_parse_number(value, 0, most, &number) || (which == XP_SET_RATE && !number)))
+	if (which >= XP_SET_CALLGRAPH && which <= XP_SET_RATE &&
+	    (!xp_parse_number(value, 0, most, &number) || (which == XP_SET_RATE && !number)))
 		return xp_fail(error, "'%s' is not a %s from %d to %u", value,
-			       which == XP_SET_CALLGRAPH ? "call depth" : which == XP_SET_RATE ? "rate" : "buffer size", which == XP_SET_RATE, (unsigned int)most);
+			       which == XP_SET_CALLGRAPH ? "call depth"
+			       : which == XP_SET_RATE	 ? "rate"
+							 : "buffer size",
+			       which == XP_SET_RATE, (unsigned int)most);
 
 	if (is_path)
 		put_absolute(&text, value);
@@ -119,7 +127,8 @@ static bool same_text(const char *a, const char *b)
 	return a && b ? !strcmp(a, b) : a == b;
 }
 
-bool xp_settings_check_images(const struct xp_settings *settings, const struct xp_settings *before, struct xp_error *error)
+bool xp_settings_check_images(const struct xp_settings *settings, const struct xp_settings *before,
+			      struct xp_error *error)
 {
 	for (size_t i = XP_SET_VMLINUX; i <= XP_SET_XEN; i++) {
 		if (same_text(settings->values[i], before->values[i]) || same_text(settings->values[i], "none"))
@@ -157,7 +166,8 @@ static bool find_file(char directory[PATH_MAX], char path[PATH_MAX], struct xp_e
 {
 	const char *home = getenv("HOME");
 
-	return xp_join_path(directory, home && *home ? home : "/root", ".oprofile", error) && xp_join_path(path, directory, "daemonrc", error);
+	return xp_join_path(directory, home && *home ? home : "/root", ".oprofile", error) &&
+	       xp_join_path(path, directory, "daemonrc", error);
 }
 
 static char *trim(char *text)
@@ -197,7 +207,8 @@ bool xp_settings_load(struct xp_settings *settings, struct xp_error *error)
 	else if (ok && !xp_decode_text(&text))
 		ok = xp_fail(error, "%s is not text; remove it", path);
 	for (char *rest = (char *)text.data, *line; ok && (line = xp_next_line(&rest));)
-		ok = load_line(settings, line, &cause) || xp_fail(error, "%s: %s. Mend or remove the file.", path, cause.message);
+		ok = load_line(settings, line, &cause) ||
+		     xp_fail(error, "%s: %s. Mend or remove the file.", path, cause.message);
 	xp_buffer_free(&text);
 	return ok;
 }
@@ -207,7 +218,8 @@ bool xp_settings_save(const struct xp_settings *settings, struct xp_error *error
 	char directory[PATH_MAX], path[PATH_MAX], temporary[PATH_MAX];
 	size_t nr_events = 0;
 
-	if (!find_file(directory, path, error) || !xp_make_directories(directory, error) || !xp_join_path(temporary, directory, "daemonrc.tmp", error))
+	if (!find_file(directory, path, error) || !xp_make_directories(directory, error) ||
+	    !xp_join_path(temporary, directory, "daemonrc.tmp", error))
 		return false;
 
 	FILE *out = fopen(temporary, "we");
@@ -222,7 +234,8 @@ bool xp_settings_save(const struct xp_settings *settings, struct xp_error *error
 	fprintf(out, "NR_CHOSEN=%zu\n", nr_events);
 	for (size_t i = 0; separations[i].key; i++)
 		fprintf(out, "%s=%d\n", separations[i].key, !!(settings->separate & separations[i].bits));
-	return (!fclose(out) && !rename(temporary, path)) || xp_fail(error, "cannot write %s: %s", path, strerror(errno));
+	return (!fclose(out) && !rename(temporary, path)) ||
+	       xp_fail(error, "cannot write %s: %s", path, strerror(errno));
 }
 
 bool xp_settings_agree(const struct xp_settings *a, const struct xp_settings *b, enum xp_setting first)
@@ -258,7 +271,8 @@ void xp_settings_write(const struct xp_settings *settings, FILE *out)
 	for (size_t i = 0; settings->events[i]; i++)
 		fprintf(out, "Event %zu: %s\n", i, settings->events[i]);
 	xp_format_separation(separate, settings->separate, ' ');
-	fprintf(out, "Separate options: %s\nvmlinux file: %s\nImage filter: none\nCall-graph depth: %s\n", separate, values[XP_SET_VMLINUX] ? values[XP_SET_VMLINUX] : "none",
+	fprintf(out, "Separate options: %s\nvmlinux file: %s\nImage filter: none\nCall-graph depth: %s\n", separate,
+		values[XP_SET_VMLINUX] ? values[XP_SET_VMLINUX] : "none",
 		values[XP_SET_CALLGRAPH] ? values[XP_SET_CALLGRAPH] : "0");
 	if (values[XP_SET_BUFFER_SIZE])
 		fprintf(out, "Buffer size: %s\n", values[XP_SET_BUFFER_SIZE]);

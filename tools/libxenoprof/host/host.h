@@ -30,7 +30,7 @@ struct xp_mapping {
 
 struct xp_processes {
 	struct xp_interner pids, names;
-	struct xp_interner files; /* "PATH\0IDENTITY" */
+	struct xp_interner files;	    /* "PATH\0IDENTITY" */
 	XP_VECTOR(struct xp_process) items; /* as numbered by pids */
 	XP_VECTOR(struct xp_span) blind;
 };
@@ -77,7 +77,7 @@ struct xp_host {
 	unsigned int nr_events;
 	struct xp_interner domain_ids;
 	XP_VECTOR(struct xp_host_domain) domains; /* as numbered by domain_ids */
-	XP_VECTOR(struct xp_counts) cpus; /* by CPU number */
+	XP_VECTOR(struct xp_counts) cpus;	  /* by CPU number */
 	XP_VECTOR(struct xp_table *) tables;
 	struct xp_interner notes;
 	struct xp_processes processes;
@@ -97,10 +97,10 @@ void xp_host_free(struct xp_host *host);
 bool xp_domain_matches(const char *wanted, uint16_t id, const char *name);
 
 enum xp_fit {
-	XP_FIT_EXACT, /* the addresses came from the running kernel */
-	XP_FIT_ENTRY, /* placed by the domain's system-call entry */
+	XP_FIT_EXACT,	  /* the addresses came from the running kernel */
+	XP_FIT_ENTRY,	  /* placed by the domain's system-call entry */
 	XP_FIT_UNCHECKED, /* taken to be at its link address */
-	XP_FIT_NO_SLIDE, /* from here on, the table must not be used */
+	XP_FIT_NO_SLIDE,  /* from here on, the table must not be used */
 	XP_FIT_MISMATCH,
 };
 

@@ -51,18 +51,18 @@ enum xp_separation {
 
 /* A list of domains is ids and names between commas. */
 struct xp_record_options {
-	const char *output; /* a file that is there already becomes FILE.old */
-	unsigned int hz; /* for events that are given no period */
+	const char *output;	   /* a file that is there already becomes FILE.old */
+	unsigned int hz;	   /* for events that are given no period */
 	const char *const *events; /* ending with NULL; by default cycles, or else the timer */
-	unsigned int depth; /* callers to keep; 0 for no stacks */
-	bool guest_stacks; /* of passive domains too */
-	const char *active; /* domains that may profile themselves */
-	const char *passive; /* domains to sample, or "all" */
-	bool omit_self; /* sample this domain only if a list has it */
-	bool hide_xen; /* show active domains no address of Xen's */
+	unsigned int depth;	   /* callers to keep; 0 for no stacks */
+	bool guest_stacks;	   /* of passive domains too */
+	const char *active;	   /* domains that may profile themselves */
+	const char *passive;	   /* domains to sample, or "all" */
+	bool omit_self;		   /* sample this domain only if a list has it */
+	bool hide_xen;		   /* show active domains no address of Xen's */
 	struct xp_images images;
 	const char *own_kernel; /* this domain's, whichever id it has */
-	unsigned int separate; /* enum xp_separation: opreport's default layout */
+	unsigned int separate;	/* enum xp_separation: opreport's default layout */
 	unsigned int cpu_ring_samples, vcpu_ring_samples;
 	struct xp_listener listener;
 };
@@ -79,7 +79,8 @@ bool xp_recorder_start(struct xp_recorder *recorder, struct xp_error *error);
 /* Afterwards every sample is in the file, and its counts add up. */
 bool xp_recorder_stop(struct xp_recorder *recorder, struct xp_error *error);
 /* Take in more domains, by the options active, passive, images.kernels, guest_stacks and hide_xen. */
-bool xp_recorder_add_domains(struct xp_recorder *recorder, const struct xp_record_options *options, struct xp_error *error);
+bool xp_recorder_add_domains(struct xp_recorder *recorder, const struct xp_record_options *options,
+			     struct xp_error *error);
 bool xp_recorder_is_sampling(const struct xp_recorder *recorder);
 /* Wait until there is work, fd (or -1) is readable or the time is up; then do the work. */
 bool xp_recorder_step(struct xp_recorder *recorder, int fd, int timeout_ms, struct xp_error *error);
@@ -109,7 +110,7 @@ struct xp_report_options {
 	enum xp_format format;
 	const char *keys; /* of domain, vcpu, cpu, mode, process, image, symbol, event */
 	const char *domains;
-	const char *time; /* "FROM,TO" in seconds from the start; either may be empty */
+	const char *time;      /* "FROM,TO" in seconds from the start; either may be empty */
 	unsigned int max_rows; /* of a table */
 	struct xp_images images;
 	struct xp_listener listener; /* for formats that have no place for notices */
@@ -129,7 +130,7 @@ bool xp_import_script(FILE *text, const char *name, const char *output, struct x
 /* Reports in OProfile's layouts. */
 struct xp_opreport_options {
 	const char *session_dir;
-	const char *const *specs; /* profile specifications, ending with NULL */
+	const char *const *specs;     /* profile specifications, ending with NULL */
 	const char *separate, *merge; /* lists, as on opreport's command line */
 	bool symbols, details, callgraph, long_filenames, no_header;
 	double threshold; /* least percentage to show */

@@ -14,8 +14,8 @@ struct arc {
 struct graph {
 	const struct xp_sheet *sheet;
 	struct xp_interner functions; /* the values are their own samples */
-	struct xp_interner arcs; /* the values are samples */
-	XP_VECTOR(uint32_t) order; /* of the arcs, as they are printed */
+	struct xp_interner arcs;      /* the values are samples */
+	XP_VECTOR(uint32_t) order;    /* of the arcs, as they are printed */
 	bool several_images;
 };
 
@@ -112,12 +112,15 @@ static size_t write_group(const struct graph *graph, size_t first, bool shown)
 	uint64_t total = 0;
 	size_t end = first;
 
-	for (; end < graph->order.count && arc_at(graph, end)->function == lead->function && arc_at(graph, end)->to_callee == lead->to_callee; end++)
+	for (; end < graph->order.count && arc_at(graph, end)->function == lead->function &&
+	       arc_at(graph, end)->to_callee == lead->to_callee;
+	     end++)
 		total += samples_at(graph, end);
 	for (size_t i = first; shown && i < end; i++) {
 		const bool self = arc_at(graph, i)->other == XP_NONE;
 
-		write_line(graph, "  ", self ? lead->function : arc_at(graph, i)->other, samples_at(graph, i), total, self ? " [self]" : "");
+		write_line(graph, "  ", self ? lead->function : arc_at(graph, i)->other, samples_at(graph, i), total,
+			   self ? " [self]" : "");
 	}
 	return end;
 }

@@ -72,7 +72,8 @@ static void write_event(const struct xp_sheet *sheet, uint32_t index)
 	const struct xp_host_event *event = &sheet->profile.events.items[index].event;
 
 	if (event->source == XENOPROF_SOURCE_PMU)
-		fprintf(sheet->out, "Counted %s events (event 0x%02x) with a unit mask of 0x%02x (as given) count %" PRIu64 "\n",
+		fprintf(sheet->out,
+			"Counted %s events (event 0x%02x) with a unit mask of 0x%02x (as given) count %" PRIu64 "\n",
 			event->name, (unsigned int)((event->code & 0xff) | (event->code >> 24 & 0xf00)),
 			(unsigned int)(event->code >> 8 & 0xff), event->period);
 	else
@@ -85,7 +86,8 @@ void xp_write_op_header(const struct xp_sheet *sheet)
 	const uint32_t first_event = profile->rows.items[0].key.of[XP_KEY_EVENT];
 
 	fprintf(sheet->out, "CPU: %s, speed %" PRIu64 " MHz (estimated)\n",
-		profile->cpu_model ? xp_profile_string(profile, profile->cpu_model) : "unknown", profile->cpu_khz / 1000);
+		profile->cpu_model ? xp_profile_string(profile, profile->cpu_model) : "unknown",
+		profile->cpu_khz / 1000);
 	if (sheet->axis != XP_KEY_EVENT)
 		write_event(sheet, first_event);
 	xp_each (column, &sheet->columns) {
@@ -102,7 +104,8 @@ void xp_write_op_header(const struct xp_sheet *sheet)
 				xp_profile_string(profile, domain->name));
 	}
 	if (profile->events.items[first_event].idle)
-		fprintf(sheet->out, "Idle: %" PRIu64 " samples, not part of the percentages\n", profile->events.items[first_event].idle);
+		fprintf(sheet->out, "Idle: %" PRIu64 " samples, not part of the percentages\n",
+			profile->events.items[first_event].idle);
 }
 
 static void write_summary_titles(const struct xp_sheet *sheet, const char *indent)
@@ -115,11 +118,13 @@ static void write_summary_titles(const struct xp_sheet *sheet, const char *inden
 		char title[128];
 
 		if (sheet->axis != XP_KEY_EVENT) {
-			snprintf(title, sizeof(title), "%s:%u", sheet->axis == XP_KEY_TID ? "tid" : xp_key_names[sheet->axis], column->value);
+			snprintf(title, sizeof(title), "%s:%u",
+				 sheet->axis == XP_KEY_TID ? "tid" : xp_key_names[sheet->axis], column->value);
 		} else {
 			const struct xp_host_event *event = &sheet->profile.events.items[column->value].event;
 
-			snprintf(title, sizeof(title), "%s:%" PRIu64, event->source == XENOPROF_SOURCE_PMU ? event->name : "TIMER",
+			snprintf(title, sizeof(title), "%s:%" PRIu64,
+				 event->source == XENOPROF_SOURCE_PMU ? event->name : "TIMER",
 				 event->source == XENOPROF_SOURCE_PMU ? event->period : 0);
 		}
 		if (strlen(title) > TITLE_WIDTH)
@@ -143,7 +148,8 @@ static void write_summary_line(const struct xp_lines *lines, uint32_t line, cons
 	fputs(indent, sheet->out);
 	for (size_t i = 0; i < sheet->columns.count; i++)
 		fprintf(sheet->out, "%9" PRIu64 " %s ", xp_line_counts(lines, line)[i],
-			xp_op_percent(text, xp_line_counts(lines, line)[i], totals ? totals[i] : sheet->columns.items[i].total));
+			xp_op_percent(text, xp_line_counts(lines, line)[i],
+				      totals ? totals[i] : sheet->columns.items[i].total));
 	fprintf(sheet->out, "%s\n", xp_op_image(sheet, xp_line_key(lines, line)->image));
 }
 

@@ -31,10 +31,14 @@ static int compare_lines(const void *left, const void *right, void *context)
 	for (size_t i = 0; !order && i < lines->sheet->columns.count; i++)
 		order = XP_ORDER(xp_line_counts(lines, b)[i], xp_line_counts(lines, a)[i]);
 	if (!order)
-		order = strcmp(xp_profile_string(profile, xp_line_key(lines, a)->image), xp_profile_string(profile, xp_line_key(lines, b)->image));
+		order = strcmp(xp_profile_string(profile, xp_line_key(lines, a)->image),
+			       xp_profile_string(profile, xp_line_key(lines, b)->image));
 	if (!order)
-		order = strcmp(xp_profile_string(profile, xp_line_key(lines, a)->app), xp_profile_string(profile, xp_line_key(lines, b)->app));
-	return order ? order : strcmp(xp_profile_string(profile, xp_line_key(lines, a)->symbol), xp_profile_string(profile, xp_line_key(lines, b)->symbol));
+		order = strcmp(xp_profile_string(profile, xp_line_key(lines, a)->app),
+			       xp_profile_string(profile, xp_line_key(lines, b)->app));
+	return order ? order
+		     : strcmp(xp_profile_string(profile, xp_line_key(lines, a)->symbol),
+			      xp_profile_string(profile, xp_line_key(lines, b)->symbol));
 }
 
 void xp_lines_sort(struct xp_lines *lines)
@@ -53,7 +57,8 @@ void xp_lines_free(struct xp_lines *lines)
 bool xp_line_passes(const struct xp_lines *lines, uint32_t line)
 {
 	for (size_t i = 0; i < lines->sheet->columns.count; i++)
-		if (xp_percent(xp_line_counts(lines, line)[i], lines->sheet->columns.items[i].total) >= lines->sheet->options->threshold)
+		if (xp_percent(xp_line_counts(lines, line)[i], lines->sheet->columns.items[i].total) >=
+		    lines->sheet->options->threshold)
 			return true;
 	return false;
 }

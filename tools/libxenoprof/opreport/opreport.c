@@ -17,7 +17,8 @@ static bool choose_input(const struct xp_opreport_options *options, const struct
 	if (!directory)
 		directory = access("oprofile_data", F_OK) ? XP_DEFAULT_SESSION_DIR : "oprofile_data";
 	if (session && session[0] != '.' && session[0] != '/')
-		return xp_join_path(samples, directory, "samples", error) && xp_join_path(input, samples, session, error);
+		return xp_join_path(samples, directory, "samples", error) &&
+		       xp_join_path(input, samples, session, error);
 	snprintf(input, PATH_MAX, "%s", session ? session : directory);
 	return true;
 }
@@ -28,8 +29,13 @@ static bool parse_merge(const char *text, unsigned int *merged, struct xp_error 
 		const char *name;
 		unsigned int separations;
 	} choices[] = {
-		{"cpu", XP_SEPARATE_CPU}, {"lib", XP_SEPARATE_LIB | XP_SEPARATE_KERNEL}, {"tid", XP_SEPARATE_THREAD},
-		{"tgid", XP_SEPARATE_THREAD}, {"domain", XP_SEPARATE_DOMAIN}, {"unitmask", 0}, {"all", ~0U},
+		{"cpu", XP_SEPARATE_CPU},
+		{"lib", XP_SEPARATE_LIB | XP_SEPARATE_KERNEL},
+		{"tid", XP_SEPARATE_THREAD},
+		{"tgid", XP_SEPARATE_THREAD},
+		{"domain", XP_SEPARATE_DOMAIN},
+		{"unitmask", 0},
+		{"all", ~0U},
 	};
 	struct xp_list list;
 	bool ok = xp_list_split(&list, text) || xp_no_memory(error);
@@ -42,7 +48,9 @@ static bool parse_merge(const char *text, unsigned int *merged, struct xp_error 
 		if (i < XP_COUNT(choices))
 			*merged |= choices[i].separations;
 		else
-			ok = xp_fail(error, "cannot merge '%s'; choose from cpu, lib, tid, tgid, domain, unitmask and all", *word);
+			ok = xp_fail(error,
+				     "cannot merge '%s'; choose from cpu, lib, tid, tgid, domain, unitmask and all",
+				     *word);
 	}
 	xp_list_free(&list);
 	return ok;
@@ -50,9 +58,11 @@ static bool parse_merge(const char *text, unsigned int *merged, struct xp_error 
 
 static uint32_t app_of(const struct xp_row *row, unsigned int separate)
 {
-	const unsigned int needed = row->key.of[XP_KEY_MODE] == XENOPROF_MODE_USER ? XP_SEPARATE_LIB : XP_SEPARATE_KERNEL;
+	const unsigned int needed =
+		row->key.of[XP_KEY_MODE] == XENOPROF_MODE_USER ? XP_SEPARATE_LIB : XP_SEPARATE_KERNEL;
 
-	return (separate & needed) && row->key.of[XP_KEY_PROGRAM] ? row->key.of[XP_KEY_PROGRAM] : row->key.of[XP_KEY_IMAGE];
+	return (separate & needed) && row->key.of[XP_KEY_PROGRAM] ? row->key.of[XP_KEY_PROGRAM]
+								  : row->key.of[XP_KEY_IMAGE];
 }
 
 /* The columns can tell one thing apart: whichever separated key has several values. */
@@ -62,8 +72,10 @@ static bool choose_axis(struct xp_sheet *sheet, unsigned int separate, struct xp
 		enum xp_key key;
 		unsigned int separation;
 		const char *name;
-	} axes[] = {{XP_KEY_EVENT, 0, "event"}, {XP_KEY_DOMAIN, XP_SEPARATE_DOMAIN, "domain"},
-		    {XP_KEY_CPU, XP_SEPARATE_CPU, "cpu"}, {XP_KEY_TID, XP_SEPARATE_THREAD, "tid"}};
+	} axes[] = {{XP_KEY_EVENT, 0, "event"},
+		    {XP_KEY_DOMAIN, XP_SEPARATE_DOMAIN, "domain"},
+		    {XP_KEY_CPU, XP_SEPARATE_CPU, "cpu"},
+		    {XP_KEY_TID, XP_SEPARATE_THREAD, "tid"}};
 	const char *chosen = NULL;
 
 	sheet->axis = XP_KEY_EVENT;
@@ -75,8 +87,10 @@ static bool choose_axis(struct xp_sheet *sheet, unsigned int separate, struct xp
 		if (axes[i].separation && (!(separate & axes[i].separation) || sheet->options->callgraph))
 			continue;
 		if (varies && chosen)
-			return xp_fail(error, "the samples differ by both %s and %s. Choose one value with %s:, or add --merge=%s.", chosen,
-				       axes[i].name, chosen, axes[i].name);
+			return xp_fail(
+				error,
+				"the samples differ by both %s and %s. Choose one value with %s:, or add --merge=%s.",
+				chosen, axes[i].name, chosen, axes[i].name);
 		if (varies && sheet->options->callgraph)
 			return xp_fail(error, "a call graph shows one event; choose it with event:NAME");
 		if (varies)
@@ -96,7 +110,9 @@ static struct xp_column *find_column(const struct xp_sheet *sheet, uint32_t valu
 {
 	const struct xp_column key = {.value = value};
 
-	return sheet->columns.count ? bsearch(&key, sheet->columns.items, sheet->columns.count, sizeof(key), compare_columns) : NULL;
+	return sheet->columns.count
+		       ? bsearch(&key, sheet->columns.items, sheet->columns.count, sizeof(key), compare_columns)
+		       : NULL;
 }
 
 static bool fill_sheet(struct xp_sheet *sheet, unsigned int separate)
@@ -119,8 +135,10 @@ static bool fill_sheet(struct xp_sheet *sheet, unsigned int separate)
 
 		if (!cell || !column)
 			return false;
-		*cell = (struct xp_cell){app_of(row, separate), of[XP_KEY_IMAGE], of[XP_KEY_SYMBOL], of[XP_KEY_STACK], of[XP_KEY_PLACE],
-					 (uint32_t)(column - sheet->columns.items), row->samples};
+		*cell = (struct xp_cell){app_of(row, separate), of[XP_KEY_IMAGE],
+					 of[XP_KEY_SYMBOL],	of[XP_KEY_STACK],
+					 of[XP_KEY_PLACE],	(uint32_t)(column - sheet->columns.items),
+					 row->samples};
 		column->total += row->samples;
 		sheet->several_apps |= cell->app != sheet->cells.items[0].app;
 		sheet->has_dependents |= cell->app != cell->image;
@@ -154,7 +172,8 @@ static bool write_sheet(struct xp_sheet *sheet, const struct xp_specs *specs, st
 	}
 	keep_matching_rows(&sheet->profile, specs, separate);
 	if (!sheet->profile.rows.count)
-		return xp_fail(error, "no samples match the specification; run opreport without it to see what there is");
+		return xp_fail(error,
+			       "no samples match the specification; run opreport without it to see what there is");
 	if (!choose_axis(sheet, separate, error))
 		return false;
 	if (!fill_sheet(sheet, separate))
@@ -162,7 +181,9 @@ static bool write_sheet(struct xp_sheet *sheet, const struct xp_specs *specs, st
 
 	if (!options->no_header)
 		xp_write_op_header(sheet);
-	if (!(options->callgraph ? xp_write_op_callgraph : options->symbols || options->details ? xp_write_op_symbols : xp_write_op_summary)(sheet))
+	if (!(options->callgraph		     ? xp_write_op_callgraph
+	      : options->symbols || options->details ? xp_write_op_symbols
+						     : xp_write_op_summary)(sheet))
 		return xp_no_memory(error);
 	if (fflush(sheet->out) || ferror(sheet->out))
 		return xp_fail(error, "cannot write the report: %s", strerror(errno));
@@ -177,14 +198,18 @@ bool xp_write_opreport(const struct xp_opreport_options *options, FILE *out, str
 	char input[PATH_MAX];
 	struct xp_query query = {
 		.input = input,
-		.keys = XP_KEY_BIT(XP_KEY_DOMAIN) | XP_KEY_BIT(XP_KEY_CPU) | XP_KEY_BIT(XP_KEY_MODE) | XP_KEY_BIT(XP_KEY_IMAGE) |
-			XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_PID) | XP_KEY_BIT(XP_KEY_TID) | XP_KEY_BIT(XP_KEY_PROGRAM) |
-			(options->callgraph ? XP_KEY_BIT(XP_KEY_STACK) : 0) | (options->details ? XP_KEY_BIT(XP_KEY_PLACE) : 0),
+		.keys = XP_KEY_BIT(XP_KEY_DOMAIN) | XP_KEY_BIT(XP_KEY_CPU) | XP_KEY_BIT(XP_KEY_MODE) |
+			XP_KEY_BIT(XP_KEY_IMAGE) | XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_PID) |
+			XP_KEY_BIT(XP_KEY_TID) | XP_KEY_BIT(XP_KEY_PROGRAM) |
+			(options->callgraph ? XP_KEY_BIT(XP_KEY_STACK) : 0) |
+			(options->details ? XP_KEY_BIT(XP_KEY_PLACE) : 0),
 		.until = XP_FOREVER,
 		.full_paths = true,
 		.oprofile_names = true,
 	};
-	bool ok = (!options->details || !options->callgraph || xp_fail(error, "a call graph has no details; choose -c or -d")) && xp_specs_parse(&specs, options->specs, error) && choose_input(options, &specs, input, error);
+	bool ok = (!options->details || !options->callgraph ||
+		   xp_fail(error, "a call graph has no details; choose -c or -d")) &&
+		  xp_specs_parse(&specs, options->specs, error) && choose_input(options, &specs, input, error);
 
 	if (specs.text[XP_SPEC_DOMAIN].size)
 		query.domains = xp_buffer_text(&specs.text[XP_SPEC_DOMAIN]);

@@ -28,7 +28,8 @@ struct xp_specs {
 
 bool xp_specs_parse(struct xp_specs *specs, const char *const *words, struct xp_error *error);
 bool xp_specs_match_event(const struct xp_specs *specs, const struct xp_host_event *event);
-bool xp_specs_match(const struct xp_specs *specs, const struct xp_profile *profile, const struct xp_row *row, uint32_t app);
+bool xp_specs_match(const struct xp_specs *specs, const struct xp_profile *profile, const struct xp_row *row,
+		    uint32_t app);
 void xp_specs_free(struct xp_specs *specs);
 
 /* opreport.c: the rows that were chosen, in columns. */

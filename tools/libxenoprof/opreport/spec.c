@@ -20,8 +20,10 @@ static bool add_word(struct xp_specs *specs, const char *word, struct xp_error *
 	while (tag < XP_COUNT(tags) && (strlen(tags[tag]) != length || strncmp(word, tags[tag], length) != 0))
 		tag++;
 	if (tag == XP_COUNT(tags) || !word[length + 1])
-		return xp_fail(error, "cannot use the specification '%s'. Give a value to one of session:, domain:, image:, "
-			       "lib-image:, image-exclude:, event:, count:, cpu:, tid: or tgid:.", word);
+		return xp_fail(error,
+			       "cannot use the specification '%s'. Give a value to one of session:, domain:, image:, "
+			       "lib-image:, image-exclude:, event:, count:, cpu:, tid: or tgid:.",
+			       word);
 	xp_put_format(&specs->text[tag], "%s,", word + length + 1);
 	return true;
 }
@@ -37,7 +39,8 @@ bool xp_specs_parse(struct xp_specs *specs, const char *const *words, struct xp_
 		if (specs->text[tag].failed || !xp_list_split(&specs->values[tag], xp_buffer_text(&specs->text[tag])))
 			return xp_no_memory(error);
 		xp_each (value, &specs->values[tag].words)
-			if (tag >= XP_SPEC_COUNT && tag <= XP_SPEC_TGID && !xp_parse_number(*value, 10, UINT64_MAX, &number))
+			if (tag >= XP_SPEC_COUNT && tag <= XP_SPEC_TGID &&
+			    !xp_parse_number(*value, 10, UINT64_MAX, &number))
 				return xp_fail(error, "%s: takes numbers, and '%s' is not one", tags[tag], *value);
 	}
 	return specs->values[XP_SPEC_SESSION].words.count <= 1 || xp_fail(error, "session: takes one name");
@@ -66,10 +69,12 @@ static bool allows_number(const struct xp_list *numbers, uint64_t value)
 
 bool xp_specs_match_event(const struct xp_specs *specs, const struct xp_host_event *event)
 {
-	return allows_path(&specs->values[XP_SPEC_EVENT], event->name) && allows_number(&specs->values[XP_SPEC_COUNT], event->period);
+	return allows_path(&specs->values[XP_SPEC_EVENT], event->name) &&
+	       allows_number(&specs->values[XP_SPEC_COUNT], event->period);
 }
 
-bool xp_specs_match(const struct xp_specs *specs, const struct xp_profile *profile, const struct xp_row *row, uint32_t app)
+bool xp_specs_match(const struct xp_specs *specs, const struct xp_profile *profile, const struct xp_row *row,
+		    uint32_t app)
 {
 	const struct xp_list *values = specs->values;
 	const uint32_t *of = row->key.of;
@@ -78,8 +83,10 @@ bool xp_specs_match(const struct xp_specs *specs, const struct xp_profile *profi
 	return xp_specs_match_event(specs, &profile->events.items[of[XP_KEY_EVENT]].event) &&
 	       allows_path(&values[XP_SPEC_IMAGE], app_path) && allows_path(&values[XP_SPEC_LIB_IMAGE], image) &&
 	       (allows_path(&values[XP_SPEC_BINARY], app_path) || allows_path(&values[XP_SPEC_BINARY], image)) &&
-	       !names_path(&values[XP_SPEC_IMAGE_EXCLUDE], app_path) && allows_number(&values[XP_SPEC_CPU], of[XP_KEY_CPU]) &&
-	       allows_number(&values[XP_SPEC_TID], of[XP_KEY_TID]) && allows_number(&values[XP_SPEC_TGID], of[XP_KEY_PID]);
+	       !names_path(&values[XP_SPEC_IMAGE_EXCLUDE], app_path) &&
+	       allows_number(&values[XP_SPEC_CPU], of[XP_KEY_CPU]) &&
+	       allows_number(&values[XP_SPEC_TID], of[XP_KEY_TID]) &&
+	       allows_number(&values[XP_SPEC_TGID], of[XP_KEY_PID]);
 }
 
 void xp_specs_free(struct xp_specs *specs)

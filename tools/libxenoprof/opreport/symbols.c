@@ -51,7 +51,8 @@ static int compare_details(const void *left, const void *right, void *context)
 	const int order = XP_ORDER(functions[function_line(&listing->functions, &listing->details, a)].value,
 				   functions[function_line(&listing->functions, &listing->details, b)].value);
 
-	return order ? order : XP_ORDER(place_of(&listing->details, a)->address, place_of(&listing->details, b)->address);
+	return order ? order
+		     : XP_ORDER(place_of(&listing->details, a)->address, place_of(&listing->details, b)->address);
 }
 
 static void write_detail(const struct listing *listing, uint32_t line, const uint64_t *totals)
@@ -65,7 +66,8 @@ static void write_detail(const struct listing *listing, uint32_t line, const uin
 	for (size_t i = 0; i < sheet->columns.count; i++) {
 		const uint64_t samples = xp_line_counts(&listing->details, line)[i];
 
-		fprintf(sheet->out, "%s%-*" PRIu64 " %s", i ? "  " : " ", XP_OP_SAMPLES_WIDTH - 1, samples, xp_op_percent(text, samples, totals[i]));
+		fprintf(sheet->out, "%s%-*" PRIu64 " %s", i ? "  " : " ", XP_OP_SAMPLES_WIDTH - 1, samples,
+			xp_op_percent(text, samples, totals[i]));
 	}
 	if (sheet->profile.is_ia64)
 		fprintf(sheet->out, "  slot %u", (unsigned int)(in_bundle / SLOT_STEP));
@@ -90,7 +92,8 @@ static void write_with_details(struct listing *listing)
 		if (!xp_line_passes(functions, function))
 			continue;
 		if (function != previous) {
-			fprintf(functions->sheet->out, "%0*" PRIx64 " ", listing->digits, place_of(details, *line)->function);
+			fprintf(functions->sheet->out, "%0*" PRIx64 " ", listing->digits,
+				place_of(details, *line)->function);
 			write_symbol_line(functions, function);
 		}
 		write_detail(listing, *line, xp_line_counts(functions, function));
@@ -104,8 +107,12 @@ bool xp_write_op_symbols(const struct xp_sheet *sheet)
 	bool ok = true;
 
 	xp_each (cell, &sheet->cells)
-		ok = ok && xp_lines_add(&listing.functions, cell, (struct xp_line_key){cell->app, cell->image, cell->symbol, 0}) &&
-		     (!sheet->options->details || xp_lines_add(&listing.details, cell, (struct xp_line_key){cell->app, cell->image, cell->symbol, cell->place}));
+		ok = ok &&
+		     xp_lines_add(&listing.functions, cell,
+				  (struct xp_line_key){cell->app, cell->image, cell->symbol, 0}) &&
+		     (!sheet->options->details ||
+		      xp_lines_add(&listing.details, cell,
+				   (struct xp_line_key){cell->app, cell->image, cell->symbol, cell->place}));
 	if (ok) {
 		xp_lines_sort(&listing.functions);
 		xp_write_op_titles(sheet, sheet->has_dependents, sheet->several_apps);

@@ -3,7 +3,8 @@
 
 void xp_emit_fact(struct xp_output *output, const struct xp_fact *fact)
 {
-	const bool of_process = fact->kind == XP_FACT_TASK || fact->kind == XP_FACT_MAPPING || fact->kind == XP_FACT_BLIND;
+	const bool of_process =
+		fact->kind == XP_FACT_TASK || fact->kind == XP_FACT_MAPPING || fact->kind == XP_FACT_BLIND;
 
 	xp_write_fact(output->writer, fact);
 	/* The recorder itself needs processes only to unwind their stacks. */
@@ -51,5 +52,6 @@ void xp_emit_again(struct xp_output *output)
 	xp_each (table, &output->host.tables)
 		write_table(output, *table);
 	for (uint32_t i = 0; i < output->host.notes.entries.count; i++)
-		xp_write_fact(output->writer, &(struct xp_fact){.kind = XP_FACT_NOTE, .texts = {xp_interned_key(&output->host.notes, i)}});
+		xp_write_fact(output->writer, &(struct xp_fact){.kind = XP_FACT_NOTE,
+								.texts = {xp_interned_key(&output->host.notes, i)}});
 }

@@ -25,7 +25,8 @@ struct xp_source;
 
 struct xp_source_ops {
 	/* Claim what is needed, and emit the symbol tables. */
-	struct xp_source *(*open)(const struct xp_record_options *options, struct xp_output *output, struct xp_error *error);
+	struct xp_source *(*open)(const struct xp_record_options *options, struct xp_output *output,
+				  struct xp_error *error);
 	/* Emit the facts that a new file must begin with. */
 	void (*describe)(struct xp_source *source);
 	bool (*add_domains)(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error);

@@ -20,9 +20,11 @@ struct xp_recorder {
 static bool check_options(const struct xp_record_options *options, struct xp_error *error)
 {
 	if (options->hz > XP_MAX_HZ)
-		return xp_fail(error, "a rate of %u Hz is beyond the limit; choose one from 1 to %d", options->hz, XP_MAX_HZ);
+		return xp_fail(error, "a rate of %u Hz is beyond the limit; choose one from 1 to %d", options->hz,
+			       XP_MAX_HZ);
 	if (options->depth > XP_MAX_DEPTH)
-		return xp_fail(error, "a call depth of %u is beyond the limit; choose one up to %d", options->depth, XP_MAX_DEPTH);
+		return xp_fail(error, "a call depth of %u is beyond the limit; choose one up to %d", options->depth,
+			       XP_MAX_DEPTH);
 	return true;
 }
 
@@ -62,7 +64,8 @@ static void emit_counts(struct xp_recorder *recorder)
 
 	recorder->totals = (struct xp_totals){0};
 	for (unsigned int cpu = 0; recorder->ops->counts(recorder->source, cpu, counts); cpu++) {
-		const struct xp_counts before = cpu < recorder->baseline.count ? recorder->baseline.items[cpu] : (struct xp_counts){0};
+		const struct xp_counts before =
+			cpu < recorder->baseline.count ? recorder->baseline.items[cpu] : (struct xp_counts){0};
 
 		recorder->totals.taken += counts->taken -= before.taken;
 		recorder->totals.stored += counts->stored -= before.stored;
@@ -106,7 +109,8 @@ bool xp_recorder_stop(struct xp_recorder *recorder, struct xp_error *error)
 	return xp_recorder_flush(recorder, error);
 }
 
-bool xp_recorder_add_domains(struct xp_recorder *recorder, const struct xp_record_options *options, struct xp_error *error)
+bool xp_recorder_add_domains(struct xp_recorder *recorder, const struct xp_record_options *options,
+			     struct xp_error *error)
 {
 	return recorder->ops->add_domains(recorder->source, options, error) && write_out(recorder, error);
 }
@@ -118,7 +122,8 @@ bool xp_recorder_is_sampling(const struct xp_recorder *recorder)
 
 bool xp_recorder_step(struct xp_recorder *recorder, int fd, int timeout_ms, struct xp_error *error)
 {
-	struct pollfd events[] = {{.fd = recorder->ops->descriptor(recorder->source), .events = POLLIN}, {.fd = fd, .events = POLLIN}};
+	struct pollfd events[] = {{.fd = recorder->ops->descriptor(recorder->source), .events = POLLIN},
+				  {.fd = fd, .events = POLLIN}};
 
 	if (!xp_writer_publish(recorder->output.writer, error))
 		return false;
@@ -159,7 +164,8 @@ bool xp_recorder_rotate(struct xp_recorder *recorder, const char *output, struct
 	recorder->output.out_of_memory |= !take_baseline(recorder);
 	recorder->totals = (struct xp_totals){0};
 	xp_emit_again(&recorder->output);
-	return begin_file(recorder, error) && xp_writer_publish(next, error) && (!was_sampling || xp_recorder_start(recorder, error));
+	return begin_file(recorder, error) && xp_writer_publish(next, error) &&
+	       (!was_sampling || xp_recorder_start(recorder, error));
 }
 
 struct xp_totals xp_recorder_totals(const struct xp_recorder *recorder)

@@ -25,7 +25,7 @@ struct xp_chunk_header {
 	uint32_t kind;
 	uint32_t stored_size, raw_size;
 	uint64_t first_time, last_time; /* of its samples */
-	uint64_t domains; /* bit (id % 64) for each domain among them */
+	uint64_t domains;		/* bit (id % 64) for each domain among them */
 	uint32_t nr_samples, reserved;
 	uint32_t payload_crc, header_crc;
 };

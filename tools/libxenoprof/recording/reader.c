@@ -48,7 +48,8 @@ static void report_damage(struct xp_reader *reader, uint64_t from, uint64_t unti
 static bool parse_header(const void *bytes, struct xp_chunk_header *header)
 {
 	memcpy(header, bytes, sizeof(*header));
-	if (memcmp(header->magic, XP_CHUNK_MAGIC, sizeof(header->magic)) != 0 || header->header_crc != xp_header_crc(header))
+	if (memcmp(header->magic, XP_CHUNK_MAGIC, sizeof(header->magic)) != 0 ||
+	    header->header_crc != xp_header_crc(header))
 		return false;
 	*header = xp_chunk_byte_order(*header);
 	return header->stored_size <= XP_MAX_CHUNK_SIZE && header->raw_size <= XP_MAX_CHUNK_SIZE &&
@@ -203,13 +204,17 @@ static bool check_file(struct xp_reader *reader, struct xp_error *error)
 
 	const size_t size = MIN(reader->size, sizeof(header));
 
-	if (!read_at(reader, 0, &header, size) || memcmp(header.magic, XP_FILE_MAGIC, MIN(size, sizeof(header.magic))) != 0)
-		return xp_fail(error, "%s is not a xenoprof recording. If it is text from 'xenoprof script', use 'xenoprof import'.",
-			       reader->path);
+	if (!read_at(reader, 0, &header, size) ||
+	    memcmp(header.magic, XP_FILE_MAGIC, MIN(size, sizeof(header.magic))) != 0)
+		return xp_fail(
+			error,
+			"%s is not a xenoprof recording. If it is text from 'xenoprof script', use 'xenoprof import'.",
+			reader->path);
 	if (size < sizeof(header))
 		return xp_fail(error, "%s is empty, or cut short before its first chunk; record again", reader->path);
 	if (le32toh(header.version) != XP_FORMAT_VERSION)
-		return xp_fail(error, "%s has format version %u, and this xenoprof reads version %u; use a newer xenoprof",
+		return xp_fail(error,
+			       "%s has format version %u, and this xenoprof reads version %u; use a newer xenoprof",
 			       reader->path, le32toh(header.version), XP_FORMAT_VERSION);
 	return true;
 }
@@ -223,7 +228,8 @@ bool xp_is_recording(const char *path)
 	if (fd < 0)
 		return false;
 
-	const bool found = read(fd, &header, sizeof(header)) == sizeof(header) && !memcmp(header.magic, XP_FILE_MAGIC, sizeof(header.magic));
+	const bool found = read(fd, &header, sizeof(header)) == sizeof(header) &&
+			   !memcmp(header.magic, XP_FILE_MAGIC, sizeof(header.magic));
 
 	close(fd);
 	return found;
@@ -342,7 +348,8 @@ bool xp_reader_next(struct xp_reader *reader, uint64_t from, uint64_t until, con
 	*batch = NULL;
 	while (!*batch && reader->next_chunk < reader->sample_chunks.count) {
 		const struct chunk *chunk = &reader->sample_chunks.items[reader->next_chunk++];
-		const bool wanted = chunk->header.last_time >= from && (chunk->header.first_time < until || until == XP_FOREVER);
+		const bool wanted =
+			chunk->header.last_time >= from && (chunk->header.first_time < until || until == XP_FOREVER);
 		char what[32];
 
 		if (!wanted || read_samples(reader, chunk)) {

@@ -17,9 +17,9 @@ extern const char *const xp_mode_names[XENOPROF_MODE_IDLE + 1];
 enum xp_site_flag {
 	XP_NO_ADDRESS = 1 << 0,
 	XP_HAS_TASK = 1 << 1,
-	XP_STACK_CUT = 1 << 2, /* the outermost callers are missing */
+	XP_STACK_CUT = 1 << 2,	    /* the outermost callers are missing */
 	XP_STACK_UNJOINED = 1 << 3, /* Xen's stack only: the guest had moved on */
-	XP_STACK_GUESSED = 1 << 4, /* in part by frame pointers, with no tables to confirm them */
+	XP_STACK_GUESSED = 1 << 4,  /* in part by frame pointers, with no tables to confirm them */
 };
 
 /*
@@ -74,7 +74,12 @@ enum xp_fact_kind {
 	XP_FACT_NOTE,
 };
 
-enum xp_host_flag { XP_HOST_FRAME_POINTERS = 1 << 0, XP_HOST_GUEST = 1 << 1, XP_HOST_HIDE_XEN = 1 << 2, XP_HOST_IA64 = 1 << 3 };
+enum xp_host_flag {
+	XP_HOST_FRAME_POINTERS = 1 << 0,
+	XP_HOST_GUEST = 1 << 1,
+	XP_HOST_HIDE_XEN = 1 << 2,
+	XP_HOST_IA64 = 1 << 3
+};
 enum xp_task_change { XP_TASK_SEEN, XP_TASK_FORKED, XP_TASK_EXECED, XP_TASK_RENAMED };
 
 struct xp_counts {

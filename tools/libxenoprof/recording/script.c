@@ -142,7 +142,9 @@ static bool import_lines(char *text, const char *name, struct xp_writer *writer,
 		if (!first)
 			continue;
 		if (!parse_sample(first, line, &sample, &site, &cause))
-			return xp_fail(error, "%s, line %zu: %s. A line is: TIME_NS CPU DOMAIN VCPU MODE ADDRESS..., and # starts a comment.",
+			return xp_fail(error,
+				       "%s, line %zu: %s. A line is: TIME_NS CPU DOMAIN VCPU MODE ADDRESS..., and # "
+				       "starts a comment.",
 				       name, number, cause.message);
 		xp_write_sample(writer, &sample, &site);
 		counts.counts.taken = ++counts.counts.stored;
@@ -161,7 +163,9 @@ bool xp_import_script(FILE *text, const char *name, const char *output, struct x
 	if (!xp_put_file(&content, fileno(text), MAX_TEXT_SIZE))
 		xp_set_error(error, "cannot read %s: %s", name, strerror(errno));
 	else if (!xp_decode_text(&content))
-		xp_set_error(error, "%s is not text. Import takes what 'xenoprof script' prints; a recording needs no import.", name);
+		xp_set_error(error,
+			     "%s is not text. Import takes what 'xenoprof script' prints; a recording needs no import.",
+			     name);
 	else if ((writer = xp_writer_open(output, error)))
 		ok = import_lines((char *)content.data, name, writer, error);
 	xp_writer_close(writer);

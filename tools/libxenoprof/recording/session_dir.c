@@ -55,7 +55,9 @@ bool xp_find_recordings(const char *input, struct xp_paths *paths, struct xp_err
 	char current[PATH_MAX];
 
 	if (access(input, F_OK) && errno == ENOENT)
-		return xp_fail(error, "there is no recording at %s. Make one with 'xenoprof record' or 'opcontrol --start', or name another.",
+		return xp_fail(error,
+			       "there is no recording at %s. Make one with 'xenoprof record' or 'opcontrol --start', "
+			       "or name another.",
 			       input);
 	if (!is_directory(input))
 		return add_path(paths, input, error);
@@ -63,7 +65,8 @@ bool xp_find_recordings(const char *input, struct xp_paths *paths, struct xp_err
 	    !list_profile(is_directory(current) ? current : input, paths, error))
 		return false;
 	return paths->names.count ||
-	       xp_fail(error, "%s holds no recording. Make one with 'opcontrol --start' and 'opcontrol --stop'.", input);
+	       xp_fail(error, "%s holds no recording. Make one with 'opcontrol --start' and 'opcontrol --stop'.",
+		       input);
 }
 
 void xp_paths_free(struct xp_paths *paths)
@@ -120,9 +123,10 @@ bool xp_session_save(const char *session_dir, const char *name, struct xp_error 
 	char samples[PATH_MAX], current[PATH_MAX], saved[PATH_MAX];
 
 	if (!*name || strchr(name, '/') || !strcmp(name, "current"))
-		return xp_fail(error, "'%s' cannot name a saved profile; use a plain name with no directory part", name);
-	if (!xp_join_path(current, session_dir, CURRENT, error) || !xp_join_path(samples, session_dir, "samples", error) ||
-	    !xp_join_path(saved, samples, name, error))
+		return xp_fail(error, "'%s' cannot name a saved profile; use a plain name with no directory part",
+			       name);
+	if (!xp_join_path(current, session_dir, CURRENT, error) ||
+	    !xp_join_path(samples, session_dir, "samples", error) || !xp_join_path(saved, samples, name, error))
 		return false;
 	if (!access(saved, F_OK))
 		return xp_fail(error, "%s is there already; choose another name", saved);

@@ -54,7 +54,8 @@ static void write_chunk(struct xp_writer *writer, struct xp_chunk_header header,
 	}
 
 	uint8_t *payload = writer->packed.data + sizeof(header);
-	const size_t size = ZSTD_compressCCtx(writer->compressor, payload, bound, raw->data, raw->size, COMPRESSION_LEVEL);
+	const size_t size =
+		ZSTD_compressCCtx(writer->compressor, payload, bound, raw->data, raw->size, COMPRESSION_LEVEL);
 
 	if (ZSTD_isError(size)) {
 		writer->failure = ENOMEM;
@@ -177,7 +178,8 @@ bool xp_writer_flush(struct xp_writer *writer, struct xp_error *error)
 
 	return xp_fail(error, "cannot write %s: %s. %s%s%s", writer->path, strerror(writer->failure),
 		       full ? "Free some space, or record to another disk." : "Record to another file.",
-		       writer->temporary ? " Nothing there was changed." : " What was written before can still be read.",
+		       writer->temporary ? " Nothing there was changed."
+					 : " What was written before can still be read.",
 		       writer->replaced ? " The earlier recording has .old added to its name." : "");
 }
 

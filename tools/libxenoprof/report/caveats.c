@@ -10,13 +10,20 @@ void xp_note_recording(struct xp_profile *profile, const struct xp_host *host, c
 	for (uint32_t i = 0; i < host->notes.entries.count; i++)
 		xp_profile_notice(profile, "%s", (const char *)xp_interned_key(&host->notes, i));
 	if (!summary->settled)
-		xp_profile_notice(profile, "%s has no final counts: it is still being written, is cut, or its recorder was killed. "
-				  "Its last samples may be missing.", path);
+		xp_profile_notice(
+			profile,
+			"%s has no final counts: it is still being written, is cut, or its recorder was killed. "
+			"Its last samples may be missing.",
+			path);
 	xp_each (cpu, &host->cpus)
 		if (cpu->error)
-			xp_profile_notice(profile, "CPU %" PRIu64 " came online with counters that could not be used, and took no samples.", cpu->cpu);
+			xp_profile_notice(profile,
+					  "CPU %" PRIu64
+					  " came online with counters that could not be used, and took no samples.",
+					  cpu->cpu);
 	if (host->depth && !(host->flags & (XP_HOST_FRAME_POINTERS | XP_HOST_GUEST)))
-		xp_profile_notice(profile, "This Xen has no frame pointers, so its functions have no callers within Xen. "
+		xp_profile_notice(profile,
+				  "This Xen has no frame pointers, so its functions have no callers within Xen. "
 				  "Build it with CONFIG_FRAME_POINTER=y.");
 }
 
@@ -25,42 +32,60 @@ static void note_losses(struct xp_profile *profile)
 	const struct xp_counts *total = &profile->total;
 
 	if (total->lost)
-		xp_profile_notice(profile, "%" PRIu64 " samples (%.1f%%) were lost because the recorder fell behind. Sample less often, or give it more CPU time.",
+		xp_profile_notice(profile,
+				  "%" PRIu64 " samples (%.1f%%) were lost because the recorder fell behind. Sample "
+				  "less often, or give it more CPU time.",
 				  total->lost, xp_percent(total->lost, total->taken));
 	if (total->throttled_ns)
-		xp_profile_notice(profile, "To protect the host, Xen throttled sampling for %.3f CPU-seconds (%.1f%% of the run), so the busiest "
-				  "stretches are undercounted. Use a longer period.", (double)total->throttled_ns / 1e9,
+		xp_profile_notice(profile,
+				  "To protect the host, Xen throttled sampling for %.3f CPU-seconds (%.1f%% of the "
+				  "run), so the busiest "
+				  "stretches are undercounted. Use a longer period.",
+				  (double)total->throttled_ns / 1e9,
 				  xp_percent(total->throttled_ns, total->sampling_ns));
 	if (total->missed > total->taken / 20)
-		xp_profile_notice(profile, "%.0f%% of the timer's ticks never fired: the CPUs had interrupts off, were stalled, or were throttled.",
+		xp_profile_notice(profile,
+				  "%.0f%% of the timer's ticks never fired: the CPUs had interrupts off, were stalled, "
+				  "or were throttled.",
 				  xp_percent(total->missed, total->missed + total->taken));
 }
 
 static void note_stacks(struct xp_profile *profile, const struct xp_tally *tally, uint64_t busy)
 {
 	if (!profile->has_stacks)
-		xp_profile_notice(profile, "The recording has no call stacks. Record with -g, or opcontrol --callgraph=DEPTH.");
+		xp_profile_notice(profile,
+				  "The recording has no call stacks. Record with -g, or opcontrol --callgraph=DEPTH.");
 	if (tally->cut)
-		xp_profile_notice(profile, "%.1f%% of the stacks are cut short: too deep, unreadable, 32-bit, without unwind tables, "
-				  "or of a passive domain without --guest-stacks.", xp_percent(tally->cut, busy));
+		xp_profile_notice(
+			profile,
+			"%.1f%% of the stacks are cut short: too deep, unreadable, 32-bit, without unwind tables, "
+			"or of a passive domain without --guest-stacks.",
+			xp_percent(tally->cut, busy));
 	if (tally->unjoined)
-		xp_profile_notice(profile, "%.1f%% of the stacks end in Xen, because the guest had moved on before its stack could be read.",
+		xp_profile_notice(profile,
+				  "%.1f%% of the stacks end in Xen, because the guest had moved on before its stack "
+				  "could be read.",
 				  xp_percent(tally->unjoined, busy));
 	if (tally->guessed)
-		xp_profile_notice(profile, "%.1f%% of the stacks follow frame pointers with no unwind tables to confirm them; "
-				  "a function that keeps none hides its caller.", xp_percent(tally->guessed, busy));
+		xp_profile_notice(profile,
+				  "%.1f%% of the stacks follow frame pointers with no unwind tables to confirm them; "
+				  "a function that keeps none hides its caller.",
+				  xp_percent(tally->guessed, busy));
 }
 
-static void explain_emptiness(struct xp_profile *profile, const struct xp_query *query, const struct xp_tally *tally, uint64_t idle)
+static void explain_emptiness(struct xp_profile *profile, const struct xp_query *query, const struct xp_tally *tally,
+			      uint64_t idle)
 {
 	const char *reason = "every CPU was idle for the whole run";
 
 	if (!profile->total.stored && profile->total.lost)
 		reason = "every sample was lost";
 	else if (!profile->total.stored && profile->total.sampling_ns)
-		reason = "no sample was taken. The run was shorter than one period, the event never happened, or this is a guest and dom0 was not sampling";
+		reason = "no sample was taken. The run was shorter than one period, the event never happened, or this "
+			 "is a guest and dom0 was not sampling";
 	else if (!profile->total.stored)
-		reason = "the recording holds no samples. Sampling was never started (opcontrol --start), or nothing was written";
+		reason = "the recording holds no samples. Sampling was never started (opcontrol --start), or nothing "
+			 "was written";
 	else if (!tally->in_time)
 		reason = "no sample falls in that range of time";
 	else if (query->domains && tally->in_time > idle)
@@ -78,7 +103,9 @@ void xp_note_totals(struct xp_profile *profile, const struct xp_query *query, co
 	}
 	xp_each (event, &profile->events)
 		if (busy && !event->busy)
-			xp_profile_notice(profile, "%s has no samples here: it did not happen %" PRIu64 " times, or this CPU does not count it.",
+			xp_profile_notice(profile,
+					  "%s has no samples here: it did not happen %" PRIu64
+					  " times, or this CPU does not count it.",
 					  event->event.name, event->event.period);
 	note_losses(profile);
 	if (!busy)

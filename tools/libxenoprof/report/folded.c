@@ -20,10 +20,12 @@ static void put_frame(struct xp_buffer *part, const struct xp_profile *profile, 
 	else if (frame->symbol)
 		xp_put_format(part, "%s", xp_profile_string(profile, frame->symbol));
 	else
-		xp_put_format(part, image[0] == '[' ? "%s" : "[%s]", frame->image ? image : xp_mode_names[frame->layer]);
+		xp_put_format(part, image[0] == '[' ? "%s" : "[%s]",
+			      frame->image ? image : xp_mode_names[frame->layer]);
 }
 
-static void fold(const struct xp_report *report, const struct xp_row *row, struct xp_buffer *line, struct xp_buffer *part)
+static void fold(const struct xp_report *report, const struct xp_row *row, struct xp_buffer *line,
+		 struct xp_buffer *part)
 {
 	size_t depth;
 	const struct xp_frame *frames = xp_profile_stack(&report->profile, row->key.of[XP_KEY_STACK], &depth);
@@ -67,7 +69,8 @@ bool xp_write_folded(const struct xp_report *report, FILE *out)
 			lines.entries.items[index].value += row->samples;
 	}
 	for (uint32_t i = 0; ok && i < lines.entries.count; i++)
-		fprintf(out, "%s %" PRIu64 "\n", (const char *)xp_interned_key(&lines, i), lines.entries.items[i].value);
+		fprintf(out, "%s %" PRIu64 "\n", (const char *)xp_interned_key(&lines, i),
+			lines.entries.items[i].value);
 	xp_profile_tell(&report->profile, &report->listener);
 	xp_interner_free(&lines);
 	xp_buffer_free(&line);

@@ -12,7 +12,8 @@ struct builder {
 
 static json_object *add(struct builder *builder, json_object *parent, const char *key, json_object *value)
 {
-	if (!parent || !value || (key ? json_object_object_add(parent, key, value) : json_object_array_add(parent, value))) {
+	if (!parent || !value ||
+	    (key ? json_object_object_add(parent, key, value) : json_object_array_add(parent, value))) {
 		builder->failed = true;
 		json_object_put(value);
 		return NULL;
@@ -44,7 +45,8 @@ static void add_counts(struct builder *builder, json_object *object, const struc
 	add_number(builder, object, "throttled_ns", counts->throttled_ns);
 }
 
-static void add_row(struct builder *builder, json_object *object, const struct xp_report *report, const struct xp_row *row)
+static void add_row(struct builder *builder, json_object *object, const struct xp_report *report,
+		    const struct xp_row *row)
 {
 	const struct xp_profile *profile = builder->profile;
 	const struct xp_profile_event *event = &profile->events.items[row->key.of[XP_KEY_EVENT]];
@@ -59,7 +61,9 @@ static void add_row(struct builder *builder, json_object *object, const struct x
 			add_number(builder, object, xp_key_names[key], value);
 		else
 			add_text(builder, object, xp_key_names[key],
-				 key == XP_KEY_MODE ? xp_mode_names[value] : key == XP_KEY_EVENT ? event->event.name : xp_profile_string(profile, value));
+				 key == XP_KEY_MODE    ? xp_mode_names[value]
+				 : key == XP_KEY_EVENT ? event->event.name
+						       : xp_profile_string(profile, value));
 	}
 	add_number(builder, object, "samples", row->samples);
 

@@ -9,7 +9,7 @@
 struct target {
 	struct xp_span span;
 	struct xp_row_key key;
-	uint32_t row; /* for key.of[XP_KEY_CPU] and [XP_KEY_VCPU] as they stand */
+	uint32_t row;	 /* for key.of[XP_KEY_CPU] and [XP_KEY_VCPU] as they stand */
 	uint32_t domain; /* in the profile, or XP_NONE if it is filtered out */
 	bool named;
 };
@@ -76,7 +76,9 @@ const struct xp_profile_domain *xp_profile_domain(const struct xp_profile *profi
 {
 	const struct xp_profile_domain key = {.id = (uint16_t)id};
 
-	return profile->domains.count ? bsearch(&key, profile->domains.items, profile->domains.count, sizeof(key), compare_domains) : NULL;
+	return profile->domains.count
+		       ? bsearch(&key, profile->domains.items, profile->domains.count, sizeof(key), compare_domains)
+		       : NULL;
 }
 
 static uint32_t domain_index(struct loader *loader, uint16_t id)
@@ -120,7 +122,8 @@ static uint32_t event_index(struct loader *loader, uint8_t id)
 
 		for (size_t other = 0; other < XP_MAX_EVENTS; other++)
 			taken |= loader->events[other] == i + 1;
-		if (!taken && known->period == event.period && known->modes == event.modes && !strcmp(known->name, event.name))
+		if (!taken && known->period == event.period && known->modes == event.modes &&
+		    !strcmp(known->name, event.name))
 			loader->events[id] = i + 1;
 	}
 	if (loader->events[id])
@@ -171,11 +174,13 @@ static void name_task(struct loader *loader, const struct xp_site *site, uint64_
 	of[XP_KEY_TID] = site->tid;
 	if (keys & XP_KEY_BIT(XP_KEY_PROCESS))
 		of[XP_KEY_PROCESS] = xp_profile_intern(
-			loader->profile, site->pid ? xp_process_name(processes, site->pid, time, &target->span) : "swapper");
+			loader->profile,
+			site->pid ? xp_process_name(processes, site->pid, time, &target->span) : "swapper");
 	if (keys & XP_KEY_BIT(XP_KEY_PROGRAM)) {
 		const uint32_t file = xp_process_program(processes, site->pid, time, &target->span);
 
-		of[XP_KEY_PROGRAM] = file == XP_NONE ? 0 : xp_profile_intern(loader->profile, xp_file_path(processes, file));
+		of[XP_KEY_PROGRAM] =
+			file == XP_NONE ? 0 : xp_profile_intern(loader->profile, xp_file_path(processes, file));
 	}
 }
 
@@ -359,7 +364,8 @@ static bool add_recording(struct loader *loader, const char *path, struct xp_err
 	const struct xp_reader_visitor visitor = xp_host_visitor(&loader->host);
 	struct xp_reader *reader = xp_reader_open(path, &visitor, &listener, error);
 
-	loader->resolver = reader ? xp_resolver_new(loader->profile, loader->query, &loader->host, &loader->overrides) : NULL;
+	loader->resolver =
+		reader ? xp_resolver_new(loader->profile, loader->query, &loader->host, &loader->overrides) : NULL;
 
 	const bool ok = reader && (loader->resolver || xp_no_memory(error)) && add_samples(loader, reader, error);
 
@@ -386,7 +392,8 @@ static bool check_domain(const struct loader *loader, const char *wanted, struct
 			      xp_profile_string(profile, domain->name));
 	}
 	if (!found)
-		xp_set_error(error, "the recording has no domain '%s'. It has: %s", wanted, known.size ? xp_buffer_text(&known) : "none");
+		xp_set_error(error, "the recording has no domain '%s'. It has: %s", wanted,
+			     known.size ? xp_buffer_text(&known) : "none");
 	xp_buffer_free(&known);
 	return found;
 }
@@ -402,7 +409,8 @@ static int compare_rows(const void *left, const void *right, void *context)
 	for (size_t i = 0; !order && i <= XP_KEY_MODE; i++)
 		order = XP_ORDER(a->key.of[i], b->key.of[i]);
 	for (size_t i = 0; !order && i < XP_COUNT(names); i++)
-		order = strcmp(xp_profile_string(context, a->key.of[names[i]]), xp_profile_string(context, b->key.of[names[i]]));
+		order = strcmp(xp_profile_string(context, a->key.of[names[i]]),
+			       xp_profile_string(context, b->key.of[names[i]]));
 	return order ? order : memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
@@ -423,7 +431,8 @@ static bool finish(struct loader *loader, struct xp_error *error)
 
 		if (!row)
 			return xp_no_memory(error);
-		*row = (struct xp_row){*(const struct xp_row_key *)xp_interned_key(&loader->rows, i), loader->rows.entries.items[i].value};
+		*row = (struct xp_row){*(const struct xp_row_key *)xp_interned_key(&loader->rows, i),
+				       loader->rows.entries.items[i].value};
 	}
 	if (profile->rows.count)
 		qsort_r(profile->rows.items, profile->rows.count, sizeof(struct xp_row), compare_rows, profile);
@@ -448,7 +457,8 @@ bool xp_profile_load(struct xp_profile *profile, const struct xp_query *query, s
 	loader->origin = XP_FOREVER;
 
 	bool ok = (xp_list_split(&loader->wanted, query->domains) || xp_no_memory(error)) &&
-		  xp_find_recordings(query->input, &paths, error) && xp_overrides_load(&loader->overrides, &query->images, error);
+		  xp_find_recordings(query->input, &paths, error) &&
+		  xp_overrides_load(&loader->overrides, &query->images, error);
 
 	/* One unreadable recording must not hide the others of a session. */
 	for (size_t i = 0, failures = 0; ok && i < paths.names.count; i++)

@@ -53,7 +53,7 @@ struct xp_query {
 	uint64_t from, until; /* ns from the start */
 	struct xp_images images;
 	bool full_paths;
-	bool oprofile_names; /* domainN-kernel and the like, in place of unknown images */
+	bool oprofile_names;  /* domainN-kernel and the like, in place of unknown images */
 	bool unknown_by_mode; /* rows with no image are kept apart by mode */
 };
 
@@ -75,8 +75,8 @@ struct xp_profile {
 	XP_VECTOR(struct xp_row) rows; /* by event, and then most samples first */
 	XP_VECTOR(struct xp_profile_event) events;
 	XP_VECTOR(struct xp_profile_domain) domains; /* by id */
-	XP_VECTOR(struct xp_counts) cpus; /* by number, as Xen counted */
-	struct xp_counts total; /* .stored is counted in the file */
+	XP_VECTOR(struct xp_counts) cpus;	     /* by number, as Xen counted */
+	struct xp_counts total;			     /* .stored is counted in the file */
 	uint64_t duration_ns, cpu_khz;
 	uint32_t source, cpu_model;
 	unsigned int separate;
@@ -134,8 +134,8 @@ void xp_overrides_free(struct xp_overrides *overrides);
 
 struct xp_resolver;
 
-struct xp_resolver *xp_resolver_new(struct xp_profile *profile, const struct xp_query *query, const struct xp_host *host,
-				    const struct xp_overrides *overrides);
+struct xp_resolver *xp_resolver_new(struct xp_profile *profile, const struct xp_query *query,
+				    const struct xp_host *host, const struct xp_overrides *overrides);
 struct xp_frame xp_resolve(struct xp_resolver *resolver, const struct xp_site *site, unsigned int frame, uint64_t time,
 			   struct xp_span *span);
 /* Of the last frame that was resolved. */

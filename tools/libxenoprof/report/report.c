@@ -26,7 +26,10 @@ static bool parse_keys(struct xp_report *report, const char *text, struct xp_que
 		if (key < XP_COUNT(xp_key_names))
 			add_key(report, query, key);
 		else
-			ok = xp_fail(error, "cannot report by '%s'. The keys are domain, vcpu, cpu, mode, process, image, symbol and event.", *word);
+			ok = xp_fail(error,
+				     "cannot report by '%s'. The keys are domain, vcpu, cpu, mode, process, image, "
+				     "symbol and event.",
+				     *word);
 	}
 	xp_list_free(&list);
 	return ok && (report->nr_keys || xp_fail(error, "--by needs at least one key, such as domain or symbol"));
@@ -38,7 +41,8 @@ static bool parse_time(const char *text, struct xp_query *query, struct xp_error
 	char from[64];
 
 	snprintf(from, sizeof(from), "%.*s", comma ? (int)(comma - text) : 0, text);
-	if (!comma || (*from && !xp_parse_seconds(from, &query->from)) || (comma[1] && !xp_parse_seconds(comma + 1, &query->until)))
+	if (!comma || (*from && !xp_parse_seconds(from, &query->from)) ||
+	    (comma[1] && !xp_parse_seconds(comma + 1, &query->until)))
 		return xp_fail(error, "'%s' is not FROM,TO in seconds from the start; for example, --time 1.5,3", text);
 	return query->from < query->until || xp_fail(error, "the range '%s' ends before it begins", text);
 }
@@ -54,7 +58,11 @@ static bool load(struct xp_report *report, const struct xp_report_options *optio
 		.unknown_by_mode = options->format == XP_FORMAT_TABLE,
 	};
 
-	if (!parse_keys(report, options->keys ? options->keys : folded ? "domain,process" : "domain,image,symbol", &query, error) ||
+	if (!parse_keys(report,
+			options->keys ? options->keys
+			: folded      ? "domain,process"
+				      : "domain,image,symbol",
+			&query, error) ||
 	    (options->time && !parse_time(options->time, &query, error)))
 		return false;
 	if (folded)

@@ -98,17 +98,20 @@ static void look_up_xen(struct xp_resolver *resolver)
 
 	resolver->xen_looked_up = true;
 	if (given && *running && *given->identity && *given->identity != '@' && strcmp(given->identity, running) != 0)
-		xp_profile_notice(resolver->profile, "%s is not the Xen that ran (build-id %s, not %s), so it was not used.",
-				  given->path, given->identity, running);
+		xp_profile_notice(resolver->profile,
+				  "%s is not the Xen that ran (build-id %s, not %s), so it was not used.", given->path,
+				  given->identity, running);
 	else if (given)
 		table = given;
 
 	if (!table) {
-		xp_profile_notice(resolver->profile, "Xen's functions have no names. To name them, add --xen XEN_SYMS.");
+		xp_profile_notice(resolver->profile,
+				  "Xen's functions have no names. To name them, add --xen XEN_SYMS.");
 		return;
 	}
 	if (!*running || strcmp(table->identity, running) != 0)
-		xp_profile_notice(resolver->profile, "Xen's names from %s are unverified: there is no build-id to compare.", table->path);
+		xp_profile_notice(resolver->profile,
+				  "Xen's names from %s are unverified: there is no build-id to compare.", table->path);
 	use_table(resolver, &resolver->xen, table);
 }
 
@@ -123,22 +126,29 @@ static void resolve_xen(struct xp_resolver *resolver, uint64_t address, struct x
 	frame->symbol = symbol_name(resolver, &resolver->xen, address);
 }
 
-static bool try_kernel(struct xp_resolver *resolver, uint16_t domain, const struct xp_table *table, struct kernel *kernel)
+static bool try_kernel(struct xp_resolver *resolver, uint16_t domain, const struct xp_table *table,
+		       struct kernel *kernel)
 {
 	struct xp_profile *profile = resolver->profile;
 
 	switch (xp_kernel_slide(resolver->host, domain, table, &kernel->slide)) {
 	case XP_FIT_MISMATCH:
-		xp_profile_notice(profile, "%s is not the kernel that domain %u ran (its system-call entry is elsewhere), so it was not used.",
+		xp_profile_notice(profile,
+				  "%s is not the kernel that domain %u ran (its system-call entry is elsewhere), so it "
+				  "was not used.",
 				  table->path, domain);
 		return false;
 	case XP_FIT_NO_SLIDE:
-		xp_profile_notice(profile, "Domain %u's kernel was still booting, or was replaced, so its address is unknown and %s was not used.",
+		xp_profile_notice(profile,
+				  "Domain %u's kernel was still booting, or was replaced, so its address is unknown "
+				  "and %s was not used.",
 				  domain, table->path);
 		return false;
 	case XP_FIT_ENTRY:
 	case XP_FIT_UNCHECKED:
-		xp_profile_notice(profile, "Domain %u's kernel names are unverified: they are right if %s is of the very build that it ran.",
+		xp_profile_notice(profile,
+				  "Domain %u's kernel names are unverified: they are right if %s is of the very build "
+				  "that it ran.",
 				  domain, table->path);
 		break;
 	case XP_FIT_EXACT:
@@ -159,17 +169,24 @@ static void look_up_kernel(struct xp_resolver *resolver, uint16_t domain, struct
 
 	/* No file is better than the running kernel's own list. */
 	if (recorded && recorded->kind == XP_TABLE_KERNEL_LIVE && given) {
-		xp_profile_notice(resolver->profile, "%s was not needed: the recording has domain %u's own symbols.", given->path, domain);
+		xp_profile_notice(resolver->profile, "%s was not needed: the recording has domain %u's own symbols.",
+				  given->path, domain);
 		given = NULL;
 	}
-	if ((given && try_kernel(resolver, domain, given, kernel)) || (recorded && try_kernel(resolver, domain, recorded, kernel)))
+	if ((given && try_kernel(resolver, domain, given, kernel)) ||
+	    (recorded && try_kernel(resolver, domain, recorded, kernel)))
 		return;
 	if (resolver->query->oprofile_names)
-		xp_profile_notice(resolver->profile, "Domain %u's kernel functions have no names. To name them, give its vmlinux, System.map or kallsyms "
-				  "to opcontrol --passive-images, or run: xenoprof report -i %s --image %u=FILE", domain, resolver->query->input, domain);
+		xp_profile_notice(resolver->profile,
+				  "Domain %u's kernel functions have no names. To name them, give its vmlinux, "
+				  "System.map or kallsyms "
+				  "to opcontrol --passive-images, or run: xenoprof report -i %s --image %u=FILE",
+				  domain, resolver->query->input, domain);
 	else
-		xp_profile_notice(resolver->profile, "Domain %u's kernel functions have no names. To name them, add --image %u=FILE, "
-				  "with its vmlinux, System.map or kallsyms.", domain, domain);
+		xp_profile_notice(resolver->profile,
+				  "Domain %u's kernel functions have no names. To name them, add --image %u=FILE, "
+				  "with its vmlinux, System.map or kallsyms.",
+				  domain, domain);
 }
 
 static struct kernel *kernel_of(struct xp_resolver *resolver, uint16_t domain)
@@ -197,7 +214,8 @@ static struct xp_frame module_frame(struct xp_resolver *resolver, const struct x
 }
 
 /* While the modules were changing, two lists may apply: they must not disagree. */
-static struct xp_frame resolve_module(struct xp_resolver *resolver, uint64_t address, uint64_t time, struct xp_span *span)
+static struct xp_frame resolve_module(struct xp_resolver *resolver, uint64_t address, uint64_t time,
+				      struct xp_span *span)
 {
 	const struct xp_table *before = NULL, *after = NULL;
 
@@ -214,7 +232,8 @@ static struct xp_frame resolve_module(struct xp_resolver *resolver, uint64_t add
 			after = table;
 	}
 
-	const struct xp_frame old = module_frame(resolver, before, address), new = module_frame(resolver, after, address);
+	const struct xp_frame old = module_frame(resolver, before, address),
+			      new = module_frame(resolver, after, address);
 
 	if (old.symbol && new.symbol && (old.symbol != new.symbol || old.image != new.image))
 		return (struct xp_frame){0};
@@ -259,7 +278,8 @@ static void look_up_program(struct xp_resolver *resolver, uint32_t file, struct 
 	else if (!(program->owned = xp_table_load(XP_TABLE_PROGRAM, path, &error)))
 		xp_profile_notice(resolver->profile, "A program's functions have no names: %s.", error.message);
 	else if (strcmp(program->owned->identity, xp_file_identity(&resolver->host->processes, file)) != 0)
-		xp_profile_notice(resolver->profile, "%s is not the build that ran, so its functions have no names.", path);
+		xp_profile_notice(resolver->profile, "%s is not the build that ran, so its functions have no names.",
+				  path);
 	else
 		table = program->owned;
 	if (table)
@@ -271,11 +291,13 @@ static void resolve_user(struct xp_resolver *resolver, const struct xp_site *sit
 {
 	if (!(site->flags & XP_HAS_TASK)) {
 		if (site->domain != resolver->host->domain)
-			xp_profile_notice(resolver->profile, "Programs inside guests have no names here. A guest sees its own when it is an active domain.");
+			xp_profile_notice(resolver->profile, "Programs inside guests have no names here. A guest sees "
+							     "its own when it is an active domain.");
 		return;
 	}
 
-	const struct xp_mapping *mapping = xp_process_mapping(&resolver->host->processes, site->pid, time, address, span);
+	const struct xp_mapping *mapping =
+		xp_process_mapping(&resolver->host->processes, site->pid, time, address, span);
 
 	if (!mapping)
 		return;
@@ -297,7 +319,8 @@ static void resolve_user(struct xp_resolver *resolver, const struct xp_site *sit
 static uint32_t oprofile_image(struct xp_resolver *resolver, const struct xp_site *site, const struct xp_frame *frame,
 			       bool in_kernel)
 {
-	static const char *const parts[] = {"apps", "kernel", "xen"}, *const unknown[] = {"unknown", "no-vmlinux", "xen-unknown"};
+	static const char *const parts[] = {"apps", "kernel", "xen"}, *const unknown[] = {"unknown", "no-vmlinux",
+											  "xen-unknown"};
 	char name[32];
 
 	if (site->domain == resolver->host->domain)
@@ -312,10 +335,14 @@ static void explain_missing_address(struct xp_resolver *resolver, uint16_t domai
 	const struct xp_host_domain *known = xp_host_domain(resolver->host, domain);
 
 	if (resolver->host->flags & XP_HOST_HIDE_XEN)
-		xp_profile_notice(resolver->profile, "dom0 hides Xen's addresses from this domain (--hide-xen), so Xen's work is only counted.");
+		xp_profile_notice(
+			resolver->profile,
+			"dom0 hides Xen's addresses from this domain (--hide-xen), so Xen's work is only counted.");
 	else if (known && known->role == XENOPROF_ROLE_UNLISTED && !resolver->told_unlisted[domain])
-		xp_profile_notice(resolver->profile, "Domain %u was not asked for, so its time is only counted. To sample it, add it to %s.",
-				  domain, resolver->query->oprofile_names ? "--passive-domains" : "--domains");
+		xp_profile_notice(
+			resolver->profile,
+			"Domain %u was not asked for, so its time is only counted. To sample it, add it to %s.", domain,
+			resolver->query->oprofile_names ? "--passive-domains" : "--domains");
 	resolver->told_unlisted[domain] = true;
 }
 
@@ -352,8 +379,8 @@ struct xp_place xp_resolved_place(const struct xp_resolver *resolver)
 	return resolver->place;
 }
 
-struct xp_resolver *xp_resolver_new(struct xp_profile *profile, const struct xp_query *query, const struct xp_host *host,
-				    const struct xp_overrides *overrides)
+struct xp_resolver *xp_resolver_new(struct xp_profile *profile, const struct xp_query *query,
+				    const struct xp_host *host, const struct xp_overrides *overrides)
 {
 	struct xp_resolver *resolver = calloc(1, sizeof(*resolver));
 	struct program *programs = calloc(host->processes.files.entries.count + 1, sizeof(*programs));

@@ -40,15 +40,16 @@ static void write_summary(const struct xp_profile *profile, FILE *out)
 	fprintf(out, "Source:  %s", profile->source ? xp_profile_string(profile, profile->source) : "unknown");
 	if (profile->duration_ns)
 		fprintf(out, ", for %.1f s", (double)profile->duration_ns / 1e9);
-	fprintf(out, "\nSamples: %" PRIu64 " taken, %" PRIu64 " stored, %" PRIu64 " lost; %" PRIu64 " ticks missed\n", total->taken,
-		total->stored, total->lost, total->missed);
+	fprintf(out, "\nSamples: %" PRIu64 " taken, %" PRIu64 " stored, %" PRIu64 " lost; %" PRIu64 " ticks missed\n",
+		total->taken, total->stored, total->lost, total->missed);
 
 	xp_each (item, &profile->events) {
 		const struct xp_host_event *event = &item->event;
 
 		fprintf(out, "Event:   %s", event->name);
 		if (event->source == XENOPROF_SOURCE_TIMER && event->period)
-			fprintf(out, ", %.0f times a second on each CPU (it cannot see code that runs with interrupts off)",
+			fprintf(out,
+				", %.0f times a second on each CPU (it cannot see code that runs with interrupts off)",
 				1e9 / (double)event->period);
 		else if (event->source == XENOPROF_SOURCE_PMU)
 			fprintf(out, ", one sample in %" PRIu64 " (a halted CPU takes none)", event->period);
@@ -65,8 +66,8 @@ static bool write_domains(const struct xp_profile *profile, FILE *out)
 	xp_each (domain, &profile->domains)
 		width = MAX(width, (domain->id > 9 ? 6 : 2) + xp_text_width(xp_profile_string(profile, domain->name)));
 
-	fprintf(out, "\nBusy samples by domain%s%s, and how each domain's divide:\n", profile->events.count > 1 ? " for " : "",
-		profile->events.count > 1 ? event->event.name : "");
+	fprintf(out, "\nBusy samples by domain%s%s, and how each domain's divide:\n",
+		profile->events.count > 1 ? " for " : "", profile->events.count > 1 ? event->event.name : "");
 	xp_write_padded(out, "Domain", width);
 	fputs("    Samples   Share     User  Kernel     Xen\n", out);
 	xp_each (domain, &profile->domains) {
@@ -90,7 +91,8 @@ static bool write_domains(const struct xp_profile *profile, FILE *out)
 	return ok;
 }
 
-static const char *cell(struct xp_buffer *buffer, const struct xp_report *report, const struct xp_row *row, unsigned int column)
+static const char *cell(struct xp_buffer *buffer, const struct xp_report *report, const struct xp_row *row,
+			unsigned int column)
 {
 	buffer->size = 0;
 	xp_put_key(buffer, &report->profile, row, report->keys[column]);
@@ -111,7 +113,9 @@ static bool write_rows(const struct xp_report *report, const struct xp_row *rows
 		const char *title = xp_key_names[report->keys[column]];
 
 		for (size_t i = 0; column + 1 < report->nr_keys && i < shown; i++)
-			widths[column] = MAX(MAX(widths[column], strlen(title)), MIN(xp_text_width(cell(&text, report, &rows[i], column)), MAX_COLUMN_WIDTH));
+			widths[column] =
+				MAX(MAX(widths[column], strlen(title)),
+				    MIN(xp_text_width(cell(&text, report, &rows[i], column)), MAX_COLUMN_WIDTH));
 		fprintf(out, "  %c", title[0] - 'a' + 'A');
 		xp_write_padded(out, title + 1, widths[column] ? widths[column] - 1 : 0);
 	}
@@ -145,7 +149,8 @@ bool xp_write_table(const struct xp_report *report, FILE *out)
 	bool ok = !profile->events.count || !profile->total.stored || write_domains(profile, out);
 
 	for (size_t first = 0, next = 0; ok && first < profile->rows.count; first = next) {
-		while (next < profile->rows.count && rows[next].key.of[XP_KEY_EVENT] == rows[first].key.of[XP_KEY_EVENT])
+		while (next < profile->rows.count &&
+		       rows[next].key.of[XP_KEY_EVENT] == rows[first].key.of[XP_KEY_EVENT])
 			next++;
 		ok = write_rows(report, rows + first, next - first, out);
 	}

@@ -27,21 +27,28 @@ static bool submit(const struct plan *plan, struct xenoprof_ioc_call *call, stru
 	const struct xenoprof_event *event = &call->events[call->op.detail % XENOPROF_MAX_EVENTS];
 
 	if (call->op.error == XENOPROF_ERR_EVENT_COUNT)
-		xp_set_error(error, "%u events do not fit the %u free counters of this CPU; ask for fewer", call->op.u.config.nr_events, call->op.detail);
+		xp_set_error(error, "%u events do not fit the %u free counters of this CPU; ask for fewer",
+			     call->op.u.config.nr_events, call->op.detail);
 	else if (call->op.error == XENOPROF_ERR_EVENT)
-		xp_set_error(error, "not every CPU here can count '%s' (code %#" PRIx64 "); see 'xenoprof list'", event->name, event->code);
+		xp_set_error(error, "not every CPU here can count '%s' (code %#" PRIx64 "); see 'xenoprof list'",
+			     event->name, event->code);
 	else if (call->op.error == XENOPROF_ERR_PERIOD && call->op.u.config.source == XENOPROF_SOURCE_TIMER)
-		xp_set_error(error, "the timer's period must be from %d to %d ns", XENOPROF_MIN_TIMER_NS, XENOPROF_MAX_TIMER_NS);
+		xp_set_error(error, "the timer's period must be from %d to %d ns", XENOPROF_MIN_TIMER_NS,
+			     XENOPROF_MAX_TIMER_NS);
 	else if (call->op.error == XENOPROF_ERR_PERIOD)
-		xp_set_error(error, "a period of %" PRIu64 " for '%s' is refused; choose one from %d to %" PRIu64 ", or leave it out and give a rate",
+		xp_set_error(error,
+			     "a period of %" PRIu64 " for '%s' is refused; choose one from %d to %" PRIu64
+			     ", or leave it out and give a rate",
 			     event->period, event->name, XENOPROF_MIN_PERIOD, plan->pmu.max_period);
 	return false;
 }
 
 /* Count the event beside cycles for a moment, to learn how often a busy CPU meets it. */
-static bool measure_rate(const struct plan *plan, const struct xenoprof_event *event, double *per_second, struct xp_error *error)
+static bool measure_rate(const struct plan *plan, const struct xenoprof_event *event, double *per_second,
+			 struct xp_error *error)
 {
-	struct xenoprof_ioc_call call = {.op.u.config = {.source = XENOPROF_SOURCE_PMU, .nr_events = 2}, .events = {*event}};
+	struct xenoprof_ioc_call call = {.op.u.config = {.source = XENOPROF_SOURCE_PMU, .nr_events = 2},
+					 .events = {*event}};
 	enum xp_event_kind kind;
 	uint64_t events = 0, cycles = 0;
 
@@ -55,7 +62,8 @@ static bool measure_rate(const struct plan *plan, const struct xenoprof_event *e
 	if (!xp_device_call(plan->device, XENOPROF_OP_stop, &call, error))
 		return false;
 
-	for (call.op.u.cpu.cpu = 0; xp_device_call(plan->device, XENOPROF_OP_get_cpu, &call, NULL); call.op.u.cpu.cpu++) {
+	for (call.op.u.cpu.cpu = 0; xp_device_call(plan->device, XENOPROF_OP_get_cpu, &call, NULL);
+	     call.op.u.cpu.cpu++) {
 		events += call.op.u.cpu.counted[0];
 		cycles += call.op.u.cpu.counted[1];
 	}
@@ -75,7 +83,8 @@ static bool find_period(struct plan *plan, unsigned int index, struct xp_error *
 
 	if (per_second == 0) {
 		event->period = FALLBACK_PERIOD;
-		xp_emit_note(plan->output, "%s did not happen during a short trial, so its period is %d; set another with :period=N.",
+		xp_emit_note(plan->output,
+			     "%s did not happen during a short trial, so its period is %d; set another with :period=N.",
 			     event->name, FALLBACK_PERIOD);
 	} else {
 		event->period = (uint64_t)MAX(MIN(period, (double)plan->pmu.max_period), XENOPROF_MIN_PERIOD);
@@ -97,7 +106,8 @@ static bool add_event(struct plan *plan, const char *text, struct xp_error *erro
 	uint32_t *count = &plan->call.op.u.config.nr_events;
 
 	if (*count == XENOPROF_MAX_EVENTS)
-		return xp_fail(error, "there are more than %d events, and no CPU has that many counters; ask for fewer", XENOPROF_MAX_EVENTS);
+		return xp_fail(error, "there are more than %d events, and no CPU has that many counters; ask for fewer",
+			       XENOPROF_MAX_EVENTS);
 	if (!xp_parse_event(text, &plan->cpu, &plan->call.events[*count], &plan->kinds[*count], error))
 		return false;
 	if (*count && (plan->kinds[0] == XP_EVENT_TIMER || plan->kinds[*count] == XP_EVENT_TIMER))
@@ -108,7 +118,8 @@ static bool add_event(struct plan *plan, const char *text, struct xp_error *erro
 
 	for (uint32_t i = 0; i < *count; i++)
 		if (!strcmp(plan->call.events[i].name, event->name))
-			sprintf(event->name + MIN(strlen(event->name), sizeof(event->name) - 8), "#%u", (*count + 1) % 100);
+			sprintf(event->name + MIN(strlen(event->name), sizeof(event->name) - 8), "#%u",
+				(*count + 1) % 100);
 	++*count;
 	return true;
 }
@@ -120,7 +131,8 @@ static bool choose_events(struct plan *plan, const struct xp_record_options *opt
 
 	if (!names || !names[0] || (!names[1] && !strcmp(names[0], "default"))) {
 		if (probe(plan, &why))
-			return add_event(plan, plan->cpu.is_ia64 && !options->hz ? IA64_DEFAULT_EVENT : "cycles", error);
+			return add_event(plan, plan->cpu.is_ia64 && !options->hz ? IA64_DEFAULT_EVENT : "cycles",
+					 error);
 		xp_emit_note(plan->output, "Sampling with the timer, because %s.", why.message);
 		return add_event(plan, "timer", error);
 	}
@@ -129,12 +141,15 @@ static bool choose_events(struct plan *plan, const struct xp_record_options *opt
 		if (!add_event(plan, *names, error))
 			return false;
 	return plan->kinds[0] == XP_EVENT_TIMER || probe(plan, &why) ||
-	       xp_fail(error, "cannot count %s: %s. Leave the event out to sample with the timer.", plan->call.events[0].name, why.message);
+	       xp_fail(error, "cannot count %s: %s. Leave the event out to sample with the timer.",
+		       plan->call.events[0].name, why.message);
 }
 
-bool xp_configure(int device, const struct xp_cpu *cpu, const struct xp_record_options *options, struct xp_output *output, struct xp_error *error)
+bool xp_configure(int device, const struct xp_cpu *cpu, const struct xp_record_options *options,
+		  struct xp_output *output, struct xp_error *error)
 {
-	struct plan plan = {.device = device, .hz = options->hz ? options->hz : XP_DEFAULT_HZ, .output = output, .cpu = *cpu};
+	struct plan plan = {
+		.device = device, .hz = options->hz ? options->hz : XP_DEFAULT_HZ, .output = output, .cpu = *cpu};
 	struct xenoprof_config *config = &plan.call.op.u.config;
 
 	if (!choose_events(&plan, options, error))
@@ -153,5 +168,6 @@ bool xp_configure(int device, const struct xp_cpu *cpu, const struct xp_record_o
 	}
 	/* On ia64 too this comes first, since its refusals name their causes more closely than perfmon's. */
 	return submit(&plan, &plan.call, error) &&
-	       (!cpu->is_ia64 || config->source != XENOPROF_SOURCE_PMU || xp_perfmon_load(device, plan.call.events, config->nr_events, error));
+	       (!cpu->is_ia64 || config->source != XENOPROF_SOURCE_PMU ||
+		xp_perfmon_load(device, plan.call.events, config->nr_events, error));
 }

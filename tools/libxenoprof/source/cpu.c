@@ -39,8 +39,10 @@ struct xp_cpu xp_cpu_of(const struct xenoprof_info *info)
 	struct xp_cpu cpu = {.vendor = "GenuineIntel", .family = info->cpu_family, .is_ia64 = true};
 
 	snprintf(cpu.model, sizeof(cpu.model), "%s",
-		 cpu.family == XENOPROF_FAMILY_ITANIUM ? "Itanium" : cpu.family == XENOPROF_FAMILY_ITANIUM2 ? "Itanium 2" :
-		 cpu.family == XENOPROF_FAMILY_MONTECITO ? "Itanium 2 (Montecito)" : "IA64");
+		 cpu.family == XENOPROF_FAMILY_ITANIUM	   ? "Itanium"
+		 : cpu.family == XENOPROF_FAMILY_ITANIUM2  ? "Itanium 2"
+		 : cpu.family == XENOPROF_FAMILY_MONTECITO ? "Itanium 2 (Montecito)"
+							   : "IA64");
 	return cpu;
 }
 

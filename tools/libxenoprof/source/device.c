@@ -23,7 +23,8 @@ bool xp_runs_on_xen(void)
 
 void xp_explain_unlisted(unsigned int domid, struct xp_error *error)
 {
-	xp_set_error(error, "this is domain %u, and dom0 has not made it an active domain. In dom0, run: "
+	xp_set_error(error,
+		     "this is domain %u, and dom0 has not made it an active domain. In dom0, run: "
 		     "opcontrol --start-daemon --active-domains=0,%u",
 		     domid, domid);
 }
@@ -32,32 +33,43 @@ static void explain(unsigned int cause, unsigned int detail, int result, struct 
 {
 	static const char *const fixed[] = {
 		[XENOPROF_ERR_NOT_CONTROL] = "only dom0 may control the session; run this there",
-		[XENOPROF_ERR_NOT_ACTIVE] = "this domain is not an active one; list it in dom0's opcontrol --active-domains",
-		[XENOPROF_ERR_XSM] = "Xen's security policy forbids profiling; grant this domain privprofile, or nonprivprofile for a guest",
+		[XENOPROF_ERR_NOT_ACTIVE] =
+			"this domain is not an active one; list it in dom0's opcontrol --active-domains",
+		[XENOPROF_ERR_XSM] = "Xen's security policy forbids profiling; grant this domain privprofile, or "
+				     "nonprivprofile for a guest",
 		[XENOPROF_ERR_NO_SESSION] = "there is no session; start one in dom0 with opcontrol --start-daemon",
 		[XENOPROF_ERR_RUNNING] = "sampling is on; stop it first",
 		[XENOPROF_ERR_NO_MEMORY] = "Xen is out of memory; free some, for example with xl mem-set",
 		[XENOPROF_ERR_NO_DOMAIN] = "there is no such domain; see xl list",
-		[XENOPROF_ERR_CONTEXT_HELD] = "a perfmon context is in use; end the program that holds it, or run opcontrol --shutdown",
-		[XENOPROF_ERR_PMU_WATCHDOG] = "Xen's NMI watchdog holds the counters (boot Xen without 'watchdog' to free them)",
+		[XENOPROF_ERR_CONTEXT_HELD] =
+			"a perfmon context is in use; end the program that holds it, or run opcontrol --shutdown",
+		[XENOPROF_ERR_PMU_WATCHDOG] =
+			"Xen's NMI watchdog holds the counters (boot Xen without 'watchdog' to free them)",
 		[XENOPROF_ERR_PMU_VPMU] = "Xen's vPMU holds the counters (boot Xen without 'vpmu' to free them)",
 	};
 
 	if (cause < XP_COUNT(fixed) && fixed[cause])
 		xp_set_error(error, "%s", fixed[cause]);
 	else if (cause == XENOPROF_ERR_VERSION)
-		xp_set_error(error, "Xen has version %u of the xenoprof ABI, and these tools have version %u; install a matching pair",
+		xp_set_error(error,
+			     "Xen has version %u of the xenoprof ABI, and these tools have version %u; install a "
+			     "matching pair",
 			     detail, XENOPROF_ABI_VERSION);
 	else if (cause == XENOPROF_ERR_SESSION_HELD)
 		xp_set_error(error, "domain %u holds the profiling session; end it there first", detail);
 	else if (cause == XENOPROF_ERR_NO_PMU)
 		xp_set_error(error, "CPU %u has no performance counters that Xen can use", detail);
 	else if (cause == XENOPROF_ERR_PMU_DEAD)
-		xp_set_error(error, "CPU %u has no working performance counters (they do not count, as is usual in a virtual machine)", detail);
+		xp_set_error(error,
+			     "CPU %u has no working performance counters (they do not count, as is usual in a virtual "
+			     "machine)",
+			     detail);
 	else if (cause == XENOPROF_ERR_PMU_FIRMWARE)
-		xp_set_error(error, "the firmware holds the counters of CPU %u (see its power and monitoring settings)", detail);
+		xp_set_error(error, "the firmware holds the counters of CPU %u (see its power and monitoring settings)",
+			     detail);
 	else
-		xp_set_error(error, "Xen refused the request: %s (cause %u, detail %u)", strerror(-result), cause, detail);
+		xp_set_error(error, "Xen refused the request: %s (cause %u, detail %u)", strerror(-result), cause,
+			     detail);
 }
 
 bool xp_device_call(int device, unsigned int cmd, struct xenoprof_ioc_call *call, struct xp_error *error)
@@ -96,7 +108,8 @@ int xp_device_open(struct xenoprof_info *info, struct xp_error *error)
 	struct xenoprof_ioc_call call = {0};
 
 	if (!xp_runs_on_xen()) {
-		xp_set_error(error, "this machine is not running under Xen. Record in dom0 of a Xen host; 'make demo' shows one under QEMU.");
+		xp_set_error(error, "this machine is not running under Xen. Record in dom0 of a Xen host; 'make demo' "
+				    "shows one under QEMU.");
 		return -1;
 	}
 	if (access(DEVICE, F_OK) && !geteuid())
@@ -106,7 +119,8 @@ int xp_device_open(struct xenoprof_info *info, struct xp_error *error)
 
 	if (device < 0) {
 		if (errno == ENOENT)
-			xp_set_error(error, "the xenoprof driver is not loaded: there is no " DEVICE ". Build it (docs/install.md), and run as root: modprobe xenoprof");
+			xp_set_error(error, "the xenoprof driver is not loaded: there is no " DEVICE
+					    ". Build it (docs/install.md), and run as root: modprobe xenoprof");
 		else
 			xp_set_error(error, "cannot open " DEVICE ": %s. Run as root.", strerror(errno));
 		return -1;
@@ -116,7 +130,8 @@ int xp_device_open(struct xenoprof_info *info, struct xp_error *error)
 		return device;
 	}
 	if (!call.op.error)
-		xp_set_error(error, "this Xen does not have the xenoprof extension. Rebuild it after 'make xen-patch XEN_SRC=DIR' (docs/install.md), and reboot.");
+		xp_set_error(error, "this Xen does not have the xenoprof extension. Rebuild it after 'make xen-patch "
+				    "XEN_SRC=DIR' (docs/install.md), and reboot.");
 	close(device);
 	return -1;
 }
@@ -132,12 +147,15 @@ bool xp_device_claim(int device, struct xp_error *error)
 	}
 	if (errno != EBUSY)
 		return xp_fail(error, "the driver could not open a session: %s", strerror(errno));
-	return xp_fail(error, "process %d (%.15s) holds the profiling session. End it first: %s", claim.holder_pid, claim.holder_name,
-		       strcmp(claim.holder_name, "oprofiled") != 0 ? "wait for it, or interrupt it" : "opcontrol --shutdown");
+	return xp_fail(error, "process %d (%.15s) holds the profiling session. End it first: %s", claim.holder_pid,
+		       claim.holder_name,
+		       strcmp(claim.holder_name, "oprofiled") != 0 ? "wait for it, or interrupt it"
+								   : "opcontrol --shutdown");
 }
 
 bool xp_device_unload(struct xp_error *error)
 {
 	return access(DEVICE, F_OK) || !syscall(SYS_delete_module, "xenoprof", O_NONBLOCK) ||
-	       xp_fail(error, "cannot unload the driver: %s", errno == EWOULDBLOCK ? "another program is using it" : strerror(errno));
+	       xp_fail(error, "cannot unload the driver: %s",
+		       errno == EWOULDBLOCK ? "another program is using it" : strerror(errno));
 }

@@ -27,7 +27,8 @@ static bool self_test(int device, FILE *out, struct xp_error *error)
 	enum xp_event_kind kind;
 	unsigned int failed = 0;
 
-	if (!xp_parse_event(TRIAL_EVENT, &cpu, &call.events[0], &kind, error) || !xp_device_call(device, XENOPROF_OP_configure, &call, error) ||
+	if (!xp_parse_event(TRIAL_EVENT, &cpu, &call.events[0], &kind, error) ||
+	    !xp_device_call(device, XENOPROF_OP_configure, &call, error) ||
 	    !xp_device_call(device, XENOPROF_OP_start, &call, error))
 		return false;
 	for (int step = 0; step < TRIAL_STEPS && !every_cpu_has_sampled(device); step++)
@@ -41,11 +42,13 @@ static bool self_test(int device, FILE *out, struct xp_error *error)
 
 		if (!counts->sampling_ns)
 			continue;
-		fprintf(out, "CPU %-6u %s: %" PRIu64 " cycles counted, %" PRIu64 " overflows taken\n", counts->cpu, passed ? "ok" : "FAILED",
-			counts->counted[0], counts->taken);
+		fprintf(out, "CPU %-6u %s: %" PRIu64 " cycles counted, %" PRIu64 " overflows taken\n", counts->cpu,
+			passed ? "ok" : "FAILED", counts->counted[0], counts->taken);
 		failed += !passed;
 	}
-	return !failed || xp_fail(error, "%u CPUs count, but their overflows do not reach Xen. Sample with the timer: -e timer", failed);
+	return !failed ||
+	       xp_fail(error, "%u CPUs count, but their overflows do not reach Xen. Sample with the timer: -e timer",
+		       failed);
 }
 
 static bool diagnose_counters(int device, bool test, FILE *out, struct xp_error *error)
@@ -57,7 +60,10 @@ static bool diagnose_counters(int device, bool test, FILE *out, struct xp_error 
 		fprintf(out, "Counters:  not available: %s\n", error->message);
 		return !test;
 	}
-	fprintf(out, "Counters:  %s version %u, %u general and %u fixed, counting at %u MHz\n", pmu->vendor == XENOPROF_PMU_AMD ? "AMD" : pmu->vendor == XENOPROF_PMU_INTEL ? "Intel" : "Itanium",
+	fprintf(out, "Counters:  %s version %u, %u general and %u fixed, counting at %u MHz\n",
+		pmu->vendor == XENOPROF_PMU_AMD	    ? "AMD"
+		: pmu->vendor == XENOPROF_PMU_INTEL ? "Intel"
+						    : "Itanium",
 		pmu->version, pmu->nr_general, pmu->nr_fixed, (pmu->cycles_khz + 500) / 1000);
 	return !test || self_test(device, out, error);
 }
@@ -76,8 +82,11 @@ bool xp_write_diagnosis(FILE *out, bool test, struct xp_error *error)
 	fprintf(out, "Xen:       has the xenoprof extension, and the driver is loaded\n");
 
 	if (info.role == XENOPROF_ROLE_CONTROL) {
-		fprintf(out, "Domain:    %u, which may control sessions\nTimer:     available\nStacks:    %s\n", info.domid,
-			info.flags & XENOPROF_INFO_FRAME_POINTERS ? "Xen has frame pointers" : "none within Xen; build it with CONFIG_FRAME_POINTER=y");
+		fprintf(out, "Domain:    %u, which may control sessions\nTimer:     available\nStacks:    %s\n",
+			info.domid,
+			info.flags & XENOPROF_INFO_FRAME_POINTERS
+				? "Xen has frame pointers"
+				: "none within Xen; build it with CONFIG_FRAME_POINTER=y");
 		ok = diagnose_counters(device, test, out, error);
 	} else if (info.role == XENOPROF_ROLE_ACTIVE) {
 		fprintf(out, "Domain:    %u, an active domain\n", info.domid);

@@ -28,8 +28,10 @@ static const struct portable_event {
 	uint16_t intel, zen, amd, ia64;
 	const char *meaning;
 } portable_events[] = {
-	{"cycles", "CPU_CYCLES cpu-cycles CPU_CLK_UNHALTED", 0x003c, 0x0076, 0x0076, 0x12, "clock cycles while not halted"},
-	{"instructions", "IA64_INST_RETIRED INST_RETIRED RETIRED_INSTRUCTIONS", 0x00c0, 0x00c0, 0x00c0, 0x08, "instructions retired"},
+	{"cycles", "CPU_CYCLES cpu-cycles CPU_CLK_UNHALTED", 0x003c, 0x0076, 0x0076, 0x12,
+	 "clock cycles while not halted"},
+	{"instructions", "IA64_INST_RETIRED INST_RETIRED RETIRED_INSTRUCTIONS", 0x00c0, 0x00c0, 0x00c0, 0x08,
+	 "instructions retired"},
 	{"cache-references", "LLC_REFS", 0x4f2e, 0xff60, 0x077d, 0, "requests to the last-level cache (on AMD, to L2)"},
 	{"cache-misses", "LLC_MISSES", 0x412e, 0x0964, 0x077e, 0, "misses in that cache"},
 	{"branches", "branch-instructions BR_INST_RETIRED", 0x00c4, 0x00c2, 0x00c2, 0, "branches retired"},
@@ -48,7 +50,8 @@ static const struct portable_event *find_portable(const char *name)
 {
 	const size_t length = strlen(name);
 
-	for (const struct portable_event *event = portable_events; event < portable_events + XP_COUNT(portable_events); event++) {
+	for (const struct portable_event *event = portable_events; event < portable_events + XP_COUNT(portable_events);
+	     event++) {
 		if (!strcasecmp(name, event->name))
 			return event;
 		for (const char *alias = event->aliases; *alias; alias += strcspn(alias, " "), alias += *alias == ' ')
@@ -68,15 +71,18 @@ static bool encode_with_libpfm(const char *name, uint64_t *code, struct xp_error
 	if (result == PFM_SUCCESS)
 		result = pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &encoding);
 	if (result != PFM_SUCCESS)
-		return xp_fail(error, "unknown event '%s' (%s). 'xenoprof list' shows this CPU's events.", name, pfm_strerror(result));
+		return xp_fail(error, "unknown event '%s' (%s). 'xenoprof list' shows this CPU's events.", name,
+			       pfm_strerror(result));
 
-	const bool core = !pfm_get_event_info(encoding.idx, PFM_OS_NONE, &event) && !pfm_get_pmu_info(event.pmu, &pmu) &&
-			  pmu.type == PFM_PMU_TYPE_CORE;
+	const bool core = !pfm_get_event_info(encoding.idx, PFM_OS_NONE, &event) &&
+			  !pfm_get_pmu_info(event.pmu, &pmu) && pmu.type == PFM_PMU_TYPE_CORE;
 
 	*code = encoding.codes[0] & ~CONTROL_BITS;
 	free(encoding.codes);
 	return (core && encoding.count == 1) ||
-	       xp_fail(error, "the event '%s' needs more than a core counter, which is all that Xen drives; choose another", name);
+	       xp_fail(error,
+		       "the event '%s' needs more than a core counter, which is all that Xen drives; choose another",
+		       name);
 }
 
 /* The parts of an event's text, with those for libpfm4 joined up again in name. */
@@ -94,7 +100,8 @@ static bool parse_period(const char *text, struct spec *spec, struct xp_error *e
 
 static bool parse_oprofile_fields(char *rest, struct spec *spec, struct xp_error *error)
 {
-	const char *count = strsep(&rest, ":"), *mask = strsep(&rest, ":"), *kernel = strsep(&rest, ":"), *user = strsep(&rest, ":");
+	const char *count = strsep(&rest, ":"), *mask = strsep(&rest, ":"), *kernel = strsep(&rest, ":"),
+		   *user = strsep(&rest, ":");
 	uint64_t in_kernel = 1, in_user = 1;
 
 	if (!parse_period(count, spec, error))
@@ -103,8 +110,8 @@ static bool parse_oprofile_fields(char *rest, struct spec *spec, struct xp_error
 		xp_put_format(&spec->name, ":%s", mask);
 	else if (mask && *mask && !xp_parse_number(mask, 0, UINT8_MAX, &spec->unit_mask))
 		return xp_fail(error, "the unit mask '%s' is not a name, or a number up to 0xff", mask);
-	if (rest || (kernel && !xp_parse_number(kernel, 10, 1, &in_kernel)) || (user && !xp_parse_number(user, 10, 1, &in_user)) ||
-	    !(in_kernel || in_user))
+	if (rest || (kernel && !xp_parse_number(kernel, 10, 1, &in_kernel)) ||
+	    (user && !xp_parse_number(user, 10, 1, &in_user)) || !(in_kernel || in_user))
 		return xp_fail(error, "in NAME:COUNT:UM:KERNEL:USER, KERNEL and USER are 0 or 1, and not both 0");
 
 	spec->modes = (in_kernel ? KERNEL | XEN : 0) | (in_user ? USER : 0);
@@ -137,13 +144,14 @@ static bool split_spec(char *rest, struct spec *spec, struct xp_error *error)
 		if (!*part || part[strspn(part, "ukxh")])
 			xp_put_format(&spec->name, ":%s", part);
 		else
-			spec->modes |= (strchr(part, 'u') ? USER : 0) | (strchr(part, 'k') ? KERNEL : 0) | (strpbrk(part, "xh") ? XEN : 0);
+			spec->modes |= (strchr(part, 'u') ? USER : 0) | (strchr(part, 'k') ? KERNEL : 0) |
+				       (strpbrk(part, "xh") ? XEN : 0);
 	}
 	return true;
 }
 
-static bool encode(const struct spec *spec, const struct xp_cpu *cpu, struct xenoprof_event *event, enum xp_event_kind *kind,
-		   struct xp_error *error)
+static bool encode(const struct spec *spec, const struct xp_cpu *cpu, struct xenoprof_event *event,
+		   enum xp_event_kind *kind, struct xp_error *error)
 {
 	const char *name = xp_buffer_text(&spec->name);
 	const struct portable_event *portable = find_portable(name);
@@ -159,7 +167,10 @@ static bool encode(const struct spec *spec, const struct xp_cpu *cpu, struct xen
 		struct xp_buffer masked = {0};
 
 		if (cpu->is_ia64)
-			return xp_fail(error, "unknown event '%s'. On ia64 there are CPU_CYCLES, IA64_INST_RETIRED and raw codes, such as r12.", name);
+			return xp_fail(error,
+				       "unknown event '%s'. On ia64 there are CPU_CYCLES, IA64_INST_RETIRED and raw "
+				       "codes, such as r12.",
+				       name);
 
 		/* libpfm4 refuses an event that needs a unit mask unless it is shown one. */
 		xp_put_format(&masked, spec->unit_mask ? "%s:0x%x" : "%s", name, (unsigned int)spec->unit_mask);
@@ -172,7 +183,8 @@ static bool encode(const struct spec *spec, const struct xp_cpu *cpu, struct xen
 			return false;
 	}
 	if (spec->unit_mask)
-		event->code = (event->code & ~((uint64_t)UINT8_MAX << UNIT_MASK_SHIFT)) | spec->unit_mask << UNIT_MASK_SHIFT;
+		event->code = (event->code & ~((uint64_t)UINT8_MAX << UNIT_MASK_SHIFT)) | spec->unit_mask
+												  << UNIT_MASK_SHIFT;
 	*kind = event->code == portable_code(&portable_events[0], cpu) ? XP_EVENT_CYCLES : XP_EVENT_OTHER;
 	return true;
 }
@@ -199,11 +211,14 @@ void xp_name_ia64_event(struct xenoprof_event *event)
 	const uint64_t code = event->code & IA64_CODE_BITS;
 	char *end = event->name + sprintf(event->name, "r%" PRIx64, code);
 
-	for (const struct portable_event *known = portable_events; known < portable_events + XP_COUNT(portable_events); known++)
+	for (const struct portable_event *known = portable_events; known < portable_events + XP_COUNT(portable_events);
+	     known++)
 		if (code && code == known->ia64)
-			end = event->name + sprintf(event->name, "%.*s", (int)strcspn(known->aliases, " "), known->aliases);
+			end = event->name +
+			      sprintf(event->name, "%.*s", (int)strcspn(known->aliases, " "), known->aliases);
 	if (event->modes != (USER | KERNEL | XEN))
-		sprintf(end, ":%s%s%s", event->modes & USER ? "u" : "", event->modes & KERNEL ? "k" : "", event->modes & XEN ? "x" : "");
+		sprintf(end, ":%s%s%s", event->modes & USER ? "u" : "", event->modes & KERNEL ? "k" : "",
+			event->modes & XEN ? "x" : "");
 }
 
 static void write_pmu_events(const pfm_pmu_info_t *pmu, FILE *out)

@@ -5,7 +5,8 @@
 
 #include "source/local.h"
 
-static struct xp_table *parse_live(enum xp_table_kind kind, const char *name, const struct xp_buffer *text, unsigned int parts)
+static struct xp_table *parse_live(enum xp_table_kind kind, const char *name, const struct xp_buffer *text,
+				   unsigned int parts)
 {
 	struct xp_table *table = xp_table_new(kind, name);
 	struct xp_error unused;
@@ -19,8 +20,9 @@ static struct xp_table *parse_live(enum xp_table_kind kind, const char *name, co
 static struct xp_table *read_running_xen(const char *build_id)
 {
 	struct xp_buffer text = {0};
-	struct xp_table *table =
-		xp_put_path(&text, "/proc/xen/xensyms", XP_MAX_MAP_SIZE) ? parse_live(XP_TABLE_XEN, "xen", &text, XP_MAP_CORE) : NULL;
+	struct xp_table *table = xp_put_path(&text, "/proc/xen/xensyms", XP_MAX_MAP_SIZE)
+					 ? parse_live(XP_TABLE_XEN, "xen", &text, XP_MAP_CORE)
+					 : NULL;
 
 	if (table)
 		snprintf(table->identity, sizeof(table->identity), "%s", build_id);
@@ -30,8 +32,10 @@ static struct xp_table *read_running_xen(const char *build_id)
 
 void xp_emit_xen_symbols(struct xp_output *output, struct xp_table *given, const char *build_id)
 {
-	if (given && *build_id && *given->identity && *given->identity != '@' && strcmp(given->identity, build_id) != 0) {
-		xp_emit_note(output, "%s is not the running Xen (build-id %s, not %s), so it was not used.", given->path, given->identity, build_id);
+	if (given && *build_id && *given->identity && *given->identity != '@' &&
+	    strcmp(given->identity, build_id) != 0) {
+		xp_emit_note(output, "%s is not the running Xen (build-id %s, not %s), so it was not used.",
+			     given->path, given->identity, build_id);
 		xp_table_free(given);
 		given = NULL;
 	}
@@ -113,7 +117,8 @@ void xp_emit_own_symbols(struct xp_output *output, struct xp_table *given, struc
 
 	if (!live) {
 		if (!given)
-			xp_emit_note(output, "/proc/kallsyms shows no addresses, so this kernel has no names. Set kernel.kptr_restrict below 2.");
+			xp_emit_note(output, "/proc/kallsyms shows no addresses, so this kernel has no names. Set "
+					     "kernel.kptr_restrict below 2.");
 		symbols->kernel = xp_emit_table(output, given);
 	} else {
 		/* The running kernel's list is right by construction; a file that agrees lends its name. */
@@ -123,7 +128,9 @@ void xp_emit_own_symbols(struct xp_output *output, struct xp_table *given, struc
 			live->path = given->path;
 			given->path = name;
 		} else if (given) {
-			xp_emit_note(output, "%s is not this domain's running kernel, so its names come from /proc/kallsyms.", given->path);
+			xp_emit_note(output,
+				     "%s is not this domain's running kernel, so its names come from /proc/kallsyms.",
+				     given->path);
 		}
 		xp_table_free(given);
 		symbols->kernel = xp_emit_table(output, live);

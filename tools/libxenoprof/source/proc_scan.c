@@ -20,8 +20,8 @@ void xp_identify_mapping(const struct xp_fact *mapping, uint64_t inode, char ide
 		return;
 
 	/* The link reaches the very file, in any container; once the process has gone, the path may have to do. */
-	snprintf(link, sizeof(link), "/proc/%" PRIu64 "/map_files/%" PRIx64 "-%" PRIx64, mapping->mapping.pid, mapping->mapping.start,
-		 mapping->mapping.end);
+	snprintf(link, sizeof(link), "/proc/%" PRIu64 "/map_files/%" PRIx64 "-%" PRIx64, mapping->mapping.pid,
+		 mapping->mapping.start, mapping->mapping.end);
 
 	const char *const paths[] = {link, mapping->texts[0]};
 
@@ -46,7 +46,8 @@ struct scan {
 static const char *identify_once(struct scan *scan, const struct xp_fact *fact, const char *device, const char *inode)
 {
 	char key[64], identity[XP_IDENTITY_SIZE];
-	const uint32_t index = xp_intern(&scan->files, key, (size_t)snprintf(key, sizeof(key), "%.24s %.24s", device, inode));
+	const uint32_t index =
+		xp_intern(&scan->files, key, (size_t)snprintf(key, sizeof(key), "%.24s %.24s", device, inode));
 
 	if (index == XP_NONE)
 		return "?";
@@ -76,7 +77,10 @@ static void scan_mapping(struct scan *scan, uint64_t pid, char *line)
 
 	struct xp_fact fact = {
 		.kind = XP_FACT_MAPPING,
-		.mapping = {.time = scan->time, .pid = pid, .start = strtoull(words[0], &end, 16), .offset = strtoull(words[2], NULL, 16)},
+		.mapping = {.time = scan->time,
+			    .pid = pid,
+			    .start = strtoull(words[0], &end, 16),
+			    .offset = strtoull(words[2], NULL, 16)},
 		.texts = {*line ? line : "[anon]"},
 	};
 
@@ -93,8 +97,9 @@ static void scan_process(struct scan *scan, uint64_t pid)
 	snprintf(path, sizeof(path), "/proc/%" PRIu64 "/comm", pid);
 	if (xp_put_path(&text, path, MAX_MAPS_SIZE) && text.size) {
 		text.data[text.size - 1] = 0;
-		xp_emit_fact(scan->output, &(struct xp_fact){.kind = XP_FACT_TASK, .task = {scan->time, pid, XP_TASK_SEEN, 0},
-							    .texts = {xp_buffer_text(&text)}});
+		xp_emit_fact(scan->output, &(struct xp_fact){.kind = XP_FACT_TASK,
+							     .task = {scan->time, pid, XP_TASK_SEEN, 0},
+							     .texts = {xp_buffer_text(&text)}});
 		text.size = 0;
 		snprintf(path, sizeof(path), "/proc/%" PRIu64 "/maps", pid);
 		xp_put_path(&text, path, MAX_MAPS_SIZE);

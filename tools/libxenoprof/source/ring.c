@@ -17,7 +17,8 @@ bool xp_ring_open(struct xp_ring *ring, int device, struct xenoprof_ring_id id, 
 
 	*ring = (struct xp_ring){.id = id};
 	if (ioctl(device, XENOPROF_IOC_ADD_RING, &request) || request.result)
-		return xp_fail(error, "cannot set up a ring of %u pages: %s. Free some memory, or ask for smaller buffers.",
+		return xp_fail(error,
+			       "cannot set up a ring of %u pages: %s. Free some memory, or ask for smaller buffers.",
 			       id.nr_pages, strerror(request.result ? -request.result : errno));
 
 	void *pages = mmap(NULL, mapped_size(ring), PROT_READ | PROT_WRITE, MAP_SHARED, device, (off_t)request.offset);
@@ -67,7 +68,8 @@ bool xp_ring_drain(struct xp_ring *ring, xp_sample_handler *handler, void *conte
 		const struct xenoprof_record *record = (const void *)(data + offset);
 		const bool is_sample = record->type == XENOPROF_RECORD_SAMPLE;
 
-		sound = record->size && !(record->size % sizeof(uint64_t)) && record->size <= MIN(size - offset, ring->mark - ring->tail) &&
+		sound = record->size && !(record->size % sizeof(uint64_t)) &&
+			record->size <= MIN(size - offset, ring->mark - ring->tail) &&
 			(!is_sample || (record->size >= sizeof(*sample) && record->mode <= XENOPROF_MODE_IDLE &&
 					sample->nr_frames <= XENOPROF_MAX_XEN_FRAMES &&
 					record->size >= sizeof(*sample) + sample->nr_frames * sizeof(uint64_t)));

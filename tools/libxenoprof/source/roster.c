@@ -8,10 +8,11 @@
 void xp_emit_domain(struct xp_output *output, const struct xenoprof_domain *state, const char *name, uint64_t table)
 {
 	xp_emit_fact(output, &(struct xp_fact){
-		.kind = XP_FACT_DOMAIN,
-		.domain = {state->domid, state->role, state->type, state->nr_vcpus, state->syscall_entry, table},
-		.texts = {name},
-	});
+				     .kind = XP_FACT_DOMAIN,
+				     .domain = {state->domid, state->role, state->type, state->nr_vcpus,
+						state->syscall_entry, table},
+				     .texts = {name},
+			     });
 }
 
 struct xp_member *xp_roster_member(const struct xp_roster *roster, uint16_t id)
@@ -57,7 +58,8 @@ static uint8_t flags_for(const struct xp_roster *roster, unsigned int role, bool
 static void grant_wishes(struct xp_roster *roster, struct xp_member *member)
 {
 	const bool self = member->state.domid == roster->self;
-	unsigned int role = roster->everyone || (self && roster->with_self) ? XENOPROF_ROLE_PASSIVE : member->state.role;
+	unsigned int role =
+		roster->everyone || (self && roster->with_self) ? XENOPROF_ROLE_PASSIVE : member->state.role;
 
 	role = MAX(role, member->state.role);
 	xp_each (wish, &roster->wishes) {
@@ -73,8 +75,9 @@ static void grant_wishes(struct xp_roster *roster, struct xp_member *member)
 	if (self)
 		role = XENOPROF_ROLE_ACTIVE;
 
-	struct xenoprof_ioc_call call = {
-		.op.u.domain = {.domid = member->state.domid, .role = (uint8_t)role, .flags = flags_for(roster, role, self)}};
+	struct xenoprof_ioc_call call = {.op.u.domain = {.domid = member->state.domid,
+							 .role = (uint8_t)role,
+							 .flags = flags_for(roster, role, self)}};
 
 	if (xp_device_call(roster->device, XENOPROF_OP_set_domain, &call, NULL))
 		member->state.role = (uint8_t)role;
@@ -105,7 +108,8 @@ static void look(struct xp_roster *roster, bool read_names, bool act)
 		if (!member)
 			return;
 
-		const bool is_new = !xp_host_domain(&roster->output->host, found->domid) || found->role != member->state.role;
+		const bool is_new =
+			!xp_host_domain(&roster->output->host, found->domid) || found->role != member->state.role;
 		const bool booted = found->syscall_entry != member->state.syscall_entry;
 
 		member->state = *found;
@@ -134,7 +138,8 @@ void xp_roster_describe(const struct xp_roster *roster)
 	}
 }
 
-static bool add_wish(struct xp_roster *roster, const char *domain, unsigned int role, uint64_t table, struct xp_error *error)
+static bool add_wish(struct xp_roster *roster, const char *domain, unsigned int role, uint64_t table,
+		     struct xp_error *error)
 {
 	struct xp_wish *wish = xp_push(&roster->wishes);
 	const struct xp_member *found = NULL;
@@ -152,7 +157,8 @@ static bool add_wish(struct xp_roster *roster, const char *domain, unsigned int 
 		xp_put_format(&known, "%s%u %s", known.size ? ", " : "", member->state.domid, member->name);
 	}
 	if (!found)
-		xp_set_error(error, "there is no domain '%s'. Start it first, or choose from: %s", domain, xp_buffer_text(&known));
+		xp_set_error(error, "there is no domain '%s'. Start it first, or choose from: %s", domain,
+			     xp_buffer_text(&known));
 	xp_buffer_free(&known);
 	if (!found)
 		return false;
@@ -160,7 +166,9 @@ static bool add_wish(struct xp_roster *roster, const char *domain, unsigned int 
 	/* A passive domain may be made active later on. */
 	xp_each (other, &roster->wishes)
 		if (role == XENOPROF_ROLE_PASSIVE && other->role == XENOPROF_ROLE_ACTIVE && wish_applies(other, found))
-			return xp_fail(error, "domain %s is in both the active and the passive list. Keep it in one: dom0 samples an active domain anyway.",
+			return xp_fail(error,
+				       "domain %s is in both the active and the passive list. Keep it in one: dom0 "
+				       "samples an active domain anyway.",
 				       domain);
 	return true;
 }
@@ -203,7 +211,8 @@ void xp_roster_open(struct xp_roster *roster, bool with_self)
 {
 	roster->with_self = with_self;
 	roster->store = xs_open(0);
-	if (!roster->store || !xs_watch(roster->store, "@introduceDomain", "") || !xs_watch(roster->store, "@releaseDomain", ""))
+	if (!roster->store || !xs_watch(roster->store, "@introduceDomain", "") ||
+	    !xs_watch(roster->store, "@releaseDomain", ""))
 		xp_emit_note(roster->output, "xenstore does not answer, so domains are known only by their ids.");
 }
 
@@ -214,7 +223,8 @@ bool xp_roster_add(struct xp_roster *roster, const struct xp_record_options *opt
 
 	look(roster, true, roster->members.count);
 
-	bool ok = add_list(roster, options->active, XENOPROF_ROLE_ACTIVE, error) && add_list(roster, options->passive, XENOPROF_ROLE_PASSIVE, error);
+	bool ok = add_list(roster, options->active, XENOPROF_ROLE_ACTIVE, error) &&
+		  add_list(roster, options->passive, XENOPROF_ROLE_PASSIVE, error);
 
 	for (const char *const *option = options->images.kernels; ok && option && *option; option++)
 		ok = add_image(roster, *option, error);
@@ -233,7 +243,8 @@ bool xp_roster_add(struct xp_roster *roster, const struct xp_record_options *opt
 		}
 
 	/* As Xen's default, the role holds from a new domain's first instruction. */
-	struct xenoprof_ioc_call call = {.op.u.domain = {.domid = XENOPROF_DOMID_DEFAULT, .role = XENOPROF_ROLE_PASSIVE,
+	struct xenoprof_ioc_call call = {.op.u.domain = {.domid = XENOPROF_DOMID_DEFAULT,
+							 .role = XENOPROF_ROLE_PASSIVE,
 							 .flags = flags_for(roster, XENOPROF_ROLE_PASSIVE, false)}};
 
 	return !roster->everyone || xp_device_call(roster->device, XENOPROF_OP_set_domain, &call, error);
@@ -269,15 +280,16 @@ void xp_roster_write_status(const struct xp_roster *roster, FILE *out)
 	static const char *const roles[] = {"unlisted", "passive", "active"};
 	struct xp_buffer name = {0};
 
-	fprintf(out, "%-6s %-20s %-8s %-11s %10s %8s %11s %8s\n", "Domain", "Name", "Role", "State", "Samples", "Lost", "Own-samples", "Own-lost");
+	fprintf(out, "%-6s %-20s %-8s %-11s %10s %8s %11s %8s\n", "Domain", "Name", "Role", "State", "Samples", "Lost",
+		"Own-samples", "Own-lost");
 	xp_each (member, &roster->members) {
 		const struct xenoprof_domain *state = &member->state;
 
 		name.size = 0;
 		xp_put_safe(&name, *member->name ? member->name : "-", " ");
 		fprintf(out, "%-6u %-20s %-8s %-11s %10" PRIu64 " %8" PRIu64, state->domid, xp_buffer_text(&name),
-			state->domid == roster->self ? "control" : roles[state->role % XP_COUNT(roles)], state_of(roster, member),
-			member->samples, state->lost);
+			state->domid == roster->self ? "control" : roles[state->role % XP_COUNT(roles)],
+			state_of(roster, member), member->samples, state->lost);
 		if (state->role == XENOPROF_ROLE_ACTIVE && state->domid != roster->self)
 			fprintf(out, " %11" PRIu64 " %8" PRIu64, state->own_stored, state->own_lost);
 		fputc('\n', out);

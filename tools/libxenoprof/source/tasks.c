@@ -70,11 +70,22 @@ static size_t mapped_size(void)
 static bool open_watch(const struct xp_tasks *tasks, struct watch *watch)
 {
 	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .size = sizeof(attr),
-		.sample_type = PERF_SAMPLE_TIME, .sample_id_all = 1, .use_clockid = 1, .clockid = CLOCK_MONOTONIC_RAW,
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.size = sizeof(attr),
+		.sample_type = PERF_SAMPLE_TIME,
+		.sample_id_all = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC_RAW,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
-		.mmap = 1, .mmap2 = 1, .build_id = 1, .comm = 1, .comm_exec = 1, .task = 1,
-		.watermark = 1, .wakeup_watermark = DATA_SIZE / 4,
+		.mmap = 1,
+		.mmap2 = 1,
+		.build_id = 1,
+		.comm = 1,
+		.comm_exec = 1,
+		.task = 1,
+		.watermark = 1,
+		.wakeup_watermark = DATA_SIZE / 4,
 	};
 	const int cpu = (int)(watch - tasks->cpus);
 	int fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
@@ -134,11 +145,15 @@ static void emit_record(struct xp_tasks *tasks)
 	if (header->type == PERF_RECORD_MMAP2)
 		emit_mapping(tasks, (const void *)header, time);
 	else if (header->type == PERF_RECORD_COMM && (exec || comm->pid == comm->tid))
-		xp_emit_fact(tasks->output, &(struct xp_fact){.kind = XP_FACT_TASK, .texts = {comm->name},
-							     .task = {time, comm->pid, exec ? XP_TASK_EXECED : XP_TASK_RENAMED, 0}});
+		xp_emit_fact(tasks->output,
+			     &(struct xp_fact){.kind = XP_FACT_TASK,
+					       .texts = {comm->name},
+					       .task = {time, comm->pid, exec ? XP_TASK_EXECED : XP_TASK_RENAMED, 0}});
 	else if (header->type == PERF_RECORD_FORK && fork->pid != fork->parent_pid)
-		xp_emit_fact(tasks->output, &(struct xp_fact){.kind = XP_FACT_TASK, .texts = {""},
-							     .task = {time, fork->pid, XP_TASK_FORKED, fork->parent_pid}});
+		xp_emit_fact(tasks->output,
+			     &(struct xp_fact){.kind = XP_FACT_TASK,
+					       .texts = {""},
+					       .task = {time, fork->pid, XP_TASK_FORKED, fork->parent_pid}});
 }
 
 static void drain(struct xp_tasks *tasks, const struct watch *watch)
@@ -150,7 +165,8 @@ static void drain(struct xp_tasks *tasks, const struct watch *watch)
 	tasks->missed |= head - watch->page->data_tail > DATA_SIZE - 2 * PATH_MAX;
 
 	for (uint64_t tail = watch->page->data_tail; tail < head; tail += tasks->record.header.size) {
-		const size_t offset = tail % DATA_SIZE, size = ((const struct perf_event_header *)(const void *)(data + offset))->size;
+		const size_t offset = tail % DATA_SIZE,
+			     size = ((const struct perf_event_header *)(const void *)(data + offset))->size;
 		const size_t first = MIN(size, DATA_SIZE - offset);
 
 		if (size < sizeof(tasks->record.header))
@@ -168,7 +184,8 @@ static void follow_hotplug(struct xp_tasks *tasks)
 	for (struct watch *watch = tasks->cpus; watch < tasks->cpus + tasks->nr_cpus; watch++) {
 		uint64_t values[2];
 
-		if (watch->page && read(watch->fd, values, sizeof(values)) == sizeof(values) && values[1] != watch->time_enabled) {
+		if (watch->page && read(watch->fd, values, sizeof(values)) == sizeof(values) &&
+		    values[1] != watch->time_enabled) {
 			watch->time_enabled = values[1];
 			continue;
 		}
@@ -197,7 +214,8 @@ void xp_tasks_collect(struct xp_tasks *tasks, uint64_t offset)
 
 	const uint64_t now = xp_monotonic_ns() + offset;
 
-	xp_emit_note(tasks->output, "Programs have no names for a short while, when a vCPU was added or the recorder fell behind.");
+	xp_emit_note(tasks->output,
+		     "Programs have no names for a short while, when a vCPU was added or the recorder fell behind.");
 	xp_emit_fact(tasks->output, &(struct xp_fact){.kind = XP_FACT_BLIND, .blind = {sound_until, now}});
 	xp_scan_processes(tasks->output, now);
 	tasks->missed = false;
@@ -217,7 +235,8 @@ struct xp_tasks *xp_tasks_open(struct xp_output *output, int epoll, uint64_t off
 
 	/* One look at /proc, never brought up to date, would give later programs wrong names. */
 	if (!open_watch(tasks, &tasks->cpus[0])) {
-		xp_emit_note(output, "Programs have no names, because this kernel refused a perf event: %s.", strerror(errno));
+		xp_emit_note(output, "Programs have no names, because this kernel refused a perf event: %s.",
+			     strerror(errno));
 		free(tasks);
 		return NULL;
 	}

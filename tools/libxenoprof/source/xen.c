@@ -63,7 +63,8 @@ static void refresh_info(struct xp_source *source)
 
 static void emit_event(struct xp_output *output, unsigned int id, const struct xp_host_event *event)
 {
-	xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_EVENT, .texts = {event->name},
+	xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_EVENT,
+					       .texts = {event->name},
 					       .event = {id, event->source, event->code, event->period, event->modes}});
 }
 
@@ -86,7 +87,8 @@ static void learn_events(struct xp_source *source)
 		struct xp_host_event event = {source->info.config.source, given->modes, given->code, given->period, ""};
 
 		memcpy(event.name, given->name, sizeof(event.name) - 1);
-		while (id < MIN(host->nr_events, XP_MAX_EVENTS - 1) && memcmp(&host->events[id], &event, sizeof(event)) != 0)
+		while (id < MIN(host->nr_events, XP_MAX_EVENTS - 1) &&
+		       memcmp(&host->events[id], &event, sizeof(event)) != 0)
 			id++;
 		source->events[i] = (uint8_t)id;
 		emit_event(source->output, id, &event);
@@ -106,14 +108,16 @@ static void emit_own_domain(struct xp_source *source)
 static void describe(struct xp_source *source)
 {
 	const unsigned int flags = (source->info.flags & XENOPROF_INFO_FRAME_POINTERS ? XP_HOST_FRAME_POINTERS : 0) |
-				   (source->info.flags & XENOPROF_INFO_HIDE_XEN ? XP_HOST_HIDE_XEN : 0) | (source->control ? 0 : XP_HOST_GUEST) |
-(source->cpu.is_ia64 ? XP_HOST_IA64 : 0);
+				   (source->info.flags & XENOPROF_INFO_HIDE_XEN ? XP_HOST_HIDE_XEN : 0) |
+				   (source->control ? 0 : XP_HOST_GUEST) | (source->cpu.is_ia64 ? XP_HOST_IA64 : 0);
 
-	xp_emit_fact(source->output, &(struct xp_fact){
-		.kind = XP_FACT_HOST,
-		.host = {source->self, source->info.cpu_khz, source->depth, flags, source->separate, (uint64_t)time(NULL)},
-		.texts = {"xen", source->cpu.model, source->cpu.vendor, source->xen_build_id},
-	});
+	xp_emit_fact(source->output,
+		     &(struct xp_fact){
+			     .kind = XP_FACT_HOST,
+			     .host = {source->self, source->info.cpu_khz, source->depth, flags, source->separate,
+				      (uint64_t)time(NULL)},
+			     .texts = {"xen", source->cpu.model, source->cpu.vendor, source->xen_build_id},
+		     });
 	for (unsigned int id = 0; id < source->output->host.nr_events; id++) {
 		const struct xp_host_event event = source->output->host.events[id];
 
@@ -155,7 +159,9 @@ static void take_sample(void *context, const struct xenoprof_sample *raw)
 static void drain(struct xp_source *source, struct xp_ring *ring)
 {
 	if (!xp_ring_drain(ring, take_sample, source))
-		xp_emit_note(source->output, "A ring held records that made no sense, and they were dropped: the counts will not add up.");
+		xp_emit_note(
+			source->output,
+			"A ring held records that made no sense, and they were dropped: the counts will not add up.");
 }
 
 static bool add_ring(struct xp_source *source, uint16_t domid, uint32_t vcpu, uint32_t pages, struct xp_error *error)
@@ -164,7 +170,8 @@ static bool add_ring(struct xp_source *source, uint16_t domid, uint32_t vcpu, ui
 
 	if (!ring)
 		return xp_no_memory(error);
-	if (xp_ring_open(ring, source->device, (struct xenoprof_ring_id){.domid = domid, .vcpu = vcpu, .nr_pages = pages}, error))
+	if (xp_ring_open(ring, source->device,
+			 (struct xenoprof_ring_id){.domid = domid, .vcpu = vcpu, .nr_pages = pages}, error))
 		return true;
 	source->rings.count--;
 	return false;
@@ -282,7 +289,8 @@ static bool start(struct xp_source *source, struct xp_error *error)
 	source->started_at = xp_monotonic_ns();
 	xp_emit_fact(source->output, &(struct xp_fact){.kind = XP_FACT_STARTED, .started = {time}});
 	if (!source->control && source->info.state != XENOPROF_STATE_RUNNING)
-		xp_notify(&source->output->listener, "dom0 is not sampling yet. Samples will come once it runs: opcontrol --start");
+		xp_notify(&source->output->listener,
+			  "dom0 is not sampling yet. Samples will come once it runs: opcontrol --start");
 	return true;
 }
 
@@ -305,17 +313,23 @@ static bool counts(struct xp_source *source, unsigned int cpu, struct xp_counts 
 	if (source->control) {
 		if (!xp_device_call(source->device, XENOPROF_OP_get_cpu, &call, NULL))
 			return false;
-		*out = (struct xp_counts){cpu, of->taken, of->stored, of->lost, of->missed, of->filtered, of->sampling_ns, of->throttled_ns, of->error};
+		*out = (struct xp_counts){cpu,		of->taken,	 of->stored,	   of->lost, of->missed,
+					  of->filtered, of->sampling_ns, of->throttled_ns, of->error};
 		return true;
 	}
 	if (cpu >= source->rings.count)
 		return false;
 
 	const struct xenoprof_ring_header *header = source->rings.items[cpu].header;
-	const uint64_t stored = __atomic_load_n(&header->stored, __ATOMIC_RELAXED), lost = __atomic_load_n(&header->lost, __ATOMIC_RELAXED);
+	const uint64_t stored = __atomic_load_n(&header->stored, __ATOMIC_RELAXED),
+		       lost = __atomic_load_n(&header->lost, __ATOMIC_RELAXED);
 
-	*out = (struct xp_counts){.cpu = cpu, .taken = stored + lost, .stored = stored, .lost = lost,
-				  .sampling_ns = source->sampling_ns + (source->sampling ? xp_monotonic_ns() - source->started_at : 0)};
+	*out = (struct xp_counts){.cpu = cpu,
+				  .taken = stored + lost,
+				  .stored = stored,
+				  .lost = lost,
+				  .sampling_ns = source->sampling_ns +
+						 (source->sampling ? xp_monotonic_ns() - source->started_at : 0)};
 	return true;
 }
 
@@ -335,7 +349,7 @@ static void write_status(struct xp_source *source, FILE *out)
 		sum.lost += of.lost;
 	}
 	fprintf(out, "Domain %u: %s; %" PRIu64 " samples, %" PRIu64 " lost\n", source->info.domid,
-		source->info.role != XENOPROF_ROLE_ACTIVE    ? "no longer in dom0's --active-domains"
+		source->info.role != XENOPROF_ROLE_ACTIVE      ? "no longer in dom0's --active-domains"
 		: source->info.state == XENOPROF_STATE_RUNNING ? "active, and dom0 is sampling"
 							       : "active, waiting for dom0's opcontrol --start",
 		sum.stored, sum.lost);
@@ -366,18 +380,22 @@ static uint32_t ring_pages(unsigned int samples, uint32_t usual, uint32_t most)
 {
 	uint32_t pages = 1;
 
-	while (pages < most && (uint64_t)pages * XENOPROF_PAGE_SIZE < (uint64_t)samples * sizeof(struct xenoprof_sample))
+	while (pages < most &&
+	       (uint64_t)pages * XENOPROF_PAGE_SIZE < (uint64_t)samples * sizeof(struct xenoprof_sample))
 		pages *= 2;
 	return samples ? pages : usual;
 }
 
 static bool open_as_control(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
 {
-	const uint32_t pages = ring_pages(options->cpu_ring_samples, source->depth ? STACK_CPU_PAGES : CPU_PAGES, XENOPROF_MAX_RING_PAGES);
+	const uint32_t pages = ring_pages(options->cpu_ring_samples, source->depth ? STACK_CPU_PAGES : CPU_PAGES,
+					  XENOPROF_MAX_RING_PAGES);
 
-	source->vcpu_pages = ring_pages(options->vcpu_ring_samples, source->depth ? STACK_VCPU_PAGES : VCPU_PAGES, XENOPROF_MAX_RING_PAGES);
+	source->vcpu_pages = ring_pages(options->vcpu_ring_samples, source->depth ? STACK_VCPU_PAGES : VCPU_PAGES,
+					XENOPROF_MAX_RING_PAGES);
 	source->roster = (struct xp_roster){.device = source->device, .self = source->self, .output = source->output};
-	if (!xp_device_claim(source->device, error) || !xp_configure(source->device, &source->cpu, options, source->output, error))
+	if (!xp_device_claim(source->device, error) ||
+	    !xp_configure(source->device, &source->cpu, options, source->output, error))
 		return false;
 	xp_roster_open(&source->roster, !options->omit_self);
 	for (uint32_t cpu = 0; cpu < source->info.nr_cpus; cpu++)
@@ -386,13 +404,19 @@ static bool open_as_control(struct xp_source *source, const struct xp_record_opt
 	return true;
 }
 
-static bool refuse_lists(const struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
+static bool refuse_lists(const struct xp_source *source, const struct xp_record_options *options,
+			 struct xp_error *error)
 {
-	const bool wants_others = options->passive && strcmp(options->passive, "all") != 0 && !xp_domain_matches(options->passive, source->self, NULL);
+	const bool wants_others = options->passive && strcmp(options->passive, "all") != 0 &&
+				  !xp_domain_matches(options->passive, source->self, NULL);
 
 	if (options->active || wants_others || (options->passive && !options->omit_self))
-		return xp_fail(error, "%s is for dom0, and this is domain %u. Give the list there, and leave it out here.",
-			       options->active ? "--active-domains" : options->omit_self ? "--domains" : "--passive-domains", source->info.domid);
+		return xp_fail(error,
+			       "%s is for dom0, and this is domain %u. Give the list there, and leave it out here.",
+			       options->active	    ? "--active-domains"
+			       : options->omit_self ? "--domains"
+						    : "--passive-domains",
+			       source->info.domid);
 	return true;
 }
 
@@ -415,17 +439,25 @@ static bool open_as_guest(struct xp_source *source, const struct xp_record_optio
 		return false;
 
 	if (options->hz || (options->events && options->events[0]))
-		xp_notify(&source->output->listener, "The events and their rate are dom0's to choose, so those given here are not used.");
+		xp_notify(&source->output->listener,
+			  "The events and their rate are dom0's to choose, so those given here are not used.");
 	if (source->depth && !source->info.config.depth)
-		xp_emit_note(source->output, "dom0 is not taking call stacks, so there are none. There, add: --callgraph=%u", options->depth);
+		xp_emit_note(source->output,
+			     "dom0 is not taking call stacks, so there are none. There, add: --callgraph=%u",
+			     options->depth);
 	for (uint32_t vcpu = 0; vcpu < source->info.nr_vcpus; vcpu++)
-		if (!add_ring(source, 0, vcpu, ring_pages(options->vcpu_ring_samples, source->info.config.depth ? XENOPROF_MAX_GUEST_PAGES : CPU_PAGES, XENOPROF_MAX_GUEST_PAGES), error))
+		if (!add_ring(source, 0, vcpu,
+			      ring_pages(options->vcpu_ring_samples,
+					 source->info.config.depth ? XENOPROF_MAX_GUEST_PAGES : CPU_PAGES,
+					 XENOPROF_MAX_GUEST_PAGES),
+			      error))
 			return false;
 	return true;
 }
 
 /* In a guest, --image can only mean its own kernel. */
-static bool find_own_image(const struct xp_source *source, const struct xp_record_options *options, const char **path, struct xp_error *error)
+static bool find_own_image(const struct xp_source *source, const struct xp_record_options *options, const char **path,
+			   struct xp_error *error)
 {
 	char domain[256];
 
@@ -434,7 +466,9 @@ static bool find_own_image(const struct xp_source *source, const struct xp_recor
 		if (!xp_split_image_option(*option, domain, path, error))
 			return false;
 		if (!xp_domain_matches(domain, source->self, NULL))
-			return xp_fail(error, "this is domain %u, which sees nothing of domain %s; leave that image out", source->self, domain);
+			return xp_fail(error,
+				       "this is domain %u, which sees nothing of domain %s; leave that image out",
+				       source->self, domain);
 	}
 	return true;
 }
@@ -453,12 +487,14 @@ static bool open_session(struct xp_source *source, const struct xp_record_option
 		return false;
 	}
 
-	xp_format_hex(source->xen_build_id, source->info.build_id, MIN(source->info.build_id_size, sizeof(source->info.build_id)));
+	xp_format_hex(source->xen_build_id, source->info.build_id,
+		      MIN(source->info.build_id_size, sizeof(source->info.build_id)));
 	xp_emit_xen_symbols(source->output, xen, source->xen_build_id);
 	xp_emit_own_symbols(source->output, kernel, &source->symbols);
 	refresh_info(source);
 	learn_events(source);
-	if (source->depth && !(source->unwinder = xp_unwinder_new(source->output, source->self, &source->symbols.orc, own_image)))
+	if (source->depth &&
+	    !(source->unwinder = xp_unwinder_new(source->output, source->self, &source->symbols.orc, own_image)))
 		return xp_no_memory(error);
 	if (!source->control)
 		return true;
@@ -467,7 +503,8 @@ static bool open_session(struct xp_source *source, const struct xp_record_option
 	return add_domains(source, options, error);
 }
 
-static struct xp_source *open_source(const struct xp_record_options *options, struct xp_output *output, struct xp_error *error)
+static struct xp_source *open_source(const struct xp_record_options *options, struct xp_output *output,
+				     struct xp_error *error)
 {
 	struct xp_source *source = calloc(1, sizeof(*source));
 
@@ -490,7 +527,8 @@ static struct xp_source *open_source(const struct xp_record_options *options, st
 		return NULL;
 	}
 	epoll_ctl(source->epoll, EPOLL_CTL_ADD, source->device, &(struct epoll_event){.events = EPOLLIN});
-	epoll_ctl(source->epoll, EPOLL_CTL_ADD, xp_roster_descriptor(&source->roster), &(struct epoll_event){.events = EPOLLIN});
+	epoll_ctl(source->epoll, EPOLL_CTL_ADD, xp_roster_descriptor(&source->roster),
+		  &(struct epoll_event){.events = EPOLLIN});
 	return source;
 }
 

@@ -54,7 +54,8 @@ static bool read_sizes(int fd, struct xp_interner *sizes)
 
 			ok = index != XP_NONE;
 			if (ok)
-				sizes->entries.items[index].value = MAX(sizes->entries.items[index].value, symbol.st_size);
+				sizes->entries.items[index].value =
+					MAX(sizes->entries.items[index].value, symbol.st_size);
 		}
 	}
 	elf_end(elf);
@@ -65,7 +66,9 @@ static bool add_symbol(struct xp_table *table, const asymbol *symbol, const stru
 {
 	const uint64_t address = bfd_asymbol_value(symbol);
 	const uint32_t sized = xp_intern_find(sizes, &address, sizeof(address));
-	enum xp_binding binding = symbol->flags & BSF_GLOBAL ? XP_GLOBAL : symbol->flags & BSF_WEAK ? XP_WEAK : XP_LOCAL;
+	enum xp_binding binding = symbol->flags & BSF_GLOBAL ? XP_GLOBAL
+				  : symbol->flags & BSF_WEAK ? XP_WEAK
+							     : XP_LOCAL;
 
 	if (!(symbol->section->flags & SEC_CODE) || (symbol->flags & (BSF_SECTION_SYM | BSF_FILE)) || !*symbol->name)
 		return true;
@@ -82,7 +85,8 @@ static bool add_symbol(struct xp_table *table, const asymbol *symbol, const stru
 
 static bool add_symbols(struct xp_table *table, bfd *file, int fd)
 {
-	const bool stripped = !(bfd_get_file_flags(file) & HAS_SYMS) || bfd_get_symtab_upper_bound(file) <= (long)sizeof(void *);
+	const bool stripped =
+		!(bfd_get_file_flags(file) & HAS_SYMS) || bfd_get_symtab_upper_bound(file) <= (long)sizeof(void *);
 	const long bytes = stripped ? bfd_get_dynamic_symtab_upper_bound(file) : bfd_get_symtab_upper_bound(file);
 	struct xp_interner sizes = {0};
 
@@ -91,7 +95,9 @@ static bool add_symbols(struct xp_table *table, bfd *file, int fd)
 
 	asymbol **symbols = malloc((size_t)bytes);
 	bool ok = symbols && read_sizes(fd, &sizes);
-	const long count = !ok ? 0 : stripped ? bfd_canonicalize_dynamic_symtab(file, symbols) : bfd_canonicalize_symtab(file, symbols);
+	const long count = !ok	      ? 0
+			   : stripped ? bfd_canonicalize_dynamic_symtab(file, symbols)
+				      : bfd_canonicalize_symtab(file, symbols);
 
 	for (long i = 0; ok && i < count; i++)
 		ok = add_symbol(table, symbols[i], &sizes);
@@ -176,5 +182,6 @@ bool xp_read_elf_section(const char *path, const char *name, struct xp_buffer *c
 
 char *xp_demangle(const char *name)
 {
-	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') ? bfd_demangle(NULL, name, DMGL_PARAMS | DMGL_ANSI) : NULL;
+	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') ? bfd_demangle(NULL, name, DMGL_PARAMS | DMGL_ANSI)
+								    : NULL;
 }

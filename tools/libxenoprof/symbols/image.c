@@ -49,10 +49,13 @@ static bool read_text(struct xp_table *table, int fd, struct xp_error *error)
 	if (!xp_put_file(&text, fd, XP_MAX_MAP_SIZE))
 		xp_set_error(error, "cannot read %s: %s", table->path, strerror(errno));
 	else if (!text.size)
-		xp_set_error(error, "%s is empty. To copy /proc/kallsyms use cat, since the file claims a size of 0.", table->path);
+		xp_set_error(error, "%s is empty. To copy /proc/kallsyms use cat, since the file claims a size of 0.",
+			     table->path);
 	else if (!xp_decode_text(&text))
-		xp_set_error(error, "%s is not an ELF file or a list of symbols. A compressed kernel or xen.gz will not do: "
-			     "give vmlinux, xen-syms, System.map or a copy of /proc/kallsyms.", table->path);
+		xp_set_error(error,
+			     "%s is not an ELF file or a list of symbols. A compressed kernel or xen.gz will not do: "
+			     "give vmlinux, xen-syms, System.map or a copy of /proc/kallsyms.",
+			     table->path);
 	else
 		ok = xp_table_read_map(table, xp_buffer_text(&text), XP_MAP_CORE | XP_MAP_MODULES, error);
 	xp_buffer_free(&text);

@@ -15,7 +15,8 @@ static bool parse_line(char *rest, const char *first, struct map_line *line)
 	*line = (struct map_line){0};
 	if (!word || !xp_parse_number(first, 16, UINT64_MAX, &line->address))
 		return false;
-	if (word[1] && (!xp_parse_number(word, 16, UINT64_MAX, &line->size) || !(word = xp_next_word(&rest)) || word[1]))
+	if (word[1] &&
+	    (!xp_parse_number(word, 16, UINT64_MAX, &line->size) || !(word = xp_next_word(&rest)) || word[1]))
 		return false;
 	line->type = word[0];
 
@@ -79,8 +80,10 @@ static bool read_lines(struct xp_table *table, char *text, unsigned int parts, s
 			continue;
 		}
 		if (bad_line)
-			return xp_fail(error, "%s, line %zu: this is not 'ADDRESS TYPE NAME'. Mend the line, or copy the file again.",
-				       table->path, bad_line);
+			return xp_fail(
+				error,
+				"%s, line %zu: this is not 'ADDRESS TYPE NAME'. Mend the line, or copy the file again.",
+				table->path, bad_line);
 		nr_symbols++;
 		nr_placed += line.address != 0;
 		if (line.type != 'A' && line.type != 'a' && (parts & (line.module ? XP_MAP_MODULES : XP_MAP_CORE)) &&
@@ -89,10 +92,14 @@ static bool read_lines(struct xp_table *table, char *text, unsigned int parts, s
 	}
 
 	if (!nr_symbols)
-		return xp_fail(error, "%s is not an ELF file or a list of symbols. Give vmlinux, xen-syms, System.map or a copy of /proc/kallsyms.",
+		return xp_fail(error,
+			       "%s is not an ELF file or a list of symbols. Give vmlinux, xen-syms, System.map or a "
+			       "copy of /proc/kallsyms.",
 			       table->path);
 	if (!nr_placed)
-		return xp_fail(error, "every address in %s is zero: the kernel hid them. Read /proc/kallsyms as root, with kernel.kptr_restrict below 2.",
+		return xp_fail(error,
+			       "every address in %s is zero: the kernel hid them. Read /proc/kallsyms as root, with "
+			       "kernel.kptr_restrict below 2.",
 			       table->path);
 	return true;
 }
@@ -100,7 +107,9 @@ static bool read_lines(struct xp_table *table, char *text, unsigned int parts, s
 bool xp_table_read_map(struct xp_table *table, const char *text, unsigned int parts, struct xp_error *error)
 {
 	if (strstr(text, "The real System.map is in"))
-		return xp_fail(error, "%s is Debian's placeholder. Give the System.map of the linux-image-*-dbg package, or a copy of that domain's /proc/kallsyms.",
+		return xp_fail(error,
+			       "%s is Debian's placeholder. Give the System.map of the linux-image-*-dbg package, or a "
+			       "copy of that domain's /proc/kallsyms.",
 			       table->path);
 
 	char *copy = strdup(text);

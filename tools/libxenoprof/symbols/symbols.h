@@ -12,7 +12,7 @@ enum xp_table_kind {
 	XP_TABLE_XEN,
 	XP_TABLE_KERNEL_FILE, /* may need a slide */
 	XP_TABLE_KERNEL_LIVE, /* of the recording domain, at its real addresses */
-	XP_TABLE_MODULES, /* of the recording domain, at one time */
+	XP_TABLE_MODULES,     /* of the recording domain, at one time */
 	XP_TABLE_VDSO,
 	XP_TABLE_PROGRAM,
 };
@@ -20,7 +20,7 @@ enum xp_table_kind {
 struct xp_symbol {
 	uint64_t start, end;
 	uint32_t name, module; /* in the table's strings; module 0 is the table's own image */
-	uint32_t rank; /* while loading: the lowest of several aliases is kept */
+	uint32_t rank;	       /* while loading: the lowest of several aliases is kept */
 };
 
 /* Where the file's code lies when it is loaded at its link address. */
@@ -30,8 +30,8 @@ struct xp_code_range {
 
 struct xp_table {
 	enum xp_table_kind kind;
-	uint64_t id; /* in a recording */
-	uint64_t since, time; /* modules: they changed between these times */
+	uint64_t id;		      /* in a recording */
+	uint64_t since, time;	      /* modules: they changed between these times */
 	uint64_t entry_pv, entry_hvm; /* Linux's system-call entries, or 0 */
 	char *path;
 	char identity[XP_IDENTITY_SIZE]; /* "" for a text file */

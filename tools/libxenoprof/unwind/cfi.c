@@ -33,7 +33,7 @@ union rule {
 
 struct xp_cfi {
 	XP_VECTOR(struct file) files; /* by the host's file number */
-	struct xp_interner rules; /* by file and offset */
+	struct xp_interner rules;     /* by file and offset */
 };
 
 const void *xp_own_vdso(size_t *size)
@@ -107,15 +107,19 @@ static union rule simplify(Dwarf_Frame *frame)
 
 	if (return_place == GONE)
 		return (union rule){.outcome = XP_STEP_OUTERMOST};
-	if (return_place != IN_FRAME || return_offset != -8 || find_register(frame, DWARF_FP, &fp_offset) == ELSEWHERE ||
-	    fp_offset != (int16_t)fp_offset || dwarf_frame_cfa(frame, &cfa, &count) || count != 1 || cfa->atom != DW_OP_bregx ||
+	if (return_place != IN_FRAME || return_offset != -8 ||
+	    find_register(frame, DWARF_FP, &fp_offset) == ELSEWHERE || fp_offset != (int16_t)fp_offset ||
+	    dwarf_frame_cfa(frame, &cfa, &count) || count != 1 || cfa->atom != DW_OP_bregx ||
 	    (cfa->number != DWARF_SP && cfa->number != DWARF_FP) || cfa->number2 > INT32_MAX)
 		return (union rule){.outcome = XP_STEP_STUCK};
-	return (union rule){.frame_offset = (int32_t)cfa->number2, .fp_offset = (int16_t)fp_offset,
-			    .frame_from_fp = cfa->number == DWARF_FP, .outcome = XP_STEP_CALLER};
+	return (union rule){.frame_offset = (int32_t)cfa->number2,
+			    .fp_offset = (int16_t)fp_offset,
+			    .frame_from_fp = cfa->number == DWARF_FP,
+			    .outcome = XP_STEP_CALLER};
 }
 
-static union rule work_out_rule(struct xp_cfi *cfi, const struct xp_processes *processes, uint32_t number, uint64_t offset)
+static union rule work_out_rule(struct xp_cfi *cfi, const struct xp_processes *processes, uint32_t number,
+				uint64_t offset)
 {
 	union rule rule = {.outcome = XP_STEP_NO_RULE};
 	Dwarf_Frame *frame;
@@ -129,7 +133,8 @@ static union rule work_out_rule(struct xp_cfi *cfi, const struct xp_processes *p
 
 	if (!file->tried)
 		open_file(file, xp_file_path(processes, number), xp_file_identity(processes, number));
-	if (file->frames && address_of(file->elf, offset, &address) && !dwarf_cfi_addrframe(file->frames, address, &frame)) {
+	if (file->frames && address_of(file->elf, offset, &address) &&
+	    !dwarf_cfi_addrframe(file->frames, address, &frame)) {
 		rule = simplify(frame);
 		free(frame);
 	}
@@ -156,7 +161,8 @@ static union rule find_rule(struct xp_cfi *cfi, const struct xp_processes *proce
 enum xp_step xp_cfi_step(struct xp_cfi *cfi, const struct xp_processes *processes, const struct xp_mapping *mapping,
 			 const struct xp_windows *windows, struct xp_registers *registers)
 {
-	const union rule rule = find_rule(cfi, processes, mapping->file, xp_call_site(registers) - mapping->start + mapping->offset);
+	const union rule rule =
+		find_rule(cfi, processes, mapping->file, xp_call_site(registers) - mapping->start + mapping->offset);
 	const uint64_t frame = (rule.frame_from_fp ? registers->fp : registers->sp) + (uint64_t)rule.frame_offset;
 	const uint64_t saved_fp = frame + (uint64_t)(int64_t)rule.fp_offset;
 	struct xp_registers caller = {.sp = frame, .fp = registers->fp};

@@ -25,7 +25,8 @@ static uint64_t address_at(const struct xp_orc *orc, size_t index)
 static struct entry entry_at(const struct xp_orc *orc, size_t index)
 {
 	const uint8_t *bytes = orc->entries.data + index * ENTRY_SIZE;
-	struct entry entry = {(int16_t)(bytes[0] | bytes[1] << 8), (int16_t)(bytes[2] | bytes[3] << 8), bytes[4] & 0xf, bytes[4] >> 4, bytes[5] & 7};
+	struct entry entry = {(int16_t)(bytes[0] | bytes[1] << 8), (int16_t)(bytes[2] | bytes[3] << 8), bytes[4] & 0xf,
+			      bytes[4] >> 4, bytes[5] & 7};
 
 	if (!orc->since_6_4 && entry.sp_base == UNDEFINED)
 		entry.type = bytes[5] & 4 ? END_OF_STACK : UNKNOWN;
@@ -74,7 +75,8 @@ static bool find_entry(const struct xp_orc *orc, uint64_t address, struct entry 
 	return true;
 }
 
-static bool find_frame(const struct entry *entry, const struct xp_windows *windows, const struct xp_registers *registers, uint64_t *frame)
+static bool find_frame(const struct entry *entry, const struct xp_windows *windows,
+		       const struct xp_registers *registers, uint64_t *frame)
 {
 	const uint64_t offset = (uint64_t)entry->sp_offset;
 
@@ -97,7 +99,8 @@ static bool find_frame(const struct entry *entry, const struct xp_windows *windo
 	}
 }
 
-enum xp_step xp_orc_step(const struct xp_orc *orc, uint64_t slide, const struct xp_windows *windows, struct xp_registers *registers)
+enum xp_step xp_orc_step(const struct xp_orc *orc, uint64_t slide, const struct xp_windows *windows,
+			 struct xp_registers *registers)
 {
 	struct xp_registers caller = {.fp = registers->fp};
 	struct entry entry;
@@ -125,7 +128,8 @@ enum xp_step xp_orc_step(const struct xp_orc *orc, uint64_t slide, const struct 
 
 	/* In an epilogue the saved copy is below the stack pointer, and already back in the register. */
 	if (entry.fp_base == PREVIOUS_SP || entry.fp_base == FP)
-		xp_read_word(windows, (entry.fp_base == FP ? registers->fp : frame) + (uint64_t)entry.fp_offset, &caller.fp);
+		xp_read_word(windows, (entry.fp_base == FP ? registers->fp : frame) + (uint64_t)entry.fp_offset,
+			     &caller.fp);
 	if (!ok || (caller.sp == registers->sp && caller.pc == registers->pc))
 		return XP_STEP_STUCK;
 	*registers = caller;

@@ -26,8 +26,9 @@ bool xp_orc_add_file(struct xp_orc_set *set, const char *path)
 	struct xp_orc orc = {0};
 	uint64_t unused;
 
-	return keep(set, &orc, xp_read_elf_section(path, ".orc_unwind_ip", &orc.ips, &orc.ips_address) &&
-				       xp_read_elf_section(path, ".orc_unwind", &orc.entries, &unused));
+	return keep(set, &orc,
+		    xp_read_elf_section(path, ".orc_unwind_ip", &orc.ips, &orc.ips_address) &&
+			    xp_read_elf_section(path, ".orc_unwind", &orc.entries, &unused));
 }
 
 static bool read_kernel(int kcore, uint64_t address, size_t size, struct xp_buffer *out)
@@ -36,8 +37,10 @@ static bool read_kernel(int kcore, uint64_t address, size_t size, struct xp_buff
 	GElf_Phdr segment;
 
 	for (int i = 0; elf && !out->size && gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_memsz && xp_buffer_reserve(out, size) &&
-		    pread(kcore, out->data, size, (off_t)(segment.p_offset + (address - segment.p_vaddr))) == (ssize_t)size)
+		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_memsz &&
+		    xp_buffer_reserve(out, size) &&
+		    pread(kcore, out->data, size, (off_t)(segment.p_offset + (address - segment.p_vaddr))) ==
+			    (ssize_t)size)
 			out->size = size;
 	elf_end(elf);
 	return out->size;
@@ -51,7 +54,8 @@ static bool add_running(struct xp_orc_set *set, uint64_t ips, uint64_t entries, 
 	if (kcore < 0)
 		return false;
 
-	const bool loaded = read_kernel(kcore, ips, count * IP_SIZE, &orc.ips) && read_kernel(kcore, entries, count * ENTRY_SIZE, &orc.entries);
+	const bool loaded = read_kernel(kcore, ips, count * IP_SIZE, &orc.ips) &&
+			    read_kernel(kcore, entries, count * ENTRY_SIZE, &orc.entries);
 
 	close(kcore);
 	return keep(set, &orc, loaded);
@@ -59,7 +63,8 @@ static bool add_running(struct xp_orc_set *set, uint64_t ips, uint64_t entries, 
 
 bool xp_orc_add_running_kernel(struct xp_orc_set *set, const struct xp_orc_location *location)
 {
-	return location->ips && add_running(set, location->ips, location->entries, (location->ips_end - location->ips) / IP_SIZE);
+	return location->ips &&
+	       add_running(set, location->ips, location->entries, (location->ips_end - location->ips) / IP_SIZE);
 }
 
 static uint64_t section_address(const char *directory, const char *name)
@@ -77,7 +82,8 @@ static uint64_t section_address(const char *directory, const char *name)
 /* sysfs gives no sizes, but each table ends no later than the next section begins. */
 static void add_module(struct xp_orc_set *set, const char *directory)
 {
-	const uint64_t ips = section_address(directory, ".orc_unwind_ip"), entries = section_address(directory, ".orc_unwind");
+	const uint64_t ips = section_address(directory, ".orc_unwind_ip"),
+		       entries = section_address(directory, ".orc_unwind");
 	DIR *sections = ips && entries ? opendir(directory) : NULL;
 	uint64_t count = UINT64_MAX;
 

@@ -56,7 +56,8 @@ static enum xp_step follow_frame_pointer(struct walk *walk)
 	walk->site->flags |= XP_STACK_GUESSED;
 	if (!registers->fp && !registers->interrupted)
 		return XP_STEP_OUTERMOST;
-	if (registers->fp < registers->sp || registers->fp % WORD || !xp_read_word(&walk->windows, registers->fp, &caller.fp) ||
+	if (registers->fp < registers->sp || registers->fp % WORD ||
+	    !xp_read_word(&walk->windows, registers->fp, &caller.fp) ||
 	    !xp_read_word(&walk->windows, registers->fp + WORD, &caller.pc))
 		return XP_STEP_STUCK;
 	*registers = caller;
@@ -106,7 +107,10 @@ static enum xp_step kernel_step(struct walk *walk)
 		const struct kernel_rules *rules = fits ? rules_for(unwinder, table) : NULL;
 
 		if (!table || (rules && !rules->by_frame_pointer && !rules->orc.tables.count))
-			xp_emit_note(unwinder->output, "Domain %u's kernel stacks have no callers. To unwind them, record with its vmlinux (the ELF file).", domain);
+			xp_emit_note(unwinder->output,
+				     "Domain %u's kernel stacks have no callers. To unwind them, record with its "
+				     "vmlinux (the ELF file).",
+				     domain);
 		by_frame_pointer = rules && rules->by_frame_pointer;
 		step = rules ? step_through(&rules->orc, slide, walk) : XP_STEP_NO_RULE;
 	}
@@ -114,14 +118,16 @@ static enum xp_step kernel_step(struct walk *walk)
 		return step;
 
 	step = follow_frame_pointer(walk);
-	return step != XP_STEP_CALLER || xp_table_spans(table, xp_call_site(&walk->registers) - slide) ? step : XP_STEP_STUCK;
+	return step != XP_STEP_CALLER || xp_table_spans(table, xp_call_site(&walk->registers) - slide) ? step
+												       : XP_STEP_STUCK;
 }
 
 static const struct xp_mapping *mapping_at(const struct walk *walk)
 {
 	struct xp_span unused = XP_ALWAYS;
 
-	return xp_process_mapping(&walk->unwinder->output->host.processes, walk->site->pid, walk->time, xp_call_site(&walk->registers), &unused);
+	return xp_process_mapping(&walk->unwinder->output->host.processes, walk->site->pid, walk->time,
+				  xp_call_site(&walk->registers), &unused);
 }
 
 /* A return address must be in mapped code or, where the mappings are not known, at least not in the stack. */
@@ -133,14 +139,18 @@ static enum xp_step user_step(struct walk *walk)
 	enum xp_step step = XP_STEP_NO_RULE;
 
 	if (mapping)
-		step = xp_cfi_step(walk->unwinder->cfi, &walk->unwinder->output->host.processes, mapping, &walk->windows, &walk->registers);
+		step = xp_cfi_step(walk->unwinder->cfi, &walk->unwinder->output->host.processes, mapping,
+				   &walk->windows, &walk->registers);
 	if (step == XP_STEP_NO_RULE)
 		step = follow_frame_pointer(walk);
 	if (step != XP_STEP_CALLER)
 		return step;
 	if (known)
 		return mapping_at(walk) ? step : XP_STEP_STUCK;
-	return registers->pc >= LOWEST_CODE && registers->pc < USER_END && registers->pc - registers->sp + STACK_REACH > 2 * STACK_REACH ? step : XP_STEP_STUCK;
+	return registers->pc >= LOWEST_CODE && registers->pc < USER_END &&
+			       registers->pc - registers->sp + STACK_REACH > 2 * STACK_REACH
+		       ? step
+		       : XP_STEP_STUCK;
 }
 
 static bool add_caller(const struct xp_unwinder *unwinder, struct xp_site *site, unsigned int layer, uint64_t address)
@@ -179,7 +189,11 @@ void xp_unwind(struct xp_unwinder *unwinder, const struct xenoprof_sample *raw, 
 {
 	const uint64_t *frames = (const uint64_t *)(raw + 1);
 	const struct xenoprof_guest_state *state = (const void *)(frames + raw->nr_frames);
-	struct walk walk = {unwinder, site, raw->time, {(const uint8_t *)(state + 1), (const uint8_t *)raw + raw->record.size}, {0}};
+	struct walk walk = {unwinder,
+			    site,
+			    raw->time,
+			    {(const uint8_t *)(state + 1), (const uint8_t *)raw + raw->record.size},
+			    {0}};
 	const bool has_guest = (raw->flags & XENOPROF_SAMPLE_GUEST) && walk.windows.first <= walk.windows.end;
 	bool whole = true;
 
@@ -214,7 +228,8 @@ static bool use_own_image(struct xp_unwinder *unwinder, const struct xp_orc_loca
 	return true;
 }
 
-struct xp_unwinder *xp_unwinder_new(struct xp_output *output, uint16_t self, const struct xp_orc_location *orc, const char *own_image)
+struct xp_unwinder *xp_unwinder_new(struct xp_output *output, uint16_t self, const struct xp_orc_location *orc,
+				    const char *own_image)
 {
 	struct xp_unwinder *unwinder = calloc(1, sizeof(*unwinder));
 
@@ -227,8 +242,9 @@ struct xp_unwinder *xp_unwinder_new(struct xp_output *output, uint16_t self, con
 	if (xp_orc_add_running_kernel(&unwinder->own_kernel, orc))
 		xp_unwinder_reload_modules(unwinder);
 	else if (!orc->ips || !use_own_image(unwinder, orc, own_image))
-		xp_emit_note(output, "This kernel's stacks have no callers: its ORC tables were not found in /proc/kallsyms and /proc/kcore. "
-			     "Under lockdown, give its vmlinux.");
+		xp_emit_note(output, "This kernel's stacks have no callers: its ORC tables were not found in "
+				     "/proc/kallsyms and /proc/kcore. "
+				     "Under lockdown, give its vmlinux.");
 	return unwinder;
 }
 

@@ -14,7 +14,8 @@ struct xp_orc_location {
 struct xp_unwinder;
 
 /* self is the recording domain, and own_image its kernel's file or NULL. */
-struct xp_unwinder *xp_unwinder_new(struct xp_output *output, uint16_t self, const struct xp_orc_location *orc, const char *own_image);
+struct xp_unwinder *xp_unwinder_new(struct xp_output *output, uint16_t self, const struct xp_orc_location *orc,
+				    const char *own_image);
 void xp_unwinder_reload_modules(struct xp_unwinder *unwinder);
 /* Add the callers to a site that has its PC, up to the host's depth. */
 void xp_unwind(struct xp_unwinder *unwinder, const struct xenoprof_sample *raw, struct xp_site *site);
@@ -50,7 +51,8 @@ struct xp_orc {
 /* Check tables that have been filled in, and tell their format. */
 bool xp_orc_prepare(struct xp_orc *orc);
 /* slide is how far the code lies from where the tables say. */
-enum xp_step xp_orc_step(const struct xp_orc *orc, uint64_t slide, const struct xp_windows *windows, struct xp_registers *registers);
+enum xp_step xp_orc_step(const struct xp_orc *orc, uint64_t slide, const struct xp_windows *windows,
+			 struct xp_registers *registers);
 void xp_orc_free(struct xp_orc *orc);
 
 /* orc_load.c */

@@ -125,8 +125,8 @@ struct xenoprof_info {
 #define XENOPROF_INFO_FRAME_POINTERS (1u << 0) /* Xen's stack can be walked */
 #define XENOPROF_INFO_HIDE_XEN       (1u << 1) /* for this caller */
     uint32_t flags;
-    uint32_t nr_cpus; /* control only: one more than the highest CPU id */
-    uint32_t cpu_khz; /* control only */
+    uint32_t nr_cpus;       /* control only: one more than the highest CPU id */
+    uint32_t cpu_khz;       /* control only */
     uint32_t build_id_size; /* 0 if Xen has none, or hides it */
     uint8_t build_id[32];
 #define XENOPROF_MACHINE_IA64   50 /* ELF's numbers */

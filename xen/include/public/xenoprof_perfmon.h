@@ -40,9 +40,11 @@ struct xenoprof_pfm_features {
     uint32_t reserved[9];
 };
 
-#define XENOPROF_PFM_FORMAT_UUID                                    \
-    { 0x77, 0x7a, 0x6e, 0x61, 0x20, 0x65, 0x73, 0x69,               \
-      0x74, 0x6e, 0x72, 0x20, 0x61, 0x65, 0x0a, 0x6c }
+#define XENOPROF_PFM_FORMAT_UUID                                          \
+    {                                                                     \
+        0x77, 0x7a, 0x6e, 0x61, 0x20, 0x65, 0x73, 0x69, 0x74, 0x6e, 0x72, \
+            0x20, 0x61, 0x65, 0x0a, 0x6c                                  \
+    }
 
 struct xenoprof_pfm_context {
     uint8_t format_uuid[16];
@@ -56,8 +58,8 @@ struct xenoprof_pfm_context {
 struct xenoprof_pfm_reg {
     uint32_t number;
     uint32_t reserved0;
-    uint64_t value; /* of a PMD: minus the period */
-    uint64_t flags; /* 0 */
+    uint64_t value;       /* of a PMD: minus the period */
+    uint64_t flags;       /* 0 */
     uint64_t long_reset;  /* unused */
     uint64_t short_reset; /* of a PMD: the same as its value */
     uint64_t reserved1[4];

@@ -41,7 +41,7 @@ static inline struct xenoprof_status xenoprof_status(unsigned int error,
 
 #define XENOPROF_SUCCESS xenoprof_status(XENOPROF_OK, 0)
 
-/* What an interrupt saw.  Values only: the domain may be gone when it is read. */
+/* What an interrupt saw.  Values only, since the domain may die. */
 struct xenoprof_capture {
     s_time_t time;
     uint64_t pc, root, guest_sp;
@@ -68,7 +68,7 @@ struct xenoprof_cpu {
     /* xenoprof_lock */
     bool started;
     struct xenoprof_status status; /* of the last check or start */
-    struct xenoprof_pmu pmu; /* from the last probe */
+    struct xenoprof_pmu pmu;       /* from the last probe */
     s_time_t started_at, sampling_ns;
 
     /* Written by the source's interrupt, or while the source is silent. */
@@ -77,7 +77,7 @@ struct xenoprof_cpu {
     uint64_t counted[XENOPROF_MAX_EVENTS];
     uint32_t random;
 
-    /* Throttling.  This CPU only; a refill that races with a charge is benign. */
+    /* Throttling.  This CPU only; a refill may race with a charge. */
     unsigned int nr_interrupts;
     s_time_t interrupt_ns, softirq_ns;
     s_time_t refill_at, throttled_at, throttled_ns;
@@ -174,7 +174,8 @@ void xenoprof_forget_domain(domid_t domid);
 void xenoprof_forget_all(void);
 
 /* xenoprof_ring.c */
-struct xenoprof_status xenoprof_ring_map(struct domain *d, unsigned int nr_pages,
+struct xenoprof_status xenoprof_ring_map(struct domain *d,
+                                         unsigned int nr_pages,
                                          XEN_GUEST_HANDLE_PARAM(void) arg,
                                          struct xenoprof_ring **mapped);
 void xenoprof_ring_unmap(struct xenoprof_ring *ring);
@@ -206,9 +207,9 @@ extern const struct xenoprof_source arch_xenoprof_pmu_source;
  * On the CPU in question, with interrupts off: prove that its counters count
  * and can take these events, and change nothing.
  */
-struct xenoprof_status
-arch_xenoprof_probe(const struct xenoprof_event *events, unsigned int nr_events,
-                    struct xenoprof_pmu *pmu);
+struct xenoprof_status arch_xenoprof_probe(const struct xenoprof_event *events,
+                                           unsigned int nr_events,
+                                           struct xenoprof_pmu *pmu);
 
 /* Interrupt or NMI: fill in pc, mode, root, guest_sp, for_others and frames. */
 void arch_xenoprof_capture(const struct cpu_user_regs *regs,

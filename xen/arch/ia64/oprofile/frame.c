@@ -47,7 +47,8 @@ unsigned int arch_xenoprof_guest_state(const struct xenoprof_capture *cap,
     return 0;
 }
 
-void arch_xenoprof_describe(const struct domain *d, struct xenoprof_domain *info)
+void arch_xenoprof_describe(const struct domain *d,
+                            struct xenoprof_domain *info)
 {
     info->type = is_hvm_domain(d) ? XENOPROF_TYPE_HVM : XENOPROF_TYPE_PV;
 

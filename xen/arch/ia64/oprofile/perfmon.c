@@ -37,11 +37,10 @@ static bool is_loaded(const struct context *context)
     return context->loaded && context->generation == xenoprof_generation;
 }
 
-#define copy_argument(to, arg, index)                                  \
-    copy_from_guest_offset((uint8_t *)(to), arg,                       \
-                           sizeof(struct xenoprof_op) +                \
-                               (index) * sizeof(*(to)),                \
-                           sizeof(*(to)))
+#define copy_argument(to, arg, index) \
+    copy_from_guest_offset(           \
+        (uint8_t *)(to), arg,         \
+        sizeof(struct xenoprof_op) + (index) * sizeof(*(to)), sizeof(*(to)))
 
 static struct xenoprof_status create_context(XEN_GUEST_HANDLE_PARAM(void) arg)
 {

@@ -30,7 +30,7 @@ static const struct xenoprof_session *const session = &xenoprof_session;
 #define for_each_event(i) \
     for ( (i) = 0; (i) < session->config.nr_events; (i)++ )
 
-/* Wider than asked: a VT-i kernel shares level 0 with Xen, so software filters. */
+/* Wider than asked: VT-i kernels share level 0, so software filters too. */
 static uint64_t privilege_levels(const struct xenoprof_event *event)
 {
     uint64_t levels = 0;

@@ -54,7 +54,7 @@ struct pmu_registers {
     uint64_t dcr, pmv, psr;
 };
 
-/* pmu_models.c, on the CPU in question.  All but the first with interrupts off. */
+/* pmu_models.c, for this CPU.  All but the first with interrupts off. */
 const struct pmu_model *xenoprof_pmu_model(void);
 /* Save the registers, and leave every counter frozen and resting. */
 void xenoprof_pmu_take(const struct pmu_model *model,

@@ -16,9 +16,9 @@
 #include "guest.h"
 
 #define FIRST_INTERRUPT 0x20
-#define LAST_INTERRUPT 0xff
-#define INT_SYSCALL 0x80
-#define INT_HYPERCALL 0x82
+#define LAST_INTERRUPT  0xff
+#define INT_SYSCALL     0x80
+#define INT_HYPERCALL   0x82
 
 /* Where SVM lets in the interrupt or NMI that made the guest exit. */
 extern const char svm_stgi_label[];
@@ -84,7 +84,7 @@ static bool walk_xen_stack(const struct cpu_user_regs *regs,
         if ( cap->nr_frames == depth || !is_active_kernel_text(frame[index]) )
             return false;
 
-        /* An interrupted rip is no return address; one more makes it like one. */
+        /* One more makes an interrupted rip like a return address. */
         cap->frames[cap->nr_frames++] = frame[index] + saved_regs;
         fp = frame[0];
         low = (unsigned long)&frame[index + 1];
@@ -125,8 +125,8 @@ static void capture_xen(const struct vcpu *curr,
         cap->flags |= XENOPROF_SAMPLE_XEN_CUT;
 }
 
-static void capture_guest(struct xenoprof_capture *cap, uint64_t pc, uint64_t sp,
-                          bool kernel)
+static void capture_guest(struct xenoprof_capture *cap, uint64_t pc,
+                          uint64_t sp, bool kernel)
 {
     cap->mode = kernel ? XENOPROF_MODE_KERNEL : XENOPROF_MODE_USER;
     cap->pc = pc;
@@ -168,7 +168,8 @@ void arch_xenoprof_capture(const struct cpu_user_regs *regs,
     }
 }
 
-void arch_xenoprof_describe(const struct domain *d, struct xenoprof_domain *info)
+void arch_xenoprof_describe(const struct domain *d,
+                            struct xenoprof_domain *info)
 {
     const struct vcpu *v = d->vcpu[0];
 

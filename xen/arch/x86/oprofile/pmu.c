@@ -144,10 +144,11 @@ static void run_counters(struct pmu_cpu *p)
 
         load(p, i);
         if ( slot >= FIRST_FIXED )
-            fixed = (fixed & ~fixed_field(slot, FIXED_ALL)) |
-                    fixed_field(slot, FIXED_INT |
-                                          (counts_ring3(event) ? FIXED_USR : 0) |
-                                          (counts_ring0(event) ? FIXED_OS : 0));
+            fixed =
+                (fixed & ~fixed_field(slot, FIXED_ALL)) |
+                fixed_field(slot, FIXED_INT |
+                                      (counts_ring3(event) ? FIXED_USR : 0) |
+                                      (counts_ring0(event) ? FIXED_OS : 0));
     }
     if ( p->plan.slots & ~GENERAL_SLOTS )
         wrmsrl(layout->fixed_control, fixed);

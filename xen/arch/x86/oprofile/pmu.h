@@ -6,11 +6,12 @@
 #include <xen/xenoprof_core.h>
 
 /* Event-select bits that both vendors share. */
-#define EVTSEL_USR  (1ul << 16)
-#define EVTSEL_OS   (1ul << 17)
-#define EVTSEL_INT  (1ul << 20)
-#define EVTSEL_EN   (1ul << 22)
-#define EVTSEL_CODE 0xff84fffful /* event, unit mask, edge, invert, count mask */
+#define EVTSEL_USR (1ul << 16)
+#define EVTSEL_OS  (1ul << 17)
+#define EVTSEL_INT (1ul << 20)
+#define EVTSEL_EN  (1ul << 22)
+#define EVTSEL_CODE \
+    0xff84fffful /* event, unit mask, edge, invert, count mask */
 
 /* A counter is named by its bit in the global control and status registers. */
 #define FIRST_FIXED   32
@@ -19,8 +20,8 @@
 /* One CPU's counters.  A register that it lacks is 0. */
 struct pmu_layout {
     unsigned int version;
-    uint64_t slots;       /* the counters that exist */
-    unsigned int width;   /* of the general counters */
+    uint64_t slots;     /* the counters that exist */
+    unsigned int width; /* of the general counters */
     unsigned int fixed_width;
     uint32_t select, counter, stride; /* general counter 0, and the step */
     uint32_t fixed_control, fixed_counter;

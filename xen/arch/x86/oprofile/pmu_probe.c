@@ -43,7 +43,8 @@ static bool find_free(const struct pmu_layout *layout, uint64_t *free)
 
         if ( !(layout->slots & (1ul << slot)) )
             continue;
-        if ( rdmsr_safe(fixed ? layout->fixed_control : select_msr(layout, slot),
+        if ( rdmsr_safe(fixed ? layout->fixed_control
+                              : select_msr(layout, slot),
                         control) )
             return false;
         if ( control &
@@ -66,7 +67,8 @@ static uint32_t trial_khz(const struct pmu_vendor *vendor,
 
     if ( rdmsr_safe(control_msr, control) ||
          rdmsr_safe(counter_msr(layout, slot), count) ||
-         (layout->global_control && rdmsr_safe(layout->global_control, global)) )
+         (layout->global_control &&
+          rdmsr_safe(layout->global_control, global)) )
         return 0;
 
     if ( !wrmsr_safe(counter_msr(layout, slot), 0) &&
@@ -172,7 +174,7 @@ struct xenoprof_status xenoprof_pmu_plan(const struct xenoprof_event *events,
         .max_period = MAX_PERIOD,
     };
 
-    /* A dead PMU is the first thing to say; with no events, try each counter. */
+    /* A dead PMU is the first thing to say.  With no events, try them all. */
     status = assign(vendor, events, nr_events, free, plan);
     to_try = for_cycles & free;
     if ( nr_events && !status.error )
