@@ -4,7 +4,7 @@
 # make check      set up, lint, and run every test
 # make soak       the long live tests
 # make fuzz       fuzz the hypercall for FUZZ_SECONDS
-# make xen-patch XEN_SRC=DIR     put the overlay into a Xen source tree
+# make xen-patch XEN_SRC=DIR     put the overlay into a Xen source tree; with PATCH=FILE, write a patch
 
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
@@ -39,7 +39,7 @@ fuzz:
 	cd build/fuzz && ../tests/fuzz -max_total_time=$(FUZZ_SECONDS) -len_control=0 -max_len=2000 corpus
 
 xen-patch:
-	@scripts/xen-patch "$(XEN_SRC)"
+	@scripts/xen-patch "$(XEN_SRC)" $(if $(PATCH),"$(PATCH)")
 
 # Keeps the downloads, Xen and QEMU.
 clean:

@@ -1,7 +1,7 @@
 # The parts of the rig. tests/rig/run asks for the ones that it needs.
 
 RIG := tests/rig/build
-OVERLAY := $(shell find xen -type f -not -path 'xen/arch/ia64/*')
+OVERLAY := $(shell find xen -type f -not -path 'xen/arch/ia64/*' -not -name .clang-format)
 DRIVER := $(wildcard linux-dom0/drivers/xenoprof/*) $(wildcard xen/include/public/*)
 
 .PHONY: rig

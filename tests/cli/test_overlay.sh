@@ -13,7 +13,12 @@ sums() {
 mkdir tree misfit
 cp -a "$BUILD/debian/xen/src/xen" tree/
 cp -a "$BUILD/debian/xen/src/xen" misfit/
+must make -s -C "$TOP" xen-patch XEN_SRC="$PWD/tree" PATCH="$PWD/plain.patch"
+check 'making a patch leaves the tree alone' diff -r tree misfit
+cp -a tree packaged
+must patch -s -d packaged -p1 -i ../plain.patch
 must patch_tree tree
+check 'the patch makes the same tree' diff -r -x .xenoprof tree packaged
 check "the old xenoprof's files are gone" test ! -e tree/xen/arch/x86/oprofile/nmi_int.c
 check 'no architecture is added to the tree' test ! -e tree/xen/arch/ia64
 sums tree >once
@@ -25,6 +30,6 @@ sums misfit >before
 refuses 'a missing anchor is named' 'arch/x86/apic.c.*Nothing was changed' patch_tree misfit
 check 'and nothing was changed' diff before <(sums misfit)
 refuses 'another directory' 'is not a Xen source tree' patch_tree .
-rm -rf tree misfit
+rm -rf tree misfit packaged
 
 finish

@@ -8,6 +8,7 @@
 #include <xen/xenoprof_core.h>
 #include <xsm/xsm.h>
 
+#include <public/pmu.h>
 #include <public/xenoprof.h>
 
 #define ALL_MODES                                                \
@@ -166,10 +167,17 @@ static void get_own_info(const struct domain *currd, struct xenoprof_info *info)
 
 static void get_build_id(struct xenoprof_info *info)
 {
-    const void *id;
-    unsigned int size;
+    const void *id = NULL;
+    unsigned int size = 0;
 
-    if ( xen_build_id(&id, &size) || size > sizeof(info->build_id) )
+#ifdef XENOPROF_TREE_BUILD_ID_VARIABLE
+    id = xen_build_id;
+    size = xen_build_id_len;
+#else
+    if ( xen_build_id(&id, &size) )
+        return;
+#endif
+    if ( !size || size > sizeof(info->build_id) )
         return;
 
     memcpy(info->build_id, id, size);
@@ -303,6 +311,20 @@ static struct xenoprof_status dispatch(int cmd, struct xenoprof_op *op,
     return xenoprof_status(XENOPROF_ERR_INVALID, 0);
 }
 
+/* Flask knows only its own operations: one stands for each permission. */
+static bool xsm_allows(struct domain *currd)
+{
+    bool control = is_control_domain(currd);
+
+#ifdef XENOPROF_TREE_NO_XSM_PROFILE
+    return !xsm_pmu_op(XSM_OTHER, currd,
+                       control ? XENPMU_mode_set : XENPMU_init);
+#else
+    return !xsm_profile(XSM_HOOK, currd,
+                        control ? XENOPROF_start : XENOPROF_init);
+#endif
+}
+
 static struct xenoprof_status call(int cmd, struct xenoprof_op *op,
                                    XEN_GUEST_HANDLE_PARAM(void) arg)
 {
@@ -318,10 +340,7 @@ static struct xenoprof_status call(int cmd, struct xenoprof_op *op,
     if ( !may_call(currd, cmd) )
         return refuse_guest(cmd, op);
 
-    /* Flask knows the legacy numbers: one for each of its two permissions. */
-    if ( xsm_profile(XSM_HOOK, currd,
-                     is_control_domain(currd) ? XENOPROF_start
-                                              : XENOPROF_init) )
+    if ( !xsm_allows(currd) )
         return xenoprof_status(XENOPROF_ERR_XSM, 0);
 
     spin_lock(&xenoprof_lock);

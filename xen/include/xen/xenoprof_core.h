@@ -17,6 +17,7 @@
 #include <xen/sched.h>
 #include <xen/spinlock.h>
 #include <xen/timer.h>
+#include <xen/xenoprof_tree.h>
 
 #include <public/xenoprof_abi.h>
 

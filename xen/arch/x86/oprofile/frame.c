@@ -9,11 +9,16 @@
 
 #include <asm/hardirq.h>
 #include <asm/hvm/nestedhvm.h>
-#include <asm/hvm/svm/vmcb.h>
 #include <asm/irq.h>
 #include <asm/regs.h>
 
 #include "guest.h"
+
+#ifdef XENOPROF_TREE_PRIVATE_VMCB
+#include "../hvm/svm/vmcb.h"
+#else
+#include <asm/hvm/svm/vmcb.h>
+#endif
 
 #define FIRST_INTERRUPT 0x20
 #define LAST_INTERRUPT  0xff

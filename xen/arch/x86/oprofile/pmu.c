@@ -14,9 +14,14 @@
 #include <asm/io.h>
 #include <asm/msr.h>
 #include <asm/nmi.h>
-#include <irq_vectors.h>
 
 #include "pmu.h"
+
+#ifdef XENOPROF_TREE_ASM_IRQ_VECTORS
+#include <asm/irq-vectors.h>
+#else
+#include <irq_vectors.h>
+#endif
 
 /* In .late_nmis: the count has been raised since the CPU was last tended. */
 #define LATE_FRESH (1u << 31)

@@ -20,6 +20,15 @@
 /* Switching vPMU off later leaves dom0's counters loaded, so it is for good. */
 static bool __ro_after_init vpmu_booted;
 
+static bool try_read(uint32_t msr, uint64_t *value)
+{
+#ifdef XENOPROF_TREE_RDMSR_BY_POINTER
+    return !rdmsr_safe(msr, value);
+#else
+    return !rdmsr_safe(msr, *value);
+#endif
+}
+
 static const struct pmu_vendor *find_vendor(void)
 {
     if ( boot_cpu_data.x86_vendor & (X86_VENDOR_AMD | X86_VENDOR_HYGON) )
@@ -43,9 +52,8 @@ static bool find_free(const struct pmu_layout *layout, uint64_t *free)
 
         if ( !(layout->slots & (1ul << slot)) )
             continue;
-        if ( rdmsr_safe(fixed ? layout->fixed_control
-                              : select_msr(layout, slot),
-                        control) )
+        if ( !try_read(fixed ? layout->fixed_control : select_msr(layout, slot),
+                       &control) )
             return false;
         if ( control &
              (fixed ? fixed_field(slot, FIXED_OS | FIXED_USR) : EVTSEL_EN) )
@@ -65,10 +73,10 @@ static uint32_t trial_khz(const struct pmu_vendor *vendor,
     uint64_t control, count, global = 0, before = 0, after = 0;
     s_time_t elapsed = 0;
 
-    if ( rdmsr_safe(control_msr, control) ||
-         rdmsr_safe(counter_msr(layout, slot), count) ||
+    if ( !try_read(control_msr, &control) ||
+         !try_read(counter_msr(layout, slot), &count) ||
          (layout->global_control &&
-          rdmsr_safe(layout->global_control, global)) )
+          !try_read(layout->global_control, &global)) )
         return 0;
 
     if ( !wrmsr_safe(counter_msr(layout, slot), 0) &&
