@@ -23,7 +23,7 @@ demo:
 check:
 	@scripts/install-packages tools rig qemu check
 	@echo "== Building the tools and the tests"
-	@$(MAKE) -s $(JOBS) test-programs rig build/debian/xen/.done
+	@$(MAKE) -s $(JOBS) test-programs rig build/rig/qemu-pmu build/debian/xen/.done
 	@tests/run
 
 soak:

@@ -20,7 +20,7 @@ build/rig/xen-stock/xen: build/debian/xen-stock/.done
 	cp build/debian/xen-stock/usr/lib/debug/boot/xen-syms-*-amd64 $@-syms
 	gzip -dc build/debian/xen-stock/boot/xen-*.gz >$@
 
-build/rig/qemu-pmu: build/debian/qemu/.done tests/rig/qemu-pmu/pmu.c
+build/rig/qemu-pmu: build/debian/qemu/.done $(wildcard tests/rig/qemu-pmu/*)
 	@$(RIG)/qemu
 
 build/rig/%/xenoprof.ko: build/debian/%/.done $(DRIVER)

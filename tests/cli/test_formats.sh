@@ -4,7 +4,7 @@
 
 for recording in "$DATA"/format-*.data; do
 	name=$(basename "$recording" .data)
-	to_json "$recording" --by domain,mode,process
+	to_json "$recording"
 	holds "$name: its counts add up" "$name.json" 'adds_up and (notes("damaged") | not)'
 	check "$name: its samples and names are as they were" \
 		diff <(xenoprof report -i "$recording" --format folded --domain guest 2>/dev/null | sort) <(sort "$DATA/$name.folded")

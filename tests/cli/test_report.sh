@@ -49,7 +49,7 @@ refuses 'a report never overwrites a recording' 'would destroy it' xenoprof repo
 (ulimit -f 0 && xenoprof import "$DATA/samples.txt" 2>&1 | cat) | cat >limit.txt
 check 'a file that cannot grow is an error' grep 'File too large' limit.txt
 check 'none of that harmed the recording' cmp xenoprof.data before.data
-must xenoprof import crlf -o spaced.data
+must xenoprof import "$DATA/samples.txt" -o spaced.data
 check 'an earlier recording is kept as .old' test -s spaced.data.old
 
 head -c -20 before.data >cut.data

@@ -20,8 +20,8 @@ holds 'two counters both count' two.json 'all(.events[]; .busy > 300) and (.even
 holds "the user filter leaves out a PV kernel, though it runs in ring 3" two.json 'total(.event == "cycles:u" and .mode != "user") == 0 and .filtered > 0'
 holds 'and the kernel filter takes it in' two.json 'total(.event == "cycles:kx" and .mode == "user") == 0 and total(.event == "cycles:kx" and .mode == "kernel") > 100'
 
-# Xen leaves for a PV guest through these, with interrupts off.
-exits='.symbol == "restore_all_guest" or .symbol == "iret_exit_to_guest"'
+# Xen leaves for a PV guest through this, with interrupts off.
+exits='.symbol == "restore_all_guest"'
 must xenoprof record -o timer.data -e timer -- workload hypercalls 3
 to_json timer.data
 holds 'counters see code that runs with interrupts off' two.json "total($exits) >= 10"
@@ -43,6 +43,8 @@ in_background pv 'workload split 600'
 if grep -q AuthenticAMD /proc/cpuinfo; then
 	must guest-start pvh pvh
 	in_background pvh 'workload split 600'
+	must xl vcpu-pin pvh all 1
+	must xl vcpu-pin pv all 0
 	must xenoprof record -o guests.data --duration 3
 	to_json guests.data
 	holds 'a spinning PVH guest is in user mode' guests.json 'total(.domain == 2) > 500 and (share(.mode == "user"; .domain == 2) | near(100; 10))'

@@ -18,7 +18,7 @@ TEST(a_function_ends_where_anything_else_begins)
 
 	assert_true(xp_table_read_map(table,
 				      "2000 t second\n1000 t __alias\n1000 T first\n1ff0 T __pfx_second\n3000 D data\n"
-				      "4000 10 T sized\n5000 t entry.S#local\n6000 T last\n",
+				      "4000 10 T sized\n5000 T _stextentry\n5000 t entry.S#local\n6000 T last\n",
 				      XP_MAP_CORE, &error));
 	assert_string_equal(name_at(table, 0xfff), "(none)");
 	assert_string_equal(name_at(table, 0x1fef), "first");

@@ -277,17 +277,35 @@ static int suspend(void)
 	return 0;
 }
 
-static struct syscore_ops syscore_ops = {
+#ifdef HAVE_STRUCT_SYSCORE
+static int suspend_with_data(void *unused)
+{
+	return suspend();
+}
+
+static const struct syscore_ops syscore_ops = {
+	.suspend = suspend_with_data,
+};
+
+static struct syscore syscore = {
+	.ops = &syscore_ops,
+};
+#else
+#define register_syscore register_syscore_ops
+#define unregister_syscore unregister_syscore_ops
+
+static struct syscore_ops syscore = {
 	.suspend = suspend,
 };
+#endif
 
 void xenoprof_rings_init(void)
 {
-	register_syscore_ops(&syscore_ops);
+	register_syscore(&syscore);
 }
 
 void xenoprof_rings_exit(void)
 {
-	unregister_syscore_ops(&syscore_ops);
+	unregister_syscore(&syscore);
 	cancel_delayed_work_sync(&lend_work);
 }

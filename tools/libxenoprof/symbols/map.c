@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Symbol lists in text: "ADDRESS [SIZE] TYPE NAME [MODULE]". */
+#include <ctype.h>
+
 #include "symbols/symbols.h"
 
 struct map_line {
@@ -19,6 +21,8 @@ static bool parse_line(char *rest, const char *first, struct map_line *line)
 	    (!xp_parse_number(word, 16, UINT64_MAX, &line->size) || !(word = xp_next_word(&rest)) || word[1]))
 		return false;
 	line->type = word[0];
+	if (!isalpha((unsigned char)line->type) && !strchr("?-", line->type))
+		return false;
 
 	/* The name is all the rest, since a demangled one has spaces. */
 	char *name = rest + strspn(rest, " \t"), *end = name + strlen(name);

@@ -56,6 +56,13 @@ static bool marks_end_of_text(const char *name)
 	return !strcmp(name, "_etext") || !strcmp(name, "etext") || !strcmp(name, "_einittext");
 }
 
+/* The linker's name for the start or end of a part of the text, such as _stextentry or __sched_text_start. */
+static bool marks_section(const char *name)
+{
+	return name[0] == '_' && (!strncmp(name, "_stext", 6) || !strcmp(name, "_text") || !strcmp(name, "_sinittext") || !strncmp(name, "_etext", 6) ||
+				  strstr(name, "_text_start") || strstr(name, "_text_end") || strstr(name, "_thunk_start"));
+}
+
 bool xp_table_add(struct xp_table *table, uint64_t address, uint64_t size, enum xp_binding binding, const char *name,
 		  const char *module)
 {
@@ -69,8 +76,8 @@ bool xp_table_add(struct xp_table *table, uint64_t address, uint64_t size, enum 
 	if (binding == XP_BOUNDARY || marks_end_of_text(name))
 		return append(table, (struct xp_symbol){address, address, .rank = BOUNDARY_RANK}, "", module);
 
-	/* Prefer the alias with a size, then a global one, with the fewest underscores, that is not weak. */
-	symbol.rank = (size ? 0 : 1U << 8) | (binding == XP_LOCAL ? 1U << 7 : 0) |
+	/* Prefer the alias that is no marker, then one with a size, then a global one, with the fewest underscores, that is not weak. */
+	symbol.rank = (marks_section(name) ? 1U << 9 : 0) | (size ? 0 : 1U << 8) | (binding == XP_LOCAL ? 1U << 7 : 0) |
 		      (uint32_t)MIN(strspn(name, "_"), 7) << 1 | (binding == XP_WEAK);
 	return append(table, symbol, name, module);
 }

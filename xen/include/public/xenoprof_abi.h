@@ -174,6 +174,7 @@ struct xenoprof_domain {
     uint64_t syscall_entry; /* 0 until its kernel has set one */
     uint64_t lost;          /* its samples that found the owner's rings full */
     uint64_t own_stored, own_lost;
+    uint64_t root; /* a recent page-table root of vCPU 0's, or 0 */
 };
 
 /* All but .cpu are OUT.  Once stopped, taken == stored + lost. */

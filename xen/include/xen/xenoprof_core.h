@@ -231,7 +231,7 @@ struct xenoprof_status arch_xenoprof_op(const struct xenoprof_op *op,
 /* Fill in machine and cpu_family. */
 void arch_xenoprof_identify(struct xenoprof_info *info);
 
-/* Fill in type, paging and syscall_entry. */
+/* Fill in type, paging, syscall_entry and root. */
 void arch_xenoprof_describe(const struct domain *d,
                             struct xenoprof_domain *info);
 

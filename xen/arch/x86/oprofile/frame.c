@@ -183,12 +183,15 @@ void arch_xenoprof_describe(const struct domain *d,
         info->type = XENOPROF_TYPE_PV;
         info->paging = XENOPROF_PAGING_DIRECT;
         info->syscall_entry = v->arch.pv.syscall_callback_eip;
+        info->root = xenoprof_guest_root(v);
         return;
     }
 
     info->type = XENOPROF_TYPE_HVM;
     info->paging =
         paging_mode_hap(d) ? XENOPROF_PAGING_HAP : XENOPROF_PAGING_SHADOW;
+
+    info->root = v->arch.hvm.guest_cr[3] & X86_CR3_ADDR_MASK;
 
     /* A nested guest swaps the VMCB; SVM updates it when the vCPU sleeps. */
     if ( !cpu_has_svm )
