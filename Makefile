@@ -14,7 +14,7 @@ JOBS := -j$(shell nproc)
 
 all:
 
-include mk/tools.mk mk/rig.mk mk/model.mk mk/tests.mk mk/lint.mk
+include mk/tools.mk mk/rig.mk mk/model.mk mk/tests.mk mk/bench.mk mk/lint.mk
 
 demo:
 	@scripts/install-packages tools rig

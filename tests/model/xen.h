@@ -74,6 +74,18 @@ void model_acquire(void);
 			__atomic_store_n(p, value, __ATOMIC_RELAXED); \
 		model_fenced = false; \
 	})
+#ifdef MODEL_RELEASE /* As in a release build for x86, for counting instructions. */
+#undef ASSERT
+#undef smp_wmb
+#undef smp_rmb
+#undef read_atomic
+#undef write_atomic
+#define ASSERT(condition) ((void)(0 && (condition)))
+#define smp_wmb() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define smp_rmb() smp_wmb()
+#define read_atomic(p) ACCESS_ONCE(*(p))
+#define write_atomic(p, value) (ACCESS_ONCE(*(p)) = (value))
+#endif
 #define ACCESS_ONCE(x) (*(volatile __typeof__(x) *)&(x))
 #define xchg(p, value) __atomic_exchange_n(p, value, __ATOMIC_SEQ_CST)
 #define cmpxchg(p, old, new) __sync_val_compare_and_swap(p, old, new)
