@@ -7,7 +7,7 @@ SCRIPTS := $(shell grep -r -l -E '^\#(!/bin/(ba)?sh| shellcheck shell=)' .ci scr
 tidy = $(addprefix tidy/,$1)
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 lint-format:
 	clang-format --dry-run -Werror $(C_FILES)

@@ -27,6 +27,6 @@ $(UNIT_TESTS): build/tests/programs/%: build/obj/checked/tests/unit/%.o
 
 $(CHECKED_TOOLS) $(UNIT_TESTS): $(CHECKED_LIB)
 	@mkdir -p $(@D)
-	clang $(SANITIZE) -o $@ $^ $(XP_LIBS) -lcmocka
+	clang $(SANITIZE) -o $@ $^ $(XP_LIBS) $(CLI_LIBS) -lcmocka
 
 test-programs: live-programs $(CHECKED_TOOLS) $(UNIT_TESTS) $(MODEL_TESTS) $(IA64_PROGRAMS) build/tests/fuzz

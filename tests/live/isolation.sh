@@ -5,7 +5,7 @@
 . /usr/local/bin/dom0.sh
 
 must guest-start pv pv
-must guest-start pvh pvh
+must guest-start pvh pvh 'on_soft_reset="preserve"' 'on_poweroff="preserve"'
 must opcontrol --start --callgraph=16 --passive-domains=pvh
 for guest in pv pvh; do
 	guest-run $guest true
@@ -39,9 +39,8 @@ holds "and neither starves dom0's profile nor hides from it" vandal.json "adds_u
 # The guest has no way to talk after a soft reset, so it answers by how it shuts down.
 must opcontrol --start
 in_background pvh 'sleep 1; raw-caller soft-reset'
-must eventually 60 grep -q 'reason code [03]' /var/log/xen/xl-pvh.log
-shows 'a soft reset takes the pages back, and none is written after it' 'reason code 5' cat /var/log/xen/xl-pvh.log
-also 'as the guest confirms' 'reason code 0'
+check 'a soft reset takes the pages back, and none is written after it' raw-caller grant-soft-reset 2
+must xl destroy pvh
 must xl destroy pv
 check 'no domain is left as a zombie' eventually 5 only_dom0
 must opcontrol --shutdown

@@ -38,7 +38,9 @@ holds "a passive guest's stacks are not read unasked" private.stacks.json 'total
 record_guests guests --guest-stacks --duration 4
 holds "with --guest-stacks a PVH kernel is unwound by ORC" guests.stacks.json \
 	'share(.stack | test(";do_syscall_64;__x64_sys_getrandom;.*chacha_block_generic;chacha_permute$"); .stack | test("^domain 2.*chacha_permute$")) > 90'
-holds "and a PV kernel, on into Xen" guests.stacks.json 'total(.stack | test("^domain 1.*;do_syscall_64;__x64_sys_ioctl;.*;do_xen_version")) > 50'
+holds "and a PV kernel, on into Xen" guests.stacks.json 'total(.stack | test("^domain 1.*;entry_SYSCALL_64[a-z_]*;do_syscall_64;.*;(pv_hypercall|do_general_protection)")) > 50'
+holds 'a module, whose tables are not in vmlinux, cuts the stack short' guests.stacks.json \
+	'total(.stack | test("^domain 1 pv;\\[cut short\\];\\[kernel\\];.*;do_xen_version")) > 50'
 holds 'a stack goes on from the IRQ stack to the interrupted one' guests.stacks.json 'total(.stack | test("^domain 2.*;asm_sysvec_[a-z_]+;sysvec_[a-z_]+;.*(hrtimer_interrupt|__do_softirq|handle_softirqs)")) > 0'
 must xl destroy pvh
 

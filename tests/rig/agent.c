@@ -104,9 +104,12 @@ static _Noreturn void serve(void)
 	signal(SIGCHLD, SIG_IGN);
 	signal(SIGINT, SIG_DFL);
 	xs_watch(store, "data/rig/call", "");
-	put("data/rig/ready", "", 0);
 	for (;; await_watch(-1)) {
 		unsigned int count = 0, size;
+
+		/* A restored guest has a new, empty directory, and its watches fire. */
+		put("data/rig/ready", "", 0);
+
 		char **ids = xs_directory(store, XBT_NULL, "data/rig/call", &count);
 
 		for (unsigned int i = 0; ids && i < count; i++) {

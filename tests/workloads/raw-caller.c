@@ -226,6 +226,22 @@ static void repin(xc_interface *xen, uint32_t domid, unsigned int times)
 	free(cpus);
 }
 
+static unsigned int await_shutdown(xc_interface *xen, uint32_t domid)
+{
+	xc_domaininfo_t domain = {0};
+
+	for (int tries = 0; !(domain.flags & XEN_DOMINF_shutdown); tries++, usleep(100000))
+		EXPECT(tries < 600 && xc_domain_getinfolist(xen, domid, 1, &domain) == 1 && domain.domain == domid);
+	return domain.flags >> XEN_DOMINF_shutdownshift & XEN_DOMINF_shutdownmask;
+}
+
+/* xl cannot soft-reset a PVH guest, so this does the part that is Xen's. */
+static void grant_soft_reset(xc_interface *xen, uint32_t domid)
+{
+	EXPECT(await_shutdown(xen, domid) == SHUTDOWN_soft_reset && !xc_domain_soft_reset(xen, domid));
+	EXPECT(await_shutdown(xen, domid) == SHUTDOWN_poweroff);
+}
+
 static bool ask_toolstack(const char *what, uint32_t domid, unsigned int times)
 {
 	xc_interface *xen = xc_interface_open(NULL, NULL, 0);
@@ -240,6 +256,8 @@ static bool ask_toolstack(const char *what, uint32_t domid, unsigned int times)
 		printf("%" PRIu64 "\n", (uint64_t)domain.cpu_time);
 	else if (!strcmp(what, "repin"))
 		repin(xen, domid, times);
+	else if (!strcmp(what, "grant-soft-reset"))
+		grant_soft_reset(xen, domid);
 	else
 		return false;
 	return true;

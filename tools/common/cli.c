@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <errno.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "cli.h"
 
@@ -12,10 +13,41 @@ struct poptOption cli_information[] = {
 	POPT_TABLEEND,
 };
 
+void cli_status(const char *text)
+{
+	static bool is_shown;
+
+	if ((text || is_shown) && isatty(STDERR_FILENO))
+		fprintf(stderr, "\r%s\033[K", text ? text : "");
+	is_shown = text;
+}
+
+void cli_progress(unsigned int percent)
+{
+	static uint64_t next;
+	const uint64_t now = xp_monotonic_ns();
+	char text[32];
+
+	if (next && now < next)
+		return;
+	snprintf(text, sizeof(text), "Reading: %u%%", percent);
+	if (next)
+		cli_status(text);
+	next = now + (next ? XP_NS_PER_SECOND / 5 : XP_NS_PER_SECOND);
+}
+
+bool cli_wants_colour(FILE *out)
+{
+	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+
+	return isatty(fileno(out)) && (!refusal || !*refusal) && terminal && strcmp(terminal, "dumb") != 0;
+}
+
 static void print_notice(void *unused, const char *text)
 {
 	(void)unused;
 	fflush(stdout);
+	cli_status(NULL);
 	fprintf(stderr, "%s: %s\n", program_invocation_short_name, text);
 }
 
@@ -50,6 +82,8 @@ const char *const *cli_parse(const struct cli_syntax *syntax, int argc, const ch
 
 	/* A file-size limit must be an error like a full disk, and not a death. */
 	signal(SIGXFSZ, SIG_IGN);
+	/* A reader that has seen enough is no error. */
+	signal(SIGPIPE, SIG_DFL);
 
 	context = poptGetContext(NULL, argc, argv, syntax->options,
 				 syntax->words_end_options ? POPT_CONTEXT_POSIXMEHARDER : 0);
@@ -66,6 +100,8 @@ const char *const *cli_parse(const struct cli_syntax *syntax, int argc, const ch
 		cli_die("%s: %s. See: %s --help", poptBadOption(context, 0), poptStrerror(code), xp_basename(argv[0]));
 	if (code == HELP)
 		poptPrintHelp(context, stdout, 0);
+	if (code == HELP && syntax->examples)
+		printf("\nExamples:\n%s", syntax->examples);
 	if (code == VERSION)
 		printf("%s: xenoprof %s\n", program_invocation_short_name, XP_VERSION);
 	if (code > 0)
@@ -88,8 +124,35 @@ unsigned int cli_number(const char *text, const char *what, unsigned int least, 
 	return (unsigned int)number;
 }
 
+uint64_t cli_seconds(const char *text, const char *what)
+{
+	uint64_t ns = 0;
+
+	if (text && (!xp_parse_seconds(text, &ns) || !ns))
+		cli_die("'%s' cannot be the %s; give seconds, such as 10 or 0.5", text, what);
+	return ns;
+}
+
+unsigned int cli_choice(const char *word, const char *what, const char *const *names, size_t count)
+{
+	const size_t index = word ? xp_find_name(names, count, word) : 0;
+	struct xp_buffer list = {0};
+
+	if (index < count)
+		return (unsigned int)index;
+	for (size_t i = 0; i < count; i++)
+		xp_put_format(&list, "%s%s", !i ? "" : i + 1 < count ? ", " : " or ", names[i]);
+
+	struct xp_error error;
+
+	xp_set_error(&error, "there is no %s '%s'; choose %s", what, word, xp_buffer_text(&list));
+	xp_buffer_free(&list);
+	cli_die("%s", error.message);
+}
+
 FILE *cli_open_output(const char *path)
 {
+	cli_status(NULL);
 	if (!path || !strcmp(path, "-"))
 		return stdout;
 	if (xp_is_recording(path))
@@ -105,6 +168,7 @@ FILE *cli_open_output(const char *path)
 
 int cli_close_output(FILE *out)
 {
+	cli_status(NULL);
 	if (fflush(out) || ferror(out) || fclose(out))
 		cli_die("cannot write the output: %s", strerror(errno));
 	return 0;

@@ -28,7 +28,8 @@ extern const struct xp_listener cli_listener;
 
 struct cli_syntax {
 	const struct poptOption *options;
-	const char *usage; /* what follows the command's name */
+	const char *usage;    /* what follows the command's name */
+	const char *examples; /* lines for the end of --help, or NULL */
 	unsigned int most_words;
 	bool words_end_options;
 	/* For options with a val, which must be below CLI_FIRST_CODE. */
@@ -43,6 +44,16 @@ _Noreturn void cli_die(const char *format, ...) XP_PRINTF(1);
 void cli_check(bool ok, const struct xp_error *error);
 /* 0 for NULL. */
 unsigned int cli_number(const char *text, const char *what, unsigned int least, unsigned int most);
+/* 0 for NULL; otherwise in ns. */
+uint64_t cli_seconds(const char *text, const char *what);
+/* The index of the word among the names; 0 for NULL. */
+unsigned int cli_choice(const char *word, const char *what, const char *const *names, size_t count);
+/* Only on a terminal, and unless NO_COLOR is set. */
+bool cli_wants_colour(FILE *out);
+/* Rewrites a line on standard error, if that is a terminal. Any message clears it, and so does NULL. */
+void cli_status(const char *text);
+/* Shows only once the work has taken a second. */
+void cli_progress(unsigned int percent);
 /* Standard output for NULL or "-". It never overwrites a recording. */
 FILE *cli_open_output(const char *path);
 /* Returns the exit status. */

@@ -142,10 +142,12 @@ static void write_status(void)
 static void load_driver(void)
 {
 	struct xenoprof_info info;
-	const int device = xp_device_open(&info, &error);
+	const int device = xp_runs_on_xen() ? xp_device_open(&info, &error) : -1;
 
-	cli_check(device >= 0, &error);
-	close(device);
+	if (device >= 0)
+		close(device);
+	else if (xp_runs_on_xen())
+		xp_notify(&cli_listener, "Profiling will do without the driver, because %s", error.message);
 }
 
 static void act(const struct xp_settings *before)
@@ -213,7 +215,11 @@ int main(int argc, const char **argv)
 	cli_check(xp_settings_load(&before, &error) && xp_settings_load(&settings, &error), &error);
 	if (argc == 1)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
-	cli_parse(&(struct cli_syntax){.options = options, .usage = "[ACTION] [SETTING]...", .take = take},
+	cli_parse(&(struct cli_syntax){.options = options,
+				       .usage = "[ACTION] [SETTING]...",
+				       .examples = "  opcontrol --start --passive-domains=all --introspect\n  "
+						   "opcontrol --stop && opreport -l\n  opcontrol --shutdown\n",
+				       .take = take},
 		  MAX(argc, 2), argc == 1 ? help : argv);
 
 	action = action ? action : SETUP;

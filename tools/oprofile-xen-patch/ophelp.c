@@ -6,7 +6,8 @@ int main(int argc, const char **argv)
 {
 	static const struct poptOption options[] = {CLI_END};
 
-	cli_parse(&(struct cli_syntax){.options = options, .usage = ""}, argc, argv);
+	cli_parse(&(struct cli_syntax){.options = options, .usage = "", .examples = "  ophelp | grep -i cache\n"}, argc,
+		  argv);
 	xp_write_event_list(stdout);
 	return cli_close_output(stdout);
 }

@@ -60,7 +60,13 @@ int main(int argc, const char **argv)
 		{NULL, 0, POPT_ARG_INCLUDE_TABLE, setting_options, 0, "Settings:", NULL}, CLI_END};
 	struct xp_error error;
 
-	cli_parse(&(struct cli_syntax){.options = options, .usage = "[SETTING]...", .take = take}, argc, argv);
+	cli_parse(
+		&(struct cli_syntax){
+			.options = options,
+			.usage = "[SETTING]...",
+			.examples = "  oprofiled --passive-domains=all && kill -USR1 $(cat /var/lib/oprofile/lock)\n",
+			.take = take},
+		argc, argv);
 	signal(SIGPIPE, SIG_IGN);
 
 	const int parent = leave_parent();

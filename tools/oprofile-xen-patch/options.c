@@ -8,7 +8,17 @@
 #include "options.h"
 
 #define CODE_OF(setting) ((setting) + 1)
-enum { EVENT = CODE_OF(XP_NR_SETTINGS), SEPARATE, NO_VMLINUX, NEEDLESS };
+enum {
+	EVENT = CODE_OF(XP_NR_SETTINGS),
+	SEPARATE,
+	NO_VMLINUX,
+	NEEDLESS,
+	EVENT_LIST,
+	SEPARATE_LIB,
+	SEPARATE_KERNEL,
+	SEPARATE_THREAD,
+	SEPARATE_CPU
+};
 
 #define VALUE(name, letter, code, help, value) \
 	{ \
@@ -31,6 +41,7 @@ struct poptOption setting_options[] = {
 	      "FILE"),
 	SWITCH("no-vmlinux", NO_VMLINUX, "forget that file"),
 	VALUE("xen", 0, CODE_OF(XP_SET_XEN), "Xen's symbols: xen-syms, or none", "FILE"),
+	VALUE("image", 'i', CODE_OF(XP_SET_IMAGE_FILTER), "the only binaries that opreport shows, or all", "LIST"),
 	VALUE("buffer-size", 0, CODE_OF(XP_SET_BUFFER_SIZE), "size of each CPU's ring", "SAMPLES"),
 	VALUE("cpu-buffer-size", 0, CODE_OF(XP_SET_CPU_BUFFER_SIZE), "size of each vCPU's ring", "SAMPLES"),
 	VALUE("session-dir", 0, CODE_OF(XP_SET_SESSION_DIR), "where samples go (" XP_DEFAULT_SESSION_DIR ")", "DIR"),
@@ -41,15 +52,45 @@ struct poptOption setting_options[] = {
 	      "their kernels: in the same order, or as DOMAIN=FILE", "LIST"),
 	SWITCH("hide-xen", CODE_OF(XP_SET_HIDE_XEN), "for this run: show active guests no address of Xen's"),
 	SWITCH("guest-stacks", CODE_OF(XP_SET_GUEST_STACKS), "for this run: read the stacks of passive guests too"),
+	SWITCH("introspect", CODE_OF(XP_SET_INTROSPECT),
+	       "for this run: read passive guests' symbols from their memory"),
+	UNLISTED("events", EVENT_LIST),
+	UNLISTED("separate-lib", SEPARATE_LIB),
+	UNLISTED("separate-kernel", SEPARATE_KERNEL),
+	UNLISTED("separate-thread", SEPARATE_THREAD),
+	UNLISTED("separate-cpu", SEPARATE_CPU),
+	UNLISTED("s390hwsampbufsize", NEEDLESS),
+	{"ext-feature", 'x', POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, NEEDLESS, NULL, NULL},
+	{"kernel-range", 'r', POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, NEEDLESS, NULL, NULL},
+	{"verbose", 'V', POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL | POPT_ARGFLAG_DOC_HIDDEN, NULL, NEEDLESS, NULL, NULL},
 	UNLISTED("xen-image", CODE_OF(XP_SET_XEN)),
 	UNLISTED("domains", CODE_OF(XP_SET_PASSIVE)),
 	UNLISTED("domain-images", CODE_OF(XP_SET_PASSIVE_IMAGES)),
 	UNLISTED("domains-images", CODE_OF(XP_SET_PASSIVE_IMAGES)),
-	UNLISTED("kernel-range", NEEDLESS),
 	UNLISTED("xen-range", NEEDLESS),
 	UNLISTED("buffer-watershed", NEEDLESS),
 	POPT_TABLEEND,
 };
+
+/* OProfile's daemon took NAME:CODE:COUNTER:COUNT:UM:KERNEL:USER, with commas between. */
+static bool add_events(struct xp_settings *settings, const char *value, struct xp_error *error)
+{
+	struct xp_list list;
+	bool ok = xp_list_split(&list, value) || xp_no_memory(error);
+
+	xp_each (word, &list.words) {
+		char name[64], event[128];
+		int rest = 0, end = 0;
+
+		if (sscanf(*word, "%63[^:]:%*[0-9]:%*[0-9]:%n%*[0-9]:%*[0-9]:%*[01]:%*[01]%n", name, &rest, &end) ==
+			    1 &&
+		    end)
+			snprintf(event, sizeof(event), "%s:%s", name, *word + rest);
+		ok = ok && xp_settings_add_event(settings, end ? event : *word, error);
+	}
+	xp_list_free(&list);
+	return ok;
+}
 
 void take_setting(struct xp_settings *settings, int code, const char *value)
 {
@@ -57,19 +98,24 @@ void take_setting(struct xp_settings *settings, int code, const char *value)
 	struct xp_error error;
 	bool ok = true;
 
-	if (code == EVENT)
+	if (code == EVENT || code == EVENT_LIST)
 		ok = (had_event || xp_settings_add_event(settings, NULL, &error)) &&
-		     xp_settings_add_event(settings, value, &error);
+		     add_events(settings, value, &error);
+	else if (code >= SEPARATE_LIB)
+		settings->separate = (settings->separate & ~(1U << (code - SEPARATE_LIB))) |
+				     cli_number(value, "setting", 0, 1) << (code - SEPARATE_LIB);
 	else if (code == SEPARATE)
 		ok = xp_parse_separation(value, &settings->separate, &error);
 	else if (code == NO_VMLINUX)
 		ok = xp_settings_set(settings, XP_SET_VMLINUX, "none", &error);
 	else if (code == NEEDLESS)
 		xp_notify(&cli_listener,
-			  "Address ranges and the watershed are found automatically, so '%s' is not used.", value);
+			  "Address ranges, buffer tuning, tracing of the daemon and extended features have no meaning "
+			  "any more, so '%s' is not used.",
+			  value ? value : "--verbose");
 	else
 		ok = xp_settings_set(settings, (enum xp_setting)(code - CODE_OF(0)), value ? value : "1", &error);
-	had_event |= code == EVENT;
+	had_event |= code == EVENT || code == EVENT_LIST;
 	cli_check(ok, &error);
 }
 

@@ -6,7 +6,9 @@ int list_command(int argc, const char **argv)
 {
 	static const struct poptOption options[] = {CLI_END};
 
-	cli_parse(&(struct cli_syntax){.options = options, .usage = ""}, argc, argv);
+	cli_parse(
+		&(struct cli_syntax){.options = options, .usage = "", .examples = "  xenoprof list | grep -i cache\n"},
+		argc, argv);
 	xp_write_event_list(stdout);
 	return cli_close_output(stdout);
 }
@@ -20,7 +22,10 @@ int doctor_command(int argc, const char **argv)
 	};
 	struct xp_error error;
 
-	cli_parse(&(struct cli_syntax){.options = options, .usage = "[OPTION]..."}, argc, argv);
+	cli_parse(&(struct cli_syntax){.options = options,
+				       .usage = "[OPTION]...",
+				       .examples = "  xenoprof doctor --self-test\n"},
+		  argc, argv);
 	cli_check(xp_write_diagnosis(stdout, self_test, &error), &error);
 	return cli_close_output(stdout);
 }

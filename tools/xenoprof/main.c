@@ -6,8 +6,12 @@ static const struct command {
 	const char *name, *purpose;
 	int (*run)(int argc, const char **argv);
 } commands[] = {
-	{"record", "sample Xen and its domains into a file", record_command},
+	{"record", "sample this host, or one command, into a file", record_command},
 	{"report", "show where the time went", report_command},
+	{"top", "show it live", top_command},
+	{"exits", "show VM exits, hypercalls and steal time", exits_command},
+	{"diff", "show what grew and shrank between two recordings", diff_command},
+	{"archive", "pack a recording with all that its reports need", archive_command},
 	{"script", "print a recording's samples as text", script_command},
 	{"import", "make a recording from such text", import_command},
 	{"list", "show the events that can be counted", list_command},
@@ -18,9 +22,9 @@ static int write_help(FILE *out)
 {
 	fputs("Usage: xenoprof COMMAND [OPTION]...\n\n", out);
 	for (size_t i = 0; i < XP_COUNT(commands); i++)
-		fprintf(out, "  %-8s%s\n", commands[i].name, commands[i].purpose);
-	fputs("\nTo begin, as root in dom0:  xenoprof record --duration 10 && xenoprof report\n"
-	      "Each command has --help.\n",
+		fprintf(out, "  %-9s%s\n", commands[i].name, commands[i].purpose);
+	fputs("\nEach command has --help.\n\nExamples:\n  xenoprof record --duration 10 && xenoprof report\n  xenoprof "
+	      "doctor\n",
 	      out);
 	return out == stdout ? cli_close_output(out) : 1;
 }

@@ -9,28 +9,21 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "recording/recording.h"
 
-enum { NS_PER_MS = 1000000, KILLED_BY = 128 };
+enum { KILLED_BY = 128 };
 
-static struct xp_record_options settings;
-static const char *rate, *depth, *duration, *source;
-static int stacks, guest_stacks, hide_xen;
+static const char *output, *duration, *rotation, *kept;
+static int exits, everything;
 
 static const struct poptOption options[] = {
-	CLI_TEXT("output", 'o', &settings.output, "the recording (" DEFAULT_FILE "); an earlier one becomes FILE.old",
-		 "FILE"),
-	CLI_TEXT("frequency", 'F', &rate, "samples a second on each busy CPU (1000)", "HZ"),
-	CLI_TEXTS("event", 'e', &settings.events, "an event from 'xenoprof list' (cycles, or else timer)", "EVENT"),
-	CLI_FLAG("stacks", 'g', &stacks, "record call stacks"),
-	CLI_TEXT("depth", 0, &depth, "record stacks with at most this many callers (64)", "N"),
-	CLI_FLAG("guest-stacks", 0, &guest_stacks, "record stacks, and read those of passive guests too"),
-	CLI_TEXT("domains", 0, &settings.passive, "ids and names of the domains to sample (all)", "LIST"),
-	CLI_TEXT("active-domains", 0, &settings.active, "guests that may also profile themselves", "LIST"),
-	CLI_FLAG("hide-xen", 0, &hide_xen, "show those guests no address of Xen's"),
+	CLI_TEXT("output", 'o', &output, "the recording (" DEFAULT_FILE "); an earlier one becomes FILE.old", "FILE"),
 	CLI_TEXT("duration", 0, &duration, "stop after this time", "SECONDS"),
-	CLI_TEXT("source", 0, &source, "where samples come from (auto)", "auto|xen"),
-	CLI_TEXT("xen", 0, &settings.images.xen, "Xen's symbols: xen-syms", "FILE"),
-	CLI_TEXTS("image", 0, &settings.images.kernels, "a domain's vmlinux, System.map or kallsyms", "DOMAIN=FILE"),
+	CLI_FLAG("all", 'a', &everything, "without Xen: sample the whole machine, and not only COMMAND"),
+	CLI_FLAG("exits", 0, &exits, "trace VM exits and hypercalls too, for 'xenoprof exits'"),
+	CLI_TEXT("rotate", 0, &rotation, "begin a new recording this often: FILE.000001, FILE.000002...", "SECONDS"),
+	CLI_TEXT("keep", 0, &kept, "and keep only the last ones", "N"),
+	{NULL, 0, POPT_ARG_INCLUDE_TABLE, sampling_options, 0, "Sampling:", NULL},
 	CLI_END,
 };
 
@@ -39,29 +32,10 @@ struct run {
 	int signals;
 	pid_t child; /* 0 when there is none, or it has ended */
 	int status;
+	uint64_t duration, rotation;
+	unsigned int keep;
+	char path[PATH_MAX];
 };
-
-/* Returns the duration in ns. */
-static uint64_t complete_settings(void)
-{
-	uint64_t ns = XP_FOREVER;
-
-	if (source && strcmp(source, "auto") != 0 && strcmp(source, "xen") != 0)
-		cli_die("there is no source '%s'; choose auto or xen", source);
-	if (duration && (!xp_parse_seconds(duration, &ns) || !ns))
-		cli_die("'%s' cannot be the duration; give seconds, such as 10 or 0.5", duration);
-	settings.output = settings.output ? settings.output : DEFAULT_FILE;
-	settings.passive = settings.passive ? settings.passive : "all";
-	settings.omit_self = true;
-	settings.hz = cli_number(rate, "rate", 1, XP_MAX_HZ);
-	settings.depth = cli_number(depth, "depth", 1, XP_MAX_DEPTH);
-	if (!settings.depth && (stacks || guest_stacks))
-		settings.depth = XP_DEFAULT_DEPTH;
-	settings.guest_stacks = guest_stacks;
-	settings.hide_xen = hide_xen;
-	settings.listener = cli_listener;
-	return ns;
-}
 
 /* Before the recorder opens, so that its threads inherit the mask. */
 static int catch_signals(sigset_t *before)
@@ -122,28 +96,69 @@ static bool should_stop(struct run *run)
 	return true;
 }
 
-static bool sample_for(struct run *run, uint64_t began, uint64_t ns, struct xp_error *error)
+static bool rotate(struct run *run, struct xp_error *error)
 {
-	for (uint64_t past; (past = xp_monotonic_ns() - began) < ns && !should_stop(run);)
-		if (!xp_recorder_step(run->recorder, run->signals, (int)MIN((ns - past) / NS_PER_MS + 1, INT_MAX),
-				      error))
+	char unused[PATH_MAX];
+
+	return xp_series_advance(output, 0, run->path, error) && xp_recorder_rotate(run->recorder, run->path, error) &&
+	       xp_series_advance(output, run->keep, unused, error);
+}
+
+/* The count would get in the way of a command's own output. */
+static bool sample(struct run *run, uint64_t began, struct xp_error *error)
+{
+	const uint64_t end = run->duration ? run->duration : XP_FOREVER;
+	uint64_t turn = run->rotation ? run->rotation : XP_FOREVER, shown = 0;
+
+	for (uint64_t past; (past = xp_monotonic_ns() - began) < end && !should_stop(run);) {
+		const struct xp_totals totals = xp_recorder_totals(run->recorder);
+		char text[80];
+
+		if (!run->child && past / XP_NS_PER_SECOND != shown) {
+			shown = past / XP_NS_PER_SECOND;
+			snprintf(text, sizeof(text), "%" PRIu64 " s: %" PRIu64 " samples, %" PRIu64 " lost", shown,
+				 totals.stored, totals.lost);
+			cli_status(text);
+		}
+		if (past < turn
+			    ? !xp_recorder_step(run->recorder, run->signals,
+						(int)MIN((MIN(end, turn) - past) / XP_NS_PER_MS + 1, INT_MAX), error)
+			    : !rotate(run, error))
 			return false;
+		if (past >= turn)
+			turn = ((xp_monotonic_ns() - began) / run->rotation + 1) * run->rotation;
+	}
 	return xp_recorder_stop(run->recorder, error);
 }
 
 int record_command(int argc, const char **argv)
 {
-	const struct cli_syntax syntax = {.options = options,
-					  .usage = "[OPTION]... [-- COMMAND...]",
-					  .most_words = UINT_MAX,
-					  .words_end_options = true};
+	const struct cli_syntax syntax = {
+		.options = options,
+		.usage = "[OPTION]... [-- COMMAND...]",
+		.examples = "  xenoprof record --duration 10\n  xenoprof record -g -- make\n"
+			    "  xenoprof record --introspect --guest-stacks --domains 0,web --duration 30\n"
+			    "  xenoprof record -F 99 --rotate 60 --keep 120 -o /var/lib/xenoprof/host\n",
+		.most_words = UINT_MAX,
+		.words_end_options = true,
+	};
 	const char *const *command = cli_parse(&syntax, argc, argv);
-	const uint64_t ns = complete_settings();
+	struct xp_record_options *settings = sampling_settings();
 	struct xp_error error;
 	sigset_t mask;
-	struct run run = {.signals = catch_signals(&mask)};
+	struct run run = {.duration = cli_seconds(duration, "duration"),
+			  .rotation = cli_seconds(rotation, "time between rotations"),
+			  .keep = cli_number(kept, "number of recordings to keep", 1, UINT_MAX),
+			  .signals = catch_signals(&mask)};
 
-	run.recorder = xp_recorder_open(&settings, &error);
+	if (kept && !rotation)
+		cli_die("--keep is about the files of --rotate; give that too");
+	output = output ? output : DEFAULT_FILE;
+	cli_check(!rotation || xp_series_advance(output, 0, run.path, &error), &error);
+	settings->output = rotation ? run.path : output;
+	settings->children_only = *command && !everything;
+	settings->exits = exits;
+	run.recorder = xp_recorder_open(settings, &error);
 	cli_check(run.recorder, &error);
 	if (!*command && !duration)
 		xp_notify(&cli_listener, "Recording until Ctrl-C.");
@@ -151,7 +166,7 @@ int record_command(int argc, const char **argv)
 	bool ok = xp_recorder_start(run.recorder, &error);
 	const uint64_t began = xp_monotonic_ns();
 
-	ok = ok && (!*command || spawn(&run, command, &mask, &error)) && sample_for(&run, began, ns, &error);
+	ok = ok && (!*command || spawn(&run, command, &mask, &error)) && sample(&run, began, &error);
 
 	const struct xp_totals totals = xp_recorder_totals(run.recorder);
 
@@ -161,6 +176,6 @@ int record_command(int argc, const char **argv)
 	cli_check(ok, &error);
 	xp_notify(&cli_listener,
 		  "%" PRIu64 " samples are in %s, and %" PRIu64 " were lost. To see them: xenoprof report -i %s",
-		  totals.stored, settings.output, totals.lost, settings.output);
+		  totals.stored, settings->output, totals.lost, settings->output);
 	return run.status;
 }

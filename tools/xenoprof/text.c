@@ -14,7 +14,10 @@ int script_command(int argc, const char **argv)
 	};
 	struct xp_error error;
 
-	cli_parse(&(struct cli_syntax){.options = options, .usage = "[OPTION]..."}, argc, argv);
+	cli_parse(&(struct cli_syntax){.options = options,
+				       .usage = "[OPTION]...",
+				       .examples = "  xenoprof script | grep ' kernel '\n"},
+		  argc, argv);
 	cli_check(xp_write_script(input ? input : DEFAULT_FILE, stdout, &cli_listener, &error), &error);
 	return cli_close_output(stdout);
 }
@@ -26,8 +29,12 @@ int import_command(int argc, const char **argv)
 			 "FILE"),
 		CLI_END,
 	};
-	const char *path = *cli_parse(
-		&(struct cli_syntax){.options = options, .usage = "TEXT [OPTION]...", .most_words = 1}, argc, argv);
+	const char *path =
+		*cli_parse(&(struct cli_syntax){.options = options,
+						.usage = "TEXT [OPTION]...",
+						.examples = "  xenoprof import samples.txt -o samples.data\n",
+						.most_words = 1},
+			   argc, argv);
 	struct xp_error error;
 
 	if (!path)

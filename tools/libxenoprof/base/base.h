@@ -3,6 +3,7 @@
 #ifndef XP_BASE_H
 #define XP_BASE_H
 
+#include <endian.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,8 @@
 #define XP_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define XP_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define XP_NS_PER_SECOND UINT64_C(1000000000)
+#define XP_NS_PER_MS UINT64_C(1000000)
+#define XP_PAGE_SIZE UINT64_C(4096)
 #define XP_FOREVER UINT64_MAX
 
 /* error.c. The macros are false, for "return xp_fail(...)". */
@@ -37,6 +40,11 @@ void xp_notify(const struct xp_listener *listener, const char *format, ...) XP_P
 	for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count; \
 	     item++)
 void *xp_vector_push(void *items_address, size_t *count, size_t *capacity, size_t item_size);
+/* New items are zero. False if out of memory. */
+#define xp_resize(vector, wanted) \
+	xp_vector_resize(&(vector)->items, &(vector)->count, &(vector)->capacity, \
+			 sizeof(__typeof__(*(vector)->items)), wanted)
+bool xp_vector_resize(void *items_address, size_t *count, size_t *capacity, size_t item_size, size_t wanted);
 #define xp_sort(vector, compare) \
 	((vector)->count ? qsort((vector)->items, (vector)->count, sizeof(__typeof__(*(vector)->items)), compare) \
 			 : (void)0)
@@ -51,8 +59,8 @@ struct xp_buffer {
 
 bool xp_buffer_reserve(struct xp_buffer *buffer, size_t more);
 void xp_put(struct xp_buffer *buffer, const void *data, size_t size);
-void xp_put_varint(struct xp_buffer *buffer, uint64_t value);
-void xp_put_delta(struct xp_buffer *buffer, uint64_t value, uint64_t previous);
+/* Without its NUL, and with it. */
+void xp_put_text(struct xp_buffer *buffer, const char *text);
 void xp_put_string(struct xp_buffer *buffer, const char *text);
 void xp_put_format(struct xp_buffer *buffer, const char *format, ...) XP_PRINTF(2);
 const char *xp_buffer_text(const struct xp_buffer *buffer);
@@ -60,6 +68,38 @@ void xp_buffer_free(struct xp_buffer *buffer);
 /* Append all that is left of fd, up to limit bytes. Sets errno; EFBIG beyond the limit. */
 bool xp_put_file(struct xp_buffer *buffer, int fd, size_t limit);
 bool xp_put_path(struct xp_buffer *buffer, const char *path, size_t limit);
+
+/* Inline, since each sample passes here several times. These two write no NUL. */
+static inline void xp_put_varint(struct xp_buffer *buffer, uint64_t value)
+{
+	enum { MOST_BYTES = 10 };
+
+	if (buffer->capacity - buffer->size <= MOST_BYTES && !xp_buffer_reserve(buffer, MOST_BYTES))
+		return;
+
+	uint8_t *at = buffer->data + buffer->size;
+
+	for (; value >= 0x80; value >>= 7)
+		*at++ = (uint8_t)(value | 0x80);
+	*at++ = (uint8_t)value;
+	buffer->size = (size_t)(at - buffer->data);
+}
+
+static inline void xp_put_delta(struct xp_buffer *buffer, uint64_t value, uint64_t previous)
+{
+	const uint64_t delta = value - previous;
+
+	xp_put_varint(buffer, (delta << 1) ^ -(delta >> 63));
+}
+
+/* Little-endian numbers at any alignment. */
+static inline uint64_t xp_load(const void *bytes, size_t size)
+{
+	uint64_t value = 0;
+
+	memcpy(&value, bytes, size);
+	return le64toh(value);
+}
 
 struct xp_cursor {
 	const uint8_t *at, *end;
@@ -89,7 +129,14 @@ static inline uint64_t xp_get_delta(struct xp_cursor *cursor, uint64_t previous)
 }
 
 /* Fails, and gives 0, beyond most. */
-uint64_t xp_get_bounded(struct xp_cursor *cursor, uint64_t most);
+static inline uint64_t xp_get_bounded(struct xp_cursor *cursor, uint64_t most)
+{
+	const uint64_t value = xp_get_varint(cursor);
+
+	cursor->failed |= value > most;
+	return value > most ? 0 : value;
+}
+
 /* Points into the cursor's bytes; "" on failure. */
 const char *xp_get_string(struct xp_cursor *cursor);
 
@@ -138,6 +185,9 @@ bool xp_decode_text(struct xp_buffer *text);
 char *xp_next_line(char **rest);
 char *xp_next_word(char **rest);
 
+/* The index of a word in an array of names, or count. */
+size_t xp_find_name(const char *const *names, size_t count, const char *word);
+
 /* The items between commas, trimmed, without the empty ones. */
 struct xp_list {
 	char *storage;
@@ -148,5 +198,13 @@ bool xp_list_split(struct xp_list *list, const char *text);
 void xp_list_free(struct xp_list *list);
 
 uint64_t xp_monotonic_ns(void);
+
+static inline double xp_percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+/* child.c: a child with no descriptor but this one, which becomes 0, and deaf to the terminal. Like fork(). */
+int xp_fork_helper(int fd);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "base/base.h"
 
-enum { MAX_VARINT = 10, READ_SIZE = 65536 };
+enum { READ_SIZE = 65536 };
 
 void *xp_vector_push(void *items_address, size_t *count, size_t *capacity, size_t item_size)
 {
@@ -23,6 +23,26 @@ void *xp_vector_push(void *items_address, size_t *count, size_t *capacity, size_
 		*capacity = larger;
 	}
 	return memset(items + (*count)++ * item_size, 0, item_size);
+}
+
+bool xp_vector_resize(void *items_address, size_t *count, size_t *capacity, size_t item_size, size_t wanted)
+{
+	char *items;
+
+	memcpy(&items, items_address, sizeof(items));
+	if (wanted > *capacity) {
+		const size_t larger = MAX(wanted, *capacity * 2);
+
+		items = reallocarray(items, larger, item_size);
+		if (!items)
+			return false;
+		memcpy(items_address, &items, sizeof(items));
+		*capacity = larger;
+	}
+	if (wanted > *count)
+		memset(items + *count * item_size, 0, (wanted - *count) * item_size);
+	*count = wanted;
+	return true;
 }
 
 bool xp_buffer_reserve(struct xp_buffer *buffer, size_t more)
@@ -55,21 +75,9 @@ void xp_put(struct xp_buffer *buffer, const void *data, size_t size)
 	buffer->data[buffer->size] = 0;
 }
 
-void xp_put_varint(struct xp_buffer *buffer, uint64_t value)
+void xp_put_text(struct xp_buffer *buffer, const char *text)
 {
-	if (!xp_buffer_reserve(buffer, MAX_VARINT))
-		return;
-	for (; value >= 0x80; value >>= 7)
-		buffer->data[buffer->size++] = (uint8_t)(value | 0x80);
-	buffer->data[buffer->size++] = (uint8_t)value;
-	buffer->data[buffer->size] = 0;
-}
-
-void xp_put_delta(struct xp_buffer *buffer, uint64_t value, uint64_t previous)
-{
-	const uint64_t delta = value - previous;
-
-	xp_put_varint(buffer, (delta << 1) ^ -(delta >> 63));
+	xp_put(buffer, text, strlen(text));
 }
 
 void xp_put_string(struct xp_buffer *buffer, const char *text)
@@ -135,16 +143,6 @@ bool xp_put_path(struct xp_buffer *buffer, const char *path, size_t limit)
 	close(fd);
 	errno = cause;
 	return ok;
-}
-
-uint64_t xp_get_bounded(struct xp_cursor *cursor, uint64_t most)
-{
-	const uint64_t value = xp_get_varint(cursor);
-
-	if (value <= most)
-		return value;
-	cursor->failed = true;
-	return 0;
 }
 
 const char *xp_get_string(struct xp_cursor *cursor)

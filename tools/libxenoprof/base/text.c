@@ -34,7 +34,14 @@ static size_t printable_length(const unsigned char *text)
 void xp_put_safe(struct xp_buffer *buffer, const char *text, const char *also)
 {
 	while (*text) {
-		const size_t length = strchr(also, *text) ? 0 : printable_length((const unsigned char *)text);
+		size_t plain = 0;
+
+		while (text[plain] >= ' ' && text[plain] <= '~' && (!*also || !strchr(also, text[plain])))
+			plain++;
+
+		const size_t length = plain		    ? plain
+				      : strchr(also, *text) ? 0
+							    : printable_length((const unsigned char *)text);
 
 		if (length)
 			xp_put(buffer, text, length);
@@ -148,6 +155,15 @@ char *xp_next_line(char **rest)
 char *xp_next_word(char **rest)
 {
 	return strtok_r(NULL, " \t\f\v", rest);
+}
+
+size_t xp_find_name(const char *const *names, size_t count, const char *word)
+{
+	size_t index = 0;
+
+	while (index < count && (!names[index] || strcmp(names[index], word) != 0))
+		index++;
+	return index;
 }
 
 bool xp_list_split(struct xp_list *list, const char *text)

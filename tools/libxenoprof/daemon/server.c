@@ -117,6 +117,8 @@ static struct xp_record_options options_of(struct xp_daemon *daemon, const struc
 		.cpu_ring_samples = number_of(values[XP_SET_BUFFER_SIZE]),
 		.vcpu_ring_samples = number_of(values[XP_SET_CPU_BUFFER_SIZE]),
 		.listener = {pass_notice, daemon},
+		.introspect = values[XP_SET_INTROSPECT],
+		.image_filter = values[XP_SET_IMAGE_FILTER],
 	};
 }
 
@@ -145,8 +147,9 @@ static bool add_domains(struct xp_daemon *daemon, char *lines, struct xp_error *
 
 		settings.values[i] = line && *line ? line : NULL;
 	}
-	if (settings.values[XP_SET_RATE])
-		return xp_fail(error, "a daemon is running, and keeps its rate. First run: opcontrol --shutdown");
+	if (settings.values[XP_SET_RATE] || settings.values[XP_SET_INTROSPECT])
+		return xp_fail(error, "a daemon is running, and --rate and --introspect are for a new one. First run: "
+				      "opcontrol --shutdown");
 
 	bool ok = pair_images(&settings, &images, error);
 

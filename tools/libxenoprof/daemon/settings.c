@@ -8,8 +8,8 @@
 
 enum { MAX_FILE_SIZE = 1 << 20 };
 
-static const char *const keys[XP_NR_STORED] = {"SESSION_DIR", "VMLINUX",  "XENIMAGE",
-					       "CALLGRAPH",   "BUF_SIZE", "CPU_BUF_SIZE"};
+static const char *const keys[XP_NR_STORED] = {"SESSION_DIR", "VMLINUX",      "XENIMAGE",    "CALLGRAPH",
+					       "BUF_SIZE",    "CPU_BUF_SIZE", "IMAGE_FILTER"};
 
 static const struct separation {
 	const char *name, *key;
@@ -90,6 +90,18 @@ static void put_images(struct xp_buffer *text, const char *value)
 	xp_list_free(&images);
 }
 
+/* "all" leaves the text empty, and so the setting unset. */
+static void put_real_paths(struct xp_buffer *text, const char *value)
+{
+	struct xp_list paths;
+	char real[PATH_MAX];
+
+	text->failed |= !xp_list_split(&paths, strcmp(value, "all") != 0 ? value : NULL);
+	xp_each (path, &paths.words)
+		xp_put_format(text, "%s%s", text->size ? "," : "", realpath(*path, real) ? real : *path);
+	xp_list_free(&paths);
+}
+
 bool xp_settings_set(struct xp_settings *settings, enum xp_setting which, const char *value, struct xp_error *error)
 {
 	const bool is_path = which <= XP_SET_XEN && (which == XP_SET_SESSION_DIR || strcmp(value, "none") != 0);
@@ -99,7 +111,7 @@ bool xp_settings_set(struct xp_settings *settings, enum xp_setting which, const 
 
 	if (!*value || strpbrk(value, "\r\n"))
 		return xp_fail(error, "a setting cannot be empty, or hold a line break");
-	if (which >= XP_SET_CALLGRAPH && which <= XP_SET_RATE &&
+	if (which >= XP_SET_CALLGRAPH && which <= XP_SET_RATE && which != XP_SET_IMAGE_FILTER &&
 	    (!xp_parse_number(value, 0, most, &number) || (which == XP_SET_RATE && !number)))
 		return xp_fail(error, "'%s' is not a %s from %d to %u", value,
 			       which == XP_SET_CALLGRAPH ? "call depth"
@@ -111,6 +123,8 @@ bool xp_settings_set(struct xp_settings *settings, enum xp_setting which, const 
 		put_absolute(&text, value);
 	else if (which == XP_SET_PASSIVE_IMAGES)
 		put_images(&text, value);
+	else if (which == XP_SET_IMAGE_FILTER)
+		put_real_paths(&text, value);
 	else
 		xp_put_format(&text, "%s", value);
 	if (text.failed) {
@@ -134,7 +148,7 @@ bool xp_settings_check_images(const struct xp_settings *settings, const struct x
 		if (same_text(settings->values[i], before->values[i]) || same_text(settings->values[i], "none"))
 			continue;
 
-		struct xp_table *table = xp_table_load(XP_TABLE_KERNEL_FILE, settings->values[i], error);
+		struct xp_table *table = xp_table_load(XP_TABLE_KERNEL_FILE, NULL, settings->values[i], error);
 
 		if (!table)
 			return false;
@@ -271,8 +285,9 @@ void xp_settings_write(const struct xp_settings *settings, FILE *out)
 	for (size_t i = 0; settings->events[i]; i++)
 		fprintf(out, "Event %zu: %s\n", i, settings->events[i]);
 	xp_format_separation(separate, settings->separate, ' ');
-	fprintf(out, "Separate options: %s\nvmlinux file: %s\nImage filter: none\nCall-graph depth: %s\n", separate,
+	fprintf(out, "Separate options: %s\nvmlinux file: %s\nImage filter: %s\nCall-graph depth: %s\n", separate,
 		values[XP_SET_VMLINUX] ? values[XP_SET_VMLINUX] : "none",
+		values[XP_SET_IMAGE_FILTER] ? values[XP_SET_IMAGE_FILTER] : "none",
 		values[XP_SET_CALLGRAPH] ? values[XP_SET_CALLGRAPH] : "0");
 	if (values[XP_SET_BUFFER_SIZE])
 		fprintf(out, "Buffer size: %s\n", values[XP_SET_BUFFER_SIZE]);

@@ -65,6 +65,8 @@ bool xp_host_apply(struct xp_host *host, const struct xp_fact *fact)
 		host->separate = (unsigned int)fact->host.separate;
 		COPY_TEXT(host->source, fact->texts[0]);
 		COPY_TEXT(host->cpu_model, fact->texts[1]);
+		host->unix_time = fact->host.unix_time;
+		COPY_TEXT(host->cpu_vendor, fact->texts[2]);
 		COPY_TEXT(host->xen_build_id, fact->texts[3]);
 		return true;
 	case XP_FACT_EVENT:
@@ -77,6 +79,15 @@ bool xp_host_apply(struct xp_host *host, const struct xp_fact *fact)
 		return fact->counts.cpu >= XP_MAX_CPUS || apply_counts(host, &fact->counts);
 	case XP_FACT_NOTE:
 		return xp_intern(&host->notes, fact->texts[0], strlen(fact->texts[0])) != XP_NONE;
+	case XP_FACT_IMAGE_FILTER:
+		free(host->image_filter);
+		return (host->image_filter = strdup(fact->texts[0]));
+	case XP_FACT_GUEST_ROOT:
+		return xp_intern(&host->guest_roots, fact->texts[0], strlen(fact->texts[0])) != XP_NONE;
+	case XP_FACT_SEEN:
+	case XP_FACT_UNSEEN:
+	case XP_FACT_LOOKED:
+		return xp_sightings_apply(&host->sightings, &host->processes, fact);
 	default:
 		return xp_processes_apply(&host->processes, fact);
 	}
@@ -102,20 +113,28 @@ const struct xp_host_domain *xp_host_domain(const struct xp_host *host, uint16_t
 
 const struct xp_table *xp_host_table(const struct xp_host *host, enum xp_table_kind kind)
 {
+	const struct xp_table *found = NULL;
+
 	xp_each (table, &host->tables)
-		if ((*table)->kind == kind)
-			return *table;
-	return NULL;
+		if ((*table)->kind == kind && (!found || ((*table)->flags & XP_TABLE_ARCHIVED)))
+			found = *table;
+	return found;
 }
 
 const struct xp_table *xp_host_kernel(const struct xp_host *host, uint16_t domain)
 {
 	const struct xp_host_domain *known = xp_host_domain(host, domain);
+	const struct xp_table *given = NULL;
 
-	xp_each (table, &host->tables)
-		if (known && known->table && (*table)->id == known->table)
+	xp_each (table, &host->tables) {
+		if ((*table)->kind == XP_TABLE_KERNEL_LIVE && (*table)->domain == domain)
 			return *table;
-	return NULL;
+		if ((*table)->flags & XP_TABLE_ARCHIVED
+			    ? (*table)->kind == XP_TABLE_KERNEL_FILE && (*table)->domain == domain
+			    : known && known->table && (*table)->id == known->table)
+			given = *table;
+	}
+	return given;
 }
 
 static bool visit_fact(void *host, const struct xp_fact *fact)
@@ -130,7 +149,7 @@ static bool visit_symbols(void *host, struct xp_cursor *encoded)
 
 struct xp_reader_visitor xp_host_visitor(struct xp_host *host)
 {
-	return (struct xp_reader_visitor){visit_fact, visit_symbols, host};
+	return (struct xp_reader_visitor){.fact = visit_fact, .symbols = visit_symbols, .context = host};
 }
 
 void xp_host_free(struct xp_host *host)
@@ -142,9 +161,12 @@ void xp_host_free(struct xp_host *host)
 	free(host->domains.items);
 	free(host->tables.items);
 	free(host->cpus.items);
+	free(host->image_filter);
 	xp_interner_free(&host->domain_ids);
 	xp_interner_free(&host->notes);
+	xp_interner_free(&host->guest_roots);
 	xp_processes_free(&host->processes);
+	xp_sightings_free(&host->sightings);
 	memset(host, 0, sizeof(*host));
 }
 
@@ -163,7 +185,7 @@ enum xp_fit xp_kernel_slide(const struct xp_host *host, uint16_t domain, const s
 
 	*slide = 0;
 	if (table->kind == XP_TABLE_KERNEL_LIVE)
-		return XP_FIT_EXACT;
+		return domain != host->domain && known && known->kernel_changed ? XP_FIT_NO_SLIDE : XP_FIT_EXACT;
 	if (!known || !known->type || !table->entry_hvm)
 		return XP_FIT_UNCHECKED;
 

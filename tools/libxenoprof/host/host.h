@@ -30,11 +30,17 @@ struct xp_mapping {
 
 struct xp_processes {
 	struct xp_interner pids, names;
-	struct xp_interner files;	    /* "PATH\0IDENTITY" */
+	struct xp_interner files;	    /* "PATH\0IDENTITY\0" and a domain */
 	XP_VECTOR(struct xp_process) items; /* as numbered by pids */
 	XP_VECTOR(struct xp_span) blind;
 };
 
+/* The number of a file, as that domain sees it; XP_OWN_FILES for the recorder's. XP_NONE if out of memory. */
+#define XP_OWN_FILES UINT16_MAX
+uint32_t xp_processes_file(struct xp_processes *processes, uint16_t domain, const char *path, const char *identity);
+/* Whether facts about that time are missing. */
+bool xp_processes_are_blind(const struct xp_processes *processes, uint64_t time, struct xp_span *span);
+void xp_processes_forget_before(struct xp_processes *processes, uint64_t time);
 bool xp_processes_apply(struct xp_processes *processes, const struct xp_fact *fact);
 /* These give NULL or XP_NONE where nothing is known. */
 const char *xp_process_name(const struct xp_processes *processes, uint32_t pid, uint64_t time, struct xp_span *span);
@@ -53,6 +59,28 @@ static inline const char *xp_file_identity(const struct xp_processes *processes,
 	return strchr(xp_file_path(processes, file), 0) + 1;
 }
 
+/* sightings.c: what looks into passive guests have found behind each page-table root. */
+struct xp_sighting {
+	uint64_t from, until; /* XP_FOREVER while it is still there */
+	uint32_t pid, name;
+	struct xp_mapping mapping; /* empty for the process itself */
+	uint32_t earlier;	   /* of the same root, or XP_NONE */
+};
+
+struct xp_sightings {
+	struct xp_interner ids, roots, horizons; /* each by domain too */
+	XP_VECTOR(struct xp_sighting) items;
+};
+
+bool xp_sightings_apply(struct xp_sightings *sightings, struct xp_processes *processes, const struct xp_fact *fact);
+/* The mapping that held the address or, for an address of 0, the process. Both a look before and one after must agree.
+ */
+const struct xp_sighting *xp_sighting_at(const struct xp_sightings *sightings, const struct xp_processes *processes,
+					 const struct xp_site *site, uint64_t address, uint64_t time,
+					 struct xp_span *span);
+bool xp_was_introspected(const struct xp_sightings *sightings, uint16_t domain);
+void xp_sightings_free(struct xp_sightings *sightings);
+
 /* host.c */
 struct xp_host_domain {
 	uint16_t id;
@@ -69,7 +97,7 @@ struct xp_host_event {
 };
 
 struct xp_host {
-	char source[16], cpu_model[64], xen_build_id[XP_IDENTITY_SIZE];
+	char source[16], cpu_model[64], cpu_vendor[16], xen_build_id[XP_IDENTITY_SIZE];
 	uint16_t domain; /* where the recorder ran */
 	uint64_t cpu_khz;
 	unsigned int depth, flags, separate;
@@ -81,6 +109,10 @@ struct xp_host {
 	XP_VECTOR(struct xp_table *) tables;
 	struct xp_interner notes;
 	struct xp_processes processes;
+	struct xp_sightings sightings;
+	struct xp_interner guest_roots; /* "DOMAIN=DIRECTORY" */
+	uint64_t unix_time;
+	char *image_filter; /* opcontrol's list, or NULL */
 };
 
 /* False only if it is out of memory. */

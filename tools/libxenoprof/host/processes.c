@@ -37,21 +37,29 @@ static bool insert(struct xp_processes *processes, uint32_t pid, const struct ch
 	return true;
 }
 
-static bool apply_mapping(struct xp_processes *processes, const struct xp_fact *fact)
+uint32_t xp_processes_file(struct xp_processes *processes, uint16_t domain, const char *path, const char *identity)
 {
 	struct xp_buffer key = {0};
 
-	xp_put_string(&key, fact->texts[0]);
-	xp_put_string(&key, fact->texts[1]);
+	xp_put_string(&key, path);
+	xp_put_string(&key, identity);
+	xp_put(&key, &domain, sizeof(domain));
 
 	const uint32_t file = key.failed ? XP_NONE : xp_intern(&processes->files, key.data, key.size);
+
+	xp_buffer_free(&key);
+	return file;
+}
+
+static bool apply_mapping(struct xp_processes *processes, const struct xp_fact *fact)
+{
+	const uint32_t file = xp_processes_file(processes, XP_OWN_FILES, fact->texts[0], fact->texts[1]);
 	const struct change change = {
 		.time = fact->mapping.time,
 		.kind = MAPPED,
 		.mapping = {fact->mapping.start, fact->mapping.end, fact->mapping.offset, file},
 	};
 
-	xp_buffer_free(&key);
 	return file != XP_NONE && insert(processes, (uint32_t)fact->mapping.pid, &change);
 }
 
@@ -93,7 +101,7 @@ static void seek(struct walk *walk, uint32_t pid, uint64_t time, struct xp_span 
 	const uint32_t index = xp_intern_find(&walk->processes->pids, &pid, sizeof(pid));
 
 	walk->first = walk->next = NULL;
-	if (index >= walk->processes->items.count)
+	if (index >= walk->processes->items.count || !walk->processes->items.items[index].changes.count)
 		return;
 
 	const struct change *changes = walk->processes->items.items[index].changes.items;
@@ -116,9 +124,8 @@ static void seek(struct walk *walk, uint32_t pid, uint64_t time, struct xp_span 
 	walk->next = changes + low;
 }
 
-static struct walk begin_walk(const struct xp_processes *processes, uint32_t pid, uint64_t time, struct xp_span *span)
+bool xp_processes_are_blind(const struct xp_processes *processes, uint64_t time, struct xp_span *span)
 {
-	struct walk walk = {.processes = processes};
 	bool blind = false;
 
 	xp_each (gap, &processes->blind) {
@@ -126,7 +133,14 @@ static struct walk begin_walk(const struct xp_processes *processes, uint32_t pid
 		xp_span_split(span, time, gap->last + 1);
 		blind |= time >= gap->from && time <= gap->last;
 	}
-	if (!blind)
+	return blind;
+}
+
+static struct walk begin_walk(const struct xp_processes *processes, uint32_t pid, uint64_t time, struct xp_span *span)
+{
+	struct walk walk = {.processes = processes};
+
+	if (!xp_processes_are_blind(processes, time, span))
 		seek(&walk, pid, time, span);
 	return walk;
 }
@@ -176,6 +190,23 @@ const struct xp_mapping *xp_process_mapping(const struct xp_processes *processes
 		if (change->kind == MAPPED && address >= change->mapping.start && address < change->mapping.end)
 			return &change->mapping;
 	return NULL;
+}
+
+void xp_processes_forget_before(struct xp_processes *processes, uint64_t time)
+{
+	processes->blind.count = 0;
+	xp_each (process, &processes->items) {
+		size_t kept = 0;
+
+		xp_each (change, &process->changes)
+			if (change->time >= time)
+				process->changes.items[kept++] = *change;
+		process->changes.count = kept;
+		if (!kept) {
+			free(process->changes.items);
+			*process = (struct xp_process){0};
+		}
+	}
 }
 
 void xp_processes_free(struct xp_processes *processes)

@@ -28,10 +28,12 @@ struct xp_listener {
 	void *context;
 };
 
-/* Symbol files: ELF, System.map or a copy of /proc/kallsyms. */
+/* Symbol files: ELF, vmlinuz, System.map or a copy of /proc/kallsyms, compressed or not. */
 struct xp_images {
 	const char *xen;
-	const char *const *kernels; /* "DOMAIN=FILE", ending with NULL */
+	const char *const *kernels;	/* "DOMAIN=FILE", ending with NULL */
+	const char *const *guest_roots; /* "DOMAIN=DIRECTORY": its root file system; ending with NULL */
+	const char *symfs;		/* for reports: no image is opened outside this directory */
 };
 
 /* Recording */
@@ -47,6 +49,13 @@ enum xp_separation {
 	XP_SEPARATE_THREAD = 1 << 2,
 	XP_SEPARATE_CPU = 1 << 3,
 	XP_SEPARATE_DOMAIN = 1 << 4,
+};
+
+enum xp_source_kind {
+	XP_SOURCE_AUTO,	 /* the best that this host allows */
+	XP_SOURCE_XEN,	 /* the hypervisor extension */
+	XP_SOURCE_POLL,	 /* an unpatched Xen */
+	XP_SOURCE_LINUX, /* perf_event */
 };
 
 /* A list of domains is ids and names between commas. */
@@ -65,6 +74,11 @@ struct xp_record_options {
 	unsigned int separate;	/* enum xp_separation: opreport's default layout */
 	unsigned int cpu_ring_samples, vcpu_ring_samples;
 	struct xp_listener listener;
+	enum xp_source_kind source;
+	bool children_only;	  /* for the linux source: only the programs that the caller starts from now on */
+	bool introspect;	  /* read passive guests' symbols and processes from their memory */
+	bool exits;		  /* trace VM exits and hypercalls too */
+	const char *image_filter; /* a list of the only binaries that opreport is to show */
 };
 
 struct xp_totals {
@@ -85,7 +99,7 @@ bool xp_recorder_is_sampling(const struct xp_recorder *recorder);
 /* Wait until there is work, fd (or -1) is readable or the time is up; then do the work. */
 bool xp_recorder_step(struct xp_recorder *recorder, int fd, int timeout_ms, struct xp_error *error);
 bool xp_recorder_flush(struct xp_recorder *recorder, struct xp_error *error);
-/* Finish the file, and go on in another. */
+/* Finish the file, and go on in another. Sampling goes on throughout. */
 bool xp_recorder_rotate(struct xp_recorder *recorder, const char *output, struct xp_error *error);
 /* Of the current file, as of the last flush. */
 struct xp_totals xp_recorder_totals(const struct xp_recorder *recorder);
@@ -103,24 +117,49 @@ bool xp_write_diagnosis(FILE *out, bool self_test, struct xp_error *error);
 
 bool xp_is_recording(const char *path);
 
-enum xp_format { XP_FORMAT_TABLE, XP_FORMAT_JSON, XP_FORMAT_FOLDED };
+enum xp_format {
+	XP_FORMAT_TABLE,
+	XP_FORMAT_JSON,
+	XP_FORMAT_FOLDED,
+	XP_FORMAT_CSV,
+	XP_FORMAT_HTML,
+	XP_FORMAT_PPROF,
+	XP_FORMAT_TRACE
+};
 
 struct xp_report_options {
 	const char *input;
 	enum xp_format format;
-	const char *keys; /* of domain, vcpu, cpu, mode, process, image, symbol, event */
+	const char *keys; /* of domain, vcpu, cpu, mode, process, image, symbol, line, event */
 	const char *domains;
 	const char *time;      /* "FROM,TO" in seconds from the start; either may be empty */
 	unsigned int max_rows; /* of a table */
 	struct xp_images images;
-	struct xp_listener listener; /* for formats that have no place for notices */
+	struct xp_listener listener;		/* for formats that have no place for notices */
+	bool colour;				/* of a table */
+	void (*progress)(unsigned int percent); /* or NULL */
 };
 
 struct xp_report;
 
 struct xp_report *xp_report_open(const struct xp_report_options *options, struct xp_error *error);
-bool xp_report_write(const struct xp_report *report, FILE *out, struct xp_error *error);
+bool xp_report_write(struct xp_report *report, FILE *out, struct xp_error *error);
 void xp_report_close(struct xp_report *report);
+
+/* What has grown and shrunk from options->input to later: as a table, JSON or CSV. */
+bool xp_write_diff(const struct xp_report_options *options, const char *later, FILE *out, struct xp_error *error);
+
+struct xp_exits_options {
+	struct xp_report_options report; /* the keys are domain, vcpu, reason, msr, port, mmio, hypercall and symbol */
+	const char *vendor;		 /* "amd" or "intel", where the input does not say */
+	uint64_t cpu_hz;		 /* likewise */
+};
+
+/* VM exits, from a recording or a file of xentrace's: as a table, JSON or CSV. */
+bool xp_write_exits(const struct xp_exits_options *options, FILE *out, struct xp_error *error);
+
+/* Pack the input with all that its reports need, into a directory or, if it is named like one, a tar file. */
+bool xp_write_archive(const struct xp_report_options *options, const char *output, struct xp_error *error);
 
 /* Samples as text, one a line: TIME_NS CPU DOMAIN VCPU MODE ADDRESS... */
 bool xp_write_script(const char *input, FILE *out, const struct xp_listener *listener, struct xp_error *error);
@@ -135,8 +174,13 @@ struct xp_opreport_options {
 	bool symbols, details, callgraph, long_filenames, no_header;
 	double threshold; /* least percentage to show */
 	struct xp_listener listener;
+	bool addresses, debug_info, accumulated, reverse, global_percent, exclude_dependent, mangled, xml;
+	const char *sort, *include_symbols, *exclude_symbols, *image_paths; /* lists too */
+	const char *root;
 };
 
 bool xp_write_opreport(const struct xp_opreport_options *options, FILE *out, struct xp_error *error);
+/* Archive the whole of the one profile that the options choose. */
+bool xp_write_oparchive(const struct xp_opreport_options *options, const char *directory, struct xp_error *error);
 
 #endif

@@ -1,75 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* opreport's fields, its header, and its summary by image. */
+/* opreport's header, and its summary by image. */
 #include <inttypes.h>
 
+#include "formats/formats.h"
 #include "opreport/opreport.h"
 
-enum { ADDRESS_WIDTH = 9, PERCENT_WIDTH = 9, IMAGE_WIDTH = 25, TITLE_WIDTH = 17 };
-
-const char *xp_op_percent(char text[16], uint64_t samples, uint64_t total)
-{
-	const double percent = xp_percent(samples, total);
-
-	if (!samples)
-		snprintf(text, 16, "%7d", 0);
-	else if (percent <= 0.001)
-		snprintf(text, 16, "%7.1e", percent);
-	else
-		snprintf(text, 16, "%7.*f", percent >= 99.99995 ? 3 : 4, percent);
-	return text;
-}
-
-const char *xp_op_image(const struct xp_sheet *sheet, uint32_t image)
-{
-	const char *path = xp_profile_string(&sheet->profile, image);
-
-	return sheet->options->long_filenames ? path : xp_basename(path);
-}
-
-static void write_field(FILE *out, const char *text, size_t width)
-{
-	xp_write_padded(out, text, width - 1);
-	fputc(' ', out);
-}
-
-void xp_write_op_figures(const struct xp_sheet *sheet, uint64_t samples, uint64_t total)
-{
-	char text[16];
-
-	fprintf(sheet->out, "%-*" PRIu64 " ", XP_OP_SAMPLES_WIDTH - 1, samples);
-	write_field(sheet->out, xp_op_percent(text, samples, total), PERCENT_WIDTH);
-}
-
-void xp_write_op_image(const struct xp_sheet *sheet, uint32_t image)
-{
-	write_field(sheet->out, xp_op_image(sheet, image), IMAGE_WIDTH);
-}
-
-const char *xp_op_symbol(const struct xp_sheet *sheet, uint32_t symbol)
-{
-	return symbol ? xp_profile_string(&sheet->profile, symbol) : "(no symbols)";
-}
-
-void xp_write_op_titles(const struct xp_sheet *sheet, bool images, bool apps)
-{
-	if (sheet->options->no_header)
-		return;
-	if (sheet->options->details)
-		write_field(sheet->out, "vma", ADDRESS_WIDTH);
-	for (size_t i = 0; i < sheet->columns.count; i++) {
-		write_field(sheet->out, "samples", XP_OP_SAMPLES_WIDTH);
-		write_field(sheet->out, "%", PERCENT_WIDTH);
-	}
-	if (images)
-		write_field(sheet->out, "image name", IMAGE_WIDTH);
-	if (apps)
-		write_field(sheet->out, "app name", IMAGE_WIDTH);
-	fputs("symbol name\n", sheet->out);
-}
+enum { TITLE_WIDTH = 17 };
 
 static void write_event(const struct xp_sheet *sheet, uint32_t index)
 {
-	const struct xp_host_event *event = &sheet->profile.events.items[index].event;
+	const struct xp_host_event *event = &sheet->profile->events.items[index].event;
 
 	if (event->source == XENOPROF_SOURCE_PMU)
 		fprintf(sheet->out,
@@ -82,7 +22,7 @@ static void write_event(const struct xp_sheet *sheet, uint32_t index)
 
 void xp_write_op_header(const struct xp_sheet *sheet)
 {
-	const struct xp_profile *profile = &sheet->profile;
+	const struct xp_profile *profile = sheet->profile;
 	const uint32_t first_event = profile->rows.items[0].key.of[XP_KEY_EVENT];
 
 	fprintf(sheet->out, "CPU: %s, speed %" PRIu64 " MHz (estimated)\n",
@@ -97,8 +37,9 @@ void xp_write_op_header(const struct xp_sheet *sheet)
 			write_event(sheet, column->value);
 		else if (sheet->axis == XP_KEY_CPU)
 			fprintf(sheet->out, "Samples on CPU %u\n", column->value);
-		else if (sheet->axis == XP_KEY_TID)
-			fprintf(sheet->out, "Processes with a thread ID of %u\n", column->value);
+		else if (sheet->axis == XP_KEY_TID || sheet->axis == XP_KEY_PID)
+			fprintf(sheet->out, "Processes with a thread %sID of %u\n",
+				sheet->axis == XP_KEY_PID ? "group " : "", column->value);
 		else if (domain)
 			fprintf(sheet->out, "Samples in domain %u%s%s\n", column->value, domain->name ? ", " : "",
 				xp_profile_string(profile, domain->name));
@@ -119,9 +60,12 @@ static void write_summary_titles(const struct xp_sheet *sheet, const char *inden
 
 		if (sheet->axis != XP_KEY_EVENT) {
 			snprintf(title, sizeof(title), "%s:%u",
-				 sheet->axis == XP_KEY_TID ? "tid" : xp_key_names[sheet->axis], column->value);
+				 sheet->axis == XP_KEY_TID   ? "tid"
+				 : sheet->axis == XP_KEY_PID ? "tgid"
+							     : xp_key_names[sheet->axis],
+				 column->value);
 		} else {
-			const struct xp_host_event *event = &sheet->profile.events.items[column->value].event;
+			const struct xp_host_event *event = &sheet->profile->events.items[column->value].event;
 
 			snprintf(title, sizeof(title), "%s:%" PRIu64,
 				 event->source == XENOPROF_SOURCE_PMU ? event->name : "TIMER",
@@ -143,7 +87,7 @@ static void write_summary_titles(const struct xp_sheet *sheet, const char *inden
 static void write_summary_line(const struct xp_lines *lines, uint32_t line, const uint64_t *totals, const char *indent)
 {
 	const struct xp_sheet *sheet = lines->sheet;
-	char text[16];
+	char text[32];
 
 	fputs(indent, sheet->out);
 	for (size_t i = 0; i < sheet->columns.count; i++)
@@ -164,7 +108,7 @@ static void write_dependents(const struct xp_lines *parts, uint32_t app, const u
 	write_summary_titles(parts->sheet, "\t");
 	xp_each (line, &parts->order)
 		if (xp_line_key(parts, *line)->app == app)
-			write_summary_line(parts, *line, totals, "\t");
+			write_summary_line(parts, *line, parts->sheet->options->global_percent ? NULL : totals, "\t");
 }
 
 bool xp_write_op_summary(const struct xp_sheet *sheet)
@@ -172,16 +116,20 @@ bool xp_write_op_summary(const struct xp_sheet *sheet)
 	struct xp_lines apps = {.sheet = sheet}, parts = {.sheet = sheet};
 	bool ok = true;
 
-	xp_each (cell, &sheet->cells)
-		ok = ok && xp_lines_add(&apps, cell, (struct xp_line_key){.app = cell->app, .image = cell->app}) &&
-		     xp_lines_add(&parts, cell, (struct xp_line_key){.app = cell->app, .image = cell->image});
+	xp_each (cell, &sheet->cells) {
+		const uint32_t app = cell->function.app;
+
+		ok = ok &&
+		     xp_lines_add(&apps, (struct xp_line_key){.app = app, .image = app}, cell->column, cell->samples) !=
+			     XP_NONE &&
+		     xp_lines_add(&parts, (struct xp_line_key){.app = app, .image = cell->function.image}, cell->column,
+				  cell->samples) != XP_NONE;
+	}
 	if (ok) {
-		xp_lines_sort(&apps);
-		xp_lines_sort(&parts);
+		xp_lines_arrange(&apps);
+		xp_lines_arrange(&parts);
 		write_summary_titles(sheet, "");
 		xp_each (line, &apps.order) {
-			if (!xp_line_passes(&apps, *line))
-				continue;
 			write_summary_line(&apps, *line, NULL, "");
 			write_dependents(&parts, xp_line_key(&apps, *line)->app, xp_line_counts(&apps, *line));
 		}

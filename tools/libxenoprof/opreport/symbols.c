@@ -1,128 +1,83 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* opreport -l and -d: the list of functions, and of the addresses in each. */
-#include <inttypes.h>
-
 #include "opreport/opreport.h"
 
 enum { BUNDLE_SIZE = 16, SLOT_STEP = 4 };
 
-static void write_symbol_line(const struct xp_lines *lines, uint32_t line)
+/* In the key of a detail, the symbol is its function's line. */
+static int compare_details(const void *left, const void *right, void *details)
 {
-	const struct xp_sheet *sheet = lines->sheet;
-	const struct xp_line_key *key = xp_line_key(lines, line);
+	const struct xp_line_key *a = xp_line_key(details, *(const uint32_t *)left),
+				 *b = xp_line_key(details, *(const uint32_t *)right);
 
-	for (size_t i = 0; i < sheet->columns.count; i++)
-		xp_write_op_figures(sheet, xp_line_counts(lines, line)[i], sheet->columns.items[i].total);
-	if (sheet->has_dependents)
-		xp_write_op_image(sheet, key->image);
-	if (sheet->several_apps)
-		xp_write_op_image(sheet, key->app);
-
-	/* With no column for the image, a nameless row would say nothing at all. */
-	if (!key->symbol && !sheet->has_dependents && !sheet->several_apps)
-		fprintf(sheet->out, "%s ", xp_op_image(sheet, key->image));
-	fprintf(sheet->out, "%s\n", xp_op_symbol(sheet, key->symbol));
+	return a->symbol != b->symbol ? XP_ORDER(a->symbol, b->symbol) : XP_ORDER(a->address, b->address);
 }
 
-static const struct xp_place *place_of(const struct xp_lines *details, uint32_t line)
+/* The value of each function's key is where its details begin in their order. */
+static void order_details(struct xp_lines *functions, struct xp_lines *details, struct xp_layout *layout)
 {
-	return xp_interned_key(&details->sheet->profile.places, xp_line_key(details, line)->place);
-}
+	if (details->order.count)
+		qsort_r(details->order.items, details->order.count, sizeof(uint32_t), compare_details, details);
+	for (size_t i = details->order.count; i--;) {
+		const struct xp_line_key *key = xp_line_key(details, details->order.items[i]);
 
-static uint32_t function_line(const struct xp_lines *functions, const struct xp_lines *details, uint32_t line)
-{
-	struct xp_line_key key = *xp_line_key(details, line);
-
-	key.place = 0;
-	return xp_intern_find(&functions->keys, &key, sizeof(key));
-}
-
-struct listing {
-	struct xp_lines functions, details;
-	int digits;
-};
-
-/* By the rank of their function, which is its key's value, and then by address. */
-static int compare_details(const void *left, const void *right, void *context)
-{
-	const struct listing *listing = context;
-	const struct xp_interned *functions = listing->functions.keys.entries.items;
-	const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	const int order = XP_ORDER(functions[function_line(&listing->functions, &listing->details, a)].value,
-				   functions[function_line(&listing->functions, &listing->details, b)].value);
-
-	return order ? order
-		     : XP_ORDER(place_of(&listing->details, a)->address, place_of(&listing->details, b)->address);
-}
-
-static void write_detail(const struct listing *listing, uint32_t line, const uint64_t *totals)
-{
-	const struct xp_sheet *sheet = listing->details.sheet;
-	const uint64_t address = place_of(&listing->details, line)->address;
-	const uint64_t in_bundle = sheet->profile.is_ia64 ? address % BUNDLE_SIZE : 0;
-	char text[16];
-
-	fprintf(sheet->out, "  %0*" PRIx64, listing->digits, address - in_bundle);
-	for (size_t i = 0; i < sheet->columns.count; i++) {
-		const uint64_t samples = xp_line_counts(&listing->details, line)[i];
-
-		fprintf(sheet->out, "%s%-*" PRIu64 " %s", i ? "  " : " ", XP_OP_SAMPLES_WIDTH - 1, samples,
-			xp_op_percent(text, samples, totals[i]));
+		functions->keys.entries.items[key->symbol].value = i;
+		layout->digits = key->address > UINT32_MAX ? 16 : layout->digits;
 	}
-	if (sheet->profile.is_ia64)
-		fprintf(sheet->out, "  slot %u", (unsigned int)(in_bundle / SLOT_STEP));
-	fputc('\n', sheet->out);
 }
 
-static void write_with_details(struct listing *listing)
+static void write_details(const struct xp_layout *layout, const struct xp_lines *functions,
+			  const struct xp_lines *details, uint32_t function, uint64_t *running)
 {
-	struct xp_lines *functions = &listing->functions, *details = &listing->details;
-	uint32_t previous = XP_NONE;
+	const struct xp_sheet *sheet = layout->sheet;
 
-	listing->digits = 8;
-	xp_each (line, &details->order)
-		listing->digits = place_of(details, *line)->address > UINT32_MAX ? 16 : listing->digits;
-	xp_each (line, &functions->order)
-		functions->keys.entries.items[*line].value = (uint64_t)(line - functions->order.items);
-	qsort_r(details->order.items, details->order.count, sizeof(uint32_t), compare_details, listing);
+	memset(running, 0, sheet->columns.count * sizeof(*running));
+	for (size_t i = functions->keys.entries.items[function].value; i < details->order.count; i++) {
+		struct xp_line_key key = *xp_line_key(details, details->order.items[i]);
+		const uint64_t in_bundle = sheet->profile->is_ia64 ? key.address % BUNDLE_SIZE : 0;
 
-	xp_each (line, &details->order) {
-		const uint32_t function = function_line(functions, details, *line);
-
-		if (!xp_line_passes(functions, function))
-			continue;
-		if (function != previous) {
-			fprintf(functions->sheet->out, "%0*" PRIx64 " ", listing->digits,
-				place_of(details, *line)->function);
-			write_symbol_line(functions, function);
-		}
-		write_detail(listing, *line, xp_line_counts(functions, function));
-		previous = function;
+		if (key.symbol != function)
+			break;
+		key.address -= in_bundle;
+		fputs("  ", sheet->out);
+		xp_write_op_line(layout, &key,
+				 (struct xp_figures){xp_line_counts(details, details->order.items[i]),
+						     xp_line_counts(functions, function), running},
+				 NULL);
+		fprintf(sheet->out, sheet->profile->is_ia64 ? "  slot %u\n" : "\n",
+			(unsigned int)(in_bundle / SLOT_STEP));
 	}
 }
 
 bool xp_write_op_symbols(const struct xp_sheet *sheet)
 {
-	struct listing listing = {.functions.sheet = sheet, .details.sheet = sheet};
-	bool ok = true;
+	struct xp_lines functions = {.sheet = sheet}, details = {.sheet = sheet};
+	uint64_t *running = calloc(2 * sheet->columns.count + 1, sizeof(*running));
+	bool ok = running;
 
-	xp_each (cell, &sheet->cells)
-		ok = ok &&
-		     xp_lines_add(&listing.functions, cell,
-				  (struct xp_line_key){cell->app, cell->image, cell->symbol, 0}) &&
+	xp_each (cell, &sheet->cells) {
+		struct xp_line_key place = cell->place;
+
+		place.symbol = xp_lines_add(&functions, cell->function, cell->column, cell->samples);
+		ok = ok && place.symbol != XP_NONE &&
 		     (!sheet->options->details ||
-		      xp_lines_add(&listing.details, cell,
-				   (struct xp_line_key){cell->app, cell->image, cell->symbol, cell->place}));
-	if (ok) {
-		xp_lines_sort(&listing.functions);
-		xp_write_op_titles(sheet, sheet->has_dependents, sheet->several_apps);
-		if (listing.details.order.count)
-			write_with_details(&listing);
-		xp_each (line, &listing.functions.order)
-			if (!sheet->options->details && xp_line_passes(&listing.functions, *line))
-				write_symbol_line(&listing.functions, *line);
+		      xp_lines_add(&details, place, cell->column, cell->samples) != XP_NONE);
 	}
-	xp_lines_free(&listing.functions);
-	xp_lines_free(&listing.details);
+	if (ok) {
+		xp_lines_arrange(&functions);
+
+		struct xp_layout layout = xp_op_layout(&functions);
+
+		order_details(&functions, &details, &layout);
+		xp_write_op_titles(&layout);
+		xp_each (line, &functions.order) {
+			xp_write_op_line(&layout, xp_line_key(&functions, *line),
+					 (struct xp_figures){xp_line_counts(&functions, *line), NULL, running}, "");
+			write_details(&layout, &functions, &details, *line, running + sheet->columns.count);
+		}
+	}
+	xp_lines_free(&functions);
+	xp_lines_free(&details);
+	free(running);
 	return ok;
 }

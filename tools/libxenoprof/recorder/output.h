@@ -8,17 +8,21 @@
 /* The recording being written, and the host as told so far. */
 struct xp_output {
 	struct xp_writer *writer;
+	struct xp_writer *outgoing;  /* during a rotation: the file that still takes the samples, and facts too */
+	XP_VECTOR(uint64_t) written; /* samples, by CPU */
 	struct xp_host host;
 	struct xp_listener listener;
 	bool out_of_memory;
 };
 
 void xp_emit_fact(struct xp_output *output, const struct xp_fact *fact);
+void xp_emit_sample(struct xp_output *output, const struct xp_sample *sample, const struct xp_site *site);
+void xp_emit_event(struct xp_output *output, unsigned int id, const struct xp_host_event *event);
 /* Takes the table over, and returns its id; 0 for NULL. */
 uint64_t xp_emit_table(struct xp_output *output, struct xp_table *table);
 /* Tell the user now, and every report later. */
 void xp_emit_note(struct xp_output *output, const char *format, ...) XP_PRINTF(2);
-/* Write the tables and notes again, for a new file. */
+/* Write the events, tables and notes again, for a new file. */
 void xp_emit_again(struct xp_output *output);
 
 struct xp_source;
@@ -29,6 +33,8 @@ struct xp_source_ops {
 				  struct xp_error *error);
 	/* Emit the facts that a new file must begin with. */
 	void (*describe)(struct xp_source *source);
+	/* Learn all that is needed to name the samples so far; it may take a while. */
+	void (*settle)(struct xp_source *source);
 	bool (*add_domains)(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error);
 	bool (*start)(struct xp_source *source, struct xp_error *error);
 	bool (*stop)(struct xp_source *source, struct xp_error *error);
@@ -41,6 +47,11 @@ struct xp_source_ops {
 	void (*close)(struct xp_source *source);
 };
 
-extern const struct xp_source_ops xp_xen_source;
+extern const struct xp_source_ops xp_xen_source, xp_poll_source, xp_linux_source;
+
+/* source/choose.c */
+const struct xp_source_ops *xp_choose_source(const struct xp_record_options *options, struct xp_output *output,
+					     struct xp_error *error);
+bool xp_runs_in_dom0(void);
 
 #endif

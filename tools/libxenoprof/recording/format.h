@@ -25,8 +25,8 @@ struct xp_chunk_header {
 	uint32_t kind;
 	uint32_t stored_size, raw_size;
 	uint64_t first_time, last_time; /* of its samples */
-	uint64_t domains;		/* bit (id % 64) for each domain among them */
-	uint32_t nr_samples, reserved;
+	uint64_t domains;		/* bit (id % 64) for each domain with a busy sample among them */
+	uint32_t nr_samples, nr_idle;
 	uint32_t payload_crc, header_crc;
 };
 
@@ -40,6 +40,7 @@ static inline struct xp_chunk_header xp_chunk_byte_order(struct xp_chunk_header 
 	header.last_time = htole64(header.last_time);
 	header.domains = htole64(header.domains);
 	header.nr_samples = htole32(header.nr_samples);
+	header.nr_idle = htole32(header.nr_idle);
 	header.payload_crc = htole32(header.payload_crc);
 	return header;
 }

@@ -134,7 +134,9 @@ static void lose_facts(struct xp_reader *reader, uint64_t from, uint64_t until, 
 	const struct xp_fact blind = {.kind = XP_FACT_BLIND, .blind = {.from = time, .until = XP_FOREVER}};
 
 	report_damage(reader, from, until, "programs go unnamed from there on");
-	reader->out_of_memory |= !visitor->fact(visitor->context, &blind);
+	reader->out_of_memory |=
+		!visitor->fact(visitor->context, &blind) ||
+		(visitor->trace && !visitor->trace(visitor->context, &(struct xp_cursor){.failed = true}));
 }
 
 static void read_chunk(struct xp_reader *reader, const struct chunk *chunk, uint64_t time,
@@ -150,7 +152,14 @@ static void read_chunk(struct xp_reader *reader, const struct chunk *chunk, uint
 		if (cursor.failed)
 			lose_facts(reader, chunk->offset, end_of(chunk), time, visitor);
 		break;
+	case XP_CHUNK_TRACE:
+		if (visitor->trace && !unpack(reader, chunk, &cursor))
+			report_damage(reader, chunk->offset, end_of(chunk), "trace records");
+		reader->out_of_memory |= visitor->trace && !visitor->trace(visitor->context, &cursor);
+		break;
 	case XP_CHUNK_SYMBOLS:
+		if (!visitor->symbols)
+			break;
 		if (unpack(reader, chunk, &cursor))
 			reader->out_of_memory = !visitor->symbols(visitor->context, &cursor);
 		if (cursor.failed)
@@ -163,6 +172,8 @@ static void read_chunk(struct xp_reader *reader, const struct chunk *chunk, uint
 		reader->out_of_memory |= !kept;
 		reader->summary.settled = false;
 		reader->summary.first_time = MIN(reader->summary.first_time, chunk->header.first_time);
+		reader->summary.indexed += chunk->header.nr_samples;
+		reader->summary.last_time = MAX(reader->summary.last_time, chunk->header.last_time);
 		break;
 	default:
 		break;
@@ -326,14 +337,11 @@ static bool read_samples(struct xp_reader *reader, const struct chunk *chunk)
 	if (!nr_sites || !read_sites(reader, &sites, nr_sites))
 		return false;
 
-	batch->samples.count = 0;
-	for (uint32_t i = 0; i < chunk->header.nr_samples; i++) {
-		struct xp_sample *sample = xp_push(&batch->samples);
-
-		if (!sample) {
-			reader->out_of_memory = true;
-			return false;
-		}
+	if (!xp_resize(&batch->samples, chunk->header.nr_samples)) {
+		reader->out_of_memory = true;
+		return false;
+	}
+	xp_each (sample, &batch->samples) {
 		sample->site = (uint32_t)xp_get_bounded(&indexes, nr_sites - 1);
 		sample->cpu = (uint16_t)xp_get_bounded(&cpus, UINT16_MAX);
 		sample->vcpu = (uint16_t)xp_get_bounded(&vcpus, UINT16_MAX);
@@ -342,16 +350,24 @@ static bool read_samples(struct xp_reader *reader, const struct chunk *chunk)
 	return !indexes.failed && !cpus.failed && !vcpus.failed && !times.failed;
 }
 
-bool xp_reader_next(struct xp_reader *reader, uint64_t from, uint64_t until, const struct xp_batch **batch,
+bool xp_reader_next(struct xp_reader *reader, struct xp_chunk_filter filter, const struct xp_batch **batch,
 		    struct xp_error *error)
 {
 	*batch = NULL;
 	while (!*batch && reader->next_chunk < reader->sample_chunks.count) {
 		const struct chunk *chunk = &reader->sample_chunks.items[reader->next_chunk++];
-		const bool wanted =
-			chunk->header.last_time >= from && (chunk->header.first_time < until || until == XP_FOREVER);
+		const struct xp_chunk_header *header = &chunk->header;
+		const bool endless = filter.until == XP_FOREVER;
+		const bool within = header->first_time >= filter.from && (header->last_time < filter.until || endless);
+		const bool only_idle = within && filter.domains != UINT64_MAX && !(header->domains & filter.domains);
+		const bool wanted = header->last_time >= filter.from &&
+				    (header->first_time < filter.until || endless) && !only_idle;
 		char what[32];
 
+		if (only_idle) {
+			reader->summary.skipped += header->nr_samples;
+			reader->summary.idle_skipped += MIN(header->nr_idle, header->nr_samples);
+		}
 		if (!wanted || read_samples(reader, chunk)) {
 			reader->summary.stored += chunk->header.nr_samples;
 			*batch = wanted ? &reader->batch : NULL;

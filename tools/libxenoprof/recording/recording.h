@@ -17,9 +17,10 @@ extern const char *const xp_mode_names[XENOPROF_MODE_IDLE + 1];
 enum xp_site_flag {
 	XP_NO_ADDRESS = 1 << 0,
 	XP_HAS_TASK = 1 << 1,
-	XP_STACK_CUT = 1 << 2,	    /* the outermost callers are missing */
-	XP_STACK_UNJOINED = 1 << 3, /* Xen's stack only: the guest had moved on */
-	XP_STACK_GUESSED = 1 << 4,  /* in part by frame pointers, with no tables to confirm them */
+	XP_STACK_CUT = 1 << 2,	       /* the outermost callers are missing */
+	XP_STACK_UNJOINED = 1 << 3,    /* Xen's stack only: the guest had moved on */
+	XP_STACK_GUESSED = 1 << 4,     /* in part by frame pointers, with no tables to confirm them */
+	XP_STACK_APPROXIMATE = 1 << 5, /* read while the guest ran on */
 };
 
 /*
@@ -72,21 +73,28 @@ enum xp_fact_kind {
 	XP_FACT_MAPPING,
 	XP_FACT_BLIND,
 	XP_FACT_NOTE,
+	XP_FACT_SEEN,
+	XP_FACT_UNSEEN,
+	XP_FACT_LOOKED,
+	XP_FACT_GUEST_ROOT,
+	XP_FACT_IMAGE_FILTER,
 };
 
 enum xp_host_flag {
 	XP_HOST_FRAME_POINTERS = 1 << 0,
 	XP_HOST_GUEST = 1 << 1,
 	XP_HOST_HIDE_XEN = 1 << 2,
-	XP_HOST_IA64 = 1 << 3
+	XP_HOST_IA64 = 1 << 3,
+	XP_HOST_NO_IDLE = 1 << 4, /* the source does not measure idle time */
 };
 enum xp_task_change { XP_TASK_SEEN, XP_TASK_FORKED, XP_TASK_EXECED, XP_TASK_RENAMED };
 
 struct xp_counts {
 	uint64_t cpu, taken, stored, lost, missed, filtered, sampling_ns, throttled_ns, error;
+	uint64_t held_ns; /* at most this long were vCPUs paused, to be read */
 };
 
-#define XP_FACT_NUMBERS 9
+#define XP_FACT_NUMBERS 10
 #define XP_FACT_TEXTS 4
 
 struct xp_fact {
@@ -115,19 +123,28 @@ struct xp_fact {
 		struct {
 			uint64_t from, until;
 		} blind; /* task and mapping facts of this time are missing */
+		struct {
+			uint64_t domain, id, time, root, pid, start, end, offset;
+		} seen; /* a guest's process (name), or with an end its mapping (path, identity) */
 	};
 	const char *texts[XP_FACT_TEXTS];
 };
 
-enum xp_chunk_kind { XP_CHUNK_FACTS = 1, XP_CHUNK_SYMBOLS, XP_CHUNK_SAMPLES };
+enum xp_chunk_kind { XP_CHUNK_FACTS = 1, XP_CHUNK_SYMBOLS, XP_CHUNK_SAMPLES, XP_CHUNK_TRACE };
 
 /* writer.c. A failure sticks, and comes back from the next flush. */
 struct xp_writer;
 
+/* A path below this is written in place. */
+#define XP_DESCRIPTOR_PATH "/proc/self/fd/"
+
 struct xp_writer *xp_writer_open(const char *path, struct xp_error *error);
 void xp_write_fact(struct xp_writer *writer, const struct xp_fact *fact);
 void xp_write_sample(struct xp_writer *writer, const struct xp_sample *sample, const struct xp_site *site);
-void xp_write_symbols(struct xp_writer *writer, const struct xp_buffer *encoded);
+/* For symbols and traces. */
+void xp_write_chunk(struct xp_writer *writer, enum xp_chunk_kind kind, const struct xp_buffer *content);
+/* Append the chunks of a recording as they are. */
+void xp_write_copy(struct xp_writer *writer, const char *path);
 bool xp_writer_flush(struct xp_writer *writer, struct xp_error *error);
 /* Give the file its name, and an earlier file there the name FILE.old. */
 bool xp_writer_publish(struct xp_writer *writer, struct xp_error *error);
@@ -147,16 +164,19 @@ static inline const struct xp_site *xp_batch_site(const struct xp_batch *batch, 
 	return (const void *)(batch->sites.data + batch->site_offsets.items[index]);
 }
 
-/* Each returns false only if it is out of memory. */
+/* Each returns false only if it is out of memory. symbols may be NULL. */
 struct xp_reader_visitor {
 	bool (*fact)(void *context, const struct xp_fact *fact);
 	bool (*symbols)(void *context, struct xp_cursor *encoded);
 	void *context;
+	bool (*trace)(void *context, struct xp_cursor *records); /* or NULL; a failed cursor stands for a gap */
 };
 
 struct xp_reader_summary {
-	uint64_t stored; /* in the chunks read so far */
-	uint64_t first_time;
+	uint64_t stored;		/* in the chunks read so far */
+	uint64_t indexed;		/* in all chunks */
+	uint64_t skipped, idle_skipped; /* in chunks that only their domains kept out */
+	uint64_t first_time, last_time;
 	bool settled; /* its counts are final */
 	bool damaged;
 };
@@ -166,8 +186,17 @@ struct xp_reader;
 /* Reads all but the samples. Damage is told to the listener and skipped. */
 struct xp_reader *xp_reader_open(const char *path, const struct xp_reader_visitor *visitor,
 				 const struct xp_listener *listener, struct xp_error *error);
-/* *batch is NULL at the end. Chunks wholly outside [from, until) are only counted. */
-bool xp_reader_next(struct xp_reader *reader, uint64_t from, uint64_t until, const struct xp_batch **batch,
+
+struct xp_chunk_filter {
+	uint64_t from, until;
+	uint64_t domains; /* XP_DOMAIN_BITs */
+};
+
+#define XP_DOMAIN_BIT(id) (UINT64_C(1) << ((id) % 64))
+#define XP_EVERY_CHUNK ((struct xp_chunk_filter){0, XP_FOREVER, UINT64_MAX})
+
+/* *batch is NULL at the end. Chunks with nothing that the filter wants are only counted. */
+bool xp_reader_next(struct xp_reader *reader, struct xp_chunk_filter filter, const struct xp_batch **batch,
 		    struct xp_error *error);
 const struct xp_reader_summary *xp_reader_summary(const struct xp_reader *reader);
 void xp_reader_close(struct xp_reader *reader);
@@ -179,13 +208,19 @@ struct xp_paths {
 
 /* The recordings of a file, a session directory or one of its profiles, oldest first. */
 bool xp_find_recordings(const char *input, struct xp_paths *paths, struct xp_error *error);
+bool xp_paths_add(struct xp_paths *paths, const char *path, struct xp_error *error);
 void xp_paths_free(struct xp_paths *paths);
 /* Make SESSION_DIR/samples/current, and name the next recording in it. */
 bool xp_next_recording(const char *session_dir, char path[PATH_MAX], struct xp_error *error);
 bool xp_session_reset(const char *session_dir, struct xp_error *error);
 bool xp_session_save(const char *session_dir, const char *name, struct xp_error *error);
+/* Remove a directory with all that is in it, following no link. One that is not there is no error. */
+bool xp_remove_tree(const char *path, struct xp_error *error);
 bool xp_make_directories(const char *path, struct xp_error *error);
 /* "DIRECTORY/NAME"; false if that is too long. */
 bool xp_join_path(char path[PATH_MAX], const char *directory, const char *name, struct xp_error *error);
+
+/* series.c: remove all but the last keep files, unless that is 0, and name the next. */
+bool xp_series_advance(const char *name, unsigned int keep, char next[PATH_MAX], struct xp_error *error);
 
 #endif

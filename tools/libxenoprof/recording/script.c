@@ -15,13 +15,6 @@ static bool note_event(void *context, const struct xp_fact *fact)
 	return true;
 }
 
-static bool skip_symbols(void *context, struct xp_cursor *encoded)
-{
-	(void)context;
-	(void)encoded;
-	return true;
-}
-
 static void write_batch(const struct xp_batch *batch, bool several_events, FILE *out)
 {
 	xp_each (sample, &batch->samples) {
@@ -44,14 +37,14 @@ bool xp_write_script(const char *input, FILE *out, const struct xp_listener *lis
 
 	for (size_t i = 0; ok && i < paths.names.count; i++) {
 		bool several_events = false;
-		const struct xp_reader_visitor visitor = {note_event, skip_symbols, &several_events};
+		const struct xp_reader_visitor visitor = {.fact = note_event, .context = &several_events};
 		struct xp_reader *reader = xp_reader_open(paths.names.items[i], &visitor, listener, error);
 		const struct xp_batch *batch;
 
 		ok = reader;
 		if (ok && !i)
 			fputs("# time_ns cpu domain vcpu mode addresses (hex)\n", out);
-		while (ok && (ok = xp_reader_next(reader, 0, XP_FOREVER, &batch, error)) && batch && !ferror(out))
+		while (ok && (ok = xp_reader_next(reader, XP_EVERY_CHUNK, &batch, error)) && batch && !ferror(out))
 			write_batch(batch, several_events, out);
 		xp_reader_close(reader);
 	}

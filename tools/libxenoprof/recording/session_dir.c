@@ -3,12 +3,15 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <ftw.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "recording/recording.h"
 
 #define CURRENT "samples/current"
+
+enum { OPEN_DIRECTORIES = 16 };
 
 bool xp_join_path(char path[PATH_MAX], const char *directory, const char *name, struct xp_error *error)
 {
@@ -23,7 +26,7 @@ static bool is_directory(const char *path)
 	return !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
-static bool add_path(struct xp_paths *paths, const char *path, struct xp_error *error)
+bool xp_paths_add(struct xp_paths *paths, const char *path, struct xp_error *error)
 {
 	char **slot = xp_push(&paths->names);
 
@@ -43,7 +46,7 @@ static bool list_profile(const char *directory, struct xp_paths *paths, struct x
 	char path[PATH_MAX];
 
 	for (int i = 0; i < count; i++) {
-		ok = ok && xp_join_path(path, directory, entries[i]->d_name, error) && add_path(paths, path, error);
+		ok = ok && xp_join_path(path, directory, entries[i]->d_name, error) && xp_paths_add(paths, path, error);
 		free(entries[i]);
 	}
 	free(entries);
@@ -52,6 +55,7 @@ static bool list_profile(const char *directory, struct xp_paths *paths, struct x
 
 bool xp_find_recordings(const char *input, struct xp_paths *paths, struct xp_error *error)
 {
+	const size_t before = paths->names.count;
 	char current[PATH_MAX];
 
 	if (access(input, F_OK) && errno == ENOENT)
@@ -60,11 +64,11 @@ bool xp_find_recordings(const char *input, struct xp_paths *paths, struct xp_err
 			       "or name another.",
 			       input);
 	if (!is_directory(input))
-		return add_path(paths, input, error);
+		return xp_paths_add(paths, input, error);
 	if (!xp_join_path(current, input, CURRENT, error) ||
 	    !list_profile(is_directory(current) ? current : input, paths, error))
 		return false;
-	return paths->names.count ||
+	return paths->names.count > before ||
 	       xp_fail(error, "%s holds no recording. Make one with 'opcontrol --start' and 'opcontrol --stop'.",
 		       input);
 }
@@ -91,6 +95,20 @@ bool xp_make_directories(const char *path, struct xp_error *error)
 	return true;
 }
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+	(void)status;
+	(void)kind;
+	(void)place;
+	return remove(path);
+}
+
+bool xp_remove_tree(const char *path, struct xp_error *error)
+{
+	return !nftw(path, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS) || errno == ENOENT ||
+	       xp_fail(error, "cannot remove %s: %s", path, strerror(errno));
+}
+
 bool xp_next_recording(const char *session_dir, char path[PATH_MAX], struct xp_error *error)
 {
 	struct xp_paths paths = {0};
@@ -115,6 +133,13 @@ bool xp_session_reset(const char *session_dir, struct xp_error *error)
 		if (ok && unlink(*name))
 			ok = xp_fail(error, "cannot remove %s: %s", *name, strerror(errno));
 	xp_paths_free(&paths);
+
+	/* What OProfile itself has left there. */
+	for (const char *const *name = (const char *const[]){"{root}", "{kern}", "stats", NULL}; ok && *name; name++) {
+		char tree[PATH_MAX];
+
+		ok = xp_join_path(tree, current, *name, error) && xp_remove_tree(tree, error);
+	}
 	return ok;
 }
 

@@ -8,7 +8,7 @@
 
 #include "recording/format.h"
 
-enum { COMPRESSION_LEVEL = 3, EARLY_FLUSH_SIZE = 4 << 20 };
+enum { COMPRESSION_LEVEL = 3, EARLY_FLUSH_SIZE = 4 << 20, COPY_BLOCK = 65536 };
 enum column { SITES, SITE_INDEXES, CPUS, VCPUS, TIMES, NR_COLUMNS };
 
 const char *const xp_mode_names[] = {"user", "kernel", "xen", "idle"};
@@ -135,7 +135,8 @@ static void put_site(struct xp_writer *writer, const struct xp_site *site)
 	for (unsigned int i = 0; i < site->nr_frames; i++)
 		xp_put_delta(out, site->frames[i], i ? site->frames[i - 1] : writer->previous_frame);
 	writer->previous_frame = site->frames[0];
-	writer->samples.domains |= UINT64_C(1) << (site->domain % 64);
+	if (site->mode != XENOPROF_MODE_IDLE)
+		writer->samples.domains |= XP_DOMAIN_BIT(site->domain);
 }
 
 void xp_write_sample(struct xp_writer *writer, const struct xp_sample *sample, const struct xp_site *site)
@@ -157,15 +158,32 @@ void xp_write_sample(struct xp_writer *writer, const struct xp_sample *sample, c
 	xp_put_delta(&writer->columns[TIMES], sample->time, writer->previous_time);
 	writer->previous_time = sample->time;
 	chunk->first_time = chunk->nr_samples ? MIN(chunk->first_time, sample->time) : sample->time;
+	chunk->nr_idle += site->mode == XENOPROF_MODE_IDLE;
 	chunk->last_time = MAX(chunk->last_time, sample->time);
 	if (++chunk->nr_samples == XP_MAX_CHUNK_SAMPLES || writer->sites.keys.size > EARLY_FLUSH_SIZE)
 		flush_samples(writer);
 }
 
-void xp_write_symbols(struct xp_writer *writer, const struct xp_buffer *encoded)
+void xp_write_chunk(struct xp_writer *writer, enum xp_chunk_kind kind, const struct xp_buffer *content)
 {
 	flush_facts(writer);
-	write_chunk(writer, (struct xp_chunk_header){.kind = XP_CHUNK_SYMBOLS}, encoded);
+	write_chunk(writer, (struct xp_chunk_header){.kind = kind}, content);
+}
+
+void xp_write_copy(struct xp_writer *writer, const char *path)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+	uint8_t block[COPY_BLOCK];
+	ssize_t size = -1;
+
+	flush_samples(writer);
+	for (off_t at = sizeof(struct xp_file_header); fd >= 0 && (size = pread(fd, block, sizeof(block), at)) > 0;
+	     at += size)
+		write_bytes(writer, block, (size_t)size);
+	if (size < 0 && !writer->failure)
+		writer->failure = errno;
+	if (fd >= 0)
+		close(fd);
 }
 
 bool xp_writer_flush(struct xp_writer *writer, struct xp_error *error)
@@ -209,7 +227,8 @@ static bool create_file(struct xp_writer *writer)
 {
 	struct stat status;
 
-	if (!stat(writer->path, &status) && !S_ISREG(status.st_mode)) {
+	if ((!stat(writer->path, &status) && !S_ISREG(status.st_mode)) ||
+	    !strncmp(writer->path, XP_DESCRIPTOR_PATH, strlen(XP_DESCRIPTOR_PATH))) {
 		writer->fd = open(writer->path, O_WRONLY | O_CLOEXEC);
 		return writer->fd >= 0;
 	}

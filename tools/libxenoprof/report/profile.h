@@ -14,12 +14,13 @@ enum xp_key {
 	XP_KEY_PROCESS,
 	XP_KEY_IMAGE,
 	XP_KEY_SYMBOL,
+	XP_KEY_LINE,
 	XP_KEY_EVENT,
 	XP_KEY_PID,
 	XP_KEY_TID,
 	XP_KEY_PROGRAM,
 	XP_KEY_STACK,
-	XP_KEY_PLACE, /* an index into the profile's places */
+	XP_KEY_PLACE, /* an index into the profile's places + 1 */
 	XP_NR_KEYS,
 };
 
@@ -33,6 +34,7 @@ struct xp_row_key {
 struct xp_row {
 	struct xp_row_key key;
 	uint64_t samples;
+	uint32_t id; /* as given to the query's hook */
 };
 
 /* A stack is an array of these, innermost first. A gap stands for unknown callers. */
@@ -44,17 +46,40 @@ struct xp_frame {
 /* A PC and the start of its function: as linked where the image is known, and else as sampled. */
 struct xp_place {
 	uint64_t address, function;
+	uint64_t function_line; /* a name, if lines were asked for */
+};
+
+struct xp_resolver;
+
+/* Optional. They return false only for lack of memory, or with an error. */
+struct xp_query_hooks {
+	/* Before any sample: the times of the first and the last. */
+	void (*span)(void *context, uint64_t first, uint64_t last);
+	/* Each sample of the first event that is chosen. row is XP_NONE for an idle one. */
+	bool (*sample)(void *context, const struct xp_sample *sample, uint16_t domain, uint32_t row);
+	/* After each recording's samples. */
+	bool (*recording)(void *context, const char *path, struct xp_resolver *resolver, struct xp_error *error);
+	/* Instead, for OProfile's sample files: each binary that was found. */
+	bool (*legacy_image)(void *context, const char *path, const struct xp_root *root, const struct xp_table *table,
+			     struct xp_error *error);
+	void (*progress)(unsigned int percent);
+	void *context;
 };
 
 struct xp_query {
 	const char *input;
-	unsigned int keys; /* XP_KEY_BITs */
+	char *const *other_inputs; /* of the same kind, ending with NULL; or NULL */
+	unsigned int keys;	   /* XP_KEY_BITs */
 	const char *domains;
 	uint64_t from, until; /* ns from the start */
 	struct xp_images images;
 	bool full_paths;
 	bool oprofile_names;  /* domainN-kernel and the like, in place of unknown images */
 	bool unknown_by_mode; /* rows with no image are kept apart by mode */
+	bool raw_addresses;   /* and those of a wrong build's image by address */
+	bool mangled, merge_unit_masks;
+	const char *image_paths; /* for OProfile's sample files: a list of directories */
+	struct xp_query_hooks hooks;
 };
 
 struct xp_profile_event {
@@ -67,6 +92,8 @@ struct xp_profile_domain {
 	uint32_t name;
 	unsigned int role, type;
 	uint64_t samples[XENOPROF_MODE_IDLE]; /* by mode, of the first event */
+	uint64_t named[XENOPROF_MODE_IDLE];   /* of those, the ones in a known function */
+	bool is_own, is_introspected;
 };
 
 struct xp_profile {
@@ -77,18 +104,25 @@ struct xp_profile {
 	XP_VECTOR(struct xp_profile_domain) domains; /* by id */
 	XP_VECTOR(struct xp_counts) cpus;	     /* by number, as Xen counted */
 	struct xp_counts total;			     /* .stored is counted in the file */
-	uint64_t duration_ns, cpu_khz;
-	uint32_t source, cpu_model;
+	uint64_t duration_ns, cpu_khz, unix_time;
+	uint32_t source, cpu_model, image_filter;
 	unsigned int separate;
-	bool settled, has_stacks, is_ia64;
+	bool settled, has_stacks, has_symbols, has_idle, is_ia64, is_legacy;
 	bool out_of_memory;
 };
 
-/* profile.c */
+/* profile.c, and loader.c for the first */
 bool xp_profile_load(struct xp_profile *profile, const struct xp_query *query, struct xp_error *error);
+/* Empty, but ready for strings and notices. */
+void xp_profile_init(struct xp_profile *profile);
 void xp_profile_free(struct xp_profile *profile);
 uint32_t xp_profile_intern(struct xp_profile *profile, const char *text);
 void xp_profile_notice(struct xp_profile *profile, const char *format, ...) XP_PRINTF(2);
+struct xp_listener xp_profile_listener(struct xp_profile *profile);
+uint32_t xp_profile_place(struct xp_profile *profile, struct xp_place place);
+/* From keys whose values are their samples. It sorts, too. */
+bool xp_profile_take_rows(struct xp_profile *profile, const struct xp_interner *rows);
+void xp_profile_sort(struct xp_profile *profile);
 void xp_profile_tell(const struct xp_profile *profile, const struct xp_listener *listener);
 const struct xp_profile_domain *xp_profile_domain(const struct xp_profile *profile, uint32_t id);
 
@@ -97,67 +131,36 @@ static inline const char *xp_profile_string(const struct xp_profile *profile, ui
 	return xp_interned_key(&profile->strings, index);
 }
 
+static inline const struct xp_place *xp_place_at(const struct xp_profile *profile, uint32_t place)
+{
+	return xp_interned_key(&profile->places, place - 1);
+}
+
 static inline const struct xp_frame *xp_profile_stack(const struct xp_profile *profile, uint32_t index, size_t *depth)
 {
 	*depth = profile->stacks.entries.items[index].size / sizeof(struct xp_frame);
 	return xp_interned_key(&profile->stacks, index);
 }
 
-static inline double xp_percent(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
+/* archive.c */
+/* If the directory is an archive, fill in where its samples are. */
+bool xp_find_in_archive(const char *directory, char input[PATH_MAX]);
+/* profile is the name that the input has there; NULL for a single recording. */
+bool xp_pack_archive(const struct xp_report_options *options, const char *profile, const char *image_paths,
+		     const char *output, struct xp_error *error);
 
 /* caveats.c: what the figures leave out. */
 struct xp_tally {
 	uint64_t in_time; /* samples that passed the time filter */
-	uint64_t stacks, cut, unjoined, guessed;
+	uint64_t stacks, cut, unjoined, guessed, approximate;
 };
 
+/* The recorder's notes that have this text in them. */
+void xp_profile_add_notes(struct xp_profile *profile, const struct xp_host *host, const char *about);
 void xp_note_recording(struct xp_profile *profile, const struct xp_host *host, const struct xp_reader_summary *summary,
 		       const char *path);
+/* What would name more of a domain's samples in that mode. */
+void xp_put_naming_hint(struct xp_buffer *out, const struct xp_profile_domain *domain, unsigned int mode);
 void xp_note_totals(struct xp_profile *profile, const struct xp_query *query, const struct xp_tally *tally);
-
-/* resolve.c: names the frames of one recording. */
-struct xp_override {
-	char domain[256];
-	struct xp_table *table;
-};
-
-struct xp_overrides {
-	struct xp_table *xen;
-	XP_VECTOR(struct xp_override) kernels;
-};
-
-bool xp_overrides_load(struct xp_overrides *overrides, const struct xp_images *images, struct xp_error *error);
-void xp_overrides_free(struct xp_overrides *overrides);
-
-struct xp_resolver;
-
-struct xp_resolver *xp_resolver_new(struct xp_profile *profile, const struct xp_query *query,
-				    const struct xp_host *host, const struct xp_overrides *overrides);
-struct xp_frame xp_resolve(struct xp_resolver *resolver, const struct xp_site *site, unsigned int frame, uint64_t time,
-			   struct xp_span *span);
-/* Of the last frame that was resolved. */
-struct xp_place xp_resolved_place(const struct xp_resolver *resolver);
-void xp_resolver_free(struct xp_resolver *resolver);
-
-/* The formats of "xenoprof report". */
-struct xp_report {
-	struct xp_profile profile;
-	enum xp_format format;
-	enum xp_key keys[XP_NR_KEYS];
-	unsigned int nr_keys, max_rows;
-	struct xp_listener listener;
-};
-
-extern const char *const xp_key_names[XP_KEY_EVENT + 1];
-
-/* Append a row's key as people read it. */
-void xp_put_key(struct xp_buffer *out, const struct xp_profile *profile, const struct xp_row *row, enum xp_key key);
-/* These fail only for lack of memory. */
-bool xp_write_table(const struct xp_report *report, FILE *out);
-bool xp_write_json(const struct xp_report *report, FILE *out);
-bool xp_write_folded(const struct xp_report *report, FILE *out);
 
 #endif

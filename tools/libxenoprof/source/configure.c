@@ -129,7 +129,7 @@ static bool choose_events(struct plan *plan, const struct xp_record_options *opt
 	const char *const *names = options->events;
 	struct xp_error why;
 
-	if (!names || !names[0] || (!names[1] && !strcmp(names[0], "default"))) {
+	if (xp_wants_default_event(options)) {
 		if (probe(plan, &why))
 			return add_event(plan, plan->cpu.is_ia64 && !options->hz ? IA64_DEFAULT_EVENT : "cycles",
 					 error);

@@ -54,3 +54,16 @@ struct xp_cpu xp_this_cpu(void)
 	return ask_cpuid();
 #endif
 }
+
+uint64_t xp_cpu_khz(void)
+{
+	struct xp_buffer text = {0};
+
+	xp_put_path(&text, "/proc/cpuinfo", 1);
+
+	const char *line = strstr(xp_buffer_text(&text), "cpu MHz"), *colon = line ? strchr(line, ':') : NULL;
+	const uint64_t khz = colon ? strtoull(colon + 1, NULL, 10) * 1000 : 0;
+
+	xp_buffer_free(&text);
+	return khz;
+}

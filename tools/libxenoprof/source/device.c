@@ -25,7 +25,8 @@ void xp_explain_unlisted(unsigned int domid, struct xp_error *error)
 {
 	xp_set_error(error,
 		     "this is domain %u, and dom0 has not made it an active domain. In dom0, run: "
-		     "opcontrol --start-daemon --active-domains=0,%u",
+		     "opcontrol --start-daemon --active-domains=0,%u (or do without Xen's samples: xenoprof record "
+		     "--source linux)",
 		     domid, domid);
 }
 
@@ -108,7 +109,8 @@ int xp_device_open(struct xenoprof_info *info, struct xp_error *error)
 	struct xenoprof_ioc_call call = {0};
 
 	if (!xp_runs_on_xen()) {
-		xp_set_error(error, "this machine is not running under Xen. Record in dom0 of a Xen host; 'make demo' "
+		xp_set_error(error, "this machine is not running under Xen. Leave out the options that need it, or "
+				    "record in dom0 of a Xen host; 'make demo' "
 				    "shows one under QEMU.");
 		return -1;
 	}

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What this host offers, and a trial of its counters from overflow to sample. */
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "source/events.h"
+#include "source/control.h"
+#include "source/sampler.h"
 
 /* So short that even a CPU with nothing else to do overflows, from Xen's own timers. */
 #define TRIAL_EVENT "cycles:period=20000"
@@ -57,10 +59,10 @@ static bool diagnose_counters(int device, bool test, FILE *out, struct xp_error 
 	const struct xenoprof_pmu *pmu = &call.op.u.pmu;
 
 	if (!xp_device_claim(device, error) || !xp_device_call(device, XENOPROF_OP_probe_pmu, &call, error)) {
-		fprintf(out, "Counters:  not available: %s\n", error->message);
+		fprintf(out, "Counters:      not available: %s\n", error->message);
 		return !test;
 	}
-	fprintf(out, "Counters:  %s version %u, %u general and %u fixed, counting at %u MHz\n",
+	fprintf(out, "Counters:      %s version %u, %u general and %u fixed, counting at %u MHz\n",
 		pmu->vendor == XENOPROF_PMU_AMD	    ? "AMD"
 		: pmu->vendor == XENOPROF_PMU_INTEL ? "Intel"
 						    : "Itanium",
@@ -68,32 +70,121 @@ static bool diagnose_counters(int device, bool test, FILE *out, struct xp_error 
 	return !test || self_test(device, out, error);
 }
 
-bool xp_write_diagnosis(FILE *out, bool test, struct xp_error *error)
+static bool diagnose_extension(FILE *out, bool test, bool *works, struct xp_error *error)
 {
 	struct xenoprof_info info;
-
-	fprintf(out, "CPU:       %s\n", xp_this_cpu().model);
-
 	const int device = xp_device_open(&info, error);
-	bool ok = false;
+	bool ok = !test;
 
-	if (device < 0)
-		return false;
-	fprintf(out, "Xen:       has the xenoprof extension, and the driver is loaded\n");
-
-	if (info.role == XENOPROF_ROLE_CONTROL) {
-		fprintf(out, "Domain:    %u, which may control sessions\nTimer:     available\nStacks:    %s\n",
-			info.domid,
-			info.flags & XENOPROF_INFO_FRAME_POINTERS
-				? "Xen has frame pointers"
-				: "none within Xen; build it with CONFIG_FRAME_POINTER=y");
-		ok = diagnose_counters(device, test, out, error);
-	} else if (info.role == XENOPROF_ROLE_ACTIVE) {
-		fprintf(out, "Domain:    %u, an active domain\n", info.domid);
-		ok = !test || xp_fail(error, "the counters are dom0's; run the self-test there");
-	} else {
+	if (device >= 0 && info.role == XENOPROF_ROLE_UNLISTED)
 		xp_explain_unlisted(info.domid, error);
+	*works = device >= 0 && info.role != XENOPROF_ROLE_UNLISTED;
+	fprintf(out, "Source xen:    %s%s\n", *works ? "works" : "no: ", *works ? "" : error->message);
+
+	if (*works && info.role == XENOPROF_ROLE_CONTROL) {
+		fprintf(out, "Xen's stacks:  %s\n",
+			info.flags & XENOPROF_INFO_FRAME_POINTERS ? "work"
+								  : "no: build Xen with CONFIG_FRAME_POINTER=y");
+		ok = diagnose_counters(device, test, out, error);
+	} else if (*works && test) {
+		xp_set_error(error, "the counters are dom0's; run the self-test there");
 	}
-	close(device);
+	if (device >= 0)
+		close(device);
 	return ok;
+}
+
+static bool diagnose_control(FILE *out)
+{
+	struct xp_xenctrl xc;
+	struct xp_error why;
+	const bool works = xp_xenctrl_open(&xc, &why);
+
+	fprintf(out, "Source poll:   %s%s\n",
+		works ? "works, and so does --exits" : "no, and no --exits: ", works ? "" : why.message);
+	xp_xenctrl_close(&xc);
+	return works;
+}
+
+static bool diagnose_linux(FILE *out)
+{
+	const int whole = xp_try_perf_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, false, true);
+	const int own = xp_try_perf_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, true, false);
+	struct xp_error why;
+
+	xp_explain_perf_refusal(own ? own : whole, own, &why);
+	fprintf(out, "Source linux:  %s%s\n",
+		own	? "no: "
+		: whole ? "works for one command only: "
+			: "works",
+		whole ? why.message : "");
+	if (!own)
+		fprintf(out, "Its events:    %s\n",
+			xp_try_perf_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, true, false)
+				? "timer only, since Linux has no counters here (on KVM, give the guest: -cpu host)"
+				: "timer and counters; see: xenoprof list");
+	return !own;
+}
+
+/* Whether a list of symbols shows addresses. */
+static bool lists_addresses(const char *path)
+{
+	struct xp_buffer text = {0};
+
+	xp_put_path(&text, path, 1);
+
+	const bool found = strstr(xp_buffer_text(&text), "ffff");
+
+	xp_buffer_free(&text);
+	return found;
+}
+
+static void diagnose_symbols(FILE *out)
+{
+	char path[PATH_MAX];
+	struct xp_error unused;
+	Dl_info libc;
+	struct xp_table *table = dladdr((void *)qsort, &libc) && realpath(libc.dli_fname, path)
+					 ? xp_table_load(XP_TABLE_PROGRAM, NULL, path, &unused)
+					 : NULL;
+
+	if (xp_runs_in_dom0())
+		fprintf(out,
+			"Xen's names:   %s\nGuests' names: with xenoprof record --introspect, or --image DOMAIN=FILE\n",
+			lists_addresses("/proc/xen/xensyms") ? "from the running Xen"
+							     : "no: as root, run: mount -t xenfs xenfs /proc/xen");
+	fprintf(out, "Kernel names:  %s\n",
+		lists_addresses("/proc/kallsyms") ? "from /proc/kallsyms"
+						  : "no: run as root, after: sysctl kernel.kptr_restrict=1");
+	if (table)
+		fprintf(out, "Program names: from each file; %s\n",
+			table->flags & XP_TABLE_STRIPPED
+				? "libc is stripped, so for its inner functions run: apt install libc6-dbg"
+				: "libc has all of its own");
+	xp_table_free(table);
+}
+
+bool xp_write_diagnosis(FILE *out, bool test, struct xp_error *error)
+{
+	bool has_extension;
+
+	fprintf(out, "Host:          %s\nCPU:           %s\n",
+		xp_runs_in_dom0()	   ? "dom0 of a Xen host"
+		: xp_runs_on_xen()	   ? "a guest of Xen"
+		: access("/dev/kvm", F_OK) ? "Linux, without Xen"
+					   : "Linux with KVM, without Xen",
+		xp_this_cpu().model);
+
+	const bool passed = diagnose_extension(out, test, &has_extension, error);
+	const bool can_poll = diagnose_control(out), has_perf = diagnose_linux(out);
+
+	diagnose_symbols(out);
+	if (has_extension || has_perf)
+		fprintf(out, "\nThe best source here is %s. To use it: xenoprof record %s\n",
+			has_extension ? "xen"
+			: can_poll    ? "poll"
+				      : "linux",
+			geteuid() ? "-- COMMAND" : "--duration 10");
+	return passed && (has_extension || has_perf ||
+			  xp_fail(error, "no source works here; the lines above say what each one needs"));
 }

@@ -189,6 +189,13 @@ static bool encode(const struct spec *spec, const struct xp_cpu *cpu, struct xen
 	return true;
 }
 
+bool xp_wants_default_event(const struct xp_record_options *options)
+{
+	const char *const *names = options->events;
+
+	return !names || !names[0] || (!names[1] && !strcmp(names[0], "default"));
+}
+
 bool xp_parse_event(const char *text, const struct xp_cpu *cpu, struct xenoprof_event *event, enum xp_event_kind *kind,
 		    struct xp_error *error)
 {

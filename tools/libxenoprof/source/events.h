@@ -16,10 +16,13 @@ struct xp_cpu {
 struct xp_cpu xp_this_cpu(void);
 /* The same, with what Xen says of it. */
 struct xp_cpu xp_cpu_of(const struct xenoprof_info *info);
+/* Its clock as Linux knows it, or 0. */
+uint64_t xp_cpu_khz(void);
 
 /* events.c */
 enum xp_event_kind { XP_EVENT_TIMER, XP_EVENT_CYCLES, XP_EVENT_OTHER };
 
+bool xp_wants_default_event(const struct xp_record_options *options);
 /* The period is left 0 if the text gives none. */
 bool xp_parse_event(const char *text, const struct xp_cpu *cpu, struct xenoprof_event *event, enum xp_event_kind *kind,
 		    struct xp_error *error);

@@ -32,28 +32,15 @@ static struct xp_table *read_running_xen(const char *build_id)
 
 void xp_emit_xen_symbols(struct xp_output *output, struct xp_table *given, const char *build_id)
 {
-	if (given && *build_id && *given->identity && *given->identity != '@' &&
-	    strcmp(given->identity, build_id) != 0) {
+	if (given && xp_builds_differ(given->identity, build_id)) {
 		xp_emit_note(output, "%s is not the running Xen (build-id %s, not %s), so it was not used.",
 			     given->path, given->identity, build_id);
 		xp_table_free(given);
 		given = NULL;
 	}
-	xp_emit_table(output, given ? given : read_running_xen(build_id));
-}
-
-/* Nearly every function of the file must start where one of the running kernel's does. */
-static bool is_same_kernel(const struct xp_table *file, const struct xp_table *live)
-{
-	const uint64_t slide = live->entry_hvm - file->entry_hvm;
-	size_t agreeing = 0;
-
-	xp_each (symbol, &file->symbols) {
-		const struct xp_symbol *found = xp_table_find(live, symbol->start + slide);
-
-		agreeing += symbol->module || (found && found->start == symbol->start + slide);
-	}
-	return agreeing >= file->symbols.count - file->symbols.count / 10;
+	if (!xp_emit_table(output, given ? given : read_running_xen(build_id)) && xp_runs_in_dom0())
+		xp_emit_note(output, "Xen's own symbols could not be read from /proc/xen/xensyms. Run: mount -t xenfs "
+				     "xenfs /proc/xen");
 }
 
 static uint64_t address_in_kallsyms(const struct xp_buffer *text, const char *name)
@@ -77,7 +64,7 @@ static void emit_vdso(struct xp_output *output)
 	struct xp_table *table = xp_table_new(XP_TABLE_VDSO, "[vdso]");
 	struct xp_error unused;
 
-	if (table && fd >= 0 && write(fd, image, size) == (ssize_t)size && xp_table_read_elf(table, fd, &unused))
+	if (table && fd >= 0 && write(fd, image, size) == (ssize_t)size && xp_table_read_elf(table, NULL, fd, &unused))
 		xp_emit_table(output, table);
 	else
 		xp_table_free(table);
@@ -101,6 +88,22 @@ static void read_module_list(struct xp_buffer *list)
 	xp_buffer_free(&text);
 }
 
+static uint64_t emit_own(struct xp_output *output, const struct xp_local_symbols *symbols, struct xp_table *table)
+{
+	if (table)
+		table->domain = symbols->domain;
+	return xp_emit_table(output, table);
+}
+
+static void identify_running_kernel(struct xp_table *live)
+{
+	struct xp_buffer notes = {0};
+
+	if (xp_put_path(&notes, "/sys/kernel/notes", XP_MAX_MAP_SIZE))
+		xp_identity_in_notes(notes.data, notes.size, live->identity);
+	xp_buffer_free(&notes);
+}
+
 void xp_emit_own_symbols(struct xp_output *output, struct xp_table *given, struct xp_local_symbols *symbols)
 {
 	struct xp_buffer text = {0};
@@ -117,12 +120,15 @@ void xp_emit_own_symbols(struct xp_output *output, struct xp_table *given, struc
 
 	if (!live) {
 		if (!given)
-			xp_emit_note(output, "/proc/kallsyms shows no addresses, so this kernel has no names. Set "
-					     "kernel.kptr_restrict below 2.");
+			xp_emit_note(
+				output,
+				"/proc/kallsyms shows no addresses, so this kernel has no names. Run as root, with "
+				"kernel.kptr_restrict below 2.");
 		symbols->kernel = xp_emit_table(output, given);
 	} else {
+		identify_running_kernel(live);
 		/* The running kernel's list is right by construction; a file that agrees lends its name. */
-		if (given && is_same_kernel(given, live)) {
+		if (given && xp_is_same_kernel(given, live)) {
 			char *name = live->path;
 
 			live->path = given->path;
@@ -133,12 +139,12 @@ void xp_emit_own_symbols(struct xp_output *output, struct xp_table *given, struc
 				     given->path);
 		}
 		xp_table_free(given);
-		symbols->kernel = xp_emit_table(output, live);
+		symbols->kernel = emit_own(output, symbols, live);
 
 		const char *first_module = strstr(xp_buffer_text(&text), "\t[");
 
 		if (first_module)
-			xp_emit_table(output, parse_live(XP_TABLE_MODULES, "modules", &text, XP_MAP_MODULES));
+			emit_own(output, symbols, parse_live(XP_TABLE_MODULES, "modules", &text, XP_MAP_MODULES));
 	}
 	xp_buffer_free(&text);
 	emit_vdso(output);
@@ -160,7 +166,7 @@ bool xp_track_modules(struct xp_output *output, struct xp_local_symbols *symbols
 			table->since = symbols->modules_seen_at;
 			table->time = now + (xp_monotonic_ns() - began);
 		}
-		xp_emit_table(output, table);
+		emit_own(output, symbols, table);
 	}
 	xp_buffer_free(&text);
 	xp_buffer_free(&symbols->modules);

@@ -26,7 +26,7 @@ void xp_identify_mapping(const struct xp_fact *mapping, uint64_t inode, char ide
 	const char *const paths[] = {link, mapping->texts[0]};
 
 	for (size_t i = 0; i < XP_COUNT(paths) && *identity == '?'; i++) {
-		const int fd = xp_image_open(paths[i], &unused);
+		const int fd = xp_image_open(NULL, paths[i], &unused);
 
 		if (fd < 0)
 			continue;

@@ -75,11 +75,10 @@ static void grant_wishes(struct xp_roster *roster, struct xp_member *member)
 	if (self)
 		role = XENOPROF_ROLE_ACTIVE;
 
-	struct xenoprof_ioc_call call = {.op.u.domain = {.domid = member->state.domid,
-							 .role = (uint8_t)role,
-							 .flags = flags_for(roster, role, self)}};
+	const struct xenoprof_domain grant = {
+		.domid = member->state.domid, .role = (uint8_t)role, .flags = flags_for(roster, role, self)};
 
-	if (xp_device_call(roster->device, XENOPROF_OP_set_domain, &call, NULL))
+	if (roster->access.grant(roster->access.context, &grant, NULL))
 		member->state.role = (uint8_t)role;
 }
 
@@ -96,13 +95,13 @@ static struct xp_member *enrol(struct xp_roster *roster, uint16_t id)
 
 static void look(struct xp_roster *roster, bool read_names, bool act)
 {
-	struct xenoprof_ioc_call call = {0};
-	const struct xenoprof_domain *found = &call.op.u.domain;
+	struct xenoprof_domain next = {0};
+	const struct xenoprof_domain *found = &next;
 
 	xp_each (member, &roster->members)
 		member->present = false;
 
-	for (; xp_device_call(roster->device, XENOPROF_OP_get_domain, &call, NULL); call.op.u.domain.domid++) {
+	for (; roster->access.next(roster->access.context, &next); next.domid++) {
 		struct xp_member *member = enrol(roster, found->domid);
 
 		if (!member)
@@ -127,6 +126,14 @@ static void look(struct xp_roster *roster, bool read_names, bool act)
 void xp_roster_update(struct xp_roster *roster, bool read_names)
 {
 	look(roster, read_names, true);
+	xp_each (member, &roster->members) {
+		if (!roster->introspector || member->state.domid == roster->self)
+			continue;
+		if (!member->present)
+			xp_introspector_forget(roster->introspector, member->state.domid);
+		else if (member->state.role != XENOPROF_ROLE_UNLISTED)
+			xp_introspector_watch(roster->introspector, &member->state);
+	}
 }
 
 void xp_roster_describe(const struct xp_roster *roster)
@@ -136,6 +143,7 @@ void xp_roster_describe(const struct xp_roster *roster)
 		if (member->present)
 			xp_emit_domain(roster->output, &member->state, member->name, member->table);
 	}
+	xp_introspector_describe(roster->introspector);
 }
 
 static bool add_wish(struct xp_roster *roster, const char *domain, unsigned int role, uint64_t table,
@@ -202,7 +210,15 @@ static bool add_image(struct xp_roster *roster, const char *option, struct xp_er
 		if ((*known)->kind == XP_TABLE_KERNEL_FILE && !strcmp((*known)->path, path))
 			return add_wish(roster, domain, XENOPROF_ROLE_UNLISTED, (*known)->id, error);
 
-	struct xp_table *table = xp_table_load(XP_TABLE_KERNEL_FILE, path, error);
+	struct xp_table *table = xp_table_load(XP_TABLE_KERNEL_FILE, NULL, path, error);
+
+	if (table && (table->flags & XP_TABLE_RELOCATABLE)) {
+		xp_table_free(table);
+		return xp_fail(error,
+			       "%s is a module. Record with --introspect for modules' names; give this file to the "
+			       "report, for its lines.",
+			       path);
+	}
 
 	return table && add_wish(roster, domain, XENOPROF_ROLE_UNLISTED, xp_emit_table(roster->output, table), error);
 }
@@ -226,6 +242,13 @@ bool xp_roster_add(struct xp_roster *roster, const struct xp_record_options *opt
 	bool ok = add_list(roster, options->active, XENOPROF_ROLE_ACTIVE, error) &&
 		  add_list(roster, options->passive, XENOPROF_ROLE_PASSIVE, error);
 
+	for (const char *const *option = options->images.guest_roots; ok && option && *option; option++) {
+		char domain[256];
+		const char *unused;
+
+		ok = xp_split_image_option(*option, domain, &unused, error) &&
+		     add_wish(roster, domain, XENOPROF_ROLE_UNLISTED, 0, error);
+	}
 	for (const char *const *option = options->images.kernels; ok && option && *option; option++)
 		ok = add_image(roster, *option, error);
 	if (!ok) {
@@ -243,11 +266,11 @@ bool xp_roster_add(struct xp_roster *roster, const struct xp_record_options *opt
 		}
 
 	/* As Xen's default, the role holds from a new domain's first instruction. */
-	struct xenoprof_ioc_call call = {.op.u.domain = {.domid = XENOPROF_DOMID_DEFAULT,
-							 .role = XENOPROF_ROLE_PASSIVE,
-							 .flags = flags_for(roster, XENOPROF_ROLE_PASSIVE, false)}};
+	const struct xenoprof_domain grant = {.domid = XENOPROF_DOMID_DEFAULT,
+					      .role = XENOPROF_ROLE_PASSIVE,
+					      .flags = flags_for(roster, XENOPROF_ROLE_PASSIVE, false)};
 
-	return !roster->everyone || xp_device_call(roster->device, XENOPROF_OP_set_domain, &call, error);
+	return !roster->everyone || roster->access.grant(roster->access.context, &grant, error);
 }
 
 int xp_roster_descriptor(const struct xp_roster *roster)
@@ -299,6 +322,7 @@ void xp_roster_write_status(const struct xp_roster *roster, FILE *out)
 
 void xp_roster_close(struct xp_roster *roster)
 {
+	xp_introspector_close(roster->introspector);
 	if (roster->store)
 		xs_close(roster->store);
 	xp_interner_free(&roster->ids);

@@ -3,8 +3,7 @@
 #ifndef XP_ROSTER_H
 #define XP_ROSTER_H
 
-#include "recorder/output.h"
-#include "source/device.h"
+#include "guest/introspector.h"
 
 /* What the user said of one DOMAIN. A name applies to whichever domain bears it. */
 struct xp_wish {
@@ -21,8 +20,18 @@ struct xp_member {
 	bool present, has_rings;
 };
 
+/* How a source learns of domains. */
+struct xp_domain_access {
+	/* Find the first domain with this id or a higher one. */
+	bool (*next)(void *context, struct xenoprof_domain *domain);
+	/* By the fields domid, role and flags. error may be NULL. */
+	bool (*grant)(void *context, const struct xenoprof_domain *domain, struct xp_error *error);
+	void *context;
+};
+
 struct xp_roster {
-	int device;
+	struct xp_domain_access access;
+	struct xp_introspector *introspector; /* or NULL */
 	uint16_t self;
 	struct xp_output *output;
 	struct xs_handle *store;
@@ -46,6 +55,14 @@ struct xp_member *xp_roster_member(const struct xp_roster *roster, uint16_t id);
 void xp_roster_write_status(const struct xp_roster *roster, FILE *out);
 void xp_roster_close(struct xp_roster *roster);
 
+/* choose.c */
+/* Whether a list, which may be NULL, asks for more than domain 0 or whatever there is. */
+bool xp_names_guests(const char *list);
+/* Where no other domain can be seen, an image can only be of one's own kernel. */
+bool xp_find_own_image(const struct xp_record_options *options, uint16_t self, const char **path,
+		       struct xp_error *error);
+
+/* roster.c */
 void xp_emit_domain(struct xp_output *output, const struct xenoprof_domain *state, const char *name, uint64_t table);
 
 #endif

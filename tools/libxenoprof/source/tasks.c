@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Forks, execs and mappings as they happen, from a perf event on each CPU that counts nothing. */
 #include <errno.h>
-#include <linux/perf_event.h>
-#include <sys/epoll.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "source/local.h"
@@ -14,8 +9,7 @@ enum { DATA_SIZE = 512 << 10 };
 #define CPU_CHECK_INTERVAL_NS (XP_NS_PER_SECOND / 5)
 
 struct watch {
-	int fd;
-	struct perf_event_mmap_page *page;
+	struct xp_perf_ring ring;
 	uint64_t time_enabled;
 };
 
@@ -24,12 +18,8 @@ struct xp_tasks {
 	int epoll;
 	uint64_t offset;
 	uint64_t sound_until; /* nothing was missed up to this time */
-	uint64_t cpus_checked_at;
-	bool missed;
-	union {
-		struct perf_event_header header;
-		uint64_t words[(UINT16_MAX + 1) / sizeof(uint64_t)];
-	} record;
+	uint64_t cpus_checked_at, described_at;
+	bool missed, children_only;
 	size_t nr_cpus;
 	struct watch cpus[];
 };
@@ -62,60 +52,30 @@ struct mmap_record {
 	char path[];
 };
 
-static size_t mapped_size(void)
-{
-	return (size_t)getpagesize() + DATA_SIZE;
-}
-
 static bool open_watch(const struct xp_tasks *tasks, struct watch *watch)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
-		.size = sizeof(attr),
 		.sample_type = PERF_SAMPLE_TIME,
 		.sample_id_all = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC_RAW,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
+		.exclude_kernel = 1,
 		.mmap = 1,
 		.mmap2 = 1,
 		.build_id = 1,
 		.comm = 1,
 		.comm_exec = 1,
 		.task = 1,
-		.watermark = 1,
-		.wakeup_watermark = DATA_SIZE / 4,
 	};
-	const int cpu = (int)(watch - tasks->cpus);
-	int fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	const unsigned int cpu = (unsigned int)(watch - tasks->cpus);
 
+	watch->time_enabled = 0;
+	if (xp_perf_open(&watch->ring, attr, tasks->children_only, cpu, DATA_SIZE, tasks->epoll))
+		return true;
 	/* Kernels before 5.12 give no build-ids. */
-	if (fd < 0 && errno == EINVAL) {
-		attr.build_id = 0;
-		fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-	}
-	if (fd < 0)
-		return false;
-
-	void *page = mmap(NULL, mapped_size(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-
-	if (page == MAP_FAILED) {
-		close(fd);
-		return false;
-	}
-	epoll_ctl(tasks->epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN});
-	*watch = (struct watch){.fd = fd, .page = page};
-	return true;
-}
-
-static void close_watch(struct watch *watch)
-{
-	if (!watch->page)
-		return;
-	munmap(watch->page, mapped_size());
-	close(watch->fd);
-	watch->page = NULL;
+	attr.build_id = 0;
+	return errno == EINVAL && xp_perf_open(&watch->ring, attr, tasks->children_only, cpu, DATA_SIZE, tasks->epoll);
 }
 
 static void emit_mapping(struct xp_tasks *tasks, const struct mmap_record *record, uint64_t time)
@@ -134,10 +94,11 @@ static void emit_mapping(struct xp_tasks *tasks, const struct mmap_record *recor
 	xp_emit_fact(tasks->output, &fact);
 }
 
-static void emit_record(struct xp_tasks *tasks)
+static void emit_record(void *context, const struct perf_event_header *header)
 {
-	const struct perf_event_header *header = &tasks->record.header;
-	const uint64_t time = tasks->record.words[header->size / sizeof(uint64_t) - 1] + tasks->offset;
+	struct xp_tasks *tasks = context;
+	const uint64_t time =
+		xp_load((const uint8_t *)header + header->size - sizeof(time), sizeof(time)) + tasks->offset;
 	const struct comm_record *comm = (const void *)header;
 	const struct fork_record *fork = (const void *)header;
 	const bool exec = header->misc & PERF_RECORD_MISC_COMM_EXEC;
@@ -156,26 +117,11 @@ static void emit_record(struct xp_tasks *tasks)
 					       .task = {time, fork->pid, XP_TASK_FORKED, fork->parent_pid}});
 }
 
-static void drain(struct xp_tasks *tasks, const struct watch *watch)
+static void drain(struct xp_tasks *tasks, struct watch *watch)
 {
-	const uint8_t *data = (const uint8_t *)watch->page + watch->page->data_offset;
-	const uint64_t head = __atomic_load_n(&watch->page->data_head, __ATOMIC_ACQUIRE);
-
 	/* The kernel tells of a loss only with its next record; a ring this full may have had one. */
-	tasks->missed |= head - watch->page->data_tail > DATA_SIZE - 2 * PATH_MAX;
-
-	for (uint64_t tail = watch->page->data_tail; tail < head; tail += tasks->record.header.size) {
-		const size_t offset = tail % DATA_SIZE,
-			     size = ((const struct perf_event_header *)(const void *)(data + offset))->size;
-		const size_t first = MIN(size, DATA_SIZE - offset);
-
-		if (size < sizeof(tasks->record.header))
-			break;
-		memcpy(&tasks->record, data + offset, first);
-		memcpy((uint8_t *)&tasks->record + first, data, size - first);
-		emit_record(tasks);
-	}
-	__atomic_store_n(&watch->page->data_tail, head, __ATOMIC_RELEASE);
+	tasks->missed |= xp_perf_mark(&watch->ring) + 2 * (uint64_t)PATH_MAX > watch->ring.size;
+	xp_perf_drain(&watch->ring, emit_record, tasks);
 }
 
 /* An event dies with its CPU, and shows it only by a clock that stands still. */
@@ -184,14 +130,14 @@ static void follow_hotplug(struct xp_tasks *tasks)
 	for (struct watch *watch = tasks->cpus; watch < tasks->cpus + tasks->nr_cpus; watch++) {
 		uint64_t values[2];
 
-		if (watch->page && read(watch->fd, values, sizeof(values)) == sizeof(values) &&
+		if (watch->ring.page && read(watch->ring.fd, values, sizeof(values)) == sizeof(values) &&
 		    values[1] != watch->time_enabled) {
 			watch->time_enabled = values[1];
 			continue;
 		}
-		if (watch->page)
+		if (watch->ring.page)
 			drain(tasks, watch);
-		close_watch(watch);
+		xp_perf_close(&watch->ring);
 		tasks->missed |= open_watch(tasks, watch);
 	}
 }
@@ -202,10 +148,11 @@ void xp_tasks_collect(struct xp_tasks *tasks, uint64_t offset)
 
 	tasks->offset = offset;
 	for (size_t cpu = 0; cpu < tasks->nr_cpus; cpu++)
-		if (tasks->cpus[cpu].page)
+		if (tasks->cpus[cpu].ring.page)
 			drain(tasks, &tasks->cpus[cpu]);
 	if (began - tasks->cpus_checked_at >= CPU_CHECK_INTERVAL_NS) {
-		follow_hotplug(tasks);
+		if (!tasks->children_only)
+			follow_hotplug(tasks);
 		tasks->cpus_checked_at = began;
 		tasks->sound_until = began + offset;
 	}
@@ -215,13 +162,13 @@ void xp_tasks_collect(struct xp_tasks *tasks, uint64_t offset)
 	const uint64_t now = xp_monotonic_ns() + offset;
 
 	xp_emit_note(tasks->output,
-		     "Programs have no names for a short while, when a vCPU was added or the recorder fell behind.");
+		     "Programs have no names for a short while, when a CPU was added or the recorder fell behind.");
 	xp_emit_fact(tasks->output, &(struct xp_fact){.kind = XP_FACT_BLIND, .blind = {sound_until, now}});
 	xp_scan_processes(tasks->output, now);
 	tasks->missed = false;
 }
 
-struct xp_tasks *xp_tasks_open(struct xp_output *output, int epoll, uint64_t offset)
+struct xp_tasks *xp_tasks_open(struct xp_output *output, int epoll, uint64_t offset, bool children_only)
 {
 	const size_t nr_cpus = (size_t)MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
 	struct xp_tasks *tasks = calloc(1, sizeof(*tasks) + nr_cpus * sizeof(*tasks->cpus));
@@ -231,6 +178,8 @@ struct xp_tasks *xp_tasks_open(struct xp_output *output, int epoll, uint64_t off
 		return NULL;
 	tasks->output = output;
 	tasks->epoll = epoll;
+	tasks->offset = offset;
+	tasks->children_only = children_only;
 	tasks->nr_cpus = nr_cpus;
 
 	/* One look at /proc, never brought up to date, would give later programs wrong names. */
@@ -244,13 +193,24 @@ struct xp_tasks *xp_tasks_open(struct xp_output *output, int epoll, uint64_t off
 		open_watch(tasks, &tasks->cpus[cpu]);
 	tasks->cpus_checked_at = xp_monotonic_ns();
 	tasks->sound_until = tasks->cpus_checked_at + offset;
-	xp_scan_processes(output, tasks->sound_until);
+	if (!children_only)
+		xp_scan_processes(output, tasks->sound_until);
 	return tasks;
+}
+
+/* The samples since the last such look have all been unwound, so what came before it is of no more use. */
+void xp_tasks_describe(struct xp_tasks *tasks)
+{
+	if (!tasks)
+		return;
+	xp_processes_forget_before(&tasks->output->host.processes, tasks->described_at);
+	tasks->described_at = xp_monotonic_ns() + tasks->offset;
+	xp_scan_processes(tasks->output, tasks->described_at);
 }
 
 void xp_tasks_close(struct xp_tasks *tasks)
 {
 	for (size_t cpu = 0; tasks && cpu < tasks->nr_cpus; cpu++)
-		close_watch(&tasks->cpus[cpu]);
+		xp_perf_close(&tasks->cpus[cpu].ring);
 	free(tasks);
 }

@@ -15,7 +15,14 @@
 #include "source/roster.h"
 
 /* Data pages, without and with stacks. An idle ring takes what its CPU's vCPU rings cannot. */
-enum { VCPU_PAGES = 16, CPU_PAGES = 128, STACK_VCPU_PAGES = 128, STACK_CPU_PAGES = 1024, CLOCK_TRIES = 3 };
+enum {
+	VCPU_PAGES = 16,
+	CPU_PAGES = 128,
+	STACK_VCPU_PAGES = 128,
+	STACK_CPU_PAGES = 1024,
+	CLOCK_TRIES = 3,
+	INTROSPECTION_MS = 20
+};
 #define SURVEY_INTERVAL_NS XP_NS_PER_SECOND
 
 struct xp_source {
@@ -61,13 +68,6 @@ static void refresh_info(struct xp_source *source)
 	}
 }
 
-static void emit_event(struct xp_output *output, unsigned int id, const struct xp_host_event *event)
-{
-	xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_EVENT,
-					       .texts = {event->name},
-					       .event = {id, event->source, event->code, event->period, event->modes}});
-}
-
 /* A guest's recording may outlast several of dom0's sessions, each with its own events. */
 static void learn_events(struct xp_source *source)
 {
@@ -91,7 +91,7 @@ static void learn_events(struct xp_source *source)
 		       memcmp(&host->events[id], &event, sizeof(event)) != 0)
 			id++;
 		source->events[i] = (uint8_t)id;
-		emit_event(source->output, id, &event);
+		xp_emit_event(source->output, id, &event);
 	}
 }
 
@@ -118,11 +118,7 @@ static void describe(struct xp_source *source)
 				      (uint64_t)time(NULL)},
 			     .texts = {"xen", source->cpu.model, source->cpu.vendor, source->xen_build_id},
 		     });
-	for (unsigned int id = 0; id < source->output->host.nr_events; id++) {
-		const struct xp_host_event event = source->output->host.events[id];
-
-		emit_event(source->output, id, &event);
-	}
+	xp_tasks_describe(source->tasks);
 	if (source->control)
 		xp_roster_describe(&source->roster);
 	else
@@ -151,7 +147,7 @@ static void take_sample(void *context, const struct xenoprof_sample *raw)
 	xp_site_add(&site, site.mode, raw->pc);
 	if (source->unwinder)
 		xp_unwind(source->unwinder, raw, &site);
-	xp_write_sample(source->output->writer, &sample, &site);
+	xp_emit_sample(source->output, &sample, &site);
 	if (member)
 		member->samples++;
 }
@@ -245,6 +241,13 @@ static void collect(struct xp_source *source)
 
 	if (news || xp_monotonic_ns() - source->surveyed_at >= SURVEY_INTERVAL_NS)
 		survey(source, news);
+	if (source->sampling)
+		xp_introspector_serve(source->roster.introspector, source->clock_offset, INTROSPECTION_MS);
+}
+
+static void settle(struct xp_source *source)
+{
+	xp_introspector_settle(source->roster.introspector, source->clock_offset);
 }
 
 static bool switch_sampling(struct xp_source *source, bool on, struct xp_error *error)
@@ -278,7 +281,8 @@ static bool start(struct xp_source *source, struct xp_error *error)
 	refresh_info(source);
 	source->sampling = true;
 	survey(source, true);
-	source->tasks = xp_tasks_open(source->output, source->epoll, source->clock_offset);
+	settle(source);
+	source->tasks = xp_tasks_open(source->output, source->epoll, source->clock_offset, false);
 
 	const uint64_t time = now(source);
 
@@ -313,8 +317,8 @@ static bool counts(struct xp_source *source, unsigned int cpu, struct xp_counts 
 	if (source->control) {
 		if (!xp_device_call(source->device, XENOPROF_OP_get_cpu, &call, NULL))
 			return false;
-		*out = (struct xp_counts){cpu,		of->taken,	 of->stored,	   of->lost, of->missed,
-					  of->filtered, of->sampling_ns, of->throttled_ns, of->error};
+		*out = (struct xp_counts){cpu,		of->taken,	 of->stored,	   of->lost,  of->missed,
+					  of->filtered, of->sampling_ns, of->throttled_ns, of->error, 0};
 		return true;
 	}
 	if (cpu >= source->rings.count)
@@ -386,6 +390,21 @@ static uint32_t ring_pages(unsigned int samples, uint32_t usual, uint32_t most)
 	return samples ? pages : usual;
 }
 
+static bool next_domain(void *source, struct xenoprof_domain *domain)
+{
+	struct xenoprof_ioc_call call = {.op.u.domain.domid = domain->domid};
+	const bool found = xp_device_call(((struct xp_source *)source)->device, XENOPROF_OP_get_domain, &call, NULL);
+
+	*domain = call.op.u.domain;
+	return found;
+}
+
+static bool grant_role(void *source, const struct xenoprof_domain *domain, struct xp_error *error)
+{
+	return xp_device_call(((struct xp_source *)source)->device, XENOPROF_OP_set_domain,
+			      &(struct xenoprof_ioc_call){.op.u.domain = *domain}, error);
+}
+
 static bool open_as_control(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
 {
 	const uint32_t pages = ring_pages(options->cpu_ring_samples, source->depth ? STACK_CPU_PAGES : CPU_PAGES,
@@ -393,7 +412,8 @@ static bool open_as_control(struct xp_source *source, const struct xp_record_opt
 
 	source->vcpu_pages = ring_pages(options->vcpu_ring_samples, source->depth ? STACK_VCPU_PAGES : VCPU_PAGES,
 					XENOPROF_MAX_RING_PAGES);
-	source->roster = (struct xp_roster){.device = source->device, .self = source->self, .output = source->output};
+	source->roster = (struct xp_roster){
+		.access = {next_domain, grant_role, source}, .self = source->self, .output = source->output};
 	if (!xp_device_claim(source->device, error) ||
 	    !xp_configure(source->device, &source->cpu, options, source->output, error))
 		return false;
@@ -455,32 +475,14 @@ static bool open_as_guest(struct xp_source *source, const struct xp_record_optio
 	return true;
 }
 
-/* In a guest, --image can only mean its own kernel. */
-static bool find_own_image(const struct xp_source *source, const struct xp_record_options *options, const char **path,
-			   struct xp_error *error)
-{
-	char domain[256];
-
-	*path = options->own_kernel;
-	for (const char *const *option = options->images.kernels; !source->control && option && *option; option++) {
-		if (!xp_split_image_option(*option, domain, path, error))
-			return false;
-		if (!xp_domain_matches(domain, source->self, NULL))
-			return xp_fail(error,
-				       "this is domain %u, which sees nothing of domain %s; leave that image out",
-				       source->self, domain);
-	}
-	return true;
-}
-
 static bool open_session(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
 {
 	struct xp_table *xen = NULL, *kernel = NULL;
-	const char *own_image;
+	const char *own_image = options->own_kernel;
 
-	if (!find_own_image(source, options, &own_image, error) ||
-	    (options->images.xen && !(xen = xp_table_load(XP_TABLE_XEN, options->images.xen, error))) ||
-	    (own_image && !(kernel = xp_table_load(XP_TABLE_KERNEL_FILE, own_image, error))) ||
+	if ((!source->control && !xp_find_own_image(options, source->self, &own_image, error)) ||
+	    (options->images.xen && !(xen = xp_table_load(XP_TABLE_XEN, NULL, options->images.xen, error))) ||
+	    (own_image && !(kernel = xp_table_load(XP_TABLE_KERNEL_FILE, NULL, own_image, error))) ||
 	    !(source->control ? open_as_control : open_as_guest)(source, options, error)) {
 		xp_table_free(xen);
 		xp_table_free(kernel);
@@ -490,6 +492,7 @@ static bool open_session(struct xp_source *source, const struct xp_record_option
 	xp_format_hex(source->xen_build_id, source->info.build_id,
 		      MIN(source->info.build_id_size, sizeof(source->info.build_id)));
 	xp_emit_xen_symbols(source->output, xen, source->xen_build_id);
+	source->symbols.domain = source->self;
 	xp_emit_own_symbols(source->output, kernel, &source->symbols);
 	refresh_info(source);
 	learn_events(source);
@@ -500,6 +503,9 @@ static bool open_session(struct xp_source *source, const struct xp_record_option
 		return true;
 
 	source->roster.own_table = source->symbols.kernel;
+	if (options->introspect && !(source->roster.introspector = xp_introspector_open(
+					     source->output, source->unwinder, source->epoll, error)))
+		return false;
 	return add_domains(source, options, error);
 }
 
@@ -535,6 +541,7 @@ static struct xp_source *open_source(const struct xp_record_options *options, st
 const struct xp_source_ops xp_xen_source = {
 	.open = open_source,
 	.describe = describe,
+	.settle = settle,
 	.add_domains = add_domains,
 	.start = start,
 	.stop = stop,

@@ -9,8 +9,6 @@
 
 #include "symbols/symbols.h"
 
-#define DEBUG_DIRECTORY "/usr/lib/debug/.build-id"
-
 static void stay_silent(const char *format, va_list arguments)
 {
 	(void)format;
@@ -62,6 +60,13 @@ static bool read_sizes(int fd, struct xp_interner *sizes)
 	return ok;
 }
 
+/* A module's sections each begin at 0, so one table can hold only one of them: .text. */
+static bool is_code(const asection *section)
+{
+	return (section->flags & SEC_CODE) &&
+	       ((bfd_get_file_flags(section->owner) & (EXEC_P | DYNAMIC)) || !strcmp(section->name, ".text"));
+}
+
 static bool add_symbol(struct xp_table *table, const asymbol *symbol, const struct xp_interner *sizes)
 {
 	const uint64_t address = bfd_asymbol_value(symbol);
@@ -70,7 +75,7 @@ static bool add_symbol(struct xp_table *table, const asymbol *symbol, const stru
 				  : symbol->flags & BSF_WEAK ? XP_WEAK
 							     : XP_LOCAL;
 
-	if (!(symbol->section->flags & SEC_CODE) || (symbol->flags & (BSF_SECTION_SYM | BSF_FILE)) || !*symbol->name)
+	if (!is_code(symbol->section) || (symbol->flags & (BSF_SECTION_SYM | BSF_FILE)) || !*symbol->name)
 		return true;
 	if ((symbol->flags & BSF_OBJECT) || symbol->value >= bfd_section_size(symbol->section))
 		binding = XP_BOUNDARY;
@@ -83,10 +88,14 @@ static bool add_symbol(struct xp_table *table, const asymbol *symbol, const stru
 	return ok;
 }
 
+static bool is_stripped(bfd *file)
+{
+	return !(bfd_get_file_flags(file) & HAS_SYMS) || bfd_get_symtab_upper_bound(file) <= (long)sizeof(void *);
+}
+
 static bool add_symbols(struct xp_table *table, bfd *file, int fd)
 {
-	const bool stripped =
-		!(bfd_get_file_flags(file) & HAS_SYMS) || bfd_get_symtab_upper_bound(file) <= (long)sizeof(void *);
+	const bool stripped = is_stripped(file);
 	const long bytes = stripped ? bfd_get_dynamic_symtab_upper_bound(file) : bfd_get_symtab_upper_bound(file);
 	struct xp_interner sizes = {0};
 
@@ -106,44 +115,70 @@ static bool add_symbols(struct xp_table *table, bfd *file, int fd)
 	return ok;
 }
 
-static bool add_debug_symbols(struct xp_table *table)
+static bool add_debug_symbols(struct xp_table *table, struct xp_root *root, int image)
 {
-	char path[PATH_MAX], identity[XP_IDENTITY_SIZE];
-	struct xp_error unused;
+	char path[PATH_MAX];
+	const int fd = xp_open_debug_file(root, table, image, path);
+	bfd *file = fd < 0 ? NULL : open_bfd(path, fd);
+	const bool ok = !file || ((table->debug_path = strdup(path)) && add_symbols(table, file, fd));
 
-	snprintf(path, sizeof(path), DEBUG_DIRECTORY "/%.2s/%s.debug", table->identity, table->identity + 2);
-
-	const int fd = xp_image_open(path, &unused);
-
-	if (fd < 0)
-		return true;
-	xp_image_identity(fd, identity);
-
-	bfd *file = strcmp(identity, table->identity) != 0 ? NULL : open_bfd(path, fd);
-	const bool ok = !file || add_symbols(table, file, fd);
-
+	if (file && !is_stripped(file))
+		table->flags &= ~(unsigned int)XP_TABLE_STRIPPED;
 	if (file)
 		bfd_close(file);
-	close(fd);
+	if (fd >= 0)
+		close(fd);
 	return ok;
 }
 
-static bool add_code_ranges(struct xp_table *table, const bfd *file)
+static bool add_code_range(struct xp_table *table, struct xp_code_range range)
 {
-	for (const asection *section = file->sections; section; section = section->next) {
-		if (!(section->flags & SEC_CODE))
-			continue;
+	struct xp_code_range *slot = xp_push(&table->code);
 
-		struct xp_code_range *range = xp_push(&table->code);
-
-		if (!range || !xp_table_add(table, section->vma + section->size, 0, XP_BOUNDARY, "", NULL))
-			return false;
-		*range = (struct xp_code_range){(uint64_t)section->filepos, section->vma, section->size};
-	}
-	return true;
+	if (slot)
+		*slot = range;
+	return slot;
 }
 
-bool xp_table_read_elf(struct xp_table *table, int fd, struct xp_error *error)
+/* Whole pages, as they are mapped. */
+static bool add_code_segments(struct xp_table *table, int fd)
+{
+	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+	GElf_Phdr segment;
+	bool ok = true;
+
+	table->code.count = 0;
+	for (int i = 0; ok && elf && gelf_getphdr(elf, i, &segment); i++) {
+		const uint64_t start = segment.p_vaddr & -XP_PAGE_SIZE;
+
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
+			ok = add_code_range(
+				table,
+				(struct xp_code_range){
+					0, start, roundup(segment.p_vaddr + segment.p_memsz, XP_PAGE_SIZE) - start});
+	}
+	elf_end(elf);
+	return ok;
+}
+
+static bool add_code_ranges(struct xp_table *table, const bfd *file, int fd)
+{
+	for (const asection *section = file->sections; section; section = section->next) {
+		if (!is_code(section))
+			continue;
+		if (!strcmp(section->name, ".text"))
+			table->text_address = section->vma;
+		if (!(section->flags & SEC_HAS_CONTENTS))
+			table->flags |= XP_TABLE_DEBUG_ONLY;
+		if (!add_code_range(table,
+				    (struct xp_code_range){(uint64_t)section->filepos, section->vma, section->size}) ||
+		    !xp_table_add(table, section->vma + section->size, 0, XP_BOUNDARY, "", NULL))
+			return false;
+	}
+	return !(table->flags & XP_TABLE_DEBUG_ONLY) || add_code_segments(table, fd);
+}
+
+bool xp_table_read_elf(struct xp_table *table, struct xp_root *root, int fd, struct xp_error *error)
 {
 	bfd *file = open_bfd(table->path, fd);
 
@@ -151,19 +186,23 @@ bool xp_table_read_elf(struct xp_table *table, int fd, struct xp_error *error)
 		return xp_fail(error, "%s is a cut or corrupt ELF file (%s); copy it again", table->path,
 			       bfd_errmsg(bfd_get_error()));
 	xp_image_identity(fd, table->identity);
+	table->file_size = bfd_get_size(file);
+	if (is_stripped(file))
+		table->flags |= XP_TABLE_STRIPPED;
+	if (!(bfd_get_file_flags(file) & (EXEC_P | DYNAMIC)))
+		table->flags |= XP_TABLE_RELOCATABLE;
 
-	const bool ok = add_code_ranges(table, file) && add_symbols(table, file, fd) && add_debug_symbols(table);
+	const bool ok =
+		add_code_ranges(table, file, fd) && add_symbols(table, file, fd) && add_debug_symbols(table, root, fd);
 
 	bfd_close(file);
 	xp_table_finish(table);
 	return ok || xp_no_memory(error);
 }
 
-bool xp_read_elf_section(const char *path, const char *name, struct xp_buffer *content, uint64_t *address)
+bool xp_read_elf_section(int fd, const char *name, struct xp_buffer *content, uint64_t *address)
 {
-	struct xp_error unused;
-	const int fd = xp_image_open(path, &unused);
-	bfd *file = fd < 0 ? NULL : open_bfd(path, fd);
+	bfd *file = open_bfd(name, fd);
 	asection *section = file ? bfd_get_section_by_name(file, name) : NULL;
 	const bool found = section && (section->flags & SEC_HAS_CONTENTS) && section->size <= XP_MAX_MAP_SIZE &&
 			   xp_buffer_reserve(content, section->size) &&
@@ -175,8 +214,6 @@ bool xp_read_elf_section(const char *path, const char *name, struct xp_buffer *c
 	}
 	if (file)
 		bfd_close(file);
-	if (fd >= 0)
-		close(fd);
 	return found;
 }
 

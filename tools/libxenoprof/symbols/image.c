@@ -1,29 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Opens images, and tells what they are. */
+/* Tells what an image is, and reads it accordingly. */
 #include <elfutils/libdwelf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "symbols/symbols.h"
-
-/* A recording can name any path, so a device is never opened and nothing may block. */
-int xp_image_open(const char *path, struct xp_error *error)
-{
-	struct stat status;
-
-	if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
-		xp_set_error(error, "%s is not a regular file; give the symbol file itself", path);
-		return -1;
-	}
-
-	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-	if (fd < 0)
-		xp_set_error(error, "cannot read %s: %s; check the path", path, strerror(errno));
-	return fd;
-}
 
 void xp_image_identity(int fd, char identity[XP_IDENTITY_SIZE])
 {
@@ -41,6 +23,21 @@ void xp_image_identity(int fd, char identity[XP_IDENTITY_SIZE])
 	elf_end(elf);
 }
 
+void xp_identity_in_notes(const uint8_t *notes, size_t size, char identity[XP_IDENTITY_SIZE])
+{
+	*identity = 0;
+	for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {
+		const uint64_t name_size = xp_load(notes + at, 4), id_size = xp_load(notes + at + 4, 4),
+			       type = xp_load(notes + at + 8, 4);
+		const uint64_t name = at + sizeof(Elf64_Nhdr), id = name + roundup(name_size, 4);
+
+		if (id + id_size <= size && type == NT_GNU_BUILD_ID && name_size == sizeof("GNU") &&
+		    !memcmp(notes + name, "GNU", name_size) && id_size < XP_IDENTITY_SIZE / 2)
+			xp_format_hex(identity, notes + id, id_size);
+		at = id + roundup(id_size, 4);
+	}
+}
+
 static bool read_text(struct xp_table *table, int fd, struct xp_error *error)
 {
 	struct xp_buffer text = {0};
@@ -53,8 +50,8 @@ static bool read_text(struct xp_table *table, int fd, struct xp_error *error)
 			     table->path);
 	else if (!xp_decode_text(&text))
 		xp_set_error(error,
-			     "%s is not an ELF file or a list of symbols. A compressed kernel or xen.gz will not do: "
-			     "give vmlinux, xen-syms, System.map or a copy of /proc/kallsyms.",
+			     "%s is not an ELF file or a list of symbols. Give vmlinux, vmlinuz, xen-syms, System.map "
+			     "or a copy of /proc/kallsyms.",
 			     table->path);
 	else
 		ok = xp_table_read_map(table, xp_buffer_text(&text), XP_MAP_CORE | XP_MAP_MODULES, error);
@@ -62,28 +59,50 @@ static bool read_text(struct xp_table *table, int fd, struct xp_error *error)
 	return ok;
 }
 
-static bool read_any(struct xp_table *table, int fd, struct xp_error *error)
+static bool add_to_table(void *table, const struct xp_listed_symbol *symbol)
+{
+	return xp_table_add_listed(table, symbol);
+}
+
+/* A stripped Linux still has the list that it shows in /proc/kallsyms. */
+static void read_built_in_symbols(struct xp_table *table, int fd)
+{
+	struct xp_buffer rodata = {0};
+	uint64_t address;
+
+	if (xp_read_elf_section(fd, ".rodata", &rodata, &address) &&
+	    !xp_decode_kallsyms(rodata.data, rodata.size, add_to_table, table))
+		table->symbols.count = 0;
+	xp_table_finish(table);
+	xp_buffer_free(&rodata);
+}
+
+static bool read_any(struct xp_table *table, struct xp_root *root, int fd, struct xp_error *error)
 {
 	char magic[SELFMAG];
 	const bool elf = pread(fd, magic, sizeof(magic), 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
 
 	if (table->kind == XP_TABLE_PROGRAM)
-		return elf ? xp_table_read_elf(table, fd, error) : xp_fail(error, "%s is not an ELF file", table->path);
-	if (!(elf ? xp_table_read_elf(table, fd, error) : read_text(table, fd, error)))
+		return elf ? xp_table_read_elf(table, root, fd, error)
+			   : xp_fail(error, "%s is not an ELF file", table->path);
+	if (!(elf ? xp_table_read_elf(table, root, fd, error) : read_text(table, fd, error)))
 		return false;
-	return table->symbols.count ||
-	       xp_fail(error, "%s names no function. Give a file that is not stripped, or a System.map.", table->path);
+	if (elf && !table->symbols.count)
+		read_built_in_symbols(table, fd);
+	return table->symbols.count || (table->flags & XP_TABLE_RELOCATABLE) ||
+	       xp_fail(error, "%s names no function. Give a file that is not stripped, its debug file, or %s.",
+		       table->path, table->kind == XP_TABLE_XEN ? "xen-syms.map" : "a System.map");
 }
 
-struct xp_table *xp_table_load(enum xp_table_kind kind, const char *path, struct xp_error *error)
+struct xp_table *xp_table_load(enum xp_table_kind kind, struct xp_root *root, const char *path, struct xp_error *error)
 {
-	const int fd = xp_image_open(path, error);
+	const int fd = xp_image_open_unpacked(root, path, error);
 
 	if (fd < 0)
 		return NULL;
 
 	struct xp_table *table = xp_table_new(kind, path);
-	const bool ok = table ? read_any(table, fd, error) : xp_no_memory(error);
+	const bool ok = table ? read_any(table, root, fd, error) : xp_no_memory(error);
 
 	close(fd);
 	if (ok)

@@ -4,17 +4,11 @@
 
 #include "symbols/symbols.h"
 
-struct map_line {
-	uint64_t address, size;
-	char type;
-	const char *name, *module;
-};
-
-static bool parse_line(char *rest, const char *first, struct map_line *line)
+static bool parse_line(char *rest, const char *first, struct xp_listed_symbol *line)
 {
 	const char *word = xp_next_word(&rest);
 
-	*line = (struct map_line){0};
+	*line = (struct xp_listed_symbol){0};
 	if (!word || !xp_parse_number(first, 16, UINT64_MAX, &line->address))
 		return false;
 	if (word[1] &&
@@ -45,7 +39,7 @@ static bool parse_line(char *rest, const char *first, struct map_line *line)
 	return *line->name;
 }
 
-static enum xp_binding binding_of(const struct map_line *line)
+static enum xp_binding binding_of(const struct xp_listed_symbol *line)
 {
 	/* The padding before a function, and code that comes and goes unseen. */
 	if (!strncmp(line->name, "__pfx_", 6) ||
@@ -65,13 +59,19 @@ static enum xp_binding binding_of(const struct map_line *line)
 	}
 }
 
+bool xp_table_add_listed(struct xp_table *table, const struct xp_listed_symbol *symbol)
+{
+	return symbol->type == 'A' || symbol->type == 'a' ||
+	       xp_table_add(table, symbol->address, symbol->size, binding_of(symbol), symbol->name, symbol->module);
+}
+
 static bool read_lines(struct xp_table *table, char *text, unsigned int parts, struct xp_error *error)
 {
 	size_t number = 0, nr_symbols = 0, nr_placed = 0, bad_line = 0;
 
 	for (char *rest; (rest = xp_next_line(&text));) {
 		const char *first = xp_next_word(&rest);
-		struct map_line line;
+		struct xp_listed_symbol line;
 
 		number++;
 		/* nm prints no address for a symbol that the file only refers to. */
@@ -90,16 +90,16 @@ static bool read_lines(struct xp_table *table, char *text, unsigned int parts, s
 				table->path, bad_line);
 		nr_symbols++;
 		nr_placed += line.address != 0;
-		if (line.type != 'A' && line.type != 'a' && (parts & (line.module ? XP_MAP_MODULES : XP_MAP_CORE)) &&
-		    !xp_table_add(table, line.address, line.size, binding_of(&line), line.name, line.module))
+		if ((parts & (line.module ? XP_MAP_MODULES : XP_MAP_CORE)) && !xp_table_add_listed(table, &line))
 			return xp_no_memory(error);
 	}
 
 	if (!nr_symbols)
-		return xp_fail(error,
-			       "%s is not an ELF file or a list of symbols. Give vmlinux, xen-syms, System.map or a "
-			       "copy of /proc/kallsyms.",
-			       table->path);
+		return xp_fail(
+			error,
+			"%s is not an ELF file or a list of symbols. Give vmlinux, vmlinuz, xen-syms, System.map or a "
+			"copy of /proc/kallsyms.",
+			table->path);
 	if (!nr_placed)
 		return xp_fail(error,
 			       "every address in %s is zero: the kernel hid them. Read /proc/kallsyms as root, with "

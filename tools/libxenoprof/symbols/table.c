@@ -4,6 +4,7 @@
 
 #define PAGE_END(address) (((address) | 0xfff) + 1)
 #define BOUNDARY_RANK UINT32_MAX
+#define MOST_ALIASES 64
 
 struct xp_table *xp_table_new(enum xp_table_kind kind, const char *path)
 {
@@ -59,8 +60,10 @@ static bool marks_end_of_text(const char *name)
 /* The linker's name for the start or end of a part of the text, such as _stextentry or __sched_text_start. */
 static bool marks_section(const char *name)
 {
-	return name[0] == '_' && (!strncmp(name, "_stext", 6) || !strcmp(name, "_text") || !strcmp(name, "_sinittext") || !strncmp(name, "_etext", 6) ||
-				  strstr(name, "_text_start") || strstr(name, "_text_end") || strstr(name, "_thunk_start"));
+	return name[0] == '_' &&
+	       (!strncmp(name, "_stext", 6) || !strcmp(name, "_text") || !strcmp(name, "_sinittext") ||
+		!strncmp(name, "_etext", 6) || strstr(name, "_text_start") || strstr(name, "_text_end") ||
+		strstr(name, "_thunk_start"));
 }
 
 bool xp_table_add(struct xp_table *table, uint64_t address, uint64_t size, enum xp_binding binding, const char *name,
@@ -76,7 +79,8 @@ bool xp_table_add(struct xp_table *table, uint64_t address, uint64_t size, enum 
 	if (binding == XP_BOUNDARY || marks_end_of_text(name))
 		return append(table, (struct xp_symbol){address, address, .rank = BOUNDARY_RANK}, "", module);
 
-	/* Prefer the alias that is no marker, then one with a size, then a global one, with the fewest underscores, that is not weak. */
+	/* Prefer the alias that is no marker, then one with a size, then a global one, with the fewest underscores,
+	 * that is not weak. */
 	symbol.rank = (marks_section(name) ? 1U << 9 : 0) | (size ? 0 : 1U << 8) | (binding == XP_LOCAL ? 1U << 7 : 0) |
 		      (uint32_t)MIN(strspn(name, "_"), 7) << 1 | (binding == XP_WEAK);
 	return append(table, symbol, name, module);
@@ -110,8 +114,22 @@ void xp_table_finish(struct xp_table *table)
 	struct xp_symbol *symbols = table->symbols.items;
 	const size_t count = table->symbols.count;
 	size_t kept = 0;
+	bool sorted = true;
 
-	if (count)
+	/* Most lists come in order, but for their aliases. */
+	for (size_t i = 1; sorted && i < count; i++) {
+		size_t at = i;
+
+		sorted = symbols[i - 1].start <= symbols[i].start;
+		for (; sorted && at && compare_symbols(&symbols[at - 1], &symbols[at], table) > 0; at--) {
+			const struct xp_symbol later = symbols[at - 1];
+
+			symbols[at - 1] = symbols[at];
+			symbols[at] = later;
+			sorted = i - at < MOST_ALIASES;
+		}
+	}
+	if (!sorted)
 		qsort_r(symbols, count, sizeof(*symbols), compare_symbols, table);
 	for (size_t i = 0, next; i < count; i = next) {
 		struct xp_symbol symbol = symbols[i];
@@ -144,11 +162,18 @@ static size_t count_up_to(const struct xp_table *table, uint64_t address)
 	return low;
 }
 
-const struct xp_symbol *xp_table_find(const struct xp_table *table, uint64_t address)
+const struct xp_symbol *xp_table_before(const struct xp_table *table, uint64_t address)
 {
 	const size_t before = count_up_to(table, address);
 
-	return before && address < table->symbols.items[before - 1].end ? &table->symbols.items[before - 1] : NULL;
+	return before ? &table->symbols.items[before - 1] : NULL;
+}
+
+const struct xp_symbol *xp_table_find(const struct xp_table *table, uint64_t address)
+{
+	const struct xp_symbol *symbol = xp_table_before(table, address);
+
+	return symbol && address < symbol->end ? symbol : NULL;
 }
 
 bool xp_table_spans(const struct xp_table *table, uint64_t address)
@@ -161,26 +186,52 @@ bool xp_table_spans(const struct xp_table *table, uint64_t address)
 	return address < symbols[before - 1].end || (before < table->symbols.count && !symbols[before].module);
 }
 
-bool xp_table_address_of(const struct xp_table *table, uint64_t file_offset, uint64_t *address)
+/* A debug file has lost its offsets, but a mapping of a whole segment is known by its size. */
+bool xp_table_address_of(const struct xp_table *table, uint64_t offset, uint64_t size, uint64_t place,
+			 uint64_t *address)
 {
+	const bool by_size = table->flags & XP_TABLE_DEBUG_ONLY;
+
 	xp_each (range, &table->code)
-		if (file_offset - range->offset < range->size) {
-			*address = range->address + (file_offset - range->offset);
+		if (by_size ? table->code.count == 1 && range->size == size
+			    : offset + place - range->offset < range->size) {
+			*address = range->address + (by_size ? place : offset + place - range->offset);
 			return true;
 		}
 	return false;
 }
 
+bool xp_is_same_kernel(const struct xp_table *file, const struct xp_table *live)
+{
+	const uint64_t slide = live->entry_hvm - file->entry_hvm;
+	size_t agreeing = 0;
+
+	if (xp_is_build_id(file->identity) && xp_is_build_id(live->identity))
+		return !strcmp(file->identity, live->identity);
+	xp_each (symbol, &file->symbols) {
+		const struct xp_symbol *found = xp_table_find(live, symbol->start + slide);
+
+		agreeing += symbol->module || (found && found->start == symbol->start + slide);
+	}
+	return agreeing >= file->symbols.count - file->symbols.count / 10;
+}
+
 void xp_table_encode(const struct xp_table *table, struct xp_buffer *out)
 {
-	const uint64_t fields[] = {table->kind,	    table->id,	      table->since,	   table->time,
-				   table->entry_pv, table->entry_hvm, table->symbols.count};
+	const uint64_t fields[] = {table->kind,	     table->id,		table->since,	     table->time,
+				   table->entry_pv,  table->entry_hvm,	table->domain,	     table->flags,
+				   table->file_size, table->code.count, table->symbols.count};
 	uint64_t previous = 0;
 
 	for (size_t i = 0; i < XP_COUNT(fields); i++)
 		xp_put_varint(out, fields[i]);
 	xp_put_string(out, table->path);
 	xp_put_string(out, table->identity);
+	xp_each (range, &table->code) {
+		xp_put_varint(out, range->offset);
+		xp_put_varint(out, range->address);
+		xp_put_varint(out, range->size);
+	}
 	xp_each (symbol, &table->symbols) {
 		xp_put_varint(out, symbol->start - previous);
 		xp_put_varint(out, symbol->end - symbol->start);
@@ -192,7 +243,7 @@ void xp_table_encode(const struct xp_table *table, struct xp_buffer *out)
 
 struct xp_table *xp_table_decode(struct xp_cursor *in)
 {
-	uint64_t fields[7], previous = 0;
+	uint64_t fields[11], previous = 0;
 
 	for (size_t i = 0; i < XP_COUNT(fields); i++)
 		fields[i] = xp_get_varint(in);
@@ -206,9 +257,22 @@ struct xp_table *xp_table_decode(struct xp_cursor *in)
 		table->time = fields[3];
 		table->entry_pv = fields[4];
 		table->entry_hvm = fields[5];
+		table->domain = (uint16_t)fields[6];
+		table->flags = (unsigned int)fields[7];
+		table->file_size = fields[8];
 		snprintf(table->identity, sizeof(table->identity), "%s", xp_get_string(in));
 	}
-	for (uint64_t left = fields[6]; ok && left && !in->failed; left--) {
+	for (uint64_t left = fields[9]; ok && left && !in->failed; left--) {
+		struct xp_code_range *range = xp_push(&table->code);
+
+		ok = range;
+		if (ok) {
+			range->offset = xp_get_varint(in);
+			range->address = xp_get_varint(in);
+			range->size = xp_get_varint(in);
+		}
+	}
+	for (uint64_t left = fields[10]; ok && left && !in->failed; left--) {
 		struct xp_symbol symbol = {.start = previous + xp_get_bounded(in, UINT64_MAX - previous)};
 
 		previous = symbol.end = symbol.start + xp_get_bounded(in, UINT64_MAX - symbol.start);
@@ -231,5 +295,6 @@ void xp_table_free(struct xp_table *table)
 	free(table->symbols.items);
 	free(table->code.items);
 	free(table->path);
+	free(table->debug_path);
 	free(table);
 }

@@ -51,7 +51,7 @@ static void open_file(struct file *file, const char *path, const char *recorded)
 	struct xp_error unused;
 	size_t size;
 	const void *vdso = strcmp(path, "[vdso]") != 0 ? NULL : xp_own_vdso(&size);
-	const int fd = path[0] == '/' ? xp_image_open(path, &unused) : -1;
+	const int fd = path[0] == '/' ? xp_image_open(NULL, path, &unused) : -1;
 
 	file->tried = true;
 	elf_version(EV_CURRENT);

@@ -2,7 +2,7 @@
 /* Unwinds x86-64 Linux with its ORC tables, in the formats before and since 6.4. */
 #include "unwind/unwind.h"
 
-enum { ENTRY_SIZE = 6, WORD = 8 };
+enum { WORD = 8 };
 enum base { UNDEFINED = 0, PREVIOUS_SP = 1, FP = 4, SP = 5, FP_INDIRECT = 8, SP_INDIRECT = 9 };
 /* In the order of 6.4. The older format has only the last three, from 0, and a bit for the end. */
 enum type { UNKNOWN, END_OF_STACK, CALL, REGS, INTERRUPT_FRAME };
@@ -24,7 +24,7 @@ static uint64_t address_at(const struct xp_orc *orc, size_t index)
 
 static struct entry entry_at(const struct xp_orc *orc, size_t index)
 {
-	const uint8_t *bytes = orc->entries.data + index * ENTRY_SIZE;
+	const uint8_t *bytes = orc->entries.data + index * XP_ORC_ENTRY_SIZE;
 	struct entry entry = {(int16_t)(bytes[0] | bytes[1] << 8), (int16_t)(bytes[2] | bytes[3] << 8), bytes[4] & 0xf,
 			      bytes[4] >> 4, bytes[5] & 7};
 
@@ -40,9 +40,9 @@ bool xp_orc_prepare(struct xp_orc *orc)
 {
 	size_t old_calls = 0, new_calls = 0;
 
-	orc->count = MIN(orc->ips.size / sizeof(int32_t), orc->entries.size / ENTRY_SIZE);
+	orc->count = MIN(orc->ips.size / sizeof(int32_t), orc->entries.size / XP_ORC_ENTRY_SIZE);
 	for (size_t i = 0; i < orc->count; i++) {
-		const uint8_t *bytes = orc->entries.data + i * ENTRY_SIZE;
+		const uint8_t *bytes = orc->entries.data + i * XP_ORC_ENTRY_SIZE;
 
 		/* What follows the sorted part is not a table. */
 		if (i && address_at(orc, i) < address_at(orc, i - 1)) {

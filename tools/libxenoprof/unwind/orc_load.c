@@ -8,7 +8,7 @@
 
 #include "unwind/unwind.h"
 
-enum { IP_SIZE = 4, ENTRY_SIZE = 6, MAX_ENTRIES = 8 << 20 };
+enum { MAX_ENTRIES = 8 << 20 };
 
 static bool keep(struct xp_orc_set *set, struct xp_orc *orc, bool loaded)
 {
@@ -21,14 +21,26 @@ static bool keep(struct xp_orc_set *set, struct xp_orc *orc, bool loaded)
 	return slot;
 }
 
+bool xp_orc_add(struct xp_orc_set *set, struct xp_orc *orc)
+{
+	return keep(set, orc, true);
+}
+
 bool xp_orc_add_file(struct xp_orc_set *set, const char *path)
 {
 	struct xp_orc orc = {0};
+	struct xp_error error;
 	uint64_t unused;
+	const int fd = xp_image_open_unpacked(NULL, path, &error);
 
-	return keep(set, &orc,
-		    xp_read_elf_section(path, ".orc_unwind_ip", &orc.ips, &orc.ips_address) &&
-			    xp_read_elf_section(path, ".orc_unwind", &orc.entries, &unused));
+	if (fd < 0)
+		return false;
+
+	const bool loaded = xp_read_elf_section(fd, ".orc_unwind_ip", &orc.ips, &orc.ips_address) &&
+			    xp_read_elf_section(fd, ".orc_unwind", &orc.entries, &unused);
+
+	close(fd);
+	return keep(set, &orc, loaded);
 }
 
 static bool read_kernel(int kcore, uint64_t address, size_t size, struct xp_buffer *out)
@@ -54,8 +66,8 @@ static bool add_running(struct xp_orc_set *set, uint64_t ips, uint64_t entries, 
 	if (kcore < 0)
 		return false;
 
-	const bool loaded = read_kernel(kcore, ips, count * IP_SIZE, &orc.ips) &&
-			    read_kernel(kcore, entries, count * ENTRY_SIZE, &orc.entries);
+	const bool loaded = read_kernel(kcore, ips, count * XP_ORC_IP_SIZE, &orc.ips) &&
+			    read_kernel(kcore, entries, count * XP_ORC_ENTRY_SIZE, &orc.entries);
 
 	close(kcore);
 	return keep(set, &orc, loaded);
@@ -64,7 +76,7 @@ static bool add_running(struct xp_orc_set *set, uint64_t ips, uint64_t entries, 
 bool xp_orc_add_running_kernel(struct xp_orc_set *set, const struct xp_orc_location *location)
 {
 	return location->ips &&
-	       add_running(set, location->ips, location->entries, (location->ips_end - location->ips) / IP_SIZE);
+	       add_running(set, location->ips, location->entries, (location->ips_end - location->ips) / XP_ORC_IP_SIZE);
 }
 
 static uint64_t section_address(const char *directory, const char *name)
@@ -93,9 +105,9 @@ static void add_module(struct xp_orc_set *set, const char *directory)
 		const uint64_t address = section_address(directory, section->d_name);
 
 		if (address > ips)
-			count = MIN(count, (address - ips) / IP_SIZE);
+			count = MIN(count, (address - ips) / XP_ORC_IP_SIZE);
 		if (address > entries)
-			count = MIN(count, (address - entries) / ENTRY_SIZE);
+			count = MIN(count, (address - entries) / XP_ORC_ENTRY_SIZE);
 	}
 	closedir(sections);
 	add_running(set, ips, entries, count);

@@ -20,6 +20,7 @@ struct xp_unwinder {
 	struct xp_orc_set own_kernel, own_modules;
 	uint64_t own_slide;
 	XP_VECTOR(struct kernel_rules) kernels; /* by table id */
+	XP_VECTOR(struct xp_orc_set) learnt;	/* by domain: its kernel's first */
 	struct xp_cfi *cfi;
 };
 
@@ -33,6 +34,8 @@ struct walk {
 
 bool xp_read_word(const struct xp_windows *windows, uint64_t address, uint64_t *word)
 {
+	if (windows->read)
+		return windows->read(windows->context, address, word);
 	for (const uint8_t *at = windows->first; (size_t)(windows->end - at) >= sizeof(struct xenoprof_window);) {
 		const struct xenoprof_window *window = (const void *)at;
 
@@ -102,14 +105,19 @@ static enum xp_step kernel_step(struct walk *walk)
 		step = step_through(&unwinder->own_kernel, unwinder->own_slide, walk);
 		if (step == XP_STEP_NO_RULE)
 			step = step_through(&unwinder->own_modules, 0, walk);
+	} else if (domain < unwinder->learnt.count && unwinder->learnt.items[domain].tables.count) {
+		step = step_through(&unwinder->learnt.items[domain], 0, walk);
+	} else if (table && table->kind == XP_TABLE_KERNEL_LIVE) {
+		by_frame_pointer = true; /* introspection would have found its ORC tables */
 	} else {
 		const bool fits = table && xp_kernel_slide(host, domain, table, &slide) < XP_FIT_NO_SLIDE;
 		const struct kernel_rules *rules = fits ? rules_for(unwinder, table) : NULL;
 
 		if (!table || (rules && !rules->by_frame_pointer && !rules->orc.tables.count))
 			xp_emit_note(unwinder->output,
-				     "Domain %u's kernel stacks have no callers. To unwind them, record with its "
-				     "vmlinux (the ELF file).",
+				     "Domain %u's kernel stacks have no callers. To unwind them, record with "
+				     "--introspect, or with its "
+				     "vmlinux or vmlinuz.",
 				     domain);
 		by_frame_pointer = rules && rules->by_frame_pointer;
 		step = rules ? step_through(&rules->orc, slide, walk) : XP_STEP_NO_RULE;
@@ -162,16 +170,9 @@ static bool add_caller(const struct xp_unwinder *unwinder, struct xp_site *site,
 }
 
 /* Returns whether the walk reached the outermost frame. */
-static bool walk_guest(struct walk *walk, const struct xenoprof_guest_state *state)
+static bool walk_out(struct walk *walk, unsigned int layer)
 {
-	struct xp_registers *registers = &walk->registers;
-	unsigned int layer = state->mode == XENOPROF_MODE_KERNEL ? XENOPROF_MODE_KERNEL : XENOPROF_MODE_USER;
-
-	*registers = (struct xp_registers){state->pc, state->sp, state->fp, true};
-	if (walk->site->mode == XENOPROF_MODE_XEN && !add_caller(walk->unwinder, walk->site, layer, state->pc + 1))
-		return false;
-	if (state->flags & XENOPROF_GUEST_NOT_64BIT)
-		return false;
+	const struct xp_registers *registers = &walk->registers;
 
 	for (;;) {
 		const enum xp_step step = layer == XENOPROF_MODE_KERNEL ? kernel_step(walk) : user_step(walk);
@@ -185,6 +186,25 @@ static bool walk_guest(struct walk *walk, const struct xenoprof_guest_state *sta
 	}
 }
 
+static bool walk_guest(struct walk *walk, const struct xenoprof_guest_state *state)
+{
+	const unsigned int layer = state->mode == XENOPROF_MODE_KERNEL ? XENOPROF_MODE_KERNEL : XENOPROF_MODE_USER;
+
+	walk->registers = (struct xp_registers){state->pc, state->sp, state->fp, true};
+	if (walk->site->mode == XENOPROF_MODE_XEN && !add_caller(walk->unwinder, walk->site, layer, state->pc + 1))
+		return false;
+	return !(state->flags & XENOPROF_GUEST_NOT_64BIT) && walk_out(walk, layer);
+}
+
+void xp_unwind_from(struct xp_unwinder *unwinder, const struct xp_registers *registers,
+		    const struct xp_windows *windows, uint64_t time, struct xp_site *site)
+{
+	struct walk walk = {unwinder, site, time, *windows, *registers};
+
+	if (!walk_out(&walk, xp_frame_layer(site, site->nr_frames - 1U)))
+		site->flags |= XP_STACK_CUT;
+}
+
 void xp_unwind(struct xp_unwinder *unwinder, const struct xenoprof_sample *raw, struct xp_site *site)
 {
 	const uint64_t *frames = (const uint64_t *)(raw + 1);
@@ -192,7 +212,7 @@ void xp_unwind(struct xp_unwinder *unwinder, const struct xenoprof_sample *raw, 
 	struct walk walk = {unwinder,
 			    site,
 			    raw->time,
-			    {(const uint8_t *)(state + 1), (const uint8_t *)raw + raw->record.size},
+			    {.first = (const uint8_t *)(state + 1), .end = (const uint8_t *)raw + raw->record.size},
 			    {0}};
 	const bool has_guest = (raw->flags & XENOPROF_SAMPLE_GUEST) && walk.windows.first <= walk.windows.end;
 	bool whole = true;
@@ -217,6 +237,20 @@ void xp_unwinder_reload_modules(struct xp_unwinder *unwinder)
 	xp_orc_add_running_modules(&unwinder->own_modules);
 }
 
+void xp_unwinder_learn(struct xp_unwinder *unwinder, uint16_t domain, struct xp_orc *orc)
+{
+	struct xp_orc_set *set = domain < unwinder->learnt.count || xp_resize(&unwinder->learnt, domain + 1U)
+					 ? &unwinder->learnt.items[domain]
+					 : NULL;
+
+	if (orc && set)
+		xp_orc_add(set, orc);
+	else if (orc)
+		xp_orc_free(orc);
+	while (!orc && set && set->tables.count > 1)
+		xp_orc_free(&set->tables.items[--set->tables.count]);
+}
+
 /* Lockdown hides /proc/kcore; a file that proved to be the running kernel has the same tables. */
 static bool use_own_image(struct xp_unwinder *unwinder, const struct xp_orc_location *orc, const char *image)
 {
@@ -239,6 +273,8 @@ struct xp_unwinder *xp_unwinder_new(struct xp_output *output, uint16_t self, con
 	}
 	unwinder->output = output;
 	unwinder->self = self;
+	if (!orc)
+		return unwinder;
 	if (xp_orc_add_running_kernel(&unwinder->own_kernel, orc))
 		xp_unwinder_reload_modules(unwinder);
 	else if (!orc->ips || !use_own_image(unwinder, orc, own_image))
@@ -255,6 +291,9 @@ void xp_unwinder_free(struct xp_unwinder *unwinder)
 	xp_each (rules, &unwinder->kernels)
 		xp_orc_set_free(&rules->orc);
 	free(unwinder->kernels.items);
+	xp_each (set, &unwinder->learnt)
+		xp_orc_set_free(set);
+	free(unwinder->learnt.items);
 	xp_orc_set_free(&unwinder->own_kernel);
 	xp_orc_set_free(&unwinder->own_modules);
 	xp_cfi_free(unwinder->cfi);

@@ -13,7 +13,7 @@ struct xp_orc_location {
 /* unwind.c */
 struct xp_unwinder;
 
-/* self is the recording domain, and own_image its kernel's file or NULL. */
+/* self is the recording domain, and own_image its kernel's file or NULL. orc is NULL if that kernel unwinds itself. */
 struct xp_unwinder *xp_unwinder_new(struct xp_output *output, uint16_t self, const struct xp_orc_location *orc,
 				    const char *own_image);
 void xp_unwinder_reload_modules(struct xp_unwinder *unwinder);
@@ -27,9 +27,16 @@ struct xp_registers {
 	bool interrupted; /* pc is where the code stood, and not a return address */
 };
 
+/* Copies of the stack, as in a record; or else a way to read it. */
 struct xp_windows {
 	const uint8_t *first, *end;
+	bool (*read)(void *context, uint64_t address, uint64_t *word);
+	void *context;
 };
+
+/* Add the callers of the site's last frame, which these registers are at. */
+void xp_unwind_from(struct xp_unwinder *unwinder, const struct xp_registers *registers,
+		    const struct xp_windows *windows, uint64_t time, struct xp_site *site);
 
 enum xp_step { XP_STEP_CALLER, XP_STEP_OUTERMOST, XP_STEP_STUCK, XP_STEP_NO_RULE };
 
@@ -41,6 +48,8 @@ static inline uint64_t xp_call_site(const struct xp_registers *registers)
 }
 
 /* orc.c: Linux's tables. */
+enum { XP_ORC_IP_SIZE = 4, XP_ORC_ENTRY_SIZE = 6 };
+
 struct xp_orc {
 	uint64_t ips_address; /* of the table of addresses, which are relative to their own place */
 	struct xp_buffer ips, entries;
@@ -55,11 +64,16 @@ enum xp_step xp_orc_step(const struct xp_orc *orc, uint64_t slide, const struct 
 			 struct xp_registers *registers);
 void xp_orc_free(struct xp_orc *orc);
 
+/* unwind.c: tables from a guest's memory, which are taken over. NULL forgets its modules' tables. */
+void xp_unwinder_learn(struct xp_unwinder *unwinder, uint16_t domain, struct xp_orc *orc);
+
 /* orc_load.c */
 struct xp_orc_set {
 	XP_VECTOR(struct xp_orc) tables;
 };
 
+/* Takes the tables over, and keeps them if they are sound. */
+bool xp_orc_add(struct xp_orc_set *set, struct xp_orc *orc);
 bool xp_orc_add_file(struct xp_orc_set *set, const char *path);
 bool xp_orc_add_running_kernel(struct xp_orc_set *set, const struct xp_orc_location *location);
 void xp_orc_add_running_modules(struct xp_orc_set *set);

@@ -2,26 +2,13 @@
 /* Folded stacks, for flame-graph tools: the keys, then the frames from the outermost in. */
 #include <inttypes.h>
 
-#include "report/profile.h"
+#include "formats/formats.h"
 
 static void put_part(struct xp_buffer *line, const char *text)
 {
 	if (line->size)
 		xp_put(line, ";", 1);
 	xp_put_safe(line, text, ";");
-}
-
-static void put_frame(struct xp_buffer *part, const struct xp_profile *profile, const struct xp_frame *frame)
-{
-	const char *image = xp_profile_string(profile, frame->image);
-
-	if (frame->is_gap)
-		xp_put_format(part, "[cut short]");
-	else if (frame->symbol)
-		xp_put_format(part, "%s", xp_profile_string(profile, frame->symbol));
-	else
-		xp_put_format(part, image[0] == '[' ? "%s" : "[%s]",
-			      frame->image ? image : xp_mode_names[frame->layer]);
 }
 
 static void fold(const struct xp_report *report, const struct xp_row *row, struct xp_buffer *line,
@@ -45,12 +32,12 @@ static void fold(const struct xp_report *report, const struct xp_row *row, struc
 	}
 	while (depth--) {
 		part->size = 0;
-		put_frame(part, &report->profile, &frames[depth]);
+		xp_put_frame(part, &report->profile, &frames[depth]);
 		put_part(line, xp_buffer_text(part));
 	}
 }
 
-bool xp_write_folded(const struct xp_report *report, FILE *out)
+void xp_write_folded(struct xp_report *report, FILE *out)
 {
 	struct xp_buffer line = {0}, part = {0};
 	struct xp_interner lines = {0};
@@ -71,9 +58,8 @@ bool xp_write_folded(const struct xp_report *report, FILE *out)
 	for (uint32_t i = 0; ok && i < lines.entries.count; i++)
 		fprintf(out, "%s %" PRIu64 "\n", (const char *)xp_interned_key(&lines, i),
 			lines.entries.items[i].value);
-	xp_profile_tell(&report->profile, &report->listener);
 	xp_interner_free(&lines);
 	xp_buffer_free(&line);
 	xp_buffer_free(&part);
-	return ok;
+	report->profile.out_of_memory |= !ok;
 }

@@ -1,36 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The report for people: the counts, a line for each domain, the top rows, and the notices. */
+/* The report for people: the counts, a line for each domain, the top rows, the notices, and how much has names. */
 #include <inttypes.h>
 
-#include "report/profile.h"
+#include "formats/formats.h"
 
 enum { MAX_COLUMN_WIDTH = 40 };
+#define LEAST_HINTED_PERCENT 0.5
 
-static void put_domain(struct xp_buffer *out, const struct xp_profile *profile, uint32_t id)
+#define BOLD "\033[1m"
+#define PLAIN "\033[0m"
+
+/* Red from 5%, and green from 0.5%. */
+static const char *colour_of(const struct xp_report *report, double percent)
 {
-	const struct xp_profile_domain *domain = xp_profile_domain(profile, id);
-
-	xp_put_format(out, "%u", id);
-	if (domain && domain->name)
-		xp_put_format(out, " %s", xp_profile_string(profile, domain->name));
-}
-
-void xp_put_key(struct xp_buffer *out, const struct xp_profile *profile, const struct xp_row *row, enum xp_key key)
-{
-	const uint32_t value = row->key.of[key];
-
-	if (key == XP_KEY_DOMAIN)
-		put_domain(out, profile, value);
-	else if (key == XP_KEY_CPU || key == XP_KEY_VCPU)
-		xp_put_format(out, "%u", value);
-	else if (key == XP_KEY_MODE)
-		xp_put_format(out, "%s", xp_mode_names[value]);
-	else if (key == XP_KEY_EVENT)
-		xp_put_format(out, "%s", profile->events.items[value].event.name);
-	else if (key == XP_KEY_IMAGE && !value)
-		xp_put_format(out, "[%s]", xp_mode_names[row->key.of[XP_KEY_MODE]]);
-	else
-		xp_put_format(out, "%s", value ? xp_profile_string(profile, value) : "[unknown]");
+	return !report->options.colour ? "" : percent >= 5 ? "\033[31m" : percent >= 0.5 ? "\033[32m" : "";
 }
 
 static void write_summary(const struct xp_profile *profile, FILE *out)
@@ -76,14 +59,16 @@ static bool write_domains(const struct xp_profile *profile, FILE *out)
 		if (!sum)
 			continue;
 		label.size = 0;
-		put_domain(&label, profile, domain->id);
+		xp_put_domain(&label, profile, domain->id);
 		xp_write_padded(out, xp_buffer_text(&label), width);
 		fprintf(out, " %10" PRIu64 " %6.1f%%  %6.1f%% %6.1f%% %6.1f%%\n", sum, xp_percent(sum, event->busy),
 			xp_percent(of[XENOPROF_MODE_USER], sum), xp_percent(of[XENOPROF_MODE_KERNEL], sum),
 			xp_percent(of[XENOPROF_MODE_XEN], sum));
 	}
-	xp_write_padded(out, "idle", width);
-	fprintf(out, " %10" PRIu64 "\n", event->idle);
+	if (profile->has_idle) {
+		xp_write_padded(out, "idle", width);
+		fprintf(out, " %10" PRIu64 "\n", event->idle);
+	}
 
 	const bool ok = !label.failed;
 
@@ -103,12 +88,12 @@ static const char *cell(struct xp_buffer *buffer, const struct xp_report *report
 static bool write_rows(const struct xp_report *report, const struct xp_row *rows, size_t count, FILE *out)
 {
 	const uint64_t busy = report->profile.events.items[rows->key.of[XP_KEY_EVENT]].busy;
-	const size_t shown = MIN(count, report->max_rows);
+	const size_t shown = MIN(count, report->options.max_rows);
 	size_t widths[XP_NR_KEYS] = {0};
 	struct xp_buffer text = {0};
 	uint64_t rest = busy;
 
-	fputs("\n  Share    Samples", out);
+	fprintf(out, "\n%s  Share    Samples", report->options.colour ? BOLD : "");
 	for (unsigned int column = 0; column < report->nr_keys; column++) {
 		const char *title = xp_key_names[report->keys[column]];
 
@@ -119,10 +104,13 @@ static bool write_rows(const struct xp_report *report, const struct xp_row *rows
 		fprintf(out, "  %c", title[0] - 'a' + 'A');
 		xp_write_padded(out, title + 1, widths[column] ? widths[column] - 1 : 0);
 	}
-	fputc('\n', out);
+	fprintf(out, "%s\n", report->options.colour ? PLAIN : "");
 
 	for (size_t i = 0; i < shown; i++) {
-		fprintf(out, "%6.2f%% %10" PRIu64, xp_percent(rows[i].samples, busy), rows[i].samples);
+		const double percent = xp_percent(rows[i].samples, busy);
+		const char *colour = colour_of(report, percent);
+
+		fprintf(out, "%s%6.2f%%%s %10" PRIu64, colour, percent, *colour ? PLAIN : "", rows[i].samples);
 		for (unsigned int column = 0; column < report->nr_keys; column++) {
 			fputs("  ", out);
 			xp_write_padded(out, cell(&text, report, &rows[i], column), widths[column]);
@@ -139,9 +127,36 @@ static bool write_rows(const struct xp_report *report, const struct xp_row *rows
 	return ok;
 }
 
-bool xp_write_table(const struct xp_report *report, FILE *out)
+static bool write_coverage(const struct xp_profile *profile, FILE *out)
 {
-	const struct xp_profile *profile = &report->profile;
+	struct xp_buffer line = {0};
+
+	fputs("\nBusy samples that have a function's name:\n", out);
+	xp_each (domain, &profile->domains) {
+		const uint64_t *of = domain->samples, *named = domain->named, sum = of[0] + of[1] + of[2];
+
+		if (!sum)
+			continue;
+		line.size = 0;
+		xp_put_domain(&line, profile, domain->id);
+		for (unsigned int mode = 0; mode < XP_COUNT(domain->samples); mode++)
+			if (xp_percent(of[mode] - named[mode], sum) >= LEAST_HINTED_PERCENT) {
+				xp_put_format(&line, "\n%9s%.1f%% more are in %s mode: ", "",
+					      xp_percent(of[mode] - named[mode], sum), xp_mode_names[mode]);
+				xp_put_naming_hint(&line, domain, mode);
+			}
+		fprintf(out, "%6.1f%%  %s\n", xp_percent(named[0] + named[1] + named[2], sum), xp_buffer_text(&line));
+	}
+
+	const bool ok = !line.failed;
+
+	xp_buffer_free(&line);
+	return ok;
+}
+
+void xp_write_table(struct xp_report *report, FILE *out)
+{
+	struct xp_profile *profile = &report->profile;
 	const struct xp_row *rows = profile->rows.items;
 
 	write_summary(profile, out);
@@ -154,7 +169,6 @@ bool xp_write_table(const struct xp_report *report, FILE *out)
 			next++;
 		ok = write_rows(report, rows + first, next - first, out);
 	}
-	for (uint32_t i = 0; i < profile->notices.entries.count; i++)
-		fprintf(out, "%sNote: %s\n", i ? "" : "\n", (const char *)xp_interned_key(&profile->notices, i));
-	return ok;
+	xp_write_notices(profile, out);
+	profile->out_of_memory |= !ok || (profile->has_symbols && profile->rows.count && !write_coverage(profile, out));
 }
