@@ -1,9 +1,10 @@
 # The linters. "make format" rewrites what lint-format would refuse.
 
-.PHONY: format lint-format lint-tidy lint-shell lint-python lint-sparse
+.PHONY: format lint-format lint-tidy lint-shell lint-python lint-javascript lint-sparse
 
-C_FILES := $(shell find xen linux-dom0 tools tests -name '*.[ch]')
-SCRIPTS := $(shell grep -r -l -E '^\#(!/bin/(ba)?sh| shellcheck shell=)' .ci scripts tests)
+C_FILES := $(shell find xen linux-dom0 tools tests examples -name '*.[ch]')
+SCRIPTS := $(shell grep -r -l -E '^\#(!/bin/(ba)?sh| shellcheck shell=)' .ci scripts tests tools/completion)
+PYTHON := scripts/xen-patch $(wildcard tests/*/*.py)
 tidy = $(addprefix tidy/,$1)
 
 format:
@@ -13,9 +14,10 @@ lint-format:
 	clang-format --dry-run -Werror $(C_FILES)
 
 # Each file with the flags that it is built with. The driver's turn comes with sparse.
-TIDY_X86 := $(sort $(X86_SOURCES) $(wildcard tests/model/x86/*.c))
+TIDY_X86 := $(sort $(X86_SOURCES) $(wildcard tests/model/x86/*.c) tests/bench/sample_cost.c)
 TIDY_IA64 := $(wildcard xen/arch/ia64/oprofile/*.c tests/model/ia64/*.c)
-TIDY_TOOLS := $(wildcard tools/*/*.c tools/*/*/*.c tests/unit/*.c tests/workloads/*.c tests/rig/*.c)
+TIDY_TOOLS := $(wildcard tools/*/*.c tools/*/*/*.c tests/unit/*.c tests/workloads/*.c tests/rig/*.c \
+	tests/fuzz/*.c examples/*.c) $(filter-out %/sample_cost.c,$(wildcard tests/bench/*.c))
 TIDY_DRIVER := $(wildcard linux-dom0/drivers/xenoprof/*.c)
 $(call tidy,$(TIDY_X86)): TIDY_FLAGS := $(X86_CFLAGS)
 $(call tidy,$(TIDY_IA64)): TIDY_FLAGS := $(IA64_CFLAGS)
@@ -35,8 +37,11 @@ lint-shell:
 	shellcheck -x -P SCRIPTDIR -P scripts -P tests/cli $(SCRIPTS)
 
 lint-python:
-	pyflakes3 scripts/xen-patch
-	pycodestyle --max-line-length=100 scripts/xen-patch
+	pyflakes3 $(PYTHON)
+	pycodestyle --max-line-length=120 $(PYTHON)
+
+lint-javascript:
+	eslint $(PAGE)
 
 lint-sparse: build/debian/dom0/.done
 	$(RIG)/driver dom0 C=2 CF=-Wsparse-error

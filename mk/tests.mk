@@ -2,7 +2,7 @@
 
 .PHONY: live-programs test-programs
 
-live-programs: build/tests/workload build/tests/raw-caller
+live-programs: build/tests/workload build/tests/raw-caller build/tests/unikernel
 
 # At a fixed address, so that a test can know a passive guest's functions.
 build/tests/workload: tests/workloads/workload.c
@@ -12,6 +12,11 @@ build/tests/workload: tests/workloads/workload.c
 build/tests/raw-caller: tests/workloads/raw-caller.c build/lib/libxenoprof.a
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $^ -lxenctrl
+
+build/tests/unikernel: tests/workloads/unikernel.c
+	@mkdir -p $(@D)
+	$(CC) $(XP_CFLAGS) -O1 -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-asynchronous-unwind-tables \
+		-ffreestanding -nostdlib -static -no-pie -o $@ $<
 
 build/tests/compress: tests/workloads/compress.c build/lib/libxenoprof.a
 	@mkdir -p $(@D)
@@ -29,4 +34,9 @@ $(CHECKED_TOOLS) $(UNIT_TESTS): $(CHECKED_LIB)
 	@mkdir -p $(@D)
 	clang $(SANITIZE) -o $@ $^ $(XP_LIBS) $(CLI_LIBS) -lcmocka
 
-test-programs: live-programs $(CHECKED_TOOLS) $(UNIT_TESTS) $(MODEL_TESTS) $(IA64_PROGRAMS) build/tests/fuzz
+$(eval $(call variant,fuzzed,$$(XP_CFLAGS) -O1 -g $$(SANITIZE) -fsanitize=fuzzer-no-link))
+
+build/tests/fuzz-parsers: $(call variant_objects,fuzzed,$(LIB_SOURCES) tests/fuzz/parsers.c)
+	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(XP_LIBS)
+
+test-programs: build/tests/fuzz-parsers live-programs $(CHECKED_TOOLS) $(UNIT_TESTS) $(MODEL_TESTS) $(IA64_PROGRAMS) build/tests/fuzz

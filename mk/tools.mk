@@ -29,9 +29,9 @@ all: $(TOOLS)
 
 build/obj/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(XP_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(XP_CFLAGS) -fPIC -fno-semantic-interposition $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(addsuffix /tools/libxenoprof/formats/html.o,build/obj build/obj/checked): $(wildcard $(PAGE)/*)
+$(addsuffix /tools/libxenoprof/formats/html.o,build/obj build/obj/checked build/obj/fuzzed): $(wildcard $(PAGE)/*)
 
 build/lib/libxenoprof.a: $(call objects,$(LIB_SOURCES))
 	@mkdir -p $(@D)
@@ -43,12 +43,5 @@ $(foreach tool,$(TOOL_NAMES),$(eval build/bin/$(tool): $(call objects,$(SOURCES_
 $(TOOLS): $(call objects,$(COMMON_SOURCES)) build/lib/libxenoprof.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) build/lib/libxenoprof.a -Wl,--as-needed $(XP_LIBS) $(CLI_LIBS)
-
-PREFIX ?= /usr/local
-
-install: $(TOOLS)
-	install -D -t $(DESTDIR)$(PREFIX)/bin $(TOOLS)
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib build/lib/libxenoprof.a
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include tools/libxenoprof/include/xenoprof.h
 
 -include $(shell find build/obj -name '*.d' 2>/dev/null)

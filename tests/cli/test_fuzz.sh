@@ -1,7 +1,10 @@
 # shellcheck shell=bash
-# A short, seeded run of the hypercall's fuzzer.
+# A short, seeded run of each fuzzer.
 . "$(dirname "$0")/setup.sh"
 
-shows 'the fuzzer finds nothing' '^Done 15000 runs' "$BUILD/tests/fuzz" -seed=1 -runs=15000 -len_control=0 -max_len=2000 -verbosity=1
+FUZZ_DIR=$OUT FUZZ_OPTIONS='-seed=1 -runs=15000' shows "the hypercall's fuzzer finds nothing" 'Done 15000 runs' "$TOP/tests/fuzz/run" hypercall
+for target in recording script trace map kallsyms unpack guest orc legacy settings; do
+	FUZZ_DIR=$OUT FUZZ_OPTIONS='-seed=1 -runs=200' shows "nor does that of $target" 'Done 200 runs' "$TOP/tests/fuzz/run" $target
+done
 
 finish

@@ -5,7 +5,7 @@ cd "$OUT"
 
 echo "== Xen and dom0 are up. Starting a PV guest and a PVH guest"
 guest-start pv-forks pv &
-guest-start pvh-random pvh
+guest-start pvh-random pvh-kaslr
 wait $!
 
 cat <<'TEXT'
@@ -17,8 +17,8 @@ TEXT
 guest-run pv-forks 'while :; do /bin/true; done >/dev/null 2>&1 &'
 guest-run pvh-random 'dd if=/dev/urandom of=/dev/null bs=256k >/dev/null 2>&1 &'
 
-set -- xenoprof record -g --guest-stacks -F 500 --duration 6 --xen "$XEN_SYMS" \
-	--image "pv-forks=$GUEST_VMLINUX" --image "pvh-random=$GUEST_VMLINUX" -- compress /boot/vmlinux
+# No symbol file is given. The guests have the programs that dom0 has, so its root stands for theirs.
+set -- xenoprof record --guest-stacks --introspect --guest-root pvh-random=/ --exits -F 500 --duration 6 -- compress /boot/vmlinux
 echo "== $*"
 "$@" 2>record.log
 xl pause pv-forks
@@ -26,5 +26,6 @@ xl pause pvh-random
 
 echo "== xenoprof report --top 15"
 xenoprof report --top 15 | tee report.txt
-xenoprof report --format json -o report.json
-xenoprof report --format folded -o stacks.folded 2>/dev/null
+echo "== xenoprof exits --domain pvh-random --top 4"
+xenoprof exits --domain pvh-random --top 4
+xenoprof archive -o archive 2>/dev/null

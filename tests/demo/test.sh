@@ -7,6 +7,9 @@ holds 'each does its own kind of work' "$BUILD/demo/report.json" \
 	'def of($name): .domains[] | select(.name == $name);
 	(of("Domain-0") | .user > .kernel) and (of("pv-forks") | .xen > .user) and (of("pvh-random") | .kernel > .user + .xen) and adds_up'
 holds 'with names in Xen, a kernel and a program' "$BUILD/demo/report.json" \
-	'[.rows[:15][] | select(.symbol) | .image] | unique | index("xen-syms") and index("vmlinux") and index("compress")'
+	'[.rows[:15][] | select(.symbol) | .image] | unique | index("xen") and index("vmlinux") and index("compress")'
+check "the archive's report is the one that dom0 printed" \
+	diff <(xenoprof report -i "$BUILD/demo/archive" --top 15) "$BUILD/demo/report.txt"
+check 'and the page has the exits' grep -q '"exits":{"rows":\[{' "$BUILD/demo/report.html"
 
 finish

@@ -34,9 +34,9 @@ must xenoprof record -o storm.data -e cycles:period=500 -e cycles:period=500 -e 
 to_json storm.data
 holds 'the least period on three counters is throttled, and that is reported' storm.json '.throttled_ns > 1e8 and notes("throttled") and adds_up'
 check 'and the host answers meanwhile' grep xen_version answer.txt
-must xenoprof record -o silent.data -e cycles -e branch-misses -- workload split 0.5
+must xenoprof record -o silent.data -e cycles -e r01a2 -- workload split 0.5
 to_json silent.data
-holds 'an event that never counts is not a silent zero' silent.json 'notes("branch-misses has no samples")'
+holds 'an event that never counts is not a silent zero' silent.json 'notes("r01a2 has no samples")'
 
 must guest-start pv pv
 in_background pv 'workload split 600'

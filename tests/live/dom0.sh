@@ -33,6 +33,40 @@ stacks_json() {
 	jq -R -n '{rows: [inputs | (. / " ") | {stack: (.[:-1] | join(" ")), samples: (.[-1] | tonumber)}]}' "$1.folded" >"$1.stacks.json"
 }
 
+# agrees_with_kallsyms GUEST ID: in looked.data, each kernel sample has the name that the guest's own list gives.
+agrees_with_kallsyms() {
+	guest-run "$1" "grep -i ' [tw] ' /proc/kallsyms | gzip -1" >"/tmp/$1.gz"
+	xenoprof script -i looked.data | awk -v id="$2" '$3 == id && $5 == "kernel"' | xenoprof import - -o /tmp/bare.data
+	xenoprof report -i /tmp/bare.data --by symbol --image "$2=/tmp/$1.gz" --format csv | cut -d, -f1,2 | sort >/tmp/theirs
+	xenoprof report -i looked.data --by symbol,mode --domain "$2" --format csv | grep -v ',user,\|,xen,' | cut -d, -f1,3 | sort | diff /tmp/theirs -
+}
+
+# introspects GUEST...: with no file and no agent.
+introspects() {
+	for guest; do
+		must guest-run "$guest" 'cp /usr/local/bin/workload /tmp/caller'
+		in_background "$guest" 'workload split 600 & /tmp/caller hypercalls 600'
+	done
+	must xenoprof record -o looked.data --introspect --guest-stacks -F "${RATE:-1000}" --duration "${SECONDS_EACH:-$((5 * $#))}"
+	for guest; do
+		xl pause "$guest"
+	done
+	stacks_json looked
+	for guest; do
+		id=$(xl domid "$guest")
+		to_json looked.data --guest-root "$guest=/" --domain "$guest"
+		holds "$guest: 99% of kernel and Xen samples have names, a module's too" looked.json \
+			'adds_up and (share(.symbol != null; .mode != "user") | near(100; 1)) and total(.image == "xen_privcmd" and .symbol == "privcmd_ioctl") > 0'
+		holds "$guest: 95% of user samples have the right process" looked.json \
+			'(share(.process == (if in_split then "workload" else .process // "" end); .mode == "user") | near(100; 5)) and total(.process == "caller" and .symbol == "ioctl") > 0'
+		holds "$guest: --guest-root shows 60/30/10" looked.json splits
+		holds "$guest: its stacks are unwound, through a module too" looked.stacks.json "total(.stack | test(\"^domain $id .*;__x64_sys_ioctl;privcmd_ioctl\")) > 0"
+		xl unpause "$guest"
+		must guest-run "$guest" killall workload caller
+		check "$guest: each name is the one in its /proc/kallsyms" agrees_with_kallsyms "$guest" "$id"
+	done
+}
+
 daemon_pid() {
 	cat "$SESSION/lock"
 }

@@ -16,4 +16,7 @@ holds "dom0 unwinds its kernel from the file's tables" host.stacks.json \
 shows 'and the guest, with our driver, from its own' ';main;kernel;getrandom;entry_SYSCALL_64.*;chacha_permute ' \
 	guest-run pvh 'xenoprof report -i /tmp/own.data --format folded'
 
+must guest-start pv pv
+introspects pv pvh
+
 finish

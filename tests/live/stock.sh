@@ -1,13 +1,81 @@
 # shellcheck shell=sh
 # rig: --stock
-# Debian's own Xen, which has the old xenoprof and not ours.
+# Debian's own Xen, which lacks our extension, and no driver: the poll source.
 # shellcheck source=tests/live/dom0.sh
 . /usr/local/bin/dom0.sh
 
-for command in 'xenoprof record --duration 1' 'opcontrol --start' 'xenoprof doctor'; do
+for command in 'xenoprof record --source xen --duration 1' 'opcontrol --start --active-domains=0,1'; do
 	# shellcheck disable=SC2086
 	refuses "$command says that Xen is unpatched" 'this Xen does not have the xenoprof extension.*make xen-patch' $command
 done
 check 'and leaves no file' [ -z "$(find . -name 'xenoprof.data*')" ]
+shows 'doctor names the gap, and how to close it' '^Source xen: +no: .*make xen-patch' xenoprof doctor
+also 'and what works' '^The best source here is poll'
+must rmmod xenoprof
+refuses 'an event needs the extension' 'the poll source has only the timer' xenoprof record -e cycles --duration 1
+
+must guest-start pv pv &
+must guest-start pvh pvh-kaslr
+wait
+pv=$(xl domid pv) pvh=$(xl domid pvh)
+must xenoprof record -o idle.data --duration 2 -F 200
+to_json idle.data
+holds 'blocked guests are not charged' idle.json '.source == "poll" and total(.domain > 0) < 20'
+
+xl vcpu-pin 0 all 0
+for guest in pv pvh; do
+	xl vcpu-pin $guest all 1
+	in_background $guest 'workload split 600'
+done
+must xl sched-credit2 -d pv -w 768
+pv_ns=$(raw-caller cpu-time "$pv") pvh_ns=$(raw-caller cpu-time "$pvh")
+must xenoprof record -o both.data -F 500 -- workload callers 8
+pv_ns=$(($(raw-caller cpu-time "$pv") - pv_ns)) pvh_ns=$(($(raw-caller cpu-time "$pvh") - pvh_ns))
+to_json both.data
+holds "guests get the shares that Xen's accounting gives them" both.json "adds_up and (share(.domain == $pv; .domain > 0) | near(100 * $pv_ns / ($pv_ns + $pvh_ns); 5))"
+holds 'PV and PVH guests that spin are in user mode' both.json "(share(.mode == \"user\"; .domain == $pv) | near(100; 15)) and (share(.mode == \"user\"; .domain == $pvh) | near(100; 15))"
+holds 'dom0 is in the same recording' both.json 'total(.domain == 0 and .process == "workload" and .symbol == "callee") > 500'
+holds 'the report says what it cannot see, and how long guests were held' both.json 'notes("own functions cannot be seen") and notes("held for at most") and .held_ns > 0'
+
+must xl pause pv
+must xl vcpu-pin pvh all 0
+must xenoprof record -o shared.data --duration 2 -F 200
+to_json shared.data
+holds 'a paused guest is not charged' shared.json "total(.domain == $pv) == 0"
+holds "a guest on dom0's own CPU is sampled" shared.json "total(.domain == $pvh) > 100"
+must xl vcpu-pin pvh all 1
+
+xenctx_rate=$(timeout 4 sh -c "while xenctx $pvh 0; do :; done" | grep -c '^rip')
+must xenoprof record -o fast.data --duration 4 -F 10000 --domains pvh
+to_json fast.data
+holds 'it takes 20 times the samples of xenctx in a loop' fast.json "total(.domain == $pvh) / $xenctx_rate | debug | . >= 20"
+
+xenoprof record -o killed.data -F 5000 --guest-stacks 2>/dev/null &
+must eventually 60 test -s killed.data
+sleep 1
+kill -9 $!
+check 'kill -9 leaves no guest paused' guest-run pvh true
+must xl unpause pv
+end_work pv
+end_work pvh
+
+must xl sched-credit2 -d pv -w 256
+SECONDS_EACH=14 introspects pv pvh
+must xl destroy pv
+must xl destroy pvh
+
+printf '%s\n' 'name = "uni"' 'kernel = "/usr/local/bin/unikernel"' 'memory = 16' 'cpus = "1"' >uni.cfg
+must xl create -q uni.cfg
+must xenoprof record -o uni.data --duration 1 --guest-stacks --domains uni --image uni=/usr/local/bin/unikernel
+stacks_json uni
+also 'stacks are marked as approximate' 'stacks are approximate'
+holds "a unikernel's stacks come from its ELF file" uni.stacks.json 'share(.stack | endswith(";unikernel_main;serve;spin"); true) > 90'
+
+must opcontrol --start --passive-domains=uni --passive-images=/usr/local/bin/unikernel --no-vmlinux --rate=200
+sleep 1
+must xl destroy uni
+check 'a guest that was polled leaves xl list at once' eventually 3 only_dom0
+must opcontrol --shutdown
+shows 'opcontrol polls too' 'domain[0-9]+-kernel +spin$' opreport -l
 
 finish

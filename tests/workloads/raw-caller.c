@@ -238,8 +238,17 @@ static unsigned int await_shutdown(xc_interface *xen, uint32_t domid)
 /* xl cannot soft-reset a PVH guest, so this does the part that is Xen's. */
 static void grant_soft_reset(xc_interface *xen, uint32_t domid)
 {
-	EXPECT(await_shutdown(xen, domid) == SHUTDOWN_soft_reset && !xc_domain_soft_reset(xen, domid));
+	EXPECT(await_shutdown(xen, domid) == SHUTDOWN_soft_reset);
+	EXPECT(!xc_domain_pause(xen, domid) && !xc_domain_soft_reset(xen, domid) && !xc_domain_unpause(xen, domid));
 	EXPECT(await_shutdown(xen, domid) == SHUTDOWN_poweroff);
+}
+
+static void print_trace_mask(xc_interface *xen)
+{
+	struct xen_sysctl call = {.cmd = XEN_SYSCTL_tbuf_op, .u.tbuf_op.cmd = XEN_SYSCTL_TBUFOP_get_info};
+
+	EXPECT(!xc_sysctl(xen, &call));
+	printf("%x\n", call.u.tbuf_op.evt_mask);
 }
 
 static bool ask_toolstack(const char *what, uint32_t domid, unsigned int times)
@@ -254,6 +263,8 @@ static bool ask_toolstack(const char *what, uint32_t domid, unsigned int times)
 	else if (!strcmp(what, "cpu-time") && xc_domain_getinfolist(xen, domid, 1, &domain) == 1 &&
 		 domain.domain == domid)
 		printf("%" PRIu64 "\n", (uint64_t)domain.cpu_time);
+	else if (!strcmp(what, "trace-mask"))
+		print_trace_mask(xen);
 	else if (!strcmp(what, "repin"))
 		repin(xen, domid, times);
 	else if (!strcmp(what, "grant-soft-reset"))

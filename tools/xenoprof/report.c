@@ -144,12 +144,12 @@ int exits_command(int argc, const char **argv)
 	char *text;
 	size_t size;
 
-	cli_parse(
-		&(struct cli_syntax){.options = options,
-				     .usage = "[OPTION]...",
-				     .examples = "  xenoprof record --exits --duration 5 && xenoprof exits\n  xenoprof "
-						 "exits --by msr\n  xenoprof exits -i trace.bin --cpu-hz 2.9G\n"},
-		argc, argv);
+	cli_parse(&(struct cli_syntax){.options = options,
+				       .usage = "[OPTION]...",
+				       .examples =
+					       "  xenoprof record --exits --duration 5 && xenoprof exits\n  xenoprof "
+					       "exits --by msr\n  xenoprof exits -i trace.bin --cpu-hz 2.9G\n"},
+		  argc, argv);
 	complete_settings();
 
 	const struct xp_exits_options exits = {settings, vendor, hz ? parse_hz(hz) : 0};

@@ -40,6 +40,8 @@ struct xp_settings {
 };
 
 bool xp_settings_load(struct xp_settings *settings, struct xp_error *error);
+/* The text of a daemonrc, which is used up. */
+bool xp_settings_parse(struct xp_settings *settings, struct xp_buffer *text, const char *path, struct xp_error *error);
 bool xp_settings_save(const struct xp_settings *settings, struct xp_error *error);
 /* Checks the value, and makes paths absolute. */
 bool xp_settings_set(struct xp_settings *settings, enum xp_setting which, const char *value, struct xp_error *error);

@@ -209,20 +209,26 @@ static bool load_line(struct xp_settings *settings, char *line, struct xp_error 
 	return true;
 }
 
+bool xp_settings_parse(struct xp_settings *settings, struct xp_buffer *text, const char *path, struct xp_error *error)
+{
+	struct xp_error cause;
+	bool ok = xp_decode_text(text) || xp_fail(error, "%s is not text; remove it", path);
+
+	for (char *rest = (char *)text->data, *line; ok && (line = xp_next_line(&rest));)
+		ok = load_line(settings, line, &cause) ||
+		     xp_fail(error, "%s: %s. Mend or remove the file.", path, cause.message);
+	return ok;
+}
+
 bool xp_settings_load(struct xp_settings *settings, struct xp_error *error)
 {
 	char directory[PATH_MAX], path[PATH_MAX];
 	struct xp_buffer text = {0};
-	struct xp_error cause;
-	bool ok = find_file(directory, path, error);
+	const bool ok = find_file(directory, path, error) &&
+			(xp_put_path(&text, path, MAX_FILE_SIZE)
+				 ? xp_settings_parse(settings, &text, path, error)
+				 : errno == ENOENT || xp_fail(error, "cannot read %s: %s", path, strerror(errno)));
 
-	if (ok && !xp_put_path(&text, path, MAX_FILE_SIZE))
-		ok = errno == ENOENT || xp_fail(error, "cannot read %s: %s", path, strerror(errno));
-	else if (ok && !xp_decode_text(&text))
-		ok = xp_fail(error, "%s is not text; remove it", path);
-	for (char *rest = (char *)text.data, *line; ok && (line = xp_next_line(&rest));)
-		ok = load_line(settings, line, &cause) ||
-		     xp_fail(error, "%s: %s. Mend or remove the file.", path, cause.message);
 	xp_buffer_free(&text);
 	return ok;
 }

@@ -94,6 +94,16 @@ static size_t name_count(struct loader *loader, uint64_t address, struct xp_fram
 	return 1U + is_arc;
 }
 
+/* Its opreport loses these arcs, and ours is to print the same. */
+static bool is_dropped_by_oprofile(struct loader *loader, uint64_t caller)
+{
+	const struct xp_legacy_image *image = xp_legacy_image(&loader->images, loader->name.image, 0);
+	const struct xp_table *table = image && loader->file.is_kernel ? image->table : NULL;
+	const struct xp_symbol *symbol = table ? xp_table_before(table, table->text_address + caller) : NULL;
+
+	return symbol && symbol->start == table->text_address;
+}
+
 static uint32_t separated(struct xp_profile *profile, uint64_t value, unsigned int separation)
 {
 	profile->separate |= value == XP_LEGACY_ALL ? 0 : separation;
@@ -134,6 +144,13 @@ static bool add_counts(struct loader *loader)
 
 		if (!depth)
 			return false;
+		if (depth == 2 && is_dropped_by_oprofile(loader, count->key >> 32)) {
+			xp_profile_notice(
+				profile,
+				"As in OProfile 0.9.9, the calls made by the first function of %s are left out.",
+				name->image);
+			continue;
+		}
 		profile->total.stored += depth == 1 ? count->samples : 0;
 		if (!count->samples || !is_wanted(loader, domain->id))
 			continue;

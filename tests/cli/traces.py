@@ -1,0 +1,74 @@
+#!/usr/bin/python3
+"""traces.py NAME [FIRST LAST]: write a file of xentrace's whose answers are known, or only those records of it.
+
+Times are in microseconds, at a clock of 1 GHz.
+"""
+import struct
+import sys
+
+RUNNING, RUNNABLE, BLOCKED = range(3)
+AMD_CPUID, AMD_HLT, AMD_IO, AMD_MSR, AMD_VMMCALL, AMD_NPF = 0x72, 0x78, 0x7b, 0x7c, 0x81, 0x400
+
+
+def record(event, time, *words):
+    header = struct.pack("<I", event | len(words) << 28 | (time is not None) << 31)
+    return header + (b"" if time is None else struct.pack("<Q", 10**9 + time * 1000)) + struct.pack(f"<{len(words)}I", *words)
+
+
+def window(cpu, *records):
+    return [record(0x1f003, None, cpu, len(b"".join(records))), *records]
+
+
+def change(time, domain, old, new):
+    return record(0x21001 | old << 8 | new << 4, time, domain << 16)
+
+
+def leave(time, reason, event=0x81102, pc=0xffffffff81000110):
+    return record(event, time, reason, pc & 0xffffffff, pc >> 32)
+
+
+def enter(time):
+    return record(0x81001, time)
+
+
+def simple(reason=AMD_CPUID, event=0x81102):
+    return window(0, change(0, 1, RUNNABLE, RUNNING), enter(0), leave(100, reason, event), enter(103),
+                  leave(500, reason, event), enter(507))
+
+
+def lossy():
+    return window(0, change(0, 1, RUNNABLE, RUNNING), leave(100, AMD_CPUID), record(0x1f001, 300, 40, 1, 0, 0),
+                  enter(303), leave(500, AMD_CPUID), enter(507))
+
+
+def moving():
+    """It halts on CPU 0, and wakes on CPU 1, whose window comes first."""
+    return (window(1, change(1010, 1, BLOCKED, RUNNABLE), change(1210, 1, RUNNABLE, RUNNING), enter(1215))
+            + window(0, leave(100, AMD_HLT), change(110, 1, RUNNING, BLOCKED)))
+
+
+def detailed():
+    steps = [(AMD_MSR, 0x8200d, 0x6e0, 1, 2), (AMD_IO, 0x82016, 0x3f8, 0), (AMD_NPF, 0x82317, 0xfee00000, 1, 0, 0),
+             (AMD_VMMCALL, 0x82012, 29), (999, 0x8200e, 0)]
+    records = [change(0, 1, RUNNABLE, RUNNING)]
+    for number, (reason, event, *words) in enumerate(steps):
+        records += [leave(10 * number, reason), record(event, None, *words), enter(10 * number + 2)]
+    return window(0, *records) + window(1, change(0, 2, RUNNABLE, RUNNING), record(0x20100d, 5, 13),
+                                        record(0x20200e, 6, 1), record(0x20100d, 7, 1 | 1 << 20, 9))
+
+
+def spread():
+    """Handling times of 1 to 200."""
+    return window(0, change(0, 1, RUNNABLE, RUNNING),
+                  *(one for n in range(200) for one in (leave(1000 * n, AMD_CPUID), enter(1000 * n + n * 77 % 200 + 1))))
+
+
+TRACES = {
+    "simple": simple, "intel": lambda: simple(10), "recent": lambda: simple(10, 0x81103), "lossy": lossy,
+    "moving": moving, "detailed": detailed, "spread": spread,
+    "idle": lambda: window(0, change(0, 0, RUNNABLE, RUNNING), change(9, 0, RUNNING, BLOCKED)),
+}
+
+if __name__ == "__main__":
+    chosen = slice(*map(int, sys.argv[2:4])) if sys.argv[2:] else slice(None)
+    sys.stdout.buffer.write(b"".join(TRACES[sys.argv[1]]()[chosen]))

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A fuzz target for each of the library's parsers. FUZZ_TARGET chooses one. */
+#include <err.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "daemon/daemon.h"
+#include "guest/introspector.h"
+#include "guest/linux.h"
+#include "legacy/legacy.h"
+#include "recording/format.h"
+#include "source/events.h"
+
+#define KERNEL_HALF UINT64_C(0xffff800000000000)
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static struct xp_error error;
+static FILE *nowhere;
+
+/* Returns the path of a file in memory that has these bytes. */
+static const char *as_file(const void *data, size_t size)
+{
+	static char path[32];
+	static int fd = -1;
+
+	if (fd < 0)
+		snprintf(path, sizeof(path), XP_DESCRIPTOR_PATH "%d", fd = memfd_create("input", 0));
+	if (ftruncate(fd, 0) || pwrite(fd, data, size, 0) != (ssize_t)size)
+		err(1, "memfd");
+	return path;
+}
+
+static struct xp_buffer as_text(const uint8_t *data, size_t size)
+{
+	struct xp_buffer text = {0};
+
+	xp_put(&text, data, size);
+	return text;
+}
+
+/* Pieces between bytes of 0xfe become sound chunks, so that checksums do not hide the parsers behind them. */
+static void frame_chunks(const uint8_t *data, const uint8_t *end, struct xp_buffer *file)
+{
+	xp_put(file, &(struct xp_file_header){XP_FILE_MAGIC, XP_FORMAT_VERSION, 0}, sizeof(struct xp_file_header));
+	for (const uint8_t *next; end - data > 2; data = next + (next < end)) {
+		uint8_t packed[1 << 14];
+
+		next = memchr(data + 2, 0xfe, (size_t)(end - data - 2));
+		next = next ? next : end;
+
+		const size_t raw = MIN((size_t)(next - data - 2), sizeof(packed) / 2),
+			     size = ZSTD_compress(packed, sizeof(packed), data + 2, raw, -1);
+		struct xp_chunk_header header = {XP_CHUNK_MAGIC,
+						 data[0] % 4U + 1,
+						 (uint32_t)size,
+						 (uint32_t)raw,
+						 0,
+						 UINT32_MAX,
+						 UINT64_MAX,
+						 data[1],
+						 0,
+						 xp_crc(packed, size),
+						 0};
+
+		header.header_crc = xp_header_crc(&header);
+		xp_put(file, &header, sizeof(header));
+		xp_put(file, packed, size);
+	}
+}
+
+static void recording(const uint8_t *data, size_t size)
+{
+	struct xp_buffer file = {0};
+
+	if (!size)
+		return;
+	if (data[0] == 'X')
+		xp_put(&file, data, size);
+	else
+		frame_chunks(data + 1, data + size, &file);
+
+	/* The jail has no files, so no path in the input is opened. */
+	struct xp_report *report =
+		xp_report_open(&(struct xp_report_options){.input = as_file(file.data, file.size),
+							   .format = data[0] % (XP_FORMAT_TRACE + 1U),
+							   .images.symfs = "empty"},
+			       &error);
+
+	if (report)
+		xp_report_write(report, nowhere, &error);
+	xp_report_close(report);
+	xp_buffer_free(&file);
+}
+
+static void script(const uint8_t *data, size_t size)
+{
+	FILE *text = fopen(as_file(data, size), "re");
+
+	xp_import_script(text, "input", "/dev/null", &error);
+	fclose(text);
+}
+
+static void trace(const uint8_t *data, size_t size)
+{
+	xp_write_exits(&(struct xp_exits_options){.report = {.input = as_file(data, size),
+							     .keys = size % 8 ? "vcpu,mmio" : NULL,
+							     .format = XP_FORMAT_JSON}},
+		       nowhere, &error);
+}
+
+static void map(const uint8_t *data, size_t size)
+{
+	struct xp_buffer text = as_text(data, size);
+	struct xp_table *table = xp_table_new(XP_TABLE_KERNEL_FILE, "input");
+
+	if (xp_decode_text(&text) &&
+	    xp_table_read_map(table, xp_buffer_text(&text), XP_MAP_CORE | XP_MAP_MODULES, &error))
+		xp_each (symbol, &table->symbols)
+			if (symbol->end < symbol->start ||
+			    (symbol > table->symbols.items && symbol[-1].end > symbol->start))
+				abort();
+	xp_table_free(table);
+	xp_buffer_free(&text);
+}
+
+static bool use_symbol(void *context, const struct xp_listed_symbol *symbol)
+{
+	(void)context;
+	return strlen(symbol->name);
+}
+
+static void kallsyms(const uint8_t *data, size_t size)
+{
+	char identity[XP_IDENTITY_SIZE];
+
+	xp_decode_kallsyms(data, size, use_symbol, NULL);
+	xp_identity_in_notes(data, size, identity);
+}
+
+static void unpack(const uint8_t *data, size_t size)
+{
+	struct xp_buffer out = {0};
+
+	xp_unpack(data, size, 1 << 20, &out);
+	xp_buffer_free(&out);
+}
+
+/* Frame 0 is a table whose entries lead to frame 1, which maps gigabytes that are the input, over and over. */
+static void read_frames(void *context, const uint64_t *frames, size_t count, uint8_t *pages, bool *readable)
+{
+	const struct xp_buffer *input = context;
+
+	for (size_t i = 0; i < count; i++, pages += XP_PAGE_SIZE) {
+		const uint64_t entry = frames[i] ? 0x40000081 : XP_PAGE_SIZE | 1;
+		const size_t part = frames[i] < 2 ? sizeof(entry) : MIN(input->size, XP_PAGE_SIZE);
+
+		readable[i] = part && frames[i] % 16 != 15;
+		for (size_t at = 0; part && at < XP_PAGE_SIZE; at += part)
+			memcpy(pages + at, frames[i] < 2 ? (const void *)&entry : input->data,
+			       MIN(part, XP_PAGE_SIZE - at));
+	}
+}
+
+static void guest(const uint8_t *data, size_t size)
+{
+	struct xp_buffer input = as_text(data, size), items = {0}, list = {0};
+	struct xp_guest linux_guest = {.space.source = {read_frames, &input},
+				       .landmarks = {KERNEL_HALF, KERNEL_HALF + 512, KERNEL_HALF, KERNEL_HALF + size}};
+	struct xp_output output = {.writer = xp_writer_open("/dev/null", &error)};
+	struct xp_table *table = xp_table_new(XP_TABLE_MODULES, "input");
+	struct xp_looks looks = {0};
+
+	xp_space_forget(&linux_guest.space, 64);
+	xp_space_keep_kernel_half(&linux_guest.space, 0);
+	if (!xp_guest_read_layout(&linux_guest, &error))
+		for (uint32_t i = 0; i < XP_NR_MEMBERS; i++)
+			linux_guest.members[i] =
+				(struct xp_member_place){8 * i, i >= XP_RANGE_PIVOTS && i <= XP_GAP_RANGE_SLOTS ? 16
+								: i == XP_SYMBOLS_COUNT				? 1
+														: 8};
+	xp_guest_list_processes(&linux_guest, &items);
+	xp_guest_list_modules(&linux_guest, &list);
+	if (list.size)
+		xp_guest_add_module_symbols(&linux_guest, (const void *)list.data, table);
+	if (items.size)
+		xp_looks_add(&looks, &output, (struct xp_cursor){items.data, items.data + items.size, false}, 1, 2);
+	xp_looks_add(&looks, &output, (struct xp_cursor){data, data + size, false}, 3, 4);
+
+	xp_interner_free(&looks.items);
+	xp_writer_close(output.writer);
+	xp_table_free(table);
+	xp_space_free(&linux_guest.space);
+	xp_buffer_free(&items);
+	xp_buffer_free(&list);
+	xp_buffer_free(&input);
+}
+
+/* A third each: the addresses, the entries and the stack. */
+static void orc(const uint8_t *data, size_t size)
+{
+	const size_t third = size / 3 & ~(size_t)7;
+	struct xp_orc tables = {.ips = as_text(data, third), .entries = as_text(data + third, third)};
+	struct xp_buffer stack = as_text(data + 2 * third, third);
+	struct xp_registers registers = {64, 0, 16, true};
+
+	for (int depth = xp_orc_prepare(&tables) ? 0 : XP_MAX_DEPTH; depth < XP_MAX_DEPTH; depth++)
+		if (xp_orc_step(&tables, 0, &(struct xp_windows){.first = stack.data, .end = stack.data + stack.size},
+				&registers) != XP_STEP_CALLER)
+			break;
+	xp_orc_free(&tables);
+	xp_buffer_free(&stack);
+}
+
+static void legacy(const uint8_t *data, size_t size)
+{
+	static struct xp_legacy_name name;
+	struct xp_buffer text = as_text(data, size);
+	struct xp_legacy_file file = {0};
+
+	xp_parse_legacy_name(xp_buffer_text(&text), &name);
+	xp_parse_legacy_file(data, size, &file, &error);
+	free(file.counts.items);
+	xp_buffer_free(&text);
+}
+
+/* As daemonrc, and as an event. */
+static void settings(const uint8_t *data, size_t size)
+{
+	struct xp_buffer text = as_text(data, size);
+	struct xp_settings loaded = {0};
+	struct xenoprof_event event;
+	enum xp_event_kind kind;
+
+	xp_parse_event(xp_buffer_text(&text), &(struct xp_cpu){.is_ia64 = true}, &event, &kind, &error);
+	xp_settings_parse(&loaded, &text, "input", &error);
+	xp_settings_free(&loaded);
+	xp_buffer_free(&text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const char *const names[] = {"recording", "script", "trace", "map",    "kallsyms",
+					    "unpack",	 "guest",  "orc",   "legacy", "settings"};
+	static void (*const targets[])(const uint8_t *, size_t) = {recording, script, trace, map,    kallsyms,
+								   unpack,    guest,  orc,   legacy, settings};
+	const char *name = getenv("FUZZ_TARGET");
+	const size_t target = xp_find_name(names, XP_COUNT(names), name ? name : "");
+
+	if (target == XP_COUNT(names) || (!nowhere && !(nowhere = fopen("/dev/null", "we"))))
+		errx(1, "FUZZ_TARGET names no parser");
+	targets[target](data, size);
+	return 0;
+}

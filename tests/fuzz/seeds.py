@@ -1,0 +1,78 @@
+#!/usr/bin/python3
+"""seeds.py DIRECTORY: write a few sound inputs for each fuzz target into DIRECTORY/TARGET."""
+import gzip
+import lzma
+import struct
+import sys
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+sys.path.append(str(Path(__file__).parent.parent / "cli"))
+import traces  # noqa: E402
+
+DATA = Path(__file__).parent.parent / "data"
+KERNEL = 0xffffffff81000000
+
+
+def aligned(data):
+    return data + bytes(-len(data) % 8)
+
+
+def kallsyms(offsets_last):
+    names = [b"T_text", b"Tfirst", b"tsecond"]
+    tokens = [bytes([n]) + b"\0" if n else b"xy\0" for n in range(256)]
+    index = b"".join(struct.pack("<H", len(b"".join(tokens[:n]))) for n in range(256))
+    places = aligned(struct.pack("<3i", -1, -17, -33)) + struct.pack("<Q", KERNEL)
+    body = struct.pack("<Q", len(names)) + aligned(b"".join(bytes([len(n)]) + n for n in names)) + bytes(8)
+    body += aligned(b"".join(tokens)) + index
+    return body + places if offsets_last else places + body
+
+
+def guest():
+    """One task with one mapping, by the layout that parsers.c assumes: member N at 8 N."""
+    def at(offset):
+        return 0xffff800000000000 + offset
+
+    words = [0] * 512
+    words[0] = at(1024)
+    words[128:134] = [0, at(1536), 7, 0x6b726f77, 1, 1]
+    words[192 + 6], words[192 + 18] = at(0), at(2048) | 0xa
+    words[256 + 20], words[256 + 21] = 2**64 - 1, at(2560)
+    words[320 + 24:320 + 30] = [0x1000, 0x2000, at(1536), 4, 0, at(3072)]
+    words[384 + 30:384 + 36] = [at(0), at(3072), at(0), 9, at(3072), at(1048)]
+    return struct.pack("<512Q", *words)
+
+
+def btf():
+    strings = b"\0task_struct\0tasks\0"
+    types = struct.pack("<4I", 0, 1 << 24, 8, 64) + struct.pack("<6I", 1, 4 << 24 | 1, 8, 13, 1, 0)
+    return struct.pack("<HBB5I", 0xeb9f, 1, 0, 24, 0, len(types), len(types), len(strings)) + types + strings
+
+
+def chunks(*pieces):
+    return b"\xfe".join(bytes(piece) for piece in pieces)
+
+
+FACTS = [0, 0, 3, 3, 1, 1, 1, 1, 97, 0, 11, 8, 2, 1, 1, 0, 5, 7, 1, 99, 0, 47, 97, 0, 0, 13, 3, 0, 1, 0, 99]
+SYMBOLS = [1, 0, 2, 1, 0, 0, 0, 0, 1, 0, 0, 0, 1, 107, 0, 0, 1, 60, 102, 0, 0]
+SAMPLES = [2, 1, 1, 12, 1, 1, 0, 0, 0, 0, 5, 2, 0, 1, 8, 8, 1, 0, 1, 0, 1, 0, 1, 8]
+SAMPLE_FILE = b"DAE\n" + struct.pack("<I80xII24xQII", 0x12, 2, 2, 0, 0, 0) + struct.pack("<QII8x", 16, 3, 0)
+SEEDS = {
+    "recording": [bytes([form]) + chunks(FACTS, SYMBOLS, SAMPLES) for form in range(7)] + [b"XENOPROF\1" + bytes(7)],
+    "script": [(DATA / "samples.txt").read_bytes()],
+    "trace": [b"".join(make()) for make in traces.TRACES.values()],
+    "map": [(DATA / "System.map").read_bytes(), b"10 8 t f\t[module]\n"],
+    "kallsyms": [kallsyms(False), kallsyms(True), struct.pack("<3I4sI", 4, 4, 3, b"GNU", 1)],
+    "unpack": [gzip.compress(b"a" * 99), lzma.compress(b"a" * 99), b"\x02\x21\x4c\x18\2\0\0\0\x10a",
+               b"\x28\xb5\x2f\xfd\x20\1\x09\0\0a", bytes(0x202) + b"HdrS" + bytes(0x50)],
+    "guest": [guest(), btf()],
+    "orc": [struct.pack("<8i", *range(0, 256, 32)) + b"\x08\0\0\0\x05\0" * 5 + bytes(2) + struct.pack("<4Q", 0, 16, 70, 80)],
+    "legacy": [SAMPLE_FILE, b"{root}/a/{dep}/{anon:[vdso]}/1.0x1.0x2/{cg}/{kern}/m/EVENT.1.0.all.all.0"],
+    "settings": [b"CHOSEN_EVENTS_0=CPU_CYCLES:500:0:1:1\nCALLGRAPH=4\nSEPARATE_LIB=1\n", b"r12:u:period=900"],
+}
+
+for target, seeds in SEEDS.items():
+    directory = Path(sys.argv[1]) / target
+    directory.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds):
+        (directory / f"seed-{number}").write_bytes(seed)

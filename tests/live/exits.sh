@@ -1,0 +1,58 @@
+# shellcheck shell=sh
+# rig: --stock
+# VM exits from the trace buffers of Debian's own Xen.
+# shellcheck source=tests/live/dom0.sh
+. /usr/local/bin/dom0.sh
+
+exits_json() {
+	exits_name=$1
+	shift
+	must xenoprof exits --format json -o "$exits_name.json" "$@"
+}
+
+mask=$(raw-caller trace-mask)
+shows 'recording says that Xen keeps the buffers' 'until it reboots' xenoprof record -o none.data --exits --duration 1 -F 10
+shows 'with no guest, the report says so' 'no guest ran during the recording' xenoprof exits -i none.data
+check 'the event mask is restored' [ "$(raw-caller trace-mask)" = "$mask" ]
+
+must guest-start pv pv &
+must guest-start pvh pvh
+wait
+pv=$(xl domid pv) pvh=$(xl domid pvh)
+xl vcpu-pin pv all 1
+xl vcpu-pin pvh all 1
+in_background pv 'workload hypercalls 600'
+in_background pvh 'workload hypercalls 600'
+must xenoprof record -o exits.data --exits -F 10 --duration 3 --image pvh="$GUEST_VMLINUX"
+exits_json reasons -i exits.data
+holds 'exits are counted and timed, with the vendor and clock of the host' reasons.json \
+	".vendor == \"amd\" and (notes(\"assumed\") | not) and any(.rows[]; .domain == $pvh and .reason == \"VMMCALL\" and .count > 100 and .min_ns <= .p50_ns and .p50_ns <= .p99_ns and .p99_ns <= .max_ns)"
+holds 'time off the CPU is kept apart' reasons.json "[.rows[] | select(.domain == $pvh)] | (map(.descheduled_ns) | add) > 5e8 and (map(.total_ns) | add) < 2e9"
+holds 'two guests on one CPU steal from each other' reasons.json \
+	".duration_ns as \$all | .vcpus[] | select(.domain == $pvh) | .runnable_ns > \$all / 4 and (100 * (.running_ns + .runnable_ns + .blocked_ns) / \$all | near(100; 5))"
+holds "a PV guest's hypercalls are counted" reasons.json "any(.hypercalls[]; .domain == $pv and .hypercall == \"xen_version\" and .count > 100)"
+exits_json calls -i exits.data --by hypercall,symbol
+holds 'exits drill down to the hypercall and the guest function' calls.json '.rows[0] | .hypercall == "xen_version" and (.symbol | test("hypercall"))'
+exits_json msrs -i exits.data --by msr
+holds 'and to the MSR' msrs.json 'all(.rows[]; .reason == "MSR" and (.msr | startswith("0x"))) and (.rows | length) > 0'
+
+xentrace -D -e 0x28f000 -T 2 -r 256 trace.bin 2>/dev/null &
+sleep 0.5
+refuses 'another tracer is noticed' 'xentrace.* is using' xenoprof record -o rival.data --exits --duration 1
+wait
+xentrace -D -e 0x2af000 -T 2 trace.bin 2>/dev/null
+xenalyze --svm-mode --summary trace.bin >xenalyze.txt 2>/dev/null
+awk -v id="$pvh" '/^\|-- Domain/ { here = $3 == id } here && /^ VMEXIT_/ { sub(/VMEXIT_/, ""); printf "%s\"%s\": %d", n++ ? "," : "{", $1, $2 } END { print "}" }' xenalyze.txt >xenalyze.json
+exits_json bare -i trace.bin
+holds "counts equal xenalyze's, but for those at the ends of the trace" bare.json \
+	"$(cat xenalyze.json) as \$theirs | [.rows[] | select(.domain == $pvh)] | (map(.count) | add) > 500 and (map(.count - (\$theirs[.reason] // 0) | fabs) | add | debug) <= 2"
+holds 'for a bare file the assumptions are stated' bare.json 'notes("AMD is assumed") and notes("2.4 GHz is assumed")'
+
+mask=$(raw-caller trace-mask)
+xenoprof record -o killed.data --exits -F 10 2>/dev/null &
+must eventually 60 test -s killed.data
+kill -9 $!
+check 'even kill -9 restores the mask' eventually 10 sh -c "[ \$(raw-caller trace-mask) = $mask ]"
+must xenoprof report -i exits.data --format html -o report.html
+
+finish

@@ -1,0 +1,43 @@
+# shellcheck shell=sh
+# rig: --debug
+# Guests that run nothing of ours: PV, with KASLR, and with KPTI.
+# shellcheck source=tests/live/dom0.sh
+. /usr/local/bin/dom0.sh
+
+must guest-start pv pv &
+must guest-start kaslr pvh-kaslr
+wait
+introspects pv kaslr
+
+must guest-start other pvh-kaslr
+check 'two guests of one image have different slides' [ "$(guest-run kaslr grep -m1 ' _stext' /proc/kallsyms)" != "$(guest-run other grep -m1 ' _stext' /proc/kallsyms)" ]
+in_background kaslr 'workload kernel 600'
+in_background other 'workload kernel 600'
+must xenoprof record -o slides.data --duration 2
+to_json slides.data --image kaslr=/boot/guest/vmlinuz --image other=/boot/guest/vmlinuz
+holds 'and both resolve, from the compressed kernel' slides.json '[.rows[] | select(.symbol == "chacha_permute" and .samples > 20)] | length == 2'
+must xl destroy other
+must xl destroy kaslr
+
+# A guest comes and goes while the daemon looks.
+must opcontrol --start --passive-domains=all --introspect
+reader=$(pgrep -P "$(daemon_pid)")
+shows 'the reader is nobody' '^Uid:.65534.65534.65534' cat "/proc/$reader/status"
+also 'under a filter of system calls' '^Seccomp:.2'
+check 'with one descriptor' [ "$(ls "/proc/$reader/fd")" = 0 ]
+must guest-start kpti pvh "cmdline = 'console=hvc0 quiet mitigations=auto pti=on'"
+shows 'a guest has KPTI' 'page tables isolation: enabled' guest-run kpti dmesg
+must guest-run kpti workload split 12
+must guest-run kpti 'for i in 1 2 3 4 5 6 7 8; do cp /usr/local/bin/workload /tmp/short$i; /tmp/short$i callers 0.02; done'
+kill -9 "$reader"
+must guest-run pv workload kernel 1
+must xl destroy kpti
+must xl destroy pv
+check 'guests that were introspected leave xl list at once' eventually 3 only_dom0
+must opcontrol --shutdown
+session_json late --domain kpti --guest-root kpti=/
+holds 'a guest created mid-run, with KPTI, has its processes named' late.json 'total(.process == "workload" and in_split) > 2000 and splits'
+holds 'and no sample has the name of another process' late.json 'total(in_split and .process != "workload") + total(.symbol == "callee" and (.process // "short" | startswith("short") | not)) == 0'
+holds "a reader's death is told, and costs no sample" late.json 'adds_up and notes("could not be fully introspected")'
+
+finish
