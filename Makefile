@@ -3,13 +3,14 @@
 # make deb        Debian packages, into build/deb/
 # make demo       set up, boot Xen under QEMU, profile it and print the report
 # make check      set up, lint, and run every test
+# make bench      the benchmarks, beside their peers; or only PARTS
 # make soak       the long live tests
 # make fuzz       fuzz the hypercall for an hour and each parser for 20 minutes; or only TARGETS
 # make xen-patch XEN_SRC=DIR     put the overlay into a Xen source tree; with PATCH=FILE, write a patch
 
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: all install install-sources deb demo check soak fuzz xen-patch clean distclean
+.PHONY: all install install-sources deb demo check bench soak fuzz xen-patch clean distclean
 
 JOBS := -j$(shell nproc)
 
@@ -26,6 +27,11 @@ check:
 	@echo "== Building the tools and the tests"
 	@$(MAKE) -s $(JOBS) test-programs rig build/rig/qemu-pmu build/debian/xen/.done
 	@tests/run
+
+bench:
+	@scripts/install-packages tools rig qemu check
+	@$(MAKE) -s $(JOBS) bench-programs live-programs rig
+	@tests/bench/run.py $(PARTS)
 
 soak:
 	@scripts/install-packages tools rig qemu check

@@ -11,4 +11,13 @@ build/bench/sample-cost: $(call variant_objects,x86-release,$(X86_SOURCES) tests
 	@mkdir -p $(@D)
 	gcc -fuse-ld=gold -o $@ $^ -lcmocka
 
-bench-programs: $(TOOLS) build/bench/sample-cost
+# perf follows frame pointers, so its workload keeps them.
+build/bench/calls: tests/bench/calls.c
+	@mkdir -p $(@D)
+	$(CC) $(XP_CFLAGS) -O1 -fno-omit-frame-pointer -fno-optimize-sibling-calls -o $@ $<
+
+build/bench/%: tests/bench/%.c build/lib/libxenoprof.a
+	@mkdir -p $(@D)
+	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $^ -Wl,--as-needed $(XP_LIBS)
+
+bench-programs: $(TOOLS) $(addprefix build/bench/,sample-cost calls synthetic dump)

@@ -8,3 +8,11 @@ export DATA=$TOP/tests/data HOME=$OUT PATH=$BUILD/tests/bin:$PATH
 # So that a sanitizer's finding is not taken for a refusal.
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
 cd "$OUT" || exit
+
+# Skips the rest of the test where the linux source cannot run.
+needs_perf_event() {
+	! grep -qs xen /sys/hypervisor/type && perf record -o /dev/null -e cpu-clock:u true >/dev/null 2>&1 && return
+	skip 'the linux source: this machine runs under Xen, or allows no perf_event'
+	finish
+	exit
+}

@@ -8,9 +8,11 @@ done
 refuses 'a bad duration' 'cannot be the duration' xenoprof record --duration soon
 refuses 'an unknown option' '--colour: unknown option. See: xenoprof record --help' xenoprof record --colour
 refuses 'an unknown command' "no command 'recrod'" xenoprof recrod
-for command in xenoprof 'xenoprof report' opcontrol oprofiled opreport ophelp; do
+for command in xenoprof xenoprof\ {record,report,script,import,top,diff,exits,archive,list,doctor} opcontrol oprofiled opreport oparchive ophelp; do
 	# shellcheck disable=SC2086
-	shows "$command has help" '^Usage: ' $command --help
+	shows "$command has help, with examples" '^Examples:' $command --help
+	# shellcheck disable=SC2086
+	shows 'and a version' ' [0-9]+\.[0-9]+$' $command --version
 done
 for command in 'xenoprof list' 'opcontrol --list-events' ophelp; do
 	# shellcheck disable=SC2086
@@ -38,7 +40,7 @@ if grep -qs xen /sys/hypervisor/type; then
 else
 	must xenoprof import "$DATA/samples.txt"
 	cp xenoprof.data before.data
-	for command in 'xenoprof record' 'opcontrol --start' 'xenoprof doctor'; do
+	for command in 'xenoprof record --source xen' 'xenoprof record --domains 1' 'opcontrol --start --active-domains=0,1'; do
 		# shellcheck disable=SC2086
 		refuses "$command with no Xen" 'not running under Xen.*make demo' $command
 	done

@@ -64,7 +64,7 @@ def spread():
 
 
 TRACES = {
-    "simple": simple, "intel": lambda: simple(10), "recent": lambda: simple(10, 0x81103), "lossy": lossy,
+    "simple": simple, "intel": lambda: simple(10), "recent": lambda: simple(AMD_CPUID, 0x81103), "lossy": lossy,
     "moving": moving, "detailed": detailed, "spread": spread,
     "idle": lambda: window(0, change(0, 0, RUNNABLE, RUNNING), change(9, 0, RUNNING, BLOCKED)),
 }

@@ -49,7 +49,7 @@ introspects() {
 	done
 	must xenoprof record -o looked.data --introspect --guest-stacks -F "${RATE:-1000}" --duration "${SECONDS_EACH:-$((5 * $#))}"
 	for guest; do
-		xl pause "$guest"
+		must guest-run "$guest" killall workload caller
 	done
 	stacks_json looked
 	for guest; do
@@ -61,8 +61,6 @@ introspects() {
 			'(share(.process == (if in_split then "workload" else .process // "" end); .mode == "user") | near(100; 5)) and total(.process == "caller" and .symbol == "ioctl") > 0'
 		holds "$guest: --guest-root shows 60/30/10" looked.json splits
 		holds "$guest: its stacks are unwound, through a module too" looked.stacks.json "total(.stack | test(\"^domain $id .*;__x64_sys_ioctl;privcmd_ioctl\")) > 0"
-		xl unpause "$guest"
-		must guest-run "$guest" killall workload caller
 		check "$guest: each name is the one in its /proc/kallsyms" agrees_with_kallsyms "$guest" "$id"
 	done
 }

@@ -36,9 +36,10 @@ holds 'exits drill down to the hypercall and the guest function' calls.json '.ro
 exits_json msrs -i exits.data --by msr
 holds 'and to the MSR' msrs.json 'all(.rows[]; .reason == "MSR" and (.msr | startswith("0x"))) and (.rows | length) > 0'
 
-xentrace -D -e 0x28f000 -T 2 -r 256 trace.bin 2>/dev/null &
-sleep 0.5
+xentrace -D -e 0x28f000 /tmp/rival.bin 2>/dev/null &
+must eventually 30 test -s /tmp/rival.bin
 refuses 'another tracer is noticed' 'xentrace.* is using' xenoprof record -o rival.data --exits --duration 1
+kill $!
 wait
 xentrace -D -e 0x2af000 -T 2 trace.bin 2>/dev/null
 xenalyze --svm-mode --summary trace.bin >xenalyze.txt 2>/dev/null

@@ -21,13 +21,19 @@ must xl destroy kaslr
 
 # A guest comes and goes while the daemon looks.
 must opcontrol --start --passive-domains=all --introspect
-reader=$(pgrep -P "$(daemon_pid)")
+reader=$(grep -s -l "^PPid:.$(daemon_pid)\$" /proc/[0-9]*/status | cut -d/ -f3)
 shows 'the reader is nobody' '^Uid:.65534.65534.65534' cat "/proc/$reader/status"
 also 'under a filter of system calls' '^Seccomp:.2'
 check 'with one descriptor' [ "$(ls "/proc/$reader/fd")" = 0 ]
 must guest-start kpti pvh "cmdline = 'console=hvc0 quiet mitigations=auto pti=on'"
 shows 'a guest has KPTI' 'page tables isolation: enabled' guest-run kpti dmesg
-must guest-run kpti workload split 12
+has_names() {
+	sleep 2
+	opcontrol --dump && xenoprof report -i "$SESSION" --domain kpti --by process --format json | jq -e "$JQ_WORDS"' total(.process == "workload") > 4000'
+}
+in_background kpti 'workload split 600'
+must eventually 90 has_names
+end_work kpti
 must guest-run kpti 'for i in 1 2 3 4 5 6 7 8; do cp /usr/local/bin/workload /tmp/short$i; /tmp/short$i callers 0.02; done'
 kill -9 "$reader"
 must guest-run pv workload kernel 1

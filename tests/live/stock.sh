@@ -40,6 +40,8 @@ holds 'the report says what it cannot see, and how long guests were held' both.j
 must xl pause pv
 must xl vcpu-pin pvh all 0
 must xenoprof record -o shared.data --duration 2 -F 200
+must xl unpause pv
+end_work pv
 to_json shared.data
 holds 'a paused guest is not charged' shared.json "total(.domain == $pv) == 0"
 holds "a guest on dom0's own CPU is sampled" shared.json "total(.domain == $pvh) > 100"
@@ -55,8 +57,6 @@ must eventually 60 test -s killed.data
 sleep 1
 kill -9 $!
 check 'kill -9 leaves no guest paused' guest-run pvh true
-must xl unpause pv
-end_work pv
 end_work pvh
 
 must xl sched-credit2 -d pv -w 256

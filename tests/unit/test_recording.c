@@ -5,7 +5,7 @@
 #include <zstd.h>
 
 #include "recording/format.h"
-#include "report/profile.h"
+#include "formats/formats.h"
 #include "unit.h"
 
 enum { CHUNKS = 4, PER_CHUNK = 25, SAMPLES = CHUNKS * PER_CHUNK };
@@ -77,7 +77,7 @@ static struct xp_reader_summary read_back(const void *bytes, size_t size)
 	struct xp_reader *reader = xp_reader_open(path, &visitor, &(struct xp_listener){0}, &error);
 
 	assert_non_null(reader);
-	while (xp_reader_next(reader, 0, XP_FOREVER, &batch, &error) && batch)
+	while (xp_reader_next(reader, XP_EVERY_CHUNK, &batch, &error) && batch)
 		xp_each (sample, &batch->samples) {
 			const struct xp_site *written = &sites[sample->time];
 

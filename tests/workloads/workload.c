@@ -32,6 +32,11 @@ static uint64_t now_ns(void)
 	return (uint64_t)now.tv_sec * 1000 * NS_PER_MS + (uint64_t)now.tv_nsec;
 }
 
+static uint64_t end_after(const char *seconds)
+{
+	return now_ns() + (uint64_t)(strtod(seconds, NULL) * 1e9);
+}
+
 SEPARATE static void sixty(void)
 {
 	BURN(6UL * UNIT);
@@ -163,12 +168,19 @@ int main(int argc, char **argv)
 
 	if (argc == 2 && !strcmp(argv[1], "where"))
 		return printf("%lx %lx\n", (unsigned long)early / ALIGNMENT, (unsigned long)late / ALIGNMENT) < 0;
+	if (argc == 3 && !strcmp(argv[1], "speed")) {
+		unsigned long turns = 0;
+
+		for (const uint64_t end = end_after(argv[2]); now_ns() < end; turns++)
+			sixty();
+		return printf("%lu\n", turns) < 0;
+	}
 	for (size_t i = 0; argc == 3 && i < sizeof(kinds) / sizeof(kinds[0]); i++) {
 		if (strcmp(argv[1], kinds[i].name) != 0)
 			continue;
-		for (const uint64_t end = now_ns() + (uint64_t)(strtod(argv[2], NULL) * 1e9); now_ns() < end;)
+		for (const uint64_t end = end_after(argv[2]); now_ns() < end;)
 			kinds[i].turn();
 		return 0;
 	}
-	errx(1, "usage: workload split|callers|periodic|hypercalls|kernel|bad-frames SECONDS, or workload where");
+	errx(1, "usage: workload split|callers|periodic|hypercalls|kernel|bad-frames|speed SECONDS, or workload where");
 }

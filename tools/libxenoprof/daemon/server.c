@@ -111,7 +111,7 @@ static struct xp_record_options options_of(struct xp_daemon *daemon, const struc
 		.active = values[XP_SET_ACTIVE],
 		.passive = values[XP_SET_PASSIVE],
 		.hide_xen = values[XP_SET_HIDE_XEN],
-		.images = {image_of(values[XP_SET_XEN]), images->words.items},
+		.images = {.xen = image_of(values[XP_SET_XEN]), .kernels = images->words.items},
 		.own_kernel = image_of(values[XP_SET_VMLINUX]),
 		.separate = settings->separate,
 		.cpu_ring_samples = number_of(values[XP_SET_BUFFER_SIZE]),

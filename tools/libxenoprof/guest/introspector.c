@@ -171,7 +171,7 @@ static void end_look(struct guest *guest, uint64_t rest)
 	const uint64_t now = xp_monotonic_ns();
 
 	/* The first look, which reads the whole kernel, says nothing of what the others cost. */
-	guest->due = now + (guest->due ? MAX(rest, (now - guest->began) * REST_FACTOR) : rest);
+	guest->due = now + (guest->looks.ended ? MAX(rest, (now - guest->began) * REST_FACTOR) : rest);
 	guest->began = guest->nr_orc = 0;
 }
 

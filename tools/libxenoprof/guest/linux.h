@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What can be learnt of a 64-bit Linux from its memory alone. It runs on meanwhile, and may lie: every walk is bounded.
- */
+/* What a 64-bit Linux's memory tells of it. It runs on meanwhile, and may lie: every walk is bounded. */
 #ifndef XP_GUEST_LINUX_H
 #define XP_GUEST_LINUX_H
 
@@ -23,49 +22,49 @@ enum xp_landmark {
 };
 
 /* The members of its structures that are needed: a name for each, the structure and the way to it. */
+/* clang-format off */
 #define XP_MEMBERS(each) \
-	each(TASK_LIST, "task_struct", "tasks") each(TASK_MM, "task_struct", "mm") each( \
-		TASK_PID, "task_struct", "tgid") each(TASK_NAME, "task_struct", \
-						      "comm") each(TASK_BIRTH, "task_struct", "start_time") \
-		each(TASK_EXECS, "task_struct", "self_exec_id") each(MM_ROOT, "mm_struct", "pgd") each( \
-			MODULE_STATE, "module", "state") each(MODULE_LIST, "module", "list") each(MODULE_NAME, \
-												  "module", "name") \
-			each(MODULE_SYMBOLS, "module", "kallsyms") each(SYMBOLS_TABLE, "mod_kallsyms", "symtab") each( \
-				SYMBOLS_COUNT, "mod_kallsyms", \
-				"num_symtab") each(SYMBOLS_NAMES, "mod_kallsyms", \
-						   "strtab") each(SYMBOLS_TYPES, "mod_kallsyms", "typetab") \
-				each(MODULE_ORC_COUNT, "module", "arch.num_orcs") each( \
-					MODULE_ORC_IPS, "module", \
-					"arch.orc_unwind_ip") each(MODULE_ORC, "module", \
-								   "arch.orc_unwind") each(MM_AREAS, "mm_struct", \
-											   "mm_mt.ma_root") \
-					each(MM_VDSO, "mm_struct", "context.vdso") each( \
-						RANGE_PIVOTS, "maple_range_64", \
-						"pivot") each(RANGE_SLOTS, "maple_range_64", \
-							      "slot") each(GAP_RANGE_PIVOTS, "maple_arange_64", \
-									   "pivot") each(GAP_RANGE_SLOTS, \
-											 "maple_arange_64", "slot") \
-						each(AREA_START, "vm_area_struct", "vm_start") each( \
-							AREA_END, "vm_area_struct", \
-							"vm_end") each(AREA_MM, "vm_area_struct", "vm_mm") \
-							each(AREA_FLAGS, "vm_area_struct", "vm_flags") each( \
-								AREA_PAGE, "vm_area_struct", \
-								"vm_pgoff") each(AREA_FILE, "vm_area_struct", \
-										 "vm_file") each(FILE_MOUNT, "file", \
-												 "f_path.mnt") \
-								each(FILE_ENTRY, "file", "f_path.dentry") each( \
-									FILE_INODE, "file", \
-									"f_inode") each(INODE_SIZE, "inode", "i_size") \
-									each(ENTRY_PARENT, "dentry", "d_parent") each( \
-										ENTRY_NAME, "dentry", "d_name.name") \
-										each(MOUNT_PUBLIC, "mount", \
-										     "mnt") each(MOUNT_ROOT, "mount", \
-												 "mnt.mnt_root") \
-											each(MOUNT_PARENT, "mount", \
-											     "mnt_parent") \
-												each(MOUNT_POINT, \
-												     "mount", \
-												     "mnt_mountpoint")
+	each(TASK_LIST, "task_struct", "tasks") \
+	each(TASK_MM, "task_struct", "mm") \
+	each(TASK_PID, "task_struct", "tgid") \
+	each(TASK_NAME, "task_struct", "comm") \
+	each(TASK_BIRTH, "task_struct", "start_time") \
+	each(TASK_EXECS, "task_struct", "self_exec_id") \
+	each(MM_ROOT, "mm_struct", "pgd") \
+	each(MODULE_STATE, "module", "state") \
+	each(MODULE_LIST, "module", "list") \
+	each(MODULE_NAME, "module", "name") \
+	each(MODULE_SYMBOLS, "module", "kallsyms") \
+	each(SYMBOLS_TABLE, "mod_kallsyms", "symtab") \
+	each(SYMBOLS_COUNT, "mod_kallsyms", "num_symtab") \
+	each(SYMBOLS_NAMES, "mod_kallsyms", "strtab") \
+	each(SYMBOLS_TYPES, "mod_kallsyms", "typetab") \
+	each(MODULE_ORC_COUNT, "module", "arch.num_orcs") \
+	each(MODULE_ORC_IPS, "module", "arch.orc_unwind_ip") \
+	each(MODULE_ORC, "module", "arch.orc_unwind") \
+	each(MM_AREAS, "mm_struct", "mm_mt.ma_root") \
+	each(MM_VDSO, "mm_struct", "context.vdso") \
+	each(RANGE_PIVOTS, "maple_range_64", "pivot") \
+	each(RANGE_SLOTS, "maple_range_64", "slot") \
+	each(GAP_RANGE_PIVOTS, "maple_arange_64", "pivot") \
+	each(GAP_RANGE_SLOTS, "maple_arange_64", "slot") \
+	each(AREA_START, "vm_area_struct", "vm_start") \
+	each(AREA_END, "vm_area_struct", "vm_end") \
+	each(AREA_MM, "vm_area_struct", "vm_mm") \
+	each(AREA_FLAGS, "vm_area_struct", "vm_flags") \
+	each(AREA_PAGE, "vm_area_struct", "vm_pgoff") \
+	each(AREA_FILE, "vm_area_struct", "vm_file") \
+	each(FILE_MOUNT, "file", "f_path.mnt") \
+	each(FILE_ENTRY, "file", "f_path.dentry") \
+	each(FILE_INODE, "file", "f_inode") \
+	each(INODE_SIZE, "inode", "i_size") \
+	each(ENTRY_PARENT, "dentry", "d_parent") \
+	each(ENTRY_NAME, "dentry", "d_name.name") \
+	each(MOUNT_PUBLIC, "mount", "mnt") \
+	each(MOUNT_ROOT, "mount", "mnt.mnt_root") \
+	each(MOUNT_PARENT, "mount", "mnt_parent") \
+	each(MOUNT_POINT, "mount", "mnt_mountpoint")
+/* clang-format on */
 
 #define XP_MEMBER_NAME(name, structure, way) XP_##name,
 enum xp_member_id { XP_MEMBERS(XP_MEMBER_NAME) XP_NR_MEMBERS };

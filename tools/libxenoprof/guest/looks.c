@@ -9,8 +9,9 @@ static bool emit_item(const struct xp_looks *looks, struct xp_output *output, co
 {
 	const uint8_t *bytes = xp_interned_key(items, index);
 	struct xp_cursor in = {bytes, bytes + items->entries.items[index].size, false};
-	struct xp_fact fact = {.kind = XP_FACT_SEEN,
-			       .seen = {looks->domain, items->entries.items[index].value, looks->ended}};
+	struct xp_fact fact = {
+		.kind = XP_FACT_SEEN,
+		.seen = {.domain = looks->domain, .id = items->entries.items[index].value, .time = looks->ended}};
 
 	fact.seen.root = xp_get_varint(&in);
 	fact.seen.pid = xp_get_varint(&in);
@@ -52,7 +53,9 @@ bool xp_looks_add(struct xp_looks *looks, struct xp_output *output, struct xp_cu
 			now.entries.items[still].value = old->value;
 		else
 			xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_UNSEEN,
-							       .seen = {looks->domain, old->value, looks->began}});
+							       .seen = {.domain = looks->domain,
+									.id = old->value,
+									.time = looks->began}});
 	}
 	looks->began = began;
 	looks->ended = ended;
@@ -62,7 +65,8 @@ bool xp_looks_add(struct xp_looks *looks, struct xp_output *output, struct xp_cu
 			ok = looks->next_id < MAX_IDS && emit_item(looks, output, &now, i);
 		}
 	if (ok)
-		xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_LOOKED, .seen = {looks->domain, 0, began}});
+		xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_LOOKED,
+						       .seen = {.domain = looks->domain, .time = began}});
 	else
 		xp_interner_clear(&now);
 	xp_interner_free(&looks->items);

@@ -8,10 +8,20 @@
 
 #include "base/base.h"
 
+/* clang-format off */
 #define XP_XENCTRL_CALLS(each) \
-	each(interface_open) each(interface_close) each(physinfo) each(sysctl) each(domain_getinfolist) \
-		each(domain_get_guest_width) each(vcpu_getinfo) each(vcpu_getcontext) \
-			each(domain_hvm_getcontext_partial) each(map_foreign_range) each(map_foreign_pages)
+	each(interface_open) \
+	each(interface_close) \
+	each(physinfo) \
+	each(sysctl) \
+	each(domain_getinfolist) \
+	each(domain_get_guest_width) \
+	each(vcpu_getinfo) \
+	each(vcpu_getcontext) \
+	each(domain_hvm_getcontext_partial) \
+	each(map_foreign_range) \
+	each(map_foreign_pages)
+/* clang-format on */
 
 struct xp_xenctrl {
 	void *library;

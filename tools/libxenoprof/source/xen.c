@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "source/events.h"
+#include "source/intake.h"
 #include "source/local.h"
-#include "source/roster.h"
 
 /* Data pages, without and with stacks. An idle ring takes what its CPU's vCPU rings cannot. */
 enum {
@@ -125,39 +125,10 @@ static void describe(struct xp_source *source)
 		emit_own_domain(source);
 }
 
-static void take_sample(void *context, const struct xenoprof_sample *raw)
-{
-	struct xp_source *source = context;
-	const struct xp_sample sample = {.time = raw->time, .cpu = raw->cpu, .vcpu = raw->record.vcpu};
-	struct xp_member *member = xp_roster_member(&source->roster, raw->record.domid);
-	struct xp_site site;
-
-	memset(&site, 0, XP_SITE_HEAD);
-	site.domain = source->control ? raw->record.domid : source->self;
-	site.mode = raw->record.mode;
-	site.event = source->events[raw->event % XENOPROF_MAX_EVENTS];
-	site.root = raw->root;
-	if (raw->flags & XENOPROF_SAMPLE_NO_ADDRESS)
-		site.flags |= XP_NO_ADDRESS;
-	if (raw->flags & XENOPROF_SAMPLE_TAGGED) {
-		site.flags |= XP_HAS_TASK;
-		site.pid = (uint32_t)(raw->tag >> 32);
-		site.tid = (uint32_t)raw->tag;
-	}
-	xp_site_add(&site, site.mode, raw->pc);
-	if (source->unwinder)
-		xp_unwind(source->unwinder, raw, &site);
-	xp_emit_sample(source->output, &sample, &site);
-	if (member)
-		member->samples++;
-}
-
 static void drain(struct xp_source *source, struct xp_ring *ring)
 {
-	if (!xp_ring_drain(ring, take_sample, source))
-		xp_emit_note(
-			source->output,
-			"A ring held records that made no sense, and they were dropped: the counts will not add up.");
+	xp_take_records(ring, &(struct xp_intake){source->output, source->control ? &source->roster : NULL,
+						  source->self, source->events, source->unwinder});
 }
 
 static bool add_ring(struct xp_source *source, uint16_t domid, uint32_t vcpu, uint32_t pages, struct xp_error *error)

@@ -1,0 +1,165 @@
+#!/usr/bin/python3
+"""run.py [PART]...: measure xenoprof beside its peers, in build/bench/work. docs/performance.md gives the method."""
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections import defaultdict, namedtuple
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[2]
+BUILD = TOP / "build"
+WORK = BUILD / "bench/work"
+REPEATS = 5
+Cost = namedtuple("Cost", "seconds cpu mib output")
+
+
+def start(command):
+    """Its peak memory is asked of time(1), since a child of Python's starts with Python's."""
+    name = WORK / f"{time.monotonic_ns()}"
+    with open(f"{name}.out", "w") as out, open(f"{name}.err", "w") as errors:
+        child = subprocess.Popen(["/usr/bin/time", "-f", "%M", *command.split()], stdout=out, stderr=errors)
+    return child, name, time.monotonic()
+
+
+def finish(child, name, began):
+    _, status, usage = os.wait4(child.pid, 0)
+    seconds, (out, errors) = time.monotonic() - began, (Path(f"{name}.{kind}") for kind in ("out", "err"))
+    if status:
+        sys.exit(f"{' '.join(child.args[3:])} failed: {errors.read_text()}")
+    cost = Cost(seconds, usage.ru_utime + usage.ru_stime, int(errors.read_text().split()[-1]) / 1024,
+                out.read_text(errors="replace"))
+    out.unlink()
+    errors.unlink()
+    return cost
+
+
+def run(command):
+    return finish(*start(command))
+
+
+def repeat(command, times=REPEATS):
+    return [run(command) for _ in range(times)]
+
+
+def show(what, values, unit):
+    """The median, and the least and the most."""
+    values = list(values)
+    spread = f" ({min(values):.3g} to {max(values):.3g})" if len(values) > 1 else ""
+    print(f"  {what:<52}{statistics.median(values):>8.4g} {unit}{spread}", flush=True)
+
+
+def show_report(what, command, samples, times=REPEATS):
+    costs = repeat(command, times)
+    show(what, (samples / cost.seconds / 1e6 for cost in costs), "M samples/s")
+    show("", [max(cost.mib for cost in costs)], "MiB")
+
+
+def stored(path):
+    return json.loads(run(f"xenoprof report -i {path} --by domain --format json").output)["stored"]
+
+
+def record_together(stacks):
+    """Each tool samples the same run of the workload, on two CPUs."""
+    perf = f"perf record -q -N -a -e cpu-clock -F 10000 -m 1024 {stacks}"
+    commands = {"xenoprof": f"xenoprof record --source linux -a -e timer -F 10000 {stacks} -o xenoprof.data -- sleep 50",
+                "perf": f"{perf} -o perf.data sleep 50", "perf -z": f"{perf} -z -o perf-z.data sleep 50"}
+    work = [start("calls 52") for _ in range(2)]
+    costs = {tool: finish(*child) for tool, child in [(tool, start(line)) for tool, line in commands.items()]}
+    for child in work:
+        finish(*child)
+    return costs
+
+
+def beside_perf(stacks, runs, ours, theirs):
+    recordings = [record_together(stacks) for _ in range(runs)]
+    for tool in recordings[0]:
+        show(f"recorder's CPU time, {tool}", (costs[tool].cpu for costs in recordings), "s")
+    samples = {"xenoprof": stored("xenoprof.data")}
+    for name in "perf", "perf-z":
+        samples[name] = int(re.search(r"SAMPLE events: *(\d+)", run(f"perf report --stats -i {name}.data").output)[1])
+    for name, count in samples.items():
+        show(f"on disk, {name}, {count} samples", [os.path.getsize(f"{name}.data") / count], "bytes a sample")
+    show_report(ours, ours, samples["xenoprof"])
+    show_report(theirs, theirs, samples["perf"])
+
+
+def flat():
+    beside_perf("", 3, "xenoprof report", "perf report --stdio")
+
+
+def stacks():
+    beside_perf("-g", 1, "xenoprof report --format folded", "perf report --stdio --no-children")
+
+
+def rings():
+    costs = repeat("synthetic rings.data 30000000 1000 10000")
+    show("256 CPUs, 1,000 domains", (30 / float(cost.output.split()[0]) for cost in costs), "M samples/s")
+    show("besides the rings", (cost.mib - int(cost.output.split()[1]) / 1024 for cost in costs), "MiB")
+    show("lost", [30000000 - stored("rings.data")], "samples")
+
+
+def growth():
+    for millions, domains, symbols in (1, 10, 10000), (10, 10, 10000), (10, 100, 100000), (100, 10, 10000):
+        run(f"synthetic growth.data {millions * 10**6} {domains} {symbols}")
+        show_report(f"{millions} M samples, {domains} domains, {symbols} symbols", "xenoprof report -i growth.data",
+                    millions * 10**6, 3)
+    show("the whole of the last", (cost.seconds for cost in repeat("xenoprof report -i growth.data", 3)), "s")
+    show("--time of 1%", (cost.seconds for cost in repeat("xenoprof report -i growth.data --time 5000,5100")), "s")
+    run("synthetic growth.data 30000000 1000 10000")
+    for options in "", "--domain 7":
+        show(f"30 M samples of 1,000 domains {options}",
+             (cost.seconds for cost in repeat(f"xenoprof report -i growth.data {options}", 3)), "s")
+
+
+def hypervisor():
+    samples = int(run("valgrind -q --tool=callgrind --callgrind-out-file=callgrind sample-cost").output)
+    lines = run("callgrind_annotate --auto=no --threshold=100 callgrind.1").output.splitlines()
+    ours = [int(line.split()[0].replace(",", "")) for line in lines if re.search(r"\bxen/(common|arch)/", line)]
+    show("a flat sample, tick to ring, with no allocation", [sum(ours) / samples], "instructions")
+    run(f"make -s -C {TOP} build/rig/xen-release/xen")
+    code = run(f"objdump -d --disassemble=apic_timer_interrupt {BUILD}/rig/xen-release/xen-syms").output
+    show("the timer interrupt's tests of the session's flag", [code.count("<xenoprof_timer_on>")], "")
+
+
+def in_rig(job, options):
+    out = WORK / job
+    shutil.rmtree(out, ignore_errors=True)
+    run(f"{TOP}/tests/rig/run --add {BUILD}/tests/workload {options} --out {out} {TOP}/tests/bench/{job}.sh")
+    return out
+
+
+def overhead():
+    figures = defaultdict(list)
+    for options in "", f"--xen-args vpmu=on --add {shutil.which('perf')}":
+        for line in (in_rig("overhead", f"--pmu amd {options}") / "figures").read_text().splitlines():
+            figures[line.split()[0]].append(int(line.split()[1]))
+    for name in "none", "timer", "counters", "poll", "xenctx", "perf":
+        free = statistics.median(figures["none-vpmu" if name == "perf" else "none"])
+        show(f"a guest's loss of speed, emulated: {name}", (100 * (1 - turns / free) for turns in figures[name]), "%")
+    show("perf's samples in its last run", figures["perf-samples"], "")
+    show("the recorder's wake-ups", (count / 5 for count in figures["wake-ups-in-5-s"]), "a second")
+
+
+def guests():
+    out = in_rig("capture", f"--stock --add {BUILD}/bench/dump")
+    show("introspecting a dump", (cost.cpu for cost in repeat(f"dump read {out}/memory.dump")), "s of CPU")
+    for tool in "xenoprof exits -i", f"{BUILD}/debian/xen-utils/usr/bin/xenalyze --svm-mode --summary":
+        show(f"{tool.split('/')[-1]}, {os.path.getsize(out / 'trace.bin') // 10**6} MB",
+             (cost.seconds for cost in repeat(f"{tool} {out}/trace.bin")), "s")
+
+
+PARTS = {part.__name__: part for part in (flat, stacks, rings, growth, hypervisor, overhead, guests)}
+
+if set(sys.argv[1:]) - set(PARTS):
+    sys.exit(f"the parts are: {' '.join(PARTS)}")
+WORK.mkdir(parents=True, exist_ok=True)
+os.chdir(WORK)
+os.environ["PATH"] = f"{BUILD}/bin:{BUILD}/bench:{os.environ['PATH']}"
+for chosen in sys.argv[1:] or PARTS:
+    print(chosen, flush=True)
+    PARTS[chosen]()

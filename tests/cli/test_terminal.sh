@@ -1,0 +1,61 @@
+# shellcheck shell=bash
+# What needs a terminal: top, colour and the live count, under a tmux server of our own.
+. "$(dirname "$0")/setup.sh"
+
+socket=$(mktemp -u)
+terminal() {
+	tmux -S "$socket" -f /dev/null "$@"
+}
+open() {
+	terminal new-session -d -x 120 -y 30 "bash -c '$1; echo status \$?; sleep 60'"
+}
+close() {
+	terminal kill-server
+	socket=$(mktemp -u)
+}
+on_screen() {
+	terminal capture-pane -p -e | grep -E -e "$1"
+}
+sees() {
+	check "$1" eventually 20 on_screen "$2"
+}
+trap 'terminal kill-server 2>/dev/null' EXIT
+
+must xenoprof import "$DATA/samples.txt"
+refuses 'top needs a terminal' 'needs a terminal' xenoprof top -i xenoprof.data
+open "xenoprof top -i xenoprof.data --image 1=$DATA/System.map"
+sees 'top shows domains' '80.00% +4 +1'
+sees 'and functions' '60.00% .*tcp_sendmsg'
+terminal send-keys Down Enter
+sees 'Enter drills down' 'Functions of domain 2'
+terminal send-keys Left Enter v
+sees 'keys choose the view' 'vCPUs of domain 1'
+terminal send-keys q
+sees 'q quits' 'status 0'
+close
+
+open 'xenoprof report'
+sees 'a terminal gets colour' $'\033\\[1m'
+close
+open 'NO_COLOR=1 xenoprof report'
+must eventually 20 on_screen 'status 0'
+terminal capture-pane -p -e >screen.txt
+lacks 'but not with NO_COLOR' $'\033' screen.txt
+close
+
+needs_perf_event
+if [ "$(id -u)" = 0 ]; then
+	"$BUILD/tests/workload" split 60 &
+	open 'xenoprof top -d 0.5'
+	sees 'top samples live' 'workload +sixty'
+	kill $!
+	close
+	open 'xenoprof record -o live.data'
+	sees 'record counts as it goes' '[0-9]+ samples'
+	terminal send-keys C-c
+	sees 'until Ctrl-C' 'status 0'
+else
+	skip 'top, live: that needs root'
+fi
+
+finish
