@@ -29,7 +29,7 @@ install: $(TOOLS) $(SHARED) $(MANUAL)
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include tools/libxenoprof/include/xenoprof.h
 	$(FILL_IN) tools/libxenoprof/xenoprof.pc.in | install -D -m 644 /dev/stdin $(DESTDIR)$(LIBDIR)/pkgconfig/xenoprof.pc
 	install -D -m 644 -t $(SHARE)/man/man1 $(MANUAL)
-	install -D -m 644 -t $(SHARE)/doc/xenoprof README.md $(wildcard docs/*.md)
+	install -D -m 644 -t $(SHARE)/doc/xenoprof README.md $(wildcard docs/*)
 	install -D -m 644 -t $(SHARE)/doc/xenoprof/examples examples/profile.c
 	install -D -m 644 -t $(SHARE)/bash-completion/completions tools/completion/xenoprof
 	$(foreach tool,$(filter op%,$(TOOL_NAMES)),ln -sf xenoprof $(SHARE)/bash-completion/completions/$(tool);)

@@ -40,8 +40,8 @@ class Browser:
         return self.run("return [...document.querySelectorAll(arguments[0])]"
                         ".find(node => node.textContent.includes(arguments[1]))", selector, text)
 
-    def act(self, selector, text, action, **body):
-        self.ask(f"/element/{next(iter(self.find(selector, text).values()))}/{action}", body)
+    def act(self, selector, label, action, **body):
+        self.ask(f"/element/{next(iter(self.find(selector, label).values()))}/{action}", body)
 
     def click(self, selector, text=""):
         self.act(selector, text, "click")

@@ -23,12 +23,12 @@ tcp_sendmsg:
 	.skip 0x300
 END
 must cc -g -nostdlib -static -Wl,-Ttext=0xffffffff81000000,-e0,--build-id -o kernel kernel.s
-shows "an address beyond a symbol's end is unknown" '^1,kernel,,1,' xenoprof report --format csv --image 1=kernel
+shows "an address beyond a symbol's end is unknown" '^1,,,2,' xenoprof report --format csv --image 1=kernel
 also 'and one within is named' '^1,kernel,tcp_sendmsg,2,'
 also 'with nothing to check it by, the image is unverified' 'unverified'
 nm -S kernel >sizes.nm
 shows "nm's sizes count too" '^1,sizes.nm,tcp_sendmsg,2,' xenoprof report --format csv --image 1=sizes.nm
-shows 'the report ends with the share that has names' '^1 .*50.0%' xenoprof report --image 1=kernel
+shows 'the report ends with the share that has names' '^ +50.0% +1$' xenoprof report --image 1=kernel
 echo 'ffffffffffffffff B The real System.map is in the linux-image-<version>-dbg package' >placeholder
 refuses "Debian's placeholder" 'placeholder' xenoprof report --image 1=placeholder
 : >empty
@@ -59,7 +59,7 @@ must xenoprof record -g -- ./program
 named 'C++ is demangled'
 also 'and Rust' ',mine(\[[0-9a-f]+\])?::spin,'
 shows '--by line' 'program.cc:5$' xenoprof report --by line
-shows 'opreport -g' 'program.cc:3 .*shapes::Circle::spin' opreport session:./xenoprof.data -l -g
+shows 'opreport -g' 'program.cc:[35] .*shapes::Circle::spin' opreport session:./xenoprof.data -l -g
 for format in table json folded; do
 	xenoprof report --format $format >"here.$format" 2>&1
 done

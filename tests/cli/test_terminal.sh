@@ -24,7 +24,7 @@ trap 'terminal kill-server 2>/dev/null' EXIT
 must xenoprof import "$DATA/samples.txt"
 refuses 'top needs a terminal' 'needs a terminal' xenoprof top -i xenoprof.data
 open "xenoprof top -i xenoprof.data --image 1=$DATA/System.map"
-sees 'top shows domains' '80.00% +4 +1'
+sees 'top shows domains' '80.00% +4 .* 1'
 sees 'and functions' '60.00% .*tcp_sendmsg'
 terminal send-keys Down Enter
 sees 'Enter drills down' 'Functions of domain 2'

@@ -100,10 +100,12 @@ static void put_tree(struct page *page)
 		const struct xp_frame *frame = xp_interned_key(&page->frames, i);
 
 		page->text.size = 0;
-		if (frame->layer == LAYER_DOMAIN)
+		if (frame->layer == LAYER_DOMAIN) {
+			xp_put_text(&page->text, "domain ");
 			xp_put_domain(&page->text, page->profile, frame->image);
-		else
+		} else {
 			xp_put_frame(&page->text, page->profile, frame);
+		}
 		xp_put_varint(&page->numbers, xp_profile_intern(page->profile, xp_buffer_text(&page->text)));
 		xp_put_varint(&page->numbers, frame->image);
 		xp_put_varint(&page->numbers, frame->is_gap ? LAYER_GAP : frame->layer);

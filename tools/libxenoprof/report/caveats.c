@@ -130,12 +130,14 @@ void xp_put_naming_hint(struct xp_buffer *out, const struct xp_profile_domain *d
 	if (domain->role == XENOPROF_ROLE_UNLISTED && domain->type)
 		xp_put_format(out, "add it to --domains");
 	else if (mode == XENOPROF_MODE_XEN)
-		xp_put_format(out, "add --xen XEN_SYMS");
+		xp_put_format(out, domain->named[mode] ? "they lie outside Xen's functions" : "add --xen XEN_SYMS");
 	else if (domain->is_own)
 		xp_put_format(out, mode == XENOPROF_MODE_USER ? "install the programs' debug symbols"
 							      : "record as root; BPF programs and padding have none");
 	else if (mode == XENOPROF_MODE_KERNEL && domain->is_introspected)
 		xp_put_format(out, "BPF programs and padding have none");
+	else if (mode == XENOPROF_MODE_KERNEL && domain->named[mode])
+		xp_put_format(out, "they lie outside that file; for modules, record with --introspect");
 	else if (mode == XENOPROF_MODE_KERNEL)
 		xp_put_format(out, "record with --introspect, or add --image %u=FILE", domain->id);
 	else

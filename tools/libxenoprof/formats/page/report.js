@@ -369,7 +369,8 @@ function drawLosses() {
 
 byId('summary').textContent = [
 	`source ${data.source}`,
-	data.events.length && `${count(data.events[0].busy)} busy samples of ${data.events[0].name}`,
+	data.events.length && `event ${data.events[0].name}`,
+	data.events.length && `${count(data.events[0].busy)} busy samples`,
 	data.idle && `${count(data.idle)} idle`,
 	data.duration_ns && duration(data.duration_ns),
 	data.cpu_model,
