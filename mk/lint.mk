@@ -40,8 +40,9 @@ lint-python:
 	pyflakes3 $(PYTHON)
 	pycodestyle --max-line-length=120 $(PYTHON)
 
+# Debian's eslint finds its modules by itself only under Debian's node.
 lint-javascript:
-	eslint $(PAGE)
+	NODE_PATH=/usr/share/nodejs eslint --format unix $(PAGE)
 
 lint-sparse: build/debian/dom0/.done
 	$(RIG)/driver dom0 C=2 CF=-Wsparse-error

@@ -82,7 +82,6 @@ eventually() {
 }
 
 # For questions about the JSON of a report. near() prints what it measured.
-# shellcheck disable=SC2016
 JQ_WORDS='
 def total(test): [.rows[] | select(test) | .samples] | add // 0;
 def share(part; whole): 100 * total(part and whole) / total(whole);

@@ -66,7 +66,8 @@ def stored(path):
 def record_together(stacks):
     """Each tool samples the same run of the workload, on two CPUs."""
     perf = f"perf record -q -N -a -e cpu-clock -F 10000 -m 1024 {stacks}"
-    commands = {"xenoprof": f"xenoprof record --source linux -a -e timer -F 10000 {stacks} -o xenoprof.data -- sleep 50",
+    ours = f"xenoprof record --source linux -a -e timer -F 10000 {stacks}"
+    commands = {"xenoprof": f"{ours} -o xenoprof.data -- sleep 50",
                 "perf": f"{perf} -o perf.data sleep 50", "perf -z": f"{perf} -z -o perf-z.data sleep 50"}
     work = [start("calls 52") for _ in range(2)]
     costs = {tool: finish(*child) for tool, child in [(tool, start(line)) for tool, line in commands.items()]}

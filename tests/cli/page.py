@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""page.py STEP PAGE [PICTURE]: use a report's page in headless Chromium, and fail if it does not answer as it should."""
+"""page.py STEP PAGE [PICTURE]: use a report's page in headless Chromium, and fail if it answers wrongly."""
 import base64
 import json
 import os

@@ -15,7 +15,6 @@ refuses 'a missing command' 'cannot run nowhere' xenoprof record -o status.data 
 for n in {1..200}; do
 	ln -s "$BUILD/tests/workload" "short$n"
 done
-# shellcheck disable=SC2016
 must xenoprof record -o short.data -- bash -c 'for n in {1..200}; do ./short$n periodic 0.05; done'
 to_json short.data
 holds '200 processes of 50 ms lose nothing and keep their names' short.json \

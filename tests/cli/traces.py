@@ -12,7 +12,8 @@ AMD_CPUID, AMD_HLT, AMD_IO, AMD_MSR, AMD_VMMCALL, AMD_NPF = 0x72, 0x78, 0x7b, 0x
 
 def record(event, time, *words):
     header = struct.pack("<I", event | len(words) << 28 | (time is not None) << 31)
-    return header + (b"" if time is None else struct.pack("<Q", 10**9 + time * 1000)) + struct.pack(f"<{len(words)}I", *words)
+    stamp = b"" if time is None else struct.pack("<Q", 10**9 + time * 1000)
+    return header + stamp + struct.pack(f"<{len(words)}I", *words)
 
 
 def window(cpu, *records):
@@ -59,8 +60,8 @@ def detailed():
 
 def spread():
     """Handling times of 1 to 200."""
-    return window(0, change(0, 1, RUNNABLE, RUNNING),
-                  *(one for n in range(200) for one in (leave(1000 * n, AMD_CPUID), enter(1000 * n + n * 77 % 200 + 1))))
+    pairs = [(leave(1000 * n, AMD_CPUID), enter(1000 * n + n * 77 % 200 + 1)) for n in range(200)]
+    return window(0, change(0, 1, RUNNABLE, RUNNING), *sum(pairs, ()))
 
 
 TRACES = {

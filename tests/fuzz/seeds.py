@@ -55,7 +55,7 @@ def chunks(*pieces):
 
 FACTS = [0, 0, 3, 3, 1, 1, 1, 1, 97, 0, 11, 8, 2, 1, 1, 0, 5, 7, 1, 99, 0, 47, 97, 0, 0, 13, 3, 0, 1, 0, 99]
 SYMBOLS = [1, 0, 2, 1, 0, 0, 0, 0, 1, 0, 0, 0, 1, 107, 0, 0, 1, 60, 102, 0, 0]
-SAMPLES = [2, 1, 1, 12, 1, 1, 0, 0, 0, 0, 5, 2, 0, 1, 8, 8, 1, 0, 1, 0, 1, 0, 1, 8]
+SAMPLES = [2, 1, 1, 13, 1, 1, 1, 0, 0, 0, 0, 5, 2, 0, 1, 8, 8, 1, 0, 3, 1, 0, 0, 1, 8]
 SAMPLE_FILE = b"DAE\n" + struct.pack("<I80xII24xQII", 0x12, 2, 2, 0, 0, 0) + struct.pack("<QII8x", 16, 3, 0)
 SEEDS = {
     "recording": [bytes([form]) + chunks(FACTS, SYMBOLS, SAMPLES) for form in range(7)] + [b"XENOPROF\1" + bytes(7)],
@@ -66,7 +66,8 @@ SEEDS = {
     "unpack": [gzip.compress(b"a" * 99), lzma.compress(b"a" * 99), b"\x02\x21\x4c\x18\2\0\0\0\x10a",
                b"\x28\xb5\x2f\xfd\x20\1\x09\0\0a", bytes(0x202) + b"HdrS" + bytes(0x50)],
     "guest": [guest(), btf()],
-    "orc": [struct.pack("<8i", *range(0, 256, 32)) + b"\x08\0\0\0\x05\0" * 5 + bytes(2) + struct.pack("<4Q", 0, 16, 70, 80)],
+    "orc": [struct.pack("<8i", *range(0, 256, 32)) + b"\x08\0\0\0\x05\0" * 5 + bytes(2)
+            + struct.pack("<4Q", 0, 16, 70, 80)],
     "legacy": [SAMPLE_FILE, b"{root}/a/{dep}/{anon:[vdso]}/1.0x1.0x2/{cg}/{kern}/m/EVENT.1.0.all.all.0"],
     "settings": [b"CHOSEN_EVENTS_0=CPU_CYCLES:500:0:1:1\nCALLGRAPH=4\nSEPARATE_LIB=1\n", b"r12:u:period=900"],
 }

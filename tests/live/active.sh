@@ -70,7 +70,6 @@ must guest-run pv 'opcontrol --stop; opcontrol --reset'
 shows 'a guest that starts before dom0 is told what is missing' 'dom0 is not sampling yet.*opcontrol --start' guest-run pv opcontrol --start
 must opcontrol --reset
 must opcontrol --start
-# shellcheck disable=SC2016
 must guest-run pv 'kill -STOP $(cat /var/lib/oprofile/lock); workload callers 8; kill -CONT $(cat /var/lib/oprofile/lock)'
 must opcontrol --stop
 must guest-run pv opcontrol --stop

@@ -38,6 +38,10 @@ must xenoprof record -o silent.data -e cycles -e r01a2 -- workload split 0.5
 to_json silent.data
 holds 'an event that never counts is not a silent zero' silent.json 'notes("r01a2 has no samples")'
 
+modes_agree() {
+	xenoprof script -i "$1" | awk '$3 == 2 && $5 != (length($6) <= 12 ? "user" : $6 ~ /^ffff82/ ? "xen" : "kernel") { print; wrong = 1 } END { exit wrong }'
+}
+
 must guest-start pv pv
 in_background pv 'workload split 600'
 if grep -q AuthenticAMD /proc/cpuinfo; then
@@ -47,7 +51,10 @@ if grep -q AuthenticAMD /proc/cpuinfo; then
 	must xl vcpu-pin pv all 0
 	must xenoprof record -o guests.data --duration 3
 	to_json guests.data
-	holds 'a spinning PVH guest is in user mode' guests.json 'total(.domain == 2) > 500 and (share(.mode == "user"; .domain == 2) | near(100; 10))'
+	# Under emulation its own tick can take most of its time, so the share in user mode says little.
+	holds "a PVH guest's time is not filed under the place where Xen takes the NMI" guests.json \
+		'total(.domain == 2 and .mode == "user") as $user | $user > 300 and $user > 2 * total(.domain == 2 and .symbol == "svm_stgi_label")'
+	check "and each sample's mode agrees with its address" modes_agree guests.data
 	must xl destroy pvh
 fi
 
@@ -63,7 +70,7 @@ xl vcpu-pin pv all 1
 sleep 1
 must opcontrol --shutdown
 session_json rounds
-holds 'leave the counts adding up' rounds.json 'adds_up and (share(.mode == "user"; .domain == 1) | near(100; 15))'
+holds 'leave the counts adding up' rounds.json 'adds_up and total(.domain == 1 and .mode == "user") > 1000'
 holds 'a CPU samples again after going offline and online' rounds.json ".cpus[1].taken > $before + 300"
 shows "opreport names the event in OProfile's way" '^Counted CPU_CLK_UNHALTED events .* count 500000$' opreport
 

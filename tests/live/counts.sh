@@ -14,7 +14,6 @@ cp /usr/local/bin/workload /tmp/earlier
 cp /usr/local/bin/workload /tmp/successor
 /tmp/earlier callers 600 &
 earlier=$!
-# shellcheck disable=SC2016
 must xenoprof record -o tasks.data -- sh -c 'i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done; exec /tmp/successor split 2'
 kill $earlier
 to_json tasks.data

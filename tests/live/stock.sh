@@ -29,7 +29,7 @@ for guest in pv pvh; do
 done
 must xl sched-credit2 -d pv -w 768
 pv_ns=$(raw-caller cpu-time "$pv") pvh_ns=$(raw-caller cpu-time "$pvh")
-must xenoprof record -o both.data -F 500 -- workload callers 8
+must xenoprof record -o both.data -F 100 -- workload callers 12
 pv_ns=$(($(raw-caller cpu-time "$pv") - pv_ns)) pvh_ns=$(($(raw-caller cpu-time "$pvh") - pvh_ns))
 to_json both.data
 holds "guests get the shares that Xen's accounting gives them" both.json "adds_up and (share(.domain == $pv; .domain > 0) | near(100 * $pv_ns / ($pv_ns + $pvh_ns); 5))"

@@ -142,6 +142,7 @@ const char *xp_get_string(struct xp_cursor *cursor);
 
 /* intern.c: numbers distinct keys from 0, in the order in which they come. */
 #define XP_NONE UINT32_MAX
+#define XP_HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
 
 struct xp_interner {
 	struct xp_buffer keys;

@@ -12,7 +12,7 @@ static uint32_t hash_of(const uint8_t *key, size_t size)
 			memcpy(&word, key + at, sizeof(word));
 		else
 			memcpy(&word, key + at, size - at);
-		hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+		hash = (hash ^ word) * XP_HASH_FACTOR;
 		hash ^= hash >> 32;
 	}
 	return (uint32_t)hash;

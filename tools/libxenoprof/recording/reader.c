@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "recording/format.h"
+#include "recording/samples.h"
 
 enum { SEARCH_BLOCK = 16384, MAX_DAMAGE_NOTICES = 5 };
 
@@ -271,83 +271,14 @@ struct xp_reader *xp_reader_open(const char *path, const struct xp_reader_visito
 	return NULL;
 }
 
-static struct xp_cursor take_column(struct xp_cursor *cursor)
-{
-	const uint64_t size = xp_get_varint(cursor);
-	struct xp_cursor column = {.at = cursor->at, .end = cursor->at};
-
-	column.failed = cursor->failed || size > (uint64_t)(cursor->end - cursor->at);
-	if (!column.failed)
-		column.end = cursor->at += size;
-	return column;
-}
-
-static bool read_sites(struct xp_reader *reader, struct xp_cursor *in, uint64_t count)
-{
-	struct xp_batch *batch = &reader->batch;
-	struct xp_site site;
-	uint64_t previous = 0;
-
-	batch->sites.size = batch->site_offsets.count = 0;
-	for (; count && !in->failed; count--) {
-		site.domain = (uint16_t)xp_get_bounded(in, XP_MAX_DOMAIN);
-		site.mode = (uint8_t)xp_get_bounded(in, XENOPROF_MODE_IDLE);
-		site.event = (uint8_t)xp_get_bounded(in, XP_MAX_EVENTS - 1);
-		site.flags = (uint8_t)xp_get_varint(in);
-		site.pid = (uint32_t)xp_get_bounded(in, UINT32_MAX);
-		site.tid = (uint32_t)xp_get_bounded(in, UINT32_MAX);
-		site.root = xp_get_varint(in);
-		site.nr_frames = (uint8_t)xp_get_bounded(in, XP_MAX_FRAMES);
-		site.nr_xen = (uint8_t)xp_get_bounded(in, site.nr_frames);
-		site.nr_kernel = (uint8_t)xp_get_bounded(in, site.nr_frames - site.nr_xen);
-		if (!site.nr_frames)
-			return false;
-		for (unsigned int i = 0; i < site.nr_frames; i++)
-			site.frames[i] = xp_get_delta(in, i ? site.frames[i - 1] : previous);
-		previous = site.frames[0];
-
-		size_t *offset = xp_push(&batch->site_offsets);
-
-		if (offset)
-			*offset = batch->sites.size;
-		xp_put(&batch->sites, &site, XP_SITE_HEAD + site.nr_frames * sizeof(*site.frames));
-		reader->out_of_memory |= !offset;
-	}
-	/* So that the last site too is a whole object. */
-	reader->out_of_memory |= !xp_buffer_reserve(&batch->sites, sizeof(site));
-	return !in->failed && !reader->out_of_memory;
-}
-
 static bool read_samples(struct xp_reader *reader, const struct chunk *chunk)
 {
-	struct xp_batch *batch = &reader->batch;
 	struct xp_cursor cursor;
-	uint64_t time = 0;
+	const bool ok =
+		unpack(reader, chunk, &cursor) && xp_decode_samples(cursor, chunk->header.nr_samples, &reader->batch);
 
-	if (!unpack(reader, chunk, &cursor))
-		return false;
-
-	const uint64_t nr_sites = xp_get_bounded(&cursor, chunk->header.nr_samples);
-	struct xp_cursor sites = take_column(&cursor);
-	struct xp_cursor indexes = take_column(&cursor);
-	struct xp_cursor cpus = take_column(&cursor);
-	struct xp_cursor vcpus = take_column(&cursor);
-	struct xp_cursor times = take_column(&cursor);
-
-	if (!nr_sites || !read_sites(reader, &sites, nr_sites))
-		return false;
-
-	if (!xp_resize(&batch->samples, chunk->header.nr_samples)) {
-		reader->out_of_memory = true;
-		return false;
-	}
-	xp_each (sample, &batch->samples) {
-		sample->site = (uint32_t)xp_get_bounded(&indexes, nr_sites - 1);
-		sample->cpu = (uint16_t)xp_get_bounded(&cpus, UINT16_MAX);
-		sample->vcpu = (uint16_t)xp_get_bounded(&vcpus, UINT16_MAX);
-		sample->time = time = xp_get_delta(&times, time);
-	}
-	return !indexes.failed && !cpus.failed && !vcpus.failed && !times.failed;
+	reader->out_of_memory |= reader->batch.sites.failed;
+	return ok;
 }
 
 bool xp_reader_next(struct xp_reader *reader, struct xp_chunk_filter filter, const struct xp_batch **batch,

@@ -39,6 +39,11 @@ struct xp_site {
 
 #define XP_SITE_HEAD offsetof(struct xp_site, frames)
 
+static inline size_t xp_site_size(const struct xp_site *site)
+{
+	return XP_SITE_HEAD + site->nr_frames * sizeof(*site->frames);
+}
+
 /* XENOPROF_MODE_XEN, _KERNEL or _USER. */
 static inline unsigned int xp_frame_layer(const struct xp_site *site, unsigned int frame)
 {

@@ -6,10 +6,9 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "recording/format.h"
+#include "recording/samples.h"
 
-enum { COMPRESSION_LEVEL = 3, EARLY_FLUSH_SIZE = 4 << 20, COPY_BLOCK = 65536 };
-enum column { SITES, SITE_INDEXES, CPUS, VCPUS, TIMES, NR_COLUMNS };
+enum { COMPRESSION_LEVEL = 1, EARLY_FLUSH_SIZE = 4 << 20, COPY_BLOCK = 65536 };
 
 const char *const xp_mode_names[] = {"user", "kernel", "xen", "idle"};
 
@@ -21,11 +20,7 @@ struct xp_writer {
 	bool replaced;
 	ZSTD_CCtx *compressor;
 	struct xp_buffer facts, raw, packed;
-
-	struct xp_interner sites;
-	struct xp_buffer columns[NR_COLUMNS];
-	struct xp_chunk_header samples;
-	uint64_t previous_time, previous_frame;
+	struct xp_sample_encoder samples;
 };
 
 static void write_bytes(struct xp_writer *writer, const uint8_t *data, size_t size)
@@ -82,23 +77,9 @@ static void flush_facts(struct xp_writer *writer)
 static void flush_samples(struct xp_writer *writer)
 {
 	flush_facts(writer);
-	if (!writer->samples.nr_samples)
-		return;
-
 	writer->raw.size = 0;
-	xp_put_varint(&writer->raw, writer->sites.entries.count);
-	for (struct xp_buffer *column = writer->columns; column < writer->columns + NR_COLUMNS; column++) {
-		xp_put_varint(&writer->raw, column->size);
-		xp_put(&writer->raw, column->data, column->size);
-		writer->raw.failed |= column->failed;
-		column->size = 0;
-	}
-	writer->samples.kind = XP_CHUNK_SAMPLES;
-	write_chunk(writer, writer->samples, &writer->raw);
-
-	xp_interner_clear(&writer->sites);
-	writer->samples = (struct xp_chunk_header){0};
-	writer->previous_time = writer->previous_frame = 0;
+	if (writer->samples.header.nr_samples)
+		write_chunk(writer, xp_end_samples(&writer->samples, &writer->raw), &writer->raw);
 }
 
 void xp_write_fact(struct xp_writer *writer, const struct xp_fact *fact)
@@ -106,7 +87,7 @@ void xp_write_fact(struct xp_writer *writer, const struct xp_fact *fact)
 	unsigned int numbers = XP_FACT_NUMBERS, texts = XP_FACT_TEXTS;
 
 	/* These speak of the samples before them. */
-	if ((fact->kind == XP_FACT_COUNTS || fact->kind == XP_FACT_SETTLED) && writer->samples.nr_samples)
+	if ((fact->kind == XP_FACT_COUNTS || fact->kind == XP_FACT_SETTLED) && writer->samples.header.nr_samples)
 		flush_samples(writer);
 
 	while (numbers && !fact->numbers[numbers - 1])
@@ -124,43 +105,9 @@ void xp_write_fact(struct xp_writer *writer, const struct xp_fact *fact)
 		flush_facts(writer);
 }
 
-static void put_site(struct xp_writer *writer, const struct xp_site *site)
-{
-	struct xp_buffer *out = &writer->columns[SITES];
-	const uint64_t fields[] = {site->domain, site->mode, site->event,     site->flags,  site->pid,
-				   site->tid,	 site->root, site->nr_frames, site->nr_xen, site->nr_kernel};
-
-	for (size_t i = 0; i < XP_COUNT(fields); i++)
-		xp_put_varint(out, fields[i]);
-	for (unsigned int i = 0; i < site->nr_frames; i++)
-		xp_put_delta(out, site->frames[i], i ? site->frames[i - 1] : writer->previous_frame);
-	writer->previous_frame = site->frames[0];
-	if (site->mode != XENOPROF_MODE_IDLE)
-		writer->samples.domains |= XP_DOMAIN_BIT(site->domain);
-}
-
 void xp_write_sample(struct xp_writer *writer, const struct xp_sample *sample, const struct xp_site *site)
 {
-	struct xp_chunk_header *chunk = &writer->samples;
-	const size_t known = writer->sites.entries.count;
-	const uint32_t index = xp_intern(&writer->sites, site, XP_SITE_HEAD + site->nr_frames * sizeof(*site->frames));
-
-	if (index == XP_NONE) {
-		writer->failure = ENOMEM;
-		return;
-	}
-	if (index == known)
-		put_site(writer, site);
-
-	xp_put_varint(&writer->columns[SITE_INDEXES], index);
-	xp_put_varint(&writer->columns[CPUS], sample->cpu);
-	xp_put_varint(&writer->columns[VCPUS], sample->vcpu);
-	xp_put_delta(&writer->columns[TIMES], sample->time, writer->previous_time);
-	writer->previous_time = sample->time;
-	chunk->first_time = chunk->nr_samples ? MIN(chunk->first_time, sample->time) : sample->time;
-	chunk->nr_idle += site->mode == XENOPROF_MODE_IDLE;
-	chunk->last_time = MAX(chunk->last_time, sample->time);
-	if (++chunk->nr_samples == XP_MAX_CHUNK_SAMPLES || writer->sites.keys.size > EARLY_FLUSH_SIZE)
+	if (xp_encode_sample(&writer->samples, sample, site))
 		flush_samples(writer);
 }
 
@@ -268,12 +215,10 @@ void xp_writer_close(struct xp_writer *writer)
 		if (writer->temporary)
 			unlink(writer->temporary);
 	}
-	for (size_t i = 0; i < NR_COLUMNS; i++)
-		xp_buffer_free(&writer->columns[i]);
 	xp_buffer_free(&writer->facts);
 	xp_buffer_free(&writer->raw);
 	xp_buffer_free(&writer->packed);
-	xp_interner_free(&writer->sites);
+	xp_sample_encoder_free(&writer->samples);
 	ZSTD_freeCCtx(writer->compressor);
 	free(writer->temporary);
 	free(writer->path);

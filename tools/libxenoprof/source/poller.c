@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* No call here pauses a whole domain, or anything beyond its own end, so kill -9 leaves no guest stopped. */
+#include <sched.h>
+
 #include "source/poller.h"
 
 #define USER_END (UINT64_C(1) << 47)
@@ -127,12 +129,13 @@ static void take_sample(struct xp_poller *poller, struct xp_member *member, cons
  * A vCPU that shares our CPU is never found running, since we have just displaced it.
  * It is sampled where it was stopped, as often as its run time earns.
  */
-static bool is_due(struct xp_polled_vcpu *vcpu, const xc_vcpuinfo_t *info, int64_t elapsed)
+static bool is_due(struct xp_polled_vcpu *vcpu, const xc_vcpuinfo_t *info, uint32_t own_cpu, int64_t elapsed)
 {
-	const int64_t ran = vcpu->cpu_time && elapsed ? (int64_t)(info->cpu_time - vcpu->cpu_time) : 0;
+	const bool displaced = info->cpu == own_cpu;
+	const int64_t ran = displaced && vcpu->cpu_time && elapsed ? (int64_t)(info->cpu_time - vcpu->cpu_time) : 0;
 
 	vcpu->cpu_time = info->cpu_time;
-	vcpu->owed = MAX(MIN(vcpu->owed + ran, 2 * elapsed), -elapsed);
+	vcpu->owed = MAX(MIN(vcpu->owed + ran, 2 * elapsed), 0);
 
 	const bool due =
 		elapsed && info->online && !info->blocked && (info->running || (ran > 0 && vcpu->owed >= elapsed));
@@ -141,23 +144,29 @@ static bool is_due(struct xp_polled_vcpu *vcpu, const xc_vcpuinfo_t *info, int64
 	return due;
 }
 
+/* All are chosen before any is read: reading one hands its CPU to another, which would then be found running too. */
 void xp_poller_tick(struct xp_poller *poller, uint64_t elapsed)
 {
 	const struct xp_xenctrl *xc = &poller->xc;
+	xc_vcpuinfo_t info;
+	const uint32_t own_cpu = xc->vcpu_getinfo(xc->handle, 0, (uint32_t)sched_getcpu(), &info) ? XP_NONE : info.cpu;
 
+	poller->due.count = 0;
 	xp_each (member, &poller->roster.members) {
 		const uint16_t id = member->state.domid;
 		struct xp_polled_domain *polled = &poller->domains.items[id];
-		xc_vcpuinfo_t info;
 
 		if (!member->present || member->state.role != XENOPROF_ROLE_PASSIVE ||
 		    !xp_resize(&polled->vcpus, member->state.nr_vcpus))
 			continue;
 		for (uint32_t vcpu = 0; vcpu < polled->vcpus.count; vcpu++)
 			if (!xc->vcpu_getinfo(xc->handle, id, vcpu, &info) &&
-			    is_due(&polled->vcpus.items[vcpu], &info, (int64_t)elapsed))
-				take_sample(poller, member, &info);
+			    is_due(&polled->vcpus.items[vcpu], &info, own_cpu, (int64_t)elapsed) &&
+			    xp_push(&poller->due))
+				poller->due.items[poller->due.count - 1] = (struct xp_due_vcpu){member, info};
 	}
+	xp_each (due, &poller->due)
+		take_sample(poller, due->member, &due->info);
 }
 
 void xp_poller_close(struct xp_poller *poller)
@@ -166,6 +175,7 @@ void xp_poller_close(struct xp_poller *poller)
 	xp_each (domain, &poller->domains)
 		free(domain->vcpus.items);
 	free(poller->domains.items);
+	free(poller->due.items);
 	xp_space_free(&poller->space);
 	xp_guest_memory_close(poller->memory);
 	xp_xenctrl_close(&poller->xc);

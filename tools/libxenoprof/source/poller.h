@@ -18,6 +18,11 @@ struct xp_polled_domain {
 	XP_VECTOR(struct xp_polled_vcpu) vcpus;
 };
 
+struct xp_due_vcpu {
+	struct xp_member *member;
+	xc_vcpuinfo_t info;
+};
+
 struct xp_poller {
 	struct xp_xenctrl xc;
 	struct xp_roster roster;
@@ -25,6 +30,7 @@ struct xp_poller {
 	struct xp_unwinder *unwinder;		    /* NULL unless guests' stacks are read */
 	struct xp_guest_memory *memory;
 	struct xp_space space;
+	XP_VECTOR(struct xp_due_vcpu) due; /* in this tick */
 	uint64_t held_ns;
 };
 

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "recording/samples.h"
+
+enum { MOST_STACK_BYTES = 4 << 20 };
+
+static void put_head(struct xp_sample_encoder *encoder, const struct xp_site *site)
+{
+	const uint64_t fields[] = {site->domain, site->mode, site->event,     site->flags,  site->pid,
+				   site->tid,	 site->root, site->nr_frames, site->nr_xen, site->nr_kernel};
+
+	for (size_t i = 0; i < XP_COUNT(fields); i++)
+		xp_put_varint(&encoder->columns[XP_COLUMN_SITES], fields[i]);
+	if (site->mode != XENOPROF_MODE_IDLE)
+		encoder->header.domains |= XP_DOMAIN_BIT(site->domain);
+}
+
+static void put_site(struct xp_sample_encoder *encoder, const struct xp_site *site)
+{
+	struct xp_buffer *out = &encoder->columns[XP_COLUMN_SITES];
+	const bool has_head = memcmp(encoder->last_site, site, XP_SITE_HEAD) != 0;
+
+	xp_put_varint(out, has_head);
+	if (has_head)
+		put_head(encoder, site);
+	xp_put_delta(out, site->frames[0], encoder->last_site[XP_FLAT_SITE_WORDS - 1]);
+	for (unsigned int i = 1; i < site->nr_frames; i++)
+		xp_put_delta(out, site->frames[i], site->frames[i - 1]);
+	memcpy(encoder->last_site, site, sizeof(encoder->last_site));
+	encoder->nr_sites++;
+}
+
+/* These two return its index + 1, or 0 for a site that is new. */
+static uint64_t find_flat_site(struct xp_sample_encoder *encoder, const struct xp_site *site)
+{
+	const uint64_t key = site->frames[0] ^ site->root ^ (uint64_t)site->tid << 32 ^ (uint64_t)site->domain << 24 ^
+			     (uint64_t)site->event << 56;
+	struct xp_recent_site *recent = &encoder->recent[key * XP_HASH_FACTOR >> (64 - XP_RECENT_BITS)];
+
+	if (recent->serial > encoder->earlier_sites && !memcmp(recent->words, site, sizeof(recent->words)))
+		return recent->serial - encoder->earlier_sites;
+	memcpy(recent->words, site, sizeof(recent->words));
+	recent->serial = encoder->earlier_sites + encoder->nr_sites + 1;
+	return 0;
+}
+
+static uint64_t find_stack(struct xp_sample_encoder *encoder, const struct xp_site *site)
+{
+	const uint32_t index = xp_intern(&encoder->stacks, site, xp_site_size(site));
+
+	if (index == XP_NONE)
+		return 0;
+
+	uint64_t *value = &encoder->stacks.entries.items[index].value;
+	const uint64_t known = *value;
+
+	*value = known ? known : encoder->nr_sites + 1;
+	return known;
+}
+
+static void end_run(struct xp_sample_encoder *encoder)
+{
+	struct xp_buffer *out = &encoder->columns[XP_COLUMN_RUNS];
+
+	if (!encoder->run_length)
+		return;
+	xp_put_varint(out, encoder->run_length);
+	xp_put_varint(out, encoder->last.cpu);
+	xp_put_varint(out, encoder->last.vcpu);
+	encoder->run_length = 0;
+}
+
+bool xp_encode_sample(struct xp_sample_encoder *encoder, const struct xp_sample *sample, const struct xp_site *site)
+{
+	struct xp_chunk_header *header = &encoder->header;
+	const uint64_t known = site->nr_frames == 1 ? find_flat_site(encoder, site) : find_stack(encoder, site);
+
+	if (!known)
+		put_site(encoder, site);
+	xp_put_varint(&encoder->columns[XP_COLUMN_INDEXES], known);
+	xp_put_delta(&encoder->columns[XP_COLUMN_TIMES], sample->time, encoder->last.time);
+	if (sample->cpu != encoder->last.cpu || sample->vcpu != encoder->last.vcpu)
+		end_run(encoder);
+	encoder->run_length++;
+	encoder->last.time = sample->time;
+	encoder->last.cpu = sample->cpu;
+	encoder->last.vcpu = sample->vcpu;
+
+	header->first_time = header->nr_samples ? MIN(header->first_time, sample->time) : sample->time;
+	header->last_time = MAX(header->last_time, sample->time);
+	header->nr_idle += site->mode == XENOPROF_MODE_IDLE;
+	return ++header->nr_samples == XP_MAX_CHUNK_SAMPLES || encoder->stacks.keys.size > MOST_STACK_BYTES;
+}
+
+struct xp_chunk_header xp_end_samples(struct xp_sample_encoder *encoder, struct xp_buffer *payload)
+{
+	struct xp_chunk_header header = encoder->header;
+
+	header.kind = XP_CHUNK_SAMPLES;
+	end_run(encoder);
+	xp_put_varint(payload, encoder->nr_sites);
+	for (struct xp_buffer *column = encoder->columns; column < encoder->columns + XP_NR_COLUMNS; column++) {
+		xp_put_varint(payload, column->size);
+		xp_put(payload, column->data, column->size);
+		payload->failed |= column->failed;
+		column->size = 0;
+	}
+	xp_interner_clear(&encoder->stacks);
+	memset(encoder->last_site, 0, sizeof(encoder->last_site));
+	encoder->earlier_sites += encoder->nr_sites;
+	encoder->header = (struct xp_chunk_header){0};
+	encoder->last.time = encoder->nr_sites = 0;
+	return header;
+}
+
+void xp_sample_encoder_free(struct xp_sample_encoder *encoder)
+{
+	for (size_t i = 0; i < XP_NR_COLUMNS; i++)
+		xp_buffer_free(&encoder->columns[i]);
+	xp_interner_free(&encoder->stacks);
+}
+
+static struct xp_cursor take_column(struct xp_cursor *cursor)
+{
+	const uint64_t size = xp_get_varint(cursor);
+	struct xp_cursor column = {.at = cursor->at, .end = cursor->at};
+
+	column.failed = cursor->failed || size > (uint64_t)(cursor->end - cursor->at);
+	if (!column.failed)
+		column.end = cursor->at += size;
+	return column;
+}
+
+static void read_head(struct xp_cursor *in, struct xp_site *site)
+{
+	site->domain = (uint16_t)xp_get_bounded(in, XP_MAX_DOMAIN);
+	site->mode = (uint8_t)xp_get_bounded(in, XENOPROF_MODE_IDLE);
+	site->event = (uint8_t)xp_get_bounded(in, XP_MAX_EVENTS - 1);
+	site->flags = (uint8_t)xp_get_varint(in);
+	site->pid = (uint32_t)xp_get_bounded(in, UINT32_MAX);
+	site->tid = (uint32_t)xp_get_bounded(in, UINT32_MAX);
+	site->root = xp_get_varint(in);
+	site->nr_frames = (uint8_t)xp_get_bounded(in, XP_MAX_FRAMES);
+	site->nr_xen = (uint8_t)xp_get_bounded(in, site->nr_frames);
+	site->nr_kernel = (uint8_t)xp_get_bounded(in, site->nr_frames - site->nr_xen);
+}
+
+static bool read_sites(struct xp_cursor in, struct xp_batch *batch)
+{
+	struct xp_site site = {0};
+
+	batch->sites.size = 0;
+	xp_each (offset, &batch->site_offsets) {
+		if (xp_get_bounded(&in, 1))
+			read_head(&in, &site);
+		if (in.failed || !site.nr_frames)
+			return false;
+		for (unsigned int i = 0; i < site.nr_frames; i++)
+			site.frames[i] = xp_get_delta(&in, site.frames[i ? i - 1 : 0]);
+		*offset = batch->sites.size;
+		xp_put(&batch->sites, &site, xp_site_size(&site));
+	}
+	/* So that the last site too is a whole object. */
+	return !in.failed && xp_buffer_reserve(&batch->sites, sizeof(site));
+}
+
+bool xp_decode_samples(struct xp_cursor payload, uint32_t nr_samples, struct xp_batch *batch)
+{
+	const uint64_t nr_sites = xp_get_bounded(&payload, nr_samples);
+	const struct xp_cursor sites = take_column(&payload);
+	struct xp_cursor indexes = take_column(&payload);
+	struct xp_cursor runs = take_column(&payload);
+	struct xp_cursor times = take_column(&payload);
+	struct xp_sample next = {0};
+	uint64_t met = 0, run_left = 0;
+
+	batch->sites.failed |= !xp_resize(&batch->site_offsets, nr_sites) || !xp_resize(&batch->samples, nr_samples);
+	if (!nr_sites || batch->sites.failed || !read_sites(sites, batch))
+		return false;
+
+	for (struct xp_sample *sample = batch->samples.items, *end = sample + nr_samples; sample < end; sample++) {
+		const uint64_t known = xp_get_bounded(&indexes, met);
+
+		if (!run_left--) {
+			run_left = xp_get_varint(&runs) - 1;
+			next.cpu = (uint16_t)xp_get_bounded(&runs, UINT16_MAX);
+			next.vcpu = (uint16_t)xp_get_bounded(&runs, UINT16_MAX);
+		}
+		next.site = (uint32_t)(known ? known - 1 : met);
+		met += !known;
+		next.time = xp_get_delta(&times, next.time);
+		*sample = next;
+	}
+	return met == nr_sites && !run_left && !indexes.failed && !runs.failed && !times.failed;
+}
