@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Takes flat timer samples of a PV guest on the model, for callgrind to count. Prints how many. */
+#include <stdio.h>
 #include <valgrind/callgrind.h>
 
 #include "../model/x86/fixture.h"

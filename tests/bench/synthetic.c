@@ -79,6 +79,7 @@ static void describe(struct xp_output *output, struct xp_roster *roster, uint16_
 
 int main(int argc, char **argv)
 {
+	static struct xp_ring rings[UINT16_MAX];
 	static const uint8_t events[XENOPROF_MAX_EVENTS];
 	struct xp_error error = {"usage: synthetic FILE SAMPLES DOMAINS SYMBOLS"};
 	struct xp_output output = {.writer = argc == 5 ? xp_writer_open(argv[1], &error) : NULL};
@@ -89,11 +90,10 @@ int main(int argc, char **argv)
 
 	const uint16_t domains = (uint16_t)strtoul(argv[3], NULL, 10), cpus = MIN(CPUS, domains);
 	const uint64_t symbols = strtoull(argv[4], NULL, 10);
-	struct xp_ring *rings = calloc(domains, sizeof(*rings));
 	double spent = 0;
 
 	for (uint16_t i = 0; i < domains; i++) {
-		if (!rings || !(rings[i].header = calloc(PAGES + 1, XENOPROF_PAGE_SIZE)))
+		if (!(rings[i].header = calloc(PAGES + 1, XENOPROF_PAGE_SIZE)))
 			errx(1, "out of memory");
 		rings[i].id.nr_pages = PAGES;
 	}

@@ -9,6 +9,7 @@ for recording in "$DATA"/format-*.data; do
 	check "$name: its samples and names are as they were" \
 		diff <(xenoprof report -i "$recording" --format folded --domain guest 2>/dev/null | sort) <(sort "$DATA/$name.folded")
 	holds "$name: dom0's processes keep their names" "$name.json" 'total(.process == "workload") > 0'
+	shows "$name: its exits are there" '^1 guest +INTR +[1-9]' xenoprof exits -i "$recording"
 done
 
 finish

@@ -55,6 +55,16 @@ check 'an earlier recording is kept as .old' test -s spaced.data.old
 head -c -20 before.data >cut.data
 shows 'a cut recording is reported as far as it is sound' '6 stored' xenoprof report -i cut.data
 also 'saying what was skipped' 'damaged: skipped bytes [0-9]+ to [0-9]+'
+# 10,000 chunks with sound headers, which claim 4 GiB or the 64 MiB of the limit. The sanitizers cannot run so confined.
+python3 - >huge.data <<'END'
+import struct, sys, zlib
+sys.stdout.buffer.write(b"XENOPROF\1" + bytes(7))
+for kind, size in [(kind, size) for kind in range(1, 5) for size in (2**32 - 1, 2**26)] * 1250:
+    head = b"XPCK" + struct.pack("<3I3Q3I", kind, 8, size, 0, 0, 0, 65536, 0, zlib.crc32(bytes(8)))
+    sys.stdout.buffer.write(head + struct.pack("<I", zlib.crc32(head)) + bytes(8))
+END
+shows 'a file that claims huge sizes is dealt with at once, in little memory' 'damaged: skipped' \
+	timeout 10 sh -c "ulimit -v 60000 && exec '$BUILD/bin/xenoprof' report -i huge.data"
 : >empty
 sed 's/^ffffffff81000.../0000000000000000/' "$DATA/System.map" >zero.map
 { head -c 8 before.data && printf '\2' && tail -c +10 before.data; } >newer.data

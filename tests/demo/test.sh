@@ -10,6 +10,6 @@ holds 'with names in Xen, a kernel and a program' "$BUILD/demo/report.json" \
 	'[.rows[:15][] | select(.symbol) | .image] | unique | index("xen") and index("vmlinux") and index("compress")'
 check "the archive's report is the one that dom0 printed" \
 	diff <(xenoprof report -i "$BUILD/demo/archive" --top 15) "$BUILD/demo/report.txt"
-check 'and the page has the exits' grep -q '"exits":{"rows":\[{' "$BUILD/demo/report.html"
+check 'and the page has the exits' "$TOP/tests/cli/page.py" exits "$BUILD/demo/report.html" report.png
 
 finish

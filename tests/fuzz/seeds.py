@@ -55,7 +55,7 @@ def chunks(*pieces):
 
 FACTS = [0, 0, 3, 3, 1, 1, 1, 1, 97, 0, 11, 8, 2, 1, 1, 0, 5, 7, 1, 99, 0, 47, 97, 0, 0, 13, 3, 0, 1, 0, 99]
 SYMBOLS = [1, 0, 2, 1, 0, 0, 0, 0, 1, 0, 0, 0, 1, 107, 0, 0, 1, 60, 102, 0, 0]
-SAMPLES = [2, 1, 1, 13, 1, 1, 1, 0, 0, 0, 0, 5, 2, 0, 1, 8, 8, 1, 0, 3, 1, 0, 0, 1, 8]
+SAMPLES = [2, 1, 1, 14, 1, 1, 1, 0, 0, 0, 0, 5, 2, 0, 1, 8, 0, 8, 1, 0, 3, 1, 0, 0, 1, 8]
 SAMPLE_FILE = b"DAE\n" + struct.pack("<I80xII24xQII", 0x12, 2, 2, 0, 0, 0) + struct.pack("<QII8x", 16, 3, 0)
 SEEDS = {
     "recording": [bytes([form]) + chunks(FACTS, SYMBOLS, SAMPLES) for form in range(7)] + [b"XENOPROF\1" + bytes(7)],

@@ -64,7 +64,7 @@ SECONDS_EACH=14 introspects pv pvh
 must xl destroy pv
 must xl destroy pvh
 
-printf '%s\n' 'name = "uni"' 'kernel = "/usr/local/bin/unikernel"' 'memory = 16' 'cpus = "1"' >uni.cfg
+printf '%s\n' 'name = "uni"' 'kernel = "/usr/local/bin/unikernel"' 'memory = 16' 'vcpus = 1' 'cpus = "1"' >uni.cfg
 must xl create -q uni.cfg
 must xenoprof record -o uni.data --duration 1 --guest-stacks --domains uni --image uni=/usr/local/bin/unikernel
 stacks_json uni

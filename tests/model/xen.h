@@ -209,11 +209,16 @@ struct model_handle {
 };
 #define XEN_GUEST_HANDLE_PARAM(type) struct model_handle
 bool model_copy(void *xen, struct model_handle guest, size_t offset, size_t size, bool to_guest);
+static inline size_t model_bytes(size_t count, size_t size)
+{
+	return count * size;
+}
+
 #define copy_from_guest_offset(to, handle, at, count) \
-	model_copy(to, handle, (at) * sizeof(*(to)), (count) * sizeof(*(to)), false)
+	model_copy(to, handle, model_bytes(at, sizeof(*(to))), model_bytes(count, sizeof(*(to))), false)
 #define copy_from_guest(to, handle, count) copy_from_guest_offset(to, handle, 0, count)
 #define copy_to_guest_offset(handle, at, from, count) \
-	model_copy((void *)(from), handle, (at) * sizeof(*(from)), (count) * sizeof(*(from)), true)
+	model_copy((void *)(from), handle, model_bytes(at, sizeof(*(from))), model_bytes(count, sizeof(*(from))), true)
 #define copy_to_guest(handle, from, count) copy_to_guest_offset(handle, 0, from, count)
 long do_xenoprof_op(int cmd, struct model_handle arg);
 

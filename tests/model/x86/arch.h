@@ -76,7 +76,13 @@ uint32_t model_cpuid(uint32_t leaf, unsigned int word);
 /* True on a fault. */
 bool model_rdmsr(uint32_t msr, uint64_t *value);
 bool wrmsr_safe(uint32_t msr, uint64_t value);
-#define rdmsr_safe(msr, value) model_rdmsr(msr, &(value))
+#define rdmsr_safe(msr, value) \
+	({ \
+		uint64_t read_ = 0; \
+		const int fault_ = model_rdmsr(msr, &read_); \
+		(value) = read_; \
+		fault_; \
+	})
 #define rdmsrl(msr, value) ASSERT(!rdmsr_safe(msr, value))
 #define wrmsrl(msr, value) ASSERT(!wrmsr_safe(msr, value))
 

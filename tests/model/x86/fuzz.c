@@ -265,7 +265,7 @@ static void set_scene(struct domain *dom0, unsigned int scene)
 	const struct xenoprof_event event = {
 		.code = scene & 1 ? INSTRUCTIONS : 0, .period = XENOPROF_MIN_TIMER_NS, .modes = ALL_MODES};
 
-	for (domid_t domid = 1; domid < CPUS; domid++) {
+	for (domid_t domid = 1; domid < (domid_t)CPUS; domid++) {
 		map_stacks(model_create_domain(domid, 2, domid == 2));
 		model_schedule(domid, model_domain(domid)->vcpu[0]);
 	}

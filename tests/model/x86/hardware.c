@@ -194,7 +194,7 @@ void hardware_count(unsigned int cpu, uint64_t code, uint64_t count, unsigned in
 	for (unsigned int i = 0; i < pmu->nr_general; i++)
 		if ((r->select[i] & 0xf0000ffffUL) == code && (r->select[i] & EN) && (r->select[i] & (ring ? USR : OS)))
 			advance(pmu, i, &r->counter[i], count, r->select[i] & INT);
-	for (unsigned int i = 0; i < pmu->nr_fixed; i++)
+	for (unsigned int i = 0; i < pmu->nr_fixed && i < ARRAY_SIZE(fixed_events); i++)
 		if (fixed_events[i] == code && (r->fixed_control >> 4 * i & (ring ? 2 : 1)))
 			advance(pmu, FIRST_FIXED + i, &r->fixed[i], count, r->fixed_control >> 4 * i & 8);
 }

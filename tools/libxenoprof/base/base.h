@@ -36,9 +36,11 @@ void xp_notify(const struct xp_listener *listener, const char *format, ...) XP_P
 #define xp_push(vector) \
 	((__typeof__((vector)->items))xp_vector_push(&(vector)->items, &(vector)->count, &(vector)->capacity, \
 						     sizeof(__typeof__(*(vector)->items))))
+/* NOLINTBEGIN(bugprone-macro-parentheses): item is a name. */
 #define xp_each(item, vector) \
 	for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count; \
 	     item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 void *xp_vector_push(void *items_address, size_t *count, size_t *capacity, size_t item_size);
 /* New items are zero. False if out of memory. */
 #define xp_resize(vector, wanted) \

@@ -2,20 +2,23 @@
 /* An open-addressed table that gives each distinct key a small number. */
 #include "base/base.h"
 
+static uint64_t mix(uint64_t a, uint64_t b)
+{
+	const unsigned __int128 product = (unsigned __int128)(a ^ XP_HASH_FACTOR) * (b ^ XP_HASH_FACTOR << 1);
+
+	return (uint64_t)product + (uint64_t)(product >> 64) + a - b;
+}
+
 static uint32_t hash_of(const uint8_t *key, size_t size)
 {
-	uint64_t hash = size, word;
+	uint64_t hash = size, tail = 0;
 
-	for (size_t at = 0; at < size; at += sizeof(word)) {
-		word = 0;
-		if (size - at >= sizeof(word))
-			memcpy(&word, key + at, sizeof(word));
-		else
-			memcpy(&word, key + at, size - at);
-		hash = (hash ^ word) * XP_HASH_FACTOR;
-		hash ^= hash >> 32;
-	}
-	return (uint32_t)hash;
+	for (; size >= 16; key += 16, size -= 16)
+		hash = mix(hash ^ xp_load(key, 8), xp_load(key + 8, 8));
+	for (size_t at = size & 8; at < size; at++)
+		tail = tail << 8 | key[at];
+	hash = mix(size & 8 ? hash ^ xp_load(key, 8) : hash, tail);
+	return (uint32_t)(hash ^ hash >> 32);
 }
 
 /* The slot that has this key, or the empty one where it belongs. Slots hold index + 1. */

@@ -351,7 +351,7 @@ static void write_tables(const struct analysis *analysis, size_t max_rows, FILE 
 	const struct xp_grid *const grids[] = {&analysis->exits, &analysis->hypercalls, &analysis->vcpus};
 	const struct xp_trace_totals *totals = &analysis->tally.totals;
 
-	fprintf(out, "Trace: %.3f s at %.0f MHz; %" PRIu64 " exits are unmatched, and left out\n",
+	fprintf(out, "Trace: %.3f s at %.0f MHz. Unmatched exits, left out: %" PRIu64 "\n",
 		(double)to_ns(analysis, totals->last_time - MIN(totals->first_time, totals->last_time)) / 1e9,
 		(double)analysis->hz / 1e6, totals->unmatched);
 	for (size_t i = 0; i < XP_COUNT(grids); i++)

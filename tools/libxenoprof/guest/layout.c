@@ -19,7 +19,7 @@ struct search {
 
 /* way is names between dots; members without a name are looked through. */
 static bool find_member(struct search *search, uint32_t id, const char *way, unsigned int nesting,
-			struct xp_member_place *place) /* NOLINT(misc-no-recursion) */
+			struct xp_member_place *place)
 {
 	const int resolved = btf__resolve_type(search->btf, id);
 	const struct btf_type *type = resolved < 0 ? NULL : btf__type_by_id(search->btf, (uint32_t)resolved);

@@ -49,7 +49,7 @@ bool xp_looks_add(struct xp_looks *looks, struct xp_output *output, struct xp_cu
 		const struct xp_interned *old = &looks->items.entries.items[i];
 		const uint32_t still = xp_intern_find(&now, xp_interned_key(&looks->items, i), old->size);
 
-		if (still != XP_NONE)
+		if (still < now.entries.count)
 			now.entries.items[still].value = old->value;
 		else
 			xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_UNSEEN,

@@ -149,8 +149,7 @@ static void add_area(struct walk *walk, uint64_t area)
 }
 
 /* A slot holds the addresses up to its pivot; the slots in use end with the one that reaches last. */
-static void add_areas(struct walk *walk, uint64_t pointer, uint64_t last,
-		      unsigned int height) /* NOLINT(misc-no-recursion) */
+static void add_areas(struct walk *walk, uint64_t pointer, uint64_t last, unsigned int height)
 {
 	const unsigned int type = (pointer & NODE_FLAGS) >> NODE_TYPE_SHIFT & 0xf;
 	const struct xp_member_place *pivots =

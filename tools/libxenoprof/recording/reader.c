@@ -328,7 +328,7 @@ void xp_reader_close(struct xp_reader *reader)
 	xp_buffer_free(&reader->raw);
 	xp_buffer_free(&reader->batch.sites);
 	free(reader->batch.samples.items);
-	free(reader->batch.site_offsets.items);
+	free(reader->batch.entries.items);
 	free(reader->sample_chunks.items);
 	free(reader);
 }

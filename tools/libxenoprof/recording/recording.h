@@ -44,6 +44,12 @@ static inline size_t xp_site_size(const struct xp_site *site)
 	return XP_SITE_HEAD + site->nr_frames * sizeof(*site->frames);
 }
 
+/* Of the frames from the second on. */
+static inline size_t xp_callers_size(const struct xp_site *site)
+{
+	return (site->nr_frames - 1U) * sizeof(*site->frames);
+}
+
 /* XENOPROF_MODE_XEN, _KERNEL or _USER. */
 static inline unsigned int xp_frame_layer(const struct xp_site *site, unsigned int frame)
 {
@@ -157,16 +163,21 @@ bool xp_writer_publish(struct xp_writer *writer, struct xp_error *error);
 void xp_writer_close(struct xp_writer *writer);
 
 /* reader.c */
+struct xp_batch_entry {
+	size_t offset;	  /* in the sites */
+	uint32_t callers; /* an earlier site that has the same ones, or else its own index */
+};
+
 struct xp_batch {
 	XP_VECTOR(struct xp_sample) samples;
-	XP_VECTOR(size_t) site_offsets;
+	XP_VECTOR(struct xp_batch_entry) entries; /* one for each site */
 	struct xp_buffer sites;
 };
 
 /* Only its own frames lie behind it. */
 static inline const struct xp_site *xp_batch_site(const struct xp_batch *batch, uint32_t index)
 {
-	return (const void *)(batch->sites.data + batch->site_offsets.items[index]);
+	return (const void *)(batch->sites.data + batch->entries.items[index].offset);
 }
 
 /* Each returns false only if it is out of memory. symbols may be NULL. */

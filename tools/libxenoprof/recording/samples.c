@@ -14,6 +14,31 @@ static void put_head(struct xp_sample_encoder *encoder, const struct xp_site *si
 		encoder->header.domains |= XP_DOMAIN_BIT(site->domain);
 }
 
+/* The index + 1 of the site that first had this key; or 0, and then the next site has it. */
+static uint64_t find_first(const struct xp_sample_encoder *encoder, struct xp_interner *known, const void *key,
+			   size_t size)
+{
+	const uint32_t index = xp_intern(known, key, size);
+
+	if (index == XP_NONE)
+		return 0;
+
+	const uint64_t first = known->entries.items[index].value;
+
+	known->entries.items[index].value = first ? first : encoder->nr_sites + 1;
+	return first;
+}
+
+static void put_callers(struct xp_sample_encoder *encoder, const struct xp_site *site)
+{
+	struct xp_buffer *out = &encoder->columns[XP_COLUMN_SITES];
+	const uint64_t first = find_first(encoder, &encoder->callers, site->frames + 1, xp_callers_size(site));
+
+	xp_put_varint(out, first);
+	for (unsigned int i = 1; !first && i < site->nr_frames; i++)
+		xp_put_delta(out, site->frames[i], site->frames[i - 1]);
+}
+
 static void put_site(struct xp_sample_encoder *encoder, const struct xp_site *site)
 {
 	struct xp_buffer *out = &encoder->columns[XP_COLUMN_SITES];
@@ -23,13 +48,13 @@ static void put_site(struct xp_sample_encoder *encoder, const struct xp_site *si
 	if (has_head)
 		put_head(encoder, site);
 	xp_put_delta(out, site->frames[0], encoder->last_site[XP_FLAT_SITE_WORDS - 1]);
-	for (unsigned int i = 1; i < site->nr_frames; i++)
-		xp_put_delta(out, site->frames[i], site->frames[i - 1]);
+	if (site->nr_frames > 1)
+		put_callers(encoder, site);
 	memcpy(encoder->last_site, site, sizeof(encoder->last_site));
 	encoder->nr_sites++;
 }
 
-/* These two return its index + 1, or 0 for a site that is new. */
+/* Returns its index + 1, or 0 for a site that is new. */
 static uint64_t find_flat_site(struct xp_sample_encoder *encoder, const struct xp_site *site)
 {
 	const uint64_t key = site->frames[0] ^ site->root ^ (uint64_t)site->tid << 32 ^ (uint64_t)site->domain << 24 ^
@@ -41,20 +66,6 @@ static uint64_t find_flat_site(struct xp_sample_encoder *encoder, const struct x
 	memcpy(recent->words, site, sizeof(recent->words));
 	recent->serial = encoder->earlier_sites + encoder->nr_sites + 1;
 	return 0;
-}
-
-static uint64_t find_stack(struct xp_sample_encoder *encoder, const struct xp_site *site)
-{
-	const uint32_t index = xp_intern(&encoder->stacks, site, xp_site_size(site));
-
-	if (index == XP_NONE)
-		return 0;
-
-	uint64_t *value = &encoder->stacks.entries.items[index].value;
-	const uint64_t known = *value;
-
-	*value = known ? known : encoder->nr_sites + 1;
-	return known;
 }
 
 static void end_run(struct xp_sample_encoder *encoder)
@@ -72,7 +83,8 @@ static void end_run(struct xp_sample_encoder *encoder)
 bool xp_encode_sample(struct xp_sample_encoder *encoder, const struct xp_sample *sample, const struct xp_site *site)
 {
 	struct xp_chunk_header *header = &encoder->header;
-	const uint64_t known = site->nr_frames == 1 ? find_flat_site(encoder, site) : find_stack(encoder, site);
+	const uint64_t known = site->nr_frames == 1 ? find_flat_site(encoder, site)
+						    : find_first(encoder, &encoder->stacks, site, xp_site_size(site));
 
 	if (!known)
 		put_site(encoder, site);
@@ -105,6 +117,7 @@ struct xp_chunk_header xp_end_samples(struct xp_sample_encoder *encoder, struct 
 		column->size = 0;
 	}
 	xp_interner_clear(&encoder->stacks);
+	xp_interner_clear(&encoder->callers);
 	memset(encoder->last_site, 0, sizeof(encoder->last_site));
 	encoder->earlier_sites += encoder->nr_sites;
 	encoder->header = (struct xp_chunk_header){0};
@@ -117,6 +130,7 @@ void xp_sample_encoder_free(struct xp_sample_encoder *encoder)
 	for (size_t i = 0; i < XP_NR_COLUMNS; i++)
 		xp_buffer_free(&encoder->columns[i]);
 	xp_interner_free(&encoder->stacks);
+	xp_interner_free(&encoder->callers);
 }
 
 static struct xp_cursor take_column(struct xp_cursor *cursor)
@@ -144,23 +158,46 @@ static void read_head(struct xp_cursor *in, struct xp_site *site)
 	site->nr_kernel = (uint8_t)xp_get_bounded(in, site->nr_frames - site->nr_xen);
 }
 
+/* Returns the index of the site that first had them. */
+static uint32_t read_callers(struct xp_cursor *in, const struct xp_batch *batch, uint32_t index, struct xp_site *site)
+{
+	const uint32_t first = site->nr_frames > 1 ? (uint32_t)xp_get_bounded(in, index) : 0;
+
+	if (!first) {
+		for (unsigned int i = 1; i < site->nr_frames; i++)
+			site->frames[i] = xp_get_delta(in, site->frames[i - 1]);
+		return index;
+	}
+
+	const struct xp_site *earlier = xp_batch_site(batch, first - 1);
+
+	in->failed |= earlier->nr_frames != site->nr_frames;
+	if (!in->failed)
+		memcpy(site->frames + 1, earlier->frames + 1, xp_callers_size(site));
+	return first - 1;
+}
+
 static bool read_sites(struct xp_cursor in, struct xp_batch *batch)
 {
-	struct xp_site site = {0};
+	struct xp_site head = {0};
 
 	batch->sites.size = 0;
-	xp_each (offset, &batch->site_offsets) {
+	for (uint32_t index = 0; index < batch->entries.count; index++) {
 		if (xp_get_bounded(&in, 1))
-			read_head(&in, &site);
-		if (in.failed || !site.nr_frames)
+			read_head(&in, &head);
+		/* With room for the most frames, the last site too is a whole object. */
+		if (in.failed || !head.nr_frames || !xp_buffer_reserve(&batch->sites, sizeof(head)))
 			return false;
-		for (unsigned int i = 0; i < site.nr_frames; i++)
-			site.frames[i] = xp_get_delta(&in, site.frames[i ? i - 1 : 0]);
-		*offset = batch->sites.size;
-		xp_put(&batch->sites, &site, xp_site_size(&site));
+		head.frames[0] = xp_get_delta(&in, head.frames[0]);
+
+		struct xp_site *site = memcpy(batch->sites.data + batch->sites.size, &head, XP_SITE_HEAD);
+
+		site->frames[0] = head.frames[0];
+		batch->entries.items[index] =
+			(struct xp_batch_entry){batch->sites.size, read_callers(&in, batch, index, site)};
+		batch->sites.size += xp_site_size(site);
 	}
-	/* So that the last site too is a whole object. */
-	return !in.failed && xp_buffer_reserve(&batch->sites, sizeof(site));
+	return !in.failed;
 }
 
 bool xp_decode_samples(struct xp_cursor payload, uint32_t nr_samples, struct xp_batch *batch)
@@ -173,7 +210,7 @@ bool xp_decode_samples(struct xp_cursor payload, uint32_t nr_samples, struct xp_
 	struct xp_sample next = {0};
 	uint64_t met = 0, run_left = 0;
 
-	batch->sites.failed |= !xp_resize(&batch->site_offsets, nr_sites) || !xp_resize(&batch->samples, nr_samples);
+	batch->sites.failed |= !xp_resize(&batch->entries, nr_sites) || !xp_resize(&batch->samples, nr_samples);
 	if (!nr_sites || batch->sites.failed || !read_sites(sites, batch))
 		return false;
 

@@ -17,7 +17,7 @@ struct xp_sample_encoder {
 	uint32_t nr_sites, run_length;
 	struct xp_sample last;
 	uint64_t last_site[XP_FLAT_SITE_WORDS];
-	struct xp_interner stacks; /* the sites that have callers; the value is the index + 1 */
+	struct xp_interner stacks, callers; /* of sites that have callers; the value is the first one's index + 1 */
 
 	/* Sites without callers. One that has been pushed out is simply written again. */
 	uint64_t earlier_sites; /* in the chunks before */

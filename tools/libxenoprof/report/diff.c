@@ -160,7 +160,8 @@ static void write_diff(struct diff *diff, struct xp_profile *words, FILE *out)
 		xp_profile_tell(profile, &listener);
 		xp_each (item, &profile->events)
 			busy[side] += item->busy;
-		events[side] = profile->events.count ? profile->events.items[0].event.name : "";
+		if (profile->events.items)
+			events[side] = profile->events.items[0].event.name;
 	}
 	if (strcmp(events[0], events[1]) != 0)
 		xp_profile_notice(

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Adds up recordings. Each site of a chunk is named once, and again only when a
+ * Adds up recordings. Each site is named once, and again only when a
  * sample falls outside the time for which those names hold.
  */
 #include "legacy/legacy.h"
 #include "report/resolver.h"
+#include "report/sites.h"
+
+enum { MOST_SITE_BYTES = 8 << 20 };
 
 /* What the samples of one site go to. */
 struct target {
@@ -12,8 +15,9 @@ struct target {
 	struct xp_row_key key;
 	uint32_t row;	 /* for key.of[XP_KEY_CPU] and [XP_KEY_VCPU] as they stand */
 	uint32_t domain; /* in the profile, or XP_NONE if it is filtered out */
-	bool is_ready, has_symbol;
-	uint64_t pending; /* samples not yet added to the row */
+	bool is_ready, has_symbol, has_callers;
+	uint8_t mode, flags; /* the site's */
+	uint64_t pending;    /* samples not yet added to the row */
 };
 
 struct loader {
@@ -25,9 +29,10 @@ struct loader {
 	struct xp_tally tally;
 	uint64_t origin;
 	size_t nr_recordings, nr_done;
-	XP_VECTOR(struct target) targets;
 
 	/* Of the recording in hand. */
+	struct xp_site_numbers sites;
+	XP_VECTOR(struct target) targets; /* as numbered by sites */
 	struct xp_host host;
 	struct xp_resolver *resolver;
 	uint32_t events[XP_MAX_EVENTS]; /* the profile's index + 1 */
@@ -149,7 +154,13 @@ static void name_site(struct loader *loader, const struct xp_site *site, uint64_
 	unsigned int keys = loader->query->keys | XP_KEY_BIT(XP_KEY_EVENT);
 	uint32_t *of = target->key.of;
 
-	*target = (struct target){.span = XP_ALWAYS, .row = XP_NONE, .domain = XP_NONE, .is_ready = true};
+	*target = (struct target){.span = XP_ALWAYS,
+				  .row = XP_NONE,
+				  .domain = XP_NONE,
+				  .is_ready = true,
+				  .has_callers = site->nr_frames > 1,
+				  .mode = site->mode,
+				  .flags = site->flags};
 	of[XP_KEY_EVENT] = event_index(loader, site->event);
 	if (site->mode == XENOPROF_MODE_IDLE)
 		return;
@@ -195,7 +206,7 @@ static void name_site(struct loader *loader, const struct xp_site *site, uint64_
 }
 
 /* Add the site's samples so far to all that counts them. */
-static void post(struct loader *loader, const struct xp_site *site, struct target *target)
+static void post(struct loader *loader, struct target *target)
 {
 	struct xp_profile *profile = loader->profile;
 	struct xp_tally *tally = &loader->tally;
@@ -206,7 +217,7 @@ static void post(struct loader *loader, const struct xp_site *site, struct targe
 		return;
 	target->pending = 0;
 	tally->in_time += samples;
-	if (site->mode == XENOPROF_MODE_IDLE)
+	if (target->mode == XENOPROF_MODE_IDLE)
 		profile->events.items[event].idle += samples;
 	if (target->domain == XP_NONE)
 		return;
@@ -215,19 +226,19 @@ static void post(struct loader *loader, const struct xp_site *site, struct targe
 
 	loader->rows.entries.items[target->row].value += samples;
 	profile->events.items[event].busy += samples;
-	domain->samples[site->mode] += event ? 0 : samples;
-	domain->named[site->mode] += event || !target->has_symbol ? 0 : samples;
-	tally->stacks += site->nr_frames > 1 ? samples : 0;
-	tally->cut += site->flags & XP_STACK_CUT ? samples : 0;
-	tally->unjoined += site->flags & XP_STACK_UNJOINED ? samples : 0;
-	tally->guessed += site->flags & XP_STACK_GUESSED ? samples : 0;
-	tally->approximate += site->flags & XP_STACK_APPROXIMATE ? samples : 0;
+	domain->samples[target->mode] += event ? 0 : samples;
+	domain->named[target->mode] += event || !target->has_symbol ? 0 : samples;
+	tally->stacks += target->has_callers ? samples : 0;
+	tally->cut += target->flags & XP_STACK_CUT ? samples : 0;
+	tally->unjoined += target->flags & XP_STACK_UNJOINED ? samples : 0;
+	tally->guessed += target->flags & XP_STACK_GUESSED ? samples : 0;
+	tally->approximate += target->flags & XP_STACK_APPROXIMATE ? samples : 0;
 }
 
 static bool retarget(struct loader *loader, const struct xp_site *site, const struct xp_sample *sample, uint32_t cpu,
 		     uint32_t vcpu, struct target *target)
 {
-	post(loader, site, target);
+	post(loader, target);
 	if (!target->is_ready || sample->time < target->span.from || sample->time > target->span.last)
 		name_site(loader, site, sample->time, target);
 	target->key.of[XP_KEY_CPU] = cpu;
@@ -237,18 +248,27 @@ static bool retarget(struct loader *loader, const struct xp_site *site, const st
 	return !loader->profile->out_of_memory && (target->domain == XP_NONE || target->row != XP_NONE);
 }
 
+static void retire_sites(struct loader *loader)
+{
+	xp_each (target, &loader->targets)
+		post(loader, target);
+	loader->targets.count = 0;
+	xp_site_numbers_clear(&loader->sites);
+}
+
 static bool add_batch(struct loader *loader, const struct xp_batch *batch, struct xp_chunk_filter filter)
 {
 	const struct xp_query_hooks *hooks = &loader->query->hooks;
 	const uint32_t cpu_mask = loader->query->keys & XP_KEY_BIT(XP_KEY_CPU) ? UINT32_MAX : 0;
 	const uint32_t vcpu_mask = loader->query->keys & XP_KEY_BIT(XP_KEY_VCPU) ? UINT32_MAX : 0;
 
-	loader->targets.count = 0;
-	if (!xp_resize(&loader->targets, batch->site_offsets.count))
+	if (xp_site_numbers_size(&loader->sites) > MOST_SITE_BYTES)
+		retire_sites(loader);
+	if (!xp_number_sites(&loader->sites, batch) || !xp_resize(&loader->targets, loader->sites.keys.entries.count))
 		return false;
 
 	xp_each (sample, &batch->samples) {
-		struct target *target = &loader->targets.items[sample->site];
+		struct target *target = &loader->targets.items[loader->sites.of_batch.items[sample->site]];
 		const uint32_t cpu = sample->cpu & cpu_mask, vcpu = sample->vcpu & vcpu_mask;
 
 		if (sample->time < filter.from || (sample->time >= filter.until && filter.until != XP_FOREVER))
@@ -266,8 +286,6 @@ static bool add_batch(struct loader *loader, const struct xp_batch *batch, struc
 				return false;
 		}
 	}
-	for (uint32_t i = 0; i < loader->targets.count; i++)
-		post(loader, xp_batch_site(batch, i), &loader->targets.items[i]);
 	return true;
 }
 
@@ -371,6 +389,8 @@ static bool add_samples(struct loader *loader, struct xp_reader *reader, struct 
 		event_index(loader, (uint8_t)id);
 	while (xp_reader_next(reader, filter, &batch, error)) {
 		if (!batch) {
+			retire_sites(loader);
+
 			const uint32_t event = summary->idle_skipped ? event_index(loader, 0) : XP_NONE;
 
 			if (event < loader->profile->events.count)
@@ -511,6 +531,7 @@ static bool load_recordings(struct xp_profile *profile, const struct xp_query *q
 	xp_list_free(&loader->wanted);
 	xp_interner_free(&loader->rows);
 	xp_interner_free(&loader->domain_ids);
+	xp_site_numbers_free(&loader->sites);
 	free(loader->targets.items);
 	free(loader);
 	return ok;

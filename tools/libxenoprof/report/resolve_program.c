@@ -177,8 +177,7 @@ void xp_resolve_user(struct xp_resolver *resolver, const struct xp_site *site, u
 		return;
 	program->told_stripped = true;
 	xp_profile_notice(resolver->profile,
-			  "%s is stripped, so only the functions that it exports have names. Install its debug symbols "
-			  "(on Debian, its -dbgsym package%s%s).",
+			  "%s is stripped; for all its names, install its debug symbols (-dbgsym%s%s).",
 			  xp_file_path(&resolver->host->processes, mapping->file),
 			  xp_is_build_id(table->identity) ? "; build-id " : "",
 			  xp_is_build_id(table->identity) ? table->identity : "");

@@ -36,8 +36,7 @@ static void explain(unsigned int cause, unsigned int detail, int result, struct 
 		[XENOPROF_ERR_NOT_CONTROL] = "only dom0 may control the session; run this there",
 		[XENOPROF_ERR_NOT_ACTIVE] =
 			"this domain is not an active one; list it in dom0's opcontrol --active-domains",
-		[XENOPROF_ERR_XSM] = "Xen's security policy forbids profiling; grant this domain privprofile, or "
-				     "nonprivprofile for a guest",
+		[XENOPROF_ERR_XSM] = "Xen's security policy forbids profiling; docs/security.md lists the permissions",
 		[XENOPROF_ERR_NO_SESSION] = "there is no session; start one in dom0 with opcontrol --start-daemon",
 		[XENOPROF_ERR_RUNNING] = "sampling is on; stop it first",
 		[XENOPROF_ERR_NO_MEMORY] = "Xen is out of memory; free some, for example with xl mem-set",

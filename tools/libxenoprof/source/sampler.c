@@ -133,11 +133,11 @@ void xp_sampler_collect(struct xp_sampler *sampler)
 	if (sampler->tasks)
 		xp_tasks_collect(sampler->tasks, 0);
 	xp_each (cpu, &sampler->cpus)
-		for (uint8_t event = 0; event < sampler->events.count; event++) {
+		for (unsigned int event = 0; event < sampler->events.count; event++) {
 			struct xp_perf_ring *ring = &cpu->rings[event];
 			uint64_t values[2];
 
-			xp_perf_drain(ring, take_record, &(struct drain){sampler, cpu, event});
+			xp_perf_drain(ring, take_record, &(struct drain){sampler, cpu, (uint8_t)event});
 			if (ring->page && sampler->events.attrs[event].read_format &&
 			    read(ring->fd, values, sizeof(values)) == sizeof(values))
 				cpu->lost[event] = values[1];

@@ -81,7 +81,8 @@ static bool add_symbol(struct xp_table *table, const asymbol *symbol, const stru
 		binding = XP_BOUNDARY;
 
 	char *name = strndup(symbol->name, strcspn(symbol->name, "@")); /* less its version */
-	const bool ok = name && xp_table_add(table, address, sized == XP_NONE ? 0 : sizes->entries.items[sized].value,
+	const bool ok = name && xp_table_add(table, address,
+					     sized < sizes->entries.count ? sizes->entries.items[sized].value : 0,
 					     binding, name, NULL);
 
 	free(name);

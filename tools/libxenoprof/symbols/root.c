@@ -189,8 +189,7 @@ bool xp_is_module_file(const char *path, const char *module)
 	return !*module && !strncmp(name, ".ko", 3);
 }
 
-bool xp_search_tree(const struct xp_root *root, const char *directory, const char *name,
-		    char found[PATH_MAX]) /* NOLINT(misc-no-recursion) */
+bool xp_search_tree(const struct xp_root *root, const char *directory, const char *name, char found[PATH_MAX])
 {
 	DIR *list = open_directory(root, directory);
 	bool is_found = false;

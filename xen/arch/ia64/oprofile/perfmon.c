@@ -49,7 +49,7 @@ static struct xenoprof_status create_context(XEN_GUEST_HANDLE_PARAM(void) arg)
     if ( copy_argument(&request, arg, 0) )
         return refuse(XENOPROF_ERR_FAULT);
     if ( request.flags != XENOPROF_PFM_SYSTEM_WIDE ||
-         memcmp(request.format_uuid, format_uuid, sizeof(format_uuid)) )
+         memcmp(request.format_uuid, format_uuid, sizeof(format_uuid)) != 0 )
         return refuse(XENOPROF_ERR_INVALID);
     if ( session->arch )
         return refuse(XENOPROF_ERR_CONTEXT_HELD);

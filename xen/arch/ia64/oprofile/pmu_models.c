@@ -102,7 +102,7 @@ void xenoprof_pmu_return(const struct pmu_model *model,
 /* Count cycles on a counter for a moment, and return their rate or 0. */
 static uint32_t trial_khz(const struct pmu_model *model, unsigned int counter)
 {
-    struct pmu_registers found;
+    struct pmu_registers found = {};
     s_time_t began = NOW(), elapsed;
     uint64_t cycles;
 

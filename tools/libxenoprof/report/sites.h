@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Gives a site the same number in every chunk in which it comes. */
+#ifndef XP_SITES_H
+#define XP_SITES_H
+
+#include "recording/recording.h"
+
+struct xp_site_numbers {
+	struct xp_interner keys, callers;
+	XP_VECTOR(uint32_t) of_batch, callers_of_batch; /* by the index in the last batch */
+};
+
+/* False if out of memory. */
+bool xp_number_sites(struct xp_site_numbers *numbers, const struct xp_batch *batch);
+size_t xp_site_numbers_size(const struct xp_site_numbers *numbers);
+void xp_site_numbers_clear(struct xp_site_numbers *numbers);
+void xp_site_numbers_free(struct xp_site_numbers *numbers);
+
+#endif
