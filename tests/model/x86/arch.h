@@ -83,8 +83,13 @@ bool wrmsr_safe(uint32_t msr, uint64_t value);
 		(value) = read_; \
 		fault_; \
 	})
-#define rdmsrl(msr, value) ASSERT(!rdmsr_safe(msr, value))
-#define wrmsrl(msr, value) ASSERT(!wrmsr_safe(msr, value))
+#define rdmsrl(msr, value) model_expect_no_fault(rdmsr_safe(msr, value))
+#define wrmsrl(msr, value) model_expect_no_fault(wrmsr_safe(msr, value))
+
+static inline void model_expect_no_fault(int fault)
+{
+	ASSERT(!fault);
+}
 
 enum {
 	APIC_LVTPC = 0x340,

@@ -81,6 +81,17 @@ static inline void xp_put_varint(struct xp_buffer *buffer, uint64_t value)
 
 	uint8_t *at = buffer->data + buffer->size;
 
+	/* Without a branch on the length, as in xp_get_varint(). */
+	if (value < 1 << 21) {
+		const unsigned int more = (value >= 1 << 7) + (value >= 1 << 14);
+		const uint32_t word =
+			htole32((uint32_t)((value & 0x7f) | (value << 1 & 0x7f00) | (value << 2 & 0x7f0000)) |
+				0x8080U >> (16 - 8 * more));
+
+		memcpy(at, &word, sizeof(word));
+		buffer->size += more + 1;
+		return;
+	}
 	for (; value >= 0x80; value >>= 7)
 		*at++ = (uint8_t)(value | 0x80);
 	*at++ = (uint8_t)value;
@@ -112,6 +123,16 @@ static inline uint64_t xp_get_varint(struct xp_cursor *cursor)
 {
 	uint64_t value = 0;
 
+	/* Most have three bytes or fewer, in no order that a branch could learn. */
+	if (cursor->end - cursor->at >= 4) {
+		const uint32_t word = (uint32_t)xp_load(cursor->at, 4), stops = ~word & 0x808080;
+		const uint32_t bytes = word & (stops ^ (stops - 1));
+
+		if (stops) {
+			cursor->at += __builtin_ctz(stops) / 8 + 1;
+			return (bytes & 0x7f) | (bytes >> 1 & 0x3f80) | (bytes >> 2 & 0x1fc000);
+		}
+	}
 	for (unsigned int shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
 		const uint8_t byte = *cursor->at++;
 

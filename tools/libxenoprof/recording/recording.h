@@ -169,6 +169,7 @@ struct xp_batch_entry {
 };
 
 struct xp_batch {
+	uint64_t first_time, last_time;
 	XP_VECTOR(struct xp_sample) samples;
 	XP_VECTOR(struct xp_batch_entry) entries; /* one for each site */
 	struct xp_buffer sites;

@@ -57,14 +57,17 @@ static void put_site(struct xp_sample_encoder *encoder, const struct xp_site *si
 /* Returns its index + 1, or 0 for a site that is new. */
 static uint64_t find_flat_site(struct xp_sample_encoder *encoder, const struct xp_site *site)
 {
-	const uint64_t key = site->frames[0] ^ site->root ^ (uint64_t)site->tid << 32 ^ (uint64_t)site->domain << 24 ^
-			     (uint64_t)site->event << 56;
-	struct xp_recent_site *recent = &encoder->recent[key * XP_HASH_FACTOR >> (64 - XP_RECENT_BITS)];
+	if (encoder->head >= encoder->heads.entries.count ||
+	    memcmp(xp_interned_key(&encoder->heads, encoder->head), site, XP_SITE_HEAD) != 0)
+		encoder->head = xp_intern(&encoder->heads, site, XP_SITE_HEAD);
 
-	if (recent->serial > encoder->earlier_sites && !memcmp(recent->words, site, sizeof(recent->words)))
-		return recent->serial - encoder->earlier_sites;
-	memcpy(recent->words, site, sizeof(recent->words));
-	recent->serial = encoder->earlier_sites + encoder->nr_sites + 1;
+	const uint64_t pc = site->frames[0];
+	struct xp_recent_site *recent =
+		&encoder->recent[(pc ^ (uint64_t)encoder->head << 32) * XP_HASH_FACTOR >> (64 - XP_RECENT_BITS)];
+
+	if (recent->number && recent->pc == pc && recent->head == encoder->head && encoder->head != XP_NONE)
+		return recent->number;
+	*recent = (struct xp_recent_site){pc, encoder->head, encoder->nr_sites + 1};
 	return 0;
 }
 
@@ -116,10 +119,11 @@ struct xp_chunk_header xp_end_samples(struct xp_sample_encoder *encoder, struct 
 		payload->failed |= column->failed;
 		column->size = 0;
 	}
+	xp_interner_clear(&encoder->heads);
 	xp_interner_clear(&encoder->stacks);
 	xp_interner_clear(&encoder->callers);
 	memset(encoder->last_site, 0, sizeof(encoder->last_site));
-	encoder->earlier_sites += encoder->nr_sites;
+	memset(encoder->recent, 0, sizeof(encoder->recent));
 	encoder->header = (struct xp_chunk_header){0};
 	encoder->last.time = encoder->nr_sites = 0;
 	return header;
@@ -129,6 +133,7 @@ void xp_sample_encoder_free(struct xp_sample_encoder *encoder)
 {
 	for (size_t i = 0; i < XP_NR_COLUMNS; i++)
 		xp_buffer_free(&encoder->columns[i]);
+	xp_interner_free(&encoder->heads);
 	xp_interner_free(&encoder->stacks);
 	xp_interner_free(&encoder->callers);
 }
@@ -208,7 +213,7 @@ bool xp_decode_samples(struct xp_cursor payload, uint32_t nr_samples, struct xp_
 	struct xp_cursor runs = take_column(&payload);
 	struct xp_cursor times = take_column(&payload);
 	struct xp_sample next = {0};
-	uint64_t met = 0, run_left = 0;
+	uint64_t met = 0, run_left = 0, first = XP_FOREVER, last = 0;
 
 	batch->sites.failed |= !xp_resize(&batch->entries, nr_sites) || !xp_resize(&batch->samples, nr_samples);
 	if (!nr_sites || batch->sites.failed || !read_sites(sites, batch))
@@ -225,7 +230,11 @@ bool xp_decode_samples(struct xp_cursor payload, uint32_t nr_samples, struct xp_
 		next.site = (uint32_t)(known ? known - 1 : met);
 		met += !known;
 		next.time = xp_get_delta(&times, next.time);
+		first = MIN(first, next.time);
+		last = MAX(last, next.time);
 		*sample = next;
 	}
+	batch->first_time = first;
+	batch->last_time = last;
 	return met == nr_sites && !run_left && !indexes.failed && !runs.failed && !times.failed;
 }

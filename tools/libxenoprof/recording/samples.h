@@ -8,7 +8,7 @@
 enum xp_column { XP_COLUMN_SITES, XP_COLUMN_INDEXES, XP_COLUMN_RUNS, XP_COLUMN_TIMES, XP_NR_COLUMNS };
 
 #define XP_FLAT_SITE_WORDS (XP_SITE_HEAD / sizeof(uint64_t) + 1)
-#define XP_RECENT_BITS 14
+#define XP_RECENT_BITS 13
 
 /* All zero at first. */
 struct xp_sample_encoder {
@@ -20,10 +20,11 @@ struct xp_sample_encoder {
 	struct xp_interner stacks, callers; /* of sites that have callers; the value is the first one's index + 1 */
 
 	/* Sites without callers. One that has been pushed out is simply written again. */
-	uint64_t earlier_sites; /* in the chunks before */
+	struct xp_interner heads;
+	uint32_t head; /* that of the last such site */
 	struct xp_recent_site {
-		uint64_t words[XP_FLAT_SITE_WORDS];
-		uint64_t serial; /* earlier_sites + its index + 1 */
+		uint64_t pc;
+		uint32_t head, number; /* its index + 1 */
 	} recent[1 << XP_RECENT_BITS];
 };
 

@@ -4,20 +4,20 @@
  * sample falls outside the time for which those names hold.
  */
 #include "legacy/legacy.h"
-#include "report/resolver.h"
+#include "report/namer.h"
 #include "report/sites.h"
 
-enum { MOST_SITE_BYTES = 8 << 20 };
+enum { MOST_SITE_BYTES = 8 << 20, PREFETCH = 8 };
 
 /* What the samples of one site go to. */
 struct target {
 	struct xp_span span;
+	uint64_t pending; /* samples not yet added to the row */
+	bool is_ready, has_symbol, has_callers;
+	uint8_t mode, flags; /* the site's */
 	struct xp_row_key key;
 	uint32_t row;	 /* for key.of[XP_KEY_CPU] and [XP_KEY_VCPU] as they stand */
 	uint32_t domain; /* in the profile, or XP_NONE if it is filtered out */
-	bool is_ready, has_symbol, has_callers;
-	uint8_t mode, flags; /* the site's */
-	uint64_t pending;    /* samples not yet added to the row */
 };
 
 struct loader {
@@ -33,6 +33,8 @@ struct loader {
 	/* Of the recording in hand. */
 	struct xp_site_numbers sites;
 	XP_VECTOR(struct target) targets; /* as numbered by sites */
+	XP_VECTOR(uint32_t) counts;	  /* by the index in the batch */
+	struct xp_namer namer;
 	struct xp_host host;
 	struct xp_resolver *resolver;
 	uint32_t events[XP_MAX_EVENTS]; /* the profile's index + 1 */
@@ -97,63 +99,8 @@ static uint32_t event_index(struct loader *loader, uint8_t id)
 	return loader->events[id] - 1;
 }
 
-static uint32_t name_stack(struct loader *loader, const struct xp_site *site, uint64_t time, struct xp_span *span)
-{
-	struct xp_frame frames[XP_MAX_FRAMES + 1];
-	size_t depth = 0;
-
-	for (; depth < site->nr_frames; depth++)
-		frames[depth] = xp_resolve(loader->resolver, site, (unsigned int)depth, time, span);
-	if ((site->flags & (XP_STACK_CUT | XP_STACK_UNJOINED)) && depth && !frames[depth - 1].is_gap)
-		frames[depth++] = (struct xp_frame){.is_gap = true};
-
-	const uint32_t index = xp_intern(&loader->profile->stacks, frames, depth * sizeof(*frames));
-
-	loader->profile->out_of_memory |= index == XP_NONE;
-	return index;
-}
-
-static void name_task(struct loader *loader, const struct xp_site *site, uint64_t time, struct target *target)
-{
-	const struct xp_processes *processes = &loader->host.processes;
-	const unsigned int keys = loader->query->keys;
-	uint32_t *of = target->key.of;
-
-	of[XP_KEY_PID] = site->pid;
-	of[XP_KEY_TID] = site->tid;
-	if (keys & XP_KEY_BIT(XP_KEY_PROCESS))
-		of[XP_KEY_PROCESS] = xp_profile_intern(
-			loader->profile,
-			site->pid ? xp_process_name(processes, site->pid, time, &target->span) : "swapper");
-	if (keys & XP_KEY_BIT(XP_KEY_PROGRAM)) {
-		const uint32_t file = xp_process_program(processes, site->pid, time, &target->span);
-
-		of[XP_KEY_PROGRAM] =
-			file == XP_NONE ? 0 : xp_profile_intern(loader->profile, xp_file_path(processes, file));
-	}
-}
-
-/* A kernel thread borrows the root of whichever process ran last, so the root tells only where a program is on the
- * stack. */
-static void name_guest_process(struct loader *loader, const struct xp_site *site, uint64_t time, struct target *target)
-{
-	const struct xp_host *host = &loader->host;
-	const bool in_program = xp_frame_layer(site, site->nr_frames - 1U) == XENOPROF_MODE_USER;
-	const struct xp_sighting *process =
-		in_program ? xp_sighting_at(&host->sightings, &host->processes, site, 0, time, &target->span) : NULL;
-
-	if (!process)
-		return;
-	target->key.of[XP_KEY_PID] = target->key.of[XP_KEY_TID] = process->pid;
-	target->key.of[XP_KEY_PROCESS] =
-		xp_profile_intern(loader->profile, xp_interned_key(&host->processes.names, process->name));
-}
-
 static void name_site(struct loader *loader, const struct xp_site *site, uint64_t time, struct target *target)
 {
-	unsigned int keys = loader->query->keys | XP_KEY_BIT(XP_KEY_EVENT);
-	uint32_t *of = target->key.of;
-
 	*target = (struct target){.span = XP_ALWAYS,
 				  .row = XP_NONE,
 				  .domain = XP_NONE,
@@ -161,7 +108,7 @@ static void name_site(struct loader *loader, const struct xp_site *site, uint64_
 				  .has_callers = site->nr_frames > 1,
 				  .mode = site->mode,
 				  .flags = site->flags};
-	of[XP_KEY_EVENT] = event_index(loader, site->event);
+	target->key.of[XP_KEY_EVENT] = event_index(loader, site->event);
 	if (site->mode == XENOPROF_MODE_IDLE)
 		return;
 
@@ -170,39 +117,7 @@ static void name_site(struct loader *loader, const struct xp_site *site, uint64_
 	if (!is_wanted(loader, site->domain))
 		return;
 	target->domain = domain;
-	of[XP_KEY_DOMAIN] = site->domain;
-	of[XP_KEY_MODE] = site->mode;
-	if (site->flags & XP_HAS_TASK)
-		name_task(loader, site, time, target);
-	else if (keys & (XP_KEY_BIT(XP_KEY_PROCESS) | XP_KEY_BIT(XP_KEY_PID)))
-		name_guest_process(loader, site, time, target);
-	if (keys & (XP_KEY_BIT(XP_KEY_IMAGE) | XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_LINE))) {
-		const struct xp_frame leaf = xp_resolve(loader->resolver, site, 0, time, &target->span);
-
-		of[XP_KEY_IMAGE] = leaf.image;
-		of[XP_KEY_SYMBOL] = leaf.symbol;
-		target->has_symbol = leaf.symbol;
-		if (loader->query->raw_addresses && (keys & XP_KEY_BIT(XP_KEY_SYMBOL)) &&
-		    xp_resolved_to_wrong_build(loader->resolver))
-			keys |= XP_KEY_BIT(XP_KEY_PLACE);
-		if (keys & XP_KEY_BIT(XP_KEY_LINE))
-			of[XP_KEY_LINE] = xp_resolved_line(loader->resolver, false);
-		if (keys & XP_KEY_BIT(XP_KEY_PLACE)) {
-			struct xp_place place = xp_resolved_place(loader->resolver);
-
-			place.function_line =
-				keys & XP_KEY_BIT(XP_KEY_LINE) ? xp_resolved_line(loader->resolver, true) : 0;
-			of[XP_KEY_PLACE] = xp_profile_place(loader->profile, place);
-		}
-		if (!leaf.image && loader->query->unknown_by_mode && (keys & XP_KEY_BIT(XP_KEY_IMAGE)))
-			keys |= XP_KEY_BIT(XP_KEY_MODE);
-	}
-	if (keys & XP_KEY_BIT(XP_KEY_STACK))
-		of[XP_KEY_STACK] = name_stack(loader, site, time, &target->span);
-
-	for (unsigned int key = 0; key < XP_NR_KEYS; key++)
-		if (!(keys & XP_KEY_BIT(key)))
-			of[key] = 0;
+	target->has_symbol = xp_name_site(&loader->namer, site, time, &target->key, &target->span);
 }
 
 /* Add the site's samples so far to all that counts them. */
@@ -256,6 +171,30 @@ static void retire_sites(struct loader *loader)
 	xp_site_numbers_clear(&loader->sites);
 }
 
+/* A site whose names hold for the whole batch takes its samples at once. Leaves the counts of the other sites. */
+static bool add_in_bulk(struct loader *loader, const struct xp_batch *batch)
+{
+	const uint32_t *numbers = loader->sites.of_batch.items;
+	uint32_t *counts = loader->counts.items;
+	bool is_all = true;
+
+	memset(counts, 0, loader->counts.count * sizeof(*counts));
+	xp_each (sample, &batch->samples)
+		counts[sample->site]++;
+	for (size_t i = 0; i < loader->counts.count; i++) {
+		struct target *target = &loader->targets.items[numbers[i]];
+
+		__builtin_prefetch(&loader->targets.items[numbers[MIN(i + PREFETCH, loader->counts.count - 1)]]);
+		if (target->is_ready && target->span.from <= batch->first_time &&
+		    target->span.last >= batch->last_time) {
+			target->pending += counts[i];
+			counts[i] = 0;
+		}
+		is_all &= !counts[i];
+	}
+	return is_all;
+}
+
 static bool add_batch(struct loader *loader, const struct xp_batch *batch, struct xp_chunk_filter filter)
 {
 	const struct xp_query_hooks *hooks = &loader->query->hooks;
@@ -264,10 +203,20 @@ static bool add_batch(struct loader *loader, const struct xp_batch *batch, struc
 
 	if (xp_site_numbers_size(&loader->sites) > MOST_SITE_BYTES)
 		retire_sites(loader);
-	if (!xp_number_sites(&loader->sites, batch) || !xp_resize(&loader->targets, loader->sites.keys.entries.count))
+	if (!xp_number_sites(&loader->sites, batch) || !xp_resize(&loader->targets, loader->sites.count) ||
+	    !xp_resize(&loader->counts, batch->entries.count))
 		return false;
 
+	const bool in_bulk = !hooks->sample && !cpu_mask && !vcpu_mask && batch->first_time >= filter.from &&
+			     batch->last_time < filter.until;
+
+	if (in_bulk && add_in_bulk(loader, batch))
+		return true;
+
 	xp_each (sample, &batch->samples) {
+		if (in_bulk && !loader->counts.items[sample->site])
+			continue;
+
 		struct target *target = &loader->targets.items[loader->sites.of_batch.items[sample->site]];
 		const uint32_t cpu = sample->cpu & cpu_mask, vcpu = sample->vcpu & vcpu_mask;
 
@@ -385,6 +334,8 @@ static bool add_samples(struct loader *loader, struct xp_reader *reader, struct 
 					       wanted_domain_bits(loader)};
 
 	memset(loader->events, 0, sizeof(loader->events));
+	loader->namer = (struct xp_namer){
+		.profile = loader->profile, .query = query, .host = &loader->host, .resolver = loader->resolver};
 	for (unsigned int id = 0; id < loader->host.nr_events; id++)
 		event_index(loader, (uint8_t)id);
 	while (xp_reader_next(reader, filter, &batch, error)) {
@@ -533,6 +484,7 @@ static bool load_recordings(struct xp_profile *profile, const struct xp_query *q
 	xp_interner_free(&loader->domain_ids);
 	xp_site_numbers_free(&loader->sites);
 	free(loader->targets.items);
+	free(loader->counts.items);
 	free(loader);
 	return ok;
 }

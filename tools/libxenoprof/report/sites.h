@@ -6,8 +6,11 @@
 #include "recording/recording.h"
 
 struct xp_site_numbers {
-	struct xp_interner keys, callers;
-	XP_VECTOR(uint32_t) of_batch, callers_of_batch; /* by the index in the last batch */
+	uint32_t count;
+	struct xp_interner callers;
+	XP_VECTOR(struct xp_site_slot) slots; /* open-addressed */
+	XP_VECTOR(struct xp_site_slot) wanted;
+	XP_VECTOR(uint32_t) of_batch; /* by the index in the last batch */
 };
 
 /* False if out of memory. */
