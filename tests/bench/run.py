@@ -120,8 +120,10 @@ def growth():
 def hypervisor():
     samples = int(run("valgrind -q --tool=callgrind --callgrind-out-file=callgrind sample-cost").output)
     lines = run("callgrind_annotate --auto=no --threshold=100 callgrind.1").output.splitlines()
-    ours = [int(line.split()[0].replace(",", "")) for line in lines if re.search(r"\bxen/(common|arch)/", line)]
-    show("a flat sample, tick to ring, with no allocation", [sum(ours) / samples], "instructions")
+    ours = [(int(line.split()[0].replace(",", "")), line) for line in lines if re.search(r"\bxen/(common|arch)/", line)]
+    pacing = sum(count for count, line in ours if re.search(r"_(timer|throttle)\.c", line))
+    show("capture to ring, with no allocation", [(sum(count for count, _ in ours) - pacing) / samples], "instructions")
+    show("pacing the timer", [pacing / samples], "instructions")
     run(f"make -s -C {TOP} build/rig/xen-release/xen")
     code = run(f"objdump -d --disassemble=apic_timer_interrupt {BUILD}/rig/xen-release/xen-syms").output
     show("the timer interrupt's tests of the session's flag", [code.count("<xenoprof_timer_on>")], "")

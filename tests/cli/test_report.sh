@@ -44,6 +44,7 @@ lacks 'and adds no frame' 'a;b' hostile.folded
 cp xenoprof.data before.data
 echo '1 0 1 0 kernal ffff' >bad.txt
 refuses 'a bad line is named' "bad.txt, line 1: the mode 'kernal'" xenoprof import bad.txt
+refuses 'nor is an empty file imported' 'is empty' xenoprof import /dev/null
 refuses 'a recording is not text' 'needs no import' xenoprof import before.data
 refuses 'a report never overwrites a recording' 'would destroy it' xenoprof report -o xenoprof.data
 (ulimit -f 0 && xenoprof import "$DATA/samples.txt" 2>&1 | cat) | cat >limit.txt

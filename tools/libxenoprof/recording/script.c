@@ -155,6 +155,8 @@ bool xp_import_script(FILE *text, const char *name, const char *output, struct x
 
 	if (!xp_put_file(&content, fileno(text), MAX_TEXT_SIZE))
 		xp_set_error(error, "cannot read %s: %s", name, strerror(errno));
+	else if (!content.size)
+		xp_set_error(error, "%s is empty, so nothing was imported", name);
 	else if (!xp_decode_text(&content))
 		xp_set_error(error,
 			     "%s is not text. Import takes what 'xenoprof script' prints; a recording needs no import.",
