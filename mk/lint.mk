@@ -31,7 +31,7 @@ $(call tidy,$(TIDY_DRIVER)): TIDY_FLAGS = -std=gnu11 -nostdinc -D__KERNEL__ -DMO
 lint-tidy: $(call tidy,$(TIDY_X86) $(TIDY_IA64) $(TIDY_TOOLS) $(TIDY_DRIVER))
 
 tidy/%: $(EMPTY_HEADERS)/.done
-	clang-tidy --quiet $* -- $(TIDY_FLAGS)
+	clang-tidy --quiet $* -- $(TIDY_FLAGS) -fno-caret-diagnostics
 
 lint-shell:
 	shellcheck -x -P SCRIPTDIR -P scripts -P tests/cli $(SCRIPTS)

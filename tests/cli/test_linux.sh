@@ -41,7 +41,8 @@ holds 'cleanly' interrupted.json 'adds_up'
 must xenoprof record -o ring.data --rotate 0.5 --keep 3 -- workload split 3.2
 check '--keep bounds the files' [ "$(echo ring.data.0* | wc -w)" = 3 ]
 parts=(ring.data.0*)
-to_json "${parts[1]}" -o middle.json
+cp "${parts[1]}" middle.data
+to_json middle.data
 holds 'each stands alone' middle.json 'adds_up and total(.process == "workload" and .symbol == "sixty") > 0'
 must xenoprof record -o gapless.data -e timer --rotate 0.3 -- perf stat -x, -e task-clock -o clock.csv workload split 3
 for part in gapless.data.0*; do
@@ -80,7 +81,7 @@ must opcontrol --no-vmlinux --session-dir="$PWD/session"
 must opcontrol --start --event=timer
 sleep 3
 must opcontrol --dump
-shows 'why does a paused QEMU use CPU time?' '^Profiling through timer interrupt' opreport -l
+shows 'why does a paused QEMU use CPU time?' '^Profiling through timer interrupt' opreport -l --session-dir=session
 also 'library functions have names' 'libglib-2.0.so[.0-9]* +(qemu-system-x86_64 +)?g_main_'
 also 'and so has the vdso' '\[vdso\]'
 also 'a stripped image gets a hint' 'qemu-system-x86_64 is stripped.*dbgsym'

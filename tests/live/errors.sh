@@ -13,8 +13,8 @@ cp kept.data /tmp/copy
 refuses 'an unknown domain' "no domain '9'.*choose from: 0 Domain-0" record --domains 9
 refuses 'an unknown name' "no domain 'web'" opcontrol --start --passive-domains=web
 refuses 'a missing image' 'cannot read /nowhere: No such file' record --image 0=/nowhere
-refuses 'an image that is not ELF' 'not an ELF file' record --xen /boot/guest/vmlinuz
-refuses 'and one given to opcontrol' 'not an ELF file' opcontrol --start-daemon --vmlinux=/boot/guest/vmlinuz
+refuses 'an image that is not ELF' 'not an ELF file' record --xen /boot/guest/initrd
+refuses 'and one given to opcontrol' 'not an ELF file' opcontrol --start-daemon --vmlinux=/boot/guest/initrd
 check 'which is not remembered' [ ! -e ~/.oprofile/daemonrc ]
 refuses 'an event with no PMU' 'cannot count cycles: CPU 0 has no working performance counters' record -e cycles
 refuses 'the self-test with no PMU' 'no working performance counters' xenoprof doctor --self-test

@@ -143,7 +143,7 @@ static bool write_coverage(const struct xp_profile *profile, FILE *out)
 			if (xp_percent(of[mode] - named[mode], sum) >= LEAST_HINTED_PERCENT) {
 				xp_put_format(&line, "\n%9s%.1f%% more are in %s mode: ", "",
 					      xp_percent(of[mode] - named[mode], sum), xp_mode_names[mode]);
-				xp_put_naming_hint(&line, domain, mode);
+				xp_put_naming_hint(&line, profile, domain, mode);
 			}
 		fprintf(out, "%6.1f%%  %s\n", xp_percent(named[0] + named[1] + named[2], sum), xp_buffer_text(&line));
 	}

@@ -125,9 +125,12 @@ static void explain_emptiness(struct xp_profile *profile, const struct xp_query 
 	xp_profile_notice(profile, "The report is empty: %s.", reason);
 }
 
-void xp_put_naming_hint(struct xp_buffer *out, const struct xp_profile_domain *domain, unsigned int mode)
+void xp_put_naming_hint(struct xp_buffer *out, const struct xp_profile *profile, const struct xp_profile_domain *domain,
+			unsigned int mode)
 {
-	if (domain->role == XENOPROF_ROLE_UNLISTED && domain->type)
+	if (profile->is_legacy)
+		xp_put_format(out, "add --symfs DIR, with the binaries and their debug files");
+	else if (domain->role == XENOPROF_ROLE_UNLISTED && domain->type)
 		xp_put_format(out, "add it to --domains");
 	else if (mode == XENOPROF_MODE_XEN)
 		xp_put_format(out, domain->named[mode] ? "they lie outside Xen's functions" : "add --xen XEN_SYMS");

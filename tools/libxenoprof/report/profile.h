@@ -160,7 +160,8 @@ void xp_profile_add_notes(struct xp_profile *profile, const struct xp_host *host
 void xp_note_recording(struct xp_profile *profile, const struct xp_host *host, const struct xp_reader_summary *summary,
 		       const char *path);
 /* What would name more of a domain's samples in that mode. */
-void xp_put_naming_hint(struct xp_buffer *out, const struct xp_profile_domain *domain, unsigned int mode);
+void xp_put_naming_hint(struct xp_buffer *out, const struct xp_profile *profile, const struct xp_profile_domain *domain,
+			unsigned int mode);
 void xp_note_totals(struct xp_profile *profile, const struct xp_query *query, const struct xp_tally *tally);
 
 #endif

@@ -24,9 +24,9 @@ bool xp_runs_on_xen(void)
 void xp_explain_unlisted(unsigned int domid, struct xp_error *error)
 {
 	xp_set_error(error,
-		     "this is domain %u, and dom0 has not made it an active domain. In dom0, run: "
-		     "opcontrol --start-daemon --active-domains=0,%u (or do without Xen's samples: xenoprof record "
-		     "--source linux)",
+		     "this is domain %u, and dom0 has not made it an active domain. Do without Xen's samples by "
+		     "'xenoprof record --source linux', or in dom0 run: "
+		     "opcontrol --start-daemon --active-domains=0,%u",
 		     domid, domid);
 }
 
