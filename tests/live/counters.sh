@@ -38,10 +38,6 @@ must xenoprof record -o silent.data -e cycles -e r01a2 -- workload split 0.5
 to_json silent.data
 holds 'an event that never counts is not a silent zero' silent.json 'notes("r01a2 has no samples")'
 
-modes_agree() {
-	xenoprof script -i "$1" | awk '$3 == 2 && $5 != (length($6) <= 12 ? "user" : $6 ~ /^ffff82/ ? "xen" : "kernel") { print; wrong = 1 } END { exit wrong }'
-}
-
 must guest-start pv pv
 in_background pv 'workload split 600'
 if grep -q AuthenticAMD /proc/cpuinfo; then
@@ -50,11 +46,7 @@ if grep -q AuthenticAMD /proc/cpuinfo; then
 	must xl vcpu-pin pvh all 1
 	must xl vcpu-pin pv all 0
 	must xenoprof record -o guests.data --duration 3
-	to_json guests.data
-	# Under emulation its own tick can take most of its time, so the share in user mode says little.
-	holds "a PVH guest's time is not filed under the place where Xen takes the NMI" guests.json \
-		'total(.domain == 2 and .mode == "user") as $user | $user > 300 and $user > 2 * total(.domain == 2 and .symbol == "svm_stgi_label")'
-	check "and each sample's mode agrees with its address" modes_agree guests.data
+	spins_in_user_mode PVH guests.data 2
 	must xl destroy pvh
 fi
 

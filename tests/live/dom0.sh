@@ -33,6 +33,21 @@ stacks_json() {
 	jq -R -n '{rows: [inputs | (. / " ") | {stack: (.[:-1] | join(" ")), samples: (.[-1] | tonumber)}]}' "$1.folded" >"$1.stacks.json"
 }
 
+modes_agree() {
+	xenoprof script -i "$1" | awk -v id="$2" '
+		$3 == id && $5 != (length($6) <= 12 ? "user" : $6 ~ /^ffff82/ ? "xen" : "kernel") { print; wrong = 1 }
+		END { exit wrong }'
+}
+
+# spins_in_user_mode TITLE INPUT ID
+# Under emulation a guest's own tick can truly take most of its time, so this asks about each sample and not about shares.
+spins_in_user_mode() {
+	check "$1: each sample's mode agrees with its address" modes_agree "$2" "$3"
+	to_json "$2" --domain "$3" -o spinning.json
+	holds "$1: its spinning is not filed where Xen takes the interrupt" spinning.json \
+		'total(.mode == "user") as $user | $user > 300 and $user > 2 * ([.rows[] | select(.mode == "xen") | .samples] | max)'
+}
+
 # agrees_with_kallsyms GUEST ID: in looked.data, each kernel sample has the name that the guest's own list gives.
 agrees_with_kallsyms() {
 	guest-run "$1" "grep -i ' [tw] ' /proc/kallsyms | gzip -1" >"/tmp/$1.gz"

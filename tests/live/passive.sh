@@ -63,8 +63,8 @@ must opcontrol --shutdown
 session_json weights
 holds "guests weighted 3:1 get the shares that Xen's accounting gives them" weights.json \
 	"(100 * $pv_ns / ($pv_ns + $pvh_ns)) as \$xen | (\$xen | near(75; 10)) and (share(.domain == 1; .domain > 0) | near(\$xen; 3))"
-holds 'a PV guest that spins in user mode is filed there' weights.json 'share(.mode == "user"; .domain == 1) | near(100; 10)'
-holds 'and so is a PVH guest' weights.json 'share(.mode == "user"; .domain == 2) | near(100; 10)'
+spins_in_user_mode PV "$SESSION" 1
+spins_in_user_mode PVH "$SESSION" 2
 
 xl pause pv
 must xenoprof record -o paused.data --duration 1 --domains 0,pv
