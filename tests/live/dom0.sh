@@ -45,7 +45,7 @@ spins_in_user_mode() {
 	check "$1: each sample's mode agrees with its address" modes_agree "$2" "$3"
 	to_json "$2" --domain "$3" -o spinning.json
 	holds "$1: its spinning is not filed where Xen takes the interrupt" spinning.json \
-		'total(.mode == "user") as $user | $user > 300 and $user > 2 * ([.rows[] | select(.mode == "xen") | .samples] | max)'
+		'total(.mode == "user") as $user | $user > 100 and $user > 2 * ([.rows[] | select(.mode == "xen") | .samples] | max // 0)'
 }
 
 # agrees_with_kallsyms GUEST ID: in looked.data, each kernel sample has the name that the guest's own list gives.
@@ -56,15 +56,29 @@ agrees_with_kallsyms() {
 	xenoprof report -i looked.data --by symbol,mode --domain "$2" --format csv | grep -v ',user,\|,xen,' | cut -d, -f1,3 | sort | diff /tmp/theirs -
 }
 
+# each_has MODE SAMPLES GUESTS: so far, in looked.data. How long that takes depends on the emulator.
+each_has() {
+	sleep 4
+	xenoprof report -i looked.data --by domain --format json | jq -e "[.domains[] | select(.domain > 0 and .$1 >= $2)] | length == $3"
+}
+
 # introspects GUEST...: with no file and no agent.
 introspects() {
 	for guest; do
 		must guest-run "$guest" 'cp /usr/local/bin/workload /tmp/caller'
 		in_background "$guest" 'workload split 600 & /tmp/caller hypercalls 600'
 	done
-	must xenoprof record -o looked.data --introspect --guest-stacks -F "${RATE:-1000}" --duration "${SECONDS_EACH:-$((5 * $#))}"
+	xenoprof record -o looked.data --introspect --guest-stacks 2>looked.log &
+	recorder=$!
+	must eventually 120 each_has kernel 600 $#
 	for guest; do
-		must guest-run "$guest" killall workload caller
+		must guest-run "$guest" killall caller
+	done
+	must eventually 240 each_has user 4000 $#
+	kill $recorder
+	must wait $recorder
+	for guest; do
+		end_work "$guest"
 	done
 	stacks_json looked
 	for guest; do

@@ -55,21 +55,8 @@ life() {
 	check "$guest: destroy leaves no zombie" eventually 5 only_dom0
 }
 
-# Xen keeps some memory from the first use of anything, such as the page tables of its own mappings.
-must guest-start warm pvh
-must opcontrol --start --active-domains=warm --callgraph=16
-must xl destroy warm
-must xen-hptool cpu-offline 1
-must xen-hptool cpu-online 1
 life pv passive 5
 life pvh passive 5
-must opcontrol --shutdown
-sleep 2
-before=$(free_pages)
-
-# An active guest has a passive one's rings too, so these would show a leak of either.
-life pv active 7
-life pvh active 7
 
 must guest-start last pv
 must opcontrol --start --active-domains=last
@@ -79,11 +66,23 @@ check 'with a CPU offline' grows last 7
 must xen-hptool cpu-online 1
 xl vcpu-pin last all 1
 check 'and on that CPU once it is online again' grows last 7
-must opcontrol --stop
+must xl destroy last
+must opcontrol --shutdown
+
+# Xen keeps some memory from the first use of anything, and lays out a CPU's data anew when it comes online.
+# An active guest has a passive one's rings too, so what follows would show a leak of either.
+sleep 2
+before=$(free_pages)
+life pv active 7
+life pvh active 7
+must opcontrol --shutdown
 session_json lives
 holds "dom0's counts add up over all of it" lives.json adds_up
+check 'and Xen has all its free pages back' eventually 10 same_free_pages "$before"
 
-must opcontrol --start
+must guest-start last pv
+must opcontrol --start --active-domains=last
+must guest-run last opcontrol --start
 kill -9 "$(daemon_pid)"
 must eventually 10 sh -c 'raw-caller state | grep -q 0'
 must opcontrol --start --active-domains=last
@@ -91,6 +90,6 @@ check "after kill -9 of dom0's daemon, the guest joins the next one unasked" gro
 must xl destroy last
 must opcontrol --shutdown
 check 'no domain is left' eventually 5 only_dom0
-check 'and Xen has all its free pages back' eventually 10 same_free_pages "$before"
+check 'and no page' eventually 10 same_free_pages "$before"
 
 finish

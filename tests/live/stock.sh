@@ -29,11 +29,12 @@ for guest in pv pvh; do
 done
 must xl sched-credit2 -d pv -w 768
 pv_ns=$(raw-caller cpu-time "$pv") pvh_ns=$(raw-caller cpu-time "$pvh")
-must xenoprof record -o both.data -F 100 -- workload callers 12
+must xenoprof record -o both.data -F 100 -- workload callers 16
 pv_ns=$(($(raw-caller cpu-time "$pv") - pv_ns)) pvh_ns=$(($(raw-caller cpu-time "$pvh") - pvh_ns))
 to_json both.data
 holds "guests get the shares that Xen's accounting gives them" both.json "adds_up and (share(.domain == $pv; .domain > 0) | near(100 * $pv_ns / ($pv_ns + $pvh_ns); 5))"
-holds 'PV and PVH guests that spin are in user mode' both.json "(share(.mode == \"user\"; .domain == $pv) | near(100; 15)) and (share(.mode == \"user\"; .domain == $pvh) | near(100; 15))"
+spins_in_user_mode PV both.data "$pv"
+spins_in_user_mode PVH both.data "$pvh"
 holds 'dom0 is in the same recording' both.json 'total(.domain == 0 and .process == "workload" and .symbol == "callee") > 500'
 holds 'the report says what it cannot see, and how long guests were held' both.json 'notes("own functions cannot be seen") and notes("held for at most") and .held_ns > 0'
 
@@ -60,7 +61,7 @@ check 'kill -9 leaves no guest paused' guest-run pvh true
 end_work pvh
 
 must xl sched-credit2 -d pv -w 256
-SECONDS_EACH=14 introspects pv pvh
+introspects pv pvh
 must xl destroy pv
 must xl destroy pvh
 

@@ -37,8 +37,7 @@ int xenoprof_hypercall(unsigned int cmd, struct xenoprof_op *op)
 {
 	op->version = XENOPROF_ABI_VERSION;
 
-	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the macro
-	 * declares registers so. */
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign) */
 	return _hypercall2(int, xenoprof_op, cmd, op);
 }
 
