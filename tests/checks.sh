@@ -93,9 +93,14 @@ def splits: (share(.symbol == "sixty"; in_split) | near(60; 3)) and (share(.symb
 	and (share(.symbol == "ten"; in_split) | near(10; 3));
 '
 
-# holds NAME FILE CONDITION: true of that JSON.
+# is_true CONDITION: of the JSON on standard input. Plain jq -e would take no input for a yes.
+is_true() {
+	jq -e -n "$JQ_WORDS input | ($1)"
+}
+
+# holds NAME FILE CONDITION
 holds() {
-	jq -e "$JQ_WORDS $3" "$2" >"$LAST" 2>&1
+	is_true "$3" >"$LAST" 2>&1 <"$2"
 	holds_status=$?
 	[ $holds_status = 0 ] || jq -c '.rows |= .[:8]' "$2" 2>&1 | fold -w 400 >>"$LAST"
 	verdict $holds_status "$1"

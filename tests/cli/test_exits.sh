@@ -44,8 +44,8 @@ every_cut_is_reported() {
 			"$TOP/tests/cli/traces.py" simple "$first" "$last" >cut.bin
 			xenoprof exits -i cut.bin --cpu-hz 1G >cut.txt && ! grep -iw 'nan\|inf' cut.txt &&
 				xenoprof exits -i cut.bin --cpu-hz 1G --format json >cut.json &&
-				jq -e "all(.rows[]; .min_ns >= 3000 and .max_ns <= 7000) and ([.rows[].count] | add // 0) ==
-					([3, 5] | map(select(. >= $first and . + 1 < $last)) | length)" cut.json || return
+				is_true "all(.rows[]; .min_ns >= 3000 and .max_ns <= 7000) and ([.rows[].count] | add // 0) ==
+					([3, 5] | map(select(. >= $first and . + 1 < $last)) | length)" <cut.json || return
 		done
 	done
 }

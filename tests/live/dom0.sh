@@ -59,7 +59,7 @@ agrees_with_kallsyms() {
 # each_has MODE SAMPLES GUESTS: so far, in looked.data. How long that takes depends on the emulator.
 each_has() {
 	sleep 4
-	xenoprof report -i looked.data --by domain --format json | jq -e "[.domains[] | select(.domain > 0 and .$1 >= $2)] | length == $3"
+	xenoprof report -i looked.data --by domain --format json | is_true "[.domains[] | select(.domain > 0 and .$1 >= $2)] | length == $3"
 }
 
 # introspects GUEST...: with no file and no agent.

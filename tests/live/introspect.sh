@@ -29,7 +29,7 @@ must guest-start kpti pvh "cmdline = 'console=hvc0 quiet mitigations=auto pti=on
 shows 'a guest has KPTI' 'page tables isolation: enabled' guest-run kpti dmesg
 has_names() {
 	sleep 2
-	opcontrol --dump && xenoprof report -i "$SESSION" --domain kpti --by process --format json | jq -e "$JQ_WORDS"' total(.process == "workload") > 4000'
+	opcontrol --dump && xenoprof report -i "$SESSION" --domain kpti --by process --format json | is_true 'total(.process == "workload") > 4000'
 }
 in_background kpti 'workload split 600'
 must eventually 90 has_names
