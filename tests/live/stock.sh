@@ -28,11 +28,11 @@ for guest in pv pvh; do
 	in_background $guest 'workload split 600'
 done
 must xl sched-credit2 -d pv -w 768
-pv_ns=$(raw-caller cpu-time "$pv") pvh_ns=$(raw-caller cpu-time "$pvh")
-must xenoprof record -o both.data -F 100 -- workload callers 16
-pv_ns=$(($(raw-caller cpu-time "$pv") - pv_ns)) pvh_ns=$(($(raw-caller cpu-time "$pvh") - pvh_ns))
+times="raw-caller cpu-time $pv; raw-caller cpu-time $pvh"
+must xenoprof record -o both.data -F 100 -- sh -c "{ $times; workload callers 12 >&2; $times; } >times"
 to_json both.data
-holds "guests get the shares that Xen's accounting gives them" both.json "adds_up and (share(.domain == $pv; .domain > 0) | near(100 * $pv_ns / ($pv_ns + $pvh_ns); 5))"
+holds "guests get the shares that Xen's accounting gives them" both.json \
+	"adds_up and (share(.domain == $pv; .domain > 0) | near($(jq -s '100 * (.[2] - .[0]) / (.[2] - .[0] + .[3] - .[1])' times); 2))"
 spins_in_user_mode PV both.data "$pv"
 spins_in_user_mode PVH both.data "$pvh"
 holds 'dom0 is in the same recording' both.json 'total(.domain == 0 and .process == "workload" and .symbol == "callee") > 500'

@@ -6,7 +6,11 @@
 
 #define USER_END (UINT64_C(1) << 47)
 
-enum { STACK_PAGES = 64 };
+enum {
+	STACK_PAGES = 64,
+	BUSY_TICKS = 8,	 /* awake at so many ticks in a row, a vCPU is busy */
+	SLACK_TICKS = 2, /* how far a busy one's samples may stray from its run time */
+};
 
 static bool timed_read(struct xp_poller *poller, uint16_t domain, uint32_t vcpu, struct xp_vcpu_state *state)
 {
@@ -126,19 +130,24 @@ static void take_sample(struct xp_poller *poller, struct xp_member *member, cons
 }
 
 /*
- * A vCPU that shares our CPU is never found running, since we have just displaced it.
- * It is sampled where it was stopped, as often as its run time earns.
+ * A vCPU is sampled when it is found running. That misjudges two kinds, so their run time has the last word.
+ * One that shares our CPU is never found running, since we have just displaced it.
+ * A busy one that shares another CPU gains time whenever its rival is read, and no tick falls just then.
  */
 static bool is_due(struct xp_polled_vcpu *vcpu, const xc_vcpuinfo_t *info, uint32_t own_cpu, int64_t elapsed)
 {
-	const bool displaced = info->cpu == own_cpu;
-	const int64_t ran = displaced && vcpu->cpu_time && elapsed ? (int64_t)(info->cpu_time - vcpu->cpu_time) : 0;
+	const bool displaced = info->cpu == own_cpu, awake = elapsed && info->online && !info->blocked;
+
+	vcpu->awake_ticks = awake ? MIN(vcpu->awake_ticks + 1, BUSY_TICKS) : 0;
+
+	const bool metered = displaced || vcpu->awake_ticks == BUSY_TICKS;
+	const int64_t ran = metered && vcpu->cpu_time ? (int64_t)(info->cpu_time - vcpu->cpu_time) : 0;
+	const int64_t slack = displaced ? 0 : SLACK_TICKS * elapsed;
 
 	vcpu->cpu_time = info->cpu_time;
-	vcpu->owed = MAX(MIN(vcpu->owed + ran, 2 * elapsed), 0);
+	vcpu->owed = metered ? MAX(MIN(vcpu->owed + ran, 2 * (elapsed + slack)), -2 * slack) : 0;
 
-	const bool due =
-		elapsed && info->online && !info->blocked && (info->running || (ran > 0 && vcpu->owed >= elapsed));
+	const bool due = awake && (info->running ? vcpu->owed >= -slack : ran > 0 && vcpu->owed >= elapsed + slack);
 
 	vcpu->owed -= due ? elapsed : 0;
 	return due;

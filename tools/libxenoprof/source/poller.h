@@ -10,6 +10,7 @@
 struct xp_polled_vcpu {
 	uint64_t cpu_time;
 	int64_t owed; /* time that it has run, less the time that its samples stand for */
+	int awake_ticks;
 };
 
 struct xp_polled_domain {
