@@ -21,9 +21,11 @@ shows 'and CSV' '^1,CPUID,2,' xenoprof exits -i simple.bin --format csv
 shows 'an assumed clock is stated' '2.4 GHz is assumed' xenoprof exits -i simple.bin
 
 exits spread
-holds 'percentiles' spread.json '.rows[0] | .count == 200 and .mean_ns == 100500 and (.p50_ns | near(100000; 2000)) and (.p99_ns | near(198000; 4000))'
+holds 'percentiles' spread.json '.rows[0] | .count == 200 and .mean_ns == 100500 and .p50_ns == 100000 and .p99_ns == 198000'
 exits lossy
 holds 'nothing is timed across lost records' lossy.json '.unmatched >= 1 and all(.rows[]; .count == 1 and .max_ns == 7000) and notes("lost")'
+exits damaged
+holds 'nor across damage' damaged.json '.unmatched == 1 and (.rows | map([.count, .max_ns])) == [[1, 7000]] and notes("36 bytes")'
 exits moving
 holds 'time off the CPU is kept apart' moving.json '.rows[0] | .reason == "HLT" and .total_ns == 15000 and .descheduled_ns == 1100000'
 holds 'as blocked and stolen time' moving.json '.vcpus[0] | .blocked_ns == 900000 and .runnable_ns == 200000'

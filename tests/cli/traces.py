@@ -64,9 +64,15 @@ def spread():
     return window(0, change(0, 1, RUNNABLE, RUNNING), *sum(pairs, ()))
 
 
+def damaged():
+    """The window's size is right, but an entry and an exit in it are overwritten."""
+    return (window(0, change(0, 1, RUNNABLE, RUNNING), leave(100, AMD_CPUID), bytes(36))
+            + window(0, enter(303), record(0x21002, 400, 1 << 16), leave(500, AMD_CPUID), enter(507)))
+
+
 TRACES = {
     "simple": simple, "intel": lambda: simple(10), "recent": lambda: simple(AMD_CPUID, 0x81103), "lossy": lossy,
-    "moving": moving, "detailed": detailed, "spread": spread,
+    "moving": moving, "detailed": detailed, "spread": spread, "damaged": damaged,
     "idle": lambda: window(0, change(0, 0, RUNNABLE, RUNNING), change(9, 0, RUNNING, BLOCKED)),
 }
 

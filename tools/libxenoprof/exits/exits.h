@@ -13,7 +13,7 @@ struct xp_exit {
 	uint32_t reason;
 	unsigned int has_detail, is_write; /* a bit for each enum xp_detail */
 	uint64_t details[XP_NR_DETAILS];
-	uint64_t pc, handling, descheduled;
+	uint64_t handling, pc, descheduled;
 };
 
 struct xp_traced_vcpu {
@@ -40,6 +40,7 @@ struct xp_trace_totals {
 	XP_VECTOR(struct xp_traced_vcpu) vcpus;
 	uint64_t unmatched, lost_records, gaps;
 	uint64_t first_time, last_time;
+	bool has_exits, has_svm_records, has_amd_codes;
 };
 
 /* follow.c: pairs each exit with its entry. False if out of memory. */

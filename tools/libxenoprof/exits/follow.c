@@ -2,7 +2,7 @@
 /* Most records name no vCPU, so each CPU's current one is followed. Nothing is timed across a gap. */
 #include "exits/exits.h"
 
-enum { HYPERCALL_BITS = 0xfffff };
+enum { HYPERCALL_BITS = 0xfffff, FIRST_AMD_ONLY_CODE = 0x60, LOWEST_AMD_CODE = -16 };
 
 struct follower {
 	struct xp_merge *merge;
@@ -10,6 +10,8 @@ struct follower {
 	struct xp_trace_totals *totals;
 	struct xp_interner ids;
 	uint32_t *current; /* by CPU: an index + 1 */
+	uint32_t last_cpu;
+	struct xp_traced_vcpu *last_vcpu; /* the current one there, or NULL if that may have changed */
 	uint64_t gaps_until;
 };
 
@@ -38,19 +40,29 @@ static struct xp_traced_vcpu *vcpu_at(const struct follower *follower, uint32_t 
 
 static void drop_exit(struct follower *follower, struct xp_traced_vcpu *vcpu)
 {
-	follower->totals->unmatched += vcpu->in_exit;
+	if (vcpu->in_exit)
+		follower->totals->unmatched++;
 	vcpu->in_exit = false;
 }
 
-static struct xp_traced_vcpu *current_vcpu(struct follower *follower, uint32_t cpu)
+static struct xp_traced_vcpu *find_current(struct follower *follower, uint32_t cpu)
 {
 	uint32_t word;
 
 	if (!follower->current[cpu])
-		follower->current[cpu] = find_vcpu(follower, xp_merge_foresee(follower->merge, cpu, &word)
+		follower->current[cpu] = find_vcpu(follower, xp_merge_foresee(follower->merge, &word)
 								     ? word
 								     : (uint32_t)XP_UNKNOWN_DOMAIN << 16 | cpu);
-	return vcpu_at(follower, follower->current[cpu]);
+	follower->last_cpu = cpu;
+	follower->last_vcpu = vcpu_at(follower, follower->current[cpu]);
+	if (follower->last_vcpu)
+		follower->last_vcpu->has_run = true;
+	return follower->last_vcpu;
+}
+
+static inline struct xp_traced_vcpu *current_vcpu(struct follower *follower, uint32_t cpu)
+{
+	return follower->last_vcpu && follower->last_cpu == cpu ? follower->last_vcpu : find_current(follower, cpu);
 }
 
 /* A gap on any CPU may hide a waking, but only its own can hide the end of a run. */
@@ -64,13 +76,16 @@ static void end_state(const struct follower *follower, struct xp_traced_vcpu *vc
 		vcpu->times[state] += time - vcpu->since;
 }
 
-static bool change_state(struct follower *follower, const struct xp_trace_record *record, enum xp_runstate old,
-			 enum xp_runstate new)
+static bool change_state(struct follower *follower, const struct xp_trace_record *record)
 {
+	_Static_assert(!XP_RUNNING && !(XP_TRC_STILL_RUNNING & 0xff0), "still running is from running to running");
+
+	const enum xp_runstate old = xp_old_state(record->header), new = xp_new_state(record->header);
 	const uint32_t number = find_vcpu(follower, xp_trace_word(record, 0));
 	struct xp_traced_vcpu *vcpu = vcpu_at(follower, number);
 	uint32_t *current = &follower->current[record->cpu];
 
+	follower->last_vcpu = NULL;
 	if (!vcpu)
 		return false;
 	if (vcpu->state != old && vcpu->state != XP_STATE_UNKNOWN)
@@ -107,6 +122,7 @@ static bool lose_records(struct follower *follower, const struct xp_trace_record
 	follower->totals->lost_records += xp_trace_word(record, 0);
 	follower->gaps_until = MAX(follower->gaps_until, record->time);
 	follower->current[record->cpu] = 0;
+	follower->last_vcpu = NULL;
 
 	/* The mark has the two halves of the scheduler's word the other way round. */
 	return xp_trace_words(record->header) < 2 ||
@@ -118,8 +134,8 @@ static uint64_t address_at(const struct xp_trace_record *record, unsigned int in
 	return xp_trace_word(record, index) | (wide ? (uint64_t)xp_trace_word(record, index + 1) << 32 : 0);
 }
 
-static void add_detail(struct xp_traced_vcpu *vcpu, const struct xp_trace_record *record, enum xp_detail detail,
-		       bool is_write)
+static inline void add_detail(struct xp_traced_vcpu *vcpu, const struct xp_trace_record *record, enum xp_detail detail,
+			      bool is_write)
 {
 	struct xp_exit *exit = &vcpu->exit;
 
@@ -128,7 +144,29 @@ static void add_detail(struct xp_traced_vcpu *vcpu, const struct xp_trace_record
 	exit->is_write = (exit->is_write & ~(1U << detail)) | (unsigned int)is_write << detail;
 }
 
-static bool enter(struct follower *follower, struct xp_traced_vcpu *vcpu, const struct xp_trace_record *record)
+static void leave(struct follower *follower, struct xp_traced_vcpu *vcpu, const struct xp_trace_record *record)
+{
+	const uint32_t code = xp_trace_word(record, 0);
+
+	drop_exit(follower, vcpu);
+	/* Intel has flags above the low 16 bits, and AMD has a few negative codes. */
+	vcpu->exit.reason = code >= (uint32_t)LOWEST_AMD_CODE ? code : code & UINT16_MAX;
+	vcpu->exit.pc = address_at(record, 1, record->header & XP_TRC_WIDE);
+	vcpu->exit.has_detail = vcpu->exit.is_write = 0;
+	vcpu->exit.descheduled = 0;
+	vcpu->exited_at = record->time;
+	vcpu->cpu = record->cpu;
+	vcpu->in_exit = true;
+	vcpu->has_left_cpu = false;
+
+	follower->totals->has_exits = true;
+	if (record->kind == XP_TRC_SVM_EXIT)
+		follower->totals->has_svm_records = true;
+	if (vcpu->exit.reason >= FIRST_AMD_ONLY_CODE)
+		follower->totals->has_amd_codes = true;
+}
+
+static inline bool enter(struct follower *follower, struct xp_traced_vcpu *vcpu, const struct xp_trace_record *record)
 {
 	const uint64_t whole = record->time - vcpu->exited_at;
 
@@ -142,27 +180,13 @@ static bool enter(struct follower *follower, struct xp_traced_vcpu *vcpu, const 
 	return follower->visitor->exit(follower->visitor->context, vcpu, &vcpu->exit);
 }
 
-static bool follow_vcpu(struct follower *follower, const struct xp_trace_record *record)
+static bool follow_detail(struct follower *follower, const struct xp_trace_record *record)
 {
 	struct xp_traced_vcpu *vcpu = current_vcpu(follower, record->cpu);
 
 	if (!vcpu)
 		return false;
-	vcpu->has_run = true;
-
 	switch (record->kind) {
-	case XP_TRC_EXIT:
-	case XP_TRC_SVM_EXIT:
-		drop_exit(follower, vcpu);
-		vcpu->exit = (struct xp_exit){.reason = xp_trace_word(record, 0),
-					      .pc = address_at(record, 1, record->header & XP_TRC_WIDE)};
-		vcpu->exited_at = record->time;
-		vcpu->cpu = record->cpu;
-		vcpu->in_exit = true;
-		vcpu->has_left_cpu = false;
-		break;
-	case XP_TRC_ENTRY:
-		return enter(follower, vcpu, record);
 	case XP_TRC_MSR_READ:
 	case XP_TRC_MSR_WRITE:
 		add_detail(vcpu, record, XP_DETAIL_MSR, record->kind == XP_TRC_MSR_WRITE);
@@ -194,11 +218,17 @@ static bool follow(struct follower *follower, const struct xp_trace_record *reco
 		follower->totals->first_time = record->time;
 	follower->totals->last_time = MAX(follower->totals->last_time, record->time);
 
-	if (record->kind == XP_TRC_RUNSTATE)
-		return change_state(follower, record, xp_old_state(record->header), xp_new_state(record->header));
-	if (record->kind == XP_TRC_STILL_RUNNING)
-		return change_state(follower, record, XP_RUNNING, XP_RUNNING);
-	return !xp_trace_is_useful(record->kind) || follow_vcpu(follower, record);
+	/* Most records, so they take the shortest way. */
+	if (record->kind >= XP_TRC_ENTRY && record->kind <= XP_TRC_SVM_EXIT) {
+		struct xp_traced_vcpu *vcpu = current_vcpu(follower, record->cpu);
+
+		if (vcpu && record->kind != XP_TRC_ENTRY)
+			leave(follower, vcpu, record);
+		return vcpu && (record->kind != XP_TRC_ENTRY || enter(follower, vcpu, record));
+	}
+	if (record->kind == XP_TRC_RUNSTATE || record->kind == XP_TRC_STILL_RUNNING)
+		return change_state(follower, record);
+	return !xp_trace_is_useful(record->kind) || follow_detail(follower, record);
 }
 
 bool xp_follow_trace(struct xp_merge *merge, const struct xp_exit_visitor *visitor, struct xp_trace_totals *totals)

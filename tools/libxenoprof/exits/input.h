@@ -4,6 +4,7 @@
 #define XP_EXITS_INPUT_H
 
 #include "exits/exits.h"
+#include "exits/spread.h"
 #include "report/resolver.h"
 
 /* input.c */
@@ -27,17 +28,22 @@ struct xp_exit_row {
 	uint64_t of[XP_NR_EXIT_KEYS]; /* 0 where it was not asked for */
 	uint64_t is_write;
 	uint64_t count, in_multicall, descheduled, handling, p50, p99, min, max;
-	XP_VECTOR(uint64_t) times;
+	struct xp_spread times;
 };
+
+#define XP_RECENT_ROW_BITS 10
 
 struct xp_exit_rows {
 	struct xp_interner keys;
+	struct xp_recent_row {
+		uint64_t short_key;
+		struct xp_exit_row *row;
+	} recent[1 << XP_RECENT_ROW_BITS];
 	XP_VECTOR(struct xp_exit_row) rows; /* in the end: by domain, and the most frequent first */
 };
 
 struct xp_exit_tally {
-	unsigned int keys; /* a bit for each */
-	bool is_amd;
+	unsigned int keys;	      /* a bit for each */
 	struct xp_resolver *resolver; /* for symbols */
 	uint8_t is_left_out[XP_UNKNOWN_DOMAIN + 1];
 

@@ -1,33 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "exits/merge.h"
 
-enum { MAX_CPUS = 16384, FIRST_AMD_ONLY_CODE = 0x60, CPU_CHANGE_HEADER = XP_TRC_CPU_CHANGE | 2 << 28 };
+enum { MAX_CPUS = 16384, CPU_CHANGE_HEADER = XP_TRC_CPU_CHANGE | 2 << 28 };
 
-/* An event has one class, and a subclass. */
-static bool is_plausible(uint32_t header)
-{
-	const uint32_t class = header >> 16 & 0xfff;
-
-	return class && !(class & (class - 1)) && (header & 0xf000);
-}
+#define GAP_UNTOLD UINT32_MAX
 
 bool xp_looks_like_trace(const uint8_t *bytes, size_t size)
 {
 	size_t at = 0;
 
 	for (int i = 0; i < 4 && at + 4 <= size; i++, at += xp_trace_size((uint32_t)xp_load(bytes + at, 4)))
-		if (!is_plausible((uint32_t)xp_load(bytes + at, 4)))
+		if (!xp_trace_is_plausible((uint32_t)xp_load(bytes + at, 4)))
 			return false;
 	return at || !size;
 }
 
-static struct xp_trace_record decode(const uint8_t *at, uint64_t time)
+static bool is_whole_record(const uint8_t *at, const uint8_t *end)
 {
-	const uint32_t header = (uint32_t)xp_load(at, 4);
-	const bool timed = header & XP_TRACE_HAS_TIME;
+	const uint32_t header = end - at >= 4 ? (uint32_t)xp_load(at, 4) : 0;
 
-	return (struct xp_trace_record){xp_trace_kind(header), header, 0, timed ? xp_load(at + 4, 8) : time,
-					at + (timed ? 12 : 4)};
+	return xp_trace_is_plausible(header) && xp_trace_size(header) <= (size_t)(end - at);
+}
+
+static bool belongs_in_window(const uint8_t *at, const uint8_t *end)
+{
+	return is_whole_record(at, end) && xp_trace_kind((uint32_t)xp_load(at, 4)) != XP_TRC_CPU_CHANGE;
 }
 
 static bool add_window(struct xp_merge *merge, uint32_t cpu, struct xp_trace_window window)
@@ -48,66 +45,67 @@ static bool add_window(struct xp_merge *merge, uint32_t cpu, struct xp_trace_win
 	return slot;
 }
 
-static void note_vendor(struct xp_merge *merge, const uint8_t *at)
+/* The size that a window claims is wrong once the file is cut, so it counts only if the next window bears it out. */
+static const uint8_t *end_of_window(const uint8_t *at, const uint8_t *end, size_t claimed)
 {
-	const struct xp_trace_record record = decode(at, 0);
+	const size_t left = (size_t)(end - at);
 
-	merge->has_exits = true;
-	merge->has_svm_records |= record.kind == XP_TRC_SVM_EXIT;
-	merge->has_amd_codes |= (xp_trace_word(&record, 0) & UINT16_MAX) >= FIRST_AMD_ONLY_CODE;
+	if (claimed == left || (claimed + 4 <= left && xp_load(at + claimed, 4) == CPU_CHANGE_HEADER))
+		return at + claimed;
+	while (belongs_in_window(at, end))
+		at += xp_trace_size((uint32_t)xp_load(at, 4));
+	return at;
 }
 
-/* By the records themselves, since the size that a window claims is wrong once the file is cut. */
 static bool find_windows(struct xp_merge *merge, const uint8_t *at, const uint8_t *end)
 {
-	struct xp_trace_window window = {.at = at};
-	uint32_t cpu = MAX_CPUS;
+	uint32_t cpu = MAX_CPUS, gaps = 0, claimed = 0;
 
-	while (end - at >= 4) {
-		const uint32_t header = (uint32_t)xp_load(at, 4);
-		const enum xp_trace_event kind = xp_trace_kind(header);
-		const bool sound = is_plausible(header) && xp_trace_size(header) <= (size_t)(end - at);
+	for (;;) {
+		const struct xp_trace_window window = {at, end_of_window(at, end, claimed), gaps};
 
-		if (sound && kind != XP_TRC_CPU_CHANGE) {
-			if (kind == XP_TRC_EXIT || kind == XP_TRC_SVM_EXIT)
-				note_vendor(merge, at);
-			at += xp_trace_size(header);
-			continue;
-		}
-		window.end = at;
 		if (!add_window(merge, cpu, window))
 			return false;
-		if (sound) {
-			const struct xp_trace_record change = decode(at, 0);
+		at = window.end;
+		if (end - at < 4)
+			return true;
+		if (is_whole_record(at, end)) {
+			const struct xp_trace_record change = xp_trace_decode(at, 0, 0);
 
 			cpu = xp_trace_word(&change, 0);
-			at += xp_trace_size(header);
+			claimed = xp_trace_word(&change, 1);
+			gaps += cpu == XP_TRACE_GAP;
+			at += xp_trace_size(change.header);
 		} else {
 			const uint8_t *next =
 				memmem(at + 1, (size_t)(end - at - 1), &(uint32_t){htole32(CPU_CHANGE_HEADER)}, 4);
 
 			merge->skipped += (uint64_t)((next ? next : end) - at);
 			at = next ? next : end;
+			claimed = 0;
+			gaps++;
 		}
-		window.at = at;
-		window.gaps_before += !sound || cpu == XP_TRACE_GAP;
 	}
-	window.end = at;
-	return add_window(merge, cpu, window);
 }
 
-/* Returns whether it has a record left. */
-static bool look_ahead(struct xp_trace_stream *stream)
+/* Returns whether it has a record left. Damage costs the rest of its window. */
+static bool look_ahead(struct xp_merge *merge, struct xp_trace_stream *stream)
 {
-	stream->window += stream->windows.items[stream->window].at == stream->windows.items[stream->window].end;
-	if (stream->window == stream->windows.count)
-		return false;
+	for (; stream->window < stream->windows.count; stream->window++) {
+		const struct xp_trace_window *window = &stream->windows.items[stream->window];
 
-	const struct xp_trace_window *window = &stream->windows.items[stream->window];
-	const struct xp_trace_record next = decode(window->at, stream->time);
+		if (belongs_in_window(window->at, window->end)) {
+			const struct xp_trace_record next = xp_trace_decode(window->at, 0, stream->time);
+			const bool is_gap = next.kind == XP_TRC_LOST || window->gaps_before != stream->gaps_told;
 
-	stream->due = next.kind == XP_TRC_LOST || window->gaps_before != stream->gaps_told ? stream->time : next.time;
-	return true;
+			stream->due = is_gap ? stream->time : next.time;
+			return true;
+		}
+		merge->skipped += (uint64_t)(window->end - window->at);
+		if (window->at != window->end)
+			stream->gaps_told = GAP_UNTOLD;
+	}
+	return false;
 }
 
 static void sift(struct xp_merge *merge, size_t at)
@@ -131,47 +129,65 @@ bool xp_merge_open(struct xp_merge *merge, const uint8_t *bytes, size_t size)
 	*merge = (struct xp_merge){0};
 	if ((size && !find_windows(merge, bytes, bytes + size)) || !xp_resize(&merge->heap, merge->streams.count))
 		return false;
-	for (size_t i = merge->heap.count; i--;) {
-		merge->heap.items[i] = (uint32_t)i;
-		look_ahead(&merge->streams.items[i]);
+	merge->heap.count = 0;
+	for (uint32_t cpu = 0; cpu < merge->streams.count; cpu++)
+		if (look_ahead(merge, &merge->streams.items[cpu]))
+			merge->heap.items[merge->heap.count++] = cpu;
+	for (size_t i = merge->heap.count; i--;)
 		sift(merge, i);
-	}
 	return true;
 }
 
-bool xp_merge_next(struct xp_merge *merge, struct xp_trace_record *record)
+static void end_turn(struct xp_merge *merge)
 {
+	struct xp_trace_stream *stream = &merge->streams.items[merge->turn.cpu];
+
+	stream->windows.items[stream->window].at = merge->turn.at;
+	stream->time = merge->turn.time;
+	merge->turn = (struct xp_trace_turn){0};
+	if (!look_ahead(merge, stream))
+		merge->heap.items[0] = merge->heap.items[--merge->heap.count];
+	sift(merge, 0);
+}
+
+bool xp_merge_next_turn(struct xp_merge *merge, struct xp_trace_record *record)
+{
+	if (merge->turn.at)
+		end_turn(merge);
 	if (!merge->heap.count)
 		return false;
 
 	const uint32_t cpu = merge->heap.items[0];
 	struct xp_trace_stream *stream = &merge->streams.items[cpu];
-	struct xp_trace_window *window = &stream->windows.items[stream->window];
+	const struct xp_trace_window *window = &stream->windows.items[stream->window];
 
-	*record = decode(window->at, stream->time);
-	record->cpu = cpu;
-	stream->time = record->time;
+	*record = xp_trace_decode(window->at, cpu, stream->time);
+	merge->turn = (struct xp_trace_turn){window->at, window->end, record->time, UINT64_MAX, cpu};
+	for (size_t child = 1; child <= 2 && child < merge->heap.count; child++)
+		merge->turn.until = MIN(merge->turn.until, merge->streams.items[merge->heap.items[child]].due);
 	if (window->gaps_before != stream->gaps_told) {
 		stream->gaps_told = window->gaps_before;
 		record->kind = XP_TRC_LOST;
 		record->header = 0;
 	} else {
-		window->at += xp_trace_size(record->header);
+		merge->turn.at += xp_trace_size(record->header);
 	}
-	if (!look_ahead(stream))
-		merge->heap.items[0] = merge->heap.items[--merge->heap.count];
-	sift(merge, 0);
 	return true;
 }
 
-bool xp_merge_foresee(const struct xp_merge *merge, uint32_t cpu, uint32_t *vcpu)
+bool xp_merge_foresee(const struct xp_merge *merge, uint32_t *vcpu)
 {
-	const struct xp_trace_stream *stream = &merge->streams.items[cpu];
+	const struct xp_trace_stream *stream = &merge->streams.items[merge->turn.cpu];
 
 	for (size_t i = stream->window;
-	     i < stream->windows.count && stream->windows.items[i].gaps_before == stream->gaps_told; i++)
-		for (const uint8_t *at = stream->windows.items[i].at; at < stream->windows.items[i].end;) {
-			const struct xp_trace_record record = decode(at, 0);
+	     i < stream->windows.count && stream->windows.items[i].gaps_before == stream->gaps_told; i++) {
+		const struct xp_trace_window *window = &stream->windows.items[i];
+
+		for (const uint8_t *at = i == stream->window ? merge->turn.at : window->at; at < window->end;) {
+			if (!belongs_in_window(at, window->end))
+				return false;
+
+			const struct xp_trace_record record = xp_trace_decode(at, 0, 0);
 			const bool change = record.kind == XP_TRC_RUNSTATE;
 
 			if (record.kind == XP_TRC_LOST || (change && xp_new_state(record.header) == XP_RUNNING))
@@ -182,6 +198,7 @@ bool xp_merge_foresee(const struct xp_merge *merge, uint32_t cpu, uint32_t *vcpu
 				return true;
 			at += xp_trace_size(record.header);
 		}
+	}
 	return false;
 }
 

@@ -21,6 +21,7 @@ struct analysis {
 	struct xp_trace_input input;
 	struct xp_merge merge;
 	struct xp_exit_tally tally;
+	bool is_amd;
 	uint64_t hz;
 	struct xp_grid exits, hypercalls, vcpus;
 };
@@ -81,8 +82,8 @@ static bool choose_domains(struct analysis *analysis, const char *text, struct x
 static bool choose_hardware(struct analysis *analysis, const struct xp_exits_options *options, struct xp_error *error)
 {
 	const struct xp_host *host = &analysis->input.host;
-	const struct xp_merge *merge = &analysis->merge;
-	bool *is_amd = &analysis->tally.is_amd;
+	const struct xp_trace_totals *totals = &analysis->tally.totals;
+	bool *is_amd = &analysis->is_amd;
 
 	if (options->vendor && strcasecmp(options->vendor, "amd") != 0 && strcasecmp(options->vendor, "intel") != 0)
 		return xp_fail(error, "there is no vendor '%s'; choose amd or intel", options->vendor);
@@ -91,8 +92,8 @@ static bool choose_hardware(struct analysis *analysis, const struct xp_exits_opt
 	else if (*host->cpu_vendor)
 		*is_amd = !strcmp(host->cpu_vendor, "AuthenticAMD") || !strcmp(host->cpu_vendor, "HygonGenuine");
 	else
-		*is_amd = merge->has_svm_records || merge->has_amd_codes;
-	if (!options->vendor && !*host->cpu_vendor && !merge->has_svm_records && merge->has_exits)
+		*is_amd = totals->has_svm_records || totals->has_amd_codes;
+	if (!options->vendor && !*host->cpu_vendor && !totals->has_svm_records && totals->has_exits)
 		xp_profile_notice(&analysis->profile,
 				  "The file does not name the CPU's vendor; from its exit codes, %s is assumed. If "
 				  "that is wrong, give --vendor.",
@@ -134,7 +135,7 @@ static void add_keys(const struct analysis *analysis, struct xp_grid *grid, cons
 						     : value);
 		else
 			xp_grid_text(grid, *key == XP_BY_REASON
-						   ? xp_exit_reason_name(analysis->tally.is_amd, (uint32_t)value, text)
+						   ? xp_exit_reason_name(analysis->is_amd, (uint32_t)value, text)
 					   : *key == XP_DETAIL_HYPERCALL ? xp_hypercall_name((uint32_t)value, text)
 									 : text);
 	}
@@ -229,7 +230,7 @@ static void fill_hypercalls(struct analysis *analysis)
 static bool fill_vcpus(struct analysis *analysis)
 {
 	struct xp_grid *grid = &analysis->vcpus;
-	bool has_run = analysis->merge.has_exits;
+	bool has_run = analysis->tally.totals.has_exits;
 
 	add_key_columns(grid, 1U << XP_BY_DOMAIN | 1U << XP_BY_VCPU);
 	xp_grid_column(grid, "running_ns", "Running", XP_DURATION);
@@ -270,7 +271,7 @@ static void fill(struct analysis *analysis)
 		xp_profile_notice(profile, "There are no exits: no guest ran during the recording.");
 	else if (!xp_grid_rows(&analysis->exits))
 		xp_profile_notice(profile,
-				  analysis->merge.has_exits
+				  analysis->tally.totals.has_exits
 					  ? "No exit that was chosen has both its ends in the trace."
 					  : "There are no exits: only PVH and HVM guests make them, and none ran.");
 	if (totals->gaps)
@@ -301,10 +302,10 @@ static bool analyse(struct analysis *analysis, const struct xp_exits_options *op
 	     !(tally->resolver = xp_resolver_new(&analysis->profile, &analysis->query, &analysis->input.host,
 						 &analysis->overrides))))
 		return xp_no_memory(error);
-	if (!choose_hardware(analysis, options, error))
-		return false;
 	if (!xp_tally_exits(tally, &analysis->merge))
 		return xp_no_memory(error);
+	if (!choose_hardware(analysis, options, error))
+		return false;
 	fill(analysis);
 	return true;
 }
@@ -334,7 +335,7 @@ static json_object *as_json(struct analysis *analysis)
 	xp_json_grid(&analysis->exits, top, "rows");
 	xp_json_number(profile, top, "unmatched", totals->unmatched);
 	xp_json_number(profile, top, "lost_records", totals->lost_records);
-	xp_json_text(profile, top, "vendor", analysis->tally.is_amd ? "amd" : "intel");
+	xp_json_text(profile, top, "vendor", analysis->is_amd ? "amd" : "intel");
 	xp_json_number(profile, top, "cpu_hz", analysis->hz);
 	xp_json_number(profile, top, "duration_ns",
 		       to_ns(analysis, totals->last_time - MIN(totals->first_time, totals->last_time)));

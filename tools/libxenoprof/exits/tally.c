@@ -1,22 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Adds exits and hypercalls up by the chosen keys. Every time is kept, so that the percentiles are exact. */
+/* Adds exits and hypercalls up by the chosen keys. */
 #include "exits/input.h"
 
 #define KEY_SIZE offsetof(struct xp_exit_row, count)
 #define DETAILS ((1U << XP_NR_DETAILS) - 1)
 
-static struct xp_exit_row *row_for(struct xp_exit_rows *rows, struct xp_exit_row *key, unsigned int keys)
+static struct xp_exit_row *find_row(struct xp_exit_rows *rows, struct xp_exit_row *key,
+				    const struct xp_traced_vcpu *vcpu, unsigned int keys)
 {
+	key->of[XP_BY_DOMAIN] = vcpu->domain;
+	key->of[XP_BY_VCPU] = vcpu->domain == XP_UNKNOWN_DOMAIN ? 0 : vcpu->id;
 	for (unsigned int i = 0; i < XP_NR_EXIT_KEYS; i++)
 		key->of[i] = keys >> i & 1 ? key->of[i] : 0;
 
 	const uint32_t index = xp_intern(&rows->keys, key, KEY_SIZE);
 
-	if (index == XP_NONE || (index == rows->rows.count && !xp_push(&rows->rows)))
-		return NULL;
-	if (!rows->rows.items[index].count++)
-		memcpy(&rows->rows.items[index], key, KEY_SIZE);
-	return &rows->rows.items[index];
+	if (index != rows->rows.count)
+		return index == XP_NONE ? NULL : &rows->rows.items[index];
+	if (rows->rows.count == rows->rows.capacity) /* the rows are about to move */
+		for (size_t i = 0; i < XP_COUNT(rows->recent); i++)
+			rows->recent[i].row = NULL;
+
+	struct xp_exit_row *row = xp_push(&rows->rows);
+
+	key->min = UINT64_MAX;
+	if (row)
+		*row = *key;
+	return row;
+}
+
+/* Where a vCPU and a code are all the key, this spares most searches. */
+static struct xp_recent_row *recall(struct xp_exit_rows *rows, const struct xp_traced_vcpu *vcpu, uint32_t code)
+{
+	const uint64_t short_key = (uint64_t)vcpu->domain << 48 | (uint64_t)vcpu->id << 32 | code;
+	struct xp_recent_row *recent = &rows->recent[short_key * XP_HASH_FACTOR >> (64 - XP_RECENT_ROW_BITS)];
+
+	if (recent->short_key != short_key)
+		*recent = (struct xp_recent_row){short_key, NULL};
+	return recent;
 }
 
 /* Only kernels are looked in: a program's address means nothing without its process. */
@@ -35,65 +56,56 @@ static uint64_t symbol_at(struct xp_exit_tally *tally, uint16_t domain, uint64_t
 	return tally->symbols.entries.items[index].value - 1;
 }
 
+__attribute__((noinline)) static struct xp_exit_row *
+find_exit_row(struct xp_exit_tally *tally, const struct xp_traced_vcpu *vcpu, const struct xp_exit *exit)
+{
+	struct xp_exit_row key = {.is_write = !!(exit->is_write & tally->keys)};
+
+	memcpy(key.of, exit->details, sizeof(exit->details));
+	key.of[XP_BY_REASON] = exit->reason;
+	key.of[XP_BY_SYMBOL] = tally->resolver ? symbol_at(tally, vcpu->domain, exit->pc) : 0;
+	return find_row(&tally->exits, &key, vcpu, tally->keys);
+}
+
 static bool add_exit(void *context, const struct xp_traced_vcpu *vcpu, const struct xp_exit *exit)
 {
 	struct xp_exit_tally *tally = context;
-	struct xp_exit_row key;
 
 	if (tally->is_left_out[vcpu->domain] || (tally->keys & DETAILS & ~exit->has_detail))
 		return true;
-	memcpy(key.of, exit->details, sizeof(exit->details));
-	key.of[XP_BY_DOMAIN] = vcpu->domain;
-	key.of[XP_BY_VCPU] = vcpu->domain == XP_UNKNOWN_DOMAIN ? 0 : vcpu->id;
-	key.of[XP_BY_REASON] = tally->is_amd ? exit->reason : exit->reason & UINT16_MAX;
-	key.of[XP_BY_SYMBOL] = tally->resolver ? symbol_at(tally, vcpu->domain, exit->pc) : 0;
-	key.is_write = !!(exit->is_write & tally->keys);
 
-	struct xp_exit_row *row = row_for(&tally->exits, &key, tally->keys);
-	uint64_t *time = row ? xp_push(&row->times) : NULL;
+	struct xp_recent_row *recent = recall(&tally->exits, vcpu, exit->reason);
+	struct xp_exit_row *row = recent->row;
 
-	if (!time)
+	if (!row || tally->keys & (DETAILS | 1U << XP_BY_SYMBOL))
+		row = recent->row = find_exit_row(tally, vcpu, exit);
+	if (!row)
 		return false;
-	*time = exit->handling;
+	row->count++;
+	row->min = MIN(row->min, exit->handling);
+	row->max = MAX(row->max, exit->handling);
 	row->handling += exit->handling;
 	row->descheduled += exit->descheduled;
-	return true;
+	return xp_spread_add(&row->times, exit->handling);
 }
 
 static bool add_hypercall(void *context, const struct xp_traced_vcpu *vcpu, uint32_t number, bool in_multicall)
 {
 	struct xp_exit_tally *tally = context;
-	struct xp_exit_row key = {.of = {[XP_DETAIL_HYPERCALL] = number,
-					 [XP_BY_DOMAIN] = vcpu->domain,
-					 [XP_BY_VCPU] = vcpu->domain == XP_UNKNOWN_DOMAIN ? 0 : vcpu->id}};
 
 	if (tally->is_left_out[vcpu->domain])
 		return true;
 
-	struct xp_exit_row *row =
-		row_for(&tally->hypercalls, &key, tally->keys | 1U << XP_DETAIL_HYPERCALL | 1U << XP_BY_DOMAIN);
+	struct xp_recent_row *recent = recall(&tally->hypercalls, vcpu, number);
 
-	if (row)
-		row->in_multicall += in_multicall;
-	return row;
-}
-
-/* The value of that rank, from 0, found a byte at a time so that no order of the times can make it slow. */
-static uint64_t select_rank(const uint64_t *times, size_t count, uint64_t most, size_t rank)
-{
-	uint64_t found = 0;
-
-	for (int shift = most ? (63 - __builtin_clzll(most)) / 8 * 8 : 0; shift >= 0; shift -= 8) {
-		size_t counts[256] = {0};
-		uint64_t byte = 0;
-
-		for (size_t i = 0; i < count; i++)
-			counts[times[i] >> shift & 0xff] += (times[i] ^ found) >> shift >> 8 == 0;
-		for (; rank >= counts[byte]; byte++)
-			rank -= counts[byte];
-		found |= byte << shift;
-	}
-	return found;
+	if (!recent->row)
+		recent->row = find_row(&tally->hypercalls, &(struct xp_exit_row){.of[XP_DETAIL_HYPERCALL] = number},
+				       vcpu, tally->keys | 1U << XP_DETAIL_HYPERCALL | 1U << XP_BY_DOMAIN);
+	if (!recent->row)
+		return false;
+	recent->row->count++;
+	recent->row->in_multicall += in_multicall;
+	return true;
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -118,14 +130,9 @@ bool xp_tally_exits(struct xp_exit_tally *tally, struct xp_merge *merge)
 		return false;
 
 	xp_each (row, &tally->exits.rows) {
-		row->min = UINT64_MAX;
-		xp_each (time, &row->times) {
-			row->min = MIN(row->min, *time);
-			row->max = MAX(row->max, *time);
-		}
 		/* By nearest rank. */
-		row->p50 = select_rank(row->times.items, row->count, row->max, howmany(row->count, 2) - 1);
-		row->p99 = select_rank(row->times.items, row->count, row->max, howmany(row->count * 99, 100) - 1);
+		row->p50 = xp_spread_select(&row->times, howmany(row->count, 2) - 1);
+		row->p99 = xp_spread_select(&row->times, howmany(row->count * 99, 100) - 1);
 	}
 	xp_sort(&tally->exits.rows, compare_rows);
 	xp_sort(&tally->hypercalls.rows, compare_rows);
@@ -136,7 +143,7 @@ bool xp_tally_exits(struct xp_exit_tally *tally, struct xp_merge *merge)
 static void free_rows(struct xp_exit_rows *rows)
 {
 	xp_each (row, &rows->rows)
-		free(row->times.items);
+		xp_spread_free(&row->times);
 	free(rows->rows.items);
 	xp_interner_free(&rows->keys);
 }

@@ -29,6 +29,20 @@ enum xp_trace_event {
 enum xp_runstate { XP_RUNNING, XP_RUNNABLE, XP_BLOCKED, XP_OFFLINE, XP_STATE_UNKNOWN };
 
 #define XP_TRACE_HAS_TIME (UINT32_C(1) << 31)
+#define XP_TRACE_MAX_SIZE 40
+
+static inline uint32_t xp_trace_class(uint32_t header)
+{
+	return header >> 16 & 0xfff;
+}
+
+/* An event has one class, and a subclass. */
+static inline bool xp_trace_is_plausible(uint32_t header)
+{
+	const uint32_t class = xp_trace_class(header);
+
+	return class && !(class & (class - 1)) && (header & 0xf000);
+}
 
 static inline unsigned int xp_trace_words(uint32_t header)
 {
