@@ -22,7 +22,8 @@ wake_ups() {
 }
 
 xl vcpu-pin 0 all 0
-guest-start guest pv 'cpus = "1"' 'memory = 512'
+# PVH, since perf cannot sample in a PV guest.
+guest-start guest pvh 'cpus = "1"' 'memory = 512'
 
 if xl info | grep -q vpmu; then
 	for _ in 1 2 3 4 5; do
@@ -39,7 +40,7 @@ for _ in 1 2 3 4 5; do
 	under counters --event=cycles --rate=1000
 	rmmod xenoprof
 	under poll --event=timer --rate=1000
-	modprobe xenoprof
+	insmod /lib/modules/xenoprof.ko
 	sh -c "while xenctx $(xl domid guest) 0; do :; done" >/dev/null &
 	speed xenctx
 	kill $!

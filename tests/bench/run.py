@@ -126,7 +126,7 @@ def hypervisor():
     show("pacing the timer", [pacing / samples], "instructions")
     run(f"make -s -C {TOP} build/rig/xen-release/xen")
     code = run(f"objdump -d --disassemble=apic_timer_interrupt {BUILD}/rig/xen-release/xen-syms").output
-    show("the timer interrupt's tests of the session's flag", [code.count("<xenoprof_timer_on>")], "")
+    show("tests of the session's flag, for xAPIC and x2APIC", [code.count("<xenoprof_timer_on>")], "")
 
 
 def in_rig(job, options):

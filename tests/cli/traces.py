@@ -66,7 +66,7 @@ def spread():
 
 def damaged():
     """The window's size is right, but an entry and an exit in it are overwritten."""
-    return (window(0, change(0, 1, RUNNABLE, RUNNING), leave(100, AMD_CPUID), bytes(36))
+    return (window(0, change(0, 1, RUNNABLE, RUNNING), enter(0), leave(100, AMD_CPUID), bytes(36))
             + window(0, enter(303), record(0x21002, 400, 1 << 16), leave(500, AMD_CPUID), enter(507)))
 
 
