@@ -56,10 +56,11 @@ agrees_with_kallsyms() {
 	xenoprof report -i looked.data --by symbol,mode --domain "$2" --format csv | grep -v ',user,\|,xen,' | cut -d, -f1,3 | sort | diff /tmp/theirs -
 }
 
-# each_has MODE SAMPLES GUESTS: so far, in looked.data. How long that takes depends on the emulator.
+# each_has CONDITION SAMPLES GUESTS: so far, in looked.data. How long that takes depends on the emulator.
 each_has() {
 	sleep 4
-	xenoprof report -i looked.data --by domain --format json | is_true "[.domains[] | select(.domain > 0 and .$1 >= $2)] | length == $3"
+	xenoprof report -i looked.data --by domain,mode,process --format json |
+		is_true "[.rows[] | select(.domain > 0 and $1)] | group_by(.domain) | map(select((map(.samples) | add) >= $2)) | length == $3"
 }
 
 # introspects GUEST...: with no file and no agent.
@@ -70,11 +71,12 @@ introspects() {
 	done
 	xenoprof record -o looked.data --introspect --guest-stacks 2>looked.log &
 	recorder=$!
-	must eventually 120 each_has kernel 600 $#
+	must eventually 120 each_has '.mode == "kernel"' 600 $#
+	must eventually 120 each_has '.mode == "user" and .process == "caller"' 20 $#
 	for guest; do
 		must guest-run "$guest" killall caller
 	done
-	must eventually 240 each_has user 4000 $#
+	must eventually 240 each_has '.mode == "user"' 4000 $#
 	kill $recorder
 	must wait $recorder
 	for guest; do

@@ -11,8 +11,7 @@
 #include "guest/introspector.h"
 #include "guest/reader.h"
 
-/* A guest rests this many times as long as its last look took. */
-enum { REST_FACTOR = 9, SEARCH_TRIES = 3, MAX_TABLES = 256, MAX_ORC_PER_LOOK = 4097, MAX_READY = 16 };
+enum { SEARCH_TRIES = 3, MAX_TABLES = 256, MAX_ORC_PER_LOOK = 4097, MAX_READY = 16 };
 #define LEAST_REST_NS (100 * XP_NS_PER_MS)
 #define MOST_REST_NS XP_NS_PER_SECOND
 #define LOOK_LIMIT_NS (120 * XP_NS_PER_SECOND)
@@ -171,7 +170,7 @@ static void end_look(struct guest *guest, uint64_t rest)
 	const uint64_t now = xp_monotonic_ns();
 
 	/* The first look, which reads the whole kernel, says nothing of what the others cost. */
-	guest->due = now + (guest->looks.ended ? MAX(rest, (now - guest->began) * REST_FACTOR) : rest);
+	guest->due = now + (guest->looks.ended ? MAX(rest, xp_looks_rest(&guest->looks, now - guest->began)) : rest);
 	guest->began = guest->nr_orc = 0;
 }
 

@@ -26,11 +26,14 @@ struct xp_looks {
 	uint16_t domain;
 	struct xp_interner items; /* of the last look; the values are their ids */
 	uint64_t next_id, began, ended;
+	uint64_t mean_ns; /* of how long a look takes */
 };
 
 /* False if the items make no sense. */
 bool xp_looks_add(struct xp_looks *looks, struct xp_output *output, struct xp_cursor items, uint64_t began,
 		  uint64_t ended);
 void xp_looks_describe(const struct xp_looks *looks, struct xp_output *output);
+/* How long to rest after a look that took so long, for looking to fill no more than a tenth of the time. */
+uint64_t xp_looks_rest(struct xp_looks *looks, uint64_t took_ns);
 
 #endif

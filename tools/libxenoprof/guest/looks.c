@@ -3,6 +3,7 @@
 
 /* So that a guest cannot fill the disk. */
 enum { MAX_IDS = 1 << 24, MAX_ITEM_SIZE = PATH_MAX + 256 };
+enum { REST_FACTOR = 9, LOOKS_IN_MEAN = 16 };
 
 static bool emit_item(const struct xp_looks *looks, struct xp_output *output, const struct xp_interner *items,
 		      uint32_t index)
@@ -72,6 +73,13 @@ bool xp_looks_add(struct xp_looks *looks, struct xp_output *output, struct xp_cu
 	xp_interner_free(&looks->items);
 	looks->items = now;
 	return ok;
+}
+
+/* The mean spreads the rest for one stalled look over many, since a long gap leaves processes without names. */
+uint64_t xp_looks_rest(struct xp_looks *looks, uint64_t took_ns)
+{
+	looks->mean_ns = (looks->mean_ns * (LOOKS_IN_MEAN - 1) + took_ns) / LOOKS_IN_MEAN;
+	return looks->mean_ns * REST_FACTOR;
 }
 
 /* The outgoing file has them already, with their earlier times. */
