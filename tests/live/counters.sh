@@ -22,9 +22,11 @@ holds 'and the kernel filter takes it in' two.json 'total(.event == "cycles:kx" 
 
 # Xen leaves for a PV guest through this, with interrupts off.
 exits='.symbol == "restore_all_guest"'
-must xenoprof record -o timer.data -e timer -- workload hypercalls 3
-to_json timer.data
-holds 'counters see code that runs with interrupts off' two.json "total($exits) >= 10"
+for event in cycles timer; do
+	must xenoprof record -o $event.data -e $event -F 2000 -- workload hypercalls 4
+	to_json $event.data
+done
+holds 'counters see code that runs with interrupts off' cycles.json "total($exits) >= 10"
 holds 'which the timer cannot' timer.json "total(.mode == \"xen\") > 500 and total($exits) == 0"
 
 refuses 'a period of 1 is refused' 'period of 1 .* is refused; choose one from 500' xenoprof record -e cycles:period=1 --duration 1
