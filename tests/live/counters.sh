@@ -9,12 +9,12 @@ shows 'the self-test passes on both CPUs' '^CPU 1 +ok' xenoprof doctor --self-te
 shows 'xenoprof list has portable events' '^  branch-misses' xenoprof list
 also "and this CPU's own, from libpfm4" '^  (RETIRED_INSTRUCTIONS|UNHALTED_CORE_CYCLES)$'
 
-must xenoprof record -o split.data -F 2000 -- workload split 7
+must xenoprof record -o split.data -F 2000 -- workload split 10
 to_json split.data
 holds 'cycles are the default, and give 60/30/10' split.json '.events[0].name == "cycles" and total(in_split) >= 5000 and splits and adds_up'
 holds '-F finds the period, where a cycle is 1 ns' split.json '.events[0].period | near(500000; 100000)'
 
-must xenoprof record -o two.data -e cycles:u:period=1000000 -e cycles:kx:period=500000 -- sh -c 'workload split 1; workload hypercalls 2'
+must xenoprof record -o two.data -e cycles:u:period=1000000 -e cycles:kx:period=500000 -- sh -c 'workload split 2; workload hypercalls 2'
 to_json two.data
 holds 'two counters both count' two.json 'all(.events[]; .busy > 300) and (.events | length) == 2 and adds_up'
 holds "the user filter leaves out a PV kernel, though it runs in ring 3" two.json 'total(.event == "cycles:u" and .mode != "user") == 0 and .filtered > 0'

@@ -9,7 +9,7 @@
 
 shows 'the self-test passes' '^CPU 1 +ok' xenoprof doctor --self-test
 grep Counters "$LAST"
-must xenoprof record -o split.data -F 2000 -e cycles -e cycles:u -- workload split 3
+must xenoprof record -o split.data -F 2000 -e cycles -e cycles:u -- workload split 5
 to_json split.data
 holds 'two counters give 60/30/10' split.json 'all(.events[]; .busy > 2000) and splits and adds_up'
 

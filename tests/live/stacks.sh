@@ -6,9 +6,9 @@
 . /usr/local/bin/dom0.sh
 
 must opcontrol --start --callgraph=64 --xen="$XEN_SYMS"
-workload callers 4
+workload callers 6
 workload hypercalls 3
-workload bad-frames 1
+workload bad-frames 3
 must opcontrol --shutdown
 cp "$SESSION"/samples/current/*.data dom0.data
 stacks_json dom0
