@@ -33,15 +33,19 @@ static size_t printable_length(const unsigned char *text)
 
 void xp_put_safe(struct xp_buffer *buffer, const char *text, const char *also)
 {
+	const char *listed = text + strcspn(text, also);
+
 	while (*text) {
 		size_t plain = 0;
 
-		while (text[plain] >= ' ' && text[plain] <= '~' && (!*also || !strchr(also, text[plain])))
+		if (listed < text)
+			listed = text + strcspn(text, also);
+		while (text + plain < listed && text[plain] >= ' ' && text[plain] <= '~')
 			plain++;
 
-		const size_t length = plain		    ? plain
-				      : strchr(also, *text) ? 0
-							    : printable_length((const unsigned char *)text);
+		const size_t length = plain	       ? plain
+				      : text == listed ? 0
+						       : printable_length((const unsigned char *)text);
 
 		if (length)
 			xp_put(buffer, text, length);
