@@ -51,7 +51,7 @@ static void map(uint64_t time, uint64_t pid, const char *path)
 static const char *file_at(uint32_t pid, uint64_t time)
 {
 	struct xp_span span = XP_ALWAYS;
-	const struct xp_mapping *mapping = xp_process_mapping(&processes, pid, time, 0x1800, &span);
+	const struct xp_mapping *mapping = xp_process_mapping(&processes, pid, time, 0x1800, &span, NULL);
 
 	assert_true(span.from <= time && time <= span.last);
 	return mapping ? xp_file_path(&processes, mapping->file) : "(none)";
@@ -78,12 +78,37 @@ TEST(a_process_has_the_mappings_of_its_time)
 	xp_processes_free(&processes);
 }
 
+TEST(an_answer_about_a_mapping_holds_for_all_the_addresses_around)
+{
+	enum { SPACE = 64 };
+	unsigned short seed[3] = {1};
+
+	for (uint64_t time = 0; time < 200; time++) {
+		const uint64_t start = nrand48(seed) % SPACE, end = start + 1 + nrand48(seed) % (SPACE / 4);
+
+		assert_true(xp_processes_apply(&processes, &(struct xp_fact){.kind = XP_FACT_MAPPING,
+									     .mapping = {time, 1, start, end, 0},
+									     .texts = {"/file", ""}}));
+		for (uint64_t address = 0; address < SPACE; address++) {
+			struct xp_span span = XP_ALWAYS, around = XP_ALWAYS;
+			const struct xp_mapping *found =
+				xp_process_mapping(&processes, 1, time, address, &span, &around);
+
+			if (address >= start && address < end)
+				assert_true(around.from == start && around.last == end - 1);
+			for (uint64_t other = around.from; other <= MIN(around.last, SPACE); other++)
+				assert_ptr_equal(xp_process_mapping(&processes, 1, time, other, &span, NULL), found);
+		}
+	}
+	xp_processes_free(&processes);
+}
+
 TEST(controls_and_bad_utf8_are_escaped)
 {
 	struct xp_buffer text = {0};
 
-	xp_put_safe(&text, "a\x1b[2J\n;\xff\xc2\x9b\xc3\xa9", ";");
-	assert_string_equal(xp_buffer_text(&text), "a\\x1b[2J\\x0a\\x3b\\xff\\xc2\\x9b\xc3\xa9");
+	xp_put_safe(&text, "a\x1b[2J\n;\xff\xc2\x9b\xc3\xa9;;b;", ";");
+	assert_string_equal(xp_buffer_text(&text), "a\\x1b[2J\\x0a\\x3b\\xff\\xc2\\x9b\xc3\xa9\\x3b\\x3bb\\x3b");
 	xp_buffer_free(&text);
 }
 
@@ -92,6 +117,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_function_ends_where_anything_else_begins),
 		cmocka_unit_test(a_process_has_the_mappings_of_its_time),
+		cmocka_unit_test(an_answer_about_a_mapping_holds_for_all_the_addresses_around),
 		cmocka_unit_test(controls_and_bad_utf8_are_escaped),
 	};
 

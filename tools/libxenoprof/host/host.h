@@ -6,7 +6,7 @@
 #include "recording/recording.h"
 #include "symbols/symbols.h"
 
-/* The times for which an answer holds. A lookup only ever narrows it. */
+/* The times, or addresses, for which an answer holds. A lookup only ever narrows it. */
 struct xp_span {
 	uint64_t from, last;
 };
@@ -45,8 +45,9 @@ bool xp_processes_apply(struct xp_processes *processes, const struct xp_fact *fa
 /* These give NULL or XP_NONE where nothing is known. */
 const char *xp_process_name(const struct xp_processes *processes, uint32_t pid, uint64_t time, struct xp_span *span);
 uint32_t xp_process_program(const struct xp_processes *processes, uint32_t pid, uint64_t time, struct xp_span *span);
+/* Unless it is NULL, around is narrowed to addresses that have the same answer. */
 const struct xp_mapping *xp_process_mapping(const struct xp_processes *processes, uint32_t pid, uint64_t time,
-					    uint64_t address, struct xp_span *span);
+					    uint64_t address, struct xp_span *span, struct xp_span *around);
 void xp_processes_free(struct xp_processes *processes);
 
 static inline const char *xp_file_path(const struct xp_processes *processes, uint32_t file)

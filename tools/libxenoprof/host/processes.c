@@ -182,13 +182,20 @@ uint32_t xp_process_program(const struct xp_processes *processes, uint32_t pid, 
 }
 
 const struct xp_mapping *xp_process_mapping(const struct xp_processes *processes, uint32_t pid, uint64_t time,
-					    uint64_t address, struct xp_span *span)
+					    uint64_t address, struct xp_span *span, struct xp_span *around)
 {
 	struct walk walk = begin_walk(processes, pid, time, span);
 
-	for (const struct change *change; (change = step_back(&walk));)
-		if (change->kind == MAPPED && address >= change->mapping.start && address < change->mapping.end)
+	for (const struct change *change; (change = step_back(&walk));) {
+		if (change->kind != MAPPED)
+			continue;
+		if (around) {
+			xp_span_split(around, address, change->mapping.start);
+			xp_span_split(around, address, change->mapping.end);
+		}
+		if (address >= change->mapping.start && address < change->mapping.end)
 			return &change->mapping;
+	}
 	return NULL;
 }
 

@@ -130,7 +130,7 @@ static const struct xp_mapping *find_mapping(struct xp_resolver *resolver, const
 	const struct xp_host *host = resolver->host;
 
 	if (site->flags & XP_HAS_TASK)
-		return xp_process_mapping(&host->processes, site->pid, time, address, span);
+		return xp_process_mapping(&host->processes, site->pid, time, address, span, NULL);
 
 	const struct xp_sighting *seen =
 		address ? xp_sighting_at(&host->sightings, &host->processes, site, address, time, span) : NULL;

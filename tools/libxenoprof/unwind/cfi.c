@@ -12,6 +12,7 @@
 enum { DWARF_FP = 6, DWARF_SP = 7, DWARF_RETURN = 16 };
 /* Beyond this many, the cached rules are worked out afresh. */
 enum { MAX_RULES = 1 << 20 };
+enum { RECENT_BITS = 13 };
 
 struct file {
 	bool tried;
@@ -34,6 +35,12 @@ union rule {
 struct xp_cfi {
 	XP_VECTOR(struct file) files; /* by the host's file number */
 	struct xp_interner rules;     /* by file and offset */
+
+	/* The reader wakes with cold caches. Here a rule costs one miss, and in the interner three. */
+	struct recent_rule {
+		uint32_t file, offset; /* the file's number + 1 */
+		union rule rule;
+	} recent[1 << RECENT_BITS];
 };
 
 const void *xp_own_vdso(size_t *size)
@@ -158,11 +165,23 @@ static union rule find_rule(struct xp_cfi *cfi, const struct xp_processes *proce
 	return (union rule){.packed = cfi->rules.entries.items[index].value};
 }
 
+static union rule recall_rule(struct xp_cfi *cfi, const struct xp_processes *processes, uint32_t file, uint64_t offset)
+{
+	struct recent_rule *recent =
+		&cfi->recent[(offset ^ (uint64_t)file << 32) * XP_HASH_FACTOR >> (64 - RECENT_BITS)];
+
+	if (offset > UINT32_MAX)
+		return find_rule(cfi, processes, file, offset);
+	if (recent->file != file + 1 || recent->offset != offset)
+		*recent = (struct recent_rule){file + 1, (uint32_t)offset, find_rule(cfi, processes, file, offset)};
+	return recent->rule;
+}
+
 enum xp_step xp_cfi_step(struct xp_cfi *cfi, const struct xp_processes *processes, const struct xp_mapping *mapping,
 			 const struct xp_windows *windows, struct xp_registers *registers)
 {
 	const union rule rule =
-		find_rule(cfi, processes, mapping->file, xp_call_site(registers) - mapping->start + mapping->offset);
+		recall_rule(cfi, processes, mapping->file, xp_call_site(registers) - mapping->start + mapping->offset);
 	const uint64_t frame = (rule.frame_from_fp ? registers->fp : registers->sp) + (uint64_t)rule.frame_offset;
 	const uint64_t saved_fp = frame + (uint64_t)(int64_t)rule.fp_offset;
 	struct xp_registers caller = {.sp = frame, .fp = registers->fp};

@@ -30,6 +30,8 @@ struct walk {
 	uint64_t time;
 	struct xp_windows windows;
 	struct xp_registers registers;
+	const struct xp_mapping *mapping; /* the last one found, since most callers lie in the same */
+	struct xp_span mapped;		  /* the addresses that it stands for */
 };
 
 bool xp_read_word(const struct xp_windows *windows, uint64_t address, uint64_t *word)
@@ -130,12 +132,17 @@ static enum xp_step kernel_step(struct walk *walk)
 												       : XP_STEP_STUCK;
 }
 
-static const struct xp_mapping *mapping_at(const struct walk *walk)
+static const struct xp_mapping *mapping_at(struct walk *walk)
 {
+	const uint64_t address = xp_call_site(&walk->registers);
 	struct xp_span unused = XP_ALWAYS;
 
-	return xp_process_mapping(&walk->unwinder->output->host.processes, walk->site->pid, walk->time,
-				  xp_call_site(&walk->registers), &unused);
+	if (!walk->mapping || address < walk->mapped.from || address > walk->mapped.last) {
+		walk->mapped = XP_ALWAYS;
+		walk->mapping = xp_process_mapping(&walk->unwinder->output->host.processes, walk->site->pid, walk->time,
+						   address, &unused, &walk->mapped);
+	}
+	return walk->mapping;
 }
 
 /* A return address must be in mapped code or, where the mappings are not known, at least not in the stack. */
@@ -199,7 +206,7 @@ static bool walk_guest(struct walk *walk, const struct xenoprof_guest_state *sta
 void xp_unwind_from(struct xp_unwinder *unwinder, const struct xp_registers *registers,
 		    const struct xp_windows *windows, uint64_t time, struct xp_site *site)
 {
-	struct walk walk = {unwinder, site, time, *windows, *registers};
+	struct walk walk = {unwinder, site, time, *windows, .registers = *registers};
 
 	if (!walk_out(&walk, xp_frame_layer(site, site->nr_frames - 1U)))
 		site->flags |= XP_STACK_CUT;
@@ -209,11 +216,8 @@ void xp_unwind(struct xp_unwinder *unwinder, const struct xenoprof_sample *raw, 
 {
 	const uint64_t *frames = (const uint64_t *)(raw + 1);
 	const struct xenoprof_guest_state *state = (const void *)(frames + raw->nr_frames);
-	struct walk walk = {unwinder,
-			    site,
-			    raw->time,
-			    {.first = (const uint8_t *)(state + 1), .end = (const uint8_t *)raw + raw->record.size},
-			    {0}};
+	struct walk walk = {unwinder, site, raw->time,
+			    .windows = {(const uint8_t *)(state + 1), .end = (const uint8_t *)raw + raw->record.size}};
 	const bool has_guest = (raw->flags & XENOPROF_SAMPLE_GUEST) && walk.windows.first <= walk.windows.end;
 	bool whole = true;
 
