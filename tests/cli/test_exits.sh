@@ -29,6 +29,11 @@ holds 'nor across damage' damaged.json '.unmatched == 1 and (.rows | map([.count
 exits moving
 holds 'time off the CPU is kept apart' moving.json '.rows[0] | .reason == "HLT" and .total_ns == 15000 and .descheduled_ns == 1100000'
 holds 'as blocked and stolen time' moving.json '.vcpus[0] | .blocked_ns == 900000 and .runnable_ns == 200000'
+exits untimed
+holds 'a trace that begins with no time counts from its first one' untimed.json \
+	'.duration_ns == 100000 and (.vcpus | map([.domain, .running_ns, .runnable_ns, .blocked_ns]) | sort) == [[1, 40000, 60000, 0], [2, 70000, 0, 30000]]'
+exits untimed-exit
+holds 'and an exit before that is not timed' untimed-exit.json '.unmatched == 1 and .rows == []'
 
 exits detailed
 holds 'an unknown code keeps its number' detailed.json 'any(.rows[]; .reason | test("999|0x3e7"))'

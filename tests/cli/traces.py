@@ -70,9 +70,21 @@ def damaged():
             + window(0, enter(303), record(0x21002, 400, 1 << 16), leave(500, AMD_CPUID), enter(507)))
 
 
+def untimed():
+    """Tracing begins inside an exit and a multicall, whose details carry no time."""
+    return (window(0, record(0x82012, None, 17), enter(0), change(40, 1, RUNNING, RUNNABLE),
+                   change(100, 1, RUNNABLE, RUNNING))
+            + window(1, record(0x20200e, None, 1), change(70, 2, RUNNING, BLOCKED)))
+
+
+def untimed_exit():
+    return window(0, leave(None, AMD_CPUID), enter(3), record(0x21002, 9, 1 << 16))
+
+
 TRACES = {
     "simple": simple, "intel": lambda: simple(10), "recent": lambda: simple(AMD_CPUID, 0x81103), "lossy": lossy,
-    "moving": moving, "detailed": detailed, "spread": spread, "damaged": damaged,
+    "moving": moving, "detailed": detailed, "spread": spread, "damaged": damaged, "untimed": untimed,
+    "untimed-exit": untimed_exit,
     "idle": lambda: window(0, change(0, 0, RUNNABLE, RUNNING), change(9, 0, RUNNING, BLOCKED)),
 }
 

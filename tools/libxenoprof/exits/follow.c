@@ -70,10 +70,12 @@ static void end_state(const struct follower *follower, struct xp_traced_vcpu *vc
 		      uint64_t time)
 {
 	const bool seen_whole = vcpu->since >= follower->gaps_until || vcpu->state == XP_RUNNING;
+	/* A trace can begin with records that carry no time. */
+	const uint64_t since = MAX(vcpu->since, follower->totals->first_time);
 
 	if (state < XP_OFFLINE && (vcpu->state == state || vcpu->state == XP_STATE_UNKNOWN) && seen_whole &&
-	    time > vcpu->since)
-		vcpu->times[state] += time - vcpu->since;
+	    time > since)
+		vcpu->times[state] += time - since;
 }
 
 static bool change_state(struct follower *follower, const struct xp_trace_record *record)
@@ -170,8 +172,8 @@ static inline bool enter(struct follower *follower, struct xp_traced_vcpu *vcpu,
 {
 	const uint64_t whole = record->time - vcpu->exited_at;
 
-	if (record->time < vcpu->exited_at || vcpu->exit.descheduled > whole || vcpu->cpu != record->cpu ||
-	    (vcpu->has_left_cpu && vcpu->exited_at < follower->gaps_until))
+	if (!vcpu->exited_at || record->time < vcpu->exited_at || vcpu->exit.descheduled > whole ||
+	    vcpu->cpu != record->cpu || (vcpu->has_left_cpu && vcpu->exited_at < follower->gaps_until))
 		drop_exit(follower, vcpu);
 	if (!vcpu->in_exit)
 		return true;
