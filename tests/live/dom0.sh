@@ -48,6 +48,18 @@ spins_in_user_mode() {
 		'total(.mode == "user") as $user | $user > 100 and $user > 2 * ([.rows[] | select(.mode == "xen") | .samples] | max // 0)'
 }
 
+# both_spin_on_one_cpu RECORD_OPTION...: the guests pv and pvh, with dom0 out of their way.
+# pvh is judged while it is alone. With a small share of an emulated CPU, it does little but serve its overdue ticks.
+both_spin_on_one_cpu() {
+	must xl vcpu-pin 0 all 0
+	must xl vcpu-pin pv all 1
+	must xl vcpu-pin pvh all 1
+	in_background pvh 'workload split 600'
+	must xenoprof record -o alone.data "$@"
+	spins_in_user_mode PVH alone.data "$(xl domid pvh)"
+	in_background pv 'workload split 600'
+}
+
 # agrees_with_kallsyms GUEST ID: in looked.data, each kernel sample has the name that the guest's own list gives.
 agrees_with_kallsyms() {
 	guest-run "$1" "grep -i ' [tw] ' /proc/kallsyms | gzip -1" >"/tmp/$1.gz"

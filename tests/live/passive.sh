@@ -45,12 +45,7 @@ holds 'a PVH kernel at a random address has the right names' kaslr.json 'first(.
 holds 'Xen has names with no file given' kaslr.json 'total(.symbol == "svm_vmexit_handler" or .symbol == "_spin_unlock_irq") > 0'
 end_work pvh
 
-# Two spinning guests on one CPU, and dom0 out of their way.
-xl vcpu-pin 0 all 0
-for guest in pv pvh; do
-	xl vcpu-pin $guest all 1
-	in_background $guest 'workload split 600'
-done
+both_spin_on_one_cpu --duration 3
 must xl sched-credit2 -d pv -w 768
 must xl sched-credit2 -d pvh -w 256
 fresh_session
@@ -64,7 +59,6 @@ session_json weights
 holds "guests weighted 3:1 get the shares that Xen's accounting gives them" weights.json \
 	"(100 * $pv_ns / ($pv_ns + $pvh_ns)) as \$xen | (\$xen | near(75; 10)) and (share(.domain == 1; .domain > 0) | near(\$xen; 3))"
 spins_in_user_mode PV "$SESSION" 1
-spins_in_user_mode PVH "$SESSION" 2
 
 xl pause pv
 must xenoprof record -o paused.data --duration 1 --domains 0,pv

@@ -22,11 +22,7 @@ must xenoprof record -o idle.data --duration 2 -F 200
 to_json idle.data
 holds 'blocked guests are not charged' idle.json '.source == "poll" and total(.domain > 0) < 20'
 
-xl vcpu-pin 0 all 0
-for guest in pv pvh; do
-	xl vcpu-pin $guest all 1
-	in_background $guest 'workload split 600'
-done
+both_spin_on_one_cpu --duration 3 -F 200
 must xl sched-credit2 -d pv -w 768
 times="raw-caller cpu-time $pv; raw-caller cpu-time $pvh"
 must xenoprof record -o both.data -F 100 -- sh -c "{ $times; workload callers 12 >&2; $times; } >times"
@@ -34,7 +30,6 @@ to_json both.data
 holds "guests get the shares that Xen's accounting gives them" both.json \
 	"adds_up and (share(.domain == $pv; .domain > 0) | near($(jq -s '100 * (.[2] - .[0]) / (.[2] - .[0] + .[3] - .[1])' times); 2))"
 spins_in_user_mode PV both.data "$pv"
-spins_in_user_mode PVH both.data "$pvh"
 holds 'dom0 is in the same recording' both.json 'total(.domain == 0 and .process == "workload" and .symbol == "callee") > 500'
 holds 'the report says what it cannot see, and how long guests were held' both.json 'notes("own functions cannot be seen") and notes("held for at most") and .held_ns > 0'
 
