@@ -45,7 +45,7 @@ spins_in_user_mode() {
 	check "$1: each sample's mode agrees with its address" modes_agree "$2" "$3"
 	to_json "$2" --domain "$3" -o spinning.json
 	holds "$1: its spinning is not filed where Xen takes the interrupt" spinning.json \
-		'total(.mode == "user") as $user | $user > 100 and $user > 2 * ([.rows[] | select(.mode == "xen") | .samples] | max // 0)'
+		'total(.mode == "user") as $user | $user > 300 and $user > 2 * ([.rows[] | select(.mode == "xen") | .samples] | max // 0)'
 }
 
 # both_spin_on_one_cpu RECORD_OPTION...: the guests pv and pvh, with dom0 out of their way.

@@ -22,7 +22,7 @@ must xenoprof record -o idle.data --duration 2 -F 200
 to_json idle.data
 holds 'blocked guests are not charged' idle.json '.source == "poll" and total(.domain > 0) < 20'
 
-both_spin_on_one_cpu --duration 3 -F 200
+both_spin_on_one_cpu --duration 8 -F 200
 must xl sched-credit2 -d pv -w 768
 times="raw-caller cpu-time $pv; raw-caller cpu-time $pvh"
 must xenoprof record -o both.data -F 100 -- sh -c "{ $times; workload callers 12 >&2; $times; } >times"
