@@ -49,7 +49,7 @@ spins_in_user_mode() {
 }
 
 # both_spin_on_one_cpu RECORD_OPTION...: the guests pv and pvh, with dom0 out of their way.
-# pvh is judged while it is alone. With a small share of an emulated CPU, it does little but serve its overdue ticks.
+# pvh is judged while it is alone. With a small share of an emulated CPU, its overdue ticks can take most of it.
 both_spin_on_one_cpu() {
 	must xl vcpu-pin 0 all 0
 	must xl vcpu-pin pv all 1

@@ -25,7 +25,7 @@ reader=$(grep -s -l "^PPid:.$(daemon_pid)\$" /proc/[0-9]*/status | cut -d/ -f3)
 shows 'the reader is nobody' '^Uid:.65534.65534.65534' cat "/proc/$reader/status"
 also 'under a filter of system calls' '^Seccomp:.2'
 check 'with one descriptor' [ "$(ls "/proc/$reader/fd")" = 0 ]
-must guest-start kpti pvh "cmdline = 'console=hvc0 quiet mitigations=auto pti=on'"
+must guest-start kpti pvh "cmdline = '$(cat /boot/guest/pvh.args) mitigations=auto pti=on'"
 shows 'a guest has KPTI' 'page tables isolation: enabled' guest-run kpti dmesg
 has_names() {
 	sleep 2
