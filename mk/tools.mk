@@ -8,7 +8,7 @@ XP_CPPFLAGS := -D_GNU_SOURCE -Itools/libxenoprof/include -Itools/libxenoprof -It
 	-Ixen/include/public -Ilinux-dom0/drivers/xenoprof \
 	-DXP_PAGE_DIRECTORY='"$(PAGE)"' -DXP_XENCTRL_LIBRARY='"libxenctrl.so.$(XEN_RELEASE)"'
 XP_CFLAGS := -std=gnu17 $(WARNINGS) $(XP_CPPFLAGS)
-XP_LIBS := -lbfd -ldw -lelf -lzstd -lz -llzma -llz4 -ljson-c -lpfm -lbpf -lxenstore -lxenforeignmemory -lm
+XP_LIBS := -lbfd -ldw -lelf -lzstd -lz -llzma -llz4 -ljson-c -lbpf -lxenstore -lxenforeignmemory -lm
 CLI_LIBS := -lpopt -lncursesw -ltinfo
 
 LIB_SOURCES := $(wildcard tools/libxenoprof/*/*.c)

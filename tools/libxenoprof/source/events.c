@@ -6,10 +6,10 @@
  */
 #include <ctype.h>
 #include <inttypes.h>
-#include <perfmon/pfmlib.h>
 #include <strings.h>
 
 #include "source/events.h"
+#include "source/pfm.h"
 
 #define USER (1U << XENOPROF_MODE_USER)
 #define KERNEL (1U << XENOPROF_MODE_KERNEL)
@@ -63,26 +63,10 @@ static const struct portable_event *find_portable(const char *name)
 
 static bool encode_with_libpfm(const char *name, uint64_t *code, struct xp_error *error)
 {
-	pfm_pmu_encode_arg_t encoding = {.size = sizeof(encoding)};
-	pfm_event_info_t event = {.size = sizeof(event)};
-	pfm_pmu_info_t pmu = {.size = sizeof(pmu)};
-	int result = pfm_initialize();
-
-	if (result == PFM_SUCCESS)
-		result = pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &encoding);
-	if (result != PFM_SUCCESS)
-		return xp_fail(error, "unknown event '%s' (%s). 'xenoprof list' shows this CPU's events.", name,
-			       pfm_strerror(result));
-
-	const bool core = !pfm_get_event_info(encoding.idx, PFM_OS_NONE, &event) &&
-			  !pfm_get_pmu_info(event.pmu, &pmu) && pmu.type == PFM_PMU_TYPE_CORE;
-
-	*code = encoding.codes[0] & ~CONTROL_BITS;
-	free(encoding.codes);
-	return (core && encoding.count == 1) ||
-	       xp_fail(error,
-		       "the event '%s' needs more than a core counter, which is all that Xen drives; choose another",
-		       name);
+	if (!xp_pfm_encode(name, code, error))
+		return false;
+	*code &= ~CONTROL_BITS;
+	return true;
 }
 
 /* The parts of an event's text, with those for libpfm4 joined up again in name. */
@@ -228,28 +212,9 @@ void xp_name_ia64_event(struct xenoprof_event *event)
 			event->modes & XEN ? "x" : "");
 }
 
-static void write_pmu_events(const pfm_pmu_info_t *pmu, FILE *out)
-{
-	fprintf(out, "\nEvents of %s, from libpfm4:\n", pmu->desc);
-	for (int index = pmu->first_event; index >= 0; index = pfm_get_event_next(index)) {
-		pfm_event_info_t event = {.size = sizeof(event)};
-
-		if (pfm_get_event_info(index, PFM_OS_NONE, &event))
-			continue;
-		fprintf(out, "  %s\n      %s\n", event.name, event.desc);
-		for (int i = 0; i < event.nattrs; i++) {
-			pfm_event_attr_info_t mask = {.size = sizeof(mask)};
-
-			if (!pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) && mask.type == PFM_ATTR_UMASK)
-				fprintf(out, "      :%s (0x%02x) %s\n", mask.name, (unsigned int)mask.code, mask.desc);
-		}
-	}
-}
-
 void xp_write_event_list(FILE *out)
 {
 	const struct xp_cpu cpu = xp_this_cpu();
-	bool known = false;
 
 	fprintf(out,
 		"CPU: %s\n\n"
@@ -261,15 +226,5 @@ void xp_write_event_list(FILE *out)
 		if (portable_code(&portable_events[i], &cpu))
 			fprintf(out, "  %-18s%s\n", portable_events[i].name, portable_events[i].meaning);
 	fprintf(out, "  %-18s%s\n", "rHEX", "a raw event-select code, such as r412e");
-
-	for (int id = PFM_PMU_NONE; id < PFM_PMU_MAX && pfm_initialize() == PFM_SUCCESS; id++) {
-		pfm_pmu_info_t pmu = {.size = sizeof(pmu)};
-
-		if (!pfm_get_pmu_info((pfm_pmu_t)id, &pmu) && pmu.is_present && pmu.type == PFM_PMU_TYPE_CORE) {
-			write_pmu_events(&pmu, out);
-			known = true;
-		}
-	}
-	if (!known)
-		fputs("\nlibpfm4 does not know this CPU, so other events need their raw codes.\n", out);
+	xp_pfm_write_events(out);
 }
