@@ -18,7 +18,7 @@ guest-run pv-forks 'while :; do /bin/true; done >/dev/null 2>&1 &'
 guest-run pvh-random 'dd if=/dev/urandom of=/dev/null bs=256k >/dev/null 2>&1 &'
 
 # No symbol file is given. The guests have the programs that dom0 has, so its root stands for theirs.
-set -- xenoprof record --guest-stacks --introspect --guest-root pvh-random=/ --exits -F 500 --duration 6 -- compress /boot/vmlinux
+set -- xenoprof record --guest-stacks --introspect --guest-root pvh-random=/ --exits -F 250 --duration 12 -- compress /bin/busybox
 echo "== $*"
 "$@" 2>record.log
 xl pause pv-forks
