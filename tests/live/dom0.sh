@@ -6,6 +6,11 @@ cd "$OUT" || exit
 
 SESSION=/var/lib/oprofile
 
+# Under emulation, jq 1.6 takes over a second to start.
+jq() {
+	gojq "$@"
+}
+
 # in_background GUEST LINE
 in_background() {
 	must guest-run "$1" "($2) >/dev/null 2>&1 </dev/null &"
