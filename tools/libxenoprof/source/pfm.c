@@ -6,10 +6,17 @@
 #include "source/pfm.h"
 
 #define LIBRARY "libpfm.so.4"
-#define CALLS(X) \
-	X(initialize) \
-	X(strerror) X(get_os_event_encoding) X(get_event_info) X(get_event_attr_info) X(get_event_next) \
-		X(get_pmu_info)
+
+/* clang-format off */
+#define CALLS(each) \
+	each(initialize) \
+	each(strerror) \
+	each(get_os_event_encoding) \
+	each(get_event_info) \
+	each(get_event_attr_info) \
+	each(get_event_next) \
+	each(get_pmu_info)
+/* clang-format on */
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define DECLARE(name) __typeof__(pfm_##name) *name;
