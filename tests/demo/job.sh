@@ -10,7 +10,7 @@ wait $!
 
 cat <<'TEXT'
 == Giving each domain its own work:
-     dom0        compresses a file with zstd, and so runs mostly in user mode
+     dom0        compresses a file with zstd, mostly in user mode; it also runs the recorder
      pv-forks    starts programs in a loop; Xen must check each new page table of a PV guest
      pvh-random  reads /dev/urandom, and so runs mostly in its kernel
 TEXT

@@ -3,9 +3,12 @@
 . "$(dirname "$0")/../cli/setup.sh"
 
 shows 'make demo prints a table of the domains' '^[12] pvh-random +[0-9]+ ' make -s -C "$TOP" demo
-holds 'each does its own kind of work' "$BUILD/demo/report.json" \
+holds 'each guest does its own kind of work' "$BUILD/demo/report.json" \
 	'def of($name): .domains[] | select(.name == $name);
-	(of("Domain-0") | .user > .kernel) and (of("pv-forks") | .xen > .user) and (of("pvh-random") | .kernel > .user + .xen) and adds_up'
+	(of("pv-forks") | .xen > .user) and (of("pvh-random") | .kernel > .user + .xen) and adds_up'
+to_json "$BUILD/demo/archive" --domain 0
+holds "and so does dom0's program" archive.json \
+	'total(.process == "compress" and .mode == "user") > total(.process == "compress" and .mode == "kernel")'
 holds 'with names in Xen, a kernel and a program' "$BUILD/demo/report.json" \
 	'[.rows[:15][] | select(.symbol) | .image] | unique | index("xen") and index("vmlinux") and index("compress")'
 check "the archive's report is the one that dom0 printed" \
