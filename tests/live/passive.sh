@@ -4,7 +4,8 @@
 # shellcheck source=tests/live/dom0.sh
 . /usr/local/bin/dom0.sh
 
-must guest-start pv pv
+# With the slow tick of a PVH guest. A tick in step with "workload periodic" takes its time from one half of it.
+must guest-start pv pv "cmdline = '$(cat /boot/guest/pvh.args)'"
 in_background pv 'workload kernel 600'
 must opcontrol --start-daemon --xen="$XEN_SYMS" --vmlinux="$VMLINUX" --active-domains=0 --passive-domains=1 --passive-images="$GUEST_VMLINUX"
 shows 'opcontrol --start says so' '^Profiler running' opcontrol --start
@@ -69,7 +70,7 @@ must xl destroy pvh
 xl unpause pv
 end_work pv
 
-# The guest's clock is Xen's, and both its program and its tick repeat at multiples of our period.
+# The guest's clock is Xen's, and its program repeats at a multiple of our period.
 in_background pv 'workload periodic 600'
 must xenoprof record -o periodic.data --duration 5 -F 1000
 where=$(workload where)

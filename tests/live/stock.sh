@@ -35,7 +35,7 @@ holds 'the report says what it cannot see, and how long guests were held' both.j
 
 must xl pause pv
 must xl vcpu-pin pvh all 0
-must xenoprof record -o shared.data --duration 2 -F 200
+must xenoprof record -o shared.data --duration 8 -F 200
 must xl unpause pv
 end_work pv
 to_json shared.data
