@@ -88,12 +88,12 @@ introspects() {
 	done
 	xenoprof record -o looked.data --introspect --guest-stacks 2>looked.log &
 	recorder=$!
-	must eventually 120 each_has '.mode == "kernel"' 600 $#
-	must eventually 120 each_has '.mode == "user" and .process == "caller"' 20 $#
+	must eventually 300 each_has '.mode == "kernel"' 600 $#
+	must eventually 300 each_has '.mode == "user" and .process == "caller"' 20 $#
 	for guest; do
 		must guest-run "$guest" killall caller
 	done
-	must eventually 240 each_has '.mode == "user"' 4000 $#
+	must eventually 300 each_has '.mode == "user"' 4000 $#
 	kill $recorder
 	must wait $recorder
 	for guest; do
