@@ -26,6 +26,8 @@ exits lossy
 holds 'nothing is timed across lost records' lossy.json '.unmatched >= 1 and all(.rows[]; .count == 1 and .max_ns == 7000) and notes("lost")'
 exits damaged
 holds 'nor across damage' damaged.json '.unmatched == 1 and (.rows | map([.count, .max_ns])) == [[1, 7000]] and notes("36 bytes")'
+exits bad-stamp
+holds 'nor to an impossible time' bad-stamp.json '.unmatched == 1 and (.rows | map([.reason, .total_ns, .time_percent])) == [["CPUID", 7000, 100]]'
 exits moving
 holds 'time off the CPU is kept apart' moving.json '.rows[0] | .reason == "HLT" and .total_ns == 15000 and .descheduled_ns == 1100000'
 holds 'as blocked and stolen time' moving.json '.vcpus[0] | .blocked_ns == 900000 and .runnable_ns == 200000'

@@ -70,6 +70,12 @@ def damaged():
             + window(0, enter(303), record(0x21002, 400, 1 << 16), leave(500, AMD_CPUID), enter(507)))
 
 
+def bad_stamp():
+    """The last entry's time stamp has its top bit set."""
+    return window(0, change(0, 1, RUNNABLE, RUNNING), leave(100, AMD_CPUID), enter(107), leave(500, AMD_HLT),
+                  enter(2**63 // 1000))
+
+
 def untimed():
     """Tracing begins inside an exit and a multicall, whose details carry no time."""
     return (window(0, record(0x82012, None, 17), enter(0), change(40, 1, RUNNING, RUNNABLE),
@@ -84,7 +90,7 @@ def untimed_exit():
 TRACES = {
     "simple": simple, "intel": lambda: simple(10), "recent": lambda: simple(AMD_CPUID, 0x81103), "lossy": lossy,
     "moving": moving, "detailed": detailed, "spread": spread, "damaged": damaged, "untimed": untimed,
-    "untimed-exit": untimed_exit,
+    "untimed-exit": untimed_exit, "bad-stamp": bad_stamp,
     "idle": lambda: window(0, change(0, 0, RUNNABLE, RUNNING), change(9, 0, RUNNING, BLOCKED)),
 }
 

@@ -190,6 +190,15 @@ TEST(forged_contents_are_reported_without_harm)
 	fclose(out);
 }
 
+static void a_share_of_any_size_is_written_as_its_number(void **state)
+{
+	char text[32];
+
+	(void)state;
+	assert_string_equal(xp_format_real(text, -12.34567), "-12.3457");
+	assert_string_equal(xp_format_real(text, xp_percent(UINT64_MAX, 1)), "1844674407370955161600");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -198,6 +207,7 @@ int main(void)
 		cmocka_unit_test(a_flipped_bit_costs_one_chunk_at_most_and_is_noticed),
 		cmocka_unit_test(a_chunk_of_an_unknown_kind_is_passed_over),
 		cmocka_unit_test(forged_contents_are_reported_without_harm),
+		cmocka_unit_test(a_share_of_any_size_is_written_as_its_number),
 	};
 
 	return cmocka_run_group_tests(tests, write_recording, remove_recording);

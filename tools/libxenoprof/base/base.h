@@ -223,6 +223,11 @@ void xp_list_free(struct xp_list *list);
 
 uint64_t xp_monotonic_ns(void);
 
+static inline uint64_t xp_saturating_sum(uint64_t a, uint64_t b)
+{
+	return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+}
+
 static inline double xp_percent(uint64_t part, uint64_t whole)
 {
 	return whole ? 100.0 * (double)part / (double)whole : 0;

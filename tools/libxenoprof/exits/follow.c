@@ -4,6 +4,9 @@
 
 enum { HYPERCALL_BITS = 0xfffff, FIRST_AMD_ONLY_CODE = 0x60, LOWEST_AMD_CODE = -16 };
 
+/* Half a day or more, in cycles. Only a damaged time stamp makes Xen's handling of an exit so long. */
+#define IMPOSSIBLE_HANDLING (UINT64_C(1) << 48)
+
 struct follower {
 	struct xp_merge *merge;
 	const struct xp_exit_visitor *visitor;
@@ -173,7 +176,8 @@ static inline bool enter(struct follower *follower, struct xp_traced_vcpu *vcpu,
 	const uint64_t whole = record->time - vcpu->exited_at;
 
 	if (!vcpu->exited_at || record->time < vcpu->exited_at || vcpu->exit.descheduled > whole ||
-	    vcpu->cpu != record->cpu || (vcpu->has_left_cpu && vcpu->exited_at < follower->gaps_until))
+	    whole - vcpu->exit.descheduled >= IMPOSSIBLE_HANDLING || vcpu->cpu != record->cpu ||
+	    (vcpu->has_left_cpu && vcpu->exited_at < follower->gaps_until))
 		drop_exit(follower, vcpu);
 	if (!vcpu->in_exit)
 		return true;

@@ -149,7 +149,7 @@ static struct xp_exit_row sum_of_domain(const struct xp_exit_rows *rows, const s
 	for (const struct xp_exit_row *row = first;
 	     row < rows->rows.items + rows->rows.count && row->of[XP_BY_DOMAIN] == first->of[XP_BY_DOMAIN]; row++) {
 		sum.count += row->count;
-		sum.handling += row->handling;
+		sum.handling = xp_saturating_sum(sum.handling, row->handling);
 	}
 	return sum;
 }

@@ -84,8 +84,8 @@ static bool add_exit(void *context, const struct xp_traced_vcpu *vcpu, const str
 	row->count++;
 	row->min = MIN(row->min, exit->handling);
 	row->max = MAX(row->max, exit->handling);
-	row->handling += exit->handling;
-	row->descheduled += exit->descheduled;
+	row->handling = xp_saturating_sum(row->handling, exit->handling);
+	row->descheduled = xp_saturating_sum(row->descheduled, exit->descheduled);
 	return xp_spread_add(&row->times, exit->handling);
 }
 

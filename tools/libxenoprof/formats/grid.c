@@ -126,6 +126,11 @@ static void write_csv_text(const char *text, FILE *out)
 
 const char *xp_format_real(char text[32], double real)
 {
+	if (fabs(real) >= 1e15) {
+		snprintf(text, 32, "%.0f", real);
+		return text;
+	}
+
 	const uint64_t fixed = (uint64_t)(fabs(real) * 1e4 + 0.5);
 
 	snprintf(text, 32, "%s%" PRIu64 ".%04u", real < 0 && fixed ? "-" : "", fixed / 10000,

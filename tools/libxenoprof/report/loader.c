@@ -296,11 +296,6 @@ static void add_host(struct loader *loader, const struct xp_reader_summary *summ
 	profile->separate = host->separate;
 }
 
-static uint64_t saturating_sum(uint64_t a, uint64_t b)
-{
-	return a + MIN(b, XP_FOREVER - a);
-}
-
 /* A chunk's header counts its idle samples, but not by event; and a hook wants their times. */
 static uint64_t wanted_domain_bits(const struct loader *loader)
 {
@@ -329,8 +324,8 @@ static bool add_samples(struct loader *loader, struct xp_reader *reader, struct 
 	if (loader->origin == XP_FOREVER)
 		loader->origin = summary->first_time;
 
-	const struct xp_chunk_filter filter = {query->from ? saturating_sum(loader->origin, query->from) : 0,
-					       saturating_sum(loader->origin, query->until),
+	const struct xp_chunk_filter filter = {query->from ? xp_saturating_sum(loader->origin, query->from) : 0,
+					       xp_saturating_sum(loader->origin, query->until),
 					       wanted_domain_bits(loader)};
 
 	memset(loader->events, 0, sizeof(loader->events));
