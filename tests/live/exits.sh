@@ -42,8 +42,9 @@ refuses 'another tracer is noticed' 'xentrace.* is using' xenoprof record -o riv
 kill $!
 wait
 xentrace -D -e 0x2af000 -T 2 trace.bin 2>/dev/null
-xenalyze --svm-mode --summary trace.bin >xenalyze.txt 2>/dev/null
-awk -v id="$pvh" '/^\|-- Domain/ { here = $3 == id } here && /^ VMEXIT_/ { sub(/VMEXIT_/, ""); printf "%s\"%s\": %d", n++ ? "," : "{", $1, $2 } END { print "}" }' xenalyze.txt >xenalyze.json
+# Until the scheduler first names a CPU's vCPU, xenalyze calls it domain 32768, which its summary leaves out.
+xenalyze --svm-mode --dump-all trace.bin 2>/dev/null | grep -E " d($pvh|32768)v[0-9]+ vmexit " | grep -o 'VMEXIT_[A-Z0-9_]*' | sort | uniq -c |
+	awk '{ sub(/VMEXIT_/, ""); printf "%s\"%s\": %d", n++ ? "," : "{", $2, $1 } END { print "}" }' >xenalyze.json
 exits_json bare -i trace.bin
 holds "counts equal xenalyze's, but for those at the ends of the trace" bare.json \
 	"$(cat xenalyze.json) as \$theirs | [.rows[] | select(.domain == $pvh)] | (map(.count) | add) > 500 and (map(.count - (\$theirs[.reason] // 0) | fabs) | add | debug) <= 2"
