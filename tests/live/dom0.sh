@@ -16,6 +16,15 @@ in_background() {
 	must guest-run "$1" "($2) >/dev/null 2>&1 </dev/null &"
 }
 
+# while_paused GUEST COMMAND...: keep it short, since a guest takes a pause of 20 s for a soft lockup.
+while_paused() {
+	paused_guest=$1
+	shift
+	must xl pause "$paused_guest"
+	must "$@"
+	must xl unpause "$paused_guest"
+}
+
 end_work() {
 	guest-run "$1" 'killall workload' >/dev/null
 }

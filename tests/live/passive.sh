@@ -61,13 +61,11 @@ holds "guests weighted 3:1 get the shares that Xen's accounting gives them" weig
 	"(100 * $pv_ns / ($pv_ns + $pvh_ns)) as \$xen | (\$xen | near(75; 10)) and (share(.domain == 1; .domain > 0) | near(\$xen; 3))"
 spins_in_user_mode PV "$SESSION" 1
 
-xl pause pv
-must xenoprof record -o paused.data --duration 1 --domains 0,pv
+while_paused pv xenoprof record -o paused.data --duration 1 --domains 0,pv
 to_json paused.data
 holds 'a paused guest has no samples' paused.json 'total(.domain == 1) == 0 and any(.domains[]; .name == "pv")'
 holds 'a domain that was not asked for is counted, without addresses' paused.json 'total(.domain == 2) > 300 and total(.domain == 2 and .image != null) == 0'
 must xl destroy pvh
-xl unpause pv
 end_work pv
 
 # The guest's clock is Xen's, and its program repeats at a multiple of our period.

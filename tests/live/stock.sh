@@ -33,13 +33,14 @@ spins_in_user_mode PV both.data "$pv"
 holds 'dom0 is in the same recording' both.json 'total(.domain == 0 and .process == "workload" and .symbol == "callee") > 500'
 holds 'the report says what it cannot see, and how long guests were held' both.json 'notes("own functions cannot be seen") and notes("held for at most") and .held_ns > 0'
 
-must xl pause pv
+while_paused pv xenoprof record -o paused.data --duration 2 -F 200
+end_work pv
+to_json paused.data
+holds 'a paused guest is not charged' paused.json "total(.domain == $pv) == 0 and total(.domain == $pvh) > 100"
+
 must xl vcpu-pin pvh all 0
 must xenoprof record -o shared.data --duration 8 -F 200
-must xl unpause pv
-end_work pv
 to_json shared.data
-holds 'a paused guest is not charged' shared.json "total(.domain == $pv) == 0"
 holds "a guest on dom0's own CPU is sampled" shared.json "total(.domain == $pvh) > 100"
 must xl vcpu-pin pvh all 1
 
