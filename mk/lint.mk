@@ -1,10 +1,11 @@
 # The linters. "make format" rewrites what lint-format would refuse.
 
-.PHONY: format lint-format lint-tidy lint-shell lint-python lint-javascript lint-sparse
+.PHONY: format lint-format lint-tidy lint-shell lint-python lint-types lint-javascript lint-sparse
 
 C_FILES := $(shell find xen linux-dom0 tools tests examples -name '*.[ch]')
 SCRIPTS := $(shell grep -r -l -E '^\#(!/bin/(ba)?sh| shellcheck shell=)' .ci scripts tests tools/completion)
-PYTHON := scripts/xen-patch $(wildcard tests/*/*.py)
+PYTHON_SOURCE := $(shell grep -r -l -E '^\#!.*python' scripts)
+PYTHON := $(PYTHON_SOURCE) $(wildcard tests/*/*.py)
 tidy = $(addprefix tidy/,$1)
 
 format:
@@ -39,6 +40,9 @@ lint-shell:
 lint-python:
 	pyflakes3 $(PYTHON)
 	pycodestyle --max-line-length=120 $(PYTHON)
+
+lint-types:
+	mypy --strict --scripts-are-modules --cache-dir=build/mypy $(PYTHON_SOURCE)
 
 # Debian's eslint finds its modules by itself only under Debian's node.
 lint-javascript:
