@@ -35,7 +35,7 @@ $(X86_TESTS): build/tests/programs/%: build/obj/x86/tests/model/x86/%.o \
 	clang $(SANITIZE) -o $@ $^ -lcmocka
 
 build/tests/programs/test_threads: $(call variant_objects,x86-threads,$(X86_SOURCES) \
-		$(addprefix tests/model/x86/,fixture.c test_threads.c) tools/libxenoprof/source/ring.c) build/lib/libxenoprof.a
+		$(addprefix tests/model/x86/,fixture.c test_threads.c) tools/libxenoprof/source/xen/ring.c) build/lib/libxenoprof.a
 	@mkdir -p $(@D)
 	clang -fsanitize=thread -o $@ $^ -lcmocka
 

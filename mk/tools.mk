@@ -1,7 +1,7 @@
 # libxenoprof and the commands.
 
 CFLAGS ?= -O2 -g
-PAGE := tools/libxenoprof/formats/page
+PAGE := tools/libxenoprof/output/page
 XEN_RELEASE := $(basename $(shell pkg-config --modversion xencontrol 2>/dev/null))
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wvla
 XP_CPPFLAGS := -D_GNU_SOURCE -Itools/libxenoprof/include -Itools/libxenoprof -Itools/common \
@@ -11,7 +11,7 @@ XP_CFLAGS := -std=gnu17 $(WARNINGS) $(XP_CPPFLAGS)
 XP_LIBS := -lbfd -ldw -lelf -lzstd -lz -llzma -llz4 -ljson-c -lbpf -lxenstore -lxenforeignmemory -lm
 CLI_LIBS := -lpopt -lncursesw -ltinfo
 
-LIB_SOURCES := $(wildcard tools/libxenoprof/*/*.c)
+LIB_SOURCES := $(sort $(shell find tools/libxenoprof -name "*.c"))
 COMMON_SOURCES := $(wildcard tools/common/*.c)
 OP_DIR := tools/oprofile-xen-patch
 TOOL_NAMES := xenoprof opcontrol oprofiled opreport oparchive ophelp
@@ -31,7 +31,7 @@ build/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) -fPIC -fno-semantic-interposition $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(addsuffix /tools/libxenoprof/formats/html.o,build/obj build/obj/checked build/obj/fuzzed): $(wildcard $(PAGE)/*)
+$(addsuffix /tools/libxenoprof/output/html.o,build/obj build/obj/checked build/obj/fuzzed): $(wildcard $(PAGE)/*)
 
 build/lib/libxenoprof.a: $(call objects,$(LIB_SOURCES))
 	@mkdir -p $(@D)

@@ -7,8 +7,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "guest/linux.h"
-#include "source/control.h"
+#include "capture/introspection/linux.h"
+#include "capture/xenctrl.h"
 
 static int save(uint16_t domain, uint64_t pages)
 {

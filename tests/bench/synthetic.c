@@ -9,7 +9,7 @@
 #include <err.h>
 #include <time.h>
 
-#include "source/intake.h"
+#include "source/xen/intake.h"
 
 #define KERNEL UINT64_C(0xffffffff81000000)
 

@@ -5,12 +5,12 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "daemon/daemon.h"
-#include "guest/introspector.h"
-#include "guest/linux.h"
-#include "legacy/legacy.h"
+#include "oprofile/daemon/daemon.h"
+#include "capture/introspection/introspector.h"
+#include "capture/introspection/linux.h"
+#include "oprofile/legacy/legacy.h"
 #include "recording/format.h"
-#include "source/events.h"
+#include "capture/events.h"
 
 #define KERNEL_HALF UINT64_C(0xffff800000000000)
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From an event's text to its code, period and modes. */
-#include "source/events.h"
+#include "capture/events.h"
 #include "unit.h"
 
 enum { USER = 1, KERNEL = 2, XEN = 4, ALL = 7 };

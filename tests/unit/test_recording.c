@@ -5,7 +5,7 @@
 #include <zstd.h>
 
 #include "recording/format.h"
-#include "formats/formats.h"
+#include "output/formats.h"
 #include "unit.h"
 
 enum { CHUNKS = 4, PER_CHUNK = 25, SAMPLES = CHUNKS * PER_CHUNK };

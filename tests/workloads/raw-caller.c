@@ -12,7 +12,7 @@
 #include <xen/sched.h>
 #include <xen/sys/privcmd.h>
 
-#include "source/device.h"
+#include "source/xen/device.h"
 
 #define EXPECT(condition) ((condition) ? (void)0 : errx(1, "line %d: %s is false", __LINE__, #condition))
 

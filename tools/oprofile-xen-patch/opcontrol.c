@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "options.h"
-#include "source/device.h"
+#include "source/xen/device.h"
 
 enum action {
 	SETUP = FIRST_ACTION,

@@ -4,7 +4,7 @@
 #define OPTIONS_H
 
 #include "cli.h"
-#include "daemon/daemon.h"
+#include "oprofile/daemon/daemon.h"
 
 /* Their option codes are below this. */
 enum { FIRST_ACTION = 100 };

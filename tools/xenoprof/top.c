@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "commands.h"
-#include "report/live.h"
+#include "api/live.h"
 
 enum { FIRST_ROW = 4, ESCAPE = 27, ESCAPE_MS = 50 };
 

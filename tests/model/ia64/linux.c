@@ -7,8 +7,8 @@
 
 #include "../client.h"
 #include "linux.h"
-#include "source/device.h"
-#include "source/local.h"
+#include "source/xen/device.h"
+#include "capture/local.h"
 
 enum { MAX_FILES = 256 };
 

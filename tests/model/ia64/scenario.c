@@ -5,7 +5,7 @@
  */
 #include <err.h>
 
-#include "daemon/daemon.h"
+#include "oprofile/daemon/daemon.h"
 #include "linux.h"
 
 /* As tests/model/ia64/image.s is linked. */

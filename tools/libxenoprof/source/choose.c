@@ -2,8 +2,8 @@
 /* Chooses the best source that this host allows. */
 #include <unistd.h>
 
-#include "source/device.h"
-#include "source/roster.h"
+#include "source/xen/device.h"
+#include "capture/domains.h"
 
 #define FEATURE_DOM0 (1U << 11)
 

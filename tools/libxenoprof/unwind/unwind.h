@@ -3,7 +3,7 @@
 #ifndef XP_UNWIND_H
 #define XP_UNWIND_H
 
-#include "recorder/output.h"
+#include "capture/sink.h"
 
 /* Where the running kernel keeps its ORC tables; 0 if it has none. */
 struct xp_orc_location {
