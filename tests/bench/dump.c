@@ -46,7 +46,7 @@ static int introspect(int fd)
 	static struct xp_buffer list, items;
 	const uint64_t *at = guest.landmarks;
 	struct xp_error error = {"cannot read the dump"};
-	struct xp_table *kernel, *modules = xp_table_new(XP_TABLE_MODULES, "modules");
+	struct xp_symtab *kernel, *modules = xp_symtab_new(XP_SYMTAB_MODULES, "modules");
 	struct xp_vcpu_state state;
 	struct xp_orc orc;
 

@@ -49,20 +49,20 @@ static void produce(struct xp_ring *ring, struct xenoprof_sample sample)
 	ring->header->head += sizeof(sample);
 }
 
-static void describe(struct xp_output *output, struct xp_roster *roster, uint16_t domains, uint64_t symbols)
+static void describe(struct xp_sink *output, struct xp_roster *roster, uint16_t domains, uint64_t symbols)
 {
-	struct xp_table *table = xp_table_new(XP_TABLE_KERNEL_FILE, "vmlinux");
+	struct xp_symtab *table = xp_symtab_new(XP_SYMTAB_KERNEL_FILE, "vmlinux");
 	char name[32];
 
 	for (uint64_t i = 0; table && i < symbols; i++) {
 		snprintf(name, sizeof(name), "function_%lu", i);
-		xp_table_add(table, KERNEL + i * FUNCTION_SIZE, FUNCTION_SIZE, XP_LOCAL, name, NULL);
+		xp_symtab_add(table, KERNEL + i * FUNCTION_SIZE, FUNCTION_SIZE, XP_LOCAL, name, NULL);
 	}
 	if (!table)
 		errx(1, "out of memory");
 	table->entry_hvm = KERNEL;
 
-	const uint64_t id = xp_emit_table(output, table);
+	const uint64_t id = xp_emit_symtab(output, table);
 
 	for (uint16_t domid = 1; domid <= domains; domid++) {
 		xp_emit_domain(output,
@@ -82,7 +82,7 @@ int main(int argc, char **argv)
 	static struct xp_ring rings[UINT16_MAX];
 	static const uint8_t events[XENOPROF_MAX_EVENTS];
 	struct xp_error error = {"usage: synthetic FILE SAMPLES DOMAINS SYMBOLS"};
-	struct xp_output output = {.writer = argc == 5 ? xp_writer_open(argv[1], &error) : NULL};
+	struct xp_sink output = {.writer = argc == 5 ? xp_writer_open(argv[1], &error) : NULL};
 	struct xp_roster roster = {0};
 
 	if (!output.writer)

@@ -113,15 +113,15 @@ static void trace(const uint8_t *data, size_t size)
 static void map(const uint8_t *data, size_t size)
 {
 	struct xp_buffer text = as_text(data, size);
-	struct xp_table *table = xp_table_new(XP_TABLE_KERNEL_FILE, "input");
+	struct xp_symtab *table = xp_symtab_new(XP_SYMTAB_KERNEL_FILE, "input");
 
 	if (xp_decode_text(&text) &&
-	    xp_table_read_map(table, xp_buffer_text(&text), XP_MAP_CORE | XP_MAP_MODULES, &error))
+	    xp_symtab_read_map(table, xp_buffer_text(&text), XP_MAP_CORE | XP_MAP_MODULES, &error))
 		xp_each (symbol, &table->symbols)
 			if (symbol->end < symbol->start ||
 			    (symbol > table->symbols.items && symbol[-1].end > symbol->start))
 				abort();
-	xp_table_free(table);
+	xp_symtab_free(table);
 	xp_buffer_free(&text);
 }
 
@@ -168,8 +168,8 @@ static void guest(const uint8_t *data, size_t size)
 	struct xp_buffer input = as_text(data, size), items = {0}, list = {0};
 	struct xp_guest linux_guest = {.space.source = {read_frames, &input},
 				       .landmarks = {KERNEL_HALF, KERNEL_HALF + 512, KERNEL_HALF, KERNEL_HALF + size}};
-	struct xp_output output = {.writer = xp_writer_open("/dev/null", &error)};
-	struct xp_table *table = xp_table_new(XP_TABLE_MODULES, "input");
+	struct xp_sink output = {.writer = xp_writer_open("/dev/null", &error)};
+	struct xp_symtab *table = xp_symtab_new(XP_SYMTAB_MODULES, "input");
 	struct xp_looks looks = {0};
 
 	xp_space_forget(&linux_guest.space, 64);
@@ -190,7 +190,7 @@ static void guest(const uint8_t *data, size_t size)
 
 	xp_interner_free(&looks.items);
 	xp_writer_close(output.writer);
-	xp_table_free(table);
+	xp_symtab_free(table);
 	xp_space_free(&linux_guest.space);
 	xp_buffer_free(&items);
 	xp_buffer_free(&list);

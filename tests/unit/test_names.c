@@ -5,21 +5,21 @@
 
 static struct xp_error error;
 
-static const char *name_at(const struct xp_table *table, uint64_t address)
+static const char *name_at(const struct xp_symtab *table, uint64_t address)
 {
-	const struct xp_symbol *symbol = xp_table_find(table, address);
+	const struct xp_symbol *symbol = xp_symtab_find(table, address);
 
-	return symbol ? xp_table_string(table, symbol->name) : "(none)";
+	return symbol ? xp_symtab_string(table, symbol->name) : "(none)";
 }
 
 TEST(a_function_ends_where_anything_else_begins)
 {
-	struct xp_table *table = xp_table_new(XP_TABLE_KERNEL_FILE, "map");
+	struct xp_symtab *table = xp_symtab_new(XP_SYMTAB_KERNEL_FILE, "map");
 
-	assert_true(xp_table_read_map(table,
-				      "2000 t second\n1000 t __alias\n1000 T first\n1ff0 T __pfx_second\n3000 D data\n"
-				      "4000 10 T sized\n5000 T _stextentry\n5000 t entry.S#local\n6000 T last\n",
-				      XP_MAP_CORE, &error));
+	assert_true(xp_symtab_read_map(table,
+				       "2000 t second\n1000 t __alias\n1000 T first\n1ff0 T __pfx_second\n3000 D data\n"
+				       "4000 10 T sized\n5000 T _stextentry\n5000 t entry.S#local\n6000 T last\n",
+				       XP_MAP_CORE, &error));
 	assert_string_equal(name_at(table, 0xfff), "(none)");
 	assert_string_equal(name_at(table, 0x1fef), "first");
 	assert_string_equal(name_at(table, 0x1ff0), "(none)");
@@ -29,7 +29,7 @@ TEST(a_function_ends_where_anything_else_begins)
 	assert_string_equal(name_at(table, 0x4010), "(none)");
 	assert_string_equal(name_at(table, 0x5000), "local");
 	assert_string_equal(name_at(table, 0x600000), "(none)");
-	xp_table_free(table);
+	xp_symtab_free(table);
 }
 
 static struct xp_processes processes;
@@ -66,7 +66,8 @@ TEST(a_process_has_the_mappings_of_its_time)
 	map(15, 1, "/later");
 	task(30, 2, XP_TASK_EXECED, 0, "new");
 	task(50, 2, XP_TASK_FORKED, 7, "");
-	assert_true(xp_processes_apply(&processes, &(struct xp_fact){.kind = XP_FACT_BLIND, .blind = {70, 80}}));
+	assert_true(
+		xp_processes_apply(&processes, &(struct xp_fact){.kind = XP_FACT_TASKS_LOST, .tasks_lost = {70, 80}}));
 
 	assert_string_equal(file_at(2, 5), "(none)");
 	assert_string_equal(file_at(2, 20), "/shell");

@@ -43,7 +43,7 @@ static int write_recording(__attribute__((unused)) void **state)
 		if ((i + 1) % PER_CHUNK == 0)
 			xp_writer_flush(writer, &error);
 	}
-	xp_write_fact(writer, &(struct xp_fact){.kind = XP_FACT_SETTLED});
+	xp_write_fact(writer, &(struct xp_fact){.kind = XP_FACT_COMPLETE});
 
 	const bool ok = xp_writer_publish(writer, &error) && xp_put_path(&whole, path, SIZE_MAX / 2);
 
@@ -74,7 +74,7 @@ static struct xp_reader_summary read_back(const void *bytes, size_t size)
 
 	replace_file(bytes, size);
 
-	struct xp_reader *reader = xp_reader_open(path, &visitor, &(struct xp_listener){0}, &error);
+	struct xp_reader *reader = xp_reader_open(path, &visitor, &(struct xp_notifier){0}, &error);
 
 	assert_non_null(reader);
 	while (xp_reader_next(reader, XP_EVERY_CHUNK, &batch, &error) && batch)
@@ -97,7 +97,7 @@ TEST(a_whole_file_comes_back_whole)
 {
 	const struct xp_reader_summary summary = read_back(whole.data, whole.size);
 
-	assert_true(summary.stored == SAMPLES && summary.settled && !summary.damaged);
+	assert_true(summary.stored == SAMPLES && summary.is_complete && !summary.damaged);
 }
 
 TEST(any_prefix_is_a_recording)
@@ -107,7 +107,7 @@ TEST(any_prefix_is_a_recording)
 	for (size_t size = sizeof(struct xp_file_header); size < whole.size; size++) {
 		const struct xp_reader_summary summary = read_back(whole.data, size);
 
-		assert_true(summary.stored >= stored && summary.stored % PER_CHUNK == 0 && !summary.settled);
+		assert_true(summary.stored >= stored && summary.stored % PER_CHUNK == 0 && !summary.is_complete);
 		stored = summary.stored;
 	}
 	assert_int_equal(stored, SAMPLES);

@@ -53,13 +53,31 @@ static void print_notice(void *unused, const char *text)
 
 const struct xp_listener cli_listener = {.notice = print_notice};
 
+static void print_raw_notice(void *unused, const struct xp_raw_notice *notice)
+{
+	print_notice(unused, notice->text);
+}
+
+const struct xp_notifier cli_notifier = {.take = print_raw_notice};
+
+void cli_say(const char *format, ...)
+{
+	struct xp_error line;
+	va_list arguments;
+
+	va_start(arguments, format);
+	xp_error_vset(&line, XP_ERROR_NONE, format, arguments);
+	va_end(arguments);
+	print_notice(NULL, line.message);
+}
+
 void cli_die(const char *format, ...)
 {
 	struct xp_error error;
 	va_list arguments;
 
 	va_start(arguments, format);
-	xp_set_error_v(&error, format, arguments);
+	xp_error_vset(&error, XP_ERROR_INVALID, format, arguments);
 	va_end(arguments);
 	cli_check(false, &error);
 	abort();
@@ -67,9 +85,27 @@ void cli_die(const char *format, ...)
 
 void cli_check(bool ok, const struct xp_error *error)
 {
+	static const char *const flags[] = {
+		[XP_OPTION_KEYS] = "--by",
+		[XP_OPTION_TIME] = "--time",
+		[XP_OPTION_KERNELS] = "--image",
+		[XP_OPTION_GUEST_ROOTS] = "--guest-root",
+		[XP_OPTION_INTROSPECT] = "--introspect",
+		[XP_OPTION_EXITS] = "--exits",
+		[XP_OPTION_KEEP] = "--keep",
+	};
+
 	if (ok)
 		return;
-	print_notice(NULL, error->message);
+
+	const char *name = xp_option_name(xp_error_option(error));
+	const char *at = name ? strstr(error->message, name) : NULL;
+
+	if (at)
+		cli_say("%.*s%s%s", (int)(at - error->message), error->message, flags[xp_error_option(error)],
+			at + strlen(name));
+	else
+		cli_say("%s", error->message);
 	exit(1);
 }
 
@@ -145,7 +181,7 @@ unsigned int cli_choice(const char *word, const char *what, const char *const *n
 
 	struct xp_error error;
 
-	xp_set_error(&error, "there is no %s '%s'; choose %s", what, word, xp_buffer_text(&list));
+	xp_set_error(&error, XP_ERROR_TODO, "there is no %s '%s'; choose %s", what, word, xp_buffer_text(&list));
 	xp_buffer_free(&list);
 	cli_die("%s", error.message);
 }

@@ -25,6 +25,8 @@
 extern struct poptOption cli_information[];
 /* Prints notices to standard error. */
 extern const struct xp_listener cli_listener;
+extern const struct xp_notifier cli_notifier;
+void cli_say(const char *format, ...) XP_PRINTF(1);
 
 struct cli_syntax {
 	const struct poptOption *options;

@@ -31,7 +31,7 @@ int main(int argc, const char **argv)
 	if (!directory)
 		cli_die("name the archive's directory with -o");
 	if (exclude_dependent || verbose)
-		xp_notify(&cli_listener, "-x and -V have no meaning any more: the whole profile is archived.");
+		cli_say("-x and -V have no meaning any more: the whole profile is archived.");
 	cli_check(xp_write_oparchive(&settings, directory, &error), &error);
 	return 0;
 }

@@ -78,7 +78,7 @@ static bool daemon_runs(void)
 
 static void ask(enum xp_request request, struct xp_buffer *text)
 {
-	cli_check(xp_daemon_ask(session_dir(), request, text, &cli_listener, &error), &error);
+	cli_check(xp_daemon_ask(session_dir(), request, text, &cli_notifier, &error), &error);
 }
 
 /* Returns whether it runs, having said so if not. */
@@ -102,8 +102,7 @@ static void vet_settings(const struct xp_settings *before)
 {
 	cli_check(xp_settings_check_images(&settings, before, &error), &error);
 	if (daemon_runs() && !xp_settings_agree(&settings, before, XP_SET_VMLINUX))
-		xp_notify(&cli_listener,
-			  "The running daemon keeps its settings. The new ones hold after: opcontrol --shutdown");
+		cli_say("The running daemon keeps its settings. The new ones hold after: opcontrol --shutdown");
 }
 
 static void start_daemon(const struct xp_settings *before)
@@ -111,7 +110,7 @@ static void start_daemon(const struct xp_settings *before)
 	if (daemon_runs()) {
 		vet_settings(before);
 		if (xp_settings_has_run_values(&settings))
-			cli_check(xp_daemon_add_domains(session_dir(), &settings, &cli_listener, &error), &error);
+			cli_check(xp_daemon_add_domains(session_dir(), &settings, &cli_notifier, &error), &error);
 		return;
 	}
 	if (launch_daemon(&settings)) {
@@ -119,8 +118,7 @@ static void start_daemon(const struct xp_settings *before)
 		return;
 	}
 	if (settings.events[0] && before->events[0] && !strcmp(settings.events[0], before->events[0]))
-		xp_notify(&cli_listener, "The event %s is remembered from before; --event=default forgets it.",
-			  settings.events[0]);
+		cli_say("The event %s is remembered from before; --event=default forgets it.", settings.events[0]);
 	exit(1);
 }
 
@@ -147,7 +145,7 @@ static void load_driver(void)
 	if (device >= 0)
 		close(device);
 	else if (xp_runs_on_xen())
-		xp_notify(&cli_listener, "Profiling will do without the driver, because %s", error.message);
+		cli_say("Profiling will do without the driver, because %s", error.message);
 }
 
 static void act(const struct xp_settings *before)
@@ -182,7 +180,7 @@ static void act(const struct xp_settings *before)
 	case SHUTDOWN:
 	case DEINIT:
 		if (expect_daemon()) {
-			cli_check(xp_daemon_shut_down(session_dir(), &cli_listener, &error), &error);
+			cli_check(xp_daemon_shut_down(session_dir(), &cli_notifier, &error), &error);
 			puts("Daemon stopped.");
 		}
 		cli_check(action == SHUTDOWN || xp_device_unload(&error), &error);

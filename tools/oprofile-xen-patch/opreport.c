@@ -73,7 +73,7 @@ int main(int argc, const char **argv)
 	settings.mangled =
 		cli_choice(demangling, "demangling", (const char *const[]){"normal", "none", "smart"}, 3) == 1;
 	if (verbose)
-		xp_notify(&cli_listener, "--verbose has no meaning any more, and is not used.");
+		cli_say("--verbose has no meaning any more, and is not used.");
 	settings.threshold = threshold ? parse_threshold(threshold) : 0;
 	settings.listener = cli_listener;
 

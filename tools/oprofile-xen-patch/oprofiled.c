@@ -45,7 +45,7 @@ static bool leave_terminal(const char *log_path, struct xp_error *error)
 		  null = open("/dev/null", O_RDONLY);
 
 	if (log < 0 || null < 0 || chdir("/"))
-		return xp_fail(error, "cannot open %s: %s", log_path, strerror(errno));
+		return xp_fail(error, XP_ERROR_TODO, "cannot open %s: %s", log_path, strerror(errno));
 	dup2(null, STDIN_FILENO);
 	dup2(log, STDOUT_FILENO);
 	dup2(log, STDERR_FILENO);
@@ -70,9 +70,10 @@ int main(int argc, const char **argv)
 	signal(SIGPIPE, SIG_IGN);
 
 	const int parent = leave_parent();
-	struct xp_daemon *daemon = xp_daemon_open(&settings, &cli_listener, &error);
+	struct xp_daemon *daemon = xp_daemon_open(&settings, &cli_notifier, &error);
 	bool ok = daemon && leave_terminal(xp_daemon_log_path(daemon), &error) &&
-		  (write(parent, "", 1) == 1 || xp_fail(&error, "the program that started the daemon has gone"));
+		  (write(parent, "", 1) == 1 ||
+		   xp_fail(&error, XP_ERROR_TODO, "the program that started the daemon has gone"));
 
 	close(parent);
 	ok = ok && xp_daemon_serve(daemon, &error);

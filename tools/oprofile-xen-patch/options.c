@@ -109,10 +109,9 @@ void take_setting(struct xp_settings *settings, int code, const char *value)
 	else if (code == NO_VMLINUX)
 		ok = xp_settings_set(settings, XP_SET_VMLINUX, "none", &error);
 	else if (code == NEEDLESS)
-		xp_notify(&cli_listener,
-			  "Address ranges, buffer tuning, tracing of the daemon and extended features have no meaning "
-			  "any more, so '%s' is not used.",
-			  value ? value : "--verbose");
+		cli_say("Address ranges, buffer tuning, tracing of the daemon and extended features have no meaning "
+			"any more, so '%s' is not used.",
+			value ? value : "--verbose");
 	else
 		ok = xp_settings_set(settings, (enum xp_setting)(code - CODE_OF(0)), value ? value : "1", &error);
 	had_event |= code == EVENT || code == EVENT_LIST;
@@ -161,7 +160,7 @@ bool launch_daemon(const struct xp_settings *settings)
 	const int cause = posix_spawn(&pid, argv[0], NULL, NULL, argv, environ);
 
 	if (cause)
-		xp_notify(&cli_listener, "cannot run %s: %s. Install it beside opcontrol.", argv[0], strerror(cause));
+		cli_say("cannot run %s: %s. Install it beside opcontrol.", argv[0], strerror(cause));
 	else
 		waitpid(pid, &status, 0);
 	while (next > argv)

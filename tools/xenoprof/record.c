@@ -77,7 +77,8 @@ static bool spawn(struct run *run, const char *const *command, const sigset_t *m
 	posix_spawnattr_destroy(&attributes);
 	if (cause)
 		run->child = 0;
-	return !cause || xp_fail(error, "cannot run %s: %s. Nothing was recorded.", command[0], strerror(cause));
+	return !cause ||
+	       xp_fail(error, XP_ERROR_TODO, "cannot run %s: %s. Nothing was recorded.", command[0], strerror(cause));
 }
 
 static bool should_stop(struct run *run)
@@ -161,7 +162,7 @@ int record_command(int argc, const char **argv)
 	run.recorder = xp_recorder_open(settings, &error);
 	cli_check(run.recorder, &error);
 	if (!*command && !duration)
-		xp_notify(&cli_listener, "Recording until Ctrl-C.");
+		cli_say("Recording until Ctrl-C.");
 
 	bool ok = xp_recorder_start(run.recorder, &error);
 	const uint64_t began = xp_monotonic_ns();
@@ -174,8 +175,7 @@ int record_command(int argc, const char **argv)
 	if (run.child)
 		kill(run.child, SIGTERM);
 	cli_check(ok, &error);
-	xp_notify(&cli_listener,
-		  "%" PRIu64 " samples are in %s, and %" PRIu64 " were lost. To see them: xenoprof report -i %s",
-		  totals.stored, settings->output, totals.lost, settings->output);
+	cli_say("%" PRIu64 " samples are in %s, and %" PRIu64 " were lost. To see them: xenoprof report -i %s",
+		totals.stored, settings->output, totals.lost, settings->output);
 	return run.status;
 }

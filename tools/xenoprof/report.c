@@ -175,7 +175,6 @@ int archive_command(int argc, const char **argv)
 	complete_settings();
 	output = output ? output : "xenoprof-archive.tar";
 	cli_check(xp_write_archive(&settings, output, &error), &error);
-	xp_notify(&cli_listener,
-		  "The archive is %s. Once it is a directory, read it with: xenoprof report -i DIRECTORY", output);
+	cli_say("The archive is %s. Once it is a directory, read it with: xenoprof report -i DIRECTORY", output);
 	return 0;
 }

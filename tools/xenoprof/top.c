@@ -135,7 +135,7 @@ static bool run(struct xp_live *live, uint64_t interval, struct xp_error *error)
 			due = xp_monotonic_ns() + interval;
 		}
 		draw(&state);
-		ok = ok && xp_live_wait(live, STDIN_FILENO, due, error);
+		ok = ok && xp_top_wait(live, STDIN_FILENO, due, error);
 		for (int key; ok && (key = getch()) != ERR;) {
 			obey(&state, key);
 			ok = !state.is_stale || update(live, &state, error);
@@ -171,13 +171,14 @@ int top_command(int argc, const char **argv)
 		cli_die("top needs a terminal; in a script, use record and report");
 	settings->listener.notice = show_notice;
 
-	struct xp_live *live = xp_live_open(settings, input, span, &error);
+	struct xp_live *live = xp_top_open(settings, input, span, &error);
 
 	cli_check(live, &error);
 	setlocale(LC_CTYPE, "");
 
 	SCREEN *terminal = newterm(NULL, stdout, stdin);
-	bool ok = terminal || xp_fail(&error, "this kind of terminal is unknown; set TERM, for example to xterm");
+	bool ok = terminal ||
+		  xp_fail(&error, XP_ERROR_TODO, "this kind of terminal is unknown; set TERM, for example to xterm");
 
 	if (terminal) {
 		raw();
@@ -189,7 +190,7 @@ int top_command(int argc, const char **argv)
 		ok = run(live, interval, &error);
 		endwin();
 	}
-	xp_live_close(live);
+	xp_top_close(live);
 	cli_check(ok, &error);
 	return 0;
 }

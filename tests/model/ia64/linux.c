@@ -148,7 +148,7 @@ struct xs_handle *__wrap_xs_open(unsigned long flags)
 	return NULL;
 }
 
-struct xp_tasks *__wrap_xp_tasks_open(struct xp_output *output, int epoll, uint64_t offset, bool children_only)
+struct xp_tasks *__wrap_xp_tasks_open(struct xp_sink *output, int epoll, uint64_t offset, bool children_only)
 {
 	char identity[XP_IDENTITY_SIZE];
 	const int program = __real_open(linux_program, O_RDONLY);

@@ -60,7 +60,7 @@ static void try_daemon(const char *out)
 {
 	struct xp_settings settings = {.values[XP_SET_SESSION_DIR] = (char *)out};
 	const uint64_t began = xp_monotonic_ns();
-	struct xp_daemon *daemon = xp_daemon_open(&settings, &(struct xp_listener){0}, &error);
+	struct xp_daemon *daemon = xp_daemon_open(&settings, &(struct xp_notifier){0}, &error);
 
 	printf("daemon after %lu ms: %s\n", (xp_monotonic_ns() - began) / 1000000, daemon ? "ready" : error.message);
 	xp_daemon_close(daemon);

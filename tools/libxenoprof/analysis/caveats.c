@@ -7,21 +7,21 @@
 void xp_profile_add_notes(struct xp_profile *profile, const struct xp_host *host, const char *about)
 {
 	for (uint32_t i = 0; i < host->notes.entries.count; i++)
-		if (strstr(xp_interned_key(&host->notes, i), about))
-			xp_profile_notice(profile, "%s", (const char *)xp_interned_key(&host->notes, i));
+		if (strstr(xp_host_notice(host, i).text, about))
+			xp_profile_notice(profile, "%s", xp_host_notice(host, i).text);
 }
 
 void xp_note_recording(struct xp_profile *profile, const struct xp_host *host, const struct xp_reader_summary *summary,
 		       const char *path)
 {
 	xp_profile_add_notes(profile, host, "");
-	if (!summary->settled)
+	if (!summary->is_complete)
 		xp_profile_notice(
 			profile,
 			"%s has no final counts: it is still being written, is cut, or its recorder was killed. "
 			"Its last samples may be missing.",
 			path);
-	if (!strcmp(host->source, "poll"))
+	if (host->source == XP_SOURCE_POLL)
 		xp_profile_notice(
 			profile,
 			"Xen's own functions cannot be seen by polling: its work for a guest is filed under the "
@@ -32,7 +32,7 @@ void xp_note_recording(struct xp_profile *profile, const struct xp_host *host, c
 					  "CPU %" PRIu64
 					  " came online with counters that could not be used, and took no samples.",
 					  cpu->cpu);
-	if (host->depth && !strcmp(host->source, "xen") && !(host->flags & (XP_HOST_FRAME_POINTERS | XP_HOST_GUEST)))
+	if (host->depth && host->source == XP_SOURCE_XEN && !(host->flags & (XP_HOST_FRAME_POINTERS | XP_HOST_GUEST)))
 		xp_profile_notice(profile,
 				  "This Xen has no frame pointers, so its functions have no callers within Xen. "
 				  "Build it with CONFIG_FRAME_POINTER=y.");

@@ -265,7 +265,7 @@ static void add_host(struct loader *loader, const struct xp_reader_summary *summ
 		profile->domains.items[index].name = xp_profile_intern(profile, known->name);
 		profile->domains.items[index].role = known->role;
 		profile->domains.items[index].type = known->type;
-		profile->domains.items[index].is_introspected = xp_was_introspected(&host->sightings, known->id);
+		profile->domains.items[index].is_introspected = xp_was_introspected(&host->snapshots, known->id);
 	}
 	for (size_t cpu = 0; cpu < host->cpus.count; cpu++) {
 		if (cpu == profile->cpus.count && !xp_push(&profile->cpus)) {
@@ -280,16 +280,16 @@ static void add_host(struct loader *loader, const struct xp_reader_summary *summ
 
 	/* Without final counts, all that is known to have been taken is what is here. */
 	sum.stored = summary->stored;
-	if (!summary->settled)
+	if (!summary->is_complete)
 		sum.taken = sum.stored + sum.lost;
 	add_counts(&profile->total, &sum);
 	profile->duration_ns += duration;
-	profile->settled &= summary->settled;
+	profile->is_complete &= summary->is_complete;
 	profile->has_stacks |= host->depth != 0;
 	profile->has_idle = !(host->flags & (XP_HOST_NO_IDLE | XP_HOST_GUEST));
 	profile->unix_time = profile->unix_time ? profile->unix_time : host->unix_time;
 	profile->is_ia64 = host->flags & XP_HOST_IA64;
-	profile->source = xp_profile_intern(profile, host->source);
+	profile->source = xp_profile_intern(profile, host->source_name);
 	profile->cpu_model = xp_profile_intern(profile, host->cpu_model);
 	profile->image_filter = xp_profile_intern(profile, host->image_filter);
 	profile->cpu_khz = host->cpu_khz;
@@ -367,7 +367,7 @@ static void tell_span(const struct xp_query *query, const struct xp_paths *paths
 
 	xp_each (path, &paths->names) {
 		struct xp_reader *reader = xp_reader_open(*path, &(struct xp_reader_visitor){.fact = ignore_fact},
-							  &(struct xp_listener){0}, &unused);
+							  &(struct xp_notifier){0}, &unused);
 
 		first = reader ? MIN(first, xp_reader_summary(reader)->first_time) : first;
 		last = reader ? MAX(last, xp_reader_summary(reader)->last_time) : last;
@@ -379,10 +379,10 @@ static void tell_span(const struct xp_query *query, const struct xp_paths *paths
 
 static bool add_recording(struct loader *loader, const char *path, struct xp_error *error)
 {
-	const struct xp_listener listener = xp_profile_listener(loader->profile);
+	const struct xp_notifier notifier = xp_profile_notifier(loader->profile);
 	const struct xp_query_hooks *hooks = &loader->query->hooks;
 	const struct xp_reader_visitor visitor = xp_host_visitor(&loader->host);
-	struct xp_reader *reader = xp_reader_open(path, &visitor, &listener, error);
+	struct xp_reader *reader = xp_reader_open(path, &visitor, &notifier, error);
 
 	loader->resolver =
 		reader ? xp_resolver_new(loader->profile, loader->query, &loader->host, &loader->overrides) : NULL;
@@ -413,7 +413,7 @@ static bool check_domain(const struct loader *loader, const char *wanted, struct
 			      xp_profile_string(profile, domain->name));
 	}
 	if (!found)
-		xp_set_error(error, "the recording has no domain '%s'. It has: %s", wanted,
+		xp_set_error(error, XP_ERROR_TODO, "the recording has no domain '%s'. It has: %s", wanted,
 			     known.size ? xp_buffer_text(&known) : "none");
 	xp_buffer_free(&known);
 	return found;
@@ -468,7 +468,7 @@ static bool load_recordings(struct xp_profile *profile, const struct xp_query *q
 		if (!add_recording(loader, paths.names.items[i], error)) {
 			ok = !profile->out_of_memory && !query->hooks.recording && ++failures < paths.names.count;
 			xp_profile_notice(profile, "Skipped: %s", error->message);
-			profile->settled = false;
+			profile->is_complete = false;
 		}
 	ok = ok && finish(loader, error);
 

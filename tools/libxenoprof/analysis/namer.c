@@ -4,9 +4,12 @@
 static struct xp_frame name_caller(struct xp_namer *namer, const struct xp_site *site, unsigned int index,
 				   uint64_t time, struct xp_span *span)
 {
-	const struct xp_caller_key key = {
-		site->frames[index],	  site->root, site->pid, site->domain, (uint8_t)xp_frame_layer(site, index),
-		site->flags & XP_HAS_TASK};
+	const struct xp_caller_key key = {site->frames[index],
+					  site->page_table,
+					  site->pid,
+					  site->domain,
+					  (uint8_t)xp_frame_layer(site, index),
+					  site->flags & XP_HAS_TASK};
 	struct xp_caller *caller =
 		&namer->callers[(key.address ^ key.root ^ (uint64_t)key.pid << 32) * XP_HASH_FACTOR >>
 				(64 - XP_CALLER_BITS)];
@@ -62,8 +65,8 @@ static void name_guest_process(struct xp_namer *namer, const struct xp_site *sit
 {
 	const struct xp_host *host = namer->host;
 	const bool in_program = xp_frame_layer(site, site->nr_frames - 1U) == XENOPROF_MODE_USER;
-	const struct xp_sighting *process =
-		in_program ? xp_sighting_at(&host->sightings, &host->processes, site, 0, time, span) : NULL;
+	const struct xp_snapshot_entry *process =
+		in_program ? xp_snapshots_find(&host->snapshots, &host->processes, site, 0, time, span) : NULL;
 
 	if (!process)
 		return;

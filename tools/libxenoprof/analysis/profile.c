@@ -4,7 +4,7 @@
 
 void xp_profile_init(struct xp_profile *profile)
 {
-	*profile = (struct xp_profile){.settled = true};
+	*profile = (struct xp_profile){.is_complete = true};
 	xp_profile_intern(profile, "");
 }
 
@@ -28,9 +28,14 @@ static void add_notice(void *context, const char *text)
 	profile->out_of_memory |= xp_intern(&profile->notices, text, strlen(text)) == XP_NONE;
 }
 
-struct xp_listener xp_profile_listener(struct xp_profile *profile)
+static void take_notice(void *context, const struct xp_raw_notice *notice)
 {
-	return (struct xp_listener){add_notice, profile};
+	add_notice(context, notice->text);
+}
+
+struct xp_notifier xp_profile_notifier(struct xp_profile *profile)
+{
+	return (struct xp_notifier){take_notice, profile};
 }
 
 void xp_profile_notice(struct xp_profile *profile, const char *format, ...)
@@ -39,15 +44,15 @@ void xp_profile_notice(struct xp_profile *profile, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	xp_set_error_v(&line, format, arguments);
+	xp_format_message(line.message, format, arguments);
 	va_end(arguments);
 	add_notice(profile, line.message);
 }
 
 void xp_profile_tell(const struct xp_profile *profile, const struct xp_listener *listener)
 {
-	for (uint32_t i = 0; i < profile->notices.entries.count; i++)
-		xp_notify(listener, "%s", (const char *)xp_interned_key(&profile->notices, i));
+	for (uint32_t i = 0; listener->notice && i < profile->notices.entries.count; i++)
+		listener->notice(listener->context, xp_interned_key(&profile->notices, i));
 }
 
 static int compare_domains(const void *a, const void *b)

@@ -60,8 +60,8 @@ struct xp_query_hooks {
 	/* After each recording's samples. */
 	bool (*recording)(void *context, const char *path, struct xp_resolver *resolver, struct xp_error *error);
 	/* Instead, for OProfile's sample files: each binary that was found. */
-	bool (*legacy_image)(void *context, const char *path, const struct xp_root *root, const struct xp_table *table,
-			     struct xp_error *error);
+	bool (*legacy_image)(void *context, const char *path, const struct xp_sysroot *root,
+			     const struct xp_symtab *table, struct xp_error *error);
 	void (*progress)(unsigned int percent);
 	void *context;
 };
@@ -107,7 +107,7 @@ struct xp_profile {
 	uint64_t duration_ns, cpu_khz, unix_time;
 	uint32_t source, cpu_model, image_filter;
 	unsigned int separate;
-	bool settled, has_stacks, has_symbols, has_idle, is_ia64, is_legacy;
+	bool is_complete, has_stacks, has_symbols, has_idle, is_ia64, is_legacy;
 	bool out_of_memory;
 };
 
@@ -118,7 +118,7 @@ void xp_profile_init(struct xp_profile *profile);
 void xp_profile_free(struct xp_profile *profile);
 uint32_t xp_profile_intern(struct xp_profile *profile, const char *text);
 void xp_profile_notice(struct xp_profile *profile, const char *format, ...) XP_PRINTF(2);
-struct xp_listener xp_profile_listener(struct xp_profile *profile);
+struct xp_notifier xp_profile_notifier(struct xp_profile *profile);
 uint32_t xp_profile_place(struct xp_profile *profile, struct xp_place place);
 /* From keys whose values are their samples. It sorts, too. */
 bool xp_profile_take_rows(struct xp_profile *profile, const struct xp_interner *rows);

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "api/options.h"
 #include "oprofile/legacy/legacy.h"
 #include "resolve/resolver.h"
 
@@ -50,7 +51,7 @@ static bool place_for(const struct packer *packer, const char *prefix, const cha
 		if (!strcmp(part, ".."))
 			end = end > floor ? strrchr(place, '/') : end;
 		else if (strlen(part) + 2 > (size_t)(place + PATH_MAX - end))
-			return xp_fail(error, "the path %.200s... is too long", path);
+			return xp_fail(error, XP_ERROR_TODO, "the path %.200s... is too long", path);
 		else if (*part && strcmp(part, ".") != 0)
 			end = stpcpy(stpcpy(end, "/"), part);
 		*end = 0;
@@ -67,7 +68,7 @@ static bool place_for(const struct packer *packer, const char *prefix, const cha
 }
 
 /* One that cannot be read is left out, as it is left out of reports. */
-static bool copy_file(const struct packer *packer, const struct xp_root *root, const char *path, const char *prefix,
+static bool copy_file(const struct packer *packer, const struct xp_sysroot *root, const char *path, const char *prefix,
 		      const char *as, struct xp_error *error)
 {
 	char place[PATH_MAX];
@@ -86,15 +87,15 @@ static bool copy_file(const struct packer *packer, const struct xp_root *root, c
 	if (ok && (to >= 0 || errno != EEXIST))
 		ok = (!moved && !fstat(from, &status) &&
 		      !futimens(to, (struct timespec[]){status.st_atim, status.st_mtim})) ||
-		     xp_fail(error, "cannot write %s: %s", place, strerror(errno));
+		     xp_fail(error, XP_ERROR_TODO, "cannot write %s: %s", place, strerror(errno));
 	if (to >= 0)
 		close(to);
 	close(from);
 	return ok;
 }
 
-static bool copy_debug_file(const struct packer *packer, const struct xp_root *root, const char *prefix,
-			    const char *path, const struct xp_table *table, struct xp_error *error)
+static bool copy_debug_file(const struct packer *packer, const struct xp_sysroot *root, const char *prefix,
+			    const char *path, const struct xp_symtab *table, struct xp_error *error)
 {
 	char name[PATH_MAX];
 
@@ -103,17 +104,17 @@ static bool copy_debug_file(const struct packer *packer, const struct xp_root *r
 	return !path || copy_file(packer, root, path, prefix, xp_is_build_id(table->identity) ? name : path, error);
 }
 
-static void add_table(struct xp_writer *writer, const struct xp_table *table, const char *path, uint16_t domain,
+static void add_table(struct xp_writer *writer, const struct xp_symtab *table, const char *path, uint16_t domain,
 		      bool with_symbols)
 {
-	struct xp_table copy = *table;
+	struct xp_symtab copy = *table;
 	struct xp_buffer encoded = {0};
 
 	copy.path = (char *)path;
 	copy.domain = domain;
-	copy.flags |= XP_TABLE_ARCHIVED;
+	copy.flags |= XP_SYMTAB_ARCHIVED;
 	copy.symbols.count = with_symbols ? table->symbols.count : 0;
-	xp_table_encode(&copy, &encoded);
+	xp_symtab_encode(&copy, &encoded);
 	xp_write_chunk(writer, XP_CHUNK_SYMBOLS, &encoded);
 	xp_buffer_free(&encoded);
 }
@@ -175,8 +176,8 @@ static bool pack_recording(void *context, const char *path, struct xp_resolver *
 	return ok;
 }
 
-static bool pack_legacy_image(void *context, const char *path, const struct xp_root *root, const struct xp_table *table,
-			      struct xp_error *error)
+static bool pack_legacy_image(void *context, const char *path, const struct xp_sysroot *root,
+			      const struct xp_symtab *table, struct xp_error *error)
 {
 	return copy_file(context, root, table->path, "", path, error) &&
 	       copy_debug_file(context, root, "", table->debug_path, table, error);
@@ -219,7 +220,8 @@ static bool fill(struct packer *packer, const struct xp_report_options *options,
 
 	if (out)
 		fputs("To read this archive: xenoprof report -i THIS_DIRECTORY\n", out);
-	ok = ok && ((out && !fclose(out)) || xp_fail(error, "cannot write %s: %s", mark, strerror(errno)));
+	ok = ok &&
+	     ((out && !fclose(out)) || xp_fail(error, XP_ERROR_TODO, "cannot write %s: %s", mark, strerror(errno)));
 	xp_profile_free(&profile);
 	return ok;
 }
@@ -241,7 +243,7 @@ static bool run_tar(const char *directory, const char *output, struct xp_error *
 	pid_t pid;
 
 	if (fd < 0)
-		return xp_fail(error, "cannot create %s: %s", output, strerror(errno));
+		return xp_fail(error, XP_ERROR_TODO, "cannot create %s: %s", output, strerror(errno));
 	close(fd);
 	/* To tar, a colon before the first slash names another machine. */
 	snprintf(file, sizeof(file), "%s%s", output[0] == '/' ? "" : "./", output);
@@ -249,7 +251,7 @@ static bool run_tar(const char *directory, const char *output, struct xp_error *
 		TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
 	if (status)
 		unlink(output);
-	return !status || xp_fail(error,
+	return !status || xp_fail(error, XP_ERROR_TODO,
 				  "tar could not write %s. Check that it is installed and the disk has room, or name a "
 				  "directory instead.",
 				  output);
@@ -268,20 +270,28 @@ bool xp_pack_archive(const struct xp_report_options *options, const char *profil
 		snprintf(packer.profile, sizeof(packer.profile), SESSIONS "/samples/%s", profile);
 	if (snprintf(packer.top, sizeof(packer.top), "%.*s.new-XXXXXX", length, output) >= PATH_MAX ||
 	    !mkdtemp(packer.top))
-		return xp_fail(error, "cannot create %s: %s", output, strerror(errno));
+		return xp_fail(error, XP_ERROR_TODO, "cannot create %s: %s", output, strerror(errno));
 
 	const bool ok =
 		fill(&packer, options, image_paths, error) &&
-		(names_tar_file(output) ? run_tar(packer.top, output, error)
-					: !rename(packer.top, output) ||
-						  xp_fail(error, "cannot create %s: %s. Name a new or empty directory.",
-							  output, strerror(errno)));
+		(names_tar_file(output)
+			 ? run_tar(packer.top, output, error)
+			 : !rename(packer.top, output) ||
+				   xp_fail(error, XP_ERROR_TODO, "cannot create %s: %s. Name a new or empty directory.",
+					   output, strerror(errno)));
 
 	xp_remove_tree(packer.top, &unused);
 	return ok;
 }
 
-bool xp_write_archive(const struct xp_report_options *options, const char *output, struct xp_error *error)
+bool xp_write_archive_sized(const struct xp_report_options *given, const char *output, struct xp_error *error,
+			    size_t size)
 {
+	struct xp_report_options own;
+	const struct xp_report_options *options = &own;
+
+	if (!xp_take_report_options(&own, given, size, error))
+		return false;
+
 	return xp_pack_archive(options, xp_is_recording(options->input) ? NULL : "current", NULL, output, error);
 }

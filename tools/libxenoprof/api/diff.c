@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "api/options.h"
 #include "output/formats.h"
 
 /* Standard errors. With three, about one row in 370 stands out by chance. */
@@ -150,14 +151,14 @@ static void write_diff(struct diff *diff, struct xp_profile *words, FILE *out)
 {
 	const struct xp_report_options *options = &diff->sides[0]->options;
 	struct xp_grid grid = {.profile = words};
-	const struct xp_listener listener = xp_profile_listener(words);
 	uint64_t busy[2] = {0};
 	const char *events[2] = {"", ""};
 
 	for (unsigned int side = 0; side < 2; side++) {
 		const struct xp_profile *profile = &diff->sides[side]->profile;
 
-		xp_profile_tell(profile, &listener);
+		for (uint32_t i = 0; i < profile->notices.entries.count; i++)
+			xp_profile_notice(words, "%s", (const char *)xp_interned_key(&profile->notices, i));
 		xp_each (item, &profile->events)
 			busy[side] += item->busy;
 		if (profile->events.items)
@@ -193,8 +194,15 @@ static void write_diff(struct diff *diff, struct xp_profile *words, FILE *out)
 	free(grid.values.items);
 }
 
-bool xp_write_diff(const struct xp_report_options *options, const char *later, FILE *out, struct xp_error *error)
+bool xp_write_diff_sized(const struct xp_report_options *given, const char *later, FILE *out, struct xp_error *error,
+			 size_t size)
 {
+	struct xp_report_options own;
+	const struct xp_report_options *options = &own;
+
+	if (!xp_take_report_options(&own, given, size, error))
+		return false;
+
 	struct xp_report_options second = *options;
 	struct diff diff = {0};
 	struct xp_profile words;

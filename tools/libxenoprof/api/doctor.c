@@ -49,8 +49,8 @@ static bool self_test(int device, FILE *out, struct xp_error *error)
 		failed += !passed;
 	}
 	return !failed ||
-	       xp_fail(error, "%u CPUs count, but their overflows do not reach Xen. Sample with the timer: -e timer",
-		       failed);
+	       xp_fail(error, XP_ERROR_TODO,
+		       "%u CPUs count, but their overflows do not reach Xen. Sample with the timer: -e timer", failed);
 }
 
 static bool diagnose_counters(int device, bool test, FILE *out, struct xp_error *error)
@@ -87,7 +87,7 @@ static bool diagnose_extension(FILE *out, bool test, bool *works, struct xp_erro
 								  : "no: build Xen with CONFIG_FRAME_POINTER=y");
 		ok = diagnose_counters(device, test, out, error);
 	} else if (*works && test) {
-		xp_set_error(error, "the counters are dom0's; run the self-test there");
+		xp_set_error(error, XP_ERROR_TODO, "the counters are dom0's; run the self-test there");
 	}
 	if (device >= 0)
 		close(device);
@@ -144,9 +144,9 @@ static void diagnose_symbols(FILE *out)
 	char path[PATH_MAX];
 	struct xp_error unused;
 	Dl_info libc;
-	struct xp_table *table = dladdr((void *)qsort, &libc) && realpath(libc.dli_fname, path)
-					 ? xp_table_load(XP_TABLE_PROGRAM, NULL, path, &unused)
-					 : NULL;
+	struct xp_symtab *table = dladdr((void *)qsort, &libc) && realpath(libc.dli_fname, path)
+					  ? xp_symtab_load(XP_SYMTAB_PROGRAM, NULL, path, &unused)
+					  : NULL;
 
 	if (xp_runs_in_dom0())
 		fprintf(out,
@@ -158,10 +158,10 @@ static void diagnose_symbols(FILE *out)
 						  : "no: run as root, after: sysctl kernel.kptr_restrict=1");
 	if (table)
 		fprintf(out, "Program names: from each file; %s\n",
-			table->flags & XP_TABLE_STRIPPED
+			table->flags & XP_SYMTAB_STRIPPED
 				? "libc is stripped, so for its inner functions run: apt install libc6-dbg"
 				: "libc has all of its own");
-	xp_table_free(table);
+	xp_symtab_free(table);
 }
 
 bool xp_write_diagnosis(FILE *out, bool test, struct xp_error *error)
@@ -185,6 +185,7 @@ bool xp_write_diagnosis(FILE *out, bool test, struct xp_error *error)
 			: can_poll    ? "poll"
 				      : "linux",
 			geteuid() ? "-- COMMAND" : "--duration 10");
-	return passed && (has_extension || has_perf ||
-			  xp_fail(error, "no source works here; the lines above say what each one needs"));
+	return passed &&
+	       (has_extension || has_perf ||
+		xp_fail(error, XP_ERROR_TODO, "no source works here; the lines above say what each one needs"));
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "api/options.h"
 #include "analysis/exits/input.h"
 #include "output/formats.h"
 
@@ -45,7 +46,7 @@ static bool parse_keys(const char *text, unsigned int *keys, struct xp_error *er
 
 		*keys |= 1U << key;
 		if (key == XP_COUNT(key_names))
-			ok = xp_fail(error,
+			ok = xp_fail(error, XP_ERROR_TODO,
 				     "cannot report exits by '%s'. The keys are domain, vcpu, reason, msr, port, mmio, "
 				     "hypercall and symbol.",
 				     *word);
@@ -73,7 +74,8 @@ static bool choose_domains(struct analysis *analysis, const char *text, struct x
 				analysis->tally.is_left_out[domain->id] = false;
 				found = true;
 			}
-		ok = ok && (found || xp_fail(error, "the trace knows no domain '%s'; give its id", *word));
+		ok = ok &&
+		     (found || xp_fail(error, XP_ERROR_TODO, "the trace knows no domain '%s'; give its id", *word));
 	}
 	xp_list_free(&list);
 	return ok;
@@ -86,7 +88,7 @@ static bool choose_hardware(struct analysis *analysis, const struct xp_exits_opt
 	bool *is_amd = &analysis->is_amd;
 
 	if (options->vendor && strcasecmp(options->vendor, "amd") != 0 && strcasecmp(options->vendor, "intel") != 0)
-		return xp_fail(error, "there is no vendor '%s'; choose amd or intel", options->vendor);
+		return xp_fail(error, XP_ERROR_TODO, "there is no vendor '%s'; choose amd or intel", options->vendor);
 	if (options->vendor)
 		*is_amd = !strcasecmp(options->vendor, "amd");
 	else if (*host->cpu_vendor)
@@ -134,8 +136,8 @@ static void add_keys(const struct analysis *analysis, struct xp_grid *grid, cons
 						     ? XP_NULL
 						     : value);
 		else
-			xp_grid_text(grid, *key == XP_BY_REASON
-						   ? xp_exit_reason_name(analysis->is_amd, (uint32_t)value, text)
+			xp_grid_text(grid, *key == XP_BY_REASON ? xp_arch_x86_64.exit_reason_name(analysis->is_amd,
+												  (uint32_t)value, text)
 					   : *key == XP_DETAIL_HYPERCALL ? xp_hypercall_name((uint32_t)value, text)
 									 : text);
 	}
@@ -287,13 +289,13 @@ static void fill(struct analysis *analysis)
 static bool analyse(struct analysis *analysis, const struct xp_exits_options *options, struct xp_error *error)
 {
 	const struct xp_report_options *report = &options->report;
-	const struct xp_listener listener = xp_profile_listener(&analysis->profile);
+	const struct xp_notifier notifier = xp_profile_notifier(&analysis->profile);
 	struct xp_exit_tally *tally = &analysis->tally;
 
 	xp_profile_init(&analysis->profile);
 	analysis->query.input = report->input;
 	if (!parse_keys(report->keys, &tally->keys, error) ||
-	    !xp_trace_input_open(&analysis->input, report->input, tally->keys >> XP_BY_SYMBOL & 1, &listener, error) ||
+	    !xp_trace_input_open(&analysis->input, report->input, tally->keys >> XP_BY_SYMBOL & 1, &notifier, error) ||
 	    !choose_domains(analysis, report->domains, error) ||
 	    !xp_overrides_load(&analysis->overrides, &report->images, error))
 		return false;
@@ -363,8 +365,15 @@ static void write_tables(const struct analysis *analysis, size_t max_rows, FILE 
 	xp_write_notices(&analysis->profile, out);
 }
 
-bool xp_write_exits(const struct xp_exits_options *options, FILE *out, struct xp_error *error)
+bool xp_write_exits_sized(const struct xp_exits_options *given, FILE *out, struct xp_error *error, size_t size,
+			  size_t report_size)
 {
+	struct xp_exits_options own;
+	const struct xp_exits_options *options = &own;
+
+	if (!xp_take_exits_options(&own, given, size, report_size, error))
+		return false;
+
 	struct analysis *analysis = calloc(1, sizeof(*analysis));
 	const enum xp_format format = options->report.format;
 	bool ok = (analysis || xp_no_memory(error)) && xp_is_grid_format(format, error) &&

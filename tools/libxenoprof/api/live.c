@@ -26,11 +26,11 @@ static bool next_file(struct xp_live *live, struct xp_error *error)
 		close(live->file);
 	live->file = memfd_create("xenoprof", MFD_CLOEXEC);
 	snprintf(live->path, sizeof(live->path), XP_DESCRIPTOR_PATH "%d", live->file);
-	return live->file >= 0 || xp_fail(error, "cannot make a file in memory: %s", strerror(errno));
+	return live->file >= 0 || xp_fail(error, XP_ERROR_TODO, "cannot make a file in memory: %s", strerror(errno));
 }
 
-struct xp_live *xp_live_open(const struct xp_record_options *options, const char *input, uint64_t window_ns,
-			     struct xp_error *error)
+struct xp_live *xp_top_open(const struct xp_record_options *options, const char *input, uint64_t window_ns,
+			    struct xp_error *error)
 {
 	struct xp_live *live = malloc(sizeof(*live));
 	struct xp_record_options own = *options;
@@ -49,11 +49,11 @@ struct xp_live *xp_live_open(const struct xp_record_options *options, const char
 		live->began = xp_monotonic_ns();
 		return live;
 	}
-	xp_live_close(live);
+	xp_top_close(live);
 	return NULL;
 }
 
-bool xp_live_wait(struct xp_live *live, int fd, uint64_t until, struct xp_error *error)
+bool xp_top_wait(struct xp_live *live, int fd, uint64_t until, struct xp_error *error)
 {
 	struct pollfd event = {.fd = fd, .events = POLLIN};
 
@@ -157,7 +157,7 @@ void xp_screen_free(struct xp_screen *screen)
 	*screen = (struct xp_screen){0};
 }
 
-void xp_live_close(struct xp_live *live)
+void xp_top_close(struct xp_live *live)
 {
 	if (!live)
 		return;

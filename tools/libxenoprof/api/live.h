@@ -20,12 +20,12 @@ struct xp_screen {
 struct xp_live;
 
 /* With an input, nothing is recorded. */
-struct xp_live *xp_live_open(const struct xp_record_options *options, const char *input, uint64_t window_ns,
-			     struct xp_error *error);
+struct xp_live *xp_top_open(const struct xp_record_options *options, const char *input, uint64_t window_ns,
+			    struct xp_error *error);
 /* Record until fd is readable or the time is up. */
-bool xp_live_wait(struct xp_live *live, int fd, uint64_t until, struct xp_error *error);
+bool xp_top_wait(struct xp_live *live, int fd, uint64_t until, struct xp_error *error);
 bool xp_live_show(struct xp_live *live, struct xp_view view, struct xp_screen *screen, struct xp_error *error);
 void xp_screen_free(struct xp_screen *screen);
-void xp_live_close(struct xp_live *live);
+void xp_top_close(struct xp_live *live);
 
 #endif

@@ -2,6 +2,7 @@
 /* Drives a source, and keeps the file fresh and its counts right. */
 #include <poll.h>
 
+#include "api/options.h"
 #include "source/xentrace/tracer.h"
 
 enum { COLLECT_INTERVAL_MS = 250, TRACE_INTERVAL_MS = 20 };
@@ -11,7 +12,8 @@ struct xp_recorder {
 	const struct xp_source_ops *ops;
 	struct xp_source *source;
 	struct xp_tracer *tracer;
-	struct xp_output output;
+	struct xp_listeners listeners;
+	struct xp_sink output;
 	XP_VECTOR(struct xp_counts) baseline; /* by CPU: what went into earlier files */
 	struct xp_totals totals;
 	uint64_t flushed_at;
@@ -21,11 +23,11 @@ struct xp_recorder {
 static bool check_options(const struct xp_record_options *options, struct xp_error *error)
 {
 	if (options->hz > XP_MAX_HZ)
-		return xp_fail(error, "a rate of %u Hz is beyond the limit; choose one from 1 to %d", options->hz,
-			       XP_MAX_HZ);
+		return xp_fail(error, XP_ERROR_TODO, "a rate of %u Hz is beyond the limit; choose one from 1 to %d",
+			       options->hz, XP_MAX_HZ);
 	if (options->depth > XP_MAX_DEPTH)
-		return xp_fail(error, "a call depth of %u is beyond the limit; choose one up to %d", options->depth,
-			       XP_MAX_DEPTH);
+		return xp_fail(error, XP_ERROR_TODO, "a call depth of %u is beyond the limit; choose one up to %d",
+			       options->depth, XP_MAX_DEPTH);
 	return true;
 }
 
@@ -35,17 +37,17 @@ static bool write_out(struct xp_recorder *recorder, struct xp_error *error)
 }
 
 /* Reports may be made from any directory. */
-static bool emit_guest_roots(struct xp_output *output, const char *const *options, struct xp_error *error)
+static bool emit_guest_roots(struct xp_sink *output, const char *const *options, struct xp_error *error)
 {
 	for (; options && *options; options++) {
 		char domain[256], real[PATH_MAX], text[sizeof(domain) + sizeof(real)];
 		const char *directory;
-		struct xp_root *root;
+		struct xp_sysroot *root;
 
-		if (!xp_split_image_option(*options, domain, &directory, error) ||
-		    !xp_root_open(NULL, directory, &root, error))
+		if (!xp_split_image_option(XP_OPTION_GUEST_ROOTS, *options, domain, &directory, error) ||
+		    !xp_sysroot_open(NULL, directory, &root, error))
 			return false;
-		xp_root_close(root);
+		xp_sysroot_close(root);
 		snprintf(text, sizeof(text), "%s=%s", domain, realpath(directory, real) ? real : directory);
 		xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_GUEST_ROOT, .texts = {text}});
 	}
@@ -54,7 +56,7 @@ static bool emit_guest_roots(struct xp_output *output, const char *const *option
 
 static bool begin(struct xp_recorder *recorder, const struct xp_record_options *options, struct xp_error *error)
 {
-	struct xp_output *output = &recorder->output;
+	struct xp_sink *output = &recorder->output;
 
 	if (!check_options(options, error) || !(output->writer = xp_writer_open(options->output, error)) ||
 	    !emit_guest_roots(output, options->images.guest_roots, error) ||
@@ -65,19 +67,26 @@ static bool begin(struct xp_recorder *recorder, const struct xp_record_options *
 	if (options->image_filter)
 		xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_IMAGE_FILTER, .texts = {options->image_filter}});
 	recorder->ops->describe(recorder->source);
-	xp_emit_fact(&recorder->output, &(struct xp_fact){.kind = XP_FACT_SETTLED});
+	xp_emit_fact(&recorder->output, &(struct xp_fact){.kind = XP_FACT_COMPLETE});
 	return write_out(recorder, error);
 }
 
-struct xp_recorder *xp_recorder_open(const struct xp_record_options *options, struct xp_error *error)
+struct xp_recorder *xp_recorder_open_sized(const struct xp_record_options *given, struct xp_error *error, size_t size)
 {
+	struct xp_record_options own;
+	const struct xp_record_options *options = &own;
+
+	if (!xp_take_record_options(&own, given, size, error))
+		return NULL;
+
 	struct xp_recorder *recorder = calloc(1, sizeof(*recorder));
 
 	if (!recorder) {
 		(void)xp_no_memory(error);
 		return NULL;
 	}
-	recorder->output.listener = options->listener;
+	recorder->listeners = (struct xp_listeners){.text = options->listener, .whole = options->notices};
+	recorder->output.notifier = xp_user_notifier(&recorder->listeners);
 	if (begin(recorder, options, error))
 		return recorder;
 	xp_recorder_close(recorder);
@@ -87,7 +96,7 @@ struct xp_recorder *xp_recorder_open(const struct xp_record_options *options, st
 /* At a rotation, what is still in the rings is left for the next file to count. */
 static void emit_counts(struct xp_recorder *recorder, bool rotating)
 {
-	const struct xp_output *output = &recorder->output;
+	const struct xp_sink *output = &recorder->output;
 	struct xp_counts now;
 
 	recorder->totals = (struct xp_totals){0};
@@ -156,14 +165,20 @@ bool xp_recorder_stop(struct xp_recorder *recorder, struct xp_error *error)
 		recorder->ops->settle(recorder->source);
 		recorder->sampling = false;
 		emit_counts(recorder, false);
-		xp_emit_fact(&recorder->output, &(struct xp_fact){.kind = XP_FACT_SETTLED});
+		xp_emit_fact(&recorder->output, &(struct xp_fact){.kind = XP_FACT_COMPLETE});
 	}
 	return xp_recorder_flush(recorder, error);
 }
 
-bool xp_recorder_add_domains(struct xp_recorder *recorder, const struct xp_record_options *options,
-			     struct xp_error *error)
+bool xp_recorder_add_domains_sized(struct xp_recorder *recorder, const struct xp_record_options *given,
+				   struct xp_error *error, size_t size)
 {
+	struct xp_record_options own;
+	const struct xp_record_options *options = &own;
+
+	if (!xp_take_record_options(&own, given, size, error))
+		return false;
+
 	return recorder->ops->add_domains(recorder->source, options, error) && write_out(recorder, error);
 }
 
@@ -192,7 +207,7 @@ bool xp_recorder_step(struct xp_recorder *recorder, int fd, int timeout_ms, stru
 /* The new file learns of the host before the old one takes its last samples, so none falls between. */
 bool xp_recorder_rotate(struct xp_recorder *recorder, const char *path, struct xp_error *error)
 {
-	struct xp_output *output = &recorder->output;
+	struct xp_sink *output = &recorder->output;
 	struct xp_writer *next = xp_writer_open(path, error), *old = output->writer;
 
 	if (!next)
@@ -208,7 +223,7 @@ bool xp_recorder_rotate(struct xp_recorder *recorder, const char *path, struct x
 	output->outgoing = NULL;
 	output->writer = old;
 	emit_counts(recorder, true);
-	xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_SETTLED});
+	xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_COMPLETE});
 
 	const bool finished = write_out(recorder, error) && xp_writer_publish(old, error);
 	struct xp_error later;
@@ -216,7 +231,7 @@ bool xp_recorder_rotate(struct xp_recorder *recorder, const char *path, struct x
 	xp_writer_close(old);
 	output->writer = next;
 	recorder->totals = (struct xp_totals){0};
-	xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_SETTLED});
+	xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_COMPLETE});
 	return xp_writer_publish(next, finished ? error : &later) && finished;
 }
 

@@ -2,6 +2,7 @@
 /* From the options of "xenoprof report" to a query, and on to a format. */
 #include <errno.h>
 
+#include "api/options.h"
 #include "output/formats.h"
 
 static const struct format {
@@ -36,13 +37,14 @@ static bool parse_keys(struct xp_report *report, const char *text, struct xp_que
 		if (key < XP_COUNT(xp_key_names))
 			add_key(report, query, (enum xp_key)key);
 		else
-			ok = xp_fail(error,
+			ok = xp_fail(error, XP_ERROR_TODO,
 				     "cannot report by '%s'. The keys are domain, vcpu, cpu, mode, process, image, "
 				     "symbol, line and event.",
 				     *word);
 	}
 	xp_list_free(&list);
-	return ok && (report->nr_keys || xp_fail(error, "--by needs at least one key, such as domain or symbol"));
+	return ok && (report->nr_keys ||
+		      xp_fail(error, XP_ERROR_TODO, "--by needs at least one key, such as domain or symbol"));
 }
 
 static bool parse_time(const char *text, struct xp_query *query, struct xp_error *error)
@@ -53,8 +55,10 @@ static bool parse_time(const char *text, struct xp_query *query, struct xp_error
 	snprintf(from, sizeof(from), "%.*s", comma ? (int)(comma - text) : 0, text);
 	if (!comma || (*from && !xp_parse_seconds(from, &query->from)) ||
 	    (comma[1] && !xp_parse_seconds(comma + 1, &query->until)))
-		return xp_fail(error, "'%s' is not FROM,TO in seconds from the start; for example, --time 1.5,3", text);
-	return query->from < query->until || xp_fail(error, "the range '%s' ends before it begins", text);
+		return xp_fail(error, XP_ERROR_TODO,
+			       "'%s' is not FROM,TO in seconds from the start; for example, --time 1.5,3", text);
+	return query->from < query->until ||
+	       xp_fail(error, XP_ERROR_TODO, "the range '%s' ends before it begins", text);
 }
 
 static bool load(struct xp_report *report, const struct xp_report_options *options, struct xp_error *error)
@@ -70,7 +74,7 @@ static bool load(struct xp_report *report, const struct xp_report_options *optio
 	};
 
 	if (options->keys && !format->takes_keys)
-		return xp_fail(error, "that format has a shape of its own; leave --by out");
+		return xp_fail(error, XP_ERROR_TODO, "that format has a shape of its own; leave --by out");
 	if (!parse_keys(report, options->keys ? options->keys : format->keys, &query, error) ||
 	    (options->time && !parse_time(options->time, &query, error)))
 		return false;
@@ -92,13 +96,20 @@ static bool load(struct xp_report *report, const struct xp_report_options *optio
 	return true;
 }
 
-struct xp_report *xp_report_open(const struct xp_report_options *options, struct xp_error *error)
+struct xp_report *xp_report_open_sized(const struct xp_report_options *given, struct xp_error *error, size_t size)
 {
+	struct xp_report_options own;
+	const struct xp_report_options *options = &own;
+
+	if (!xp_take_report_options(&own, given, size, error))
+		return NULL;
+
 	struct xp_report *report = options->format < XP_COUNT(formats) ? calloc(1, sizeof(*report)) : NULL;
 
 	if (!report) {
-		xp_set_error(error, options->format < XP_COUNT(formats) ? "out of memory"
-									: "this libxenoprof does not have that format");
+		xp_set_error(error, XP_ERROR_TODO,
+			     options->format < XP_COUNT(formats) ? "out of memory"
+								 : "this libxenoprof does not have that format");
 		return NULL;
 	}
 	report->options = *options;
@@ -113,7 +124,8 @@ bool xp_finish_output(const struct xp_profile *profile, FILE *out, struct xp_err
 {
 	if (profile->out_of_memory)
 		return xp_no_memory(error);
-	return (!fflush(out) && !ferror(out)) || xp_fail(error, "cannot write the report: %s", strerror(errno));
+	return (!fflush(out) && !ferror(out)) ||
+	       xp_fail(error, XP_ERROR_TODO, "cannot write the report: %s", strerror(errno));
 }
 
 bool xp_report_write(struct xp_report *report, FILE *out, struct xp_error *error)

@@ -29,7 +29,7 @@ bool xp_series_advance(const char *name, unsigned int keep, char next[PATH_MAX],
 	snprintf(path, sizeof(path), "%.*s.", (int)(base - name), name);
 
 	DIR *directory = opendir(path);
-	bool ok = directory || xp_fail(error, "cannot read %s: %s", path, strerror(errno));
+	bool ok = directory || xp_fail(error, XP_ERROR_TODO, "cannot read %s: %s", path, strerror(errno));
 	uint64_t number;
 
 	for (const struct dirent *entry; ok && (entry = readdir(directory));) {
@@ -48,9 +48,9 @@ bool xp_series_advance(const char *name, unsigned int keep, char next[PATH_MAX],
 	xp_sort(&numbers, compare_numbers);
 	for (size_t i = 0; ok && keep && i + keep < numbers.count; i++)
 		ok = !name_file(name, numbers.items[i], path) || !xp_is_recording(path) || !unlink(path) ||
-		     xp_fail(error, "cannot remove %s: %s", path, strerror(errno));
+		     xp_fail(error, XP_ERROR_TODO, "cannot remove %s: %s", path, strerror(errno));
 	ok = ok && (name_file(name, numbers.count ? numbers.items[numbers.count - 1] + 1 : 1, next) ||
-		    xp_fail(error, "the path %.200s... is too long", name));
+		    xp_fail(error, XP_ERROR_TODO, "the path %.200s... is too long", name));
 	free(numbers.items);
 	return ok;
 }

@@ -1,49 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Growing arrays, and bytes to write and to read. */
+/* Bytes or text that grow at the end. */
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/base.h"
+#include "base/buffer.h"
+#include "base/memory.h"
 
 enum { READ_SIZE = 65536 };
-
-void *xp_vector_push(void *items_address, size_t *count, size_t *capacity, size_t item_size)
-{
-	char *items;
-
-	memcpy(&items, items_address, sizeof(items));
-	if (*count == *capacity) {
-		const size_t larger = *capacity ? *capacity * 2 : 4;
-
-		items = reallocarray(items, larger, item_size);
-		if (!items)
-			return NULL;
-		memcpy(items_address, &items, sizeof(items));
-		*capacity = larger;
-	}
-	return memset(items + (*count)++ * item_size, 0, item_size);
-}
-
-bool xp_vector_resize(void *items_address, size_t *count, size_t *capacity, size_t item_size, size_t wanted)
-{
-	char *items;
-
-	memcpy(&items, items_address, sizeof(items));
-	if (wanted > *capacity) {
-		const size_t larger = MAX(wanted, *capacity * 2);
-
-		items = reallocarray(items, larger, item_size);
-		if (!items)
-			return false;
-		memcpy(items_address, &items, sizeof(items));
-		*capacity = larger;
-	}
-	if (wanted > *count)
-		memset(items + *count * item_size, 0, (wanted - *count) * item_size);
-	*count = wanted;
-	return true;
-}
 
 bool xp_buffer_reserve(struct xp_buffer *buffer, size_t more)
 {
@@ -53,9 +17,10 @@ bool xp_buffer_reserve(struct xp_buffer *buffer, size_t more)
 		return true;
 
 	const size_t capacity = MAX(buffer->capacity * 2, buffer->size + more + 64);
-	uint8_t *data = more < SIZE_MAX / 4 ? realloc(buffer->data, capacity) : NULL;
+	uint8_t *data = more < SIZE_MAX / 4 ? xp_realloc_array(buffer->data, capacity, 1) : NULL;
 
 	if (!data) {
+		xp_mark_out_of_memory();
 		buffer->failed = true;
 		return false;
 	}
@@ -94,6 +59,7 @@ void xp_put_format(struct xp_buffer *buffer, const char *format, ...)
 	const int size = vasprintf(&text, format, arguments);
 	va_end(arguments);
 	if (size < 0) {
+		xp_mark_out_of_memory();
 		buffer->failed = true;
 		return;
 	}
@@ -143,16 +109,4 @@ bool xp_put_path(struct xp_buffer *buffer, const char *path, size_t limit)
 	close(fd);
 	errno = cause;
 	return ok;
-}
-
-const char *xp_get_string(struct xp_cursor *cursor)
-{
-	const uint8_t *text = cursor->at, *end = memchr(text, 0, (size_t)(cursor->end - text));
-
-	if (!end) {
-		cursor->failed = true;
-		return "";
-	}
-	cursor->at = end + 1;
-	return (const char *)text;
 }

@@ -1,36 +1,104 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Messages quote file, domain and process names, so all are made safe here. */
-#include "base/base.h"
+/* Errors. Their messages quote file, domain and process names, so all are made safe here. */
+#include <errno.h>
 
-void xp_set_error_v(struct xp_error *error, const char *format, va_list arguments)
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+enum { CODE_AT = XP_MESSAGE_SIZE, OPTION_AT };
+
+enum xp_error_code xp_error_code(const struct xp_error *error)
 {
-	char raw[sizeof(error->message)];
-	struct xp_buffer safe = {0};
+	return (uint8_t)error->message[CODE_AT];
+}
+
+enum xp_option xp_error_option(const struct xp_error *error)
+{
+	return (uint8_t)error->message[OPTION_AT];
+}
+
+const char *xp_option_name(enum xp_option option)
+{
+	static const char *const names[] = {
+		[XP_OPTION_KEYS] = "`keys`",
+		[XP_OPTION_TIME] = "`time`",
+		[XP_OPTION_KERNELS] = "`images.kernels`",
+		[XP_OPTION_GUEST_ROOTS] = "`images.guest_roots`",
+		[XP_OPTION_INTROSPECT] = "`introspect`",
+		[XP_OPTION_EXITS] = "`exits`",
+		[XP_OPTION_KEEP] = "`keep`",
+	};
+
+	return option < XP_COUNT(names) ? names[option] : NULL;
+}
+
+enum xp_error_code xp_errno_code(int cause)
+{
+	switch (cause) {
+	case ENOMEM:
+		xp_mark_out_of_memory();
+		return XP_ERROR_NO_MEMORY;
+	case ENOENT:
+	case ENOTDIR:
+		return XP_ERROR_NOT_FOUND;
+	case EACCES:
+	case EPERM:
+	case EROFS:
+		return XP_ERROR_PERMISSION;
+	case EBUSY:
+	case EEXIST:
+	case ENOTEMPTY:
+		return XP_ERROR_BUSY;
+	case ENOSYS:
+	case ENODEV:
+	case EOPNOTSUPP:
+		return XP_ERROR_UNSUPPORTED;
+	case EFBIG:
+	case EMFILE:
+	case ENAMETOOLONG:
+		return XP_ERROR_LIMIT;
+	default:
+		return XP_ERROR_SYSTEM;
+	}
+}
+
+void xp_format_message(char message[XP_MESSAGE_SIZE], const char *format, va_list arguments)
+{
+	const int cause = errno;
+	char raw[XP_MESSAGE_SIZE];
 
 	vsnprintf(raw, sizeof(raw), format, arguments);
-	xp_put_safe(&safe, raw, "");
-	snprintf(error->message, sizeof(error->message), "%s", safe.failed ? "out of memory" : xp_buffer_text(&safe));
-	xp_buffer_free(&safe);
+	xp_copy_safe(message, XP_MESSAGE_SIZE, raw);
+	errno = cause;
 }
 
-void xp_set_error(struct xp_error *error, const char *format, ...)
+void xp_error_vset(struct xp_error *error, enum xp_error_code code, const char *format, va_list arguments)
+{
+	if (!error)
+		return;
+	xp_format_message(error->message, format, arguments);
+	error->message[CODE_AT] = (char)code;
+	error->message[OPTION_AT] = XP_OPTION_NONE;
+}
+
+void xp_set_error(struct xp_error *error, enum xp_error_code code, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	xp_set_error_v(error, format, arguments);
+	xp_error_vset(error, code, format, arguments);
 	va_end(arguments);
 }
 
-void xp_notify(const struct xp_listener *listener, const char *format, ...)
+void xp_set_option_error(struct xp_error *error, enum xp_option option, const char *format, ...)
 {
-	struct xp_error line;
 	va_list arguments;
 
-	if (!listener || !listener->notice)
+	if (!error)
 		return;
 	va_start(arguments, format);
-	xp_set_error_v(&line, format, arguments);
+	xp_error_vset(error, XP_ERROR_INVALID, format, arguments);
 	va_end(arguments);
-	listener->notice(listener->context, line.message);
+	error->message[OPTION_AT] = (char)option;
 }

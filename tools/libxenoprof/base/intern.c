@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* An open-addressed table that gives each distinct key a small number. */
-#include "base/base.h"
+#include "base/intern.h"
+#include "base/memory.h"
+#include "base/varint.h"
 
 static uint64_t mix(uint64_t a, uint64_t b)
 {
@@ -41,7 +43,7 @@ static uint32_t *find_slot(const struct xp_interner *interner, const void *key, 
 static bool grow(struct xp_interner *interner)
 {
 	const size_t count = interner->nr_slots ? interner->nr_slots * 2 : 64;
-	uint32_t *slots = calloc(count, sizeof(*slots));
+	uint32_t *slots = xp_alloc_array(count, sizeof(*slots));
 
 	if (!slots)
 		return false;

@@ -3,20 +3,31 @@
 #include <ctype.h>
 #include <errno.h>
 #include <iconv.h>
-#include <time.h>
 
-#include "base/base.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+enum { ESCAPE_LENGTH = sizeof("\\xNN") - 1 };
+
+/* The length of the UTF-8 sequence that begins with this byte; 0 if none does. */
+static size_t sequence_length(unsigned char first)
+{
+	if (first < 0x80)
+		return 1;
+	if (first < 0xc0)
+		return 0;
+	if (first < 0xe0)
+		return 2;
+	if (first < 0xf0)
+		return 3;
+	return first < 0xf8 ? 4 : 0;
+}
 
 /* The length of the printable UTF-8 character at text, or 0. */
 static size_t printable_length(const unsigned char *text)
 {
 	static const uint32_t least[] = {0, 0x20, 0xa0, 0x800, 0x10000};
-	const size_t length = *text < 0x80   ? 1
-			      : *text < 0xc0 ? 0
-			      : *text < 0xe0 ? 2
-			      : *text < 0xf0 ? 3
-			      : *text < 0xf8 ? 4
-					     : 0;
+	const size_t length = sequence_length(*text);
 	uint32_t code = length == 1 ? *text : *text & (0x7fU >> length);
 
 	for (size_t i = 1; i < length; i++) {
@@ -43,16 +54,36 @@ void xp_put_safe(struct xp_buffer *buffer, const char *text, const char *also)
 		while (text + plain < listed && text[plain] >= ' ' && text[plain] <= '~')
 			plain++;
 
-		const size_t length = plain	       ? plain
-				      : text == listed ? 0
-						       : printable_length((const unsigned char *)text);
+		size_t length = plain;
 
+		if (!length && text != listed)
+			length = printable_length((const unsigned char *)text);
 		if (length)
 			xp_put(buffer, text, length);
 		else
 			xp_put_format(buffer, "\\x%02x", (unsigned char)*text);
 		text += length ? length : 1;
 	}
+}
+
+void xp_copy_safe(char *out, size_t size, const char *text)
+{
+	size_t used = 0;
+
+	while (*text) {
+		const size_t length = printable_length((const unsigned char *)text);
+		const size_t needed = length ? length : ESCAPE_LENGTH;
+
+		if (used + needed >= size)
+			break;
+		if (length)
+			memcpy(out + used, text, length);
+		else
+			snprintf(out + used, size - used, "\\x%02x", (unsigned char)*text);
+		used += needed;
+		text += length ? length : 1;
+	}
+	out[used] = 0;
 }
 
 size_t xp_text_width(const char *text)
@@ -89,13 +120,6 @@ bool xp_parse_seconds(const char *text, uint64_t *ns)
 	return true;
 }
 
-const char *xp_basename(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash && slash[1] ? slash + 1 : path;
-}
-
 void xp_format_hex(char *out, const uint8_t *bytes, size_t count)
 {
 	*out = 0;
@@ -105,24 +129,30 @@ void xp_format_hex(char *out, const uint8_t *bytes, size_t count)
 
 static bool convert_utf16(struct xp_buffer *text)
 {
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
 	struct xp_buffer utf8 = {0};
-	size_t in_left = text->size, out_left = text->size * 2;
+	size_t in_left = text->size;
+	size_t out_left = text->size * 2;
 
-	if ((intptr_t)converter == -1)
+	if (!xp_buffer_reserve(&utf8, out_left))
 		return false;
 
-	bool ok = xp_buffer_reserve(&utf8, out_left);
-	char *in = (char *)text->data, *out = (char *)utf8.data;
+	char *in = (char *)text->data;
+	char *out = (char *)utf8.data;
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	bool converted = false;
 
-	ok = ok && iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
-	if (ok) {
+	if ((intptr_t)converter == -1) {
+		xp_mark_if_enomem();
+	} else {
+		converted = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
+		iconv_close(converter);
+	}
+	if (converted) {
 		text->size = 0;
 		xp_put(text, utf8.data, (size_t)(out - (char *)utf8.data));
 	}
-	iconv_close(converter);
 	xp_buffer_free(&utf8);
-	return ok && !text->failed;
+	return converted && !text->failed;
 }
 
 bool xp_decode_text(struct xp_buffer *text)
@@ -151,7 +181,11 @@ char *xp_next_line(char **rest)
 
 	char *end = line + strcspn(line, "\r\n");
 
-	*rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] ? 1 : 0);
+	*rest = end;
+	if (**rest == '\r')
+		++*rest;
+	if (**rest == '\n')
+		++*rest;
 	*end = 0;
 	return line;
 }
@@ -172,7 +206,9 @@ size_t xp_find_name(const char *const *names, size_t count, const char *word)
 
 bool xp_list_split(struct xp_list *list, const char *text)
 {
-	*list = (struct xp_list){.storage = strdup(text ? text : "")};
+	*list = (struct xp_list){.storage = xp_strdup(text ? text : "")};
+	if (!list->storage)
+		return false;
 	for (char *rest = list->storage, *word; (word = strsep(&rest, ","));) {
 		word += strspn(word, " \t");
 		for (char *end = word + strlen(word); end > word && isspace((unsigned char)end[-1]);)
@@ -186,7 +222,7 @@ bool xp_list_split(struct xp_list *list, const char *text)
 			return false;
 		*slot = word;
 	}
-	return list->storage;
+	return true;
 }
 
 void xp_list_free(struct xp_list *list)
@@ -194,12 +230,4 @@ void xp_list_free(struct xp_list *list)
 	free(list->storage);
 	free(list->words.items);
 	*list = (struct xp_list){0};
-}
-
-uint64_t xp_monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-	return (uint64_t)now.tv_sec * XP_NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }

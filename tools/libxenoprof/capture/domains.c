@@ -5,7 +5,7 @@
 
 #include "capture/domains.h"
 
-void xp_emit_domain(struct xp_output *output, const struct xenoprof_domain *state, const char *name, uint64_t table)
+void xp_emit_domain(struct xp_sink *output, const struct xenoprof_domain *state, const char *name, uint64_t table)
 {
 	xp_emit_fact(output, &(struct xp_fact){
 				     .kind = XP_FACT_DOMAIN,
@@ -165,8 +165,8 @@ static bool add_wish(struct xp_roster *roster, const char *domain, unsigned int 
 		xp_put_format(&known, "%s%u %s", known.size ? ", " : "", member->state.domid, member->name);
 	}
 	if (!found)
-		xp_set_error(error, "there is no domain '%s'. Start it first, or choose from: %s", domain,
-			     xp_buffer_text(&known));
+		xp_set_error(error, XP_ERROR_TODO, "there is no domain '%s'. Start it first, or choose from: %s",
+			     domain, xp_buffer_text(&known));
 	xp_buffer_free(&known);
 	if (!found)
 		return false;
@@ -174,7 +174,7 @@ static bool add_wish(struct xp_roster *roster, const char *domain, unsigned int 
 	/* A passive domain may be made active later on. */
 	xp_each (other, &roster->wishes)
 		if (role == XENOPROF_ROLE_PASSIVE && other->role == XENOPROF_ROLE_ACTIVE && wish_applies(other, found))
-			return xp_fail(error,
+			return xp_fail(error, XP_ERROR_TODO,
 				       "domain %s is in both the active and the passive list. Keep it in one: dom0 "
 				       "samples an active domain anyway.",
 				       domain);
@@ -187,7 +187,7 @@ static bool add_list(struct xp_roster *roster, const char *text, unsigned int ro
 	bool ok = xp_list_split(&list, text) || xp_no_memory(error);
 
 	if (ok && text && !list.words.count)
-		ok = xp_fail(error, "the list of domains is empty; give ids or names between commas");
+		ok = xp_fail(error, XP_ERROR_TODO, "the list of domains is empty; give ids or names between commas");
 	xp_each (word, &list.words) {
 		if (role == XENOPROF_ROLE_PASSIVE && !strcmp(*word, "all"))
 			roster->everyone = true;
@@ -203,24 +203,24 @@ static bool add_image(struct xp_roster *roster, const char *option, struct xp_er
 	char domain[256];
 	const char *path;
 
-	if (!xp_split_image_option(option, domain, &path, error))
+	if (!xp_split_image_option(XP_OPTION_KERNELS, option, domain, &path, error))
 		return false;
 
 	xp_each (known, &roster->output->host.tables)
-		if ((*known)->kind == XP_TABLE_KERNEL_FILE && !strcmp((*known)->path, path))
+		if ((*known)->kind == XP_SYMTAB_KERNEL_FILE && !strcmp((*known)->path, path))
 			return add_wish(roster, domain, XENOPROF_ROLE_UNLISTED, (*known)->id, error);
 
-	struct xp_table *table = xp_table_load(XP_TABLE_KERNEL_FILE, NULL, path, error);
+	struct xp_symtab *table = xp_symtab_load(XP_SYMTAB_KERNEL_FILE, NULL, path, error);
 
-	if (table && (table->flags & XP_TABLE_RELOCATABLE)) {
-		xp_table_free(table);
-		return xp_fail(error,
+	if (table && (table->flags & XP_SYMTAB_RELOCATABLE)) {
+		xp_symtab_free(table);
+		return xp_fail(error, XP_ERROR_TODO,
 			       "%s is a module. Record with --introspect for modules' names; give this file to the "
 			       "report, for its lines.",
 			       path);
 	}
 
-	return table && add_wish(roster, domain, XENOPROF_ROLE_UNLISTED, xp_emit_table(roster->output, table), error);
+	return table && add_wish(roster, domain, XENOPROF_ROLE_UNLISTED, xp_emit_symtab(roster->output, table), error);
 }
 
 void xp_roster_open(struct xp_roster *roster, bool with_self)
@@ -229,7 +229,8 @@ void xp_roster_open(struct xp_roster *roster, bool with_self)
 	roster->store = xs_open(0);
 	if (!roster->store || !xs_watch(roster->store, "@introduceDomain", "") ||
 	    !xs_watch(roster->store, "@releaseDomain", ""))
-		xp_emit_note(roster->output, "xenstore does not answer, so domains are known only by their ids.");
+		xp_emit_notice(roster->output, XP_NOTICE(OTHER),
+			       "xenstore does not answer, so domains are known only by their ids.");
 }
 
 bool xp_roster_add(struct xp_roster *roster, const struct xp_record_options *options, struct xp_error *error)
@@ -246,7 +247,7 @@ bool xp_roster_add(struct xp_roster *roster, const struct xp_record_options *opt
 		char domain[256];
 		const char *unused;
 
-		ok = xp_split_image_option(*option, domain, &unused, error) &&
+		ok = xp_split_image_option(XP_OPTION_KERNELS, *option, domain, &unused, error) &&
 		     add_wish(roster, domain, XENOPROF_ROLE_UNLISTED, 0, error);
 	}
 	for (const char *const *option = options->images.kernels; ok && option && *option; option++)

@@ -33,7 +33,7 @@ struct xp_roster {
 	struct xp_domain_access access;
 	struct xp_introspector *introspector; /* or NULL */
 	uint16_t self;
-	struct xp_output *output;
+	struct xp_sink *output;
 	struct xs_handle *store;
 	bool everyone, with_self, guest_stacks, hide_xen;
 	uint64_t own_table;
@@ -63,6 +63,6 @@ bool xp_find_own_image(const struct xp_record_options *options, uint16_t self, c
 		       struct xp_error *error);
 
 /* roster.c */
-void xp_emit_domain(struct xp_output *output, const struct xenoprof_domain *state, const char *name, uint64_t table);
+void xp_emit_domain(struct xp_sink *output, const struct xenoprof_domain *state, const char *name, uint64_t table);
 
 #endif

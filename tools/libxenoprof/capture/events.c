@@ -79,7 +79,8 @@ struct spec {
 static bool parse_period(const char *text, struct spec *spec, struct xp_error *error)
 {
 	return (xp_parse_number(text, 0, UINT64_MAX, &spec->period) && spec->period) ||
-	       xp_fail(error, "'%s' is not a period; give a number of events, at least %d", text, XENOPROF_MIN_PERIOD);
+	       xp_fail(error, XP_ERROR_TODO, "'%s' is not a period; give a number of events, at least %d", text,
+		       XENOPROF_MIN_PERIOD);
 }
 
 static bool parse_oprofile_fields(char *rest, struct spec *spec, struct xp_error *error)
@@ -93,10 +94,11 @@ static bool parse_oprofile_fields(char *rest, struct spec *spec, struct xp_error
 	if (mask && *mask && !isdigit((unsigned char)*mask))
 		xp_put_format(&spec->name, ":%s", mask);
 	else if (mask && *mask && !xp_parse_number(mask, 0, UINT8_MAX, &spec->unit_mask))
-		return xp_fail(error, "the unit mask '%s' is not a name, or a number up to 0xff", mask);
+		return xp_fail(error, XP_ERROR_TODO, "the unit mask '%s' is not a name, or a number up to 0xff", mask);
 	if (rest || (kernel && !xp_parse_number(kernel, 10, 1, &in_kernel)) ||
 	    (user && !xp_parse_number(user, 10, 1, &in_user)) || !(in_kernel || in_user))
-		return xp_fail(error, "in NAME:COUNT:UM:KERNEL:USER, KERNEL and USER are 0 or 1, and not both 0");
+		return xp_fail(error, XP_ERROR_TODO,
+			       "in NAME:COUNT:UM:KERNEL:USER, KERNEL and USER are 0 or 1, and not both 0");
 
 	spec->modes = (in_kernel ? KERNEL | XEN : 0) | (in_user ? USER : 0);
 	xp_put_format(&spec->label, "%s", xp_buffer_text(&spec->name));
@@ -143,15 +145,16 @@ static bool encode(const struct spec *spec, const struct xp_cpu *cpu, struct xen
 	*kind = XP_EVENT_TIMER;
 	if (!strcasecmp(name, "timer") || !strcmp(name, "cpu-clock"))
 		return event->modes == (USER | KERNEL | XEN) ||
-		       xp_fail(error, "the timer takes no filter; record it whole, and report --by mode");
+		       xp_fail(error, XP_ERROR_TODO,
+			       "the timer takes no filter; record it whole, and report --by mode");
 
 	if (portable && !(event->code = portable_code(portable, cpu)))
-		return xp_fail(error, "this CPU has no event '%s'; see 'xenoprof list'", name);
+		return xp_fail(error, XP_ERROR_TODO, "this CPU has no event '%s'; see 'xenoprof list'", name);
 	if (!portable && !(name[0] == 'r' && xp_parse_number(name + 1, 16, UINT64_MAX, &event->code))) {
 		struct xp_buffer masked = {0};
 
 		if (cpu->is_ia64)
-			return xp_fail(error,
+			return xp_fail(error, XP_ERROR_TODO,
 				       "unknown event '%s'. On ia64 there are CPU_CYCLES, IA64_INST_RETIRED and raw "
 				       "codes, such as r12.",
 				       name);

@@ -34,7 +34,7 @@ bool xp_perfmon_load(int device, const struct xenoprof_event *events, uint32_t c
 bool xp_perfmon_switch(int device, bool on, struct xp_error *error);
 
 /* configure.c: choose the source and the periods, and give them to Xen. */
-bool xp_configure(int device, const struct xp_cpu *cpu, const struct xp_record_options *options,
-		  struct xp_output *output, struct xp_error *error);
+bool xp_configure(int device, const struct xp_cpu *cpu, const struct xp_record_options *options, struct xp_sink *output,
+		  struct xp_error *error);
 
 #endif

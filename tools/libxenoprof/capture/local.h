@@ -18,10 +18,10 @@ struct xp_local_symbols {
 };
 
 /* These take over the user's table, if there is one. */
-void xp_emit_xen_symbols(struct xp_output *output, struct xp_table *given, const char *build_id);
-void xp_emit_own_symbols(struct xp_output *output, struct xp_table *given, struct xp_local_symbols *symbols);
+void xp_emit_xen_symbols(struct xp_sink *output, struct xp_symtab *given, const char *build_id);
+void xp_emit_own_symbols(struct xp_sink *output, struct xp_symtab *given, struct xp_local_symbols *symbols);
 /* Emit a new table if the modules have changed, and say so. now is by the recording's clock. */
-bool xp_track_modules(struct xp_output *output, struct xp_local_symbols *symbols, uint64_t now);
+bool xp_track_modules(struct xp_sink *output, struct xp_local_symbols *symbols, uint64_t now);
 
 /* perf_ring.c */
 struct xp_perf_ring {
@@ -45,13 +45,13 @@ void xp_perf_close(struct xp_perf_ring *ring);
 struct xp_tasks;
 
 /* Emits every process, or none, and from then on each change. Its descriptors join the epoll set. */
-struct xp_tasks *xp_tasks_open(struct xp_output *output, int epoll, uint64_t offset, bool children_only);
+struct xp_tasks *xp_tasks_open(struct xp_sink *output, int epoll, uint64_t offset, bool children_only);
 /* Emit every process again, for a new file. */
 void xp_tasks_describe(struct xp_tasks *tasks);
 void xp_tasks_collect(struct xp_tasks *tasks, uint64_t offset);
 void xp_tasks_close(struct xp_tasks *tasks);
 
-void xp_scan_processes(struct xp_output *output, uint64_t time);
+void xp_scan_processes(struct xp_sink *output, uint64_t time);
 /* The identity of the file behind a mapping; "?" if it can no longer be told. */
 void xp_identify_mapping(const struct xp_fact *mapping, uint64_t inode, char identity[XP_IDENTITY_SIZE]);
 

@@ -5,24 +5,24 @@
 
 #include "capture/local.h"
 
-static struct xp_table *parse_live(enum xp_table_kind kind, const char *name, const struct xp_buffer *text,
-				   unsigned int parts)
+static struct xp_symtab *parse_live(enum xp_symtab_kind kind, const char *name, const struct xp_buffer *text,
+				    unsigned int parts)
 {
-	struct xp_table *table = xp_table_new(kind, name);
+	struct xp_symtab *table = xp_symtab_new(kind, name);
 	struct xp_error unused;
 
-	if (table && xp_table_read_map(table, xp_buffer_text(text), parts, &unused))
+	if (table && xp_symtab_read_map(table, xp_buffer_text(text), parts, &unused))
 		return table;
-	xp_table_free(table);
+	xp_symtab_free(table);
 	return NULL;
 }
 
-static struct xp_table *read_running_xen(const char *build_id)
+static struct xp_symtab *read_running_xen(const char *build_id)
 {
 	struct xp_buffer text = {0};
-	struct xp_table *table = xp_put_path(&text, "/proc/xen/xensyms", XP_MAX_MAP_SIZE)
-					 ? parse_live(XP_TABLE_XEN, "xen", &text, XP_MAP_CORE)
-					 : NULL;
+	struct xp_symtab *table = xp_put_path(&text, "/proc/xen/xensyms", XP_MAX_MAP_SIZE)
+					  ? parse_live(XP_SYMTAB_XEN, "xen", &text, XP_MAP_CORE)
+					  : NULL;
 
 	if (table)
 		snprintf(table->identity, sizeof(table->identity), "%s", build_id);
@@ -30,17 +30,19 @@ static struct xp_table *read_running_xen(const char *build_id)
 	return table;
 }
 
-void xp_emit_xen_symbols(struct xp_output *output, struct xp_table *given, const char *build_id)
+void xp_emit_xen_symbols(struct xp_sink *output, struct xp_symtab *given, const char *build_id)
 {
 	if (given && xp_builds_differ(given->identity, build_id)) {
-		xp_emit_note(output, "%s is not the running Xen (build-id %s, not %s), so it was not used.",
-			     given->path, given->identity, build_id);
-		xp_table_free(given);
+		xp_emit_notice(output, XP_NOTICE(OTHER),
+			       "%s is not the running Xen (build-id %s, not %s), so it was not used.", given->path,
+			       given->identity, build_id);
+		xp_symtab_free(given);
 		given = NULL;
 	}
-	if (!xp_emit_table(output, given ? given : read_running_xen(build_id)) && xp_runs_in_dom0())
-		xp_emit_note(output, "Xen's own symbols could not be read from /proc/xen/xensyms. Run: mount -t xenfs "
-				     "xenfs /proc/xen");
+	if (!xp_emit_symtab(output, given ? given : read_running_xen(build_id)) && xp_runs_in_dom0())
+		xp_emit_notice(output, XP_NOTICE(OTHER),
+			       "Xen's own symbols could not be read from /proc/xen/xensyms. Run: mount -t xenfs "
+			       "xenfs /proc/xen");
 }
 
 static uint64_t address_in_kallsyms(const struct xp_buffer *text, const char *name)
@@ -56,18 +58,18 @@ static uint64_t address_in_kallsyms(const struct xp_buffer *text, const char *na
 	return line ? strtoull(line, NULL, 16) : 0;
 }
 
-static void emit_vdso(struct xp_output *output)
+static void emit_vdso(struct xp_sink *output)
 {
 	size_t size;
 	const void *image = xp_own_vdso(&size);
 	const int fd = image ? memfd_create("vdso", MFD_CLOEXEC) : -1;
-	struct xp_table *table = xp_table_new(XP_TABLE_VDSO, "[vdso]");
+	struct xp_symtab *table = xp_symtab_new(XP_SYMTAB_VDSO, "[vdso]");
 	struct xp_error unused;
 
-	if (table && fd >= 0 && write(fd, image, size) == (ssize_t)size && xp_table_read_elf(table, NULL, fd, &unused))
-		xp_emit_table(output, table);
+	if (table && fd >= 0 && write(fd, image, size) == (ssize_t)size && xp_symtab_read_elf(table, NULL, fd, &unused))
+		xp_emit_symtab(output, table);
 	else
-		xp_table_free(table);
+		xp_symtab_free(table);
 	if (fd >= 0)
 		close(fd);
 }
@@ -88,14 +90,14 @@ static void read_module_list(struct xp_buffer *list)
 	xp_buffer_free(&text);
 }
 
-static uint64_t emit_own(struct xp_output *output, const struct xp_local_symbols *symbols, struct xp_table *table)
+static uint64_t emit_own(struct xp_sink *output, const struct xp_local_symbols *symbols, struct xp_symtab *table)
 {
 	if (table)
 		table->domain = symbols->domain;
-	return xp_emit_table(output, table);
+	return xp_emit_symtab(output, table);
 }
 
-static void identify_running_kernel(struct xp_table *live)
+static void identify_running_kernel(struct xp_symtab *live)
 {
 	struct xp_buffer notes = {0};
 
@@ -104,7 +106,7 @@ static void identify_running_kernel(struct xp_table *live)
 	xp_buffer_free(&notes);
 }
 
-void xp_emit_own_symbols(struct xp_output *output, struct xp_table *given, struct xp_local_symbols *symbols)
+void xp_emit_own_symbols(struct xp_sink *output, struct xp_symtab *given, struct xp_local_symbols *symbols)
 {
 	struct xp_buffer text = {0};
 
@@ -116,15 +118,15 @@ void xp_emit_own_symbols(struct xp_output *output, struct xp_table *given, struc
 		.entries = address_in_kallsyms(&text, "__start_orc_unwind"),
 	};
 
-	struct xp_table *live = parse_live(XP_TABLE_KERNEL_LIVE, "vmlinux", &text, XP_MAP_CORE);
+	struct xp_symtab *live = parse_live(XP_SYMTAB_KERNEL_LIVE, "vmlinux", &text, XP_MAP_CORE);
 
 	if (!live) {
 		if (!given)
-			xp_emit_note(
-				output,
+			xp_emit_notice(
+				output, XP_NOTICE(OTHER),
 				"/proc/kallsyms shows no addresses, so this kernel has no names. Run as root, with "
 				"kernel.kptr_restrict below 2.");
-		symbols->kernel = xp_emit_table(output, given);
+		symbols->kernel = xp_emit_symtab(output, given);
 	} else {
 		identify_running_kernel(live);
 		/* The running kernel's list is right by construction; a file that agrees lends its name. */
@@ -134,23 +136,23 @@ void xp_emit_own_symbols(struct xp_output *output, struct xp_table *given, struc
 			live->path = given->path;
 			given->path = name;
 		} else if (given) {
-			xp_emit_note(output,
-				     "%s is not this domain's running kernel, so its names come from /proc/kallsyms.",
-				     given->path);
+			xp_emit_notice(output, XP_NOTICE(OTHER),
+				       "%s is not this domain's running kernel, so its names come from /proc/kallsyms.",
+				       given->path);
 		}
-		xp_table_free(given);
+		xp_symtab_free(given);
 		symbols->kernel = emit_own(output, symbols, live);
 
 		const char *first_module = strstr(xp_buffer_text(&text), "\t[");
 
 		if (first_module)
-			emit_own(output, symbols, parse_live(XP_TABLE_MODULES, "modules", &text, XP_MAP_MODULES));
+			emit_own(output, symbols, parse_live(XP_SYMTAB_MODULES, "modules", &text, XP_MAP_MODULES));
 	}
 	xp_buffer_free(&text);
 	emit_vdso(output);
 }
 
-bool xp_track_modules(struct xp_output *output, struct xp_local_symbols *symbols, uint64_t now)
+bool xp_track_modules(struct xp_sink *output, struct xp_local_symbols *symbols, uint64_t now)
 {
 	const uint64_t began = xp_monotonic_ns();
 	struct xp_buffer list = {0}, text = {0};
@@ -160,7 +162,7 @@ bool xp_track_modules(struct xp_output *output, struct xp_local_symbols *symbols
 	const bool changed = strcmp(xp_buffer_text(&list), xp_buffer_text(&symbols->modules)) != 0;
 
 	if (changed && xp_put_path(&text, "/proc/kallsyms", XP_MAX_MAP_SIZE)) {
-		struct xp_table *table = parse_live(XP_TABLE_MODULES, "modules", &text, XP_MAP_MODULES);
+		struct xp_symtab *table = parse_live(XP_SYMTAB_MODULES, "modules", &text, XP_MAP_MODULES);
 
 		if (table) {
 			table->since = symbols->modules_seen_at;

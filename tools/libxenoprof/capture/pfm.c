@@ -43,14 +43,16 @@ bool xp_pfm_encode(const char *name, uint64_t *code, struct xp_error *error)
 	struct pfm pfm;
 
 	if (!load(&pfm))
-		return xp_fail(error, "cannot look up the event '%s': %s. Install libpfm4.", name, dlerror());
+		return xp_fail(error, XP_ERROR_TODO, "cannot look up the event '%s': %s. Install libpfm4.", name,
+			       dlerror());
 
 	int result = pfm.initialize();
 
 	if (result == PFM_SUCCESS)
 		result = pfm.get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &encoding);
 	if (result != PFM_SUCCESS)
-		return xp_fail(error, "unknown event '%s' (%s). 'xenoprof list' shows this CPU's events.", name,
+		return xp_fail(error, XP_ERROR_TODO,
+			       "unknown event '%s' (%s). 'xenoprof list' shows this CPU's events.", name,
 			       pfm.strerror(result));
 
 	const bool core = !pfm.get_event_info(encoding.idx, PFM_OS_NONE, &event) &&
@@ -59,7 +61,7 @@ bool xp_pfm_encode(const char *name, uint64_t *code, struct xp_error *error)
 	*code = encoding.codes[0];
 	free(encoding.codes);
 	return (core && encoding.count == 1) ||
-	       xp_fail(error,
+	       xp_fail(error, XP_ERROR_TODO,
 		       "the event '%s' needs more than a core counter, which is all that Xen drives; choose another",
 		       name);
 }

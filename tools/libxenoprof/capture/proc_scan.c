@@ -37,7 +37,7 @@ void xp_identify_mapping(const struct xp_fact *mapping, uint64_t inode, char ide
 }
 
 struct scan {
-	struct xp_output *output;
+	struct xp_sink *output;
 	uint64_t time;
 	struct xp_interner files; /* "DEVICE INODE"; the value is an offset in identities + 1 */
 	struct xp_buffer identities;
@@ -109,7 +109,7 @@ static void scan_process(struct scan *scan, uint64_t pid)
 	xp_buffer_free(&text);
 }
 
-void xp_scan_processes(struct xp_output *output, uint64_t time)
+void xp_scan_processes(struct xp_sink *output, uint64_t time)
 {
 	struct scan scan = {.output = output, .time = time};
 	DIR *proc = opendir("/proc");

@@ -6,30 +6,32 @@
 #include "host/host.h"
 
 /* The recording being written, and the host as told so far. */
-struct xp_output {
+struct xp_sink {
 	struct xp_writer *writer;
 	struct xp_writer *outgoing;  /* during a rotation: the file that still takes the samples, and facts too */
 	XP_VECTOR(uint64_t) written; /* samples, by CPU */
 	struct xp_host host;
-	struct xp_listener listener;
+	struct xp_notifier notifier;
 	bool out_of_memory;
 };
 
-void xp_emit_fact(struct xp_output *output, const struct xp_fact *fact);
-void xp_emit_sample(struct xp_output *output, const struct xp_sample *sample, const struct xp_site *site);
-void xp_emit_event(struct xp_output *output, unsigned int id, const struct xp_host_event *event);
+void xp_emit_fact(struct xp_sink *output, const struct xp_fact *fact);
+void xp_emit_sample(struct xp_sink *output, const struct xp_sample *sample, const struct xp_site *site);
+void xp_emit_event(struct xp_sink *output, unsigned int id, const struct xp_host_event *event);
 /* Takes the table over, and returns its id; 0 for NULL. */
-uint64_t xp_emit_table(struct xp_output *output, struct xp_table *table);
+uint64_t xp_emit_symtab(struct xp_sink *output, struct xp_symtab *table);
 /* Tell the user now, and every report later. */
-void xp_emit_note(struct xp_output *output, const char *format, ...) XP_PRINTF(2);
+void xp_emit_notice(struct xp_sink *output, struct xp_raw_notice notice, const char *format, ...) XP_PRINTF(3);
+/* Takes notices that have their text, as xp_emit_notice() does. */
+struct xp_notifier xp_sink_notifier(struct xp_sink *output);
 /* Write the events, tables and notes again, for a new file. */
-void xp_emit_again(struct xp_output *output);
+void xp_emit_again(struct xp_sink *output);
 
 struct xp_source;
 
 struct xp_source_ops {
 	/* Claim what is needed, and emit the symbol tables. */
-	struct xp_source *(*open)(const struct xp_record_options *options, struct xp_output *output,
+	struct xp_source *(*open)(const struct xp_record_options *options, struct xp_sink *output,
 				  struct xp_error *error);
 	/* Emit the facts that a new file must begin with. */
 	void (*describe)(struct xp_source *source);
@@ -50,7 +52,7 @@ struct xp_source_ops {
 extern const struct xp_source_ops xp_xen_source, xp_poll_source, xp_linux_source;
 
 /* source/choose.c */
-const struct xp_source_ops *xp_choose_source(const struct xp_record_options *options, struct xp_output *output,
+const struct xp_source_ops *xp_choose_source(const struct xp_record_options *options, struct xp_sink *output,
 					     struct xp_error *error);
 bool xp_runs_in_dom0(void);
 

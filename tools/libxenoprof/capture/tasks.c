@@ -14,7 +14,7 @@ struct watch {
 };
 
 struct xp_tasks {
-	struct xp_output *output;
+	struct xp_sink *output;
 	int epoll;
 	uint64_t offset;
 	uint64_t sound_until; /* nothing was missed up to this time */
@@ -161,14 +161,14 @@ void xp_tasks_collect(struct xp_tasks *tasks, uint64_t offset)
 
 	const uint64_t now = xp_monotonic_ns() + offset;
 
-	xp_emit_note(tasks->output,
-		     "Programs have no names for a short while, when a CPU was added or the recorder fell behind.");
-	xp_emit_fact(tasks->output, &(struct xp_fact){.kind = XP_FACT_BLIND, .blind = {sound_until, now}});
+	xp_emit_notice(tasks->output, XP_NOTICE(OTHER),
+		       "Programs have no names for a short while, when a CPU was added or the recorder fell behind.");
+	xp_emit_fact(tasks->output, &(struct xp_fact){.kind = XP_FACT_TASKS_LOST, .tasks_lost = {sound_until, now}});
 	xp_scan_processes(tasks->output, now);
 	tasks->missed = false;
 }
 
-struct xp_tasks *xp_tasks_open(struct xp_output *output, int epoll, uint64_t offset, bool children_only)
+struct xp_tasks *xp_tasks_open(struct xp_sink *output, int epoll, uint64_t offset, bool children_only)
 {
 	const size_t nr_cpus = (size_t)MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
 	struct xp_tasks *tasks = calloc(1, sizeof(*tasks) + nr_cpus * sizeof(*tasks->cpus));
@@ -184,8 +184,9 @@ struct xp_tasks *xp_tasks_open(struct xp_output *output, int epoll, uint64_t off
 
 	/* One look at /proc, never brought up to date, would give later programs wrong names. */
 	if (!open_watch(tasks, &tasks->cpus[0])) {
-		xp_emit_note(output, "Programs have no names, because this kernel refused a perf event: %s.",
-			     strerror(errno));
+		xp_emit_notice(output, XP_NOTICE(OTHER),
+			       "Programs have no names, because this kernel refused a perf event: %s.",
+			       strerror(errno));
 		free(tasks);
 		return NULL;
 	}

@@ -3,6 +3,7 @@
 #ifndef XP_HOST_H
 #define XP_HOST_H
 
+#include "arch/arch.h"
 #include "recording/recording.h"
 #include "symbols/symbols.h"
 
@@ -39,7 +40,7 @@ struct xp_processes {
 #define XP_OWN_FILES UINT16_MAX
 uint32_t xp_processes_file(struct xp_processes *processes, uint16_t domain, const char *path, const char *identity);
 /* Whether facts about that time are missing. */
-bool xp_processes_are_blind(const struct xp_processes *processes, uint64_t time, struct xp_span *span);
+bool xp_processes_are_lost(const struct xp_processes *processes, uint64_t time, struct xp_span *span);
 void xp_processes_forget_before(struct xp_processes *processes, uint64_t time);
 bool xp_processes_apply(struct xp_processes *processes, const struct xp_fact *fact);
 /* These give NULL or XP_NONE where nothing is known. */
@@ -60,27 +61,27 @@ static inline const char *xp_file_identity(const struct xp_processes *processes,
 	return strchr(xp_file_path(processes, file), 0) + 1;
 }
 
-/* sightings.c: what looks into passive guests have found behind each page-table root. */
-struct xp_sighting {
+/* snapshots.c: what looks into passive guests have found behind each page-table root. */
+struct xp_snapshot_entry {
 	uint64_t from, until; /* XP_FOREVER while it is still there */
 	uint32_t pid, name;
 	struct xp_mapping mapping; /* empty for the process itself */
 	uint32_t earlier;	   /* of the same root, or XP_NONE */
 };
 
-struct xp_sightings {
+struct xp_snapshots {
 	struct xp_interner ids, roots, horizons; /* each by domain too */
-	XP_VECTOR(struct xp_sighting) items;
+	XP_VECTOR(struct xp_snapshot_entry) items;
 };
 
-bool xp_sightings_apply(struct xp_sightings *sightings, struct xp_processes *processes, const struct xp_fact *fact);
+bool xp_snapshots_apply(struct xp_snapshots *snapshots, struct xp_processes *processes, const struct xp_fact *fact);
 /* The mapping that held the address or, for an address of 0, the process. Both a look before and one after must agree.
  */
-const struct xp_sighting *xp_sighting_at(const struct xp_sightings *sightings, const struct xp_processes *processes,
-					 const struct xp_site *site, uint64_t address, uint64_t time,
-					 struct xp_span *span);
-bool xp_was_introspected(const struct xp_sightings *sightings, uint16_t domain);
-void xp_sightings_free(struct xp_sightings *sightings);
+const struct xp_snapshot_entry *xp_snapshots_find(const struct xp_snapshots *snapshots,
+						  const struct xp_processes *processes, const struct xp_site *site,
+						  uint64_t address, uint64_t time, struct xp_span *span);
+bool xp_was_introspected(const struct xp_snapshots *snapshots, uint16_t domain);
+void xp_snapshots_free(struct xp_snapshots *snapshots);
 
 /* host.c */
 struct xp_host_domain {
@@ -98,7 +99,8 @@ struct xp_host_event {
 };
 
 struct xp_host {
-	char source[16], cpu_model[64], cpu_vendor[16], xen_build_id[XP_IDENTITY_SIZE];
+	enum xp_source_kind source; /* XP_SOURCE_AUTO for any other, such as an import */
+	char source_name[16], cpu_model[64], cpu_vendor[16], xen_build_id[XP_IDENTITY_SIZE];
 	uint16_t domain; /* where the recorder ran */
 	uint64_t cpu_khz;
 	unsigned int depth, flags, separate;
@@ -107,10 +109,10 @@ struct xp_host {
 	struct xp_interner domain_ids;
 	XP_VECTOR(struct xp_host_domain) domains; /* as numbered by domain_ids */
 	XP_VECTOR(struct xp_counts) cpus;	  /* by CPU number */
-	XP_VECTOR(struct xp_table *) tables;
-	struct xp_interner notes;
+	XP_VECTOR(struct xp_symtab *) tables;
+	struct xp_interner notes; /* the recorder's notices: read them with xp_host_notice() */
 	struct xp_processes processes;
-	struct xp_sightings sightings;
+	struct xp_snapshots snapshots;
 	struct xp_interner guest_roots; /* "DOMAIN=DIRECTORY" */
 	uint64_t unix_time;
 	char *image_filter; /* opcontrol's list, or NULL */
@@ -119,10 +121,15 @@ struct xp_host {
 /* False only if it is out of memory. */
 bool xp_host_apply(struct xp_host *host, const struct xp_fact *fact);
 /* Takes the table over, even on failure. */
-bool xp_host_add_table(struct xp_host *host, struct xp_table *table);
+bool xp_host_add_symtab(struct xp_host *host, struct xp_symtab *table);
 const struct xp_host_domain *xp_host_domain(const struct xp_host *host, uint16_t id);
-const struct xp_table *xp_host_table(const struct xp_host *host, enum xp_table_kind kind);
-const struct xp_table *xp_host_kernel(const struct xp_host *host, uint16_t domain);
+const struct xp_symtab *xp_host_symtab(const struct xp_host *host, enum xp_symtab_kind kind);
+const struct xp_symtab *xp_host_kernel(const struct xp_host *host, uint16_t domain);
+const struct xp_arch *xp_host_arch(const struct xp_host *host);
+/* The recorder's notice of that number, below notes.entries.count. It is valid until the next fact. */
+struct xp_raw_notice xp_host_notice(const struct xp_host *host, uint32_t index);
+/* The fact that keeps a notice, which must have its text. */
+struct xp_fact xp_notice_fact(const struct xp_raw_notice *notice);
 struct xp_reader_visitor xp_host_visitor(struct xp_host *host);
 void xp_host_free(struct xp_host *host);
 
@@ -138,6 +145,7 @@ enum xp_fit {
 };
 
 /* How far a domain's kernel lies from the addresses in the table. */
-enum xp_fit xp_kernel_slide(const struct xp_host *host, uint16_t domain, const struct xp_table *table, uint64_t *slide);
+enum xp_fit xp_kernel_slide(const struct xp_host *host, uint16_t domain, const struct xp_symtab *table,
+			    uint64_t *slide);
 
 #endif

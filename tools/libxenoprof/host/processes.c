@@ -79,11 +79,11 @@ bool xp_processes_apply(struct xp_processes *processes, const struct xp_fact *fa
 		return change.name != XP_NONE && insert(processes, (uint32_t)fact->task.pid, &change);
 	}
 
-	if (fact->kind == XP_FACT_BLIND && fact->blind.from < fact->blind.until) {
+	if (fact->kind == XP_FACT_TASKS_LOST && fact->tasks_lost.from < fact->tasks_lost.until) {
 		struct xp_span *span = xp_push(&processes->blind);
 
 		if (span)
-			*span = (struct xp_span){fact->blind.from, fact->blind.until - 1};
+			*span = (struct xp_span){fact->tasks_lost.from, fact->tasks_lost.until - 1};
 		return span;
 	}
 	return true;
@@ -124,7 +124,7 @@ static void seek(struct walk *walk, uint32_t pid, uint64_t time, struct xp_span 
 	walk->next = changes + low;
 }
 
-bool xp_processes_are_blind(const struct xp_processes *processes, uint64_t time, struct xp_span *span)
+bool xp_processes_are_lost(const struct xp_processes *processes, uint64_t time, struct xp_span *span)
 {
 	bool blind = false;
 
@@ -140,7 +140,7 @@ static struct walk begin_walk(const struct xp_processes *processes, uint32_t pid
 {
 	struct walk walk = {.processes = processes};
 
-	if (!xp_processes_are_blind(processes, time, span))
+	if (!xp_processes_are_lost(processes, time, span))
 		seek(&walk, pid, time, span);
 	return walk;
 }

@@ -1,30 +1,101 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * libxenoprof: record and report profiles of a Xen host.
+ * libxenoprof: record and report profiles of a Xen host. docs/library.md is its guide.
  *
  * A function that can fail returns false or NULL and fills in a struct xp_error.
  * The library never exits, and writes only to the files and streams that it is
- * given. Closing NULL is harmless. Zero is the default of every option. A handle
- * belongs to one thread at a time, and only one thread may read symbols.
+ * given. Closing NULL is harmless. Zero is the default of every option, and NULL
+ * options are all defaults. A handle belongs to one thread at a time, and only
+ * one thread may read symbols.
+ *
+ * Structs of options, and structs that the library hands out, may gain fields at their ends.
  */
 #ifndef XENOPROF_H
 #define XENOPROF_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define XP_VERSION "0.1"
 
-/* One line, safe for a terminal, that names the cause and the next step. */
+/* The recording that is written or read when the options name none. */
+#define XP_DEFAULT_FILE "xenoprof.data"
+
+/* Errors and notices */
+
+/* The kind of a failure. Later releases may add more. */
+enum xp_error_code {
+	XP_ERROR_NONE,
+	XP_ERROR_INVALID,     /* an option or an argument is wrong */
+	XP_ERROR_NO_MEMORY,   /* an allocation failed */
+	XP_ERROR_NOT_FOUND,   /* a file, domain or event is not there */
+	XP_ERROR_PERMISSION,  /* it needs more privilege */
+	XP_ERROR_BUSY,	      /* something else holds the session, the counters or the file's name */
+	XP_ERROR_UNSUPPORTED, /* this host, this input or this release cannot do it */
+	XP_ERROR_BAD_DATA,    /* a file is damaged, or is not of the kind that was expected */
+	XP_ERROR_LIMIT,	      /* something is too large, or there are too many */
+	XP_ERROR_SYSTEM,      /* a call to Linux or Xen failed for another reason, such as a full disk */
+	XP_ERROR_TODO,
+};
+
+/* The option that a failure is about. A front end puts its own flag in place of the option's name. */
+enum xp_option {
+	XP_OPTION_NONE,
+	XP_OPTION_KEYS,
+	XP_OPTION_TIME,
+	XP_OPTION_KERNELS,
+	XP_OPTION_GUEST_ROOTS,
+	XP_OPTION_INTROSPECT,
+	XP_OPTION_EXITS,
+	XP_OPTION_KEEP,
+};
+
+/* A failure: one line, safe for a terminal, that names the cause and the next step. Copy it whole. */
 struct xp_error {
 	char message[1024];
 };
 
-/* Takes such a line about something that is not a failure. */
+/* Of an error that the library has filled in. It keeps the two in the message's last bytes, behind its NUL. */
+enum xp_error_code xp_error_code(const struct xp_error *error);
+enum xp_option xp_error_option(const struct xp_error *error);
+/* The option as messages write it, such as "`keys`"; NULL if there is no such option. */
+const char *xp_option_name(enum xp_option option);
+/* Fill in an error of the caller's own, with the text made safe for a terminal. */
+void xp_error_vset(struct xp_error *error, enum xp_error_code code, const char *format, va_list arguments)
+	__attribute__((format(printf, 3, 0)));
+
+/* How much a notice matters to the reader of a profile. */
+enum xp_severity {
+	XP_SEVERITY_INFO,    /* how the work was done */
+	XP_SEVERITY_NAMES,   /* names or callers are missing, or unverified */
+	XP_SEVERITY_FIGURES, /* samples are missing, so the figures may mislead */
+};
+
+/* Something to know that is not a failure. */
+struct xp_notice {
+	const char *kind; /* a name that never changes, such as "samples-lost" */
+	enum xp_severity severity;
+	const char *subject; /* the file, event or domain id that it is about, or "" */
+	uint64_t count;	     /* of the samples, bytes or records that it is about, or 0 */
+	const char *text;    /* one line for people, safe for a terminal */
+};
+
+/* Takes the text of each notice. */
 struct xp_listener {
 	void (*notice)(void *context, const char *text);
+	void *context;
+};
+
+/* Takes each notice whole. The notice is valid only during the call. */
+struct xp_notice_listener {
+	void (*notice)(void *context, const struct xp_notice *notice);
 	void *context;
 };
 
@@ -43,6 +114,7 @@ struct xp_images {
 #define XP_DEFAULT_DEPTH 64
 #define XP_MAX_DEPTH 128
 
+/* What opreport keeps apart unless it is told otherwise. */
 enum xp_separation {
 	XP_SEPARATE_LIB = 1 << 0,
 	XP_SEPARATE_KERNEL = 1 << 1,
@@ -51,6 +123,7 @@ enum xp_separation {
 	XP_SEPARATE_DOMAIN = 1 << 4,
 };
 
+/* Where samples come from. */
 enum xp_source_kind {
 	XP_SOURCE_AUTO,	 /* the best that this host allows */
 	XP_SOURCE_XEN,	 /* the hypervisor extension */
@@ -58,7 +131,7 @@ enum xp_source_kind {
 	XP_SOURCE_LINUX, /* perf_event */
 };
 
-/* A list of domains is ids and names between commas. */
+/* What to record, and where. A list of domains is ids and names between commas. */
 struct xp_record_options {
 	const char *output;	   /* a file that is there already becomes FILE.old */
 	unsigned int hz;	   /* for events that are given no period */
@@ -79,12 +152,17 @@ struct xp_record_options {
 	bool introspect;	  /* read passive guests' symbols and processes from their memory */
 	bool exits;		  /* trace VM exits and hypercalls too */
 	const char *image_filter; /* a list of the only binaries that opreport is to show */
+	struct xp_notice_listener notices;
+	uint64_t rotate_ns; /* begin a new file this often: OUTPUT.000001, OUTPUT.000002 and so on */
+	uint64_t keep;	    /* and remove all but this many; 0 keeps them all */
 };
 
+/* Counts of samples: taken = stored + lost. A missed one was due, and never taken. */
 struct xp_totals {
 	uint64_t taken, stored, lost, missed;
 };
 
+/* A sampling session, and the recording that it writes. */
 struct xp_recorder;
 
 /* Claim the session and write all that is known so far. Sampling is still off. */
@@ -96,11 +174,15 @@ bool xp_recorder_stop(struct xp_recorder *recorder, struct xp_error *error);
 bool xp_recorder_add_domains(struct xp_recorder *recorder, const struct xp_record_options *options,
 			     struct xp_error *error);
 bool xp_recorder_is_sampling(const struct xp_recorder *recorder);
-/* Wait until there is work, fd (or -1) is readable or the time is up; then do the work. */
+/* Wait until there is work, fd (or -1) is readable or the time is up; then do the work, rotation included. */
 bool xp_recorder_step(struct xp_recorder *recorder, int fd, int timeout_ms, struct xp_error *error);
+/* For the caller's own event loop: readable whenever xp_recorder_step(recorder, -1, 0, ...) is due. */
+int xp_recorder_fd(const struct xp_recorder *recorder);
 bool xp_recorder_flush(struct xp_recorder *recorder, struct xp_error *error);
-/* Finish the file, and go on in another. Sampling goes on throughout. */
+/* Finish the file, and go on in another: for NULL, the next of the series. Sampling goes on throughout. */
 bool xp_recorder_rotate(struct xp_recorder *recorder, const char *output, struct xp_error *error);
+/* The file that is being written. Valid until the next call with this recorder. */
+const char *xp_recorder_path(const struct xp_recorder *recorder);
 /* Of the current file, as of the last flush. */
 struct xp_totals xp_recorder_totals(const struct xp_recorder *recorder);
 /* A table of each domain's role, state, samples and losses. */
@@ -113,10 +195,11 @@ void xp_write_event_list(FILE *out);
 /* Say what this host offers; with self_test, also sample with each CPU's counters. */
 bool xp_write_diagnosis(FILE *out, bool self_test, struct xp_error *error);
 
-/* Reporting. An input is a recording, or a session directory of opcontrol's. */
+/* Reading. An input is a recording, a session directory of opcontrol's, or an archive's directory. */
 
 bool xp_is_recording(const char *path);
 
+/* The kinds of output. */
 enum xp_format {
 	XP_FORMAT_TABLE,
 	XP_FORMAT_JSON,
@@ -124,9 +207,11 @@ enum xp_format {
 	XP_FORMAT_CSV,
 	XP_FORMAT_HTML,
 	XP_FORMAT_PPROF,
-	XP_FORMAT_TRACE
+	XP_FORMAT_TRACE,
+	XP_FORMAT_BRIEF, /* for a screen: a line of totals, a line of titles, and a line for each row */
 };
 
+/* What to read, which part of it, and how to add it up. */
 struct xp_report_options {
 	const char *input;
 	enum xp_format format;
@@ -138,17 +223,87 @@ struct xp_report_options {
 	struct xp_listener listener;		/* for formats that have no place for notices */
 	bool colour;				/* of a table */
 	void (*progress)(unsigned int percent); /* or NULL */
+	struct xp_notice_listener notices;	/* takes every notice, whatever the format */
 };
 
+/* Whose code a CPU was running. */
+enum xp_mode { XP_MODE_USER, XP_MODE_KERNEL, XP_MODE_XEN, XP_MODE_IDLE };
+
+/* In the structs below, a name that is not known is NULL, and every name is safe for a terminal. */
+
+/* One frame of a call stack. */
+struct xp_frame_info {
+	enum xp_mode mode;
+	bool is_gap;		   /* it stands for callers that are not known, and has nothing else */
+	uint64_t address;	   /* as sampled: the PC, or a return address; 0 if it is hidden */
+	uint64_t linked_address;   /* of that instruction in the image's file */
+	const char *image;	   /* xen, a kernel, a module, a program or a library */
+	const char *symbol;	   /* the function */
+	const char *file;	   /* of its source, if the keys have "line" */
+	unsigned int line;	   /* in that file */
+	unsigned int inline_depth; /* 0 for a function that has a symbol of its own */
+};
+
+/* One sample. An idle one has only its time, CPU, mode and event. */
+struct xp_sample_info {
+	uint64_t time_ns; /* from the start of the run */
+	unsigned int cpu, domain, vcpu;
+	enum xp_mode mode;
+	unsigned int pid, tid; /* 0 if they are not known */
+	const char *event, *domain_name, *process;
+};
+
+/* An iterator over the samples of an input, in the order in which they were stored. */
+struct xp_samples;
+
+/* Of the options it uses input, domains, time, images and the listeners; and keys, to ask for source lines. */
+struct xp_samples *xp_samples_open(const struct xp_report_options *options, struct xp_error *error);
+/* *sample is NULL after the last. It is valid until the next sample is asked for. */
+bool xp_samples_next(struct xp_samples *samples, const struct xp_sample_info **sample, struct xp_error *error);
+/* The stack of that sample, innermost first. *frame is NULL after the last, and is valid until the next call. */
+bool xp_samples_next_frame(struct xp_samples *samples, const struct xp_frame_info **frame, struct xp_error *error);
+void xp_samples_close(struct xp_samples *samples);
+
+/* One row of a report. The fields of keys that were not asked for are 0. */
+struct xp_row_info {
+	uint64_t samples;
+	double percent; /* of its event's busy samples */
+	unsigned int domain, vcpu, cpu;
+	enum xp_mode mode;
+	const char *event, *domain_name, *process, *image, *symbol;
+	const char *line; /* "FILE:LINE" */
+};
+
+/* The samples of an input, named and added up by the options' keys. */
 struct xp_report;
 
 struct xp_report *xp_report_open(const struct xp_report_options *options, struct xp_error *error);
+/* Write it in the options' format. */
 bool xp_report_write(struct xp_report *report, FILE *out, struct xp_error *error);
+/*
+ * Its rows, by event and then with the most samples first; NULL after the last, and then it starts again.
+ * The struct is valid until the next call, and its names until the report is closed.
+ */
+const struct xp_row_info *xp_report_next_row(struct xp_report *report);
+/* Of the whole input, whichever domains and times were chosen. */
+struct xp_totals xp_report_totals(const struct xp_report *report);
 void xp_report_close(struct xp_report *report);
+
+/* A recorder that writes no file, and keeps only its last seconds, in memory. */
+struct xp_live;
+
+/* Sampling starts at once. Of the options, output, rotate_ns and keep are not used. */
+struct xp_live *xp_live_open(const struct xp_record_options *options, uint64_t window_ns, struct xp_error *error);
+/* Record until fd (or -1) is readable or the time is up. */
+bool xp_live_wait(struct xp_live *live, int fd, int timeout_ms, struct xp_error *error);
+/* A report of the window that ends now. Of the options, input and time are not used. */
+struct xp_report *xp_live_report(struct xp_live *live, const struct xp_report_options *options, struct xp_error *error);
+void xp_live_close(struct xp_live *live);
 
 /* What has grown and shrunk from options->input to later: as a table, JSON or CSV. */
 bool xp_write_diff(const struct xp_report_options *options, const char *later, FILE *out, struct xp_error *error);
 
+/* What to read for a report of VM exits. */
 struct xp_exits_options {
 	struct xp_report_options report; /* the keys are domain, vcpu, reason, msr, port, mmio, hypercall and symbol */
 	const char *vendor;		 /* "amd" or "intel", where the input does not say */
@@ -163,10 +318,10 @@ bool xp_write_archive(const struct xp_report_options *options, const char *outpu
 
 /* Samples as text, one a line: TIME_NS CPU DOMAIN VCPU MODE ADDRESS... */
 bool xp_write_script(const char *input, FILE *out, const struct xp_listener *listener, struct xp_error *error);
-/* name is for messages. */
+/* Make a recording from such text. name is for messages. */
 bool xp_import_script(FILE *text, const char *name, const char *output, struct xp_error *error);
 
-/* Reports in OProfile's layouts. */
+/* Reports in OProfile's layouts. The fields are the options of opreport. */
 struct xp_opreport_options {
 	const char *session_dir;
 	const char *const *specs;     /* profile specifications, ending with NULL */
@@ -177,10 +332,56 @@ struct xp_opreport_options {
 	bool addresses, debug_info, accumulated, reverse, global_percent, exclude_dependent, mangled, xml;
 	const char *sort, *include_symbols, *exclude_symbols, *image_paths; /* lists too */
 	const char *root;
+	struct xp_notice_listener notices;
 };
 
 bool xp_write_opreport(const struct xp_opreport_options *options, FILE *out, struct xp_error *error);
 /* Archive the whole of the one profile that the options choose. */
 bool xp_write_oparchive(const struct xp_opreport_options *options, const char *directory, struct xp_error *error);
+
+/*
+ * How options grow. Each call that takes options is also a macro, which passes on the size that the struct had when
+ * the caller was compiled. Fields that the caller does not know are 0. A field that the library does not know must
+ * be 0, or the call fails with XP_ERROR_UNSUPPORTED.
+ *
+ * The functions of the plain names read only the fields of release 0.1, which end before "notices". A binding for
+ * another language calls those below.
+ */
+struct xp_recorder *xp_recorder_open_sized(const struct xp_record_options *options, struct xp_error *error,
+					   size_t size);
+bool xp_recorder_add_domains_sized(struct xp_recorder *recorder, const struct xp_record_options *options,
+				   struct xp_error *error, size_t size);
+struct xp_samples *xp_samples_open_sized(const struct xp_report_options *options, struct xp_error *error, size_t size);
+struct xp_report *xp_report_open_sized(const struct xp_report_options *options, struct xp_error *error, size_t size);
+struct xp_live *xp_live_open_sized(const struct xp_record_options *options, uint64_t window_ns, struct xp_error *error,
+				   size_t size);
+struct xp_report *xp_live_report_sized(struct xp_live *live, const struct xp_report_options *options,
+				       struct xp_error *error, size_t size);
+bool xp_write_diff_sized(const struct xp_report_options *options, const char *later, FILE *out, struct xp_error *error,
+			 size_t size);
+bool xp_write_exits_sized(const struct xp_exits_options *options, FILE *out, struct xp_error *error, size_t size,
+			  size_t report_size);
+bool xp_write_archive_sized(const struct xp_report_options *options, const char *output, struct xp_error *error,
+			    size_t size);
+bool xp_write_opreport_sized(const struct xp_opreport_options *options, FILE *out, struct xp_error *error, size_t size);
+bool xp_write_oparchive_sized(const struct xp_opreport_options *options, const char *directory, struct xp_error *error,
+			      size_t size);
+
+#define xp_recorder_open(...) xp_recorder_open_sized(__VA_ARGS__, sizeof(struct xp_record_options))
+#define xp_recorder_add_domains(...) xp_recorder_add_domains_sized(__VA_ARGS__, sizeof(struct xp_record_options))
+#define xp_samples_open(...) xp_samples_open_sized(__VA_ARGS__, sizeof(struct xp_report_options))
+#define xp_report_open(...) xp_report_open_sized(__VA_ARGS__, sizeof(struct xp_report_options))
+#define xp_live_open(...) xp_live_open_sized(__VA_ARGS__, sizeof(struct xp_record_options))
+#define xp_live_report(...) xp_live_report_sized(__VA_ARGS__, sizeof(struct xp_report_options))
+#define xp_write_diff(...) xp_write_diff_sized(__VA_ARGS__, sizeof(struct xp_report_options))
+#define xp_write_exits(...) \
+	xp_write_exits_sized(__VA_ARGS__, sizeof(struct xp_exits_options), sizeof(struct xp_report_options))
+#define xp_write_archive(...) xp_write_archive_sized(__VA_ARGS__, sizeof(struct xp_report_options))
+#define xp_write_opreport(...) xp_write_opreport_sized(__VA_ARGS__, sizeof(struct xp_opreport_options))
+#define xp_write_oparchive(...) xp_write_oparchive_sized(__VA_ARGS__, sizeof(struct xp_opreport_options))
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

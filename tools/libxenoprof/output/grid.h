@@ -61,7 +61,7 @@ static inline size_t xp_grid_rows(const struct xp_grid *grid)
 static inline bool xp_is_grid_format(enum xp_format format, struct xp_error *error)
 {
 	return format == XP_FORMAT_TABLE || format == XP_FORMAT_JSON || format == XP_FORMAT_CSV ||
-	       xp_fail(error, "that format is only for reports; choose table, json or csv");
+	       xp_fail(error, XP_ERROR_TODO, "that format is only for reports; choose table, json or csv");
 }
 
 /* json.c. A key of NULL appends to an array. Lack of memory is noted in the profile. */

@@ -114,7 +114,7 @@ json_object *xp_json_summary(struct xp_profile *profile)
 	xp_json_text(profile, top, "source", xp_profile_string(profile, profile->source));
 	add_counts(profile, top, &profile->total);
 	xp_json_number(profile, top, "duration_ns", profile->duration_ns);
-	xp_json_add(profile, top, "complete", json_object_new_boolean(profile->settled));
+	xp_json_add(profile, top, "complete", json_object_new_boolean(profile->is_complete));
 	add_events(profile, top);
 	add_domains(profile, top);
 

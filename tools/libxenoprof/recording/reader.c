@@ -20,7 +20,7 @@ struct xp_reader {
 	int fd;
 	const char *path;
 	uint64_t size;
-	struct xp_listener listener;
+	struct xp_notifier notifier;
 	struct xp_reader_summary summary;
 	unsigned int nr_damaged;
 	bool out_of_memory;
@@ -40,9 +40,9 @@ static void report_damage(struct xp_reader *reader, uint64_t from, uint64_t unti
 {
 	reader->summary.damaged = true;
 	if (++reader->nr_damaged <= MAX_DAMAGE_NOTICES)
-		xp_notify(&reader->listener, "%s is damaged: skipped bytes %" PRIu64 " to %" PRIu64 " (%s).%s",
-			  reader->path, from, until, what,
-			  reader->nr_damaged == MAX_DAMAGE_NOTICES ? " Further damage is not listed." : "");
+		xp_notifyf(&reader->notifier, XP_NOTICE(OTHER),
+			   "%s is damaged: skipped bytes %" PRIu64 " to %" PRIu64 " (%s).%s", reader->path, from, until,
+			   what, reader->nr_damaged == MAX_DAMAGE_NOTICES ? " Further damage is not listed." : "");
 }
 
 static bool parse_header(const void *bytes, struct xp_chunk_header *header)
@@ -119,8 +119,8 @@ static void read_facts(struct xp_reader *reader, struct xp_cursor *cursor, const
 		}
 		if (cursor->failed)
 			return;
-		if (fact.kind == XP_FACT_SETTLED || fact.kind == XP_FACT_STARTED)
-			reader->summary.settled = fact.kind == XP_FACT_SETTLED;
+		if (fact.kind == XP_FACT_COMPLETE || fact.kind == XP_FACT_STARTED)
+			reader->summary.is_complete = fact.kind == XP_FACT_COMPLETE;
 		if (fact.kind == XP_FACT_STARTED)
 			reader->summary.first_time = MIN(reader->summary.first_time, fact.started.time);
 		reader->out_of_memory = !visitor->fact(visitor->context, &fact);
@@ -131,7 +131,7 @@ static void read_facts(struct xp_reader *reader, struct xp_cursor *cursor, const
 static void lose_facts(struct xp_reader *reader, uint64_t from, uint64_t until, uint64_t time,
 		       const struct xp_reader_visitor *visitor)
 {
-	const struct xp_fact blind = {.kind = XP_FACT_BLIND, .blind = {.from = time, .until = XP_FOREVER}};
+	const struct xp_fact blind = {.kind = XP_FACT_TASKS_LOST, .tasks_lost = {.from = time, .until = XP_FOREVER}};
 
 	report_damage(reader, from, until, "programs go unnamed from there on");
 	reader->out_of_memory |=
@@ -170,7 +170,7 @@ static void read_chunk(struct xp_reader *reader, const struct chunk *chunk, uint
 		if (kept)
 			*kept = *chunk;
 		reader->out_of_memory |= !kept;
-		reader->summary.settled = false;
+		reader->summary.is_complete = false;
 		reader->summary.first_time = MIN(reader->summary.first_time, chunk->header.first_time);
 		reader->summary.indexed += chunk->header.nr_samples;
 		reader->summary.last_time = MAX(reader->summary.last_time, chunk->header.last_time);
@@ -193,7 +193,7 @@ static void read_index(struct xp_reader *reader, const struct xp_reader_visitor 
 		if (!found || end_of(&chunk) > reader->size) {
 			report_damage(reader, found ? chunk.offset : offset, reader->size,
 				      "it is cut short, or its end is corrupt");
-			reader->summary.settled = false;
+			reader->summary.is_complete = false;
 			return;
 		}
 		read_chunk(reader, &chunk, time, visitor);
@@ -208,9 +208,10 @@ static bool check_file(struct xp_reader *reader, struct xp_error *error)
 	struct stat status;
 
 	if (reader->fd < 0 || fstat(reader->fd, &status))
-		return xp_fail(error, "cannot read %s: %s", reader->path, strerror(errno));
+		return xp_fail(error, XP_ERROR_TODO, "cannot read %s: %s", reader->path, strerror(errno));
 	if (!S_ISREG(status.st_mode))
-		return xp_fail(error, "%s is not a regular file; save the recording to one first", reader->path);
+		return xp_fail(error, XP_ERROR_TODO, "%s is not a regular file; save the recording to one first",
+			       reader->path);
 	reader->size = (uint64_t)status.st_size;
 
 	const size_t size = MIN(reader->size, sizeof(header));
@@ -218,13 +219,14 @@ static bool check_file(struct xp_reader *reader, struct xp_error *error)
 	if (!read_at(reader, 0, &header, size) ||
 	    memcmp(header.magic, XP_FILE_MAGIC, MIN(size, sizeof(header.magic))) != 0)
 		return xp_fail(
-			error,
+			error, XP_ERROR_TODO,
 			"%s is not a xenoprof recording. If it is text from 'xenoprof script', use 'xenoprof import'.",
 			reader->path);
 	if (size < sizeof(header))
-		return xp_fail(error, "%s is empty, or cut short before its first chunk; record again", reader->path);
+		return xp_fail(error, XP_ERROR_TODO, "%s is empty, or cut short before its first chunk; record again",
+			       reader->path);
 	if (le32toh(header.version) != XP_FORMAT_VERSION)
-		return xp_fail(error,
+		return xp_fail(error, XP_ERROR_TODO,
 			       "%s has format version %u, and this xenoprof reads version %u; use a newer xenoprof",
 			       reader->path, le32toh(header.version), XP_FORMAT_VERSION);
 	return true;
@@ -247,7 +249,7 @@ bool xp_is_recording(const char *path)
 }
 
 struct xp_reader *xp_reader_open(const char *path, const struct xp_reader_visitor *visitor,
-				 const struct xp_listener *listener, struct xp_error *error)
+				 const struct xp_notifier *notifier, struct xp_error *error)
 {
 	struct xp_reader *reader = calloc(1, sizeof(*reader));
 
@@ -256,7 +258,7 @@ struct xp_reader *xp_reader_open(const char *path, const struct xp_reader_visito
 		return NULL;
 	}
 	reader->path = path;
-	reader->listener = *listener;
+	reader->notifier = *notifier;
 	reader->summary.first_time = XP_FOREVER;
 	reader->decompressor = ZSTD_createDCtx();
 	reader->out_of_memory = !reader->decompressor;

@@ -29,7 +29,7 @@ enum xp_site_flag {
  * stands for callers that are not known. There is no padding, so that it can be a key.
  */
 struct xp_site {
-	uint64_t root;
+	uint64_t page_table;
 	uint32_t pid, tid;
 	uint16_t domain;
 	uint8_t mode, event, flags;
@@ -79,14 +79,14 @@ enum xp_fact_kind {
 	XP_FACT_DOMAIN,
 	XP_FACT_COUNTS,
 	XP_FACT_STARTED,
-	XP_FACT_SETTLED,
+	XP_FACT_COMPLETE,
 	XP_FACT_TASK,
 	XP_FACT_MAPPING,
-	XP_FACT_BLIND,
+	XP_FACT_TASKS_LOST,
 	XP_FACT_NOTE,
-	XP_FACT_SEEN,
-	XP_FACT_UNSEEN,
-	XP_FACT_LOOKED,
+	XP_FACT_GUEST_ENTRY,
+	XP_FACT_GUEST_ENTRY_GONE,
+	XP_FACT_SNAPSHOT,
 	XP_FACT_GUEST_ROOT,
 	XP_FACT_IMAGE_FILTER,
 };
@@ -132,11 +132,14 @@ struct xp_fact {
 			uint64_t time, pid, start, end, offset;
 		} mapping; /* path, identity */
 		struct {
-			uint64_t from, until;
-		} blind; /* task and mapping facts of this time are missing */
+			uint64_t count, has_domain, domain;
+		} note; /* text, the name of its kind, subject */
 		struct {
-			uint64_t domain, id, time, root, pid, start, end, offset;
-		} seen; /* a guest's process (name), or with an end its mapping (path, identity) */
+			uint64_t from, until;
+		} tasks_lost; /* task and mapping facts of this time are missing */
+		struct {
+			uint64_t domain, id, time, page_table, pid, start, end, offset;
+		} entry; /* a guest's process (name), or with an end its mapping (path, identity) */
 	};
 	const char *texts[XP_FACT_TEXTS];
 };
@@ -194,15 +197,15 @@ struct xp_reader_summary {
 	uint64_t indexed;		/* in all chunks */
 	uint64_t skipped, idle_skipped; /* in chunks that only their domains kept out */
 	uint64_t first_time, last_time;
-	bool settled; /* its counts are final */
+	bool is_complete; /* its counts are final */
 	bool damaged;
 };
 
 struct xp_reader;
 
-/* Reads all but the samples. Damage is told to the listener and skipped. */
+/* Reads all but the samples. Damage is told to the notifier and skipped. */
 struct xp_reader *xp_reader_open(const char *path, const struct xp_reader_visitor *visitor,
-				 const struct xp_listener *listener, struct xp_error *error);
+				 const struct xp_notifier *notifier, struct xp_error *error);
 
 struct xp_chunk_filter {
 	uint64_t from, until;
@@ -219,23 +222,12 @@ const struct xp_reader_summary *xp_reader_summary(const struct xp_reader *reader
 void xp_reader_close(struct xp_reader *reader);
 
 /* session_dir.c */
-struct xp_paths {
-	XP_VECTOR(char *) names;
-};
-
 /* The recordings of a file, a session directory or one of its profiles, oldest first. */
 bool xp_find_recordings(const char *input, struct xp_paths *paths, struct xp_error *error);
-bool xp_paths_add(struct xp_paths *paths, const char *path, struct xp_error *error);
-void xp_paths_free(struct xp_paths *paths);
 /* Make SESSION_DIR/samples/current, and name the next recording in it. */
 bool xp_next_recording(const char *session_dir, char path[PATH_MAX], struct xp_error *error);
 bool xp_session_reset(const char *session_dir, struct xp_error *error);
 bool xp_session_save(const char *session_dir, const char *name, struct xp_error *error);
-/* Remove a directory with all that is in it, following no link. One that is not there is no error. */
-bool xp_remove_tree(const char *path, struct xp_error *error);
-bool xp_make_directories(const char *path, struct xp_error *error);
-/* "DIRECTORY/NAME"; false if that is too long. */
-bool xp_join_path(char path[PATH_MAX], const char *directory, const char *name, struct xp_error *error);
 
 /* series.c: remove all but the last keep files, unless that is 0, and name the next. */
 bool xp_series_advance(const char *name, unsigned int keep, char next[PATH_MAX], struct xp_error *error);

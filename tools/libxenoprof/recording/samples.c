@@ -5,8 +5,8 @@ enum { MOST_STACK_BYTES = 4 << 20 };
 
 static void put_head(struct xp_sample_encoder *encoder, const struct xp_site *site)
 {
-	const uint64_t fields[] = {site->domain, site->mode, site->event,     site->flags,  site->pid,
-				   site->tid,	 site->root, site->nr_frames, site->nr_xen, site->nr_kernel};
+	const uint64_t fields[] = {site->domain, site->mode,	   site->event,	    site->flags,  site->pid,
+				   site->tid,	 site->page_table, site->nr_frames, site->nr_xen, site->nr_kernel};
 
 	for (size_t i = 0; i < XP_COUNT(fields); i++)
 		xp_put_varint(&encoder->columns[XP_COLUMN_SITES], fields[i]);
@@ -157,7 +157,7 @@ static void read_head(struct xp_cursor *in, struct xp_site *site)
 	site->flags = (uint8_t)xp_get_varint(in);
 	site->pid = (uint32_t)xp_get_bounded(in, UINT32_MAX);
 	site->tid = (uint32_t)xp_get_bounded(in, UINT32_MAX);
-	site->root = xp_get_varint(in);
+	site->page_table = xp_get_varint(in);
 	site->nr_frames = (uint8_t)xp_get_bounded(in, XP_MAX_FRAMES);
 	site->nr_xen = (uint8_t)xp_get_bounded(in, site->nr_frames);
 	site->nr_kernel = (uint8_t)xp_get_bounded(in, site->nr_frames - site->nr_xen);

@@ -32,13 +32,15 @@ static void write_batch(const struct xp_batch *batch, bool several_events, FILE 
 
 bool xp_write_script(const char *input, FILE *out, const struct xp_listener *listener, struct xp_error *error)
 {
+	const struct xp_listeners listeners = {.text = listener ? *listener : (struct xp_listener){0}};
+	const struct xp_notifier notifier = xp_user_notifier(&listeners);
 	struct xp_paths paths = {0};
 	bool ok = xp_find_recordings(input, &paths, error);
 
 	for (size_t i = 0; ok && i < paths.names.count; i++) {
 		bool several_events = false;
 		const struct xp_reader_visitor visitor = {.fact = note_event, .context = &several_events};
-		struct xp_reader *reader = xp_reader_open(paths.names.items[i], &visitor, listener, error);
+		struct xp_reader *reader = xp_reader_open(paths.names.items[i], &visitor, &notifier, error);
 		const struct xp_batch *batch;
 
 		ok = reader;
@@ -72,9 +74,10 @@ static unsigned int layer_of_caller(const struct xp_site *site, uint64_t address
 static bool parse_field(const char *word, const char *name, uint64_t most, uint64_t *value, struct xp_error *error)
 {
 	if (!word)
-		return xp_fail(error, "the %s is missing", name);
+		return xp_fail(error, XP_ERROR_TODO, "the %s is missing", name);
 	return xp_parse_number(word, 10, most, value) ||
-	       xp_fail(error, "the %s '%.40s' is not a whole number from 0 to %" PRIu64, name, word, most);
+	       xp_fail(error, XP_ERROR_TODO, "the %s '%.40s' is not a whole number from 0 to %" PRIu64, name, word,
+		       most);
 }
 
 static bool parse_sample(const char *first, char *rest, struct xp_sample *sample, struct xp_site *site,
@@ -94,7 +97,8 @@ static bool parse_sample(const char *first, char *rest, struct xp_sample *sample
 	while (word && mode < XP_COUNT(xp_mode_names) && strcasecmp(word, xp_mode_names[mode]) != 0)
 		mode++;
 	if (!word || mode == XP_COUNT(xp_mode_names))
-		return xp_fail(error, "the mode '%.40s' is not user, kernel, xen or idle", word ? word : "");
+		return xp_fail(error, XP_ERROR_TODO, "the mode '%.40s' is not user, kernel, xen or idle",
+			       word ? word : "");
 
 	memset(site, 0, XP_SITE_HEAD);
 	site->domain = (uint16_t)domain;
@@ -103,13 +107,14 @@ static bool parse_sample(const char *first, char *rest, struct xp_sample *sample
 	sample->vcpu = (uint16_t)vcpu;
 	while ((word = xp_next_word(&rest))) {
 		if (!xp_parse_number(word, 16, UINT64_MAX, &address))
-			return xp_fail(error, "the address '%.40s' is not a 64-bit hexadecimal number", word);
+			return xp_fail(error, XP_ERROR_TODO, "the address '%.40s' is not a 64-bit hexadecimal number",
+				       word);
 		if (site->nr_frames == XP_MAX_FRAMES)
-			return xp_fail(error, "there are more than %d addresses", XP_MAX_FRAMES);
+			return xp_fail(error, XP_ERROR_TODO, "there are more than %d addresses", XP_MAX_FRAMES);
 		xp_site_add(site, site->nr_frames ? layer_of_caller(site, address) : mode, address);
 	}
 	if (!site->nr_frames && mode != XENOPROF_MODE_IDLE)
-		return xp_fail(error, "the address is missing (0 stands for an unknown one)");
+		return xp_fail(error, XP_ERROR_TODO, "the address is missing (0 stands for an unknown one)");
 	if (!site->nr_frames)
 		xp_site_add(site, mode, 0);
 	site->flags = site->frames[0] ? 0 : XP_NO_ADDRESS;
@@ -135,7 +140,7 @@ static bool import_lines(char *text, const char *name, struct xp_writer *writer,
 		if (!first)
 			continue;
 		if (!parse_sample(first, line, &sample, &site, &cause))
-			return xp_fail(error,
+			return xp_fail(error, XP_ERROR_TODO,
 				       "%s, line %zu: %s. A line is: TIME_NS CPU DOMAIN VCPU MODE ADDRESS..., and # "
 				       "starts a comment.",
 				       name, number, cause.message);
@@ -143,7 +148,7 @@ static bool import_lines(char *text, const char *name, struct xp_writer *writer,
 		counts.counts.taken = ++counts.counts.stored;
 	}
 	xp_write_fact(writer, &counts);
-	xp_write_fact(writer, &(struct xp_fact){.kind = XP_FACT_SETTLED});
+	xp_write_fact(writer, &(struct xp_fact){.kind = XP_FACT_COMPLETE});
 	return xp_writer_flush(writer, error) && xp_writer_publish(writer, error);
 }
 
@@ -154,11 +159,11 @@ bool xp_import_script(FILE *text, const char *name, const char *output, struct x
 	bool ok = false;
 
 	if (!xp_put_file(&content, fileno(text), MAX_TEXT_SIZE))
-		xp_set_error(error, "cannot read %s: %s", name, strerror(errno));
+		xp_set_error(error, XP_ERROR_TODO, "cannot read %s: %s", name, strerror(errno));
 	else if (!content.size)
-		xp_set_error(error, "%s is empty, so nothing was imported", name);
+		xp_set_error(error, XP_ERROR_TODO, "%s is empty, so nothing was imported", name);
 	else if (!xp_decode_text(&content))
-		xp_set_error(error,
+		xp_set_error(error, XP_ERROR_TODO,
 			     "%s is not text. Import takes what 'xenoprof script' prints; a recording needs no import.",
 			     name);
 	else if ((writer = xp_writer_open(output, error)))

@@ -87,7 +87,7 @@ void xp_write_fact(struct xp_writer *writer, const struct xp_fact *fact)
 	unsigned int numbers = XP_FACT_NUMBERS, texts = XP_FACT_TEXTS;
 
 	/* These speak of the samples before them. */
-	if ((fact->kind == XP_FACT_COUNTS || fact->kind == XP_FACT_SETTLED) && writer->samples.header.nr_samples)
+	if ((fact->kind == XP_FACT_COUNTS || fact->kind == XP_FACT_COMPLETE) && writer->samples.header.nr_samples)
 		flush_samples(writer);
 
 	while (numbers && !fact->numbers[numbers - 1])
@@ -141,7 +141,7 @@ bool xp_writer_flush(struct xp_writer *writer, struct xp_error *error)
 
 	const bool full = writer->failure == ENOSPC || writer->failure == EDQUOT;
 
-	return xp_fail(error, "cannot write %s: %s. %s%s%s", writer->path, strerror(writer->failure),
+	return xp_fail(error, XP_ERROR_TODO, "cannot write %s: %s. %s%s%s", writer->path, strerror(writer->failure),
 		       full ? "Free some space, or record to another disk." : "Record to another file.",
 		       writer->temporary ? " Nothing there was changed."
 					 : " What was written before can still be read.",
@@ -160,10 +160,11 @@ bool xp_writer_publish(struct xp_writer *writer, struct xp_error *error)
 	snprintf(old, sizeof(old), "%s.old", writer->path);
 	writer->replaced = !rename(writer->path, old);
 	if (!writer->replaced && errno != ENOENT)
-		return xp_fail(error, "cannot keep the earlier recording as %s: %s. Record to another file.", old,
+		return xp_fail(error, XP_ERROR_TODO,
+			       "cannot keep the earlier recording as %s: %s. Record to another file.", old,
 			       strerror(errno));
 	if (rename(writer->temporary, writer->path))
-		return xp_fail(error, "cannot create %s: %s", writer->path, strerror(errno));
+		return xp_fail(error, XP_ERROR_TODO, "cannot create %s: %s", writer->path, strerror(errno));
 	free(writer->temporary);
 	writer->temporary = NULL;
 	return true;
@@ -198,7 +199,8 @@ struct xp_writer *xp_writer_open(const char *path, struct xp_error *error)
 		writer->compressor = ZSTD_createCCtx();
 	}
 	if (!writer || !writer->path || !writer->compressor || !create_file(writer)) {
-		xp_set_error(error, "cannot create %s: %s. Record to another file.", path, strerror(errno));
+		xp_set_error(error, XP_ERROR_TODO, "cannot create %s: %s. Record to another file.", path,
+			     strerror(errno));
 		xp_writer_close(writer);
 		return NULL;
 	}

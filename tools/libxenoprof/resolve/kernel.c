@@ -8,7 +8,8 @@
 
 static void look_up_xen(struct xp_resolver *resolver)
 {
-	const struct xp_table *given = resolver->overrides->xen, *table = xp_host_table(resolver->host, XP_TABLE_XEN);
+	const struct xp_symtab *given = resolver->overrides->xen,
+			       *table = xp_host_symtab(resolver->host, XP_SYMTAB_XEN);
 	const char *running = resolver->host->xen_build_id;
 	struct xp_image *xen = &resolver->xen;
 
@@ -50,7 +51,7 @@ void xp_resolve_xen(struct xp_resolver *resolver, uint64_t address, struct xp_fr
 		frame->symbol = xp_profile_intern(resolver->profile, "[per-CPU stubs]");
 }
 
-static bool try_kernel(struct xp_resolver *resolver, const struct xp_table *table, struct xp_image *kernel)
+static bool try_kernel(struct xp_resolver *resolver, const struct xp_symtab *table, struct xp_image *kernel)
 {
 	struct xp_profile *profile = resolver->profile;
 
@@ -82,14 +83,14 @@ static bool try_kernel(struct xp_resolver *resolver, const struct xp_table *tabl
 	return true;
 }
 
-static const struct xp_table *given_kernel(const struct xp_resolver *resolver, uint16_t id, bool has_modules)
+static const struct xp_symtab *given_kernel(const struct xp_resolver *resolver, uint16_t id, bool has_modules)
 {
-	const struct xp_table *given = NULL;
+	const struct xp_symtab *given = NULL;
 
 	xp_each (override, &resolver->overrides->kernels) {
 		if (!xp_override_applies(override, resolver->host, id))
 			continue;
-		if (!(override->table->flags & XP_TABLE_RELOCATABLE))
+		if (!(override->table->flags & XP_SYMTAB_RELOCATABLE))
 			given = override->table;
 		else if (!has_modules)
 			xp_profile_notice(resolver->profile,
@@ -102,23 +103,24 @@ static const struct xp_table *given_kernel(const struct xp_resolver *resolver, u
 
 static void look_up_kernel(struct xp_resolver *resolver, uint16_t id, struct xp_resolved_domain *domain)
 {
-	const struct xp_table *recorded = xp_host_kernel(resolver->host, id);
+	const struct xp_symtab *recorded = xp_host_kernel(resolver->host, id);
 	struct xp_image *kernel = &domain->kernel;
 
 	xp_each (table, &resolver->host->tables) {
-		const struct xp_table **slot =
-			(*table)->kind == XP_TABLE_MODULES && (*table)->domain == id ? xp_push(&domain->modules) : NULL;
+		const struct xp_symtab **slot = (*table)->kind == XP_SYMTAB_MODULES && (*table)->domain == id
+							? xp_push(&domain->modules)
+							: NULL;
 
 		if (slot)
 			*slot = *table;
 	}
 
-	const struct xp_table *given = given_kernel(resolver, id, domain->modules.count);
+	const struct xp_symtab *given = given_kernel(resolver, id, domain->modules.count);
 
 	*kernel = (struct xp_image){.given = given, .root = resolver->overrides->root, .domain = id, .looked_up = true};
 
 	/* No file is better than the running kernel's own list. */
-	if (recorded && recorded->kind == XP_TABLE_KERNEL_LIVE && given) {
+	if (recorded && recorded->kind == XP_SYMTAB_KERNEL_LIVE && given) {
 		if (!xp_is_same_kernel(given, recorded))
 			xp_profile_notice(
 				resolver->profile,
@@ -141,15 +143,15 @@ static void look_up_kernel(struct xp_resolver *resolver, uint16_t id, struct xp_
 				  id, id);
 }
 
-static struct xp_frame module_frame(struct xp_resolver *resolver, const struct xp_table *table, uint64_t address)
+static struct xp_frame module_frame(struct xp_resolver *resolver, const struct xp_symtab *table, uint64_t address)
 {
-	const struct xp_symbol *symbol = table ? xp_table_find(table, address) : NULL;
+	const struct xp_symbol *symbol = table ? xp_symtab_find(table, address) : NULL;
 
 	if (!symbol)
 		return (struct xp_frame){0};
 	resolver->last.place.function = symbol->start;
-	resolver->last.module = xp_table_string(table, symbol->module);
-	resolver->last.function = xp_table_string(table, symbol->name);
+	resolver->last.module = xp_symtab_string(table, symbol->module);
+	resolver->last.function = xp_symtab_string(table, symbol->name);
 	return (struct xp_frame){
 		.image = xp_profile_intern(resolver->profile, resolver->last.module),
 		.symbol = xp_readable_name(resolver->profile, resolver->query, resolver->last.function),
@@ -160,10 +162,10 @@ static struct xp_frame module_frame(struct xp_resolver *resolver, const struct x
 static struct xp_frame resolve_module(struct xp_resolver *resolver, const struct xp_resolved_domain *domain,
 				      uint64_t address, uint64_t time, struct xp_span *span)
 {
-	const struct xp_table *before = NULL, *after = NULL;
+	const struct xp_symtab *before = NULL, *after = NULL;
 
 	xp_each (item, &domain->modules) {
-		const struct xp_table *table = *item;
+		const struct xp_symtab *table = *item;
 
 		xp_span_split(span, time, table->since);
 		xp_span_split(span, time, table->time);
@@ -194,14 +196,14 @@ bool xp_resolve_kernel(struct xp_resolver *resolver, uint16_t id, uint64_t addre
 
 	struct xp_image *kernel = &domain->kernel;
 
-	if (!kernel->table || xp_table_spans(kernel->table, address - kernel->slide)) {
+	if (!kernel->table || xp_symtab_spans(kernel->table, address - kernel->slide)) {
 		resolver->last.image = kernel;
 		frame->image = kernel->name;
 		frame->symbol = kernel->table ? xp_symbol_name(resolver, kernel, address - kernel->slide) : 0;
 		return true;
 	}
 	/* A file that needs a slide is from another boot, when modules lay elsewhere. */
-	if (kernel->table->kind == XP_TABLE_KERNEL_LIVE)
+	if (kernel->table->kind == XP_SYMTAB_KERNEL_LIVE)
 		*frame = resolve_module(resolver, domain, address, time, span);
 	else if (!kernel->slide)
 		*frame = module_frame(resolver, kernel->table, address);

@@ -4,10 +4,10 @@
 
 #include "resolve/resolver.h"
 
-static bool try_file(struct xp_image *image, const struct xp_table *file)
+static bool try_file(struct xp_image *image, const struct xp_symtab *file)
 {
-	const struct xp_table *table = image->table;
-	const bool same = table->kind == XP_TABLE_KERNEL_LIVE
+	const struct xp_symtab *table = image->table;
+	const bool same = table->kind == XP_SYMTAB_KERNEL_LIVE
 				  ? xp_is_same_kernel(file, table)
 				  : *table->identity && !strcmp(file->identity, table->identity);
 	const char *path = file->debug_path ? file->debug_path : file->path;
@@ -22,16 +22,16 @@ static bool try_file(struct xp_image *image, const struct xp_table *file)
 static bool try_path(struct xp_image *image, const char *path)
 {
 	struct xp_error unused;
-	struct xp_table *file = xp_table_load(XP_TABLE_PROGRAM, image->root, path, &unused);
+	struct xp_symtab *file = xp_symtab_load(XP_SYMTAB_PROGRAM, image->root, path, &unused);
 	const bool ok = file && try_file(image, file);
 
-	xp_table_free(file);
+	xp_symtab_free(file);
 	return ok;
 }
 
 void xp_look_up_lines(struct xp_image *image)
 {
-	const struct xp_table *table = image->table;
+	const struct xp_symtab *table = image->table;
 	char found[PATH_MAX];
 
 	if (image->lines_looked_up || !table)
@@ -54,7 +54,7 @@ static struct xp_source_lines *lines_of_module(struct xp_resolver *resolver)
 	const struct xp_overrides *overrides = resolver->overrides;
 
 	for (size_t i = 0; i < overrides->kernels.count; i++) {
-		const struct xp_table *file = overrides->kernels.items[i].table;
+		const struct xp_symtab *file = overrides->kernels.items[i].table;
 		struct xp_module_lines *module = &resolver->module_lines[i];
 
 		if (!xp_is_module_file(file->path, resolver->last.module) ||

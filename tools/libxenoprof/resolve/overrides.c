@@ -4,8 +4,8 @@
 
 bool xp_overrides_load(struct xp_overrides *overrides, const struct xp_images *images, struct xp_error *error)
 {
-	if (!xp_root_open(NULL, images->symfs, &overrides->root, error) ||
-	    (images->xen && !(overrides->xen = xp_table_load(XP_TABLE_XEN, overrides->root, images->xen, error))))
+	if (!xp_sysroot_open(NULL, images->symfs, &overrides->root, error) ||
+	    (images->xen && !(overrides->xen = xp_symtab_load(XP_SYMTAB_XEN, overrides->root, images->xen, error))))
 		return false;
 	for (const char *const *option = images->kernels; option && *option; option++) {
 		struct xp_override *kernel = xp_push(&overrides->kernels);
@@ -13,20 +13,20 @@ bool xp_overrides_load(struct xp_overrides *overrides, const struct xp_images *i
 
 		if (!kernel)
 			return xp_no_memory(error);
-		if (!xp_split_image_option(*option, kernel->domain, &path, error) ||
-		    !(kernel->table = xp_table_load(XP_TABLE_KERNEL_FILE, overrides->root, path, error)))
+		if (!xp_split_image_option(XP_OPTION_KERNELS, *option, kernel->domain, &path, error) ||
+		    !(kernel->table = xp_symtab_load(XP_SYMTAB_KERNEL_FILE, overrides->root, path, error)))
 			return false;
 	}
 	for (const char *const *option = images->guest_roots; option && *option; option++) {
 		struct xp_override *guest = xp_push(&overrides->guest_roots);
-		struct xp_root *root;
+		struct xp_sysroot *root;
 
 		if (!guest)
 			return xp_no_memory(error);
-		if (!xp_split_image_option(*option, guest->domain, &guest->directory, error) ||
-		    !xp_root_open(overrides->root, guest->directory, &root, error))
+		if (!xp_split_image_option(XP_OPTION_GUEST_ROOTS, *option, guest->domain, &guest->directory, error) ||
+		    !xp_sysroot_open(overrides->root, guest->directory, &root, error))
 			return false;
-		xp_root_close(root);
+		xp_sysroot_close(root);
 	}
 	return true;
 }
@@ -40,10 +40,10 @@ bool xp_override_applies(const struct xp_override *override, const struct xp_hos
 
 void xp_overrides_free(struct xp_overrides *overrides)
 {
-	xp_table_free(overrides->xen);
+	xp_symtab_free(overrides->xen);
 	xp_each (kernel, &overrides->kernels)
-		xp_table_free(kernel->table);
+		xp_symtab_free(kernel->table);
 	free(overrides->kernels.items);
 	free(overrides->guest_roots.items);
-	xp_root_close(overrides->root);
+	xp_sysroot_close(overrides->root);
 }

@@ -8,7 +8,7 @@
 enum match { SAME, UNVERIFIED, DIFFERENT };
 
 /* An identity is a build-id, "@SIZE-TIME", "~SIZE" or "?". A copy into a jail may have lost its time. */
-static enum match compare(const struct xp_table *table, const char *recorded, bool is_copy)
+static enum match compare(const struct xp_symtab *table, const char *recorded, bool is_copy)
 {
 	const bool has_size = recorded[0] == '~' || (recorded[0] == '@' && is_copy);
 
@@ -26,8 +26,8 @@ static const char *find_root_path(const struct xp_resolver *resolver, uint16_t i
 		struct xp_override recorded;
 		struct xp_error unused;
 
-		if (xp_split_image_option(xp_interned_key(&host->guest_roots, i), recorded.domain, &recorded.directory,
-					  &unused) &&
+		if (xp_split_image_option(XP_OPTION_GUEST_ROOTS, xp_interned_key(&host->guest_roots, i),
+					  recorded.domain, &recorded.directory, &unused) &&
 		    xp_override_applies(&recorded, host, id))
 			path = recorded.directory;
 	}
@@ -45,7 +45,7 @@ static bool find_guest_root(struct xp_resolver *resolver, struct xp_image *progr
 	if (domain && !domain->root_looked_up) {
 		domain->root_looked_up = true;
 		domain->root_path = find_root_path(resolver, program->domain);
-		if (!xp_root_open(resolver->overrides->root, domain->root_path, &domain->root, &error))
+		if (!xp_sysroot_open(resolver->overrides->root, domain->root_path, &domain->root, &error))
 			domain->root_path = NULL;
 	}
 	program->root = domain ? domain->root : NULL;
@@ -53,22 +53,22 @@ static bool find_guest_root(struct xp_resolver *resolver, struct xp_image *progr
 }
 
 /* An archive has its programs' tables in the recording. */
-static const struct xp_table *recorded_table(const struct xp_host *host, uint16_t domain, const char *path,
-					     const char *identity)
+static const struct xp_symtab *recorded_table(const struct xp_host *host, uint16_t domain, const char *path,
+					      const char *identity)
 {
-	const struct xp_table *found = NULL;
+	const struct xp_symtab *found = NULL;
 
 	xp_each (table, &host->tables)
-		if ((*table)->kind == XP_TABLE_PROGRAM && (*table)->domain == domain && !strcmp((*table)->path, path) &&
-		    (!found || !strcmp((*table)->identity, identity)))
+		if ((*table)->kind == XP_SYMTAB_PROGRAM && (*table)->domain == domain &&
+		    !strcmp((*table)->path, path) && (!found || !strcmp((*table)->identity, identity)))
 			found = *table;
 	return found;
 }
 
 /* Under its own path, or else by its build-id. */
-static struct xp_table *load(struct xp_root *root, const char *path, const char *identity, struct xp_error *error)
+static struct xp_symtab *load(struct xp_sysroot *root, const char *path, const char *identity, struct xp_error *error)
 {
-	struct xp_table *table = xp_table_load(XP_TABLE_PROGRAM, root, path, error);
+	struct xp_symtab *table = xp_symtab_load(XP_SYMTAB_PROGRAM, root, path, error);
 	char found[PATH_MAX];
 	struct xp_error unused;
 	const int fd = table && !strcmp(table->identity, identity) ? -1 : xp_open_by_build_id(root, identity, found);
@@ -76,22 +76,22 @@ static struct xp_table *load(struct xp_root *root, const char *path, const char 
 	if (fd < 0)
 		return table;
 	close(fd);
-	xp_table_free(table);
-	return xp_table_load(XP_TABLE_PROGRAM, root, found, &unused);
+	xp_symtab_free(table);
+	return xp_symtab_load(XP_SYMTAB_PROGRAM, root, found, &unused);
 }
 
 static void look_up_program(struct xp_resolver *resolver, uint32_t file, uint16_t domain, struct xp_image *program)
 {
 	const struct xp_host *host = resolver->host;
 	const char *path = xp_file_path(&host->processes, file), *identity = xp_file_identity(&host->processes, file);
-	const struct xp_table *table = recorded_table(host, domain, path, identity);
-	struct xp_error error = {"it is not an ELF file"};
+	const struct xp_symtab *table = recorded_table(host, domain, path, identity);
+	struct xp_error error = {0};
 
 	*program = (struct xp_image){.root = resolver->overrides->root,
 				     .name = xp_image_name(resolver, path),
 				     .domain = domain,
 				     .looked_up = true};
-	if (domain == host->domain && !strcmp(path, "[vdso]") && (table = xp_host_table(host, XP_TABLE_VDSO)))
+	if (domain == host->domain && !strcmp(path, "[vdso]") && (table = xp_host_symtab(host, XP_SYMTAB_VDSO)))
 		xp_use_table(resolver, program, table);
 	if (path[0] != '/')
 		return;
@@ -132,14 +132,14 @@ static const struct xp_mapping *find_mapping(struct xp_resolver *resolver, const
 	if (site->flags & XP_HAS_TASK)
 		return xp_process_mapping(&host->processes, site->pid, time, address, span, NULL);
 
-	const struct xp_sighting *seen =
-		address ? xp_sighting_at(&host->sightings, &host->processes, site, address, time, span) : NULL;
+	const struct xp_snapshot_entry *seen =
+		address ? xp_snapshots_find(&host->snapshots, &host->processes, site, address, time, span) : NULL;
 	struct xp_resolved_domain *domain =
 		seen || site->domain == host->domain ? NULL : xp_resolved_domain(resolver, site->domain);
 
 	if (domain && !domain->told_programs) {
 		domain->told_programs = true;
-		xp_profile_notice(resolver->profile, xp_was_introspected(&host->sightings, site->domain)
+		xp_profile_notice(resolver->profile, xp_was_introspected(&host->snapshots, site->domain)
 							     ? "A guest's process has a name only between two looks "
 							       "that agree on it, so short-lived ones have none."
 							     : "Programs inside guests have no names. Record with "
@@ -162,18 +162,18 @@ void xp_resolve_user(struct xp_resolver *resolver, const struct xp_site *site, u
 		look_up_program(resolver, mapping->file, site->domain, program);
 	frame->image = program->name;
 
-	const struct xp_table *table = program->table;
+	const struct xp_symtab *table = program->table;
 	uint64_t linked = resolver->last.place.address = address - mapping->start + mapping->offset;
 
 	/* The recorded vdso is the 64-bit one, and is linked at 0. */
-	if (!table ||
-	    !(table->kind == XP_TABLE_VDSO ? address >> 32
-					   : xp_table_address_of(table, mapping->offset, mapping->end - mapping->start,
-								 address - mapping->start, &linked)))
+	if (!table || !(table->kind == XP_SYMTAB_VDSO
+				? address >> 32
+				: xp_symtab_address_of(table, mapping->offset, mapping->end - mapping->start,
+						       address - mapping->start, &linked)))
 		return;
 	frame->symbol = xp_symbol_name(resolver, program, linked);
-	if (frame->symbol || program->told_stripped || !(table->flags & XP_TABLE_STRIPPED) ||
-	    table->kind == XP_TABLE_VDSO)
+	if (frame->symbol || program->told_stripped || !(table->flags & XP_SYMTAB_STRIPPED) ||
+	    table->kind == XP_SYMTAB_VDSO)
 		return;
 	program->told_stripped = true;
 	xp_profile_notice(resolver->profile,

@@ -19,7 +19,7 @@ uint32_t xp_image_name(const struct xp_resolver *resolver, const char *path)
 	return xp_profile_intern(resolver->profile, resolver->query->full_paths ? path : xp_basename(path));
 }
 
-void xp_use_table(struct xp_resolver *resolver, struct xp_image *image, const struct xp_table *table)
+void xp_use_table(struct xp_resolver *resolver, struct xp_image *image, const struct xp_symtab *table)
 {
 	if (!image->name)
 		image->name = xp_image_name(resolver, table->path);
@@ -40,7 +40,7 @@ uint32_t xp_readable_name(struct xp_profile *profile, const struct xp_query *que
 
 uint32_t xp_symbol_name(struct xp_resolver *resolver, struct xp_image *image, uint64_t linked)
 {
-	const struct xp_symbol *symbol = xp_table_find(image->table, linked);
+	const struct xp_symbol *symbol = xp_symtab_find(image->table, linked);
 
 	resolver->last.place = (struct xp_place){linked, symbol ? symbol->start : 0, 0};
 	if (!symbol)
@@ -50,7 +50,7 @@ uint32_t xp_symbol_name(struct xp_resolver *resolver, struct xp_image *image, ui
 
 	if (!*name)
 		*name = xp_readable_name(resolver->profile, resolver->query,
-					 xp_table_string(image->table, symbol->name));
+					 xp_symtab_string(image->table, symbol->name));
 	return *name;
 }
 
@@ -151,7 +151,7 @@ struct xp_resolver *xp_resolver_new(struct xp_profile *profile, const struct xp_
 static void free_image(struct xp_image *image)
 {
 	xp_source_lines_close(image->lines);
-	xp_table_free(image->owned);
+	xp_symtab_free(image->owned);
 	free(image->symbol_names);
 	free(image->lines_path);
 }
@@ -168,7 +168,7 @@ void xp_resolver_free(struct xp_resolver *resolver)
 		if (!*domain)
 			continue;
 		free_image(&(*domain)->kernel);
-		xp_root_close((*domain)->root);
+		xp_sysroot_close((*domain)->root);
 		free((*domain)->modules.items);
 		free(*domain);
 	}

@@ -8,13 +8,13 @@
 /* overrides.c: the files that the user has given. */
 struct xp_override {
 	char domain[256];
-	struct xp_table *table; /* a kernel or a module */
-	const char *directory;	/* or a root file system */
+	struct xp_symtab *table; /* a kernel or a module */
+	const char *directory;	 /* or a root file system */
 };
 
 struct xp_overrides {
-	struct xp_root *root;
-	struct xp_table *xen;
+	struct xp_sysroot *root;
+	struct xp_symtab *xen;
 	XP_VECTOR(struct xp_override) kernels, guest_roots;
 };
 
@@ -38,10 +38,10 @@ void xp_resolver_free(struct xp_resolver *resolver);
 
 /* A table, with the profile's names for it as they are first needed. */
 struct xp_image {
-	const struct xp_table *table;
-	struct xp_table *owned;
-	const struct xp_table *given; /* the user's file of the same image */
-	struct xp_root *root;
+	const struct xp_symtab *table;
+	struct xp_symtab *owned;
+	const struct xp_symtab *given; /* the user's file of the same image */
+	struct xp_sysroot *root;
 	uint32_t name;
 	uint32_t *symbol_names;
 	uint64_t slide;
@@ -56,8 +56,8 @@ struct xp_image {
 
 struct xp_resolved_domain {
 	struct xp_image kernel;
-	XP_VECTOR(const struct xp_table *) modules; /* by time */
-	struct xp_root *root;
+	XP_VECTOR(const struct xp_symtab *) modules; /* by time */
+	struct xp_sysroot *root;
 	const char *root_path;
 	bool root_looked_up, told_unlisted, told_programs;
 };
@@ -88,7 +88,7 @@ struct xp_resolver {
 /* resolve.c */
 struct xp_resolved_domain *xp_resolved_domain(struct xp_resolver *resolver, uint16_t id);
 uint32_t xp_image_name(const struct xp_resolver *resolver, const char *path);
-void xp_use_table(struct xp_resolver *resolver, struct xp_image *image, const struct xp_table *table);
+void xp_use_table(struct xp_resolver *resolver, struct xp_image *image, const struct xp_symtab *table);
 uint32_t xp_symbol_name(struct xp_resolver *resolver, struct xp_image *image, uint64_t linked);
 uint32_t xp_readable_name(struct xp_profile *profile, const struct xp_query *query, const char *raw);
 

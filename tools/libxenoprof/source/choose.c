@@ -29,17 +29,17 @@ bool xp_find_own_image(const struct xp_record_options *options, uint16_t self, c
 
 	*path = options->own_kernel;
 	for (const char *const *option = options->images.kernels; option && *option; option++) {
-		if (!xp_split_image_option(*option, domain, path, error))
+		if (!xp_split_image_option(XP_OPTION_KERNELS, *option, domain, path, error))
 			return false;
 		if (!xp_domain_matches(domain, self, NULL))
-			return xp_fail(error,
+			return xp_fail(error, XP_ERROR_TODO,
 				       "this is domain %u, which sees nothing of domain %s; leave that image out", self,
 				       domain);
 	}
 	return true;
 }
 
-static const struct xp_source_ops *choose(const struct xp_record_options *options, struct xp_output *output)
+static const struct xp_source_ops *choose(const struct xp_record_options *options, struct xp_sink *output)
 {
 	const bool needs_guests = xp_names_guests(options->passive) || options->introspect || options->exits;
 	struct xenoprof_info info;
@@ -58,16 +58,16 @@ static const struct xp_source_ops *choose(const struct xp_record_options *option
 		return &xp_xen_source;
 	}
 	if (xp_runs_in_dom0() && !geteuid()) {
-		xp_emit_note(output, "Polling the guests, because %s", why.message);
+		xp_emit_notice(output, XP_NOTICE(OTHER), "Polling the guests, because %s", why.message);
 		return &xp_poll_source;
 	}
 	if (needs_guests || (geteuid() && !options->children_only))
 		return &xp_xen_source;
-	xp_emit_note(output, "Only this domain is sampled, and not Xen, because %s", why.message);
+	xp_emit_notice(output, XP_NOTICE(OTHER), "Only this domain is sampled, and not Xen, because %s", why.message);
 	return &xp_linux_source;
 }
 
-const struct xp_source_ops *xp_choose_source(const struct xp_record_options *options, struct xp_output *output,
+const struct xp_source_ops *xp_choose_source(const struct xp_record_options *options, struct xp_sink *output,
 					     struct xp_error *error)
 {
 	static const struct xp_source_ops *const sources[] = {[XP_SOURCE_XEN] = &xp_xen_source,
@@ -79,7 +79,8 @@ const struct xp_source_ops *xp_choose_source(const struct xp_record_options *opt
 
 	if ((options->introspect || options->exits) &&
 	    (ops == &xp_linux_source || (xp_runs_on_xen() && !xp_runs_in_dom0()))) {
-		xp_set_error(error, "%s is for dom0 of a Xen host, with the source xen or poll; leave it out here",
+		xp_set_error(error, XP_ERROR_TODO,
+			     "%s is for dom0 of a Xen host, with the source xen or poll; leave it out here",
 			     options->exits ? "--exits" : "--introspect");
 		return NULL;
 	}

@@ -42,7 +42,7 @@ static int worth_of(int fd)
 }
 
 /* The CRC counts only where there is no build-id. */
-static int open_if_same(const struct xp_root *root, const char *path, const char *identity, uint32_t crc)
+static int open_if_same(const struct xp_sysroot *root, const char *path, const char *identity, uint32_t crc)
 {
 	char its[XP_IDENTITY_SIZE];
 	struct xp_error unused;
@@ -57,7 +57,7 @@ static int open_if_same(const struct xp_root *root, const char *path, const char
 	return -1;
 }
 
-int xp_open_by_build_id(struct xp_root *root, const char *build_id, char found[PATH_MAX])
+int xp_open_by_build_id(struct xp_sysroot *root, const char *build_id, char found[PATH_MAX])
 {
 	int best = -1;
 
@@ -72,7 +72,8 @@ int xp_open_by_build_id(struct xp_root *root, const char *build_id, char found[P
 	/* A flat directory may hold both the stripped image and its debug file. */
 	const char *name;
 
-	for (size_t skip = 0; (best < 0 || worth_of(best) < 2) && (name = xp_root_find(root, build_id, skip)); skip++) {
+	for (size_t skip = 0; (best < 0 || worth_of(best) < 2) && (name = xp_sysroot_find(root, build_id, skip));
+	     skip++) {
 		const int fd = open_if_same(root, name, build_id, 0);
 		const bool better = fd >= 0 && (best < 0 || worth_of(fd) > worth_of(best));
 		const int loser = better ? best : fd;
@@ -87,7 +88,7 @@ int xp_open_by_build_id(struct xp_root *root, const char *build_id, char found[P
 	return best;
 }
 
-static int open_by_link(const struct xp_root *root, const struct xp_table *table, int image, char found[PATH_MAX])
+static int open_by_link(const struct xp_sysroot *root, const struct xp_symtab *table, int image, char found[PATH_MAX])
 {
 	static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_DIRECTORY "/", ""}};
 	Elf *elf = elf_begin(image, ELF_C_READ, NULL);
@@ -105,7 +106,7 @@ static int open_by_link(const struct xp_root *root, const struct xp_table *table
 	return fd;
 }
 
-int xp_open_debug_file(struct xp_root *root, const struct xp_table *table, int image, char found[PATH_MAX])
+int xp_open_debug_file(struct xp_sysroot *root, const struct xp_symtab *table, int image, char found[PATH_MAX])
 {
 	const int own = worth_of(image);
 	int fd = own < 2 ? xp_open_by_build_id(root, table->identity, found) : -1;

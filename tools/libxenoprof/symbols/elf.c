@@ -67,7 +67,7 @@ static bool is_code(const asection *section)
 	       ((bfd_get_file_flags(section->owner) & (EXEC_P | DYNAMIC)) || !strcmp(section->name, ".text"));
 }
 
-static bool add_symbol(struct xp_table *table, const asymbol *symbol, const struct xp_interner *sizes)
+static bool add_symbol(struct xp_symtab *table, const asymbol *symbol, const struct xp_interner *sizes)
 {
 	const uint64_t address = bfd_asymbol_value(symbol);
 	const uint32_t sized = xp_intern_find(sizes, &address, sizeof(address));
@@ -81,9 +81,9 @@ static bool add_symbol(struct xp_table *table, const asymbol *symbol, const stru
 		binding = XP_BOUNDARY;
 
 	char *name = strndup(symbol->name, strcspn(symbol->name, "@")); /* less its version */
-	const bool ok = name && xp_table_add(table, address,
-					     sized < sizes->entries.count ? sizes->entries.items[sized].value : 0,
-					     binding, name, NULL);
+	const bool ok = name && xp_symtab_add(table, address,
+					      sized < sizes->entries.count ? sizes->entries.items[sized].value : 0,
+					      binding, name, NULL);
 
 	free(name);
 	return ok;
@@ -94,7 +94,7 @@ static bool is_stripped(bfd *file)
 	return !(bfd_get_file_flags(file) & HAS_SYMS) || bfd_get_symtab_upper_bound(file) <= (long)sizeof(void *);
 }
 
-static bool add_symbols(struct xp_table *table, bfd *file, int fd)
+static bool add_symbols(struct xp_symtab *table, bfd *file, int fd)
 {
 	const bool stripped = is_stripped(file);
 	const long bytes = stripped ? bfd_get_dynamic_symtab_upper_bound(file) : bfd_get_symtab_upper_bound(file);
@@ -116,7 +116,7 @@ static bool add_symbols(struct xp_table *table, bfd *file, int fd)
 	return ok;
 }
 
-static bool add_debug_symbols(struct xp_table *table, struct xp_root *root, int image)
+static bool add_debug_symbols(struct xp_symtab *table, struct xp_sysroot *root, int image)
 {
 	char path[PATH_MAX];
 	const int fd = xp_open_debug_file(root, table, image, path);
@@ -124,7 +124,7 @@ static bool add_debug_symbols(struct xp_table *table, struct xp_root *root, int 
 	const bool ok = !file || ((table->debug_path = strdup(path)) && add_symbols(table, file, fd));
 
 	if (file && !is_stripped(file))
-		table->flags &= ~(unsigned int)XP_TABLE_STRIPPED;
+		table->flags &= ~(unsigned int)XP_SYMTAB_STRIPPED;
 	if (file)
 		bfd_close(file);
 	if (fd >= 0)
@@ -132,7 +132,7 @@ static bool add_debug_symbols(struct xp_table *table, struct xp_root *root, int 
 	return ok;
 }
 
-static bool add_code_range(struct xp_table *table, struct xp_code_range range)
+static bool add_code_range(struct xp_symtab *table, struct xp_code_range range)
 {
 	struct xp_code_range *slot = xp_push(&table->code);
 
@@ -142,7 +142,7 @@ static bool add_code_range(struct xp_table *table, struct xp_code_range range)
 }
 
 /* Whole pages, as they are mapped. */
-static bool add_code_segments(struct xp_table *table, int fd)
+static bool add_code_segments(struct xp_symtab *table, int fd)
 {
 	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
 	GElf_Phdr segment;
@@ -162,7 +162,7 @@ static bool add_code_segments(struct xp_table *table, int fd)
 	return ok;
 }
 
-static bool add_code_ranges(struct xp_table *table, const bfd *file, int fd)
+static bool add_code_ranges(struct xp_symtab *table, const bfd *file, int fd)
 {
 	for (const asection *section = file->sections; section; section = section->next) {
 		if (!is_code(section))
@@ -170,34 +170,34 @@ static bool add_code_ranges(struct xp_table *table, const bfd *file, int fd)
 		if (!strcmp(section->name, ".text"))
 			table->text_address = section->vma;
 		if (!(section->flags & SEC_HAS_CONTENTS))
-			table->flags |= XP_TABLE_DEBUG_ONLY;
+			table->flags |= XP_SYMTAB_DEBUG_ONLY;
 		if (!add_code_range(table,
 				    (struct xp_code_range){(uint64_t)section->filepos, section->vma, section->size}) ||
-		    !xp_table_add(table, section->vma + section->size, 0, XP_BOUNDARY, "", NULL))
+		    !xp_symtab_add(table, section->vma + section->size, 0, XP_BOUNDARY, "", NULL))
 			return false;
 	}
-	return !(table->flags & XP_TABLE_DEBUG_ONLY) || add_code_segments(table, fd);
+	return !(table->flags & XP_SYMTAB_DEBUG_ONLY) || add_code_segments(table, fd);
 }
 
-bool xp_table_read_elf(struct xp_table *table, struct xp_root *root, int fd, struct xp_error *error)
+bool xp_symtab_read_elf(struct xp_symtab *table, struct xp_sysroot *root, int fd, struct xp_error *error)
 {
 	bfd *file = open_bfd(table->path, fd);
 
 	if (!file)
-		return xp_fail(error, "%s is a cut or corrupt ELF file (%s); copy it again", table->path,
+		return xp_fail(error, XP_ERROR_TODO, "%s is a cut or corrupt ELF file (%s); copy it again", table->path,
 			       bfd_errmsg(bfd_get_error()));
 	xp_image_identity(fd, table->identity);
 	table->file_size = bfd_get_size(file);
 	if (is_stripped(file))
-		table->flags |= XP_TABLE_STRIPPED;
+		table->flags |= XP_SYMTAB_STRIPPED;
 	if (!(bfd_get_file_flags(file) & (EXEC_P | DYNAMIC)))
-		table->flags |= XP_TABLE_RELOCATABLE;
+		table->flags |= XP_SYMTAB_RELOCATABLE;
 
 	const bool ok =
 		add_code_ranges(table, file, fd) && add_symbols(table, file, fd) && add_debug_symbols(table, root, fd);
 
 	bfd_close(file);
-	xp_table_finish(table);
+	xp_symtab_finish(table);
 	return ok || xp_no_memory(error);
 }
 

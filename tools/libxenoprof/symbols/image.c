@@ -38,34 +38,35 @@ void xp_identity_in_notes(const uint8_t *notes, size_t size, char identity[XP_ID
 	}
 }
 
-static bool read_text(struct xp_table *table, int fd, struct xp_error *error)
+static bool read_text(struct xp_symtab *table, int fd, struct xp_error *error)
 {
 	struct xp_buffer text = {0};
 	bool ok = false;
 
 	if (!xp_put_file(&text, fd, XP_MAX_MAP_SIZE))
-		xp_set_error(error, "cannot read %s: %s", table->path, strerror(errno));
+		xp_set_error(error, XP_ERROR_TODO, "cannot read %s: %s", table->path, strerror(errno));
 	else if (!text.size)
-		xp_set_error(error, "%s is empty. To copy /proc/kallsyms use cat, since the file claims a size of 0.",
+		xp_set_error(error, XP_ERROR_TODO,
+			     "%s is empty. To copy /proc/kallsyms use cat, since the file claims a size of 0.",
 			     table->path);
 	else if (!xp_decode_text(&text))
-		xp_set_error(error,
+		xp_set_error(error, XP_ERROR_TODO,
 			     "%s is not an ELF file or a list of symbols. Give vmlinux, vmlinuz, xen-syms, System.map "
 			     "or a copy of /proc/kallsyms.",
 			     table->path);
 	else
-		ok = xp_table_read_map(table, xp_buffer_text(&text), XP_MAP_CORE | XP_MAP_MODULES, error);
+		ok = xp_symtab_read_map(table, xp_buffer_text(&text), XP_MAP_CORE | XP_MAP_MODULES, error);
 	xp_buffer_free(&text);
 	return ok;
 }
 
 static bool add_to_table(void *table, const struct xp_listed_symbol *symbol)
 {
-	return xp_table_add_listed(table, symbol);
+	return xp_symtab_add_listed(table, symbol);
 }
 
 /* A stripped Linux still has the list that it shows in /proc/kallsyms. */
-static void read_built_in_symbols(struct xp_table *table, int fd)
+static void read_built_in_symbols(struct xp_symtab *table, int fd)
 {
 	struct xp_buffer rodata = {0};
 	uint64_t address;
@@ -73,50 +74,57 @@ static void read_built_in_symbols(struct xp_table *table, int fd)
 	if (xp_read_elf_section(fd, ".rodata", &rodata, &address) &&
 	    !xp_decode_kallsyms(rodata.data, rodata.size, add_to_table, table))
 		table->symbols.count = 0;
-	xp_table_finish(table);
+	xp_symtab_finish(table);
 	xp_buffer_free(&rodata);
 }
 
-static bool read_any(struct xp_table *table, struct xp_root *root, int fd, struct xp_error *error)
+static bool read_any(struct xp_symtab *table, struct xp_sysroot *root, int fd, struct xp_error *error)
 {
 	char magic[SELFMAG];
 	const bool elf = pread(fd, magic, sizeof(magic), 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
 
-	if (table->kind == XP_TABLE_PROGRAM)
-		return elf ? xp_table_read_elf(table, root, fd, error)
-			   : xp_fail(error, "%s is not an ELF file", table->path);
-	if (!(elf ? xp_table_read_elf(table, root, fd, error) : read_text(table, fd, error)))
+	if (table->kind == XP_SYMTAB_PROGRAM)
+		return elf ? xp_symtab_read_elf(table, root, fd, error)
+			   : xp_fail(error, XP_ERROR_TODO, "%s is not an ELF file", table->path);
+	if (!(elf ? xp_symtab_read_elf(table, root, fd, error) : read_text(table, fd, error)))
 		return false;
 	if (elf && !table->symbols.count)
 		read_built_in_symbols(table, fd);
-	return table->symbols.count || (table->flags & XP_TABLE_RELOCATABLE) ||
-	       xp_fail(error, "%s names no function. Give a file that is not stripped, its debug file, or %s.",
-		       table->path, table->kind == XP_TABLE_XEN ? "xen-syms.map" : "a System.map");
+	return table->symbols.count || (table->flags & XP_SYMTAB_RELOCATABLE) ||
+	       xp_fail(error, XP_ERROR_TODO,
+		       "%s names no function. Give a file that is not stripped, its debug file, or %s.", table->path,
+		       table->kind == XP_SYMTAB_XEN ? "xen-syms.map" : "a System.map");
 }
 
-struct xp_table *xp_table_load(enum xp_table_kind kind, struct xp_root *root, const char *path, struct xp_error *error)
+struct xp_symtab *xp_symtab_load(enum xp_symtab_kind kind, struct xp_sysroot *root, const char *path,
+				 struct xp_error *error)
 {
 	const int fd = xp_image_open_unpacked(root, path, error);
 
 	if (fd < 0)
 		return NULL;
 
-	struct xp_table *table = xp_table_new(kind, path);
+	struct xp_symtab *table = xp_symtab_new(kind, path);
 	const bool ok = table ? read_any(table, root, fd, error) : xp_no_memory(error);
 
 	close(fd);
 	if (ok)
 		return table;
-	xp_table_free(table);
+	xp_symtab_free(table);
 	return NULL;
 }
 
-bool xp_split_image_option(const char *option, char domain[256], const char **path, struct xp_error *error)
+bool xp_split_image_option(enum xp_option which, const char *option, char domain[256], const char **path,
+			   struct xp_error *error)
 {
 	const char *equals = strchr(option, '=');
 
 	if (!equals || equals == option || equals - option > 255 || !equals[1])
-		return xp_fail(error, "'%s' is not DOMAIN=FILE; for example, --image 1=vmlinux", option);
+		return xp_fail_option(error, which,
+				      which == XP_OPTION_GUEST_ROOTS
+					      ? "'%s' is not DOMAIN=DIR; for example, %s 1=/mnt/guest"
+					      : "'%s' is not DOMAIN=FILE; for example, %s 1=vmlinux",
+				      option, xp_option_name(which));
 	snprintf(domain, 256, "%.*s", (int)(equals - option), option);
 	*path = equals + 1;
 	return true;

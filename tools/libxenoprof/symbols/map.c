@@ -59,13 +59,13 @@ static enum xp_binding binding_of(const struct xp_listed_symbol *line)
 	}
 }
 
-bool xp_table_add_listed(struct xp_table *table, const struct xp_listed_symbol *symbol)
+bool xp_symtab_add_listed(struct xp_symtab *table, const struct xp_listed_symbol *symbol)
 {
 	return symbol->type == 'A' || symbol->type == 'a' ||
-	       xp_table_add(table, symbol->address, symbol->size, binding_of(symbol), symbol->name, symbol->module);
+	       xp_symtab_add(table, symbol->address, symbol->size, binding_of(symbol), symbol->name, symbol->module);
 }
 
-static bool read_lines(struct xp_table *table, char *text, unsigned int parts, struct xp_error *error)
+static bool read_lines(struct xp_symtab *table, char *text, unsigned int parts, struct xp_error *error)
 {
 	size_t number = 0, nr_symbols = 0, nr_placed = 0, bad_line = 0;
 
@@ -85,33 +85,33 @@ static bool read_lines(struct xp_table *table, char *text, unsigned int parts, s
 		}
 		if (bad_line)
 			return xp_fail(
-				error,
+				error, XP_ERROR_TODO,
 				"%s, line %zu: this is not 'ADDRESS TYPE NAME'. Mend the line, or copy the file again.",
 				table->path, bad_line);
 		nr_symbols++;
 		nr_placed += line.address != 0;
-		if ((parts & (line.module ? XP_MAP_MODULES : XP_MAP_CORE)) && !xp_table_add_listed(table, &line))
+		if ((parts & (line.module ? XP_MAP_MODULES : XP_MAP_CORE)) && !xp_symtab_add_listed(table, &line))
 			return xp_no_memory(error);
 	}
 
 	if (!nr_symbols)
 		return xp_fail(
-			error,
+			error, XP_ERROR_TODO,
 			"%s is not an ELF file or a list of symbols. Give vmlinux, vmlinuz, xen-syms, System.map or a "
 			"copy of /proc/kallsyms.",
 			table->path);
 	if (!nr_placed)
-		return xp_fail(error,
+		return xp_fail(error, XP_ERROR_TODO,
 			       "every address in %s is zero: the kernel hid them. Read /proc/kallsyms as root, with "
 			       "kernel.kptr_restrict below 2.",
 			       table->path);
 	return true;
 }
 
-bool xp_table_read_map(struct xp_table *table, const char *text, unsigned int parts, struct xp_error *error)
+bool xp_symtab_read_map(struct xp_symtab *table, const char *text, unsigned int parts, struct xp_error *error)
 {
 	if (strstr(text, "The real System.map is in"))
-		return xp_fail(error,
+		return xp_fail(error, XP_ERROR_TODO,
 			       "%s is Debian's placeholder. Give the System.map of the linux-image-*-dbg package, or a "
 			       "copy of that domain's /proc/kallsyms.",
 			       table->path);
@@ -121,6 +121,6 @@ bool xp_table_read_map(struct xp_table *table, const char *text, unsigned int pa
 
 	free(copy);
 	if (ok)
-		xp_table_finish(table);
+		xp_symtab_finish(table);
 	return ok;
 }

@@ -26,7 +26,7 @@ static int find_nothing(Dwfl_Module *module, void **data, const char *name, Dwar
 	return -1;
 }
 
-static bool attach_shared_part(struct xp_source_lines *lines, struct xp_root *root, const char *path, Dwarf *dwarf)
+static bool attach_shared_part(struct xp_source_lines *lines, struct xp_sysroot *root, const char *path, Dwarf *dwarf)
 {
 	char identity[XP_IDENTITY_SIZE], its[XP_IDENTITY_SIZE], place[PATH_MAX];
 	struct xp_error unused;
@@ -78,7 +78,7 @@ static bool index_units(struct xp_source_lines *lines, Dwarf *dwarf)
 	return lines->ranges.count;
 }
 
-struct xp_source_lines *xp_source_lines_open(struct xp_root *root, const char *path)
+struct xp_source_lines *xp_source_lines_open(struct xp_sysroot *root, const char *path)
 {
 	static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_nothing,
 						 .section_address = dwfl_offline_section_address};

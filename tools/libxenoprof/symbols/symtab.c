@@ -6,9 +6,9 @@
 #define BOUNDARY_RANK UINT32_MAX
 #define MOST_ALIASES 64
 
-struct xp_table *xp_table_new(enum xp_table_kind kind, const char *path)
+struct xp_symtab *xp_symtab_new(enum xp_symtab_kind kind, const char *path)
 {
-	struct xp_table *table = calloc(1, sizeof(*table));
+	struct xp_symtab *table = calloc(1, sizeof(*table));
 
 	if (!table)
 		return NULL;
@@ -17,11 +17,11 @@ struct xp_table *xp_table_new(enum xp_table_kind kind, const char *path)
 	xp_put_string(&table->strings, "");
 	if (table->path && !table->strings.failed)
 		return table;
-	xp_table_free(table);
+	xp_symtab_free(table);
 	return NULL;
 }
 
-static uint32_t add_string(struct xp_table *table, const char *text)
+static uint32_t add_string(struct xp_symtab *table, const char *text)
 {
 	const size_t offset = table->strings.size;
 
@@ -31,16 +31,16 @@ static uint32_t add_string(struct xp_table *table, const char *text)
 }
 
 /* Symbols of one module come together, so the last one's name nearly always serves. */
-static uint32_t add_module(struct xp_table *table, const char *module)
+static uint32_t add_module(struct xp_symtab *table, const char *module)
 {
 	const uint32_t last = table->symbols.count ? table->symbols.items[table->symbols.count - 1].module : 0;
 
 	if (!module || !*module)
 		return 0;
-	return strcmp(xp_table_string(table, last), module) != 0 ? add_string(table, module) : last;
+	return strcmp(xp_symtab_string(table, last), module) != 0 ? add_string(table, module) : last;
 }
 
-static bool append(struct xp_table *table, struct xp_symbol symbol, const char *name, const char *module)
+static bool append(struct xp_symtab *table, struct xp_symbol symbol, const char *name, const char *module)
 {
 	symbol.module = add_module(table, module);
 	symbol.name = *name ? add_string(table, name) : 0;
@@ -66,8 +66,8 @@ static bool marks_section(const char *name)
 		strstr(name, "_thunk_start"));
 }
 
-bool xp_table_add(struct xp_table *table, uint64_t address, uint64_t size, enum xp_binding binding, const char *name,
-		  const char *module)
+bool xp_symtab_add(struct xp_symtab *table, uint64_t address, uint64_t size, enum xp_binding binding, const char *name,
+		   const char *module)
 {
 	struct xp_symbol symbol = {.start = address, .end = address + MIN(size, UINT64_MAX - address)};
 
@@ -94,22 +94,22 @@ static int compare_symbols(const void *left, const void *right, void *table)
 		return XP_ORDER(a->start, b->start);
 	if (a->rank != b->rank)
 		return XP_ORDER(a->rank, b->rank);
-	return strcmp(xp_table_string(table, a->name), xp_table_string(table, b->name));
+	return strcmp(xp_symtab_string(table, a->name), xp_symtab_string(table, b->name));
 }
 
 /* With nothing of its own image behind it, a symbol is trusted to the end of its page. */
-static uint64_t implied_end(const struct xp_table *table, const struct xp_symbol *symbol, const struct xp_symbol *next)
+static uint64_t implied_end(const struct xp_symtab *table, const struct xp_symbol *symbol, const struct xp_symbol *next)
 {
 	const uint64_t page_end = MAX(PAGE_END(symbol->start), symbol->start);
 
 	if (!next)
 		return page_end;
-	if (strcmp(xp_table_string(table, symbol->module), xp_table_string(table, next->module)) != 0)
+	if (strcmp(xp_symtab_string(table, symbol->module), xp_symtab_string(table, next->module)) != 0)
 		return MIN(page_end, next->start);
 	return next->start;
 }
 
-void xp_table_finish(struct xp_table *table)
+void xp_symtab_finish(struct xp_symtab *table)
 {
 	struct xp_symbol *symbols = table->symbols.items;
 	const size_t count = table->symbols.count;
@@ -147,7 +147,7 @@ void xp_table_finish(struct xp_table *table)
 }
 
 /* How many symbols start at or below the address. */
-static size_t count_up_to(const struct xp_table *table, uint64_t address)
+static size_t count_up_to(const struct xp_symtab *table, uint64_t address)
 {
 	size_t low = 0, high = table->symbols.count;
 
@@ -162,21 +162,21 @@ static size_t count_up_to(const struct xp_table *table, uint64_t address)
 	return low;
 }
 
-const struct xp_symbol *xp_table_before(const struct xp_table *table, uint64_t address)
+const struct xp_symbol *xp_symtab_before(const struct xp_symtab *table, uint64_t address)
 {
 	const size_t before = count_up_to(table, address);
 
 	return before ? &table->symbols.items[before - 1] : NULL;
 }
 
-const struct xp_symbol *xp_table_find(const struct xp_table *table, uint64_t address)
+const struct xp_symbol *xp_symtab_find(const struct xp_symtab *table, uint64_t address)
 {
-	const struct xp_symbol *symbol = xp_table_before(table, address);
+	const struct xp_symbol *symbol = xp_symtab_before(table, address);
 
 	return symbol && address < symbol->end ? symbol : NULL;
 }
 
-bool xp_table_spans(const struct xp_table *table, uint64_t address)
+bool xp_symtab_spans(const struct xp_symtab *table, uint64_t address)
 {
 	const struct xp_symbol *symbols = table->symbols.items;
 	const size_t before = count_up_to(table, address);
@@ -187,10 +187,10 @@ bool xp_table_spans(const struct xp_table *table, uint64_t address)
 }
 
 /* A debug file has lost its offsets, but a mapping of a whole segment is known by its size. */
-bool xp_table_address_of(const struct xp_table *table, uint64_t offset, uint64_t size, uint64_t place,
-			 uint64_t *address)
+bool xp_symtab_address_of(const struct xp_symtab *table, uint64_t offset, uint64_t size, uint64_t place,
+			  uint64_t *address)
 {
-	const bool by_size = table->flags & XP_TABLE_DEBUG_ONLY;
+	const bool by_size = table->flags & XP_SYMTAB_DEBUG_ONLY;
 
 	xp_each (range, &table->code)
 		if (by_size ? table->code.count == 1 && range->size == size
@@ -201,7 +201,7 @@ bool xp_table_address_of(const struct xp_table *table, uint64_t offset, uint64_t
 	return false;
 }
 
-bool xp_is_same_kernel(const struct xp_table *file, const struct xp_table *live)
+bool xp_is_same_kernel(const struct xp_symtab *file, const struct xp_symtab *live)
 {
 	const uint64_t slide = live->entry_hvm - file->entry_hvm;
 	size_t agreeing = 0;
@@ -209,14 +209,14 @@ bool xp_is_same_kernel(const struct xp_table *file, const struct xp_table *live)
 	if (xp_is_build_id(file->identity) && xp_is_build_id(live->identity))
 		return !strcmp(file->identity, live->identity);
 	xp_each (symbol, &file->symbols) {
-		const struct xp_symbol *found = xp_table_find(live, symbol->start + slide);
+		const struct xp_symbol *found = xp_symtab_find(live, symbol->start + slide);
 
 		agreeing += symbol->module || (found && found->start == symbol->start + slide);
 	}
 	return agreeing >= file->symbols.count - file->symbols.count / 10;
 }
 
-void xp_table_encode(const struct xp_table *table, struct xp_buffer *out)
+void xp_symtab_encode(const struct xp_symtab *table, struct xp_buffer *out)
 {
 	const uint64_t fields[] = {table->kind,	     table->id,		table->since,	     table->time,
 				   table->entry_pv,  table->entry_hvm,	table->domain,	     table->flags,
@@ -235,20 +235,21 @@ void xp_table_encode(const struct xp_table *table, struct xp_buffer *out)
 	xp_each (symbol, &table->symbols) {
 		xp_put_varint(out, symbol->start - previous);
 		xp_put_varint(out, symbol->end - symbol->start);
-		xp_put_string(out, xp_table_string(table, symbol->name));
-		xp_put_string(out, xp_table_string(table, symbol->module));
+		xp_put_string(out, xp_symtab_string(table, symbol->name));
+		xp_put_string(out, xp_symtab_string(table, symbol->module));
 		previous = symbol->end;
 	}
 }
 
-struct xp_table *xp_table_decode(struct xp_cursor *in)
+struct xp_symtab *xp_symtab_decode(struct xp_cursor *in)
 {
 	uint64_t fields[11], previous = 0;
 
 	for (size_t i = 0; i < XP_COUNT(fields); i++)
 		fields[i] = xp_get_varint(in);
 
-	struct xp_table *table = xp_table_new((enum xp_table_kind)MIN(fields[0], XP_TABLE_PROGRAM), xp_get_string(in));
+	struct xp_symtab *table =
+		xp_symtab_new((enum xp_symtab_kind)MIN(fields[0], XP_SYMTAB_PROGRAM), xp_get_string(in));
 	bool ok = table;
 
 	if (ok) {
@@ -283,11 +284,11 @@ struct xp_table *xp_table_decode(struct xp_cursor *in)
 	}
 	if (ok && !in->failed)
 		return table;
-	xp_table_free(table);
+	xp_symtab_free(table);
 	return NULL;
 }
 
-void xp_table_free(struct xp_table *table)
+void xp_symtab_free(struct xp_symtab *table)
 {
 	if (!table)
 		return;

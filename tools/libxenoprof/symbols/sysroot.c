@@ -12,7 +12,7 @@
 
 enum { RACE_RETRIES = 16 };
 
-struct xp_root {
+struct xp_sysroot {
 	int fd;
 	char *path;	 /* as the user gave it */
 	char *real_path; /* or NULL, inside another jail */
@@ -29,7 +29,7 @@ static const char *after_prefix(const char *path, const char *prefix)
 	return length && !strncmp(path, prefix, length) && path[length] == '/' ? path + length : NULL;
 }
 
-static int open_within(const struct xp_root *root, const char *path, int flags)
+static int open_within(const struct xp_sysroot *root, const char *path, int flags)
 {
 	struct open_how how = {.flags = (unsigned int)(flags | O_CLOEXEC),
 			       .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
@@ -42,7 +42,7 @@ static int open_within(const struct xp_root *root, const char *path, int flags)
 }
 
 /* A path may also be given as it is seen from outside the jail. */
-static int open_in(const struct xp_root *root, const char *path, int flags)
+static int open_in(const struct xp_sysroot *root, const char *path, int flags)
 {
 	if (!root)
 		return open(path, flags | O_CLOEXEC);
@@ -55,7 +55,8 @@ static int open_in(const struct xp_root *root, const char *path, int flags)
 	return fd < 0 && errno == ENOENT && inner ? open_within(root, inner, flags) : fd;
 }
 
-bool xp_root_open(const struct xp_root *outer, const char *directory, struct xp_root **root, struct xp_error *error)
+bool xp_sysroot_open(const struct xp_sysroot *outer, const char *directory, struct xp_sysroot **root,
+		     struct xp_error *error)
 {
 	struct stat status, top;
 
@@ -66,8 +67,8 @@ bool xp_root_open(const struct xp_root *outer, const char *directory, struct xp_
 	const int fd = open_in(outer, directory, O_PATH | O_DIRECTORY);
 
 	if (fd < 0)
-		return xp_fail(error, "cannot use the directory %s%s%s: %s", directory, outer ? " within " : "",
-			       outer ? outer->path : "", strerror(errno));
+		return xp_fail(error, XP_ERROR_TODO, "cannot use the directory %s%s%s: %s", directory,
+			       outer ? " within " : "", outer ? outer->path : "", strerror(errno));
 	if (!outer && !fstat(fd, &status) && !stat("/", &top) && status.st_dev == top.st_dev &&
 	    status.st_ino == top.st_ino) {
 		close(fd);
@@ -79,7 +80,7 @@ bool xp_root_open(const struct xp_root *outer, const char *directory, struct xp_
 		close(fd);
 		return xp_no_memory(error);
 	}
-	**root = (struct xp_root){
+	**root = (struct xp_sysroot){
 		.fd = fd, .path = strdup(directory), .real_path = outer ? NULL : realpath(directory, NULL)};
 
 	const int trial = open_within(*root, "/", O_PATH);
@@ -88,14 +89,14 @@ bool xp_root_open(const struct xp_root *outer, const char *directory, struct xp_
 		close(trial);
 	if (trial >= 0 && (*root)->path)
 		return true;
-	xp_set_error(error, "cannot confine the search to %s: %s. That needs Linux 5.6 or later.", directory,
-		     strerror(errno));
-	xp_root_close(*root);
+	xp_set_error(error, XP_ERROR_TODO, "cannot confine the search to %s: %s. That needs Linux 5.6 or later.",
+		     directory, strerror(errno));
+	xp_sysroot_close(*root);
 	*root = NULL;
 	return false;
 }
 
-void xp_root_close(struct xp_root *root)
+void xp_sysroot_close(struct xp_sysroot *root)
 {
 	if (!root)
 		return;
@@ -107,7 +108,7 @@ void xp_root_close(struct xp_root *root)
 }
 
 /* A recording can name any path, so a device is never opened and nothing may block. */
-int xp_image_open(const struct xp_root *root, const char *path, struct xp_error *error)
+int xp_image_open(const struct xp_sysroot *root, const char *path, struct xp_error *error)
 {
 	struct stat status;
 	int fd = open_in(root, path, O_PATH);
@@ -117,18 +118,19 @@ int xp_image_open(const struct xp_root *root, const char *path, struct xp_error 
 
 		close(fd);
 		if (!regular) {
-			xp_set_error(error, "%s is not a regular file; give the symbol file itself", path);
+			xp_set_error(error, XP_ERROR_TODO, "%s is not a regular file; give the symbol file itself",
+				     path);
 			return -1;
 		}
 		fd = open_in(root, path, O_RDONLY | O_NONBLOCK);
 	}
 	if (fd < 0)
-		xp_set_error(error, "cannot read %s%s%s: %s; check the path", path, root ? " within " : "",
-			     root ? root->path : "", strerror(errno));
+		xp_set_error(error, XP_ERROR_TODO, "cannot read %s%s%s: %s; check the path", path,
+			     root ? " within " : "", root ? root->path : "", strerror(errno));
 	return fd;
 }
 
-static DIR *open_directory(const struct xp_root *root, const char *path)
+static DIR *open_directory(const struct xp_sysroot *root, const char *path)
 {
 	const int fd = open_in(root, path, O_RDONLY | O_DIRECTORY);
 	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
@@ -138,7 +140,7 @@ static DIR *open_directory(const struct xp_root *root, const char *path)
 	return directory;
 }
 
-static void make_index(struct xp_root *root)
+static void make_index(struct xp_sysroot *root)
 {
 	DIR *directory = open_directory(root, "/");
 
@@ -163,7 +165,7 @@ static void make_index(struct xp_root *root)
 	closedir(directory);
 }
 
-const char *xp_root_find(struct xp_root *root, const char *build_id, size_t skip)
+const char *xp_sysroot_find(struct xp_sysroot *root, const char *build_id, size_t skip)
 {
 	if (root && !root->indexed)
 		make_index(root);
@@ -189,7 +191,7 @@ bool xp_is_module_file(const char *path, const char *module)
 	return !*module && !strncmp(name, ".ko", 3);
 }
 
-bool xp_search_tree(const struct xp_root *root, const char *directory, const char *name, char found[PATH_MAX])
+bool xp_search_tree(const struct xp_sysroot *root, const char *directory, const char *name, char found[PATH_MAX])
 {
 	DIR *list = open_directory(root, directory);
 	bool is_found = false;

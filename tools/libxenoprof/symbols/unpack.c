@@ -133,7 +133,7 @@ static int in_memory(const struct xp_buffer *content)
 	return -1;
 }
 
-int xp_image_open_unpacked(const struct xp_root *root, const char *path, struct xp_error *error)
+int xp_image_open_unpacked(const struct xp_sysroot *root, const char *path, struct xp_error *error)
 {
 	uint8_t head[BOOT_HEADER_END];
 	const int fd = xp_image_open(root, path, error);
@@ -145,14 +145,14 @@ int xp_image_open_unpacked(const struct xp_root *root, const char *path, struct 
 		return fd;
 
 	if (!xp_put_file(&packed, fd, XP_MAX_MAP_SIZE))
-		xp_set_error(error, "cannot read %s: %s", path, strerror(errno));
+		xp_set_error(error, XP_ERROR_TODO, "cannot read %s: %s", path, strerror(errno));
 	else if (!xp_unpack(packed.data, packed.size, MAX_UNPACKED, &content))
-		xp_set_error(error,
+		xp_set_error(error, XP_ERROR_TODO,
 			     "cannot decompress %s: it is cut or corrupt, grows beyond 1 GiB, or is not gzip, xz, zstd "
 			     "or lz4. Copy it again, or give the uncompressed file.",
 			     path);
 	else if ((unpacked = in_memory(&content)) < 0)
-		xp_set_error(error, "cannot hold the content of %s: %s", path, strerror(errno));
+		xp_set_error(error, XP_ERROR_TODO, "cannot hold the content of %s: %s", path, strerror(errno));
 	xp_buffer_free(&packed);
 	xp_buffer_free(&content);
 	close(fd);

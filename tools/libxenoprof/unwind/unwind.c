@@ -15,7 +15,8 @@ struct kernel_rules {
 };
 
 struct xp_unwinder {
-	struct xp_output *output;
+	const struct xp_host *host;
+	struct xp_notifier notifier;
 	uint16_t self;
 	struct xp_orc_set own_kernel, own_modules;
 	uint64_t own_slide;
@@ -79,7 +80,7 @@ static enum xp_step step_through(const struct xp_orc_set *set, uint64_t slide, s
 }
 
 /* Only an ELF file shows that a kernel has no ORC tables, and so keeps frame pointers. */
-static const struct kernel_rules *rules_for(struct xp_unwinder *unwinder, const struct xp_table *table)
+static const struct kernel_rules *rules_for(struct xp_unwinder *unwinder, const struct xp_symtab *table)
 {
 	while (unwinder->kernels.count <= table->id)
 		if (!xp_push(&unwinder->kernels))
@@ -96,9 +97,9 @@ static const struct kernel_rules *rules_for(struct xp_unwinder *unwinder, const 
 static enum xp_step kernel_step(struct walk *walk)
 {
 	struct xp_unwinder *unwinder = walk->unwinder;
-	const struct xp_host *host = &unwinder->output->host;
+	const struct xp_host *host = unwinder->host;
 	const uint16_t domain = walk->site->domain;
-	const struct xp_table *table = xp_host_kernel(host, domain);
+	const struct xp_symtab *table = xp_host_kernel(host, domain);
 	bool by_frame_pointer = false;
 	enum xp_step step = XP_STEP_NO_RULE;
 	uint64_t slide = 0;
@@ -109,18 +110,18 @@ static enum xp_step kernel_step(struct walk *walk)
 			step = step_through(&unwinder->own_modules, 0, walk);
 	} else if (domain < unwinder->learnt.count && unwinder->learnt.items[domain].tables.count) {
 		step = step_through(&unwinder->learnt.items[domain], 0, walk);
-	} else if (table && table->kind == XP_TABLE_KERNEL_LIVE) {
+	} else if (table && table->kind == XP_SYMTAB_KERNEL_LIVE) {
 		by_frame_pointer = true; /* introspection would have found its ORC tables */
 	} else {
 		const bool fits = table && xp_kernel_slide(host, domain, table, &slide) < XP_FIT_NO_SLIDE;
 		const struct kernel_rules *rules = fits ? rules_for(unwinder, table) : NULL;
 
 		if (!table || (rules && !rules->by_frame_pointer && !rules->orc.tables.count))
-			xp_emit_note(unwinder->output,
-				     "Domain %u's kernel stacks have no callers. To unwind them, record with "
-				     "--introspect, or with its "
-				     "vmlinux or vmlinuz.",
-				     domain);
+			xp_notifyf(&unwinder->notifier, XP_NOTICE(UNWIND_TABLES_MISSING),
+				   "Domain %u's kernel stacks have no callers. To unwind them, record with "
+				   "--introspect, or with its "
+				   "vmlinux or vmlinuz.",
+				   domain);
 		by_frame_pointer = rules && rules->by_frame_pointer;
 		step = rules ? step_through(&rules->orc, slide, walk) : XP_STEP_NO_RULE;
 	}
@@ -128,8 +129,8 @@ static enum xp_step kernel_step(struct walk *walk)
 		return step;
 
 	step = follow_frame_pointer(walk);
-	return step != XP_STEP_CALLER || xp_table_spans(table, xp_call_site(&walk->registers) - slide) ? step
-												       : XP_STEP_STUCK;
+	return step != XP_STEP_CALLER || xp_symtab_spans(table, xp_call_site(&walk->registers) - slide) ? step
+													: XP_STEP_STUCK;
 }
 
 static const struct xp_mapping *mapping_at(struct walk *walk)
@@ -139,7 +140,7 @@ static const struct xp_mapping *mapping_at(struct walk *walk)
 
 	if (!walk->mapping || address < walk->mapped.from || address > walk->mapped.last) {
 		walk->mapped = XP_ALWAYS;
-		walk->mapping = xp_process_mapping(&walk->unwinder->output->host.processes, walk->site->pid, walk->time,
+		walk->mapping = xp_process_mapping(&walk->unwinder->host->processes, walk->site->pid, walk->time,
 						   address, &unused, &walk->mapped);
 	}
 	return walk->mapping;
@@ -154,8 +155,8 @@ static enum xp_step user_step(struct walk *walk)
 	enum xp_step step = XP_STEP_NO_RULE;
 
 	if (mapping)
-		step = xp_cfi_step(walk->unwinder->cfi, &walk->unwinder->output->host.processes, mapping,
-				   &walk->windows, &walk->registers);
+		step = xp_cfi_step(walk->unwinder->cfi, &walk->unwinder->host->processes, mapping, &walk->windows,
+				   &walk->registers);
 	if (step == XP_STEP_NO_RULE)
 		step = follow_frame_pointer(walk);
 	if (step != XP_STEP_CALLER)
@@ -170,7 +171,7 @@ static enum xp_step user_step(struct walk *walk)
 
 static bool add_caller(const struct xp_unwinder *unwinder, struct xp_site *site, unsigned int layer, uint64_t address)
 {
-	if (site->nr_frames > unwinder->output->host.depth)
+	if (site->nr_frames > unwinder->host->depth)
 		return false;
 	xp_site_add(site, layer, address);
 	return true;
@@ -226,7 +227,7 @@ void xp_unwind(struct xp_unwinder *unwinder, const struct xenoprof_sample *raw, 
 
 	/* A gap keeps Xen's outermost known frame from seeming to be called by the guest. */
 	if (whole && has_guest && site->mode == XENOPROF_MODE_XEN &&
-	    ((raw->flags & XENOPROF_SAMPLE_XEN_CUT) || (unwinder->output->host.flags & XP_HOST_GUEST)))
+	    ((raw->flags & XENOPROF_SAMPLE_XEN_CUT) || (unwinder->host->flags & XP_HOST_GUEST)))
 		whole = add_caller(unwinder, site, XENOPROF_MODE_XEN, 0);
 
 	if (raw->flags & XENOPROF_SAMPLE_UNJOINED && site->mode == XENOPROF_MODE_XEN)
@@ -258,7 +259,7 @@ void xp_unwinder_learn(struct xp_unwinder *unwinder, uint16_t domain, struct xp_
 /* Lockdown hides /proc/kcore; a file that proved to be the running kernel has the same tables. */
 static bool use_own_image(struct xp_unwinder *unwinder, const struct xp_orc_location *orc, const char *image)
 {
-	const struct xp_table *live = xp_host_table(&unwinder->output->host, XP_TABLE_KERNEL_LIVE);
+	const struct xp_symtab *live = xp_host_symtab(unwinder->host, XP_SYMTAB_KERNEL_LIVE);
 
 	if (!image || !live || strcmp(live->path, image) != 0 || !xp_orc_add_file(&unwinder->own_kernel, image))
 		return false;
@@ -266,8 +267,8 @@ static bool use_own_image(struct xp_unwinder *unwinder, const struct xp_orc_loca
 	return true;
 }
 
-struct xp_unwinder *xp_unwinder_new(struct xp_output *output, uint16_t self, const struct xp_orc_location *orc,
-				    const char *own_image)
+struct xp_unwinder *xp_unwinder_new(const struct xp_host *host, struct xp_notifier notifier, uint16_t self,
+				    const struct xp_orc_location *orc, const char *own_image)
 {
 	struct xp_unwinder *unwinder = calloc(1, sizeof(*unwinder));
 
@@ -275,16 +276,18 @@ struct xp_unwinder *xp_unwinder_new(struct xp_output *output, uint16_t self, con
 		free(unwinder);
 		return NULL;
 	}
-	unwinder->output = output;
+	unwinder->host = host;
+	unwinder->notifier = notifier;
 	unwinder->self = self;
 	if (!orc)
 		return unwinder;
 	if (xp_orc_add_running_kernel(&unwinder->own_kernel, orc))
 		xp_unwinder_reload_modules(unwinder);
 	else if (!orc->ips || !use_own_image(unwinder, orc, own_image))
-		xp_emit_note(output, "This kernel's stacks have no callers: its ORC tables were not found in "
-				     "/proc/kallsyms and /proc/kcore. "
-				     "Under lockdown, give its vmlinux.");
+		xp_notifyf(&notifier, XP_NOTICE(UNWIND_TABLES_MISSING),
+			   "This kernel's stacks have no callers: its ORC tables were not found in "
+			   "/proc/kallsyms and /proc/kcore. "
+			   "Under lockdown, give its vmlinux.");
 	return unwinder;
 }
 

@@ -3,7 +3,7 @@
 #ifndef XP_UNWIND_H
 #define XP_UNWIND_H
 
-#include "capture/sink.h"
+#include "host/host.h"
 
 /* Where the running kernel keeps its ORC tables; 0 if it has none. */
 struct xp_orc_location {
@@ -14,8 +14,8 @@ struct xp_orc_location {
 struct xp_unwinder;
 
 /* self is the recording domain, and own_image its kernel's file or NULL. orc is NULL if that kernel unwinds itself. */
-struct xp_unwinder *xp_unwinder_new(struct xp_output *output, uint16_t self, const struct xp_orc_location *orc,
-				    const char *own_image);
+struct xp_unwinder *xp_unwinder_new(const struct xp_host *host, struct xp_notifier notifier, uint16_t self,
+				    const struct xp_orc_location *orc, const char *own_image);
 void xp_unwinder_reload_modules(struct xp_unwinder *unwinder);
 /* Add the callers to a site that has its PC, up to the host's depth. */
 void xp_unwind(struct xp_unwinder *unwinder, const struct xenoprof_sample *raw, struct xp_site *site);

@@ -3,6 +3,7 @@
 #ifndef XP_EXITS_H
 #define XP_EXITS_H
 
+#include "arch/arch.h"
 #include "recording/xentrace_merge.h"
 
 #define XP_UNKNOWN_DOMAIN UINT16_MAX
@@ -47,8 +48,6 @@ struct xp_trace_totals {
 bool xp_follow_trace(struct xp_merge *merge, const struct xp_exit_visitor *visitor, struct xp_trace_totals *totals);
 
 /* names.c. One that is not known keeps its number. */
-#define XP_EXIT_NAME_SIZE 32
-const char *xp_exit_reason_name(bool amd, uint32_t reason, char text[XP_EXIT_NAME_SIZE]);
 const char *xp_hypercall_name(uint32_t number, char text[XP_EXIT_NAME_SIZE]);
 
 #endif

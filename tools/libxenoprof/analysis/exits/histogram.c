@@ -3,7 +3,7 @@
 
 enum { MANY = 1 << 15, BUCKET_BITS = 8 };
 
-bool xp_spread_list(struct xp_spread *spread, uint64_t time)
+bool xp_histogram_list(struct xp_histogram *spread, uint64_t time)
 {
 	uint64_t *slot = xp_push(&spread->listed);
 	size_t kept = 0;
@@ -13,11 +13,11 @@ bool xp_spread_list(struct xp_spread *spread, uint64_t time)
 	*slot = time;
 	if (spread->counts || spread->listed.count < MANY)
 		return true;
-	spread->counts = calloc(XP_SPREAD_SHORT, sizeof(*spread->counts));
+	spread->counts = calloc(XP_HISTOGRAM_SHORT, sizeof(*spread->counts));
 	if (!spread->counts)
 		return false;
 	xp_each (listed, &spread->listed)
-		if (*listed < XP_SPREAD_SHORT)
+		if (*listed < XP_HISTOGRAM_SHORT)
 			spread->counts[*listed]++;
 		else
 			spread->listed.items[kept++] = *listed;
@@ -54,12 +54,12 @@ static uint64_t select_listed(uint64_t *times, size_t count, uint64_t rank)
 	return times[0];
 }
 
-uint64_t xp_spread_select(struct xp_spread *spread, uint64_t rank)
+uint64_t xp_histogram_select(struct xp_histogram *spread, uint64_t rank)
 {
 	for (size_t i = 0; i < XP_COUNT(spread->pending); spread->pending[i++] = 0)
 		if (spread->pending[i])
 			spread->counts[spread->pending[i] - 1]++;
-	for (uint32_t time = 0; spread->counts && time < XP_SPREAD_SHORT; time++) {
+	for (uint32_t time = 0; spread->counts && time < XP_HISTOGRAM_SHORT; time++) {
 		if (rank < spread->counts[time])
 			return time;
 		rank -= spread->counts[time];
@@ -67,7 +67,7 @@ uint64_t xp_spread_select(struct xp_spread *spread, uint64_t rank)
 	return select_listed(spread->listed.items, spread->listed.count, rank);
 }
 
-void xp_spread_free(struct xp_spread *spread)
+void xp_histogram_free(struct xp_histogram *spread)
 {
 	free(spread->counts);
 	free(spread->listed.items);

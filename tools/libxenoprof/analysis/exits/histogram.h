@@ -1,25 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A set of times, with exact percentiles. Once there are many, the short ones are counted and not listed. */
-#ifndef XP_SPREAD_H
-#define XP_SPREAD_H
+#ifndef XP_HISTOGRAM_H
+#define XP_HISTOGRAM_H
 
 #include "base/base.h"
 
-#define XP_SPREAD_SHORT (1U << 19)
+#define XP_HISTOGRAM_SHORT (1U << 19)
 
-struct xp_spread {
-	uint32_t *counts;	   /* by time, below XP_SPREAD_SHORT */
+struct xp_histogram {
+	uint32_t *counts;	   /* by time, below XP_HISTOGRAM_SHORT */
 	uint32_t pending[4], turn; /* times + 1, whose counts are on their way into the cache */
 	XP_VECTOR(uint64_t) listed;
 };
 
-bool xp_spread_list(struct xp_spread *spread, uint64_t time);
+bool xp_histogram_list(struct xp_histogram *spread, uint64_t time);
 
 /* False if out of room. */
-static inline bool xp_spread_add(struct xp_spread *spread, uint64_t time)
+static inline bool xp_histogram_add(struct xp_histogram *spread, uint64_t time)
 {
-	if (!spread->counts || time >= XP_SPREAD_SHORT)
-		return xp_spread_list(spread, time);
+	if (!spread->counts || time >= XP_HISTOGRAM_SHORT)
+		return xp_histogram_list(spread, time);
 
 	uint32_t *slot = &spread->pending[spread->turn++ % XP_COUNT(spread->pending)];
 	const uint32_t due = *slot;
@@ -30,7 +30,7 @@ static inline bool xp_spread_add(struct xp_spread *spread, uint64_t time)
 }
 
 /* The time of that rank, from 0, which must be less than their number. */
-uint64_t xp_spread_select(struct xp_spread *spread, uint64_t rank);
-void xp_spread_free(struct xp_spread *spread);
+uint64_t xp_histogram_select(struct xp_histogram *spread, uint64_t rank);
+void xp_histogram_free(struct xp_histogram *spread);
 
 #endif

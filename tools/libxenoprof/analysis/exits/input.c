@@ -36,16 +36,17 @@ static bool take_records(void *context, struct xp_cursor *records)
 }
 
 static bool read_recording(struct xp_trace_input *input, const char *path, bool with_symbols,
-			   const struct xp_listener *listener, struct xp_error *error)
+			   const struct xp_notifier *notifier, struct xp_error *error)
 {
 	const struct xp_reader_visitor visitor = {take_fact, with_symbols ? take_symbols : NULL, input, take_records};
-	struct xp_reader *reader = xp_reader_open(path, &visitor, listener, error);
+	struct xp_reader *reader = xp_reader_open(path, &visitor, notifier, error);
 
 	xp_reader_close(reader);
 	input->bytes = input->copy.data;
 	input->size = input->copy.size;
 	return reader && (input->is_traced ||
-			  xp_fail(error, "%s has no trace of exits. Record one with: xenoprof record --exits", path));
+			  xp_fail(error, XP_ERROR_TODO,
+				  "%s has no trace of exits. Record one with: xenoprof record --exits", path));
 }
 
 static bool map_file(struct xp_trace_input *input, const char *path, struct xp_error *error)
@@ -55,8 +56,9 @@ static bool map_file(struct xp_trace_input *input, const char *path, struct xp_e
 	void *bytes = NULL;
 
 	if (fd < 0)
-		return xp_fail(error, "cannot read %s: %s. Make it with 'xenoprof record --exits', or with xentrace.",
-			       path, strerror(errno));
+		return xp_fail(error, XP_ERROR_TODO,
+			       "cannot read %s: %s. Make it with 'xenoprof record --exits', or with xentrace.", path,
+			       strerror(errno));
 
 	const bool regular = !fstat(fd, &status) && S_ISREG(status.st_mode);
 
@@ -64,18 +66,18 @@ static bool map_file(struct xp_trace_input *input, const char *path, struct xp_e
 		bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
 	close(fd);
 	if (!regular || bytes == MAP_FAILED)
-		return xp_fail(error, "cannot read %s: %s", path,
+		return xp_fail(error, XP_ERROR_TODO, "cannot read %s: %s", path,
 			       regular ? strerror(errno) : "it is not a regular file");
 	input->bytes = input->mapped = bytes;
 	input->size = (size_t)status.st_size;
 	return xp_looks_like_trace(bytes, input->size) ||
-	       xp_fail(error, "%s is neither a recording nor a file of xentrace's", path);
+	       xp_fail(error, XP_ERROR_TODO, "%s is neither a recording nor a file of xentrace's", path);
 }
 
 bool xp_trace_input_open(struct xp_trace_input *input, const char *path, bool with_symbols,
-			 const struct xp_listener *listener, struct xp_error *error)
+			 const struct xp_notifier *notifier, struct xp_error *error)
 {
-	return xp_is_recording(path) ? read_recording(input, path, with_symbols, listener, error)
+	return xp_is_recording(path) ? read_recording(input, path, with_symbols, notifier, error)
 				     : map_file(input, path, error);
 }
 

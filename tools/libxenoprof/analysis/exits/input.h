@@ -18,7 +18,7 @@ struct xp_trace_input {
 };
 
 bool xp_trace_input_open(struct xp_trace_input *input, const char *path, bool with_symbols,
-			 const struct xp_listener *listener, struct xp_error *error);
+			 const struct xp_notifier *notifier, struct xp_error *error);
 void xp_trace_input_close(struct xp_trace_input *input);
 
 /* tally.c. The first keys are those of enum xp_detail. */
@@ -28,7 +28,7 @@ struct xp_exit_row {
 	uint64_t of[XP_NR_EXIT_KEYS]; /* 0 where it was not asked for */
 	uint64_t is_write;
 	uint64_t count, in_multicall, descheduled, handling, p50, p99, min, max;
-	struct xp_spread times;
+	struct xp_histogram times;
 };
 
 #define XP_RECENT_ROW_BITS 10

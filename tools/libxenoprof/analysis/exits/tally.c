@@ -86,7 +86,7 @@ static bool add_exit(void *context, const struct xp_traced_vcpu *vcpu, const str
 	row->max = MAX(row->max, exit->handling);
 	row->handling = xp_saturating_sum(row->handling, exit->handling);
 	row->descheduled = xp_saturating_sum(row->descheduled, exit->descheduled);
-	return xp_spread_add(&row->times, exit->handling);
+	return xp_histogram_add(&row->times, exit->handling);
 }
 
 static bool add_hypercall(void *context, const struct xp_traced_vcpu *vcpu, uint32_t number, bool in_multicall)
@@ -131,8 +131,8 @@ bool xp_tally_exits(struct xp_exit_tally *tally, struct xp_merge *merge)
 
 	xp_each (row, &tally->exits.rows) {
 		/* By nearest rank. */
-		row->p50 = xp_spread_select(&row->times, howmany(row->count, 2) - 1);
-		row->p99 = xp_spread_select(&row->times, howmany(row->count * 99, 100) - 1);
+		row->p50 = xp_histogram_select(&row->times, howmany(row->count, 2) - 1);
+		row->p99 = xp_histogram_select(&row->times, howmany(row->count * 99, 100) - 1);
 	}
 	xp_sort(&tally->exits.rows, compare_rows);
 	xp_sort(&tally->hypercalls.rows, compare_rows);
@@ -143,7 +143,7 @@ bool xp_tally_exits(struct xp_exit_tally *tally, struct xp_merge *merge)
 static void free_rows(struct xp_exit_rows *rows)
 {
 	xp_each (row, &rows->rows)
-		xp_spread_free(&row->times);
+		xp_histogram_free(&row->times);
 	free(rows->rows.items);
 	xp_interner_free(&rows->keys);
 }

@@ -27,7 +27,7 @@ struct guest {
 };
 
 struct xp_introspector {
-	struct xp_output *output;
+	struct xp_sink *output;
 	struct xp_unwinder *unwinder;
 	struct xp_guest_memory *memory;
 	int epoll;
@@ -50,9 +50,9 @@ static void dismiss(struct guest *guest)
 
 static void give_up(const struct xp_introspector *introspector, struct guest *guest, const char *why)
 {
-	xp_emit_note(introspector->output,
-		     "Domain %u could not be %sintrospected, so some of its samples have no names: %.300s.",
-		     guest->looks.domain, guest->nr_tables ? "fully " : "", why);
+	xp_emit_notice(introspector->output, XP_NOTICE(OTHER),
+		       "Domain %u could not be %sintrospected, so some of its samples have no names: %.300s.",
+		       guest->looks.domain, guest->nr_tables ? "fully " : "", why);
 	dismiss(guest);
 }
 
@@ -131,21 +131,21 @@ static bool give_frames(const struct xp_introspector *introspector, const struct
 /* The first is the kernel's, and the rest are its modules'. */
 static bool take_table(const struct xp_introspector *introspector, struct guest *guest, struct xp_cursor in)
 {
-	struct xp_table *table = guest->nr_tables < MAX_TABLES ? xp_table_decode(&in) : NULL;
+	struct xp_symtab *table = guest->nr_tables < MAX_TABLES ? xp_symtab_decode(&in) : NULL;
 	char *name = table ? strdup("vmlinux") : NULL;
 
 	if (!name) {
-		xp_table_free(table);
+		xp_symtab_free(table);
 		return false;
 	}
 	free(table->path);
 	table->path = name;
-	table->kind = guest->nr_tables++ ? XP_TABLE_MODULES : XP_TABLE_KERNEL_LIVE;
+	table->kind = guest->nr_tables++ ? XP_SYMTAB_MODULES : XP_SYMTAB_KERNEL_LIVE;
 	table->domain = guest->looks.domain;
 	table->flags = 0;
 	table->since = guest->looks.began;
 	table->time = xp_monotonic_ns() + introspector->offset;
-	xp_emit_table(introspector->output, table);
+	xp_emit_symtab(introspector->output, table);
 	if (introspector->unwinder)
 		xp_unwinder_learn(introspector->unwinder, guest->looks.domain, NULL);
 	return true;
@@ -279,7 +279,7 @@ static bool any_is_behind(const struct xp_introspector *introspector, uint64_t s
 	return false;
 }
 
-void xp_introspector_settle(struct xp_introspector *introspector, uint64_t offset)
+void xp_introspector_sync(struct xp_introspector *introspector, uint64_t offset)
 {
 	const uint64_t since = xp_monotonic_ns() + offset;
 
@@ -300,7 +300,7 @@ void xp_introspector_describe(struct xp_introspector *introspector)
 			xp_looks_describe(&introspector->guests.items[i]->looks, introspector->output);
 }
 
-struct xp_introspector *xp_introspector_open(struct xp_output *output, struct xp_unwinder *unwinder, int epoll,
+struct xp_introspector *xp_introspector_open(struct xp_sink *output, struct xp_unwinder *unwinder, int epoll,
 					     struct xp_error *error)
 {
 	struct xp_introspector *introspector = calloc(1, sizeof(*introspector));
@@ -313,7 +313,7 @@ struct xp_introspector *xp_introspector_open(struct xp_output *output, struct xp
 						 .epoll = epoll_create1(EPOLL_CLOEXEC)};
 	if (introspector->memory &&
 	    (!epoll_ctl(epoll, EPOLL_CTL_ADD, introspector->epoll, &(struct epoll_event){.events = EPOLLIN}) ||
-	     xp_fail(error, "cannot watch the guests' readers: %s", strerror(errno))))
+	     xp_fail(error, XP_ERROR_TODO, "cannot watch the guests' readers: %s", strerror(errno))))
 		return introspector;
 	xp_introspector_close(introspector);
 	return NULL;

@@ -23,7 +23,7 @@ static const char *const landmark_names[XP_NR_LANDMARKS] = {
 
 struct search {
 	struct xp_guest *guest;
-	struct xp_table *table;
+	struct xp_symtab *table;
 };
 
 static bool take_symbol(void *context, const struct xp_listed_symbol *symbol)
@@ -33,7 +33,7 @@ static bool take_symbol(void *context, const struct xp_listed_symbol *symbol)
 
 	if (landmark < XP_NR_LANDMARKS)
 		search->guest->landmarks[landmark] = symbol->address;
-	return xp_table_add_listed(search->table, symbol);
+	return xp_symtab_add_listed(search->table, symbol);
 }
 
 static bool search_from(struct search *search, uint64_t entry, uint64_t root)
@@ -54,7 +54,7 @@ static bool search_from(struct search *search, uint64_t entry, uint64_t root)
 	return found;
 }
 
-static void identify(struct xp_guest *guest, struct xp_table *table)
+static void identify(struct xp_guest *guest, struct xp_symtab *table)
 {
 	const uint64_t start = guest->landmarks[XP_AT_NOTES], size = guest->landmarks[XP_AT_NOTES_END] - start;
 	uint8_t notes[MAX_NOTES];
@@ -63,10 +63,10 @@ static void identify(struct xp_guest *guest, struct xp_table *table)
 		xp_identity_in_notes(notes, size, table->identity);
 }
 
-struct xp_table *xp_guest_find_kernel(struct xp_guest *guest, uint64_t syscall_entry, uint64_t root,
-				      struct xp_error *error)
+struct xp_symtab *xp_guest_find_kernel(struct xp_guest *guest, uint64_t syscall_entry, uint64_t root,
+				       struct xp_error *error)
 {
-	struct search search = {guest, xp_table_new(XP_TABLE_KERNEL_LIVE, "vmlinux")};
+	struct search search = {guest, xp_symtab_new(XP_SYMTAB_KERNEL_LIVE, "vmlinux")};
 
 	memset(guest->landmarks, 0, sizeof(guest->landmarks));
 	if (!search.table) {
@@ -75,16 +75,18 @@ struct xp_table *xp_guest_find_kernel(struct xp_guest *guest, uint64_t syscall_e
 	}
 	if (!search_from(&search, syscall_entry, root) &&
 	    (!(root & USER_ROOT_BIT) || !search_from(&search, syscall_entry, root - USER_ROOT_BIT))) {
-		xp_set_error(error, "no symbol list was found behind its system-call entry; it is not a 64-bit Linux "
-				    "with CONFIG_KALLSYMS");
+		xp_set_error(error, XP_ERROR_TODO,
+			     "no symbol list was found behind its system-call entry; it is not a 64-bit Linux "
+			     "with CONFIG_KALLSYMS");
 	} else if (syscall_entry != (guest->is_pv ? search.table->entry_pv : search.table->entry_hvm)) {
-		xp_set_error(error, "the symbol list in its memory does not agree with its system-call entry");
+		xp_set_error(error, XP_ERROR_TODO,
+			     "the symbol list in its memory does not agree with its system-call entry");
 	} else {
 		identify(guest, search.table);
-		xp_table_finish(search.table);
+		xp_symtab_finish(search.table);
 		return search.table;
 	}
-	xp_table_free(search.table);
+	xp_symtab_free(search.table);
 	return NULL;
 }
 

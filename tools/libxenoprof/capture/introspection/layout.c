@@ -82,14 +82,14 @@ bool xp_guest_read_layout(struct xp_guest *guest, struct xp_error *error)
 	xp_buffer_free(&bytes);
 	if (!btf)
 		return xp_fail(
-			error,
+			error, XP_ERROR_TODO,
 			"its kernel has no readable BTF; it needs CONFIG_DEBUG_INFO_BTF and CONFIG_KALLSYMS_ALL");
 	find_members(guest, btf);
 	btf__free(btf);
 
 	for (size_t i = 0; i <= XP_MM_ROOT; i++)
 		if (!guest->members[i].size)
-			return xp_fail(error, "its kernel has no member %s in struct %s", wanted[i].way,
+			return xp_fail(error, XP_ERROR_TODO, "its kernel has no member %s in struct %s", wanted[i].way,
 				       wanted[i].structure);
 	return true;
 }

@@ -81,8 +81,8 @@ struct xp_guest {
 };
 
 /* kernel.c. space.source and is_pv must be set. Returns its symbols, or NULL. */
-struct xp_table *xp_guest_find_kernel(struct xp_guest *guest, uint64_t syscall_entry, uint64_t root,
-				      struct xp_error *error);
+struct xp_symtab *xp_guest_find_kernel(struct xp_guest *guest, uint64_t syscall_entry, uint64_t root,
+				       struct xp_error *error);
 bool xp_guest_read_orc(struct xp_guest *guest, uint64_t ips, uint64_t entries, uint64_t count, struct xp_orc *orc);
 /* These give 0 and "" for what cannot be read. */
 uint64_t xp_guest_word(struct xp_guest *guest, uint64_t address, size_t size);
@@ -103,7 +103,7 @@ struct xp_guest_module {
 
 /* Append a struct xp_guest_module for each one. */
 void xp_guest_list_modules(struct xp_guest *guest, struct xp_buffer *list);
-bool xp_guest_add_module_symbols(struct xp_guest *guest, const struct xp_guest_module *module, struct xp_table *table);
+bool xp_guest_add_module_symbols(struct xp_guest *guest, const struct xp_guest_module *module, struct xp_symtab *table);
 
 /*
  * processes.c. Appends an item for each process and each mapping of code: its size, and then root, pid,

@@ -39,7 +39,7 @@ struct xp_guest_memory *xp_guest_memory_open(struct xp_error *error)
 
 	if (memory && (memory->handle = xenforeignmemory_open(xp_silent_xen_log(), 0)))
 		return memory;
-	xp_set_error(error, "cannot read guests' memory: %s. As root in dom0, run: modprobe xen-privcmd",
+	xp_set_error(error, XP_ERROR_TODO, "cannot read guests' memory: %s. As root in dom0, run: modprobe xen-privcmd",
 		     strerror(errno));
 	free(memory);
 	return NULL;

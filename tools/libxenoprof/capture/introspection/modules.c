@@ -29,7 +29,7 @@ void xp_guest_list_modules(struct xp_guest *guest, struct xp_buffer *list)
 	}
 }
 
-bool xp_guest_add_module_symbols(struct xp_guest *guest, const struct xp_guest_module *module, struct xp_table *table)
+bool xp_guest_add_module_symbols(struct xp_guest *guest, const struct xp_guest_module *module, struct xp_symtab *table)
 {
 	const uint64_t symbols = xp_guest_member(guest, module->symbols, XP_SYMBOLS_TABLE),
 		       count = xp_guest_member(guest, module->symbols, XP_SYMBOLS_COUNT);
@@ -47,10 +47,10 @@ bool xp_guest_add_module_symbols(struct xp_guest *guest, const struct xp_guest_m
 		/* An empty entry ends what is before it, and counts against the bound. */
 		const char type = (char)(*name ? xp_guest_word(guest, types + i, 1) : 0);
 
-		if (!xp_table_add_listed(table,
-					 &(struct xp_listed_symbol){symbol.st_value, symbol.st_size,
-								    (char)(type == 'a' || type == 'A' ? 0 : type), name,
-								    module->name}))
+		if (!xp_symtab_add_listed(table,
+					  &(struct xp_listed_symbol){symbol.st_value, symbol.st_size,
+								     (char)(type == 'a' || type == 'A' ? 0 : type),
+								     name, module->name}))
 			return false;
 	}
 	return true;

@@ -42,14 +42,14 @@ static void ask_for_frames(void *context, const uint64_t *frames, size_t count, 
 		readable[i] = exchange->readable[i];
 }
 
-static void hand_over_table(struct xp_exchange *exchange, struct xp_table *table)
+static void hand_over_table(struct xp_exchange *exchange, struct xp_symtab *table)
 {
 	struct xp_buffer encoded = {0};
 
-	xp_table_encode(table, &encoded);
+	xp_symtab_encode(table, &encoded);
 	hand_over(exchange, XP_FOUND_TABLE, encoded.data, encoded.size, 0);
 	xp_buffer_free(&encoded);
-	xp_table_free(table);
+	xp_symtab_free(table);
 }
 
 static void hand_over_orc(struct xp_exchange *exchange, struct xp_guest *guest, uint64_t ips, uint64_t entries,
@@ -74,14 +74,14 @@ static void follow_modules(struct xp_exchange *exchange, struct xp_guest *guest,
 	const size_t count = list.size / sizeof(*modules);
 
 	if (list.size != known->size || (list.size && memcmp(list.data, known->data, list.size) != 0)) {
-		struct xp_table *table = xp_table_new(XP_TABLE_MODULES, "modules");
+		struct xp_symtab *table = xp_symtab_new(XP_SYMTAB_MODULES, "modules");
 
 		for (size_t i = 0; i < count; i++)
 			if (!table || !xp_guest_add_module_symbols(guest, &modules[i], table))
 				_exit(1);
 		if (!table)
 			_exit(1);
-		xp_table_finish(table);
+		xp_symtab_finish(table);
 		hand_over_table(exchange, table);
 		for (size_t i = 0; with_orc && i < count; i++)
 			hand_over_orc(exchange, guest, modules[i].orc_ips, modules[i].orc, modules[i].orc_count);
@@ -95,7 +95,7 @@ void xp_read_guest(struct xp_exchange *exchange, bool is_pv, uint64_t syscall_en
 	struct xp_guest guest = {.space.source = {ask_for_frames, exchange}, .is_pv = is_pv};
 	struct xp_buffer modules = {0}, items = {0};
 	const uint64_t *at = guest.landmarks;
-	struct xp_table *kernel;
+	struct xp_symtab *kernel;
 	struct xp_error why;
 
 	if (!xp_drop_privileges())

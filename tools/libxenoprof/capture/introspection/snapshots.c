@@ -5,20 +5,20 @@
 enum { MAX_IDS = 1 << 24, MAX_ITEM_SIZE = PATH_MAX + 256 };
 enum { REST_FACTOR = 9, LOOKS_IN_MEAN = 16 };
 
-static bool emit_item(const struct xp_looks *looks, struct xp_output *output, const struct xp_interner *items,
+static bool emit_item(const struct xp_looks *looks, struct xp_sink *output, const struct xp_interner *items,
 		      uint32_t index)
 {
 	const uint8_t *bytes = xp_interned_key(items, index);
 	struct xp_cursor in = {bytes, bytes + items->entries.items[index].size, false};
 	struct xp_fact fact = {
-		.kind = XP_FACT_SEEN,
-		.seen = {.domain = looks->domain, .id = items->entries.items[index].value, .time = looks->ended}};
+		.kind = XP_FACT_GUEST_ENTRY,
+		.entry = {.domain = looks->domain, .id = items->entries.items[index].value, .time = looks->ended}};
 
-	fact.seen.root = xp_get_varint(&in);
-	fact.seen.pid = xp_get_varint(&in);
-	fact.seen.start = xp_get_varint(&in);
-	fact.seen.end = xp_get_varint(&in);
-	fact.seen.offset = xp_get_varint(&in);
+	fact.entry.page_table = xp_get_varint(&in);
+	fact.entry.pid = xp_get_varint(&in);
+	fact.entry.start = xp_get_varint(&in);
+	fact.entry.end = xp_get_varint(&in);
+	fact.entry.offset = xp_get_varint(&in);
 	xp_get_varint(&in);
 	xp_get_varint(&in);
 	fact.texts[0] = xp_get_string(&in);
@@ -40,7 +40,7 @@ static bool gather(struct xp_cursor in, struct xp_interner *items)
 	return true;
 }
 
-bool xp_looks_add(struct xp_looks *looks, struct xp_output *output, struct xp_cursor items, uint64_t began,
+bool xp_looks_add(struct xp_looks *looks, struct xp_sink *output, struct xp_cursor items, uint64_t began,
 		  uint64_t ended)
 {
 	struct xp_interner now = {0};
@@ -53,10 +53,10 @@ bool xp_looks_add(struct xp_looks *looks, struct xp_output *output, struct xp_cu
 		if (still < now.entries.count)
 			now.entries.items[still].value = old->value;
 		else
-			xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_UNSEEN,
-							       .seen = {.domain = looks->domain,
-									.id = old->value,
-									.time = looks->began}});
+			xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_GUEST_ENTRY_GONE,
+							       .entry = {.domain = looks->domain,
+									 .id = old->value,
+									 .time = looks->began}});
 	}
 	looks->began = began;
 	looks->ended = ended;
@@ -66,8 +66,8 @@ bool xp_looks_add(struct xp_looks *looks, struct xp_output *output, struct xp_cu
 			ok = looks->next_id < MAX_IDS && emit_item(looks, output, &now, i);
 		}
 	if (ok)
-		xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_LOOKED,
-						       .seen = {.domain = looks->domain, .time = began}});
+		xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_SNAPSHOT,
+						       .entry = {.domain = looks->domain, .time = began}});
 	else
 		xp_interner_clear(&now);
 	xp_interner_free(&looks->items);
@@ -83,7 +83,7 @@ uint64_t xp_looks_rest(struct xp_looks *looks, uint64_t took_ns)
 }
 
 /* The outgoing file has them already, with their earlier times. */
-void xp_looks_describe(const struct xp_looks *looks, struct xp_output *output)
+void xp_looks_describe(const struct xp_looks *looks, struct xp_sink *output)
 {
 	struct xp_writer *outgoing = output->outgoing;
 

@@ -56,20 +56,20 @@ int xp_daemon_socket(const char *session_dir, bool serve)
 	return ok ? fd : -1;
 }
 
-static bool take_reply(char *reply, struct xp_buffer *text, const struct xp_listener *listener, struct xp_error *error)
+static bool take_reply(char *reply, struct xp_buffer *text, const struct xp_notifier *notifier, struct xp_error *error)
 {
 	const bool ok = reply[0] == '+';
 	char *rest = reply + 1;
 
 	while (*rest == '!')
-		xp_notify(listener, "%s", xp_next_line(&rest) + 1);
+		xp_notifyf(notifier, XP_NOTICE(OTHER), "%s", xp_next_line(&rest) + 1);
 	if (ok && text)
 		xp_put(text, rest, strlen(rest));
-	return ok || xp_fail(error, "%s", rest);
+	return ok || xp_fail(error, XP_ERROR_TODO, "%s", rest);
 }
 
 static bool exchange(const char *session_dir, const char *request, struct xp_buffer *text,
-		     const struct xp_listener *listener, struct xp_error *error)
+		     const struct xp_notifier *notifier, struct xp_error *error)
 {
 	const int fd = xp_daemon_socket(session_dir, false);
 	struct xp_buffer reply = {0};
@@ -77,11 +77,11 @@ static bool exchange(const char *session_dir, const char *request, struct xp_buf
 
 	if (fd >= 0 && send(fd, request, strlen(request), MSG_NOSIGNAL) == (ssize_t)strlen(request) &&
 	    !shutdown(fd, SHUT_WR) && xp_put_file(&reply, fd, MAX_REPLY) && reply.size)
-		ok = take_reply((char *)reply.data, text, listener, error);
+		ok = take_reply((char *)reply.data, text, notifier, error);
 	else if (errno == EACCES)
-		xp_set_error(error, "only root may talk to the daemon");
+		xp_set_error(error, XP_ERROR_TODO, "only root may talk to the daemon");
 	else
-		xp_set_error(error,
+		xp_set_error(error, XP_ERROR_TODO,
 			     "the daemon (pid %d) does not answer. See %s/samples/oprofiled.log, or end it with "
 			     "opcontrol --shutdown.",
 			     xp_daemon_pid(session_dir), session_dir);
@@ -92,13 +92,13 @@ static bool exchange(const char *session_dir, const char *request, struct xp_buf
 }
 
 bool xp_daemon_ask(const char *session_dir, enum xp_request request, struct xp_buffer *text,
-		   const struct xp_listener *listener, struct xp_error *error)
+		   const struct xp_notifier *notifier, struct xp_error *error)
 {
-	return exchange(session_dir, (const char[]){(char)request, 0}, text, listener, error);
+	return exchange(session_dir, (const char[]){(char)request, 0}, text, notifier, error);
 }
 
 bool xp_daemon_add_domains(const char *session_dir, const struct xp_settings *settings,
-			   const struct xp_listener *listener, struct xp_error *error)
+			   const struct xp_notifier *notifier, struct xp_error *error)
 {
 	struct xp_buffer request = {0};
 
@@ -107,7 +107,7 @@ bool xp_daemon_add_domains(const char *session_dir, const struct xp_settings *se
 		xp_put_format(&request, "%s\n", settings->values[i] ? settings->values[i] : "");
 
 	const bool ok = request.failed ? xp_no_memory(error)
-				       : exchange(session_dir, xp_buffer_text(&request), NULL, listener, error);
+				       : exchange(session_dir, xp_buffer_text(&request), NULL, notifier, error);
 
 	xp_buffer_free(&request);
 	return ok;
@@ -120,7 +120,7 @@ bool xp_daemon_ended_well(const char *session_dir, struct xp_error *error)
 	if (!xp_join_path(path, session_dir, XP_FAILURE_FILE, error) || readlink(path, words, sizeof(words) - 1) < 0)
 		return true;
 	unlink(path);
-	return xp_fail(error, "the daemon gave up: %s", words);
+	return xp_fail(error, XP_ERROR_TODO, "the daemon gave up: %s", words);
 }
 
 static bool await_exit(const char *session_dir)
@@ -130,20 +130,21 @@ static bool await_exit(const char *session_dir)
 	return !xp_daemon_pid(session_dir);
 }
 
-bool xp_daemon_shut_down(const char *session_dir, const struct xp_listener *listener, struct xp_error *error)
+bool xp_daemon_shut_down(const char *session_dir, const struct xp_notifier *notifier, struct xp_error *error)
 {
 	const pid_t pid = xp_daemon_pid(session_dir);
 
 	if (!pid)
 		return true;
 	if (kill(pid, SIGCONT))
-		return xp_fail(error, "cannot signal the daemon (pid %d): %s. Run as root.", pid, strerror(errno));
+		return xp_fail(error, XP_ERROR_TODO, "cannot signal the daemon (pid %d): %s. Run as root.", pid,
+			       strerror(errno));
 
-	const bool clean = xp_daemon_ask(session_dir, XP_REQUEST_QUIT, NULL, listener, error);
+	const bool clean = xp_daemon_ask(session_dir, XP_REQUEST_QUIT, NULL, notifier, error);
 
 	if (await_exit(session_dir))
 		return clean;
 	kill(pid, SIGKILL);
-	xp_notify(listener, "The daemon had to be killed; its last samples may be missing.");
-	return await_exit(session_dir) || xp_fail(error, "the daemon (pid %d) does not die", pid);
+	xp_notifyf(notifier, XP_NOTICE(OTHER), "The daemon had to be killed; its last samples may be missing.");
+	return await_exit(session_dir) || xp_fail(error, XP_ERROR_TODO, "the daemon (pid %d) does not die", pid);
 }

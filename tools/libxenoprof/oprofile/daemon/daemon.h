@@ -63,7 +63,7 @@ void xp_format_separation(char text[XP_SEPARATION_SIZE], unsigned int separate, 
 /* server.c */
 struct xp_daemon;
 
-struct xp_daemon *xp_daemon_open(const struct xp_settings *settings, const struct xp_listener *listener,
+struct xp_daemon *xp_daemon_open(const struct xp_settings *settings, const struct xp_notifier *notifier,
 				 struct xp_error *error);
 /* Where its messages belong once it has left the terminal. */
 const char *xp_daemon_log_path(const struct xp_daemon *daemon);
@@ -86,13 +86,13 @@ enum xp_request {
 /* 0 if no daemon holds this session directory. */
 pid_t xp_daemon_pid(const char *session_dir);
 bool xp_daemon_ask(const char *session_dir, enum xp_request request, struct xp_buffer *text,
-		   const struct xp_listener *listener, struct xp_error *error);
+		   const struct xp_notifier *notifier, struct xp_error *error);
 bool xp_daemon_add_domains(const char *session_dir, const struct xp_settings *settings,
-			   const struct xp_listener *listener, struct xp_error *error);
+			   const struct xp_notifier *notifier, struct xp_error *error);
 /* Fails, once, with the error that the last daemon died of. */
 bool xp_daemon_ended_well(const char *session_dir, struct xp_error *error);
 /* Returns once it has gone, by force if need be. */
-bool xp_daemon_shut_down(const char *session_dir, const struct xp_listener *listener, struct xp_error *error);
+bool xp_daemon_shut_down(const char *session_dir, const struct xp_notifier *notifier, struct xp_error *error);
 /* Connect, or bind and listen. The path may be longer than a socket address. Returns -1 with errno. */
 int xp_daemon_socket(const char *session_dir, bool serve);
 

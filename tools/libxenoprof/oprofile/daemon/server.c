@@ -17,7 +17,7 @@ struct xp_daemon {
 	char session_dir[PATH_MAX], log_path[PATH_MAX];
 	int lock, socket, signals, epoll;
 	struct xp_recorder *recorder;
-	struct xp_listener listener;
+	struct xp_notifier notifier;
 	FILE *reply; /* while a request is in hand */
 	bool quit;
 };
@@ -28,7 +28,7 @@ static void pass_notice(void *context, const char *text)
 
 	if (daemon->reply)
 		fprintf(daemon->reply, "!%s\n", text);
-	xp_notify(&daemon->listener, "%s", text);
+	xp_notifyf(&daemon->notifier, XP_NOTICE(OTHER), "%s", text);
 }
 
 static bool take_lock(struct xp_daemon *daemon, struct xp_error *error)
@@ -43,19 +43,21 @@ static bool take_lock(struct xp_daemon *daemon, struct xp_error *error)
 	const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0644);
 
 	if (fd < 0)
-		return xp_fail(error, "cannot create %s: %s. Run as root, or give another --session-dir.", path,
+		return xp_fail(error, XP_ERROR_TODO,
+			       "cannot create %s: %s. Run as root, or give another --session-dir.", path,
 			       strerror(errno));
 	if (fcntl(fd, F_SETLK, &lock)) {
 		close(fd);
-		return xp_fail(error, "a daemon (pid %d) is running already; end it with opcontrol --shutdown",
+		return xp_fail(error, XP_ERROR_TODO,
+			       "a daemon (pid %d) is running already; end it with opcontrol --shutdown",
 			       xp_daemon_pid(daemon->session_dir));
 	}
 	daemon->lock = fd;
 	if (!xp_daemon_ended_well(daemon->session_dir, error))
-		xp_notify(&daemon->listener, "Last time, %s", error->message);
+		xp_notifyf(&daemon->notifier, XP_NOTICE(OTHER), "Last time, %s", error->message);
 	return (!ftruncate(fd, 0) && dprintf(fd, "%d\n", getpid()) > 0) ||
-	       xp_fail(error, "cannot write %s: %s. Free some space, or give another --session-dir.", path,
-		       strerror(errno));
+	       xp_fail(error, XP_ERROR_TODO, "cannot write %s: %s. Free some space, or give another --session-dir.",
+		       path, strerror(errno));
 }
 
 /* Images pair up with the passive domains by position, unless they say DOMAIN=FILE. */
@@ -75,7 +77,7 @@ static bool pair_images(const struct xp_settings *settings, struct xp_list *pair
 		else if (i < domains.words.count && strcmp(domains.words.items[i], "all") != 0)
 			xp_put_format(&text, "%s=%s,", domains.words.items[i], image);
 		else
-			ok = xp_fail(error,
+			ok = xp_fail(error, XP_ERROR_TODO,
 				     "the image %s has no domain to go with. List one in --passive-domains for each "
 				     "image, or write DOMAIN=FILE.",
 				     image);
@@ -148,8 +150,9 @@ static bool add_domains(struct xp_daemon *daemon, char *lines, struct xp_error *
 		settings.values[i] = line && *line ? line : NULL;
 	}
 	if (settings.values[XP_SET_RATE] || settings.values[XP_SET_INTROSPECT])
-		return xp_fail(error, "a daemon is running, and --rate and --introspect are for a new one. First run: "
-				      "opcontrol --shutdown");
+		return xp_fail(error, XP_ERROR_TODO,
+			       "a daemon is running, and --rate and --introspect are for a new one. First run: "
+			       "opcontrol --shutdown");
 
 	bool ok = pair_images(&settings, &images, error);
 
@@ -178,11 +181,11 @@ static bool open_inputs(struct xp_daemon *daemon, struct xp_error *error)
 	    (daemon->epoll = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
 	    epoll_ctl(daemon->epoll, EPOLL_CTL_ADD, daemon->socket, &(struct epoll_event){.events = EPOLLIN}) ||
 	    epoll_ctl(daemon->epoll, EPOLL_CTL_ADD, daemon->signals, &(struct epoll_event){.events = EPOLLIN}))
-		return xp_fail(error, "cannot listen in %s: %s", daemon->session_dir, strerror(errno));
+		return xp_fail(error, XP_ERROR_TODO, "cannot listen in %s: %s", daemon->session_dir, strerror(errno));
 	return true;
 }
 
-struct xp_daemon *xp_daemon_open(const struct xp_settings *settings, const struct xp_listener *listener,
+struct xp_daemon *xp_daemon_open(const struct xp_settings *settings, const struct xp_notifier *notifier,
 				 struct xp_error *error)
 {
 	struct xp_daemon *daemon = calloc(1, sizeof(*daemon));
@@ -192,7 +195,7 @@ struct xp_daemon *xp_daemon_open(const struct xp_settings *settings, const struc
 		return NULL;
 	}
 	daemon->lock = daemon->socket = daemon->signals = daemon->epoll = -1;
-	daemon->listener = *listener;
+	daemon->notifier = *notifier;
 	snprintf(daemon->session_dir, sizeof(daemon->session_dir), "%s", xp_settings_session_dir(settings));
 
 	/* Signals are blocked before libxenstore starts its thread, which inherits the mask. */
@@ -234,7 +237,8 @@ static bool carry_out(struct xp_daemon *daemon, char *text, FILE *out, struct xp
 		xp_recorder_write_status(daemon->recorder, out);
 		return true;
 	}
-	return xp_fail(error, "the daemon does not know that request; restart it with opcontrol --shutdown");
+	return xp_fail(error, XP_ERROR_TODO,
+		       "the daemon does not know that request; restart it with opcontrol --shutdown");
 }
 
 static void answer(struct xp_daemon *daemon, int client)
@@ -284,7 +288,7 @@ static void obey(struct xp_daemon *daemon, uint32_t number)
 	struct xp_error error;
 
 	if (!carry_out(daemon, (char[]){(char)request, 0}, NULL, &error))
-		xp_notify(&daemon->listener, "%s", error.message);
+		xp_notifyf(&daemon->notifier, XP_NOTICE(OTHER), "%s", error.message);
 }
 
 static void leave_last_words(const struct xp_daemon *daemon, const struct xp_error *error)
@@ -294,7 +298,7 @@ static void leave_last_words(const struct xp_daemon *daemon, const struct xp_err
 
 	if (xp_join_path(path, daemon->session_dir, XP_FAILURE_FILE, &unused) && symlink(error->message, path) &&
 	    symlink("its disk is full. Free some space, and start it again.", path))
-		xp_notify(&daemon->listener, "cannot create %s: %s", path, strerror(errno));
+		xp_notifyf(&daemon->notifier, XP_NOTICE(OTHER), "cannot create %s: %s", path, strerror(errno));
 }
 
 bool xp_daemon_serve(struct xp_daemon *daemon, struct xp_error *error)

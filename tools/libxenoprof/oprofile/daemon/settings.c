@@ -40,7 +40,7 @@ bool xp_parse_separation(const char *text, unsigned int *separate, struct xp_err
 			*separate |= separations[i].bits;
 		else
 			ok = xp_fail(
-				error,
+				error, XP_ERROR_TODO,
 				"cannot separate by '%s'; choose from none, lib, kernel, thread, cpu, domain and all",
 				*word);
 	}
@@ -110,10 +110,10 @@ bool xp_settings_set(struct xp_settings *settings, enum xp_setting which, const 
 	uint64_t number;
 
 	if (!*value || strpbrk(value, "\r\n"))
-		return xp_fail(error, "a setting cannot be empty, or hold a line break");
+		return xp_fail(error, XP_ERROR_TODO, "a setting cannot be empty, or hold a line break");
 	if (which >= XP_SET_CALLGRAPH && which <= XP_SET_RATE && which != XP_SET_IMAGE_FILTER &&
 	    (!xp_parse_number(value, 0, most, &number) || (which == XP_SET_RATE && !number)))
-		return xp_fail(error, "'%s' is not a %s from %d to %u", value,
+		return xp_fail(error, XP_ERROR_TODO, "'%s' is not a %s from %d to %u", value,
 			       which == XP_SET_CALLGRAPH ? "call depth"
 			       : which == XP_SET_RATE	 ? "rate"
 							 : "buffer size",
@@ -148,11 +148,11 @@ bool xp_settings_check_images(const struct xp_settings *settings, const struct x
 		if (same_text(settings->values[i], before->values[i]) || same_text(settings->values[i], "none"))
 			continue;
 
-		struct xp_table *table = xp_table_load(XP_TABLE_KERNEL_FILE, NULL, settings->values[i], error);
+		struct xp_symtab *table = xp_symtab_load(XP_SYMTAB_KERNEL_FILE, NULL, settings->values[i], error);
 
 		if (!table)
 			return false;
-		xp_table_free(table);
+		xp_symtab_free(table);
 	}
 	return true;
 }
@@ -169,9 +169,10 @@ bool xp_settings_add_event(struct xp_settings *settings, const char *event, stru
 	if (!event || !strcmp(event, "default"))
 		return true;
 	if (strpbrk(event, "\r\n"))
-		return xp_fail(error, "an event cannot hold a line break");
+		return xp_fail(error, XP_ERROR_TODO, "an event cannot hold a line break");
 	if (count == XENOPROF_MAX_EVENTS)
-		return xp_fail(error, "there are more than %d events; ask for fewer", XENOPROF_MAX_EVENTS);
+		return xp_fail(error, XP_ERROR_TODO, "there are more than %d events; ask for fewer",
+			       XENOPROF_MAX_EVENTS);
 	settings->events[count] = strdup(event);
 	return settings->events[count] || xp_no_memory(error);
 }
@@ -212,11 +213,11 @@ static bool load_line(struct xp_settings *settings, char *line, struct xp_error 
 bool xp_settings_parse(struct xp_settings *settings, struct xp_buffer *text, const char *path, struct xp_error *error)
 {
 	struct xp_error cause;
-	bool ok = xp_decode_text(text) || xp_fail(error, "%s is not text; remove it", path);
+	bool ok = xp_decode_text(text) || xp_fail(error, XP_ERROR_TODO, "%s is not text; remove it", path);
 
 	for (char *rest = (char *)text->data, *line; ok && (line = xp_next_line(&rest));)
 		ok = load_line(settings, line, &cause) ||
-		     xp_fail(error, "%s: %s. Mend or remove the file.", path, cause.message);
+		     xp_fail(error, XP_ERROR_TODO, "%s: %s. Mend or remove the file.", path, cause.message);
 	return ok;
 }
 
@@ -227,7 +228,8 @@ bool xp_settings_load(struct xp_settings *settings, struct xp_error *error)
 	const bool ok = find_file(directory, path, error) &&
 			(xp_put_path(&text, path, MAX_FILE_SIZE)
 				 ? xp_settings_parse(settings, &text, path, error)
-				 : errno == ENOENT || xp_fail(error, "cannot read %s: %s", path, strerror(errno)));
+				 : errno == ENOENT ||
+					   xp_fail(error, XP_ERROR_TODO, "cannot read %s: %s", path, strerror(errno)));
 
 	xp_buffer_free(&text);
 	return ok;
@@ -245,7 +247,7 @@ bool xp_settings_save(const struct xp_settings *settings, struct xp_error *error
 	FILE *out = fopen(temporary, "we");
 
 	if (!out)
-		return xp_fail(error, "cannot write %s: %s", path, strerror(errno));
+		return xp_fail(error, XP_ERROR_TODO, "cannot write %s: %s", path, strerror(errno));
 	for (size_t i = 0; i < XP_NR_STORED; i++)
 		if (settings->values[i])
 			fprintf(out, "%s=%s\n", keys[i], settings->values[i]);
@@ -255,7 +257,7 @@ bool xp_settings_save(const struct xp_settings *settings, struct xp_error *error
 	for (size_t i = 0; separations[i].key; i++)
 		fprintf(out, "%s=%d\n", separations[i].key, !!(settings->separate & separations[i].bits));
 	return (!fclose(out) && !rename(temporary, path)) ||
-	       xp_fail(error, "cannot write %s: %s", path, strerror(errno));
+	       xp_fail(error, XP_ERROR_TODO, "cannot write %s: %s", path, strerror(errno));
 }
 
 bool xp_settings_agree(const struct xp_settings *a, const struct xp_settings *b, enum xp_setting first)

@@ -45,11 +45,12 @@ bool xp_list_legacy_files(const char *input, char top[PATH_MAX], struct xp_paths
 	find_top(input, top);
 
 	FTS *tree = fts_open((char *const[]){top, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
-	bool ok = tree || xp_fail(error, "cannot read %s: %s", top, strerror(errno));
+	bool ok = tree || xp_fail(error, XP_ERROR_TODO, "cannot read %s: %s", top, strerror(errno));
 
 	for (const FTSENT *entry; ok && (entry = fts_read(tree));) {
 		if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
-			ok = xp_fail(error, "cannot read %s: %s", entry->fts_path, strerror(entry->fts_errno));
+			ok = xp_fail(error, XP_ERROR_TODO, "cannot read %s: %s", entry->fts_path,
+				     strerror(entry->fts_errno));
 		else if (entry->fts_info == FTS_F && strstr(entry->fts_path + strlen(top), "/{dep}/") &&
 			 !strstr(entry->fts_name, ".jo"))
 			ok = xp_paths_add(paths, entry->fts_path, error);

@@ -7,9 +7,9 @@
 #include "resolve/resolver.h"
 
 /* A module is known only by its name. */
-static struct xp_table *search(const struct xp_legacy_images *images, const char *path)
+static struct xp_symtab *search(const struct xp_legacy_images *images, const char *path)
 {
-	struct xp_table *table = NULL;
+	struct xp_symtab *table = NULL;
 	struct xp_list directories;
 	struct xp_error unused;
 	char found[PATH_MAX];
@@ -17,7 +17,7 @@ static struct xp_table *search(const struct xp_legacy_images *images, const char
 	xp_list_split(&directories, images->query->image_paths);
 	xp_each (directory, &directories.words)
 		if (!table && xp_search_tree(images->root, *directory, xp_basename(path), found))
-			table = xp_table_load(XP_TABLE_PROGRAM, images->root, found, &unused);
+			table = xp_symtab_load(XP_SYMTAB_PROGRAM, images->root, found, &unused);
 	xp_list_free(&directories);
 	return table;
 }
@@ -33,7 +33,7 @@ static void look_up(const struct xp_legacy_images *images, struct xp_legacy_imag
 	if (path[0] != '/' ||
 	    !(images->query->keys & (XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_LINE) | XP_KEY_BIT(XP_KEY_STACK))))
 		return;
-	image->table = xp_table_load(XP_TABLE_PROGRAM, images->root, path, &unused);
+	image->table = xp_symtab_load(XP_SYMTAB_PROGRAM, images->root, path, &unused);
 	if (!image->table)
 		image->table = search(images, path);
 	if (!image->table) {
@@ -69,7 +69,7 @@ struct xp_legacy_image *xp_legacy_image(struct xp_legacy_images *images, const c
 struct xp_frame xp_legacy_frame(struct xp_legacy_images *images, const struct xp_legacy_image *image, bool is_kernel,
 				uint64_t key, struct xp_place *place)
 {
-	const struct xp_table *table = image->table;
+	const struct xp_symtab *table = image->table;
 	const char *path = xp_profile_string(images->profile, image->name);
 	const bool is_xen = is_kernel && (strstr(path, "xen-syms") || (strstr(path, "domain") && strstr(path, "-xen")));
 	struct xp_frame frame = {.image = image->name,
@@ -77,13 +77,13 @@ struct xp_frame xp_legacy_frame(struct xp_legacy_images *images, const struct xp
 					  : is_kernel ? XENOPROF_MODE_KERNEL
 						      : XENOPROF_MODE_USER};
 	uint64_t linked = table ? table->text_address + key : key;
-	const struct xp_symbol *symbol = table && (is_kernel || xp_table_address_of(table, 0, 0, key, &linked))
-						 ? xp_table_before(table, linked)
+	const struct xp_symbol *symbol = table && (is_kernel || xp_symtab_address_of(table, 0, 0, key, &linked))
+						 ? xp_symtab_before(table, linked)
 						 : NULL;
 
 	*place = (struct xp_place){symbol ? linked : key, symbol ? symbol->start : 0, 0};
 	if (symbol)
-		frame.symbol = xp_readable_name(images->profile, images->query, xp_table_string(table, symbol->name));
+		frame.symbol = xp_readable_name(images->profile, images->query, xp_symtab_string(table, symbol->name));
 	return frame;
 }
 
@@ -99,10 +99,10 @@ uint32_t xp_legacy_line(struct xp_legacy_images *images, struct xp_legacy_image 
 void xp_legacy_images_free(struct xp_legacy_images *images)
 {
 	xp_each (image, &images->items) {
-		xp_table_free(image->table);
+		xp_symtab_free(image->table);
 		xp_source_lines_close(image->lines);
 	}
 	free(images->items.items);
 	xp_interner_free(&images->paths);
-	xp_root_close(images->root);
+	xp_sysroot_close(images->root);
 }

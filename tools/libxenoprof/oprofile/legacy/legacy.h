@@ -41,7 +41,7 @@ bool xp_list_legacy_files(const char *input, char top[PATH_MAX], struct xp_paths
 /* images.c */
 struct xp_legacy_image {
 	uint32_t name;
-	struct xp_table *table; /* or NULL */
+	struct xp_symtab *table; /* or NULL */
 	struct xp_source_lines *lines;
 	bool looked_up, lines_looked_up;
 };
@@ -49,7 +49,7 @@ struct xp_legacy_image {
 struct xp_legacy_images {
 	struct xp_profile *profile;
 	const struct xp_query *query;
-	struct xp_root *root;
+	struct xp_sysroot *root;
 	struct xp_interner paths;
 	XP_VECTOR(struct xp_legacy_image) items;
 };

@@ -98,8 +98,8 @@ static size_t name_count(struct loader *loader, uint64_t address, struct xp_fram
 static bool is_dropped_by_oprofile(struct loader *loader, uint64_t caller)
 {
 	const struct xp_legacy_image *image = xp_legacy_image(&loader->images, loader->name.image, 0);
-	const struct xp_table *table = image && loader->file.is_kernel ? image->table : NULL;
-	const struct xp_symbol *symbol = table ? xp_table_before(table, table->text_address + caller) : NULL;
+	const struct xp_symtab *table = image && loader->file.is_kernel ? image->table : NULL;
+	const struct xp_symbol *symbol = table ? xp_symtab_before(table, table->text_address + caller) : NULL;
 
 	return symbol && symbol->start == table->text_address;
 }
@@ -191,8 +191,9 @@ static bool add_profile(struct loader *loader, const char *input, struct xp_erro
 		if (named && *loader->name.callee &&
 		    !(query->oprofile_names && (query->keys & XP_KEY_BIT(XP_KEY_STACK))))
 			continue;
-		if ((named || xp_fail(&why, "its name is not a sample file's")) &&
-		    (xp_put_path(&loader->bytes, path, MAX_FILE_SIZE) || xp_fail(&why, "%s", strerror(errno))) &&
+		if ((named || xp_fail(&why, XP_ERROR_TODO, "its name is not a sample file's")) &&
+		    (xp_put_path(&loader->bytes, path, MAX_FILE_SIZE) ||
+		     xp_fail(&why, XP_ERROR_TODO, "%s", strerror(errno))) &&
 		    xp_parse_legacy_file(loader->bytes.data, loader->bytes.size, &loader->file, &why))
 			ok = add_counts(loader) || xp_no_memory(error);
 		else
@@ -216,7 +217,7 @@ static bool finish(struct loader *loader, struct xp_error *error)
 		uint64_t id;
 
 		if (!xp_parse_number(*word, 10, XP_MAX_DOMAIN, &id) || !xp_profile_domain(profile, (uint32_t)id))
-			return xp_fail(error, "the sample files have no domain '%s'", *word);
+			return xp_fail(error, XP_ERROR_TODO, "the sample files have no domain '%s'", *word);
 	}
 	if (!profile->rows.count)
 		xp_profile_notice(profile, "The report is empty: the sample files hold no samples.");
@@ -240,7 +241,7 @@ static bool finish(struct loader *loader, struct xp_error *error)
 bool xp_legacy_load(struct xp_profile *profile, const struct xp_query *query, struct xp_error *error)
 {
 	if (query->from || query->until != XP_FOREVER)
-		return xp_fail(error, "OProfile's sample files have no times; leave --time out");
+		return xp_fail(error, XP_ERROR_TODO, "OProfile's sample files have no times; leave --time out");
 
 	struct loader *loader = calloc(1, sizeof(*loader));
 
@@ -249,7 +250,7 @@ bool xp_legacy_load(struct xp_profile *profile, const struct xp_query *query, st
 	loader->images = (struct xp_legacy_images){.profile = profile, .query = query};
 
 	bool ok = (xp_list_split(&loader->wanted, query->domains) || xp_no_memory(error)) &&
-		  xp_root_open(NULL, query->images.symfs, &loader->images.root, error) &&
+		  xp_sysroot_open(NULL, query->images.symfs, &loader->images.root, error) &&
 		  add_profile(loader, query->input, error);
 
 	for (char *const *other = query->other_inputs; ok && other && *other; other++)

@@ -102,16 +102,16 @@ static size_t find_table(const uint8_t *bytes, size_t size)
 bool xp_parse_legacy_file(const uint8_t *bytes, size_t size, struct xp_legacy_file *file, struct xp_error *error)
 {
 	if (size < LEAST_HEADER || memcmp(bytes, "DAE\n", 4) != 0)
-		return xp_fail(error, "it is not a sample file of OProfile's");
+		return xp_fail(error, XP_ERROR_TODO, "it is not a sample file of OProfile's");
 
 	const uint64_t version = xp_load(bytes + VERSION, 4);
 	const size_t table = find_table(bytes, size);
 
 	if (version < FIRST_VERSION || version > LAST_VERSION)
-		return xp_fail(error,
+		return xp_fail(error, XP_ERROR_TODO,
 			       "it is not of OProfile 0.9, or is from a big-endian machine (convert it with opimport)");
 	if (!table)
-		return xp_fail(error, "it is cut or corrupt");
+		return xp_fail(error, XP_ERROR_TODO, "it is cut or corrupt");
 
 	/* i386 puts no padding before the speed, and had a narrow time. */
 	const bool is_i386 = version == WIDE_TIME_VERSION

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Checks opreport's options, and arranges the chosen rows in columns. */
+#include "api/options.h"
 #include "oprofile/opreport/opreport.h"
 #include "output/formats.h"
 
@@ -30,11 +31,11 @@ static bool choose_axis(struct xp_sheet *sheet, struct xp_error *error)
 			continue;
 		if (varies && chosen)
 			return xp_fail(
-				error,
+				error, XP_ERROR_TODO,
 				"the samples differ by both %s and %s. Choose one value with %s:, or add --merge=%s.",
 				chosen, axes[i].name, chosen, axes[i].name);
 		if (varies && sheet->options->callgraph)
-			return xp_fail(error, "a call graph shows one event; choose it with event:NAME");
+			return xp_fail(error, XP_ERROR_TODO, "a call graph shows one event; choose it with event:NAME");
 		if (varies)
 			chosen = axes[i].name;
 		if (varies || (!chosen && axes[i].key == XP_KEY_DOMAIN))
@@ -152,8 +153,9 @@ static bool add_first_profile(struct xp_sheet *sheet, const char *const *words, 
 	xp_each (column, &sheet->columns)
 		matches &= column->total_before != 0;
 	xp_selection_free(&first);
-	return ok && (matches || xp_fail(error, "the two profiles do not have the same events, CPUs or tasks; narrow "
-						"them with specifications, or add --merge"));
+	return ok && (matches || xp_fail(error, XP_ERROR_TODO,
+					 "the two profiles do not have the same events, CPUs or tasks; narrow "
+					 "them with specifications, or add --merge"));
 }
 
 struct words {
@@ -182,7 +184,7 @@ static bool split_words(const char *const *specs, struct words *words, struct xp
 		}
 	}
 	if (!ok || inside)
-		return xp_fail(error,
+		return xp_fail(error, XP_ERROR_TODO,
 			       "the braces do not pair up. A differential is: opreport -l COMMON { FIRST } { SECOND }");
 	return (xp_push(&words->of[0]) && xp_push(&words->of[1])) || xp_no_memory(error);
 }
@@ -201,7 +203,7 @@ static bool parse_order(struct xp_sheet *sheet, struct xp_error *error)
 							: i - list.words.count;
 
 		if (key == XP_NR_SORT_KEYS)
-			ok = xp_fail(error,
+			ok = xp_fail(error, XP_ERROR_TODO,
 				     "cannot sort by '%s'; choose from sample, image, app-name, symbol, debug and vma",
 				     list.words.items[i]);
 		else if (!taken[key])
@@ -217,17 +219,19 @@ static bool check_options(const struct xp_opreport_options *options, bool differ
 	const bool by_symbol = options->symbols || options->details || options->callgraph;
 
 	if (options->details && options->callgraph)
-		return xp_fail(error, "a call graph has no details; choose -c or -d");
+		return xp_fail(error, XP_ERROR_TODO, "a call graph has no details; choose -c or -d");
 	if (options->xml && (options->accumulated || options->global_percent))
-		return xp_fail(error, "XML has no percentages; leave out -a and -%%");
+		return xp_fail(error, XP_ERROR_TODO, "XML has no percentages; leave out -a and -%%");
 	if (options->global_percent && by_symbol && !options->details && !options->callgraph)
-		return xp_fail(error, "-%% changes nothing in a list of symbols; add -d or -c, or leave it out");
+		return xp_fail(error, XP_ERROR_TODO,
+			       "-%% changes nothing in a list of symbols; add -d or -c, or leave it out");
 	if (!by_symbol && !options->xml &&
 	    (options->addresses || options->debug_info || options->accumulated || options->include_symbols ||
 	     options->exclude_symbols))
-		return xp_fail(error, "-w, -g, -a, -i and -e are about symbols; add -l");
+		return xp_fail(error, XP_ERROR_TODO, "-w, -g, -a, -i and -e are about symbols; add -l");
 	if (differential && (!options->symbols || options->details || options->callgraph || options->xml))
-		return xp_fail(error, "a differential is a list of symbols; give -l, and none of -c, -d and -X");
+		return xp_fail(error, XP_ERROR_TODO,
+			       "a differential is a list of symbols; give -l, and none of -c, -d and -X");
 	return true;
 }
 
@@ -249,8 +253,14 @@ static bool write_sheet(const struct xp_sheet *sheet, struct xp_error *error)
 	return true;
 }
 
-bool xp_write_opreport(const struct xp_opreport_options *options, FILE *out, struct xp_error *error)
+bool xp_write_opreport_sized(const struct xp_opreport_options *given, FILE *out, struct xp_error *error, size_t size)
 {
+	struct xp_opreport_options own;
+	const struct xp_opreport_options *options = &own;
+
+	if (!xp_take_opreport_options(&own, given, size, error))
+		return false;
+
 	struct xp_sheet sheet = {.options = options, .profile = &sheet.selection.profile, .out = out};
 	struct words words = {0};
 	bool ok = split_words(options->specs, &words, error);

@@ -2,6 +2,7 @@
 /* Loads the profiles that opreport's specifications name, and keeps the rows that they choose. */
 #include <unistd.h>
 
+#include "api/options.h"
 #include "oprofile/daemon/daemon.h"
 #include "oprofile/opreport/opreport.h"
 
@@ -16,7 +17,7 @@ bool xp_op_find_inputs(const struct xp_opreport_options *options, const struct x
 
 	snprintf(root, PATH_MAX, "%s", *archive ? archive : options->root ? options->root : "/");
 	if (*archive && access(archive, F_OK))
-		return xp_fail(error, "there is no archive at %s", archive);
+		return xp_fail(error, XP_ERROR_TODO, "there is no archive at %s", archive);
 	if (*archive && !directory && !sessions->words.count && xp_find_in_archive(archive, path))
 		return xp_paths_add(inputs, path, error);
 	if (!directory)
@@ -31,11 +32,11 @@ bool xp_op_find_inputs(const struct xp_opreport_options *options, const struct x
 		if (snprintf(path, sizeof(path), "%s%s%s%s%s", is_path ? "" : archive, *archive && !is_path ? "/" : "",
 			     is_path ? session : directory, session && !is_path ? "/samples/" : "",
 			     session && !is_path ? session : "") >= PATH_MAX)
-			return xp_fail(error, "the path %.200s... is too long", path);
+			return xp_fail(error, XP_ERROR_TODO, "the path %.200s... is too long", path);
 		if (!xp_paths_add(inputs, path, error))
 			return false;
 	}
-	return inputs->names.count || xp_fail(error, "session-exclude: leaves no session");
+	return inputs->names.count || xp_fail(error, XP_ERROR_TODO, "session-exclude: leaves no session");
 }
 
 static bool parse_merge(const char *text, unsigned int *merged, struct xp_error *error)
@@ -63,7 +64,7 @@ static bool parse_merge(const char *text, unsigned int *merged, struct xp_error 
 		if (i < XP_COUNT(choices))
 			*merged |= choices[i].separations;
 		else
-			ok = xp_fail(error,
+			ok = xp_fail(error, XP_ERROR_TODO,
 				     "cannot merge '%s'; choose from cpu, lib, tid, tgid, domain, unitmask and all",
 				     *word);
 	}
@@ -181,12 +182,13 @@ bool xp_op_select(const struct xp_opreport_options *options, const char *const *
 
 	if (!selection->profile.rows.count) {
 		xp_profile_tell(&selection->profile, &options->listener);
-		return xp_fail(error, "there are no samples to report");
+		return xp_fail(error, XP_ERROR_TODO, "there are no samples to report");
 	}
 	if (!keep_matching_rows(options, selection))
 		return xp_no_memory(error);
 	return selection->profile.rows.count ||
-	       xp_fail(error, "no samples match the specification; run opreport without it to see what there is");
+	       xp_fail(error, XP_ERROR_TODO,
+		       "no samples match the specification; run opreport without it to see what there is");
 }
 
 void xp_selection_free(struct xp_selection *selection)
@@ -195,19 +197,29 @@ void xp_selection_free(struct xp_selection *selection)
 	xp_profile_free(&selection->profile);
 }
 
-bool xp_write_oparchive(const struct xp_opreport_options *options, const char *directory, struct xp_error *error)
+bool xp_write_oparchive_sized(const struct xp_opreport_options *given, const char *directory, struct xp_error *error,
+			      size_t size)
 {
+	struct xp_opreport_options own;
+	const struct xp_opreport_options *options = &own;
+
+	if (!xp_take_opreport_options(&own, given, size, error))
+		return false;
+
 	struct xp_specs specs = {0};
 	struct xp_paths inputs = {0};
 	char root[PATH_MAX];
 	bool ok = xp_specs_parse(&specs, options->specs, error) &&
 		  xp_op_find_inputs(options, &specs, &inputs, root, error) &&
-		  (inputs.names.count == 1 || xp_fail(error, "an archive is made of one session; name only one"));
+		  (inputs.names.count == 1 ||
+		   xp_fail(error, XP_ERROR_TODO, "an archive is made of one session; name only one"));
 
 	for (size_t tag = XP_SPEC_DOMAIN; ok && tag < XP_NR_SPECS; tag++)
 		if (specs.values[tag].words.count)
-			xp_notify(&options->listener, "The whole profile is archived; give '%s' to opreport instead.",
-				  specs.values[tag].words.items[0]);
+			xp_notifyf(&(struct xp_notifier){.take = xp_user_notifier(NULL).take,
+							 .context = &(struct xp_listeners){.text = options->listener}},
+				   XP_NOTICE(OTHER), "The whole profile is archived; give '%s' to opreport instead.",
+				   specs.values[tag].words.items[0]);
 	if (ok) {
 		const struct xp_list *sessions = &specs.values[XP_SPEC_SESSION];
 		const char *session = sessions->words.count && !strchr(sessions->words.items[0], '/')

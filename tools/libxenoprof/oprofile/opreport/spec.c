@@ -21,7 +21,7 @@ static bool add_word(struct xp_specs *specs, const char *word, struct xp_error *
 	while (tag < XP_COUNT(tags) && (strlen(tags[tag]) != length || strncmp(word, tags[tag], length) != 0))
 		tag++;
 	if (tag == XP_COUNT(tags) || !word[length + 1])
-		return xp_fail(error,
+		return xp_fail(error, XP_ERROR_TODO,
 			       "cannot use the specification '%s'. Give a value to one of archive:, session:, "
 			       "session-exclude:, domain:, image:, "
 			       "lib-image:, image-exclude:, event:, count:, unit-mask:, cpu:, tid: or tgid:.",
@@ -43,9 +43,11 @@ bool xp_specs_parse(struct xp_specs *specs, const char *const *words, struct xp_
 		xp_each (value, &specs->values[tag].words)
 			if (tag >= XP_SPEC_COUNT && tag <= XP_SPEC_TGID &&
 			    !xp_parse_number(*value, 0, UINT64_MAX, &number))
-				return xp_fail(error, "%s: takes numbers, and '%s' is not one", tags[tag], *value);
+				return xp_fail(error, XP_ERROR_TODO, "%s: takes numbers, and '%s' is not one",
+					       tags[tag], *value);
 	}
-	return specs->values[XP_SPEC_ARCHIVE].words.count <= 1 || xp_fail(error, "archive: takes one directory");
+	return specs->values[XP_SPEC_ARCHIVE].words.count <= 1 ||
+	       xp_fail(error, XP_ERROR_TODO, "archive: takes one directory");
 }
 
 bool xp_names_path(const struct xp_list *patterns, const char *path)

@@ -35,7 +35,7 @@ static bool add_domains(struct xp_source *source, const struct xp_record_options
 	(void)source;
 	return !xp_names_guests(options->active) && !xp_names_guests(options->passive)
 		       ? true
-		       : xp_fail(error, "the linux source sees no other domain; leave the list out");
+		       : xp_fail(error, XP_ERROR_TODO, "the linux source sees no other domain; leave the list out");
 }
 
 static bool start(struct xp_source *source, struct xp_error *error)
@@ -84,7 +84,7 @@ static void close_source(struct xp_source *source)
 	free(source);
 }
 
-static struct xp_source *open_source(const struct xp_record_options *options, struct xp_output *output,
+static struct xp_source *open_source(const struct xp_record_options *options, struct xp_sink *output,
 				     struct xp_error *error)
 {
 	struct xp_source *source = calloc(1, sizeof(*source));
@@ -102,8 +102,8 @@ static struct xp_source *open_source(const struct xp_record_options *options, st
 		return NULL;
 	}
 	if (options->images.xen)
-		xp_notify(&output->listener, "The linux source sees nothing of Xen, so %s is not used.",
-			  options->images.xen);
+		xp_notifyf(&output->notifier, XP_NOTICE(OTHER),
+			   "The linux source sees nothing of Xen, so %s is not used.", options->images.xen);
 	return source;
 }
 

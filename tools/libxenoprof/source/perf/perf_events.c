@@ -29,21 +29,23 @@ int xp_try_perf_event(uint32_t type, uint64_t config, bool children_only, bool w
 void xp_explain_perf_refusal(int cause, bool children_only, struct xp_error *error)
 {
 	if (cause != EACCES && cause != EPERM)
-		xp_set_error(error,
+		xp_set_error(error, XP_ERROR_TODO,
 			     "this kernel refuses perf_event: %s. It needs CONFIG_PERF_EVENTS, and a container must "
 			     "allow perf_event_open.",
 			     strerror(cause));
 	else if (!geteuid())
-		xp_set_error(error, "perf_event is forbidden here, even to root. In a container, grant CAP_PERFMON and "
-				    "allow perf_event_open.");
+		xp_set_error(error, XP_ERROR_TODO,
+			     "perf_event is forbidden here, even to root. In a container, grant CAP_PERFMON and "
+			     "allow perf_event_open.");
 	else if (children_only || xp_try_perf_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, true, false))
-		xp_set_error(error,
+		xp_set_error(error, XP_ERROR_TODO,
 			     "kernel.perf_event_paranoid forbids profiling. Run as root, or as root run: sysctl "
 			     "kernel.perf_event_paranoid=%d",
 			     children_only ? 2 : 0);
 	else
-		xp_set_error(error, "kernel.perf_event_paranoid forbids profiling the whole machine. Run as root, or "
-				    "profile one command: xenoprof record -- COMMAND");
+		xp_set_error(error, XP_ERROR_TODO,
+			     "kernel.perf_event_paranoid forbids profiling the whole machine. Run as root, or "
+			     "profile one command: xenoprof record -- COMMAND");
 }
 
 /* Cycles a second on a busy CPU; 0 if they are not counted. */
@@ -65,7 +67,7 @@ static double measure_cycles(void)
 
 struct choice {
 	const struct xp_record_options *options;
-	struct xp_output *output;
+	struct xp_sink *output;
 	struct xp_cpu cpu;
 	double cycles_per_second;
 	bool with_kernel;
@@ -80,8 +82,8 @@ static uint64_t usual_period(const struct choice *choice, const struct xenoprof_
 		return XP_NS_PER_SECOND / hz;
 	if (kind == XP_EVENT_CYCLES)
 		return (uint64_t)MAX(choice->cycles_per_second / hz, XENOPROF_MIN_PERIOD);
-	xp_emit_note(choice->output, "%s has a period of %d; set another with :period=N.", event->name,
-		     RARE_EVENT_PERIOD);
+	xp_emit_notice(choice->output, XP_NOTICE(OTHER), "%s has a period of %d; set another with :period=N.",
+		       event->name, RARE_EVENT_PERIOD);
 	return RARE_EVENT_PERIOD;
 }
 
@@ -92,24 +94,25 @@ static bool add_event(const struct choice *choice, const char *text, struct xp_p
 	enum xp_event_kind kind;
 
 	if (events->count == XENOPROF_MAX_EVENTS)
-		return xp_fail(error, "there are more than %d events; ask for fewer", XENOPROF_MAX_EVENTS);
+		return xp_fail(error, XP_ERROR_TODO, "there are more than %d events; ask for fewer",
+			       XENOPROF_MAX_EVENTS);
 	if (!xp_parse_event(text, &choice->cpu, &event, &kind, error))
 		return false;
 	if (kind != XP_EVENT_TIMER && choice->cycles_per_second == 0)
-		return xp_fail(error,
+		return xp_fail(error, XP_ERROR_TODO,
 			       "cannot count %s: this machine has no working performance counters. Leave the event out "
 			       "to sample with the timer.",
 			       event.name);
 	if (!choice->with_kernel)
 		event.modes &= MODE(USER);
 	if (!(event.modes & ~MODE(XEN)))
-		return xp_fail(error,
+		return xp_fail(error, XP_ERROR_TODO,
 			       "'%s' leaves out every mode that can be sampled here; change its filter, or run as root",
 			       text);
 	if (!event.period)
 		event.period = usual_period(choice, &event, kind);
 	if (event.period < (kind == XP_EVENT_TIMER ? XENOPROF_MIN_TIMER_NS : XENOPROF_MIN_PERIOD))
-		return xp_fail(error, "the period of '%s' is too short; choose at least %d", text,
+		return xp_fail(error, XP_ERROR_TODO, "the period of '%s' is too short; choose at least %d", text,
 			       kind == XP_EVENT_TIMER ? XENOPROF_MIN_TIMER_NS : XENOPROF_MIN_PERIOD);
 
 	const struct perf_event_attr attr = {
@@ -128,14 +131,15 @@ static bool add_event(const struct choice *choice, const char *text, struct xp_p
 				     event.code, event.period, ""};
 
 	if (cause)
-		return xp_fail(error, "cannot count %s: %s. See 'xenoprof list'.", event.name, strerror(cause));
+		return xp_fail(error, XP_ERROR_TODO, "cannot count %s: %s. See 'xenoprof list'.", event.name,
+			       strerror(cause));
 	memcpy(told.name, event.name, sizeof(told.name));
 	xp_emit_event(choice->output, events->count, &told);
 	events->attrs[events->count++] = attr;
 	return true;
 }
 
-bool xp_choose_perf_events(const struct xp_record_options *options, struct xp_output *output,
+bool xp_choose_perf_events(const struct xp_record_options *options, struct xp_sink *output,
 			   struct xp_perf_events *events, struct xp_error *error)
 {
 	const char *const *names = options->events;
@@ -157,11 +161,12 @@ bool xp_choose_perf_events(const struct xp_record_options *options, struct xp_ou
 	};
 
 	if (!choice.with_kernel)
-		xp_emit_note(output, "Only user mode is sampled, as kernel.perf_event_paranoid demands. To see the "
-				     "kernel too, run as root.");
+		xp_emit_notice(output, XP_NOTICE(OTHER),
+			       "Only user mode is sampled, as kernel.perf_event_paranoid demands. To see the "
+			       "kernel too, run as root.");
 	if (by_default && choice.cycles_per_second == 0)
-		xp_emit_note(output,
-			     "Sampling with the timer, because this machine has no working performance counters.");
+		xp_emit_notice(output, XP_NOTICE(OTHER),
+			       "Sampling with the timer, because this machine has no working performance counters.");
 	if (by_default)
 		return add_event(&choice, choice.cycles_per_second == 0 ? "timer" : "cycles", events, error);
 	for (; *names; names++)

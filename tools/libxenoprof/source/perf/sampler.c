@@ -70,8 +70,8 @@ static void add_callers(struct xp_sampler *sampler, const struct sample_record *
 /* The idle task also serves interrupts, and that is work. */
 static bool is_idling(const struct xp_sampler *sampler, uint64_t pc)
 {
-	const struct xp_symbol *symbol = sampler->kernel ? xp_table_find(sampler->kernel, pc) : NULL;
-	const char *name = symbol ? xp_table_string(sampler->kernel, symbol->name) : "";
+	const struct xp_symbol *symbol = sampler->kernel ? xp_symtab_find(sampler->kernel, pc) : NULL;
+	const char *name = symbol ? xp_symtab_string(sampler->kernel, symbol->name) : "";
 
 	return !sampler->kernel || strstr(name, "idle") || strstr(name, "halt") || strstr(name, "xen_hypercall");
 }
@@ -98,8 +98,8 @@ static void take_sample(const struct drain *drain, const struct sample_record *r
 	site.tid = record->tid;
 	xp_site_add(&site, site.mode, in_guest || idle ? 0 : record->pc);
 	if (in_guest)
-		xp_emit_note(sampler->output,
-			     "Time inside KVM guests is counted for their processes, without addresses.");
+		xp_emit_notice(sampler->output, XP_NOTICE(OTHER),
+			       "Time inside KVM guests is counted for their processes, without addresses.");
 	else if (sampler->depth && !idle)
 		add_callers(sampler, record, &site);
 	xp_emit_sample(sampler->output, &sample, &site);
@@ -180,7 +180,7 @@ static bool open_rings(struct xp_sampler *sampler, struct xp_error *error)
 			attr->read_format = 0;
 			if (!xp_perf_open(ring, *attr, sampler->children_only, number, fair, sampler->epoll) &&
 			    errno != ENODEV)
-				return xp_fail(error,
+				return xp_fail(error, XP_ERROR_TODO,
 					       "cannot sample CPU %u: %s. Raise ulimit -l and -n, or run as root.",
 					       number, strerror(errno));
 		}
@@ -246,20 +246,21 @@ static void complete_attr(struct perf_event_attr *attr, unsigned int depth)
 
 bool xp_sampler_open(struct xp_sampler *sampler, const struct xp_record_options *options, struct xp_error *error)
 {
-	struct xp_table *given = NULL;
+	struct xp_symtab *given = NULL;
 
 	sampler->children_only = options->children_only;
 	sampler->depth = options->depth;
 	if (!xp_choose_perf_events(options, sampler->output, &sampler->events, error) ||
-	    (options->own_kernel && !(given = xp_table_load(XP_TABLE_KERNEL_FILE, NULL, options->own_kernel, error))))
+	    (options->own_kernel && !(given = xp_symtab_load(XP_SYMTAB_KERNEL_FILE, NULL, options->own_kernel, error))))
 		return false;
 	for (unsigned int event = 0; event < sampler->events.count; event++)
 		complete_attr(&sampler->events.attrs[event], sampler->depth);
 	xp_emit_own_symbols(sampler->output, given, &sampler->symbols);
-	sampler->kernel = xp_host_table(&sampler->output->host, XP_TABLE_KERNEL_LIVE);
+	sampler->kernel = xp_host_symtab(&sampler->output->host, XP_SYMTAB_KERNEL_LIVE);
 
 	if (!xp_resize(&sampler->cpus, (size_t)MAX(sysconf(_SC_NPROCESSORS_CONF), 1)) ||
-	    (sampler->depth && !(sampler->unwinder = xp_unwinder_new(sampler->output, 0, NULL, NULL))))
+	    (sampler->depth && !(sampler->unwinder = xp_unwinder_new(
+					 &sampler->output->host, xp_sink_notifier(sampler->output), 0, NULL, NULL))))
 		return xp_no_memory(error);
 	xp_each (cpu, &sampler->cpus)
 		cpu->physical = (uint16_t)(cpu - sampler->cpus.items);

@@ -13,7 +13,7 @@ struct xp_perf_events {
 };
 
 /* Choose the events, try each, and emit them. */
-bool xp_choose_perf_events(const struct xp_record_options *options, struct xp_output *output,
+bool xp_choose_perf_events(const struct xp_record_options *options, struct xp_sink *output,
 			   struct xp_perf_events *events, struct xp_error *error);
 /* 0 if such an event may be opened, or else an errno. */
 int xp_try_perf_event(uint32_t type, uint64_t config, bool children_only, bool with_kernel);
@@ -28,7 +28,7 @@ struct xp_sampler_cpu {
 };
 
 struct xp_sampler {
-	struct xp_output *output;
+	struct xp_sink *output;
 	int epoll;
 	bool without_idle; /* drop the idle task's samples */
 	bool is_muted;	   /* take none at all */
@@ -38,7 +38,7 @@ struct xp_sampler {
 	struct xp_perf_events events;
 	XP_VECTOR(struct xp_sampler_cpu) cpus;
 	struct xp_local_symbols symbols;
-	const struct xp_table *kernel;
+	const struct xp_symtab *kernel;
 	struct xp_tasks *tasks;
 	struct xp_unwinder *unwinder;
 	uint64_t samples, started_at, sampling_ns, surveyed_at;

@@ -109,15 +109,16 @@ static void collect(struct xp_source *source)
 
 static void settle(struct xp_source *source)
 {
-	xp_introspector_settle(source->poller.roster.introspector, 0);
+	xp_introspector_sync(source->poller.roster.introspector, 0);
 	drain_dom0(source);
 }
 
 static bool add_domains(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
 {
 	if (xp_names_guests(options->active))
-		return xp_fail(error, "active domains need the xenoprof extension and its driver (docs/install.md). "
-				      "Without them, list the guests as passive.");
+		return xp_fail(error, XP_ERROR_TODO,
+			       "active domains need the xenoprof extension and its driver (docs/install.md). "
+			       "Without them, list the guests as passive.");
 	if (!xp_roster_add(&source->poller.roster, options, error))
 		return false;
 
@@ -183,7 +184,7 @@ static void close_source(struct xp_source *source)
 
 static bool open_parts(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
 {
-	struct xp_output *output = source->sampler.output;
+	struct xp_sink *output = source->sampler.output;
 	struct xp_poller *poller = &source->poller;
 	struct xp_record_options dom0 = *options;
 
@@ -192,7 +193,7 @@ static bool open_parts(struct xp_source *source, const struct xp_record_options 
 	if (!xp_xenctrl_open(&poller->xc, error))
 		return false;
 	if (dom0.events[1] || strncmp(dom0.events[0], "timer", 5) != 0)
-		return xp_fail(error,
+		return xp_fail(error, XP_ERROR_TODO,
 			       "cannot count %s: the poll source has only the timer. Leave the event out, or install "
 			       "the xenoprof extension (docs/install.md).",
 			       dom0.events[!!dom0.events[1]]);
@@ -210,11 +211,11 @@ static bool open_parts(struct xp_source *source, const struct xp_record_options 
 	epoll_ctl(source->sampler.epoll, EPOLL_CTL_ADD, xp_roster_descriptor(&poller->roster),
 		  &(struct epoll_event){.events = EPOLLIN});
 	if (epoll_ctl(source->sampler.epoll, EPOLL_CTL_ADD, source->timer, &(struct epoll_event){.events = EPOLLIN}))
-		return xp_fail(error, "cannot make a timer: %s", strerror(errno));
+		return xp_fail(error, XP_ERROR_TODO, "cannot make a timer: %s", strerror(errno));
 	return add_domains(source, options, error);
 }
 
-static struct xp_source *open_source(const struct xp_record_options *options, struct xp_output *output,
+static struct xp_source *open_source(const struct xp_record_options *options, struct xp_sink *output,
 				     struct xp_error *error)
 {
 	struct xp_source *source = calloc(1, sizeof(*source));

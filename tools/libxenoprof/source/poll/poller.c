@@ -117,7 +117,7 @@ static void take_sample(struct xp_poller *poller, struct xp_member *member, cons
 	if (!timed_read(poller, site.domain, info->vcpu, &state))
 		return;
 	site.mode = state.in_kernel ? XENOPROF_MODE_KERNEL : XENOPROF_MODE_USER;
-	site.root = state.root;
+	site.page_table = state.root;
 	xp_site_add(&site, site.mode, state.pc);
 	if (poller->roster.output->host.depth)
 		add_callers(poller, &state, sample.time, &site);

@@ -12,7 +12,7 @@ enum { TRIAL_MICROSECONDS = 100000, STACK_BYTES = 12288, FALLBACK_PERIOD = 10000
 struct plan {
 	int device;
 	unsigned int hz;
-	struct xp_output *output;
+	struct xp_sink *output;
 	struct xp_cpu cpu;
 	struct xenoprof_pmu pmu;
 	struct xenoprof_ioc_call call;
@@ -27,16 +27,18 @@ static bool submit(const struct plan *plan, struct xenoprof_ioc_call *call, stru
 	const struct xenoprof_event *event = &call->events[call->op.detail % XENOPROF_MAX_EVENTS];
 
 	if (call->op.error == XENOPROF_ERR_EVENT_COUNT)
-		xp_set_error(error, "%u events do not fit the %u free counters of this CPU; ask for fewer",
+		xp_set_error(error, XP_ERROR_TODO,
+			     "%u events do not fit the %u free counters of this CPU; ask for fewer",
 			     call->op.u.config.nr_events, call->op.detail);
 	else if (call->op.error == XENOPROF_ERR_EVENT)
-		xp_set_error(error, "not every CPU here can count '%s' (code %#" PRIx64 "); see 'xenoprof list'",
-			     event->name, event->code);
+		xp_set_error(error, XP_ERROR_TODO,
+			     "not every CPU here can count '%s' (code %#" PRIx64 "); see 'xenoprof list'", event->name,
+			     event->code);
 	else if (call->op.error == XENOPROF_ERR_PERIOD && call->op.u.config.source == XENOPROF_SOURCE_TIMER)
-		xp_set_error(error, "the timer's period must be from %d to %d ns", XENOPROF_MIN_TIMER_NS,
+		xp_set_error(error, XP_ERROR_TODO, "the timer's period must be from %d to %d ns", XENOPROF_MIN_TIMER_NS,
 			     XENOPROF_MAX_TIMER_NS);
 	else if (call->op.error == XENOPROF_ERR_PERIOD)
-		xp_set_error(error,
+		xp_set_error(error, XP_ERROR_TODO,
 			     "a period of %" PRIu64 " for '%s' is refused; choose one from %d to %" PRIu64
 			     ", or leave it out and give a rate",
 			     event->period, event->name, XENOPROF_MIN_PERIOD, plan->pmu.max_period);
@@ -83,9 +85,10 @@ static bool find_period(struct plan *plan, unsigned int index, struct xp_error *
 
 	if (per_second == 0) {
 		event->period = FALLBACK_PERIOD;
-		xp_emit_note(plan->output,
-			     "%s did not happen during a short trial, so its period is %d; set another with :period=N.",
-			     event->name, FALLBACK_PERIOD);
+		xp_emit_notice(
+			plan->output, XP_NOTICE(OTHER),
+			"%s did not happen during a short trial, so its period is %d; set another with :period=N.",
+			event->name, FALLBACK_PERIOD);
 	} else {
 		event->period = (uint64_t)MAX(MIN(period, (double)plan->pmu.max_period), XENOPROF_MIN_PERIOD);
 	}
@@ -106,12 +109,14 @@ static bool add_event(struct plan *plan, const char *text, struct xp_error *erro
 	uint32_t *count = &plan->call.op.u.config.nr_events;
 
 	if (*count == XENOPROF_MAX_EVENTS)
-		return xp_fail(error, "there are more than %d events, and no CPU has that many counters; ask for fewer",
+		return xp_fail(error, XP_ERROR_TODO,
+			       "there are more than %d events, and no CPU has that many counters; ask for fewer",
 			       XENOPROF_MAX_EVENTS);
 	if (!xp_parse_event(text, &plan->cpu, &plan->call.events[*count], &plan->kinds[*count], error))
 		return false;
 	if (*count && (plan->kinds[0] == XP_EVENT_TIMER || plan->kinds[*count] == XP_EVENT_TIMER))
-		return xp_fail(error, "the timer cannot be combined with another event; use cycles in its place");
+		return xp_fail(error, XP_ERROR_TODO,
+			       "the timer cannot be combined with another event; use cycles in its place");
 
 	/* Reports know an event by its name. */
 	struct xenoprof_event *event = &plan->call.events[*count];
@@ -133,7 +138,7 @@ static bool choose_events(struct plan *plan, const struct xp_record_options *opt
 		if (probe(plan, &why))
 			return add_event(plan, plan->cpu.is_ia64 && !options->hz ? IA64_DEFAULT_EVENT : "cycles",
 					 error);
-		xp_emit_note(plan->output, "Sampling with the timer, because %s.", why.message);
+		xp_emit_notice(plan->output, XP_NOTICE(OTHER), "Sampling with the timer, because %s.", why.message);
 		return add_event(plan, "timer", error);
 	}
 
@@ -141,12 +146,12 @@ static bool choose_events(struct plan *plan, const struct xp_record_options *opt
 		if (!add_event(plan, *names, error))
 			return false;
 	return plan->kinds[0] == XP_EVENT_TIMER || probe(plan, &why) ||
-	       xp_fail(error, "cannot count %s: %s. Leave the event out to sample with the timer.",
+	       xp_fail(error, XP_ERROR_TODO, "cannot count %s: %s. Leave the event out to sample with the timer.",
 		       plan->call.events[0].name, why.message);
 }
 
-bool xp_configure(int device, const struct xp_cpu *cpu, const struct xp_record_options *options,
-		  struct xp_output *output, struct xp_error *error)
+bool xp_configure(int device, const struct xp_cpu *cpu, const struct xp_record_options *options, struct xp_sink *output,
+		  struct xp_error *error)
 {
 	struct plan plan = {
 		.device = device, .hz = options->hz ? options->hz : XP_DEFAULT_HZ, .output = output, .cpu = *cpu};

@@ -23,7 +23,7 @@ bool xp_runs_on_xen(void)
 
 void xp_explain_unlisted(unsigned int domid, struct xp_error *error)
 {
-	xp_set_error(error,
+	xp_set_error(error, XP_ERROR_TODO,
 		     "this is domain %u, and dom0 has not made it an active domain. Do without Xen's samples by "
 		     "'xenoprof record --source linux', or in dom0 run: "
 		     "opcontrol --start-daemon --active-domains=0,%u",
@@ -49,27 +49,28 @@ static void explain(unsigned int cause, unsigned int detail, int result, struct 
 	};
 
 	if (cause < XP_COUNT(fixed) && fixed[cause])
-		xp_set_error(error, "%s", fixed[cause]);
+		xp_set_error(error, XP_ERROR_TODO, "%s", fixed[cause]);
 	else if (cause == XENOPROF_ERR_VERSION)
-		xp_set_error(error,
+		xp_set_error(error, XP_ERROR_TODO,
 			     "Xen has version %u of the xenoprof ABI, and these tools have version %u; install a "
 			     "matching pair",
 			     detail, XENOPROF_ABI_VERSION);
 	else if (cause == XENOPROF_ERR_SESSION_HELD)
-		xp_set_error(error, "domain %u holds the profiling session; end it there first", detail);
+		xp_set_error(error, XP_ERROR_TODO, "domain %u holds the profiling session; end it there first", detail);
 	else if (cause == XENOPROF_ERR_NO_PMU)
-		xp_set_error(error, "CPU %u has no performance counters that Xen can use", detail);
+		xp_set_error(error, XP_ERROR_TODO, "CPU %u has no performance counters that Xen can use", detail);
 	else if (cause == XENOPROF_ERR_PMU_DEAD)
-		xp_set_error(error,
+		xp_set_error(error, XP_ERROR_TODO,
 			     "CPU %u has no working performance counters (they do not count, as is usual in a virtual "
 			     "machine)",
 			     detail);
 	else if (cause == XENOPROF_ERR_PMU_FIRMWARE)
-		xp_set_error(error, "the firmware holds the counters of CPU %u (see its power and monitoring settings)",
+		xp_set_error(error, XP_ERROR_TODO,
+			     "the firmware holds the counters of CPU %u (see its power and monitoring settings)",
 			     detail);
 	else
-		xp_set_error(error, "Xen refused the request: %s (cause %u, detail %u)", strerror(-result), cause,
-			     detail);
+		xp_set_error(error, XP_ERROR_TODO, "Xen refused the request: %s (cause %u, detail %u)",
+			     strerror(-result), cause, detail);
 }
 
 bool xp_device_call(int device, unsigned int cmd, struct xenoprof_ioc_call *call, struct xp_error *error)
@@ -108,9 +109,10 @@ int xp_device_open(struct xenoprof_info *info, struct xp_error *error)
 	struct xenoprof_ioc_call call = {0};
 
 	if (!xp_runs_on_xen()) {
-		xp_set_error(error, "this machine is not running under Xen. Leave out the options that need it, or "
-				    "record in dom0 of a Xen host; 'make demo' "
-				    "shows one under QEMU.");
+		xp_set_error(error, XP_ERROR_TODO,
+			     "this machine is not running under Xen. Leave out the options that need it, or "
+			     "record in dom0 of a Xen host; 'make demo' "
+			     "shows one under QEMU.");
 		return -1;
 	}
 	if (access(DEVICE, F_OK) && !geteuid())
@@ -120,10 +122,11 @@ int xp_device_open(struct xenoprof_info *info, struct xp_error *error)
 
 	if (device < 0) {
 		if (errno == ENOENT)
-			xp_set_error(error, "the xenoprof driver is not loaded: there is no " DEVICE
-					    ". Build it (docs/install.md), and run as root: modprobe xenoprof");
+			xp_set_error(error, XP_ERROR_TODO,
+				     "the xenoprof driver is not loaded: there is no " DEVICE
+				     ". Build it (docs/install.md), and run as root: modprobe xenoprof");
 		else
-			xp_set_error(error, "cannot open " DEVICE ": %s. Run as root.", strerror(errno));
+			xp_set_error(error, XP_ERROR_TODO, "cannot open " DEVICE ": %s. Run as root.", strerror(errno));
 		return -1;
 	}
 	if (xp_device_call(device, XENOPROF_OP_get_info, &call, error)) {
@@ -131,8 +134,9 @@ int xp_device_open(struct xenoprof_info *info, struct xp_error *error)
 		return device;
 	}
 	if (!call.op.error)
-		xp_set_error(error, "this Xen does not have the xenoprof extension. Rebuild it after 'make xen-patch "
-				    "XEN_SRC=DIR' (docs/install.md), and reboot.");
+		xp_set_error(error, XP_ERROR_TODO,
+			     "this Xen does not have the xenoprof extension. Rebuild it after 'make xen-patch "
+			     "XEN_SRC=DIR' (docs/install.md), and reboot.");
 	close(device);
 	return -1;
 }
@@ -147,9 +151,9 @@ bool xp_device_claim(int device, struct xp_error *error)
 		return !claim.result;
 	}
 	if (errno != EBUSY)
-		return xp_fail(error, "the driver could not open a session: %s", strerror(errno));
-	return xp_fail(error, "process %d (%.15s) holds the profiling session. End it first: %s", claim.holder_pid,
-		       claim.holder_name,
+		return xp_fail(error, XP_ERROR_TODO, "the driver could not open a session: %s", strerror(errno));
+	return xp_fail(error, XP_ERROR_TODO, "process %d (%.15s) holds the profiling session. End it first: %s",
+		       claim.holder_pid, claim.holder_name,
 		       strcmp(claim.holder_name, "oprofiled") != 0 ? "wait for it, or interrupt it"
 								   : "opcontrol --shutdown");
 }
@@ -157,6 +161,6 @@ bool xp_device_claim(int device, struct xp_error *error)
 bool xp_device_unload(struct xp_error *error)
 {
 	return access(DEVICE, F_OK) || !syscall(SYS_delete_module, "xenoprof", O_NONBLOCK) ||
-	       xp_fail(error, "cannot unload the driver: %s",
+	       xp_fail(error, XP_ERROR_TODO, "cannot unload the driver: %s",
 		       errno == EWOULDBLOCK ? "another program is using it" : strerror(errno));
 }

@@ -18,7 +18,7 @@ static void take_sample(void *context, const struct xenoprof_sample *raw)
 	site.domain = intake->roster ? raw->record.domid : intake->self;
 	site.mode = raw->record.mode;
 	site.event = intake->events[raw->event % XENOPROF_MAX_EVENTS];
-	site.root = raw->root;
+	site.page_table = raw->root;
 	if (raw->flags & XENOPROF_SAMPLE_NO_ADDRESS)
 		site.flags |= XP_NO_ADDRESS;
 	if (raw->flags & XENOPROF_SAMPLE_TAGGED) {
@@ -42,7 +42,7 @@ static void take_sample(void *context, const struct xenoprof_sample *raw)
 void xp_take_records(struct xp_ring *ring, const struct xp_intake *intake)
 {
 	if (!xp_ring_drain(ring, take_sample, &(struct taking){intake, XP_NONE, NULL}))
-		xp_emit_note(
-			intake->output,
+		xp_emit_notice(
+			intake->output, XP_NOTICE(OTHER),
 			"A ring held records that made no sense, and they were dropped: the counts will not add up.");
 }

@@ -7,7 +7,7 @@
 #include "capture/domains.h"
 
 struct xp_intake {
-	struct xp_output *output;
+	struct xp_sink *output;
 	struct xp_roster *roster; /* NULL in an active domain, whose samples are all of self */
 	uint16_t self;
 	const uint8_t *events;	      /* from Xen's index to the recording's id */

@@ -29,7 +29,7 @@ static bool write_pmcs(int device, const struct xenoprof_event *events, uint32_t
 					(kernel ? LEVELS_1_AND_2 : 0) | (xen ? LEVEL_0 : 0);
 
 		if (xen && !kernel)
-			return xp_fail(error,
+			return xp_fail(error, XP_ERROR_TODO,
 				       "on ia64 Xen is counted together with the kernels; ask for kx in '%s', and "
 				       "report --by mode",
 				       events[i].name);
@@ -60,7 +60,7 @@ bool xp_perfmon_load(int device, const struct xenoprof_event *events, uint32_t c
 	if (!send_command(device, XENOPROF_PFM_GET_FEATURES, 1, &call, error))
 		return false;
 	if (call.pfm_features.version >> 16 != XENOPROF_PFM_VERSION >> 16)
-		return xp_fail(error,
+		return xp_fail(error, XP_ERROR_TODO,
 			       "Xen has version %u of perfmon, and these tools need version 2; install a matching pair",
 			       call.pfm_features.version >> 16);
 

@@ -17,14 +17,14 @@ bool xp_ring_open(struct xp_ring *ring, int device, struct xenoprof_ring_id id, 
 
 	*ring = (struct xp_ring){.id = id};
 	if (ioctl(device, XENOPROF_IOC_ADD_RING, &request) || request.result)
-		return xp_fail(error,
+		return xp_fail(error, XP_ERROR_TODO,
 			       "cannot set up a ring of %u pages: %s. Free some memory, or ask for smaller buffers.",
 			       id.nr_pages, strerror(request.result ? -request.result : errno));
 
 	void *pages = mmap(NULL, mapped_size(ring), PROT_READ | PROT_WRITE, MAP_SHARED, device, (off_t)request.offset);
 
 	if (pages == MAP_FAILED) {
-		xp_set_error(error, "cannot map a ring: %s", strerror(errno));
+		xp_set_error(error, XP_ERROR_TODO, "cannot map a ring: %s", strerror(errno));
 		xp_ring_recall(ring, device);
 		return false;
 	}

@@ -26,7 +26,7 @@ enum {
 #define SURVEY_INTERVAL_NS XP_NS_PER_SECOND
 
 struct xp_source {
-	struct xp_output *output;
+	struct xp_sink *output;
 	int device, epoll;
 	struct xenoprof_info info;
 	struct xp_cpu cpu;
@@ -197,7 +197,7 @@ static void collect(struct xp_source *source)
 	char none;
 
 	if (read(source->device, &none, sizeof(none)) < 0)
-		xp_emit_note(source->output, "The driver did not answer: %s.", strerror(errno));
+		xp_emit_notice(source->output, XP_NOTICE(OTHER), "The driver did not answer: %s.", strerror(errno));
 	xp_each (ring, &source->rings)
 		xp_ring_mark(ring);
 
@@ -218,7 +218,7 @@ static void collect(struct xp_source *source)
 
 static void settle(struct xp_source *source)
 {
-	xp_introspector_settle(source->roster.introspector, source->clock_offset);
+	xp_introspector_sync(source->roster.introspector, source->clock_offset);
 }
 
 static bool switch_sampling(struct xp_source *source, bool on, struct xp_error *error)
@@ -235,7 +235,7 @@ static bool switch_sampling(struct xp_source *source, bool on, struct xp_error *
 	if (errno == EPERM)
 		xp_explain_unlisted(source->info.domid, error);
 	else
-		xp_set_error(error, "cannot lend the rings to Xen: %s", strerror(errno));
+		xp_set_error(error, XP_ERROR_TODO, "cannot lend the rings to Xen: %s", strerror(errno));
 	ioctl(source->device, XENOPROF_IOC_LEND, false);
 	return false;
 }
@@ -264,8 +264,8 @@ static bool start(struct xp_source *source, struct xp_error *error)
 	source->started_at = xp_monotonic_ns();
 	xp_emit_fact(source->output, &(struct xp_fact){.kind = XP_FACT_STARTED, .started = {time}});
 	if (!source->control && source->info.state != XENOPROF_STATE_RUNNING)
-		xp_notify(&source->output->listener,
-			  "dom0 is not sampling yet. Samples will come once it runs: opcontrol --start");
+		xp_notifyf(&source->output->notifier, XP_NOTICE(OTHER),
+			   "dom0 is not sampling yet. Samples will come once it runs: opcontrol --start");
 	return true;
 }
 
@@ -402,7 +402,7 @@ static bool refuse_lists(const struct xp_source *source, const struct xp_record_
 				  !xp_domain_matches(options->passive, source->self, NULL);
 
 	if (options->active || wants_others || (options->passive && !options->omit_self))
-		return xp_fail(error,
+		return xp_fail(error, XP_ERROR_TODO,
 			       "%s is for dom0, and this is domain %u. Give the list there, and leave it out here.",
 			       options->active	    ? "--active-domains"
 			       : options->omit_self ? "--domains"
@@ -430,12 +430,12 @@ static bool open_as_guest(struct xp_source *source, const struct xp_record_optio
 		return false;
 
 	if (options->hz || (options->events && options->events[0]))
-		xp_notify(&source->output->listener,
-			  "The events and their rate are dom0's to choose, so those given here are not used.");
+		xp_notifyf(&source->output->notifier, XP_NOTICE(OTHER),
+			   "The events and their rate are dom0's to choose, so those given here are not used.");
 	if (source->depth && !source->info.config.depth)
-		xp_emit_note(source->output,
-			     "dom0 is not taking call stacks, so there are none. There, add: --callgraph=%u",
-			     options->depth);
+		xp_emit_notice(source->output, XP_NOTICE(OTHER),
+			       "dom0 is not taking call stacks, so there are none. There, add: --callgraph=%u",
+			       options->depth);
 	for (uint32_t vcpu = 0; vcpu < source->info.nr_vcpus; vcpu++)
 		if (!add_ring(source, 0, vcpu,
 			      ring_pages(options->vcpu_ring_samples,
@@ -448,15 +448,15 @@ static bool open_as_guest(struct xp_source *source, const struct xp_record_optio
 
 static bool open_session(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
 {
-	struct xp_table *xen = NULL, *kernel = NULL;
+	struct xp_symtab *xen = NULL, *kernel = NULL;
 	const char *own_image = options->own_kernel;
 
 	if ((!source->control && !xp_find_own_image(options, source->self, &own_image, error)) ||
-	    (options->images.xen && !(xen = xp_table_load(XP_TABLE_XEN, NULL, options->images.xen, error))) ||
-	    (own_image && !(kernel = xp_table_load(XP_TABLE_KERNEL_FILE, NULL, own_image, error))) ||
+	    (options->images.xen && !(xen = xp_symtab_load(XP_SYMTAB_XEN, NULL, options->images.xen, error))) ||
+	    (own_image && !(kernel = xp_symtab_load(XP_SYMTAB_KERNEL_FILE, NULL, own_image, error))) ||
 	    !(source->control ? open_as_control : open_as_guest)(source, options, error)) {
-		xp_table_free(xen);
-		xp_table_free(kernel);
+		xp_symtab_free(xen);
+		xp_symtab_free(kernel);
 		return false;
 	}
 
@@ -468,7 +468,8 @@ static bool open_session(struct xp_source *source, const struct xp_record_option
 	refresh_info(source);
 	learn_events(source);
 	if (source->depth &&
-	    !(source->unwinder = xp_unwinder_new(source->output, source->self, &source->symbols.orc, own_image)))
+	    !(source->unwinder = xp_unwinder_new(&source->output->host, xp_sink_notifier(source->output), source->self,
+						 &source->symbols.orc, own_image)))
 		return xp_no_memory(error);
 	if (!source->control)
 		return true;
@@ -480,7 +481,7 @@ static bool open_session(struct xp_source *source, const struct xp_record_option
 	return add_domains(source, options, error);
 }
 
-static struct xp_source *open_source(const struct xp_record_options *options, struct xp_output *output,
+static struct xp_source *open_source(const struct xp_record_options *options, struct xp_sink *output,
 				     struct xp_error *error)
 {
 	struct xp_source *source = calloc(1, sizeof(*source));
@@ -496,7 +497,7 @@ static struct xp_source *open_source(const struct xp_record_options *options, st
 	source->cpu = xp_cpu_of(&source->info);
 	source->depth = source->cpu.is_ia64 ? 0 : options->depth;
 	if (source->depth != options->depth)
-		xp_emit_note(output, "There are no call stacks on ia64.");
+		xp_emit_notice(output, XP_NOTICE(OTHER), "There are no call stacks on ia64.");
 	source->self = source->info.domid;
 	source->control = source->info.role == XENOPROF_ROLE_CONTROL;
 	if (source->device < 0 || !open_session(source, options, error)) {

@@ -25,7 +25,7 @@ struct buffer {
 };
 
 struct xp_tracer {
-	struct xp_output *output;
+	struct xp_sink *output;
 	struct xp_xenctrl xc;
 	int lock, lifeline;
 	pid_t guard;
@@ -118,7 +118,7 @@ static bool has_no_rival(const struct xp_tracer *tracer, struct xp_error *error)
 		snprintf(path, sizeof(path), "/proc/%s/comm", entry->d_name);
 		if (xp_put_path(&name, path, 64) &&
 		    (!strcmp(xp_buffer_text(&name), "xentrace\n") || !strcmp(xp_buffer_text(&name), "xenbaked\n")))
-			alone = xp_fail(error,
+			alone = xp_fail(error, XP_ERROR_TODO,
 					"process %s (%.8s) is using Xen's trace buffers, which have room for one "
 					"reader. End it first.",
 					entry->d_name, xp_buffer_text(&name));
@@ -129,8 +129,9 @@ static bool has_no_rival(const struct xp_tracer *tracer, struct xp_error *error)
 	if (alone && tracer->buffers.count)
 		usleep(LISTEN_US);
 	return alone &&
-	       (consumed == sum_of_consumed(tracer) || xp_fail(error, "another program is reading Xen's trace buffers, "
-								      "which have room for one reader. End it first."));
+	       (consumed == sum_of_consumed(tracer) || xp_fail(error, XP_ERROR_TODO,
+							       "another program is reading Xen's trace buffers, "
+							       "which have room for one reader. End it first."));
 }
 
 static bool claim(struct xp_tracer *tracer, struct xp_error *error)
@@ -141,10 +142,11 @@ static bool claim(struct xp_tracer *tracer, struct xp_error *error)
 	tracer->lock = open(LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
 	if (tracer->lock >= 0 && flock(tracer->lock, LOCK_EX | LOCK_NB))
 		return xp_fail(
-			error,
+			error, XP_ERROR_TODO,
 			"another xenoprof is using Xen's trace buffers, which have room for one reader. End it first.");
 	if (!command(xc, &found))
-		return xp_fail(error, "this Xen has no trace buffers (%s); build it with CONFIG_TRACEBUFFER=y",
+		return xp_fail(error, XP_ERROR_TODO,
+			       "this Xen has no trace buffers (%s); build it with CONFIG_TRACEBUFFER=y",
 			       strerror(errno));
 
 	const uint32_t mask = found.evt_mask,
@@ -154,21 +156,22 @@ static bool claim(struct xp_tracer *tracer, struct xp_error *error)
 		if (!has_no_rival(tracer, error))
 			return false;
 		if (!COMMAND(xc, set_size, .size = pages) || !command(xc, &found) || !found.buffer_mfn)
-			return xp_fail(error,
+			return xp_fail(error, XP_ERROR_TODO,
 				       "Xen cannot allocate trace buffers: %s. Free some of its memory, for example "
 				       "with xl mem-set.",
 				       strerror(errno));
 	}
 	if (!map_buffers(tracer, &found))
-		return xp_fail(error, "cannot map Xen's trace buffers: %s", strerror(errno));
+		return xp_fail(error, XP_ERROR_TODO, "cannot map Xen's trace buffers: %s", strerror(errno));
 	if (!has_no_rival(tracer, error))
 		return false;
-	xp_notify(&tracer->output->listener, "Xen keeps its trace buffers, of %zu KiB for each CPU, until it reboots.",
-		  tracer->mapped_size >> 10);
-	return post_guard(tracer, mask) || xp_fail(error, "cannot start a helper: %s", strerror(errno));
+	xp_notifyf(&tracer->output->notifier, XP_NOTICE(OTHER),
+		   "Xen keeps its trace buffers, of %zu KiB for each CPU, until it reboots.",
+		   tracer->mapped_size >> 10);
+	return post_guard(tracer, mask) || xp_fail(error, XP_ERROR_TODO, "cannot start a helper: %s", strerror(errno));
 }
 
-struct xp_tracer *xp_tracer_open(struct xp_output *output, struct xp_error *error)
+struct xp_tracer *xp_tracer_open(struct xp_sink *output, struct xp_error *error)
 {
 	struct xp_tracer *tracer = calloc(1, sizeof(*tracer));
 
@@ -190,7 +193,7 @@ bool xp_tracer_start(struct xp_tracer *tracer, struct xp_error *error)
 		if (buffer->shared)
 			buffer->shared->cons = buffer->consumed = buffer->shared->prod;
 	return (COMMAND(&tracer->xc, set_evt_mask, .evt_mask = EVENT_MASK) && COMMAND(&tracer->xc, enable)) ||
-	       xp_fail(error, "Xen refuses to trace: %s", strerror(errno));
+	       xp_fail(error, XP_ERROR_TODO, "Xen refuses to trace: %s", strerror(errno));
 }
 
 static void write_out(struct xp_tracer *tracer)
@@ -211,8 +214,9 @@ static void drain(struct xp_tracer *tracer, struct buffer *buffer)
 	const size_t start = out->size;
 
 	if (buffer->shared->cons != buffer->consumed)
-		xp_emit_note(tracer->output, "Another program read Xen's trace buffers meanwhile, so exits may be "
-					     "missing or wrongly timed.");
+		xp_emit_notice(tracer->output, XP_NOTICE(OTHER),
+			       "Another program read Xen's trace buffers meanwhile, so exits may be "
+			       "missing or wrongly timed.");
 	xp_put(out, window, sizeof(window));
 	for (uint32_t at = buffer->consumed % (2 * size), left = (produced + 2 * size - at) % (2 * size); left;) {
 		uint32_t record[10], header = (uint32_t)xp_load(data + at % size, 4);

@@ -7,7 +7,7 @@
 
 struct xp_tracer;
 
-struct xp_tracer *xp_tracer_open(struct xp_output *output, struct xp_error *error);
+struct xp_tracer *xp_tracer_open(struct xp_sink *output, struct xp_error *error);
 bool xp_tracer_start(struct xp_tracer *tracer, struct xp_error *error);
 void xp_tracer_collect(struct xp_tracer *tracer);
 void xp_tracer_stop(struct xp_tracer *tracer);

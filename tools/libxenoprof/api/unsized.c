@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The functions behind xenoprof.h's macros, for programs that were compiled against release 0.1. They are given no
+ * size, so they take the options to be of that release. Parentheses keep the macros off their names.
+ */
+#include "xenoprof.h"
+
+#define RECORD_SIZE offsetof(struct xp_record_options, notices)
+#define REPORT_SIZE offsetof(struct xp_report_options, notices)
+#define OPREPORT_SIZE offsetof(struct xp_opreport_options, notices)
+/* With vendor and cpu_hz. */
+#define EXITS_SIZE (REPORT_SIZE + sizeof(const char *) + sizeof(uint64_t))
+
+struct xp_recorder *(xp_recorder_open)(const struct xp_record_options *options, struct xp_error *error)
+{
+	return xp_recorder_open_sized(options, error, RECORD_SIZE);
+}
+
+bool(xp_recorder_add_domains)(struct xp_recorder *recorder, const struct xp_record_options *options,
+			      struct xp_error *error)
+{
+	return xp_recorder_add_domains_sized(recorder, options, error, RECORD_SIZE);
+}
+
+struct xp_report *(xp_report_open)(const struct xp_report_options *options, struct xp_error *error)
+{
+	return xp_report_open_sized(options, error, REPORT_SIZE);
+}
+
+bool(xp_write_diff)(const struct xp_report_options *options, const char *later, FILE *out, struct xp_error *error)
+{
+	return xp_write_diff_sized(options, later, out, error, REPORT_SIZE);
+}
+
+bool(xp_write_exits)(const struct xp_exits_options *options, FILE *out, struct xp_error *error)
+{
+	return xp_write_exits_sized(options, out, error, EXITS_SIZE, REPORT_SIZE);
+}
+
+bool(xp_write_archive)(const struct xp_report_options *options, const char *output, struct xp_error *error)
+{
+	return xp_write_archive_sized(options, output, error, REPORT_SIZE);
+}
+
+bool(xp_write_opreport)(const struct xp_opreport_options *options, FILE *out, struct xp_error *error)
+{
+	return xp_write_opreport_sized(options, out, error, OPREPORT_SIZE);
+}
+
+bool(xp_write_oparchive)(const struct xp_opreport_options *options, const char *directory, struct xp_error *error)
+{
+	return xp_write_oparchive_sized(options, directory, error, OPREPORT_SIZE);
+}

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Every kind of notice: its constant, its name and its severity. Programs and recordings keep the names. */
+#ifndef XP_BASE_NOTICE_KINDS_H
+#define XP_BASE_NOTICE_KINDS_H
+
+/* clang-format off */
+#define XP_NOTICE_KINDS(each) \
+	/* While recording */ \
+	each(OTHER, "other", INFO) \
+	each(SOURCE_FALLBACK, "source-fallback", INFO) \
+	each(TIMER_FALLBACK, "timer-fallback", INFO) \
+	each(PERIOD_GUESSED, "period-guessed", INFO) \
+	each(OPTION_UNUSED, "option-unused", INFO) \
+	each(NOT_SAMPLING, "not-sampling", INFO) \
+	each(USER_MODE_ONLY, "user-mode-only", FIGURES) \
+	each(DRIVER_SILENT, "driver-silent", FIGURES) \
+	each(RING_CORRUPT, "ring-corrupt", FIGURES) \
+	each(STACKS_UNAVAILABLE, "stacks-unavailable", NAMES) \
+	each(UNWIND_TABLES_MISSING, "unwind-tables-missing", NAMES) \
+	each(SYMBOLS_UNREADABLE, "symbols-unreadable", NAMES) \
+	each(TASKS_LOST, "tasks-lost", NAMES) \
+	each(KVM_GUESTS, "kvm-guests", NAMES) \
+	each(XENSTORE_SILENT, "xenstore-silent", NAMES) \
+	each(INTROSPECTION_FAILED, "introspection-failed", NAMES) \
+	each(TRACE_BUFFERS_KEPT, "trace-buffers-kept", INFO) \
+	each(TRACE_SHARED, "trace-shared", FIGURES) \
+	each(DAEMON, "daemon", INFO) \
+	each(DAEMON_FAILED, "daemon-failed", FIGURES) \
+	/* Of a file */ \
+	each(DAMAGED, "damaged", FIGURES) \
+	each(INPUT_SKIPPED, "input-skipped", FIGURES) \
+	each(UNFINISHED, "unfinished", FIGURES) \
+	/* Of names */ \
+	each(XEN_UNNAMED, "xen-unnamed", NAMES) \
+	each(XEN_WRONG_BUILD, "xen-wrong-build", NAMES) \
+	each(XEN_UNVERIFIED, "xen-unverified", NAMES) \
+	each(XEN_HIDDEN, "xen-hidden", NAMES) \
+	each(DOMAIN_UNLISTED, "domain-unlisted", NAMES) \
+	each(KERNEL_UNNAMED, "kernel-unnamed", NAMES) \
+	each(KERNEL_WRONG_BUILD, "kernel-wrong-build", NAMES) \
+	each(KERNEL_FILE_UNUSED, "kernel-file-unused", INFO) \
+	each(KERNEL_UNPLACED, "kernel-unplaced", NAMES) \
+	each(KERNEL_UNVERIFIED, "kernel-unverified", NAMES) \
+	each(MODULE_UNPLACED, "module-unplaced", NAMES) \
+	each(GUEST_ROOT_MISSING, "guest-root-missing", NAMES) \
+	each(GUEST_PROGRAMS_UNNAMED, "guest-programs-unnamed", NAMES) \
+	each(GUEST_PROCESS_UNSEEN, "guest-process-unseen", NAMES) \
+	each(PROGRAM_UNREADABLE, "program-unreadable", NAMES) \
+	each(PROGRAM_WRONG_BUILD, "program-wrong-build", NAMES) \
+	each(PROGRAM_UNVERIFIED, "program-unverified", NAMES) \
+	each(PROGRAM_STRIPPED, "program-stripped", NAMES) \
+	each(LINES_MISSING, "lines-missing", NAMES) \
+	each(LINES_UNVERIFIED, "lines-unverified", NAMES) \
+	/* Of a profile's figures */ \
+	each(SAMPLES_LOST, "samples-lost", FIGURES) \
+	each(THROTTLED, "throttled", FIGURES) \
+	each(TICKS_MISSED, "ticks-missed", FIGURES) \
+	each(POLLS_MISSED, "polls-missed", FIGURES) \
+	each(POLL_PAUSES, "poll-pauses", INFO) \
+	each(POLL_MISSES_XEN, "poll-misses-xen", INFO) \
+	each(CPU_FAILED, "cpu-failed", FIGURES) \
+	each(EVENT_EMPTY, "event-empty", INFO) \
+	each(EVENTS_OMITTED, "events-omitted", INFO) \
+	each(EVENTS_DIFFER, "events-differ", FIGURES) \
+	each(NO_FRAME_POINTERS, "no-frame-pointers", NAMES) \
+	each(NO_STACKS, "no-stacks", NAMES) \
+	each(STACKS_CUT, "stacks-cut", NAMES) \
+	each(STACKS_UNJOINED, "stacks-unjoined", NAMES) \
+	each(STACKS_APPROXIMATE, "stacks-approximate", NAMES) \
+	each(STACKS_GUESSED, "stacks-guessed", NAMES) \
+	/* Why a report is empty */ \
+	each(EMPTY_IDLE, "empty-idle", FIGURES) \
+	each(EMPTY_LOST, "empty-lost", FIGURES) \
+	each(EMPTY_NONE_TAKEN, "empty-none-taken", FIGURES) \
+	each(EMPTY_NEVER_STARTED, "empty-never-started", FIGURES) \
+	each(EMPTY_TIME, "empty-time", FIGURES) \
+	each(EMPTY_DOMAINS, "empty-domains", FIGURES) \
+	/* Of exits */ \
+	each(VENDOR_ASSUMED, "vendor-assumed", NAMES) \
+	each(CLOCK_ASSUMED, "clock-assumed", FIGURES) \
+	each(EXITS_NO_GUEST, "exits-no-guest", INFO) \
+	each(EXITS_NO_HVM, "exits-no-hvm", INFO) \
+	each(EXITS_UNPAIRED, "exits-unpaired", FIGURES) \
+	each(TRACE_GAPS, "trace-gaps", FIGURES) \
+	each(TRACE_CORRUPT, "trace-corrupt", FIGURES) \
+	/* Of OProfile's files and layouts */ \
+	each(OPROFILE_LIMIT, "oprofile-limit", INFO)
+/* clang-format on */
+
+#endif

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Arrays that grow. One that is all zero is empty. */
+#ifndef XP_BASE_VECTOR_H
+#define XP_BASE_VECTOR_H
+
+#include "base/common.h"
+
+#define XP_VECTOR(type) \
+	struct { \
+		type *items; \
+		size_t count, capacity; \
+	}
+
+#define XP_ITEM_SIZE(vector) sizeof(__typeof__(*(vector)->items))
+
+/* A new zeroed item at the end, or NULL. */
+#define xp_push(vector) \
+	((__typeof__((vector)->items))xp_vector_push(&(vector)->items, &(vector)->count, &(vector)->capacity, \
+						     XP_ITEM_SIZE(vector)))
+/* New items are zero. False if out of memory. */
+#define xp_resize(vector, wanted) \
+	xp_vector_resize(&(vector)->items, &(vector)->count, &(vector)->capacity, XP_ITEM_SIZE(vector), wanted)
+#define xp_sort(vector, compare) \
+	((vector)->count ? qsort((vector)->items, (vector)->count, XP_ITEM_SIZE(vector), compare) : (void)0)
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): item is a name. */
+#define xp_each(item, vector) \
+	for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count; \
+	     item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* For the macros. */
+void *xp_vector_push(void *items_address, size_t *count, size_t *capacity, size_t item_size);
+bool xp_vector_resize(void *items_address, size_t *count, size_t *capacity, size_t item_size, size_t wanted);
+
+#endif
