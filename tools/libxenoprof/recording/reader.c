@@ -232,7 +232,7 @@ static bool check_file(struct xp_reader *reader, struct xp_error *error)
 	return true;
 }
 
-bool xp_is_recording(const char *path)
+bool xp_file_is_recording(const char *path)
 {
 	struct stat status;
 	struct xp_file_header header;

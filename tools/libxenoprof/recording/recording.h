@@ -201,6 +201,9 @@ struct xp_reader_summary {
 	bool damaged;
 };
 
+/* Whether it is a regular file that begins as a recording does. */
+bool xp_file_is_recording(const char *path);
+
 struct xp_reader;
 
 /* Reads all but the samples. Damage is told to the notifier and skipped. */
