@@ -11,6 +11,8 @@
 /* An architecture. A function that it has no use for is NULL. */
 struct xp_arch {
 	const char *name;
+	/* Whether its samples can have callers. */
+	bool has_stacks;
 	/* How far before a return address lies a byte of the call. That byte, and not the next, names the caller. */
 	unsigned int call_site_offset;
 	/* Where instructions come in bundles: the size of one, and how far apart its slots' addresses are. Else 0. */

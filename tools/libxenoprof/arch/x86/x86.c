@@ -13,6 +13,7 @@ static bool is_xen_stub(uint64_t address, uint64_t xen_start)
 
 const struct xp_arch xp_arch_x86_64 = {
 	.name = "x86-64",
+	.has_stacks = true,
 	.call_site_offset = 1,
 	.is_xen_stub = is_xen_stub,
 	.exit_reason_name = xp_x86_exit_reason_name,
