@@ -233,7 +233,7 @@ void xp_roster_open(struct xp_roster *roster, bool with_self)
 			       "xenstore does not answer, so domains are known only by their ids.");
 }
 
-bool xp_roster_add(struct xp_roster *roster, const struct xp_record_options *options, struct xp_error *error)
+bool xp_roster_add(struct xp_roster *roster, const struct xp_domain_config *options, struct xp_error *error)
 {
 	const bool everyone = roster->everyone;
 	const size_t nr_wishes = roster->wishes.count;
@@ -243,14 +243,14 @@ bool xp_roster_add(struct xp_roster *roster, const struct xp_record_options *opt
 	bool ok = add_list(roster, options->active, XENOPROF_ROLE_ACTIVE, error) &&
 		  add_list(roster, options->passive, XENOPROF_ROLE_PASSIVE, error);
 
-	for (const char *const *option = options->images.guest_roots; ok && option && *option; option++) {
+	for (const char *const *option = options->guest_roots; ok && option && *option; option++) {
 		char domain[256];
 		const char *unused;
 
 		ok = xp_split_image_option(XP_OPTION_KERNELS, *option, domain, &unused, error) &&
 		     add_wish(roster, domain, XENOPROF_ROLE_UNLISTED, 0, error);
 	}
-	for (const char *const *option = options->images.kernels; ok && option && *option; option++)
+	for (const char *const *option = options->kernels; ok && option && *option; option++)
 		ok = add_image(roster, *option, error);
 	if (!ok) {
 		roster->wishes.count = nr_wishes;

@@ -44,7 +44,7 @@ struct xp_roster {
 
 void xp_roster_open(struct xp_roster *roster, bool with_self);
 /* Checks the lists against the domains that exist, and gives the roles. A refusal changes no role. */
-bool xp_roster_add(struct xp_roster *roster, const struct xp_record_options *options, struct xp_error *error);
+bool xp_roster_add(struct xp_roster *roster, const struct xp_domain_config *options, struct xp_error *error);
 /* Readable when a domain has come or gone; -1 without xenstore. */
 int xp_roster_descriptor(const struct xp_roster *roster);
 bool xp_roster_has_news(struct xp_roster *roster);
@@ -59,7 +59,7 @@ void xp_roster_close(struct xp_roster *roster);
 /* Whether a list, which may be NULL, asks for more than domain 0 or whatever there is. */
 bool xp_names_guests(const char *list);
 /* Where no other domain can be seen, an image can only be of one's own kernel. */
-bool xp_find_own_image(const struct xp_record_options *options, uint16_t self, const char **path,
+bool xp_find_own_image(const struct xp_capture_config *options, uint16_t self, const char **path,
 		       struct xp_error *error);
 
 /* roster.c */

@@ -176,7 +176,7 @@ static bool encode(const struct spec *spec, const struct xp_cpu *cpu, struct xen
 	return true;
 }
 
-bool xp_wants_default_event(const struct xp_record_options *options)
+bool xp_wants_default_event(const struct xp_capture_config *options)
 {
 	const char *const *names = options->events;
 

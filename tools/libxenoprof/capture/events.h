@@ -22,7 +22,7 @@ uint64_t xp_cpu_khz(void);
 /* events.c */
 enum xp_event_kind { XP_EVENT_TIMER, XP_EVENT_CYCLES, XP_EVENT_OTHER };
 
-bool xp_wants_default_event(const struct xp_record_options *options);
+bool xp_wants_default_event(const struct xp_capture_config *options);
 /* The period is left 0 if the text gives none. */
 bool xp_parse_event(const char *text, const struct xp_cpu *cpu, struct xenoprof_event *event, enum xp_event_kind *kind,
 		    struct xp_error *error);
@@ -34,7 +34,7 @@ bool xp_perfmon_load(int device, const struct xenoprof_event *events, uint32_t c
 bool xp_perfmon_switch(int device, bool on, struct xp_error *error);
 
 /* configure.c: choose the source and the periods, and give them to Xen. */
-bool xp_configure(int device, const struct xp_cpu *cpu, const struct xp_record_options *options, struct xp_sink *output,
+bool xp_configure(int device, const struct xp_cpu *cpu, const struct xp_capture_config *options, struct xp_sink *output,
 		  struct xp_error *error);
 
 #endif

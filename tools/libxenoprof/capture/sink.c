@@ -116,7 +116,16 @@ void xp_emit_again(struct xp_sink *output)
 		xp_write_fact(output->writer, &fact);
 	}
 	write_texts(output, XP_FACT_GUEST_ROOT, &output->host.guest_roots);
-	if (output->host.image_filter)
-		xp_write_fact(output->writer,
-			      &(struct xp_fact){.kind = XP_FACT_IMAGE_FILTER, .texts = {output->host.image_filter}});
+}
+
+uint64_t xp_sink_written(const struct xp_sink *sink, unsigned int cpu)
+{
+	return cpu < sink->written.count ? sink->written.items[cpu] : 0;
+}
+
+void xp_sink_close(struct xp_sink *sink)
+{
+	xp_writer_close(sink->writer);
+	xp_host_free(&sink->host);
+	free(sink->written.items);
 }

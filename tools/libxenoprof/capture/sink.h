@@ -3,6 +3,7 @@
 #ifndef XP_OUTPUT_H
 #define XP_OUTPUT_H
 
+#include "capture/config.h"
 #include "host/host.h"
 
 /* The recording being written, and the host as told so far. */
@@ -27,33 +28,10 @@ struct xp_notifier xp_sink_notifier(struct xp_sink *output);
 /* Write the events, tables and notes again, for a new file. */
 void xp_emit_again(struct xp_sink *output);
 
-struct xp_source;
+/* The samples that have been emitted for a CPU, into all files. */
+uint64_t xp_sink_written(const struct xp_sink *sink, unsigned int cpu);
+void xp_sink_close(struct xp_sink *sink);
 
-struct xp_source_ops {
-	/* Claim what is needed, and emit the symbol tables. */
-	struct xp_source *(*open)(const struct xp_record_options *options, struct xp_sink *output,
-				  struct xp_error *error);
-	/* Emit the facts that a new file must begin with. */
-	void (*describe)(struct xp_source *source);
-	/* Learn all that is needed to name the samples so far; it may take a while. */
-	void (*settle)(struct xp_source *source);
-	bool (*add_domains)(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error);
-	bool (*start)(struct xp_source *source, struct xp_error *error);
-	bool (*stop)(struct xp_source *source, struct xp_error *error);
-	/* Readable when collect() should not wait for its usual turn. */
-	int (*descriptor)(const struct xp_source *source);
-	void (*collect)(struct xp_source *source);
-	/* Since open. False past the last CPU. */
-	bool (*counts)(struct xp_source *source, unsigned int cpu, struct xp_counts *counts);
-	void (*write_status)(struct xp_source *source, FILE *out);
-	void (*close)(struct xp_source *source);
-};
-
-extern const struct xp_source_ops xp_xen_source, xp_poll_source, xp_linux_source;
-
-/* source/choose.c */
-const struct xp_source_ops *xp_choose_source(const struct xp_record_options *options, struct xp_sink *output,
-					     struct xp_error *error);
 bool xp_runs_in_dom0(void);
 
 #endif

@@ -6,23 +6,27 @@
 #include <unistd.h>
 
 #include "capture/domains.h"
+#include "capture/source.h"
 #include "source/perf/sampler.h"
 
 struct xp_source {
 	struct xp_sampler sampler;
-	unsigned int separate;
 };
+
+static void describe_host(const struct xp_source *source, struct xp_host_info *host)
+{
+	*host = (struct xp_host_info){xp_this_cpu(),
+				      xp_cpu_khz(),
+				      0,
+				      source->sampler.depth,
+				      source->sampler.children_only ? XP_HOST_NO_IDLE : 0,
+				      NULL};
+}
 
 static void describe(struct xp_source *source)
 {
 	struct xp_sampler *sampler = &source->sampler;
-	const struct xp_cpu cpu = xp_this_cpu();
 
-	xp_emit_fact(sampler->output, &(struct xp_fact){.kind = XP_FACT_HOST,
-							.host = {0, xp_cpu_khz(), sampler->depth,
-								 sampler->children_only ? XP_HOST_NO_IDLE : 0,
-								 source->separate, (uint64_t)time(NULL)},
-							.texts = {"linux", cpu.model, cpu.vendor}});
 	xp_emit_domain(
 		sampler->output,
 		&(struct xenoprof_domain){.role = XENOPROF_ROLE_ACTIVE, .nr_vcpus = (uint32_t)sampler->cpus.count},
@@ -30,7 +34,7 @@ static void describe(struct xp_source *source)
 	xp_tasks_describe(sampler->tasks);
 }
 
-static bool add_domains(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
+static bool add_domains(struct xp_source *source, const struct xp_domain_config *options, struct xp_error *error)
 {
 	(void)source;
 	return !xp_names_guests(options->active) && !xp_names_guests(options->passive)
@@ -84,39 +88,41 @@ static void close_source(struct xp_source *source)
 	free(source);
 }
 
-static struct xp_source *open_source(const struct xp_record_options *options, struct xp_sink *output,
+static struct xp_source *open_source(const struct xp_capture_config *options, struct xp_sink *output,
 				     struct xp_error *error)
 {
 	struct xp_source *source = calloc(1, sizeof(*source));
-	struct xp_record_options own = *options;
+	struct xp_capture_config own = *options;
 
 	if (!source) {
 		(void)xp_no_memory(error);
 		return NULL;
 	}
-	source->separate = options->separate;
 	source->sampler = (struct xp_sampler){.output = output, .epoll = epoll_create1(EPOLL_CLOEXEC)};
-	if (!add_domains(source, options, error) || !xp_find_own_image(options, 0, &own.own_kernel, error) ||
+	if (!add_domains(source, &options->domains, error) || !xp_find_own_image(options, 0, &own.own_kernel, error) ||
 	    !xp_sampler_open(&source->sampler, &own, error)) {
 		close_source(source);
 		return NULL;
 	}
-	if (options->images.xen)
+	if (options->xen_image)
 		xp_notifyf(&output->notifier, XP_NOTICE(OTHER),
-			   "The linux source sees nothing of Xen, so %s is not used.", options->images.xen);
+			   "The linux source sees nothing of Xen, so %s is not used.", options->xen_image);
 	return source;
 }
 
 const struct xp_source_ops xp_linux_source = {
+	.name = "linux",
+	.collect_interval_ms = XP_COLLECT_INTERVAL_MS,
+	.describe_host = describe_host,
 	.open = open_source,
 	.describe = describe,
-	.settle = collect,
+	.sync = collect,
 	.add_domains = add_domains,
 	.start = start,
 	.stop = stop,
-	.descriptor = descriptor,
+	.get_fd = descriptor,
 	.collect = collect,
-	.counts = counts,
+	.read_counts = counts,
 	.write_status = write_status,
 	.close = close_source,
 };

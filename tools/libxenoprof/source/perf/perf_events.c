@@ -66,7 +66,7 @@ static double measure_cycles(void)
 }
 
 struct choice {
-	const struct xp_record_options *options;
+	const struct xp_capture_config *options;
 	struct xp_sink *output;
 	struct xp_cpu cpu;
 	double cycles_per_second;
@@ -139,7 +139,7 @@ static bool add_event(const struct choice *choice, const char *text, struct xp_p
 	return true;
 }
 
-bool xp_choose_perf_events(const struct xp_record_options *options, struct xp_sink *output,
+bool xp_choose_perf_events(const struct xp_capture_config *options, struct xp_sink *output,
 			   struct xp_perf_events *events, struct xp_error *error)
 {
 	const char *const *names = options->events;

@@ -244,7 +244,7 @@ static void complete_attr(struct perf_event_attr *attr, unsigned int depth)
 	attr->sample_stack_user = USER_STACK_BYTES;
 }
 
-bool xp_sampler_open(struct xp_sampler *sampler, const struct xp_record_options *options, struct xp_error *error)
+bool xp_sampler_open(struct xp_sampler *sampler, const struct xp_capture_config *options, struct xp_error *error)
 {
 	struct xp_symtab *given = NULL;
 

@@ -13,7 +13,7 @@ struct xp_perf_events {
 };
 
 /* Choose the events, try each, and emit them. */
-bool xp_choose_perf_events(const struct xp_record_options *options, struct xp_sink *output,
+bool xp_choose_perf_events(const struct xp_capture_config *options, struct xp_sink *output,
 			   struct xp_perf_events *events, struct xp_error *error);
 /* 0 if such an event may be opened, or else an errno. */
 int xp_try_perf_event(uint32_t type, uint64_t config, bool children_only, bool with_kernel);
@@ -45,7 +45,7 @@ struct xp_sampler {
 };
 
 /* The first four fields must be set. */
-bool xp_sampler_open(struct xp_sampler *sampler, const struct xp_record_options *options, struct xp_error *error);
+bool xp_sampler_open(struct xp_sampler *sampler, const struct xp_capture_config *options, struct xp_error *error);
 bool xp_sampler_start(struct xp_sampler *sampler, struct xp_error *error);
 void xp_sampler_collect(struct xp_sampler *sampler);
 void xp_sampler_stop(struct xp_sampler *sampler);

@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "capture/source.h"
 #include "source/poll/poller.h"
 #include "source/perf/sampler.h"
 
@@ -16,20 +17,18 @@ struct xp_source {
 	struct xp_poller poller;
 	struct xp_sampler sampler;
 	int timer;
-	unsigned int separate;
 	uint64_t period, slot, missed, drained_at, surveyed_at;
 	unsigned short random[3];
 };
 
+static void describe_host(const struct xp_source *source, struct xp_host_info *host)
+{
+	*host = (struct xp_host_info){
+		xp_this_cpu(), source->poller.xc.host.cpu_khz, 0, source->sampler.depth, XP_HOST_NO_IDLE, NULL};
+}
+
 static void describe(struct xp_source *source)
 {
-	const struct xp_cpu cpu = xp_this_cpu();
-
-	xp_emit_fact(source->sampler.output,
-		     &(struct xp_fact){.kind = XP_FACT_HOST,
-				       .host = {0, source->poller.xc.host.cpu_khz, source->sampler.depth,
-						XP_HOST_NO_IDLE, source->separate, (uint64_t)time(NULL)},
-				       .texts = {"poll", cpu.model, cpu.vendor}});
 	xp_roster_describe(&source->poller.roster);
 	xp_tasks_describe(source->sampler.tasks);
 	source->sampler.samples = 0;
@@ -113,7 +112,7 @@ static void settle(struct xp_source *source)
 	drain_dom0(source);
 }
 
-static bool add_domains(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
+static bool add_domains(struct xp_source *source, const struct xp_domain_config *options, struct xp_error *error)
 {
 	if (xp_names_guests(options->active))
 		return xp_fail(error, XP_ERROR_TODO,
@@ -182,11 +181,11 @@ static void close_source(struct xp_source *source)
 	free(source);
 }
 
-static bool open_parts(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
+static bool open_parts(struct xp_source *source, const struct xp_capture_config *options, struct xp_error *error)
 {
 	struct xp_sink *output = source->sampler.output;
 	struct xp_poller *poller = &source->poller;
-	struct xp_record_options dom0 = *options;
+	struct xp_capture_config dom0 = *options;
 
 	dom0.children_only = false;
 	dom0.events = xp_wants_default_event(options) ? (const char *const[]){"timer", NULL} : options->events;
@@ -204,7 +203,7 @@ static bool open_parts(struct xp_source *source, const struct xp_record_options 
 
 	poller->roster = (struct xp_roster){
 		.access = xp_poller_access(poller), .output = output, .own_table = source->sampler.symbols.kernel};
-	xp_roster_open(&poller->roster, !options->omit_self);
+	xp_roster_open(&poller->roster, !options->domains.omit_self);
 	if (options->introspect && !(poller->roster.introspector = xp_introspector_open(
 					     output, source->sampler.unwinder, source->sampler.epoll, error)))
 		return false;
@@ -212,10 +211,10 @@ static bool open_parts(struct xp_source *source, const struct xp_record_options 
 		  &(struct epoll_event){.events = EPOLLIN});
 	if (epoll_ctl(source->sampler.epoll, EPOLL_CTL_ADD, source->timer, &(struct epoll_event){.events = EPOLLIN}))
 		return xp_fail(error, XP_ERROR_TODO, "cannot make a timer: %s", strerror(errno));
-	return add_domains(source, options, error);
+	return add_domains(source, &options->domains, error);
 }
 
-static struct xp_source *open_source(const struct xp_record_options *options, struct xp_sink *output,
+static struct xp_source *open_source(const struct xp_capture_config *options, struct xp_sink *output,
 				     struct xp_error *error)
 {
 	struct xp_source *source = calloc(1, sizeof(*source));
@@ -224,7 +223,6 @@ static struct xp_source *open_source(const struct xp_record_options *options, st
 		(void)xp_no_memory(error);
 		return NULL;
 	}
-	source->separate = options->separate;
 	source->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	source->sampler =
 		(struct xp_sampler){.output = output, .epoll = epoll_create1(EPOLL_CLOEXEC), .without_idle = true};
@@ -235,15 +233,18 @@ static struct xp_source *open_source(const struct xp_record_options *options, st
 }
 
 const struct xp_source_ops xp_poll_source = {
+	.name = "poll",
+	.collect_interval_ms = XP_COLLECT_INTERVAL_MS,
+	.describe_host = describe_host,
 	.open = open_source,
 	.describe = describe,
-	.settle = settle,
+	.sync = settle,
 	.add_domains = add_domains,
 	.start = start,
 	.stop = stop,
-	.descriptor = descriptor,
+	.get_fd = descriptor,
 	.collect = collect,
-	.counts = counts,
+	.read_counts = counts,
 	.write_status = write_status,
 	.close = close_source,
 };

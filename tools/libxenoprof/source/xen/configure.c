@@ -129,7 +129,7 @@ static bool add_event(struct plan *plan, const char *text, struct xp_error *erro
 	return true;
 }
 
-static bool choose_events(struct plan *plan, const struct xp_record_options *options, struct xp_error *error)
+static bool choose_events(struct plan *plan, const struct xp_capture_config *options, struct xp_error *error)
 {
 	const char *const *names = options->events;
 	struct xp_error why;
@@ -150,7 +150,7 @@ static bool choose_events(struct plan *plan, const struct xp_record_options *opt
 		       plan->call.events[0].name, why.message);
 }
 
-bool xp_configure(int device, const struct xp_cpu *cpu, const struct xp_record_options *options, struct xp_sink *output,
+bool xp_configure(int device, const struct xp_cpu *cpu, const struct xp_capture_config *options, struct xp_sink *output,
 		  struct xp_error *error)
 {
 	struct plan plan = {

@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "capture/events.h"
+#include "capture/source.h"
 #include "source/xen/intake.h"
 #include "capture/local.h"
 
@@ -32,7 +32,7 @@ struct xp_source {
 	struct xp_cpu cpu;
 	bool control, sampling;
 	uint16_t self; /* as first seen: a restored domain keeps it in its recording */
-	unsigned int depth, separate, vcpu_pages;
+	unsigned int depth, vcpu_pages;
 	char xen_build_id[XP_IDENTITY_SIZE];
 	uint64_t clock_offset, surveyed_at;
 	uint64_t started_at, sampling_ns; /* in a guest, which Xen does not tell */
@@ -105,19 +105,18 @@ static void emit_own_domain(struct xp_source *source)
 	xp_emit_domain(source->output, &call.op.u.domain, "", source->symbols.kernel);
 }
 
-static void describe(struct xp_source *source)
+static void describe_host(const struct xp_source *source, struct xp_host_info *host)
 {
 	const unsigned int flags = (source->info.flags & XENOPROF_INFO_FRAME_POINTERS ? XP_HOST_FRAME_POINTERS : 0) |
 				   (source->info.flags & XENOPROF_INFO_HIDE_XEN ? XP_HOST_HIDE_XEN : 0) |
 				   (source->control ? 0 : XP_HOST_GUEST) | (source->cpu.is_ia64 ? XP_HOST_IA64 : 0);
 
-	xp_emit_fact(source->output,
-		     &(struct xp_fact){
-			     .kind = XP_FACT_HOST,
-			     .host = {source->self, source->info.cpu_khz, source->depth, flags, source->separate,
-				      (uint64_t)time(NULL)},
-			     .texts = {"xen", source->cpu.model, source->cpu.vendor, source->xen_build_id},
-		     });
+	*host = (struct xp_host_info){source->cpu, source->info.cpu_khz, source->self, source->depth,
+				      flags,	   source->xen_build_id};
+}
+
+static void describe(struct xp_source *source)
+{
 	xp_tasks_describe(source->tasks);
 	if (source->control)
 		xp_roster_describe(&source->roster);
@@ -376,7 +375,7 @@ static bool grant_role(void *source, const struct xenoprof_domain *domain, struc
 			      &(struct xenoprof_ioc_call){.op.u.domain = *domain}, error);
 }
 
-static bool open_as_control(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
+static bool open_as_control(struct xp_source *source, const struct xp_capture_config *options, struct xp_error *error)
 {
 	const uint32_t pages = ring_pages(options->cpu_ring_samples, source->depth ? STACK_CPU_PAGES : CPU_PAGES,
 					  XENOPROF_MAX_RING_PAGES);
@@ -388,15 +387,14 @@ static bool open_as_control(struct xp_source *source, const struct xp_record_opt
 	if (!xp_device_claim(source->device, error) ||
 	    !xp_configure(source->device, &source->cpu, options, source->output, error))
 		return false;
-	xp_roster_open(&source->roster, !options->omit_self);
+	xp_roster_open(&source->roster, !options->domains.omit_self);
 	for (uint32_t cpu = 0; cpu < source->info.nr_cpus; cpu++)
 		if (!add_ring(source, XENOPROF_DOMID_IDLE, cpu, pages, error))
 			return false;
 	return true;
 }
 
-static bool refuse_lists(const struct xp_source *source, const struct xp_record_options *options,
-			 struct xp_error *error)
+static bool refuse_lists(const struct xp_source *source, const struct xp_domain_config *options, struct xp_error *error)
 {
 	const bool wants_others = options->passive && strcmp(options->passive, "all") != 0 &&
 				  !xp_domain_matches(options->passive, source->self, NULL);
@@ -411,16 +409,16 @@ static bool refuse_lists(const struct xp_source *source, const struct xp_record_
 	return true;
 }
 
-static bool add_domains(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
+static bool add_domains(struct xp_source *source, const struct xp_domain_config *options, struct xp_error *error)
 {
 	if (!source->control)
 		return refuse_lists(source, options, error);
 	return xp_roster_add(&source->roster, options, error) && match_rings_to_roster(source, error);
 }
 
-static bool open_as_guest(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
+static bool open_as_guest(struct xp_source *source, const struct xp_capture_config *options, struct xp_error *error)
 {
-	if (!refuse_lists(source, options, error))
+	if (!refuse_lists(source, &options->domains, error))
 		return false;
 	if (source->info.role != XENOPROF_ROLE_ACTIVE) {
 		xp_explain_unlisted(source->self, error);
@@ -446,13 +444,13 @@ static bool open_as_guest(struct xp_source *source, const struct xp_record_optio
 	return true;
 }
 
-static bool open_session(struct xp_source *source, const struct xp_record_options *options, struct xp_error *error)
+static bool open_session(struct xp_source *source, const struct xp_capture_config *options, struct xp_error *error)
 {
 	struct xp_symtab *xen = NULL, *kernel = NULL;
 	const char *own_image = options->own_kernel;
 
 	if ((!source->control && !xp_find_own_image(options, source->self, &own_image, error)) ||
-	    (options->images.xen && !(xen = xp_symtab_load(XP_SYMTAB_XEN, NULL, options->images.xen, error))) ||
+	    (options->xen_image && !(xen = xp_symtab_load(XP_SYMTAB_XEN, NULL, options->xen_image, error))) ||
 	    (own_image && !(kernel = xp_symtab_load(XP_SYMTAB_KERNEL_FILE, NULL, own_image, error))) ||
 	    !(source->control ? open_as_control : open_as_guest)(source, options, error)) {
 		xp_symtab_free(xen);
@@ -478,10 +476,10 @@ static bool open_session(struct xp_source *source, const struct xp_record_option
 	if (options->introspect && !(source->roster.introspector = xp_introspector_open(
 					     source->output, source->unwinder, source->epoll, error)))
 		return false;
-	return add_domains(source, options, error);
+	return add_domains(source, &options->domains, error);
 }
 
-static struct xp_source *open_source(const struct xp_record_options *options, struct xp_sink *output,
+static struct xp_source *open_source(const struct xp_capture_config *options, struct xp_sink *output,
 				     struct xp_error *error)
 {
 	struct xp_source *source = calloc(1, sizeof(*source));
@@ -491,7 +489,6 @@ static struct xp_source *open_source(const struct xp_record_options *options, st
 		return NULL;
 	}
 	source->output = output;
-	source->separate = options->separate;
 	source->epoll = epoll_create1(EPOLL_CLOEXEC);
 	source->device = xp_device_open(&source->info, error);
 	source->cpu = xp_cpu_of(&source->info);
@@ -511,15 +508,18 @@ static struct xp_source *open_source(const struct xp_record_options *options, st
 }
 
 const struct xp_source_ops xp_xen_source = {
+	.name = "xen",
+	.collect_interval_ms = XP_COLLECT_INTERVAL_MS,
+	.describe_host = describe_host,
 	.open = open_source,
 	.describe = describe,
-	.settle = settle,
+	.sync = settle,
 	.add_domains = add_domains,
 	.start = start,
 	.stop = stop,
-	.descriptor = descriptor,
+	.get_fd = descriptor,
 	.collect = collect,
-	.counts = counts,
+	.read_counts = counts,
 	.write_status = write_status,
 	.close = close_source,
 };

@@ -24,7 +24,7 @@ struct buffer {
 	uint32_t consumed;
 };
 
-struct xp_tracer {
+struct xp_source {
 	struct xp_sink *output;
 	struct xp_xenctrl xc;
 	int lock, lifeline;
@@ -48,7 +48,7 @@ static bool command(const struct xp_xenctrl *xc, struct xen_sysctl_tbuf_op *op)
 #define COMMAND(xc, name, ...) command(xc, &(struct xen_sysctl_tbuf_op){.cmd = XEN_SYSCTL_TBUFOP_##name, __VA_ARGS__})
 
 /* A child that waits for its parent to close a pipe or die, and then cleans up. */
-static bool post_guard(struct xp_tracer *tracer, uint32_t mask)
+static bool post_guard(struct xp_source *tracer, uint32_t mask)
 {
 	int ends[2];
 
@@ -69,7 +69,7 @@ static bool post_guard(struct xp_tracer *tracer, uint32_t mask)
 	return tracer->guard > 0;
 }
 
-static bool map_buffers(struct xp_tracer *tracer, const struct xen_sysctl_tbuf_op *found)
+static bool map_buffers(struct xp_source *tracer, const struct xen_sysctl_tbuf_op *found)
 {
 	const struct xp_xenctrl *xc = &tracer->xc;
 	const struct t_info *info =
@@ -95,7 +95,7 @@ static bool map_buffers(struct xp_tracer *tracer, const struct xen_sysctl_tbuf_o
 	return ok;
 }
 
-static uint64_t sum_of_consumed(const struct xp_tracer *tracer)
+static uint64_t sum_of_consumed(const struct xp_source *tracer)
 {
 	uint64_t sum = 0;
 
@@ -105,7 +105,7 @@ static uint64_t sum_of_consumed(const struct xp_tracer *tracer)
 }
 
 /* Xen keeps no owner of its buffers, so a rival shows only by its name or by its reading. */
-static bool has_no_rival(const struct xp_tracer *tracer, struct xp_error *error)
+static bool has_no_rival(const struct xp_source *tracer, struct xp_error *error)
 {
 	const uint64_t consumed = sum_of_consumed(tracer);
 	DIR *proc = opendir("/proc");
@@ -134,7 +134,7 @@ static bool has_no_rival(const struct xp_tracer *tracer, struct xp_error *error)
 							       "which have room for one reader. End it first."));
 }
 
-static bool claim(struct xp_tracer *tracer, struct xp_error *error)
+static bool claim(struct xp_source *tracer, struct xp_error *error)
 {
 	const struct xp_xenctrl *xc = &tracer->xc;
 	struct xen_sysctl_tbuf_op found = {.cmd = XEN_SYSCTL_TBUFOP_get_info};
@@ -171,22 +171,26 @@ static bool claim(struct xp_tracer *tracer, struct xp_error *error)
 	return post_guard(tracer, mask) || xp_fail(error, XP_ERROR_TODO, "cannot start a helper: %s", strerror(errno));
 }
 
-struct xp_tracer *xp_tracer_open(struct xp_sink *output, struct xp_error *error)
-{
-	struct xp_tracer *tracer = calloc(1, sizeof(*tracer));
+static void xp_tracer_close(struct xp_source *tracer);
 
+static struct xp_source *xp_tracer_open(const struct xp_capture_config *config, struct xp_sink *output,
+					struct xp_error *error)
+{
+	struct xp_source *tracer = calloc(1, sizeof(*tracer));
+
+	(void)config;
 	if (!tracer) {
 		(void)xp_no_memory(error);
 		return NULL;
 	}
-	*tracer = (struct xp_tracer){.output = output, .lock = -1, .lifeline = -1};
+	*tracer = (struct xp_source){.output = output, .lock = -1, .lifeline = -1};
 	if (xp_xenctrl_open(&tracer->xc, error) && claim(tracer, error))
 		return tracer;
 	xp_tracer_close(tracer);
 	return NULL;
 }
 
-bool xp_tracer_start(struct xp_tracer *tracer, struct xp_error *error)
+static bool xp_tracer_start(struct xp_source *tracer, struct xp_error *error)
 {
 	COMMAND(&tracer->xc, disable);
 	xp_each (buffer, &tracer->buffers)
@@ -196,7 +200,7 @@ bool xp_tracer_start(struct xp_tracer *tracer, struct xp_error *error)
 	       xp_fail(error, XP_ERROR_TODO, "Xen refuses to trace: %s", strerror(errno));
 }
 
-static void write_out(struct xp_tracer *tracer)
+static void write_out(struct xp_source *tracer)
 {
 	xp_write_chunk(tracer->output->writer, XP_CHUNK_TRACE, &tracer->records);
 	tracer->records.size = 0;
@@ -204,7 +208,7 @@ static void write_out(struct xp_tracer *tracer)
 }
 
 /* Indexes run to twice the size, and no record wraps. Hypercalls' arguments, which are a guest's data, stay behind. */
-static void drain(struct xp_tracer *tracer, struct buffer *buffer)
+static void drain(struct xp_source *tracer, struct buffer *buffer)
 {
 	const uint32_t size = (uint32_t)(tracer->mapped_size - sizeof(struct t_buf));
 	const uint32_t produced = __atomic_load_n(&buffer->shared->prod, __ATOMIC_ACQUIRE);
@@ -248,7 +252,7 @@ static void drain(struct xp_tracer *tracer, struct buffer *buffer)
 	out->size = window[2] ? out->size : start;
 }
 
-void xp_tracer_collect(struct xp_tracer *tracer)
+static void xp_tracer_collect(struct xp_source *tracer)
 {
 	xp_each (buffer, &tracer->buffers) {
 		if (buffer->shared && buffer->shared->prod != buffer->consumed)
@@ -261,14 +265,16 @@ void xp_tracer_collect(struct xp_tracer *tracer)
 }
 
 /* Even an empty chunk shows that there was a trace. */
-void xp_tracer_stop(struct xp_tracer *tracer)
+static bool xp_tracer_stop(struct xp_source *tracer, struct xp_error *error)
 {
+	(void)error;
 	COMMAND(&tracer->xc, disable);
 	xp_tracer_collect(tracer);
 	write_out(tracer);
+	return true;
 }
 
-void xp_tracer_close(struct xp_tracer *tracer)
+static void xp_tracer_close(struct xp_source *tracer)
 {
 	if (!tracer)
 		return;
@@ -286,3 +292,13 @@ void xp_tracer_close(struct xp_tracer *tracer)
 	xp_xenctrl_close(&tracer->xc);
 	free(tracer);
 }
+
+const struct xp_source_ops xp_xentrace_source = {
+	.name = "xentrace",
+	.collect_interval_ms = 20,
+	.open = xp_tracer_open,
+	.start = xp_tracer_start,
+	.collect = xp_tracer_collect,
+	.stop = xp_tracer_stop,
+	.close = xp_tracer_close,
+};

@@ -4,6 +4,10 @@
 
 #include "source/xen/device.h"
 #include "capture/domains.h"
+#include "source/session.h"
+#include "source/xentrace/tracer.h"
+
+extern const struct xp_source_ops xp_xen_source, xp_poll_source, xp_linux_source;
 
 #define FEATURE_DOM0 (1U << 11)
 
@@ -22,13 +26,13 @@ bool xp_names_guests(const char *list)
 	return list && strcmp(list, "0") != 0 && strcmp(list, "all") != 0;
 }
 
-bool xp_find_own_image(const struct xp_record_options *options, uint16_t self, const char **path,
+bool xp_find_own_image(const struct xp_capture_config *options, uint16_t self, const char **path,
 		       struct xp_error *error)
 {
 	char domain[256];
 
 	*path = options->own_kernel;
-	for (const char *const *option = options->images.kernels; option && *option; option++) {
+	for (const char *const *option = options->domains.kernels; option && *option; option++) {
 		if (!xp_split_image_option(XP_OPTION_KERNELS, *option, domain, path, error))
 			return false;
 		if (!xp_domain_matches(domain, self, NULL))
@@ -39,14 +43,14 @@ bool xp_find_own_image(const struct xp_record_options *options, uint16_t self, c
 	return true;
 }
 
-static const struct xp_source_ops *choose(const struct xp_record_options *options, struct xp_sink *output)
+static const struct xp_source_ops *choose(const struct xp_capture_config *options, struct xp_sink *output)
 {
-	const bool needs_guests = xp_names_guests(options->passive) || options->introspect || options->exits;
+	const bool needs_guests = xp_names_guests(options->domains.passive) || options->introspect || options->exits;
 	struct xenoprof_info info;
 	struct xp_error why;
 
 	/* The xen source is also the one to say why a request cannot be met. */
-	if (xp_names_guests(options->active))
+	if (xp_names_guests(options->domains.active))
 		return &xp_xen_source;
 	if (!xp_runs_on_xen())
 		return needs_guests ? &xp_xen_source : &xp_linux_source;
@@ -67,8 +71,8 @@ static const struct xp_source_ops *choose(const struct xp_record_options *option
 	return &xp_linux_source;
 }
 
-const struct xp_source_ops *xp_choose_source(const struct xp_record_options *options, struct xp_sink *output,
-					     struct xp_error *error)
+static const struct xp_source_ops *choose_source(const struct xp_capture_config *options, struct xp_sink *output,
+						 struct xp_error *error)
 {
 	static const struct xp_source_ops *const sources[] = {[XP_SOURCE_XEN] = &xp_xen_source,
 							      [XP_SOURCE_POLL] = &xp_poll_source,
@@ -85,4 +89,31 @@ const struct xp_source_ops *xp_choose_source(const struct xp_record_options *opt
 		return NULL;
 	}
 	return ops;
+}
+
+static bool add_sources(struct xp_session *session, const struct xp_capture_config *config, struct xp_error *error)
+{
+	const struct xp_source_ops *sampler = choose_source(config, xp_session_sink(session), error);
+
+	if (!sampler)
+		return false;
+	if (!xp_session_add_source(session, sampler, config, error))
+		return false;
+	if (config->exits && !xp_session_add_source(session, &xp_xentrace_source, config, error))
+		return false;
+	return true;
+}
+
+struct xp_session *xp_session_open(const struct xp_session_config *config, const struct xp_notifier *notifier,
+				   struct xp_error *error)
+{
+	struct xp_session *session = xp_session_create(config, notifier, error);
+
+	if (!session)
+		return NULL;
+	if (!add_sources(session, &config->capture, error) || !xp_session_write_header(session, error)) {
+		xp_session_close(session);
+		return NULL;
+	}
+	return session;
 }

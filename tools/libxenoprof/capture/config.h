@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the sources are asked to capture. Zero is the default of every field, and no source keeps a pointer into it. */
+#ifndef XP_CAPTURE_CONFIG_H
+#define XP_CAPTURE_CONFIG_H
+
+#include "base/base.h"
+
+/* The domains to sample, and what is known of them. A list is ids and names between commas. */
+struct xp_domain_config {
+	const char *active;		/* domains that may profile themselves */
+	const char *passive;		/* domains to sample, or "all" */
+	const char *const *kernels;	/* "DOMAIN=FILE", ending with NULL */
+	const char *const *guest_roots; /* "DOMAIN=DIRECTORY", ending with NULL */
+	bool omit_self;			/* sample this domain only if a list has it */
+	bool guest_stacks;		/* read the stacks of passive domains too */
+	bool hide_xen;			/* show active domains no address of Xen's */
+};
+
+/* What to sample, and how. */
+struct xp_capture_config {
+	enum xp_source_kind source;
+	unsigned int hz;	   /* for events that are given no period */
+	const char *const *events; /* ending with NULL */
+	unsigned int depth;	   /* callers to keep; 0 for no stacks */
+	unsigned int cpu_ring_samples, vcpu_ring_samples;
+	struct xp_domain_config domains;
+	const char *xen_image;	/* a file with Xen's symbols */
+	const char *own_kernel; /* and one with this domain's kernel's, whichever id it has */
+	bool children_only;	/* for the linux source: only the programs that this process starts from now on */
+	bool introspect;	/* read passive guests' symbols and processes from their memory */
+	bool exits;		/* trace VM exits, hypercalls and run states too */
+};
+
+/* The rate that was asked for, or else the default. */
+static inline unsigned int xp_config_hz(const struct xp_capture_config *config)
+{
+	return config->hz ? config->hz : XP_DEFAULT_HZ;
+}
+
+#endif

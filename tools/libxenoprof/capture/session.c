@@ -1,0 +1,491 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A recording session: the loop that drives the sources, and the life of each file. */
+#include <errno.h>
+#include <poll.h>
+#include <time.h>
+
+#include "capture/counts.h"
+#include "capture/poll_set.h"
+#include "capture/series.h"
+#include "capture/session.h"
+#include "capture/source.h"
+
+enum { MAX_SOURCES = 4 };
+#define FLUSH_INTERVAL_NS XP_NS_PER_SECOND
+
+/* A source that is open. */
+struct source {
+	const struct xp_source_ops *ops;
+	void *state;
+	int fd; /* or -1 */
+};
+
+/* The sources, the file that they fill, and when each job is next due. */
+struct xp_session {
+	XP_VECTOR(struct source) sources;
+	struct xp_sink sink;
+	struct xp_file_counts counts;
+	bool sampling;
+
+	int epoll; /* holds the timer and the sources' descriptors */
+	int timer;
+	uint64_t collect_interval_ns;
+	uint64_t flushed_at;
+	uint64_t rotate_at; /* XP_FOREVER while no rotation is planned */
+
+	char path[PATH_MAX]; /* of the current file */
+	char *series;	     /* the name that the numbers are added to */
+	uint64_t rotate_ns, keep;
+	unsigned int separate;
+	char *image_filter;
+};
+
+static bool check_config(const struct xp_session_config *config, struct xp_error *error)
+{
+	if (config->capture.hz > XP_MAX_HZ)
+		return xp_fail(error, XP_ERROR_INVALID, "a rate of %u Hz is beyond the limit; choose one from 1 to %d",
+			       config->capture.hz, XP_MAX_HZ);
+	if (config->capture.depth > XP_MAX_DEPTH)
+		return xp_fail(error, XP_ERROR_INVALID, "a call depth of %u is beyond the limit; choose one up to %d",
+			       config->capture.depth, XP_MAX_DEPTH);
+	if (config->keep && !config->rotate_ns)
+		return xp_fail_option(error, XP_OPTION_KEEP, "%s is about the files of a series; give `rotate_ns` too",
+				      xp_option_name(XP_OPTION_KEEP));
+	return true;
+}
+
+static bool copy_config(struct xp_session *session, const struct xp_session_config *config, struct xp_error *error)
+{
+	session->rotate_ns = config->rotate_ns;
+	session->keep = config->keep;
+	session->separate = config->separate;
+	session->series = xp_strdup(config->output);
+	if (!session->series)
+		return xp_no_memory(error);
+	if (config->image_filter) {
+		session->image_filter = xp_strdup(config->image_filter);
+		if (!session->image_filter)
+			return xp_no_memory(error);
+	}
+	return true;
+}
+
+static bool open_first_file(struct xp_session *session, struct xp_error *error)
+{
+	char numbered[PATH_MAX];
+	const char *path = session->series;
+
+	if (session->rotate_ns) {
+		if (!xp_series_next(session->series, numbered, error))
+			return false;
+		path = numbered;
+	}
+	session->sink.writer = xp_writer_open(path, error);
+	snprintf(session->path, sizeof(session->path), "%s", path);
+	return session->sink.writer;
+}
+
+/* Each directory is recorded by its absolute path, since reports may be made from anywhere. */
+static bool emit_guest_roots(struct xp_sink *sink, const char *const *roots, struct xp_error *error)
+{
+	for (; roots && *roots; roots++) {
+		char domain[256];
+		char absolute[PATH_MAX];
+		char text[sizeof(domain) + sizeof(absolute)];
+		const char *directory;
+		struct xp_sysroot *sysroot;
+
+		if (!xp_split_image_option(XP_OPTION_GUEST_ROOTS, *roots, domain, &directory, error))
+			return false;
+		if (!xp_sysroot_open(NULL, directory, &sysroot, error))
+			return false;
+		xp_sysroot_close(sysroot);
+		if (realpath(directory, absolute))
+			directory = absolute;
+		else
+			xp_mark_if_enomem();
+		snprintf(text, sizeof(text), "%s=%s", domain, directory);
+		xp_emit_fact(sink, &(struct xp_fact){.kind = XP_FACT_GUEST_ROOT, .texts = {text}});
+	}
+	return true;
+}
+
+/* Have the timer fire when the next collection or rotation is due. This also makes it unreadable until then. */
+static void arm_timer(const struct xp_session *session)
+{
+	const uint64_t now = xp_monotonic_ns();
+	const uint64_t until_rotation = session->rotate_at > now ? session->rotate_at - now : 0;
+
+	xp_timer_arm(session->timer, MIN(session->collect_interval_ns, until_rotation));
+}
+
+static bool set_up(struct xp_session *session, const struct xp_session_config *config, struct xp_error *error)
+{
+	if (!copy_config(session, config, error))
+		return false;
+	if (!open_first_file(session, error))
+		return false;
+	if (!emit_guest_roots(&session->sink, config->capture.domains.guest_roots, error))
+		return false;
+	session->epoll = xp_epoll_open(error);
+	if (session->epoll < 0)
+		return false;
+	session->timer = xp_timer_open(session->epoll, error);
+	return session->timer >= 0;
+}
+
+struct xp_session *xp_session_create(const struct xp_session_config *config, const struct xp_notifier *notifier,
+				     struct xp_error *error)
+{
+	if (!check_config(config, error))
+		return NULL;
+
+	struct xp_session *session = xp_alloc(sizeof(*session));
+
+	if (!session) {
+		(void)xp_no_memory(error);
+		return NULL;
+	}
+	session->epoll = -1;
+	session->timer = -1;
+	session->collect_interval_ns = FLUSH_INTERVAL_NS;
+	session->rotate_at = XP_FOREVER;
+	if (notifier)
+		session->sink.notifier = *notifier;
+	if (!set_up(session, config, error)) {
+		xp_session_close(session);
+		return NULL;
+	}
+	return session;
+}
+
+bool xp_session_add_source(struct xp_session *session, const struct xp_source_ops *ops,
+			   const struct xp_capture_config *config, struct xp_error *error)
+{
+	if (session->sources.count == MAX_SOURCES)
+		return xp_fail(error, XP_ERROR_LIMIT, "a session has room for %d sources", MAX_SOURCES);
+
+	void *state = ops->open(config, &session->sink, error);
+
+	if (!state)
+		return false;
+
+	struct source *source = xp_push(&session->sources);
+
+	if (!source) {
+		ops->close(state);
+		return xp_no_memory(error);
+	}
+	*source = (struct source){.ops = ops, .state = state, .fd = ops->get_fd ? ops->get_fd(state) : -1};
+	session->collect_interval_ns = MIN(session->collect_interval_ns, ops->collect_interval_ms * XP_NS_PER_MS);
+	if (source->fd >= 0 && !xp_epoll_add(session->epoll, source->fd))
+		return xp_fail_errno(error, "cannot wait for the source %s: %s", ops->name, strerror(errno));
+	return true;
+}
+
+struct xp_sink *xp_session_sink(struct xp_session *session)
+{
+	return &session->sink;
+}
+
+static void emit_host(struct xp_session *session, const struct source *source)
+{
+	struct xp_host_info host = {0};
+
+	source->ops->describe_host(source->state, &host);
+
+	const struct xp_fact fact = {
+		.kind = XP_FACT_HOST,
+		.host = {.domain = host.domain,
+			 .cpu_khz = host.cpu_khz,
+			 .depth = host.depth,
+			 .flags = host.flags,
+			 .separate = session->separate,
+			 .unix_time = (uint64_t)time(NULL)},
+		.texts = {source->ops->name, host.cpu.model, host.cpu.vendor, host.xen_build_id},
+	};
+
+	xp_emit_fact(&session->sink, &fact);
+}
+
+/* Write the facts that each file begins with. */
+static void describe(struct xp_session *session)
+{
+	if (session->image_filter)
+		xp_write_fact(session->sink.writer,
+			      &(struct xp_fact){.kind = XP_FACT_IMAGE_FILTER, .texts = {session->image_filter}});
+	xp_each (source, &session->sources) {
+		if (source->ops->describe_host)
+			emit_host(session, source);
+		if (source->ops->describe)
+			source->ops->describe(source->state);
+	}
+}
+
+/* Say that the counts up to here are final. */
+static void emit_complete(struct xp_session *session)
+{
+	xp_emit_fact(&session->sink, &(struct xp_fact){.kind = XP_FACT_COMPLETE});
+}
+
+static bool write_out(struct xp_session *session, struct xp_error *error)
+{
+	if (xp_out_of_memory())
+		return xp_no_memory(error);
+	return xp_writer_flush(session->sink.writer, error);
+}
+
+static bool write_out_and_publish(struct xp_session *session, struct xp_error *error)
+{
+	if (!write_out(session, error))
+		return false;
+	return xp_writer_publish(session->sink.writer, error);
+}
+
+bool xp_session_write_header(struct xp_session *session, struct xp_error *error)
+{
+	describe(session);
+	emit_complete(session);
+	arm_timer(session);
+	return write_out(session, error);
+}
+
+static void collect(struct xp_session *session)
+{
+	xp_each (source, &session->sources)
+		source->ops->collect(source->state);
+}
+
+static void sync_sources(struct xp_session *session)
+{
+	xp_each (source, &session->sources)
+		if (source->ops->sync)
+			source->ops->sync(source->state);
+}
+
+/* Write each CPU's counts. If the file ends here, those of the next file start from them. */
+static void emit_counts(struct xp_session *session, bool ends_file)
+{
+	struct xp_counts counts;
+
+	session->counts.totals = (struct xp_totals){0};
+	xp_each (source, &session->sources) {
+		if (!source->ops->read_counts)
+			continue;
+		for (unsigned int cpu = 0; source->ops->read_counts(source->state, cpu, &counts); cpu++) {
+			/* What is still in the rings is left for the next file to count. */
+			if (ends_file && session->sampling) {
+				counts.stored = xp_sink_written(&session->sink, cpu);
+				counts.taken = counts.stored + counts.lost;
+			}
+			xp_emit_counts(&session->sink, &session->counts, cpu, &counts, ends_file);
+		}
+	}
+}
+
+bool xp_session_flush(struct xp_session *session, struct xp_error *error)
+{
+	collect(session);
+	if (session->sampling)
+		emit_counts(session, false);
+	session->flushed_at = xp_monotonic_ns();
+	return write_out_and_publish(session, error);
+}
+
+/* Stop the first count sources, the last of them first. */
+static bool stop_sources(struct xp_session *session, size_t count, struct xp_error *error)
+{
+	while (count--) {
+		const struct source *source = &session->sources.items[count];
+
+		if (!source->ops->stop(source->state, error))
+			return false;
+	}
+	return true;
+}
+
+bool xp_session_start(struct xp_session *session, struct xp_error *error)
+{
+	if (session->sampling)
+		return true;
+	for (size_t i = 0; i < session->sources.count; i++) {
+		const struct source *source = &session->sources.items[i];
+
+		if (!source->ops->start(source->state, error)) {
+			stop_sources(session, i, NULL);
+			return false;
+		}
+	}
+	session->sampling = true;
+
+	const bool written = write_out(session, error);
+
+	/* A step is due at once: it gives the file its name, and sets the timer for the rotation. */
+	xp_timer_arm(session->timer, 0);
+	if (session->rotate_ns)
+		session->rotate_at = xp_saturating_sum(xp_monotonic_ns(), session->rotate_ns);
+	return written;
+}
+
+bool xp_session_stop(struct xp_session *session, struct xp_error *error)
+{
+	if (session->sampling) {
+		if (!stop_sources(session, session->sources.count, error))
+			return false;
+		sync_sources(session);
+		session->sampling = false;
+		session->rotate_at = XP_FOREVER;
+		emit_counts(session, false);
+		emit_complete(session);
+	}
+	return xp_session_flush(session, error);
+}
+
+bool xp_session_is_sampling(const struct xp_session *session)
+{
+	return session->sampling;
+}
+
+bool xp_session_add_domains(struct xp_session *session, const struct xp_domain_config *domains, struct xp_error *error)
+{
+	xp_each (source, &session->sources)
+		if (source->ops->add_domains && !source->ops->add_domains(source->state, domains, error))
+			return false;
+	return write_out(session, error);
+}
+
+/* The new file learns of the host before the old one takes its last samples, so none falls between. */
+static bool switch_file(struct xp_session *session, const char *path, struct xp_error *error)
+{
+	struct xp_sink *sink = &session->sink;
+	struct xp_writer *old = sink->writer;
+	struct xp_writer *next = xp_writer_open(path, error);
+
+	if (!next)
+		return false;
+	/* path may be the one that xp_session_path() gave. */
+	if (path != session->path)
+		snprintf(session->path, sizeof(session->path), "%s", path);
+
+	sink->outgoing = old;
+	sink->writer = next;
+	xp_emit_again(sink);
+	describe(session);
+	if (session->sampling)
+		sync_sources(session);
+	collect(session);
+
+	sink->outgoing = NULL;
+	sink->writer = old;
+	emit_counts(session, true);
+	emit_complete(session);
+
+	const bool finished = write_out_and_publish(session, error);
+
+	xp_writer_close(old);
+	sink->writer = next;
+	session->counts.totals = (struct xp_totals){0};
+	emit_complete(session);
+	if (!finished) {
+		xp_writer_publish(next, NULL);
+		return false;
+	}
+	return xp_writer_publish(next, error);
+}
+
+bool xp_session_rotate(struct xp_session *session, const char *path, struct xp_error *error)
+{
+	char next[PATH_MAX];
+
+	if (path)
+		return switch_file(session, path, error);
+
+	/* Until the current file has its name, its number looks free. */
+	if (!xp_writer_publish(session->sink.writer, error))
+		return false;
+	if (!xp_series_next(session->series, next, error))
+		return false;
+	if (!switch_file(session, next, error))
+		return false;
+	return xp_series_prune(session->series, session->keep, error);
+}
+
+/* Rotations keep to multiples of their period, and those that were missed are skipped. */
+static bool rotate_on_schedule(struct xp_session *session, struct xp_error *error)
+{
+	const bool rotated = xp_session_rotate(session, NULL, error);
+	const uint64_t now = xp_monotonic_ns();
+	const uint64_t into_period = (now - session->rotate_at) % session->rotate_ns;
+
+	session->rotate_at = xp_saturating_sum(now - into_period, session->rotate_ns);
+	return rotated;
+}
+
+/* Wait for the timer, a source or fd. Returns whether the timer has fired. */
+static bool wait_for_work(const struct xp_session *session, int fd, int timeout_ms)
+{
+	struct pollfd fds[2 + MAX_SOURCES] = {{.fd = session->timer, .events = POLLIN}, {.fd = fd, .events = POLLIN}};
+	nfds_t count = 2;
+
+	xp_each (source, &session->sources)
+		fds[count++] = (struct pollfd){.fd = source->fd, .events = POLLIN};
+	poll(fds, count, timeout_ms);
+	return fds[0].revents;
+}
+
+bool xp_session_step(struct xp_session *session, int fd, int timeout_ms, struct xp_error *error)
+{
+	if (!xp_writer_publish(session->sink.writer, error))
+		return false;
+	/* Before the wait, and not after: a caller whose run ends with a period stops first, and gets no empty file. */
+	if (session->rotate_ns && xp_monotonic_ns() >= session->rotate_at)
+		return rotate_on_schedule(session, error);
+
+	if (wait_for_work(session, fd, timeout_ms))
+		arm_timer(session);
+	if (xp_monotonic_ns() - session->flushed_at >= FLUSH_INTERVAL_NS)
+		return xp_session_flush(session, error);
+	collect(session);
+	return true;
+}
+
+int xp_session_fd(const struct xp_session *session)
+{
+	return session->epoll;
+}
+
+const char *xp_session_path(const struct xp_session *session)
+{
+	return session->path;
+}
+
+struct xp_totals xp_session_totals(const struct xp_session *session)
+{
+	return session->counts.totals;
+}
+
+void xp_session_write_status(struct xp_session *session, FILE *out)
+{
+	xp_each (source, &session->sources)
+		if (source->ops->write_status)
+			source->ops->write_status(source->state, out);
+}
+
+void xp_session_close(struct xp_session *session)
+{
+	if (!session)
+		return;
+	for (size_t i = session->sources.count; i--;) {
+		const struct source *source = &session->sources.items[i];
+
+		source->ops->close(source->state);
+	}
+	free(session->sources.items);
+	xp_close_fd(session->timer);
+	xp_close_fd(session->epoll);
+	xp_sink_close(&session->sink);
+	xp_file_counts_free(&session->counts);
+	free(session->series);
+	free(session->image_filter);
+	free(session);
+}

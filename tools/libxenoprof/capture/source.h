@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A source: something that puts samples, VM exits or run states into a recording.
+ *
+ * A session drives a list of sources through this table, and knows nothing else of them. Its calls come in this order:
+ *
+ *     open, describe_host, describe
+ *     start, collect..., stop, sync                      each run of sampling
+ *     describe_host, describe, sync, collect             each rotation, in a run or between two
+ *     close
+ *
+ * Sources are opened and started in the list's order, and stopped and closed in the reverse. One source of a session
+ * takes the samples, and it alone has describe_host and read_counts.
+ *
+ * To add a source, fill in a table in a folder of source/, and have source/session.c choose it.
+ */
+#ifndef XP_CAPTURE_SOURCE_H
+#define XP_CAPTURE_SOURCE_H
+
+#include "capture/config.h"
+#include "capture/events.h"
+#include "capture/sink.h"
+
+/* The host as the sampling source sees it. The session makes the recording's host fact from this. */
+struct xp_host_info {
+	struct xp_cpu cpu;
+	uint64_t cpu_khz;
+	uint16_t domain;	  /* where the recorder runs */
+	unsigned int depth;	  /* of the stacks that are really taken */
+	unsigned int flags;	  /* enum xp_host_flag */
+	const char *xen_build_id; /* or NULL */
+};
+
+struct xp_source;
+
+/* The operations of one kind of source. state is the source's own. Those from get_fd on may be NULL. */
+struct xp_source_ops {
+	const char *name; /* as a recording has it */
+	/* The longest that its buffers may wait for collect(). */
+	unsigned int collect_interval_ms;
+
+	struct xp_source *(*open)(const struct xp_capture_config *config, struct xp_sink *sink, struct xp_error *error);
+	/* Begin to capture. A failure leaves it stopped. */
+	bool (*start)(struct xp_source *state, struct xp_error *error);
+	/* Move what has been captured into the sink, without waiting. It is called while stopped too. */
+	void (*collect)(struct xp_source *state);
+	/* End the capture, and collect the rest. */
+	bool (*stop)(struct xp_source *state, struct xp_error *error);
+	/* Release everything, even while it captures, or when open() has failed half-way. */
+	void (*close)(struct xp_source *state);
+
+	/* A descriptor that is readable when collect() should not wait for its interval. It never changes. */
+	int (*get_fd)(const struct xp_source *state);
+	/* Fill in the host. */
+	void (*describe_host)(const struct xp_source *state, struct xp_host_info *host);
+	/* Emit the facts that each file must begin with, such as the domains and the processes that there are. */
+	void (*describe)(struct xp_source *state);
+	/* Emit all that is still needed to name the samples so far, since the file is about to end. It may block. */
+	void (*sync)(struct xp_source *state);
+	/* Sample more domains. A refusal changes nothing. */
+	bool (*add_domains)(struct xp_source *state, const struct xp_domain_config *domains, struct xp_error *error);
+	/* One CPU's counts since open(), where taken = stored + lost. False past the last CPU. */
+	bool (*read_counts)(struct xp_source *state, unsigned int cpu, struct xp_counts *counts);
+	/* Say for people what is being sampled, with its counts. */
+	void (*write_status)(struct xp_source *state, FILE *out);
+};
+
+/* The collect_interval_ms of a source whose descriptor tells when its buffers fill. */
+#define XP_COLLECT_INTERVAL_MS 250
+
+#endif
