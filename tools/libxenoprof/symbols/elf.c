@@ -1,134 +1,180 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* ELF files, through libbfd. It has no public way to a symbol's size, so libelf supplies that. */
+/* Reads ELF files through libbfd. It has no public way to a symbol's size, so libelf supplies that. */
 #define PACKAGE "xenoprof" /* bfd.h insists on it */
 #include <bfd.h>
 #include <fcntl.h>
-#include <gelf.h>
-#include <libiberty/demangle.h>
 #include <unistd.h>
 
-#include "symbols/symbols.h"
+#include "symbols/debug_file.h"
+#include "symbols/elf.h"
+#include "symbols/enomem.h"
+#include "symbols/libelf.h"
+#include "symbols/unpack.h"
 
-static void stay_silent(const char *format, va_list arguments)
+static void ignore_message(const char *format, va_list arguments)
 {
 	(void)format;
 	(void)arguments;
 }
 
+/* The descriptor stays the caller's. */
 static bfd *open_bfd(const char *path, int fd)
 {
 	bfd_init();
-	bfd_set_error_handler(stay_silent);
+	bfd_set_error_handler(ignore_message);
 
-	bfd *file = bfd_fdopenr(path, NULL, fcntl(fd, F_DUPFD_CLOEXEC, 0));
+	bfd *file = XP_MARK_ENOMEM(bfd_fdopenr(path, NULL, fcntl(fd, F_DUPFD_CLOEXEC, 0)));
 
-	if (file && !bfd_check_format(file, bfd_object)) {
+	if (file && !XP_MARK_ENOMEM(bfd_check_format(file, bfd_object))) {
 		bfd_close(file);
 		return NULL;
 	}
 	return file;
 }
 
-/* Fill an interner whose keys are addresses, and whose values are sizes. */
-static bool read_sizes(int fd, struct xp_interner *sizes)
+static bool add_sizes(Elf_Scn *section, struct xp_interner *sizes)
 {
-	Elf *elf = elf_version(EV_CURRENT) == EV_NONE ? NULL : elf_begin(fd, ELF_C_READ, NULL);
-	bool ok = true;
+	Elf_Data *data = XP_MARK_ENOMEM(elf_getdata(section, NULL));
+	GElf_Sym symbol;
 
-	for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
-		GElf_Shdr header;
-		GElf_Sym symbol;
-
-		if (!gelf_getshdr(section, &header) || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		if (!symbol.st_size || GELF_ST_TYPE(symbol.st_info) == STT_TLS)
 			continue;
 
-		Elf_Data *data = elf_getdata(section, NULL);
+		const uint32_t index = xp_intern(sizes, &symbol.st_value, sizeof(symbol.st_value));
 
-		for (int i = 0; ok && data && gelf_getsym(data, i, &symbol); i++) {
-			if (!symbol.st_size || GELF_ST_TYPE(symbol.st_info) == STT_TLS)
-				continue;
-
-			const uint32_t index = xp_intern(sizes, &symbol.st_value, sizeof(symbol.st_value));
-
-			ok = index != XP_NONE;
-			if (ok)
-				sizes->entries.items[index].value =
-					MAX(sizes->entries.items[index].value, symbol.st_size);
-		}
+		if (index == XP_NONE)
+			return false;
+		sizes->entries.items[index].value = MAX(sizes->entries.items[index].value, symbol.st_size);
 	}
+	return true;
+}
+
+/* Fill an interner whose keys are addresses, and whose values are the sizes of the largest symbols there. */
+static bool read_sizes(int fd, struct xp_interner *sizes)
+{
+	Elf *elf = xp_elf_open(fd);
+	GElf_Shdr header;
+	bool ok = true;
+
+	for (Elf_Scn *section = xp_elf_next_section(elf, NULL, &header); section && ok;
+	     section = xp_elf_next_section(elf, section, &header))
+		if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
+			ok = add_sizes(section, sizes);
 	elf_end(elf);
 	return ok;
+}
+
+static uint64_t size_at(const struct xp_interner *sizes, uint64_t address)
+{
+	const uint32_t index = xp_intern_find(sizes, &address, sizeof(address));
+
+	return index < sizes->entries.count ? sizes->entries.items[index].value : 0;
+}
+
+static bool is_relocatable(const bfd *file)
+{
+	return !(bfd_get_file_flags(file) & (EXEC_P | DYNAMIC));
+}
+
+/* Even an empty table takes the room of the NULL that ends it. */
+static bool is_stripped(bfd *file)
+{
+	return !(bfd_get_file_flags(file) & HAS_SYMS) || bfd_get_symtab_upper_bound(file) <= (long)sizeof(asymbol *);
 }
 
 /* A module's sections each begin at 0, so one table can hold only one of them: .text. */
 static bool is_code(const asection *section)
 {
-	return (section->flags & SEC_CODE) &&
-	       ((bfd_get_file_flags(section->owner) & (EXEC_P | DYNAMIC)) || !strcmp(section->name, ".text"));
+	if (!(section->flags & SEC_CODE))
+		return false;
+	return !is_relocatable(section->owner) || !strcmp(section->name, ".text");
 }
 
-static bool add_symbol(struct xp_symtab *table, const asymbol *symbol, const struct xp_interner *sizes)
+static enum xp_binding binding_of(const asymbol *symbol)
+{
+	/* Data among the code, or a label at the section's end. */
+	if ((symbol->flags & BSF_OBJECT) || symbol->value >= bfd_section_size(symbol->section))
+		return XP_BOUNDARY;
+	if (symbol->flags & BSF_GLOBAL)
+		return XP_GLOBAL;
+	return symbol->flags & BSF_WEAK ? XP_WEAK : XP_LOCAL;
+}
+
+/* name is room to work in. */
+static bool add_symbol(struct xp_symtab *table, const asymbol *symbol, const struct xp_interner *sizes,
+		       struct xp_buffer *name)
 {
 	const uint64_t address = bfd_asymbol_value(symbol);
-	const uint32_t sized = xp_intern_find(sizes, &address, sizeof(address));
-	enum xp_binding binding = symbol->flags & BSF_GLOBAL ? XP_GLOBAL
-				  : symbol->flags & BSF_WEAK ? XP_WEAK
-							     : XP_LOCAL;
 
 	if (!is_code(symbol->section) || (symbol->flags & (BSF_SECTION_SYM | BSF_FILE)) || !*symbol->name)
 		return true;
-	if ((symbol->flags & BSF_OBJECT) || symbol->value >= bfd_section_size(symbol->section))
-		binding = XP_BOUNDARY;
 
-	char *name = strndup(symbol->name, strcspn(symbol->name, "@")); /* less its version */
-	const bool ok = name && xp_symtab_add(table, address,
-					      sized < sizes->entries.count ? sizes->entries.items[sized].value : 0,
-					      binding, name, NULL);
-
-	free(name);
-	return ok;
+	/* Leave out the version in "memcpy@GLIBC_2.14". */
+	name->size = 0;
+	xp_put(name, symbol->name, strcspn(symbol->name, "@"));
+	if (name->failed)
+		return false;
+	return xp_symtab_add(table, address, size_at(sizes, address), binding_of(symbol), xp_buffer_text(name), NULL);
 }
 
-static bool is_stripped(bfd *file)
+/* Returns how many it has put into symbols, or -1. */
+static long list_symbols(bfd *file, asymbol **symbols)
 {
-	return !(bfd_get_file_flags(file) & HAS_SYMS) || bfd_get_symtab_upper_bound(file) <= (long)sizeof(void *);
+	if (is_stripped(file))
+		return XP_MARK_ENOMEM(bfd_canonicalize_dynamic_symtab(file, symbols));
+	return XP_MARK_ENOMEM(bfd_canonicalize_symtab(file, symbols));
 }
 
+/* Of a stripped file, those that it exports. False if out of memory. */
 static bool add_symbols(struct xp_symtab *table, bfd *file, int fd)
 {
-	const bool stripped = is_stripped(file);
-	const long bytes = stripped ? bfd_get_dynamic_symtab_upper_bound(file) : bfd_get_symtab_upper_bound(file);
-	struct xp_interner sizes = {0};
+	const long list_size =
+		is_stripped(file) ? bfd_get_dynamic_symtab_upper_bound(file) : bfd_get_symtab_upper_bound(file);
 
-	if (bytes <= 0)
+	if (list_size <= 0)
 		return true;
 
-	asymbol **symbols = malloc((size_t)bytes);
-	bool ok = symbols && read_sizes(fd, &sizes);
-	const long count = !ok	      ? 0
-			   : stripped ? bfd_canonicalize_dynamic_symtab(file, symbols)
-				      : bfd_canonicalize_symtab(file, symbols);
+	asymbol **symbols = xp_alloc((size_t)list_size);
+	struct xp_interner sizes = {0};
+	struct xp_buffer name = {0};
+	bool ok = false;
 
-	for (long i = 0; ok && i < count; i++)
-		ok = add_symbol(table, symbols[i], &sizes);
+	if (!symbols || !read_sizes(fd, &sizes))
+		goto out;
+
+	const long count = list_symbols(file, symbols);
+
+	for (long i = 0; i < count; i++)
+		if (!add_symbol(table, symbols[i], &sizes, &name))
+			goto out;
+	ok = true;
+out:
+	xp_buffer_free(&name);
 	xp_interner_free(&sizes);
 	free(symbols);
 	return ok;
 }
 
-static bool add_debug_symbols(struct xp_symtab *table, struct xp_sysroot *root, int image)
+static bool add_debug_symbols(struct xp_symtab *table, struct xp_sysroot *sysroot, int image)
 {
 	char path[PATH_MAX];
-	const int fd = xp_open_debug_file(root, table, image, path);
-	bfd *file = fd < 0 ? NULL : open_bfd(path, fd);
-	const bool ok = !file || ((table->debug_path = strdup(path)) && add_symbols(table, file, fd));
+	const int fd = xp_open_debug_file(sysroot, table, image, path);
 
-	if (file && !is_stripped(file))
-		table->flags &= ~(unsigned int)XP_SYMTAB_STRIPPED;
-	if (file)
+	if (fd < 0)
+		return true;
+
+	bfd *file = open_bfd(path, fd);
+	bool ok = true;
+
+	if (file) {
+		if (!is_stripped(file))
+			table->flags &= ~(unsigned int)XP_SYMTAB_STRIPPED;
+		table->debug_path = xp_strdup(path);
+		ok = add_symbols(table, file, fd);
 		bfd_close(file);
-	if (fd >= 0)
-		close(fd);
+	}
+	close(fd);
 	return ok;
 }
 
@@ -136,27 +182,26 @@ static bool add_code_range(struct xp_symtab *table, struct xp_code_range range)
 {
 	struct xp_code_range *slot = xp_push(&table->code);
 
-	if (slot)
-		*slot = range;
-	return slot;
+	if (!slot)
+		return false;
+	*slot = range;
+	return true;
 }
 
-/* Whole pages, as they are mapped. */
-static bool add_code_segments(struct xp_symtab *table, int fd)
+/* A debug file's sections have no offsets. In their place go its segments, in whole pages as they are mapped. */
+static bool use_code_segments(struct xp_symtab *table, int fd)
 {
-	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+	Elf *elf = xp_elf_open(fd);
 	GElf_Phdr segment;
 	bool ok = true;
 
 	table->code.count = 0;
-	for (int i = 0; ok && elf && gelf_getphdr(elf, i, &segment); i++) {
-		const uint64_t start = segment.p_vaddr & -XP_PAGE_SIZE;
+	for (int index = 0; ok && xp_elf_next_segment(elf, PT_LOAD, &index, &segment);) {
+		const uint64_t start = segment.p_vaddr & ~(XP_PAGE_SIZE - 1);
+		const uint64_t end = roundup(segment.p_vaddr + segment.p_memsz, XP_PAGE_SIZE);
 
-		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
-			ok = add_code_range(
-				table,
-				(struct xp_code_range){
-					0, start, roundup(segment.p_vaddr + segment.p_memsz, XP_PAGE_SIZE) - start});
+		if (segment.p_flags & PF_X)
+			ok = add_code_range(table, (struct xp_code_range){.address = start, .size = end - start});
 	}
 	elf_end(elf);
 	return ok;
@@ -165,61 +210,89 @@ static bool add_code_segments(struct xp_symtab *table, int fd)
 static bool add_code_ranges(struct xp_symtab *table, const bfd *file, int fd)
 {
 	for (const asection *section = file->sections; section; section = section->next) {
+		const struct xp_code_range range = {
+			.offset = (uint64_t)section->filepos,
+			.address = section->vma,
+			.size = section->size,
+		};
+
 		if (!is_code(section))
 			continue;
 		if (!strcmp(section->name, ".text"))
 			table->text_address = section->vma;
 		if (!(section->flags & SEC_HAS_CONTENTS))
 			table->flags |= XP_SYMTAB_DEBUG_ONLY;
-		if (!add_code_range(table,
-				    (struct xp_code_range){(uint64_t)section->filepos, section->vma, section->size}) ||
-		    !xp_symtab_add(table, section->vma + section->size, 0, XP_BOUNDARY, "", NULL))
+		if (!add_code_range(table, range))
+			return false;
+		if (!xp_symtab_add(table, range.address + range.size, 0, XP_BOUNDARY, "", NULL))
 			return false;
 	}
-	return !(table->flags & XP_SYMTAB_DEBUG_ONLY) || add_code_segments(table, fd);
+	if (table->flags & XP_SYMTAB_DEBUG_ONLY)
+		return use_code_segments(table, fd);
+	return true;
 }
 
-bool xp_symtab_read_elf(struct xp_symtab *table, struct xp_sysroot *root, int fd, struct xp_error *error)
+/* False if out of memory. */
+static bool fill_table(struct xp_symtab *table, struct xp_sysroot *sysroot, bfd *file, int fd)
 {
-	bfd *file = open_bfd(table->path, fd);
-
-	if (!file)
-		return xp_fail(error, XP_ERROR_TODO, "%s is a cut or corrupt ELF file (%s); copy it again", table->path,
-			       bfd_errmsg(bfd_get_error()));
 	xp_image_identity(fd, table->identity);
 	table->file_size = bfd_get_size(file);
 	if (is_stripped(file))
 		table->flags |= XP_SYMTAB_STRIPPED;
-	if (!(bfd_get_file_flags(file) & (EXEC_P | DYNAMIC)))
+	if (is_relocatable(file))
 		table->flags |= XP_SYMTAB_RELOCATABLE;
+	if (!add_code_ranges(table, file, fd))
+		return false;
+	if (!add_symbols(table, file, fd))
+		return false;
+	if (!add_debug_symbols(table, sysroot, fd))
+		return false;
+	xp_symtab_finish(table);
+	return !xp_out_of_memory();
+}
 
-	const bool ok =
-		add_code_ranges(table, file, fd) && add_symbols(table, file, fd) && add_debug_symbols(table, root, fd);
+bool xp_symtab_read_elf(struct xp_symtab *table, struct xp_sysroot *sysroot, int fd, struct xp_error *error)
+{
+	bfd *file = open_bfd(table->path, fd);
+
+	if (!file && xp_out_of_memory())
+		return xp_no_memory(error);
+	if (!file)
+		return xp_fail(error, XP_ERROR_BAD_DATA, "%s is a cut or corrupt ELF file (%s); copy it again",
+			       table->path, bfd_errmsg(bfd_get_error()));
+
+	const bool ok = fill_table(table, sysroot, file, fd);
 
 	bfd_close(file);
-	xp_symtab_finish(table);
-	return ok || xp_no_memory(error);
+	if (!ok)
+		return xp_no_memory(error);
+	return true;
+}
+
+static bool append_section(bfd *file, const char *name, struct xp_buffer *content, uint64_t *address)
+{
+	asection *section = bfd_get_section_by_name(file, name);
+
+	if (!section || !(section->flags & SEC_HAS_CONTENTS) || section->size > XP_MAX_MAP_SIZE)
+		return false;
+	if (!xp_buffer_reserve(content, section->size))
+		return false;
+	if (!XP_MARK_ENOMEM(bfd_get_section_contents(file, section, content->data + content->size, 0, section->size)))
+		return false;
+	content->size += section->size;
+	*address = section->vma;
+	return true;
 }
 
 bool xp_read_elf_section(int fd, const char *name, struct xp_buffer *content, uint64_t *address)
 {
 	bfd *file = open_bfd(name, fd);
-	asection *section = file ? bfd_get_section_by_name(file, name) : NULL;
-	const bool found = section && (section->flags & SEC_HAS_CONTENTS) && section->size <= XP_MAX_MAP_SIZE &&
-			   xp_buffer_reserve(content, section->size) &&
-			   bfd_get_section_contents(file, section, content->data + content->size, 0, section->size);
 
-	if (found) {
-		content->size += section->size;
-		*address = section->vma;
-	}
-	if (file)
-		bfd_close(file);
-	return found;
-}
+	if (!file)
+		return false;
 
-char *xp_demangle(const char *name)
-{
-	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') ? bfd_demangle(NULL, name, DMGL_PARAMS | DMGL_ANSI)
-								    : NULL;
+	const bool is_found = append_section(file, name, content, address);
+
+	bfd_close(file);
+	return is_found;
 }

@@ -4,82 +4,135 @@
  *
  *   [offsets, base]  count  names  markers  [order]  tokens  token index  [offsets, base]
  *
- * A name is a length and then token numbers; every 256th has a marker. The offsets moved to the end in 6.4.
+ * A name is a length and then token numbers; its first letter is the symbol's type. A marker gives the place of every
+ * 256th name. The offsets, from which the addresses come, moved to the end in Linux 6.4.
  */
-#include "symbols/symbols.h"
+#include "symbols/kallsyms.h"
 
-enum { NR_TOKENS = 256, MAX_TOKEN = 512, MAX_NAME = 1024, MARKER_STEP = 256, MIN_SYMBOLS = 2, MAX_SYMBOLS = 1 << 22 };
+/* The top 2 GiB, where a kernel's image lies. */
+#define LOWEST_BASE UINT64_C(0xffffffff80000000)
+/* What load() gives beyond the end of the bytes. */
+#define OUT_OF_BOUNDS UINT64_MAX
+
+enum { NR_TOKENS = 256, NAMES_PER_MARKER = 256, PART_ALIGNMENT = 8 };
+/* The sizes of the numbers in each part. The count is of 4 bytes, and is read with the zeros that pad it. */
+enum { OFFSET_SIZE = 4, BASE_SIZE = 8, COUNT_SIZE = 8, MARKER_SIZE = 4, TOKEN_INDEX_SIZE = 2 };
+enum { SHORT_ORDER_SIZE = 3, LONG_ORDER_SIZE = 4 };
+/* A length with this bit goes on in a second byte. */
+enum { LENGTH_BITS = 7, LONG_LENGTH = 1 << LENGTH_BITS };
+/* The least that a name takes: its length and one token. */
+enum { MIN_NAME_SIZE = 2 };
 /* Bounds on a search through hostile bytes. */
-enum { MAX_CANDIDATES = 64, MAX_STEPS = 1 << 25 };
+enum {
+	MIN_SYMBOLS = 2,
+	MAX_SYMBOLS = 1 << 22,
+	MAX_TOKEN_SIZE = 512,
+	MAX_NAME_SIZE = 1024,
+	MAX_CANDIDATES = 64,
+	MAX_STEPS = 1 << 25,
+};
 
-#define ALIGNED(offset) roundup(offset, (size_t)8)
-#define KERNEL_SPACE UINT64_C(0xffffffff80000000)
-
-struct list {
+/* The bytes that are searched, and what is known of the list in them. */
+struct kallsyms {
 	const uint8_t *bytes;
-	size_t size, steps;
-	size_t tokens, token_index, names, offsets;
+	size_t size;
+	size_t steps;				    /* of the search so far */
+	size_t tokens, token_index, names, offsets; /* where these parts begin */
 	uint32_t count;
 	uint64_t base;
 	bool absolute_percpu; /* then negative offsets count up from the base, and others are addresses */
 };
 
-static uint64_t load(const struct list *list, size_t at, size_t size)
+static size_t align_part(size_t offset)
 {
-	return at <= list->size && size <= list->size - at ? xp_load(list->bytes + at, size) : UINT64_MAX;
+	return roundup(offset, PART_ALIGNMENT);
 }
 
-/* The digits stand for themselves, which puts the token "0" at this place. */
-static bool find_tokens(struct list *list, size_t zero)
+static uint64_t load(const struct kallsyms *list, size_t at, size_t size)
 {
-	size_t starts[NR_TOKENS], at = zero;
+	if (at > list->size || size > list->size - at)
+		return OUT_OF_BOUNDS;
+	return xp_load(list->bytes + at, size);
+}
+
+/* Where a token begins among the tokens. */
+static uint64_t token_start(const struct kallsyms *list, size_t token)
+{
+	return load(list, list->token_index + token * TOKEN_INDEX_SIZE, TOKEN_INDEX_SIZE);
+}
+
+/* Whether the token "0" is at this place: the tokens from there on must be followed by an index that fits them. */
+static bool find_tokens(struct kallsyms *list, size_t zero)
+{
+	size_t starts[NR_TOKENS];
+	size_t at = zero;
 
 	for (size_t token = '0'; token < NR_TOKENS; token++) {
-		const uint8_t *end = memchr(list->bytes + at, 0, MIN(list->size - at, MAX_TOKEN));
+		const uint8_t *end = memchr(list->bytes + at, 0, MIN(list->size - at, MAX_TOKEN_SIZE));
 
 		if (!end)
 			return false;
 		starts[token] = at;
 		at = (size_t)(end - list->bytes) + 1;
 	}
-	list->token_index = ALIGNED(at);
+	list->token_index = align_part(at);
 
-	const uint64_t before = load(list, list->token_index + 2 * (size_t)'0', 2);
+	const uint64_t zero_start = token_start(list, '0');
 
-	if (before > zero)
+	if (zero_start > zero)
 		return false;
-	list->tokens = zero - before;
-	for (size_t token = 0; token < NR_TOKENS; token++) {
-		const uint64_t start = load(list, list->token_index + 2 * token, 2);
-
-		if (token < '0' ? start >= before : list->tokens + start != starts[token])
+	list->tokens = zero - zero_start;
+	for (size_t token = 0; token < '0'; token++)
+		if (token_start(list, token) >= zero_start)
 			return false;
-	}
-	return true;
+	for (size_t token = '0'; token < NR_TOKENS; token++)
+		if (list->tokens + token_start(list, token) != starts[token])
+			return false;
+	return list->tokens % PART_ALIGNMENT == 0;
 }
 
 /* The length of the name at *at, which moves on to its tokens. */
-static size_t take_length(const struct list *list, size_t *at)
+static size_t take_length(const struct kallsyms *list, size_t *at)
 {
 	const size_t first = list->bytes[(*at)++];
 
-	return first < 0x80 ? first : (first & 0x7f) | (size_t)list->bytes[(*at)++] << 7;
+	if (!(first & LONG_LENGTH))
+		return first;
+
+	const size_t second = list->bytes[(*at)++];
+
+	return (first - LONG_LENGTH) | second << LENGTH_BITS;
 }
 
-/* Whether a count stands here: that many names, and then markers that fit them. */
-static bool find_names(struct list *list, size_t place)
+/* Whether markers stand here, of which the last has this value. Behind them come the tokens, or first an order. */
+static bool has_markers_at(const struct kallsyms *list, size_t markers, size_t last_marker)
 {
-	const uint64_t count = load(list, place, 8);
-	const size_t names = place + 8;
-	size_t at = names, last_marked = 0;
+	const size_t count = list->count;
+	const size_t last = markers + (count - 1) / NAMES_PER_MARKER * MARKER_SIZE;
+	const size_t end = align_part(last + MARKER_SIZE);
 
-	if (count < MIN_SYMBOLS || count > MAX_SYMBOLS || count * 2 > list->tokens - place)
+	if (list->tokens != end && list->tokens != align_part(end + count * SHORT_ORDER_SIZE) &&
+	    list->tokens != align_part(end + count * LONG_ORDER_SIZE))
+		return false;
+	return load(list, markers, MARKER_SIZE) == 0 && load(list, last, MARKER_SIZE) == last_marker;
+}
+
+/* Whether a count stands here: that many names must follow, and then markers that fit them. */
+static bool find_names(struct kallsyms *list, size_t place)
+{
+	const uint64_t count = load(list, place, COUNT_SIZE);
+	const size_t names = place + COUNT_SIZE;
+	size_t at = names;
+	size_t last_marker = 0;
+
+	if (count < MIN_SYMBOLS || count > MAX_SYMBOLS || count * MIN_NAME_SIZE > list->tokens - place)
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		if (at + 2 >= list->tokens || ++list->steps > MAX_STEPS)
+		list->steps++;
+		if (at + MIN_NAME_SIZE >= list->tokens || list->steps > MAX_STEPS)
 			return false;
-		if (!(i % MARKER_STEP))
-			last_marked = at - names;
+		if (i % NAMES_PER_MARKER == 0)
+			last_marker = at - names;
 
 		const size_t length = take_length(list, &at);
 
@@ -87,75 +140,94 @@ static bool find_names(struct list *list, size_t place)
 			return false;
 		at += length;
 	}
-
-	const size_t markers = ALIGNED(at), nr_markers = howmany(count, MARKER_STEP);
-	const size_t end = ALIGNED(markers + 4 * nr_markers);
-
 	list->count = (uint32_t)count;
 	list->names = names;
-	/* Between the markers and the tokens stands nothing, or an order of 3 or 4 bytes a name. */
-	return (end == list->tokens || ALIGNED(end + 3 * count) == list->tokens ||
-		ALIGNED(end + 4 * count) == list->tokens) &&
-	       !load(list, markers, 4) && load(list, markers + 4 * (nr_markers - 1), 4) == last_marked;
+	return has_markers_at(list, align_part(at), last_marker);
 }
 
-static uint64_t address_of(const struct list *list, size_t index)
+static int32_t offset_of(const struct kallsyms *list, size_t index)
 {
-	const uint32_t offset = (uint32_t)xp_load(list->bytes + list->offsets + 4 * index, 4);
+	return (int32_t)xp_load(list->bytes + list->offsets + index * OFFSET_SIZE, OFFSET_SIZE);
+}
+
+static uint64_t address_of(const struct kallsyms *list, size_t index)
+{
+	const int32_t offset = offset_of(list, index);
 
 	if (!list->absolute_percpu)
-		return list->base + offset;
-	return offset >> 31 ? list->base + (uint32_t)~offset : offset;
+		return list->base + (uint32_t)offset;
+	if (offset >= 0)
+		return (uint64_t)offset;
+	return list->base + (uint64_t)(-1 - offset);
 }
 
-static bool has_offsets_at(struct list *list, size_t offsets)
+static size_t size_of_offsets(const struct kallsyms *list)
 {
-	const size_t size = 4 * (size_t)list->count;
+	return align_part((size_t)list->count * OFFSET_SIZE);
+}
 
-	list->offsets = offsets;
-	list->base = offsets < list->size ? load(list, offsets + ALIGNED(size), 8) : 0;
-	if (list->base < KERNEL_SPACE || list->base == UINT64_MAX)
+/* Whether the offsets stand here: a base must follow them, and the addresses must come out in order. */
+static bool find_offsets(struct kallsyms *list, size_t offsets)
+{
+	if (offsets >= list->size)
 		return false;
-	list->absolute_percpu = load(list, offsets + size - 4, 4) >> 31;
+	list->offsets = offsets;
+	list->base = load(list, offsets + size_of_offsets(list), BASE_SIZE);
+	if (list->base < LOWEST_BASE || list->base == OUT_OF_BOUNDS)
+		return false;
+	list->absolute_percpu = offset_of(list, list->count - 1) < 0;
 	for (size_t i = 1; i < list->count; i++)
 		if (address_of(list, i) < address_of(list, i - 1))
 			return false;
 	return true;
 }
 
-static bool find_list(struct list *list, size_t zero)
+/* The tokens are found first. From there the search goes back to the count. */
+static bool find_list(struct kallsyms *list, size_t zero)
 {
-	if (!find_tokens(list, zero) || list->tokens % 8)
+	if (!find_tokens(list, zero))
 		return false;
-	for (size_t place = list->tokens; place >= 8 && list->steps++ < MAX_STEPS;) {
-		place -= 8;
-		if (find_names(list, place))
-			return has_offsets_at(list, place - 8 - ALIGNED(4 * (size_t)list->count)) ||
-			       has_offsets_at(list, list->token_index + 2 * (size_t)NR_TOKENS);
+	for (size_t place = list->tokens; place >= PART_ALIGNMENT && list->steps < MAX_STEPS;) {
+		list->steps++;
+		place -= PART_ALIGNMENT;
+		if (!find_names(list, place))
+			continue;
+		if (find_offsets(list, place - BASE_SIZE - size_of_offsets(list)))
+			return true;
+		return find_offsets(list, list->token_index + (size_t)NR_TOKENS * TOKEN_INDEX_SIZE);
 	}
 	return false;
 }
 
-static bool visit_all(const struct list *list, xp_symbol_visitor *visit, void *context)
+/* Spell out the name at *at, which moves on to the next. Returns its length. */
+static size_t expand_name(const struct kallsyms *list, size_t *at, char text[MAX_NAME_SIZE])
+{
+	size_t length = 0;
+
+	for (size_t left = take_length(list, at); left; left--) {
+		const uint8_t *letter = list->bytes + list->tokens + token_start(list, list->bytes[(*at)++]);
+
+		while (*letter && length < MAX_NAME_SIZE - 1)
+			text[length++] = (char)*letter++;
+	}
+	text[length] = 0;
+	return length;
+}
+
+static bool visit_all(const struct kallsyms *list, xp_symbol_visitor *visit, void *context)
 {
 	size_t at = list->names;
 
 	for (size_t i = 0; i < list->count; i++) {
-		char text[MAX_NAME];
-		size_t size = 0;
+		char text[MAX_NAME_SIZE];
 
-		for (size_t left = take_length(list, &at); left; left--) {
-			const uint8_t *token =
-				list->bytes + list->tokens +
-				xp_load(list->bytes + list->token_index + 2 * (size_t)list->bytes[at++], 2);
+		if (expand_name(list, &at, text) <= 1)
+			continue;
 
-			while (*token && size < sizeof(text) - 1)
-				text[size++] = (char)*token++;
-		}
-		text[size] = 0;
-		if (size > 1 &&
-		    !visit(context, &(struct xp_listed_symbol){
-					    .address = address_of(list, i), .type = text[0], .name = text + 1}))
+		const struct xp_listed_symbol symbol = {
+			.address = address_of(list, i), .type = text[0], .name = text + 1};
+
+		if (!visit(context, &symbol))
 			return false;
 	}
 	return true;
@@ -163,14 +235,22 @@ static bool visit_all(const struct list *list, xp_symbol_visitor *visit, void *c
 
 bool xp_decode_kallsyms(const uint8_t *bytes, size_t size, xp_symbol_visitor *visit, void *context)
 {
+	/* A letter that occurs in any name is the token of its own number, so every kernel has these ten in a row. */
 	static const char digits[] = {'0', 0, '1', 0, '2', 0, '3', 0, '4', 0, '5', 0, '6', 0, '7', 0, '8', 0, '9', 0};
-	struct list list = {.bytes = bytes, .size = size};
-	const uint8_t *found = bytes;
+	struct kallsyms list = {.bytes = bytes, .size = size};
+	size_t from = 0;
 
-	for (int i = 0; size && i < MAX_CANDIDATES &&
-			(found = memmem(found, size - (size_t)(found - bytes), digits, sizeof(digits)));
-	     i++, found++)
-		if (find_list(&list, (size_t)(found - bytes)))
+	for (int i = 0; i < MAX_CANDIDATES && from < size; i++) {
+		const uint8_t *found = memmem(bytes + from, size - from, digits, sizeof(digits));
+
+		if (!found)
+			return false;
+
+		const size_t zero = (size_t)(found - bytes);
+
+		if (find_list(&list, zero))
 			return visit_all(&list, visit, context);
+		from = zero + 1;
+	}
 	return false;
 }

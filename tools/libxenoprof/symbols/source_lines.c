@@ -1,143 +1,247 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From an address to a file and line, through libdw, which is never left to open a file itself. */
+/* Reads line tables through libdw, which is never left to open a file itself. */
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
+#include <setjmp.h>
 #include <unistd.h>
 
-#include "symbols/symbols.h"
+#include "symbols/debug_file.h"
+#include "symbols/enomem.h"
+#include "symbols/source_lines.h"
+#include "symbols/unpack.h"
 
+/* Addresses that belong to one compilation unit. */
 struct unit_range {
 	uint64_t start, end;
 	Dwarf_Die unit;
 };
 
+/* The DWARF of one file. */
 struct xp_source_lines {
 	Dwfl *session;
 	Dwfl_Module *module;
-	Dwarf *shared; /* the part that dwz has moved to another file */
-	int shared_fd;
-	XP_VECTOR(struct unit_range) ranges;
+	Dwarf *alt; /* the part that dwz has moved to another file, or NULL */
+	int alt_fd;
+	XP_VECTOR(struct unit_range) ranges; /* sorted */
+	bool is_abandoned;		     /* libdw was left in the middle of a call, and may only be closed */
 };
 
-static int find_nothing(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base, const char *file,
-			const char *link, GElf_Word crc, char **found)
+/*
+ * When libdw cannot grow its pool of memory it calls a handler, which must not return. Its own one exits. Ours jumps
+ * here, so this must be set before any call that reads units or lines.
+ */
+static _Thread_local jmp_buf libdw_escape;
+
+static __attribute__((noreturn)) void escape_from_libdw(void)
+{
+	xp_mark_out_of_memory();
+	longjmp(libdw_escape, 1);
+}
+
+static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base, const char *file,
+			      const char *link, GElf_Word crc, char **found)
 {
 	(void)module, (void)data, (void)name, (void)base, (void)file, (void)link, (void)crc, (void)found;
 	return -1;
 }
 
-static bool attach_shared_part(struct xp_source_lines *lines, struct xp_sysroot *root, const char *path, Dwarf *dwarf)
+/* name is as the file at path gives it: absolute, or from that file's directory. */
+static int open_alt_file(struct xp_sysroot *sysroot, const char *path, const char *name, const char *build_id)
 {
-	char identity[XP_IDENTITY_SIZE], its[XP_IDENTITY_SIZE], place[PATH_MAX];
-	struct xp_error unused;
+	char alt_path[PATH_MAX];
+	const int fd = xp_open_by_build_id(sysroot, build_id, alt_path);
+
+	if (fd >= 0)
+		return fd;
+
+	const int directory_length = name[0] == '/' ? 0 : (int)(xp_basename(path) - path);
+
+	snprintf(alt_path, sizeof(alt_path), "%.*s%s", directory_length, path, name);
+	return xp_image_open(sysroot, alt_path, NULL);
+}
+
+/* False if the DWARF needs another file that is not to be had. */
+static bool attach_alt_file(struct xp_source_lines *lines, struct xp_sysroot *sysroot, const char *path, Dwarf *dwarf)
+{
+	char wanted[XP_IDENTITY_SIZE];
+	char found[XP_IDENTITY_SIZE];
 	const char *name;
-	const void *id;
-	const ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id);
+	const void *build_id;
+	const ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &build_id);
 
-	if (size <= 0 || size >= XP_IDENTITY_SIZE / 2)
-		return !size;
-	xp_format_hex(identity, id, (size_t)size);
-	lines->shared_fd = xp_open_by_build_id(root, identity, place);
-	if (lines->shared_fd < 0) {
-		snprintf(place, sizeof(place), "%.*s%s", name[0] == '/' ? 0 : (int)(xp_basename(path) - path), path,
-			 name);
-		lines->shared_fd = xp_image_open(root, place, &unused);
-	}
-	if (lines->shared_fd < 0)
+	if (!size)
+		return true;
+	if (size < 0 || size > XP_MAX_BUILD_ID_SIZE)
 		return false;
-	xp_image_identity(lines->shared_fd, its);
-	lines->shared = strcmp(its, identity) != 0 ? NULL : dwarf_begin(lines->shared_fd, DWARF_C_READ);
-	if (lines->shared)
-		dwarf_setalt(dwarf, lines->shared);
-	return lines->shared;
+	xp_format_hex(wanted, build_id, (size_t)size);
+	lines->alt_fd = open_alt_file(sysroot, path, name, wanted);
+	if (lines->alt_fd < 0)
+		return false;
+	xp_image_identity(lines->alt_fd, found);
+	if (strcmp(found, wanted) != 0)
+		return false;
+	lines->alt = XP_MARK_ENOMEM(dwarf_begin(lines->alt_fd, DWARF_C_READ));
+	if (!lines->alt)
+		return false;
+	dwarf_new_oom_handler(lines->alt, escape_from_libdw);
+	dwarf_setalt(dwarf, lines->alt);
+	return true;
 }
 
-static int compare_ranges(const void *a, const void *b)
+static int compare_ranges(const void *left, const void *right)
 {
-	return XP_ORDER(((const struct unit_range *)a)->start, ((const struct unit_range *)b)->start);
+	const struct unit_range *a = left;
+	const struct unit_range *b = right;
+
+	return XP_ORDER(a->start, b->start);
 }
 
-/* From the units themselves, since clang writes no .debug_aranges. */
+static bool add_unit_ranges(struct xp_source_lines *lines, Dwarf_Die *unit)
+{
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0;;) {
+		at = XP_MARK_ENOMEM(dwarf_ranges(unit, at, &base, &start, &end));
+		if (at <= 0)
+			return true;
+		if (start == end)
+			continue;
+
+		struct unit_range *range = xp_push(&lines->ranges);
+
+		if (!range)
+			return false;
+		*range = (struct unit_range){.start = start, .end = end, .unit = *unit};
+	}
+}
+
+/* From the units themselves, since clang writes no .debug_aranges. False if there is no code. */
 static bool index_units(struct xp_source_lines *lines, Dwarf *dwarf)
 {
+	Dwarf_CU *current = NULL;
 	Dwarf_Die unit;
 
-	for (Dwarf_CU *each = NULL; !dwarf_get_units(dwarf, each, &each, NULL, NULL, &unit, NULL);) {
-		Dwarf_Addr base, start, end;
-
-		for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit, at, &base, &start, &end)) > 0;) {
-			struct unit_range *range = xp_push(&lines->ranges);
-
-			if (!range)
-				return false;
-			*range = (struct unit_range){start, end, unit};
-			lines->ranges.count -= start == end;
-		}
-	}
+	if (setjmp(libdw_escape))
+		return false;
+	while (!XP_MARK_ENOMEM(dwarf_get_units(dwarf, current, &current, NULL, NULL, &unit, NULL)))
+		if (!add_unit_ranges(lines, &unit))
+			return false;
 	xp_sort(&lines->ranges, compare_ranges);
-	return lines->ranges.count;
+	return lines->ranges.count > 0;
 }
 
-struct xp_source_lines *xp_source_lines_open(struct xp_sysroot *root, const char *path)
+/* Through libdwfl, which applies a module's relocations. */
+static Dwarf *open_dwarf(struct xp_source_lines *lines, const struct xp_sysroot *sysroot, const char *path)
 {
-	static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_nothing,
-						 .section_address = dwfl_offline_section_address};
-	struct xp_source_lines *lines = calloc(1, sizeof(*lines));
-	struct xp_error unused;
+	static const Dwfl_Callbacks callbacks = {
+		.find_debuginfo = find_no_debug_file,
+		.section_address = dwfl_offline_section_address,
+	};
 	Dwarf_Addr bias;
+
+	lines->session = XP_MARK_ENOMEM(dwfl_begin(&callbacks));
+	if (!lines->session)
+		return NULL;
+
+	const int fd = xp_image_open_unpacked(sysroot, path, NULL);
+
+	if (fd < 0)
+		return NULL;
+
+	/* It takes the descriptor over, but only on success. */
+	lines->module = XP_MARK_ENOMEM(dwfl_report_offline(lines->session, path, path, fd));
+	if (!lines->module) {
+		close(fd);
+		return NULL;
+	}
+	if (dwfl_report_end(lines->session, NULL, NULL))
+		return NULL;
+	return XP_MARK_ENOMEM(dwfl_module_getdwarf(lines->module, &bias));
+}
+
+static bool load(struct xp_source_lines *lines, struct xp_sysroot *sysroot, const char *path)
+{
+	Dwarf *dwarf = open_dwarf(lines, sysroot, path);
+
+	if (!dwarf || xp_out_of_memory())
+		return false;
+	dwarf_new_oom_handler(dwarf, escape_from_libdw);
+	if (!attach_alt_file(lines, sysroot, path, dwarf))
+		return false;
+	if (!index_units(lines, dwarf))
+		return false;
+	return !xp_out_of_memory();
+}
+
+struct xp_source_lines *xp_source_lines_open(struct xp_sysroot *sysroot, const char *path)
+{
+	struct xp_source_lines *lines = xp_alloc(sizeof(*lines));
 
 	if (!lines)
 		return NULL;
-	lines->shared_fd = -1;
-	lines->session = dwfl_begin(&callbacks);
-
-	const int fd = lines->session ? xp_image_open_unpacked(root, path, &unused) : -1;
-
-	/* It takes the descriptor over, but only on success. */
-	if (fd >= 0 && !(lines->module = dwfl_report_offline(lines->session, path, path, fd)))
-		close(fd);
-
-	Dwarf *dwarf = lines->module && !dwfl_report_end(lines->session, NULL, NULL)
-			       ? dwfl_module_getdwarf(lines->module, &bias)
-			       : NULL;
-
-	if (dwarf && attach_shared_part(lines, root, path, dwarf) && index_units(lines, dwarf))
-		return lines;
-	xp_source_lines_close(lines);
-	return NULL;
+	lines->alt_fd = -1;
+	if (!load(lines, sysroot, path)) {
+		xp_source_lines_close(lines);
+		return NULL;
+	}
+	return lines;
 }
 
-static int locate(const void *address, const void *item)
+static int compare_address_with_range(const void *key, const void *item)
 {
+	const uint64_t *address = key;
 	const struct unit_range *range = item;
 
-	return *(const uint64_t *)address < range->start ? -1 : *(const uint64_t *)address >= range->end;
+	if (*address < range->start)
+		return -1;
+	return *address < range->end ? 0 : 1;
+}
+
+static const char *find_line(struct xp_source_lines *lines, uint64_t linked, int *line)
+{
+	struct unit_range *range =
+		bsearch(&linked, lines->ranges.items, lines->ranges.count, sizeof(*range), compare_address_with_range);
+
+	if (!range)
+		return NULL;
+
+	Dwarf_Line *found = XP_MARK_ENOMEM(dwarf_getsrc_die(&range->unit, linked));
+
+	if (!found || dwarf_lineno(found, line) || *line <= 0)
+		return NULL;
+	return dwarf_linesrc(found, NULL, NULL);
 }
 
 const char *xp_source_line(struct xp_source_lines *lines, uint64_t linked, int *line)
 {
-	struct unit_range *range = bsearch(&linked, lines->ranges.items, lines->ranges.count, sizeof(*range), locate);
-	Dwarf_Line *found = range ? dwarf_getsrc_die(&range->unit, linked) : NULL;
-
-	return found && !dwarf_lineno(found, line) && *line > 0 ? dwarf_linesrc(found, NULL, NULL) : NULL;
+	if (lines->is_abandoned) {
+		xp_mark_out_of_memory();
+		return NULL;
+	}
+	if (setjmp(libdw_escape)) {
+		lines->is_abandoned = true;
+		return NULL;
+	}
+	return find_line(lines, linked, line);
 }
 
 bool xp_source_lines_place(struct xp_source_lines *lines, const char *function, uint64_t *linked)
 {
-	const int count = dwfl_module_getsymtab(lines->module);
-	unsigned int matches = 0;
+	const int count = XP_MARK_ENOMEM(dwfl_module_getsymtab(lines->module));
+	unsigned int nr_matches = 0;
 
 	for (int i = 0; i < count; i++) {
 		GElf_Sym symbol;
 		GElf_Addr address;
-		const char *name = dwfl_module_getsym_info(lines->module, i, &symbol, &address, NULL, NULL, NULL);
+		const char *name =
+			XP_MARK_ENOMEM(dwfl_module_getsym_info(lines->module, i, &symbol, &address, NULL, NULL, NULL));
 
 		if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && !strcmp(name, function)) {
 			*linked = address;
-			matches++;
+			nr_matches++;
 		}
 	}
-	return matches == 1;
+	return nr_matches == 1;
 }
 
 void xp_source_lines_close(struct xp_source_lines *lines)
@@ -145,9 +249,9 @@ void xp_source_lines_close(struct xp_source_lines *lines)
 	if (!lines)
 		return;
 	dwfl_end(lines->session);
-	dwarf_end(lines->shared);
-	if (lines->shared_fd >= 0)
-		close(lines->shared_fd);
+	dwarf_end(lines->alt);
+	if (lines->alt_fd >= 0)
+		close(lines->alt_fd);
 	free(lines->ranges.items);
 	free(lines);
 }

@@ -1,55 +1,89 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A sorted table of functions that do not overlap. */
-#include "symbols/symbols.h"
+/* Builds a symbol table, and looks addresses up in it. */
+#include "symbols/symtab.h"
 
-#define PAGE_END(address) (((address) | 0xfff) + 1)
-#define BOUNDARY_RANK UINT32_MAX
-#define MOST_ALIASES 64
+/* The bits of a rank. Each is a reason to prefer another alias, and outweighs all those below it. */
+enum {
+	RANK_WEAK = 1 << 0,
+	RANK_UNDERSCORE = 1 << 1, /* for each one that the name begins with */
+	RANK_LOCAL = 1 << 7,
+	RANK_NO_SIZE = 1 << 8,
+	RANK_SECTION_MARKER = 1 << 9,
+};
+#define RANK_BOUNDARY UINT32_MAX
+
+enum { MAX_RANKED_UNDERSCORES = 7 };
+/* Beyond this many symbols at one address, sorting by insertion is too slow. */
+enum { MAX_INSERTED_ALIASES = 64 };
 
 struct xp_symtab *xp_symtab_new(enum xp_symtab_kind kind, const char *path)
 {
-	struct xp_symtab *table = calloc(1, sizeof(*table));
+	struct xp_symtab *table = xp_alloc(sizeof(*table));
 
 	if (!table)
 		return NULL;
 	table->kind = kind;
-	table->path = strdup(path);
+	table->path = xp_strdup(path);
 	xp_put_string(&table->strings, "");
-	if (table->path && !table->strings.failed)
-		return table;
-	xp_symtab_free(table);
-	return NULL;
+	if (!table->path || table->strings.failed) {
+		xp_symtab_free(table);
+		return NULL;
+	}
+	return table;
 }
 
+void xp_symtab_free(struct xp_symtab *table)
+{
+	if (!table)
+		return;
+	xp_buffer_free(&table->strings);
+	free(table->symbols.items);
+	free(table->code.items);
+	free(table->path);
+	free(table->debug_path);
+	free(table);
+}
+
+/* Returns its offset. On failure that is the empty string's, and the strings have failed. */
 static uint32_t add_string(struct xp_symtab *table, const char *text)
 {
 	const size_t offset = table->strings.size;
 
 	xp_put_string(&table->strings, text);
-	table->strings.failed |= table->strings.size > UINT32_MAX;
+	if (table->strings.size > UINT32_MAX) {
+		xp_mark_out_of_memory();
+		table->strings.failed = true;
+	}
 	return table->strings.failed ? 0 : (uint32_t)offset;
 }
 
 /* Symbols of one module come together, so the last one's name nearly always serves. */
 static uint32_t add_module(struct xp_symtab *table, const char *module)
 {
-	const uint32_t last = table->symbols.count ? table->symbols.items[table->symbols.count - 1].module : 0;
-
 	if (!module || !*module)
 		return 0;
-	return strcmp(xp_symtab_string(table, last), module) != 0 ? add_string(table, module) : last;
+
+	const size_t count = table->symbols.count;
+	const uint32_t last = count ? table->symbols.items[count - 1].module : 0;
+
+	if (!strcmp(xp_symtab_string(table, last), module))
+		return last;
+	return add_string(table, module);
 }
 
-static bool append(struct xp_symtab *table, struct xp_symbol symbol, const char *name, const char *module)
+bool xp_symtab_append(struct xp_symtab *table, struct xp_symbol symbol, const char *name, const char *module)
 {
 	symbol.module = add_module(table, module);
 	symbol.name = *name ? add_string(table, name) : 0;
+	if (table->strings.failed)
+		return false;
 
 	struct xp_symbol *slot = xp_push(&table->symbols);
 
-	if (slot)
-		*slot = symbol;
-	return slot && !table->strings.failed;
+	if (!slot)
+		return false;
+	*slot = symbol;
+	return true;
 }
 
 static bool marks_end_of_text(const char *name)
@@ -60,16 +94,34 @@ static bool marks_end_of_text(const char *name)
 /* The linker's name for the start or end of a part of the text, such as _stextentry or __sched_text_start. */
 static bool marks_section(const char *name)
 {
-	return name[0] == '_' &&
-	       (!strncmp(name, "_stext", 6) || !strcmp(name, "_text") || !strcmp(name, "_sinittext") ||
-		!strncmp(name, "_etext", 6) || strstr(name, "_text_start") || strstr(name, "_text_end") ||
-		strstr(name, "_thunk_start"));
+	if (name[0] != '_')
+		return false;
+	if (!strncmp(name, "_stext", strlen("_stext")) || !strncmp(name, "_etext", strlen("_etext")))
+		return true;
+	if (!strcmp(name, "_text") || !strcmp(name, "_sinittext"))
+		return true;
+	return strstr(name, "_text_start") || strstr(name, "_text_end") || strstr(name, "_thunk_start");
+}
+
+static uint32_t rank_of(const char *name, uint64_t size, enum xp_binding binding)
+{
+	uint32_t rank = (uint32_t)MIN(strspn(name, "_"), MAX_RANKED_UNDERSCORES) * RANK_UNDERSCORE;
+
+	if (binding == XP_WEAK)
+		rank |= RANK_WEAK;
+	if (binding == XP_LOCAL)
+		rank |= RANK_LOCAL;
+	if (!size)
+		rank |= RANK_NO_SIZE;
+	if (marks_section(name))
+		rank |= RANK_SECTION_MARKER;
+	return rank;
 }
 
 bool xp_symtab_add(struct xp_symtab *table, uint64_t address, uint64_t size, enum xp_binding binding, const char *name,
 		   const char *module)
 {
-	struct xp_symbol symbol = {.start = address, .end = address + MIN(size, UINT64_MAX - address)};
+	struct xp_symbol symbol = {.start = address, .end = address, .rank = RANK_BOUNDARY};
 
 	if (!strcmp(name, "entry_SYSCALL_64"))
 		table->entry_hvm = address;
@@ -77,18 +129,16 @@ bool xp_symtab_add(struct xp_symtab *table, uint64_t address, uint64_t size, enu
 		table->entry_pv = address;
 
 	if (binding == XP_BOUNDARY || marks_end_of_text(name))
-		return append(table, (struct xp_symbol){address, address, .rank = BOUNDARY_RANK}, "", module);
-
-	/* Prefer the alias that is no marker, then one with a size, then a global one, with the fewest underscores,
-	 * that is not weak. */
-	symbol.rank = (marks_section(name) ? 1U << 9 : 0) | (size ? 0 : 1U << 8) | (binding == XP_LOCAL ? 1U << 7 : 0) |
-		      (uint32_t)MIN(strspn(name, "_"), 7) << 1 | (binding == XP_WEAK);
-	return append(table, symbol, name, module);
+		return xp_symtab_append(table, symbol, "", module);
+	symbol.end = xp_saturating_sum(address, size);
+	symbol.rank = rank_of(name, size, binding);
+	return xp_symtab_append(table, symbol, name, module);
 }
 
 static int compare_symbols(const void *left, const void *right, void *table)
 {
-	const struct xp_symbol *a = left, *b = right;
+	const struct xp_symbol *a = left;
+	const struct xp_symbol *b = right;
 
 	if (a->start != b->start)
 		return XP_ORDER(a->start, b->start);
@@ -97,10 +147,31 @@ static int compare_symbols(const void *left, const void *right, void *table)
 	return strcmp(xp_symtab_string(table, a->name), xp_symtab_string(table, b->name));
 }
 
-/* With nothing of its own image behind it, a symbol is trusted to the end of its page. */
+/* Most lists come in order, but for their aliases. This sorts those, and gives up on any other list. */
+static bool sort_aliases(struct xp_symtab *table)
+{
+	struct xp_symbol *symbols = table->symbols.items;
+
+	for (size_t i = 1; i < table->symbols.count; i++) {
+		if (symbols[i - 1].start > symbols[i].start)
+			return false;
+		for (size_t at = i; at && compare_symbols(&symbols[at - 1], &symbols[at], table) > 0; at--) {
+			const struct xp_symbol later = symbols[at - 1];
+
+			if (i - at >= MAX_INSERTED_ALIASES)
+				return false;
+			symbols[at - 1] = symbols[at];
+			symbols[at] = later;
+		}
+	}
+	return true;
+}
+
+/* Where a symbol that has no size ends. With nothing of its own image behind it, that is the end of its page. */
 static uint64_t implied_end(const struct xp_symtab *table, const struct xp_symbol *symbol, const struct xp_symbol *next)
 {
-	const uint64_t page_end = MAX(PAGE_END(symbol->start), symbol->start);
+	/* The sum wraps in the last page of all. */
+	const uint64_t page_end = MAX((symbol->start | (XP_PAGE_SIZE - 1)) + 1, symbol->start);
 
 	if (!next)
 		return page_end;
@@ -114,30 +185,18 @@ void xp_symtab_finish(struct xp_symtab *table)
 	struct xp_symbol *symbols = table->symbols.items;
 	const size_t count = table->symbols.count;
 	size_t kept = 0;
-	bool sorted = true;
 
-	/* Most lists come in order, but for their aliases. */
-	for (size_t i = 1; sorted && i < count; i++) {
-		size_t at = i;
-
-		sorted = symbols[i - 1].start <= symbols[i].start;
-		for (; sorted && at && compare_symbols(&symbols[at - 1], &symbols[at], table) > 0; at--) {
-			const struct xp_symbol later = symbols[at - 1];
-
-			symbols[at - 1] = symbols[at];
-			symbols[at] = later;
-			sorted = i - at < MOST_ALIASES;
-		}
-	}
-	if (!sorted)
+	if (!sort_aliases(table))
 		qsort_r(symbols, count, sizeof(*symbols), compare_symbols, table);
-	for (size_t i = 0, next; i < count; i = next) {
-		struct xp_symbol symbol = symbols[i];
+	for (size_t next = 0; next < count;) {
+		struct xp_symbol symbol = symbols[next];
 
-		for (next = i + 1; next < count && symbols[next].start == symbol.start;)
+		while (next < count && symbols[next].start == symbol.start)
 			next++;
+		if (symbol.rank == RANK_BOUNDARY)
+			continue;
 		/* A label inside a function does not split it. */
-		if (symbol.rank == BOUNDARY_RANK || (kept && symbol.start < symbols[kept - 1].end))
+		if (kept && symbol.start < symbols[kept - 1].end)
 			continue;
 		if (symbol.end == symbol.start)
 			symbol.end = implied_end(table, &symbol, next < count ? &symbols[next] : NULL);
@@ -149,7 +208,8 @@ void xp_symtab_finish(struct xp_symtab *table)
 /* How many symbols start at or below the address. */
 static size_t count_up_to(const struct xp_symtab *table, uint64_t address)
 {
-	size_t low = 0, high = table->symbols.count;
+	size_t low = 0;
+	size_t high = table->symbols.count;
 
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
@@ -183,119 +243,48 @@ bool xp_symtab_spans(const struct xp_symtab *table, uint64_t address)
 
 	if (!before || symbols[before - 1].module)
 		return false;
-	return address < symbols[before - 1].end || (before < table->symbols.count && !symbols[before].module);
+	if (address < symbols[before - 1].end)
+		return true;
+	return before < table->symbols.count && !symbols[before].module;
 }
 
-/* A debug file has lost its offsets, but a mapping of a whole segment is known by its size. */
 bool xp_symtab_address_of(const struct xp_symtab *table, uint64_t offset, uint64_t size, uint64_t place,
 			  uint64_t *address)
 {
-	const bool by_size = table->flags & XP_SYMTAB_DEBUG_ONLY;
+	/* A debug file has lost its offsets, but a mapping of its one segment of code is known by its size. */
+	if (table->flags & XP_SYMTAB_DEBUG_ONLY) {
+		if (table->code.count != 1 || table->code.items[0].size != size)
+			return false;
+		*address = table->code.items[0].address + place;
+		return true;
+	}
+	xp_each (range, &table->code) {
+		const uint64_t within = offset + place - range->offset;
 
-	xp_each (range, &table->code)
-		if (by_size ? table->code.count == 1 && range->size == size
-			    : offset + place - range->offset < range->size) {
-			*address = range->address + (by_size ? place : offset + place - range->offset);
+		if (within < range->size) {
+			*address = range->address + within;
 			return true;
 		}
+	}
 	return false;
 }
 
 bool xp_is_same_kernel(const struct xp_symtab *file, const struct xp_symtab *live)
 {
+	enum { SYMBOLS_PER_MISMATCH = 10 };
 	const uint64_t slide = live->entry_hvm - file->entry_hvm;
-	size_t agreeing = 0;
+	size_t nr_mismatches = 0;
 
 	if (xp_is_build_id(file->identity) && xp_is_build_id(live->identity))
 		return !strcmp(file->identity, live->identity);
 	xp_each (symbol, &file->symbols) {
+		if (symbol->module)
+			continue;
+
 		const struct xp_symbol *found = xp_symtab_find(live, symbol->start + slide);
 
-		agreeing += symbol->module || (found && found->start == symbol->start + slide);
+		if (!found || found->start != symbol->start + slide)
+			nr_mismatches++;
 	}
-	return agreeing >= file->symbols.count - file->symbols.count / 10;
-}
-
-void xp_symtab_encode(const struct xp_symtab *table, struct xp_buffer *out)
-{
-	const uint64_t fields[] = {table->kind,	     table->id,		table->since,	     table->time,
-				   table->entry_pv,  table->entry_hvm,	table->domain,	     table->flags,
-				   table->file_size, table->code.count, table->symbols.count};
-	uint64_t previous = 0;
-
-	for (size_t i = 0; i < XP_COUNT(fields); i++)
-		xp_put_varint(out, fields[i]);
-	xp_put_string(out, table->path);
-	xp_put_string(out, table->identity);
-	xp_each (range, &table->code) {
-		xp_put_varint(out, range->offset);
-		xp_put_varint(out, range->address);
-		xp_put_varint(out, range->size);
-	}
-	xp_each (symbol, &table->symbols) {
-		xp_put_varint(out, symbol->start - previous);
-		xp_put_varint(out, symbol->end - symbol->start);
-		xp_put_string(out, xp_symtab_string(table, symbol->name));
-		xp_put_string(out, xp_symtab_string(table, symbol->module));
-		previous = symbol->end;
-	}
-}
-
-struct xp_symtab *xp_symtab_decode(struct xp_cursor *in)
-{
-	uint64_t fields[11], previous = 0;
-
-	for (size_t i = 0; i < XP_COUNT(fields); i++)
-		fields[i] = xp_get_varint(in);
-
-	struct xp_symtab *table =
-		xp_symtab_new((enum xp_symtab_kind)MIN(fields[0], XP_SYMTAB_PROGRAM), xp_get_string(in));
-	bool ok = table;
-
-	if (ok) {
-		table->id = fields[1];
-		table->since = fields[2];
-		table->time = fields[3];
-		table->entry_pv = fields[4];
-		table->entry_hvm = fields[5];
-		table->domain = (uint16_t)fields[6];
-		table->flags = (unsigned int)fields[7];
-		table->file_size = fields[8];
-		snprintf(table->identity, sizeof(table->identity), "%s", xp_get_string(in));
-	}
-	for (uint64_t left = fields[9]; ok && left && !in->failed; left--) {
-		struct xp_code_range *range = xp_push(&table->code);
-
-		ok = range;
-		if (ok) {
-			range->offset = xp_get_varint(in);
-			range->address = xp_get_varint(in);
-			range->size = xp_get_varint(in);
-		}
-	}
-	for (uint64_t left = fields[10]; ok && left && !in->failed; left--) {
-		struct xp_symbol symbol = {.start = previous + xp_get_bounded(in, UINT64_MAX - previous)};
-
-		previous = symbol.end = symbol.start + xp_get_bounded(in, UINT64_MAX - symbol.start);
-
-		const char *name = xp_get_string(in);
-
-		ok = append(table, symbol, name, xp_get_string(in));
-	}
-	if (ok && !in->failed)
-		return table;
-	xp_symtab_free(table);
-	return NULL;
-}
-
-void xp_symtab_free(struct xp_symtab *table)
-{
-	if (!table)
-		return;
-	xp_buffer_free(&table->strings);
-	free(table->symbols.items);
-	free(table->code.items);
-	free(table->path);
-	free(table->debug_path);
-	free(table);
+	return nr_mismatches <= file->symbols.count / SYMBOLS_PER_MISMATCH;
 }

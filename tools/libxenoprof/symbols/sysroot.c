@@ -1,213 +1,267 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Opens images. Within a jail the kernel resolves each path, so no "..", link or mount of /proc leads out. */
+/* Opens images. Within a sysroot the kernel resolves each path, so no "..", link or mount of /proc leads out. */
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "symbols/symbols.h"
+#include "symbols/enomem.h"
+#include "symbols/identity.h"
+#include "symbols/sysroot.h"
 
-enum { RACE_RETRIES = 16 };
+/* openat2() fails with EAGAIN if anything is renamed or mounted while it works. */
+enum { MAX_OPEN_TRIES = 16 };
 
+/* An open sysroot. */
 struct xp_sysroot {
 	int fd;
 	char *path;	 /* as the user gave it */
-	char *real_path; /* or NULL, inside another jail */
-	bool indexed;
+	char *real_path; /* or NULL, inside another sysroot */
+	bool is_indexed;
 	struct xp_buffer index; /* of the files at its top: "BUILD-ID\0/NAME\0"... */
 };
 
-static const char *after_prefix(const char *path, const char *prefix)
+/* The rest of a path that lies below the directory, or else NULL. */
+static const char *path_below(const char *path, const char *directory)
 {
-	size_t length = prefix ? strlen(prefix) : 0;
+	size_t length = directory ? strlen(directory) : 0;
 
-	while (length && prefix[length - 1] == '/')
+	while (length && directory[length - 1] == '/')
 		length--;
-	return length && !strncmp(path, prefix, length) && path[length] == '/' ? path + length : NULL;
+	if (!length || strncmp(path, directory, length) != 0 || path[length] != '/')
+		return NULL;
+	return path + length;
 }
 
-static int open_within(const struct xp_sysroot *root, const char *path, int flags)
+static int open_confined(const struct xp_sysroot *sysroot, const char *path, int flags)
 {
-	struct open_how how = {.flags = (unsigned int)(flags | O_CLOEXEC),
-			       .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-	int fd = -1;
+	const struct open_how how = {
+		.flags = (unsigned int)(flags | O_CLOEXEC),
+		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
+	};
 
-	errno = EAGAIN;
-	for (int i = 0; fd < 0 && errno == EAGAIN && i < RACE_RETRIES; i++)
-		fd = (int)syscall(SYS_openat2, root->fd, path, &how, sizeof(how));
-	return fd;
+	for (int i = 0; i < MAX_OPEN_TRIES; i++) {
+		const int fd = (int)syscall(SYS_openat2, sysroot->fd, path, &how, sizeof(how));
+
+		if (fd >= 0 || errno != EAGAIN)
+			return fd;
+	}
+	return -1;
 }
 
-/* A path may also be given as it is seen from outside the jail. */
-static int open_in(const struct xp_sysroot *root, const char *path, int flags)
+static int open_in(const struct xp_sysroot *sysroot, const char *path, int flags)
 {
-	if (!root)
+	if (!sysroot)
 		return open(path, flags | O_CLOEXEC);
 
-	const int fd = open_within(root, path, flags);
-	const char *inner = after_prefix(path, root->path);
+	const int fd = open_confined(sysroot, path, flags);
+
+	if (fd >= 0 || errno != ENOENT)
+		return fd;
+
+	/* A path may also be given as it is seen from outside the sysroot. */
+	const char *inner = path_below(path, sysroot->path);
 
 	if (!inner)
-		inner = after_prefix(path, root->real_path);
-	return fd < 0 && errno == ENOENT && inner ? open_within(root, inner, flags) : fd;
+		inner = path_below(path, sysroot->real_path);
+	return inner ? open_confined(sysroot, inner, flags) : -1;
 }
 
-bool xp_sysroot_open(const struct xp_sysroot *outer, const char *directory, struct xp_sysroot **root,
+static bool is_whole_file_system(int fd)
+{
+	struct stat directory, top;
+
+	if (fstat(fd, &directory) || stat("/", &top))
+		return false;
+	return directory.st_dev == top.st_dev && directory.st_ino == top.st_ino;
+}
+
+static bool set_up(struct xp_sysroot *sysroot, const char *directory, bool is_nested, struct xp_error *error)
+{
+	sysroot->path = xp_strdup(directory);
+	if (!sysroot->path)
+		return xp_no_memory(error);
+	if (!is_nested) {
+		sysroot->real_path = realpath(directory, NULL);
+		if (!sysroot->real_path && errno == ENOMEM)
+			return xp_fail_errno(error, "out of memory");
+	}
+
+	const int probe = open_confined(sysroot, "/", O_PATH);
+
+	if (probe < 0)
+		return xp_fail_errno(error, "cannot confine the search to %s: %s. That needs Linux 5.6 or later.",
+				     directory, strerror(errno));
+	close(probe);
+	return true;
+}
+
+bool xp_sysroot_open(const struct xp_sysroot *outer, const char *directory, struct xp_sysroot **sysroot,
 		     struct xp_error *error)
 {
-	struct stat status, top;
-
-	*root = NULL;
+	*sysroot = NULL;
 	if (!directory)
 		return true;
 
 	const int fd = open_in(outer, directory, O_PATH | O_DIRECTORY);
 
 	if (fd < 0)
-		return xp_fail(error, XP_ERROR_TODO, "cannot use the directory %s%s%s: %s", directory,
-			       outer ? " within " : "", outer ? outer->path : "", strerror(errno));
-	if (!outer && !fstat(fd, &status) && !stat("/", &top) && status.st_dev == top.st_dev &&
-	    status.st_ino == top.st_ino) {
+		return xp_fail_errno(error, "cannot use the directory %s%s%s: %s", directory, outer ? " within " : "",
+				     outer ? outer->path : "", strerror(errno));
+	if (!outer && is_whole_file_system(fd)) {
 		close(fd);
 		return true;
 	}
 
-	*root = calloc(1, sizeof(**root));
-	if (!*root) {
+	struct xp_sysroot *opened = xp_alloc(sizeof(*opened));
+
+	if (!opened) {
 		close(fd);
 		return xp_no_memory(error);
 	}
-	**root = (struct xp_sysroot){
-		.fd = fd, .path = strdup(directory), .real_path = outer ? NULL : realpath(directory, NULL)};
-
-	const int trial = open_within(*root, "/", O_PATH);
-
-	if (trial >= 0)
-		close(trial);
-	if (trial >= 0 && (*root)->path)
-		return true;
-	xp_set_error(error, XP_ERROR_TODO, "cannot confine the search to %s: %s. That needs Linux 5.6 or later.",
-		     directory, strerror(errno));
-	xp_sysroot_close(*root);
-	*root = NULL;
-	return false;
+	opened->fd = fd;
+	if (!set_up(opened, directory, outer != NULL, error)) {
+		xp_sysroot_close(opened);
+		return false;
+	}
+	*sysroot = opened;
+	return true;
 }
 
-void xp_sysroot_close(struct xp_sysroot *root)
+void xp_sysroot_close(struct xp_sysroot *sysroot)
 {
-	if (!root)
+	if (!sysroot)
 		return;
-	close(root->fd);
-	xp_buffer_free(&root->index);
-	free(root->path);
-	free(root->real_path);
-	free(root);
+	close(sysroot->fd);
+	xp_buffer_free(&sysroot->index);
+	free(sysroot->path);
+	free(sysroot->real_path);
+	free(sysroot);
 }
 
 /* A recording can name any path, so a device is never opened and nothing may block. */
-int xp_image_open(const struct xp_sysroot *root, const char *path, struct xp_error *error)
+int xp_image_open(const struct xp_sysroot *sysroot, const char *path, struct xp_error *error)
 {
-	struct stat status;
-	int fd = open_in(root, path, O_PATH);
+	int fd = open_in(sysroot, path, O_PATH);
 
 	if (fd >= 0) {
-		const bool regular = !fstat(fd, &status) && S_ISREG(status.st_mode);
+		struct stat status;
+		const bool is_regular = !fstat(fd, &status) && S_ISREG(status.st_mode);
 
 		close(fd);
-		if (!regular) {
-			xp_set_error(error, XP_ERROR_TODO, "%s is not a regular file; give the symbol file itself",
+		if (!is_regular) {
+			xp_set_error(error, XP_ERROR_INVALID, "%s is not a regular file; give the symbol file itself",
 				     path);
 			return -1;
 		}
-		fd = open_in(root, path, O_RDONLY | O_NONBLOCK);
+		fd = open_in(sysroot, path, O_RDONLY | O_NONBLOCK);
 	}
 	if (fd < 0)
-		xp_set_error(error, XP_ERROR_TODO, "cannot read %s%s%s: %s; check the path", path,
-			     root ? " within " : "", root ? root->path : "", strerror(errno));
+		xp_set_error(error, xp_errno_code(errno), "cannot read %s%s%s: %s; check the path", path,
+			     sysroot ? " within " : "", sysroot ? sysroot->path : "", strerror(errno));
 	return fd;
 }
 
-static DIR *open_directory(const struct xp_sysroot *root, const char *path)
+static DIR *open_directory(const struct xp_sysroot *sysroot, const char *path)
 {
-	const int fd = open_in(root, path, O_RDONLY | O_DIRECTORY);
-	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+	const int fd = open_in(sysroot, path, O_RDONLY | O_DIRECTORY);
 
-	if (!directory && fd >= 0)
+	if (fd < 0)
+		return NULL;
+
+	DIR *directory = XP_MARK_ENOMEM(fdopendir(fd));
+
+	if (!directory)
 		close(fd);
 	return directory;
 }
 
-static void make_index(struct xp_sysroot *root)
+static void make_index(struct xp_sysroot *sysroot)
 {
-	DIR *directory = open_directory(root, "/");
+	DIR *directory = open_directory(sysroot, "/");
 
-	root->indexed = true;
+	sysroot->is_indexed = true;
 	if (!directory)
 		return;
-	for (const struct dirent *entry; (entry = readdir(directory));) {
-		char identity[XP_IDENTITY_SIZE], name[NAME_MAX + 2];
-		struct xp_error unused;
+	for (const struct dirent *entry = readdir(directory); entry; entry = readdir(directory)) {
+		char identity[XP_IDENTITY_SIZE];
+		char path[sizeof("/") + NAME_MAX];
 
-		snprintf(name, sizeof(name), "/%s", entry->d_name);
+		snprintf(path, sizeof(path), "/%s", entry->d_name);
 
-		const int fd = xp_image_open(root, name, &unused);
+		const int fd = xp_image_open(sysroot, path, NULL);
 
 		if (fd < 0)
 			continue;
 		xp_image_identity(fd, identity);
 		close(fd);
-		xp_put_string(&root->index, identity);
-		xp_put_string(&root->index, name);
+		xp_put_string(&sysroot->index, identity);
+		xp_put_string(&sysroot->index, path);
 	}
 	closedir(directory);
 }
 
-const char *xp_sysroot_find(struct xp_sysroot *root, const char *build_id, size_t skip)
+const char *xp_sysroot_find(struct xp_sysroot *sysroot, const char *build_id, size_t skip)
 {
-	if (root && !root->indexed)
-		make_index(root);
-	if (!root || !root->index.size)
+	if (!sysroot)
 		return NULL;
-	for (struct xp_cursor in = {root->index.data, root->index.data + root->index.size, false};
-	     in.at < in.end && !in.failed;) {
-		const char *identity = xp_get_string(&in), *name = xp_get_string(&in);
+	if (!sysroot->is_indexed)
+		make_index(sysroot);
+	if (!sysroot->index.size || sysroot->index.failed)
+		return NULL;
 
-		if (!strcmp(identity, build_id) && !skip--)
-			return name;
+	struct xp_cursor in = {.at = sysroot->index.data, .end = sysroot->index.data + sysroot->index.size};
+
+	while (in.at < in.end) {
+		const char *identity = xp_get_string(&in);
+		const char *path = xp_get_string(&in);
+
+		if (strcmp(identity, build_id) != 0)
+			continue;
+		if (!skip)
+			return path;
+		skip--;
 	}
 	return NULL;
 }
 
-/* In a file's name a dash may stand for the module's underscore. */
 bool xp_is_module_file(const char *path, const char *module)
 {
 	const char *name = xp_basename(path);
 
-	for (; *module && (*name == *module || (*name == '-' && *module == '_')); name++)
-		module++;
-	return !*module && !strncmp(name, ".ko", 3);
+	for (; *module; module++, name++) {
+		/* In a file's name a dash may stand for the module's underscore. */
+		const bool is_dash_for_underscore = *name == '-' && *module == '_';
+
+		if (*name != *module && !is_dash_for_underscore)
+			return false;
+	}
+	return !strncmp(name, ".ko", strlen(".ko"));
 }
 
-bool xp_search_tree(const struct xp_sysroot *root, const char *directory, const char *name, char found[PATH_MAX])
+bool xp_search_tree(const struct xp_sysroot *sysroot, const char *directory, const char *name, char found[PATH_MAX])
 {
-	DIR *list = open_directory(root, directory);
+	DIR *list = open_directory(sysroot, directory);
 	bool is_found = false;
 
-	for (const struct dirent *entry; list && !is_found && (entry = readdir(list));) {
-		char *path;
-
-		if (entry->d_name[0] == '.' || asprintf(&path, "%s/%s", directory, entry->d_name) < 0)
+	if (!list)
+		return false;
+	for (const struct dirent *entry = readdir(list); entry && !is_found; entry = readdir(list)) {
+		if (entry->d_name[0] == '.')
 			continue;
+
+		char *path = xp_asprintf("%s/%s", directory, entry->d_name);
+
+		if (!path)
+			break;
 		if (entry->d_type == DT_DIR)
-			is_found = xp_search_tree(root, path, name, found);
+			is_found = xp_search_tree(sysroot, path, name, found);
 		else if (!strcmp(entry->d_name, name) || xp_is_module_file(entry->d_name, name))
 			is_found = snprintf(found, PATH_MAX, "%s", path) < PATH_MAX;
 		free(path);
 	}
-	if (list)
-		closedir(list);
+	closedir(list);
 	return is_found;
 }
