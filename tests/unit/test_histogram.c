@@ -12,18 +12,18 @@ static void check_ranks(size_t count, int bits)
 {
 	unsigned short seed[3] = {(unsigned short)count, (unsigned short)bits, 1};
 	uint64_t *times = calloc(count, sizeof(*times));
-	struct xp_histogram spread = {0};
+	struct xp_histogram histogram = {0};
 
 	assert_non_null(times);
 	for (size_t i = 0; i < count; i++) {
 		times[i] = ((uint64_t)jrand48(seed) << 32 ^ (uint64_t)nrand48(seed)) >> (64 - bits);
-		assert_true(xp_histogram_add(&spread, times[i]));
+		assert_true(xp_histogram_add(&histogram, times[i]));
 	}
 	qsort(times, count, sizeof(*times), compare_times);
 	for (size_t tenth = 0; tenth <= 10; tenth++)
-		assert_int_equal(xp_histogram_select(&spread, (count - 1) * tenth / 10),
+		assert_int_equal(xp_histogram_select(&histogram, (count - 1) * tenth / 10),
 				 times[(count - 1) * tenth / 10]);
-	xp_histogram_free(&spread);
+	xp_histogram_free(&histogram);
 	free(times);
 }
 

@@ -1,26 +1,60 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The names of exit reasons and hypercalls. Each list is in the order of the numbers, with "-" for a hole. */
+/* The names of Xen's hypercalls, by the numbers of its public/xen.h. */
 #include "analysis/exits/exits.h"
 
-static const char hypercalls[] =
-	"set_trap_table mmu_update set_gdt stack_switch set_callbacks fpu_taskswitch sched_op_compat "
-	"platform_op set_debugreg get_debugreg update_descriptor - memory_op multicall update_va_mapping "
-	"set_timer_op event_channel_op_compat xen_version console_io physdev_op_compat grant_table_op "
-	"vm_assist update_va_mapping_otherdomain iret vcpu_op set_segment_base mmuext_op xsm_op nmi_op "
-	"sched_op callback_op xenoprof_op event_channel_op physdev_op hvm_op sysctl domctl kexec_op tmem_op "
-	"argo_op xenpmu_op dm_op hypfs_op - - - - - mca ";
-
-static bool pick(const char *list, uint32_t index, const char *prefix, char text[XP_EXIT_NAME_SIZE])
-{
-	for (; *list && index; index--)
-		list = strchr(list, ' ') + 1;
-	snprintf(text, XP_EXIT_NAME_SIZE, "%s%.*s", prefix, (int)strcspn(list, " "), list);
-	return *list && *list != '-';
-}
+/* clang-format off */
+static const char *const hypercall_names[] = {
+	[0] = "set_trap_table",
+	[1] = "mmu_update",
+	[2] = "set_gdt",
+	[3] = "stack_switch",
+	[4] = "set_callbacks",
+	[5] = "fpu_taskswitch",
+	[6] = "sched_op_compat",
+	[7] = "platform_op",
+	[8] = "set_debugreg",
+	[9] = "get_debugreg",
+	[10] = "update_descriptor",
+	[12] = "memory_op",
+	[13] = "multicall",
+	[14] = "update_va_mapping",
+	[15] = "set_timer_op",
+	[16] = "event_channel_op_compat",
+	[17] = "xen_version",
+	[18] = "console_io",
+	[19] = "physdev_op_compat",
+	[20] = "grant_table_op",
+	[21] = "vm_assist",
+	[22] = "update_va_mapping_otherdomain",
+	[23] = "iret",
+	[24] = "vcpu_op",
+	[25] = "set_segment_base",
+	[26] = "mmuext_op",
+	[27] = "xsm_op",
+	[28] = "nmi_op",
+	[29] = "sched_op",
+	[30] = "callback_op",
+	[31] = "xenoprof_op",
+	[32] = "event_channel_op",
+	[33] = "physdev_op",
+	[34] = "hvm_op",
+	[35] = "sysctl",
+	[36] = "domctl",
+	[37] = "kexec_op",
+	[38] = "tmem_op",
+	[39] = "argo_op",
+	[40] = "xenpmu_op",
+	[41] = "dm_op",
+	[42] = "hypfs_op",
+	[48] = "mca",
+};
+/* clang-format on */
 
 const char *xp_hypercall_name(uint32_t number, char text[XP_EXIT_NAME_SIZE])
 {
-	if (!pick(hypercalls, number, "", text))
+	if (number < XP_COUNT(hypercall_names) && hypercall_names[number])
+		snprintf(text, XP_EXIT_NAME_SIZE, "%s", hypercall_names[number]);
+	else
 		snprintf(text, XP_EXIT_NAME_SIZE, "%u", number);
 	return text;
 }
