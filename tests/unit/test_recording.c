@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What is written is read back; and of a cut or corrupt file, all that is sound and nothing else. */
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 
+#include "host/host.h"
 #include "recording/format.h"
 #include "output/formats.h"
 #include "unit.h"
@@ -190,6 +192,146 @@ TEST(forged_contents_are_reported_without_harm)
 	fclose(out);
 }
 
+/* Write the facts as a recording of their own, and read it into the host. */
+static void pass_through_file(const struct xp_fact *facts, size_t count, struct xp_host *host)
+{
+	const struct xp_reader_visitor visitor = xp_host_visitor(host);
+
+	unlink(path);
+
+	struct xp_writer *writer = xp_writer_open(path, &error);
+
+	assert_non_null(writer);
+	for (size_t i = 0; i < count; i++)
+		xp_write_fact(writer, &facts[i]);
+	assert_true(xp_writer_publish(writer, &error));
+	xp_writer_close(writer);
+
+	struct xp_reader *reader = xp_reader_open(path, &visitor, NULL, &error);
+
+	assert_non_null(reader);
+	assert_false(xp_reader_summary(reader)->damaged);
+	xp_reader_close(reader);
+}
+
+TEST(a_note_keeps_its_kind_subject_domain_and_count)
+{
+	const struct xp_raw_notice full = XP_NOTICE(SYMBOLS_UNREADABLE, .subject = "/boot/vmlinuz", XP_OF_DOMAIN(7),
+						    .count = 300, .text = "Full.");
+	const struct xp_raw_notice of_dom0 = XP_NOTICE(TASKS_LOST, XP_OF_DOMAIN(0), .text = "Of dom0.");
+	const struct xp_raw_notice bare = XP_NOTICE(TASKS_LOST, .text = "Bare.");
+	const struct xp_fact facts[] = {xp_notice_fact(&full), xp_notice_fact(&of_dom0), xp_notice_fact(&bare),
+					xp_notice_fact(&full)};
+	struct xp_host host = {0};
+
+	pass_through_file(facts, XP_COUNT(facts), &host);
+	assert_int_equal(host.notes.entries.count, 3);
+
+	const struct xp_raw_notice first = xp_host_notice(&host, 0);
+	const struct xp_raw_notice second = xp_host_notice(&host, 1);
+	const struct xp_raw_notice third = xp_host_notice(&host, 2);
+
+	assert_int_equal(first.kind, XP_NOTICE_SYMBOLS_UNREADABLE);
+	assert_string_equal(first.text, "Full.");
+	assert_string_equal(first.subject, "/boot/vmlinuz");
+	assert_true(first.has_domain && first.domain == 7 && first.count == 300);
+	assert_true(second.has_domain && second.domain == 0);
+	assert_true(third.kind == XP_NOTICE_TASKS_LOST && !third.subject && !third.has_domain && !third.count);
+	xp_host_free(&host);
+}
+
+TEST(of_the_notes_with_no_kind_only_that_of_shared_trace_buffers_gets_one)
+{
+	static const char shared[] =
+		"Another program read Xen's trace buffers meanwhile, so exits may be missing or wrongly timed.";
+	const struct xp_fact facts[] = {
+		{.kind = XP_FACT_NOTE, .texts = {shared}},
+		{.kind = XP_FACT_NOTE, .texts = {"Something else about trace buffers."}},
+		{.kind = XP_FACT_NOTE, .texts = {shared, "a-kind-of-a-later-release"}},
+	};
+	struct xp_host host = {0};
+
+	pass_through_file(facts, XP_COUNT(facts), &host);
+	assert_int_equal(host.notes.entries.count, 3);
+	assert_int_equal(xp_host_notice(&host, 0).kind, XP_NOTICE_TRACE_SHARED);
+	assert_string_equal(xp_host_notice(&host, 0).text, shared);
+	assert_int_equal(xp_host_notice(&host, 1).kind, XP_NOTICE_OTHER);
+	assert_int_equal(xp_host_notice(&host, 2).kind, XP_NOTICE_OTHER);
+	xp_host_free(&host);
+}
+
+TEST(nothing_is_published_after_a_failed_allocation)
+{
+	struct xp_buffer after = {0};
+
+	replace_file("earlier", strlen("earlier"));
+
+	struct xp_writer *writer = xp_writer_open(path, &error);
+
+	xp_write_sample(writer, &(struct xp_sample){0}, &sites[0]);
+	xp_mark_out_of_memory();
+	assert_false(xp_writer_publish(writer, &error));
+	assert_int_equal(xp_error_code(&error), XP_ERROR_NO_MEMORY);
+	assert_true(xp_take_out_of_memory());
+
+	/* The fact that may be missing stays missing when the mark is cleared. */
+	assert_false(xp_writer_publish(writer, &error));
+	xp_take_out_of_memory();
+	xp_writer_close(writer);
+	assert_true(xp_put_path(&after, path, SIZE_MAX / 2));
+	assert_string_equal(xp_buffer_text(&after), "earlier");
+	xp_buffer_free(&after);
+}
+
+TEST(a_published_file_grows_no_more_after_a_failed_allocation)
+{
+	struct stat status;
+
+	unlink(path);
+
+	struct xp_writer *writer = xp_writer_open(path, &error);
+
+	assert_true(xp_writer_publish(writer, &error));
+	xp_mark_out_of_memory();
+	xp_writer_check_memory(writer);
+	xp_take_out_of_memory();
+
+	xp_write_fact(writer, &(struct xp_fact){.kind = XP_FACT_STARTED});
+	xp_write_sample(writer, &(struct xp_sample){0}, &sites[0]);
+	xp_write_chunk(writer, XP_CHUNK_TRACE, &whole);
+	assert_false(xp_writer_flush(writer, &error));
+	xp_take_out_of_memory();
+	xp_writer_close(writer);
+	assert_int_equal(stat(path, &status), 0);
+	assert_int_equal(status.st_size, sizeof(struct xp_file_header));
+}
+
+TEST(a_script_with_no_file_named_uses_the_default)
+{
+	static const char line[] = "5 1 2 3 kernel ffffffff81000010\n";
+	char directory[] = "/tmp/xenoprof-test-XXXXXX";
+	char printed[256] = "";
+	FILE *text = tmpfile();
+	FILE *out = fmemopen(printed, sizeof(printed), "w");
+
+	assert_non_null(mkdtemp(directory));
+	assert_int_equal(chdir(directory), 0);
+	assert_false(xp_is_recording(NULL));
+	assert_false(xp_write_script(NULL, out, NULL, &error));
+	assert_int_equal(xp_error_code(&error), XP_ERROR_NOT_FOUND);
+
+	fputs(line, text);
+	assert_int_equal(fseek(text, 0, SEEK_SET), 0);
+	assert_true(xp_import_script(text, "text", NULL, &error));
+	assert_true(xp_is_recording(NULL) && xp_is_recording(XP_DEFAULT_FILE));
+	assert_true(xp_write_script(NULL, out, NULL, &error));
+	fclose(out);
+	fclose(text);
+	assert_contains(printed, line);
+	assert_int_equal(chdir("/"), 0);
+	assert_true(xp_remove_tree(directory, &error));
+}
+
 static void a_share_of_any_size_is_written_as_its_number(void **state)
 {
 	char text[32];
@@ -207,6 +349,11 @@ int main(void)
 		cmocka_unit_test(a_flipped_bit_costs_one_chunk_at_most_and_is_noticed),
 		cmocka_unit_test(a_chunk_of_an_unknown_kind_is_passed_over),
 		cmocka_unit_test(forged_contents_are_reported_without_harm),
+		cmocka_unit_test(a_note_keeps_its_kind_subject_domain_and_count),
+		cmocka_unit_test(of_the_notes_with_no_kind_only_that_of_shared_trace_buffers_gets_one),
+		cmocka_unit_test(nothing_is_published_after_a_failed_allocation),
+		cmocka_unit_test(a_published_file_grows_no_more_after_a_failed_allocation),
+		cmocka_unit_test(a_script_with_no_file_named_uses_the_default),
 		cmocka_unit_test(a_share_of_any_size_is_written_as_its_number),
 	};
 

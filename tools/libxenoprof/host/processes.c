@@ -1,29 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * What each process was called and had mapped, at any time. A process is its
- * history of changes; a lookup goes back through it to the last exec, or on
- * into the parent's. Facts from different CPUs may arrive out of order.
+ * Keeps each process as its history: a list of changes in the order of their times. A lookup walks back through that
+ * list as far as the last exec. If it meets a fork first, it goes on in the parent's list.
  */
-#include "host/host.h"
+#include "host/processes.h"
 
-enum { MAPPED = XP_TASK_RENAMED + 1, MAX_ANCESTORS = 256 };
+/* A damaged recording can make a process its own ancestor. */
+enum { MAX_ANCESTORS = 256 };
 
-struct change {
-	uint64_t time;
-	unsigned int kind; /* enum xp_task_change, or MAPPED */
-	uint32_t name, parent;
-	struct xp_mapping mapping;
+/* What happened to a process: an enum xp_task_change, or a new mapping. */
+enum change_kind {
+	SEEN = XP_TASK_SEEN,
+	FORKED = XP_TASK_FORKED,
+	EXECED = XP_TASK_EXECED,
+	RENAMED = XP_TASK_RENAMED,
+	MAPPED,
 };
 
+/* One step of a history. */
+struct change {
+	uint64_t time;
+	enum change_kind kind;
+	uint32_t name;		   /* if SEEN, EXECED or RENAMED: an index in the names */
+	uint32_t parent;	   /* if FORKED: its pid */
+	struct xp_mapping mapping; /* if MAPPED */
+};
+
+/* The history of one pid, which may be that of several processes in turn. */
 struct xp_process {
 	XP_VECTOR(struct change) changes;
 };
 
-static bool insert(struct xp_processes *processes, uint32_t pid, const struct change *change)
+/* A walk back through a history. */
+struct walk {
+	const struct xp_processes *processes;
+	const struct change *changes;
+	size_t nr_left; /* the next to come is the last of these */
+	unsigned int nr_ancestors;
+};
+
+static bool add_change(struct xp_processes *processes, uint32_t pid, const struct change *change)
 {
 	const uint32_t index = xp_intern(&processes->pids, &pid, sizeof(pid));
 
-	if (index == XP_NONE || (index == processes->items.count && !xp_push(&processes->items)))
+	if (index == XP_NONE)
+		return false;
+	if (index >= processes->items.count && !xp_resize(&processes->items, index + 1))
 		return false;
 
 	struct xp_process *process = &processes->items.items[index];
@@ -31,8 +53,11 @@ static bool insert(struct xp_processes *processes, uint32_t pid, const struct ch
 
 	if (!slot)
 		return false;
-	for (; slot > process->changes.items && slot[-1].time > change->time; slot--)
+	/* Facts from different CPUs may arrive a little out of order. */
+	while (slot > process->changes.items && slot[-1].time > change->time) {
 		*slot = slot[-1];
+		slot--;
+	}
 	*slot = *change;
 	return true;
 }
@@ -40,160 +65,196 @@ static bool insert(struct xp_processes *processes, uint32_t pid, const struct ch
 uint32_t xp_processes_file(struct xp_processes *processes, uint16_t domain, const char *path, const char *identity)
 {
 	struct xp_buffer key = {0};
+	uint32_t file = XP_NONE;
 
 	xp_put_string(&key, path);
 	xp_put_string(&key, identity);
 	xp_put(&key, &domain, sizeof(domain));
-
-	const uint32_t file = key.failed ? XP_NONE : xp_intern(&processes->files, key.data, key.size);
-
+	if (!key.failed)
+		file = xp_intern(&processes->files, key.data, key.size);
 	xp_buffer_free(&key);
 	return file;
 }
 
 static bool apply_mapping(struct xp_processes *processes, const struct xp_fact *fact)
 {
-	const uint32_t file = xp_processes_file(processes, XP_OWN_FILES, fact->texts[0], fact->texts[1]);
+	const uint32_t file = xp_processes_file(processes, XP_OWN_FILES, xp_fact_text(fact, XP_FACT_FILE_PATH),
+						xp_fact_text(fact, XP_FACT_FILE_IDENTITY));
+	const struct xp_mapping mapping = {
+		.start = fact->mapping.start,
+		.end = fact->mapping.end,
+		.offset = fact->mapping.offset,
+		.file = file,
+	};
+	const struct change change = {.time = fact->mapping.time, .kind = MAPPED, .mapping = mapping};
+
+	if (file == XP_NONE)
+		return false;
+	return add_change(processes, (uint32_t)fact->mapping.pid, &change);
+}
+
+static bool apply_task(struct xp_processes *processes, const struct xp_fact *fact)
+{
+	if (fact->task.change > XP_TASK_RENAMED)
+		return true;
+
+	const char *name = xp_fact_text(fact, XP_FACT_TEXT);
 	const struct change change = {
-		.time = fact->mapping.time,
-		.kind = MAPPED,
-		.mapping = {fact->mapping.start, fact->mapping.end, fact->mapping.offset, file},
+		.time = fact->task.time,
+		.kind = (enum change_kind)fact->task.change,
+		.name = xp_intern(&processes->names, name, strlen(name)),
+		.parent = (uint32_t)fact->task.parent,
 	};
 
-	return file != XP_NONE && insert(processes, (uint32_t)fact->mapping.pid, &change);
+	if (change.name == XP_NONE)
+		return false;
+	return add_change(processes, (uint32_t)fact->task.pid, &change);
+}
+
+static bool apply_tasks_lost(struct xp_processes *processes, const struct xp_fact *fact)
+{
+	if (fact->tasks_lost.from >= fact->tasks_lost.until)
+		return true;
+
+	struct xp_span *lost = xp_push(&processes->lost);
+
+	if (!lost)
+		return false;
+	*lost = (struct xp_span){.from = fact->tasks_lost.from, .last = fact->tasks_lost.until - 1};
+	return true;
 }
 
 bool xp_processes_apply(struct xp_processes *processes, const struct xp_fact *fact)
 {
-	if (fact->kind == XP_FACT_MAPPING)
+	switch (fact->kind) {
+	case XP_FACT_MAPPING:
 		return apply_mapping(processes, fact);
-
-	if (fact->kind == XP_FACT_TASK && fact->task.change <= XP_TASK_RENAMED) {
-		const struct change change = {
-			.time = fact->task.time,
-			.kind = (unsigned int)fact->task.change,
-			.name = xp_intern(&processes->names, fact->texts[0], strlen(fact->texts[0])),
-			.parent = (uint32_t)fact->task.parent,
-		};
-
-		return change.name != XP_NONE && insert(processes, (uint32_t)fact->task.pid, &change);
+	case XP_FACT_TASK:
+		return apply_task(processes, fact);
+	case XP_FACT_TASKS_LOST:
+		return apply_tasks_lost(processes, fact);
+	default:
+		return true;
 	}
-
-	if (fact->kind == XP_FACT_TASKS_LOST && fact->tasks_lost.from < fact->tasks_lost.until) {
-		struct xp_span *span = xp_push(&processes->blind);
-
-		if (span)
-			*span = (struct xp_span){fact->tasks_lost.from, fact->tasks_lost.until - 1};
-		return span;
-	}
-	return true;
-}
-
-/* A walk back through a history: [first, next) is still to come. */
-struct walk {
-	const struct xp_processes *processes;
-	const struct change *first, *next;
-	unsigned int ancestors;
-};
-
-static void seek(struct walk *walk, uint32_t pid, uint64_t time, struct xp_span *span)
-{
-	const uint32_t index = xp_intern_find(&walk->processes->pids, &pid, sizeof(pid));
-
-	walk->first = walk->next = NULL;
-	if (index >= walk->processes->items.count || !walk->processes->items.items[index].changes.count)
-		return;
-
-	const struct change *changes = walk->processes->items.items[index].changes.items;
-	const size_t count = walk->processes->items.items[index].changes.count;
-	size_t low = 0, high = count;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (changes[middle].time <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (span && low)
-		xp_span_split(span, time, changes[low - 1].time);
-	if (span && low < count)
-		xp_span_split(span, time, changes[low].time);
-	walk->first = changes;
-	walk->next = changes + low;
 }
 
 bool xp_processes_are_lost(const struct xp_processes *processes, uint64_t time, struct xp_span *span)
 {
-	bool blind = false;
+	bool are_lost = false;
 
-	xp_each (gap, &processes->blind) {
-		xp_span_split(span, time, gap->from);
-		xp_span_split(span, time, gap->last + 1);
-		blind |= time >= gap->from && time <= gap->last;
+	xp_each (lost, &processes->lost) {
+		xp_span_split(span, time, lost->from);
+		xp_span_split(span, time, lost->last + 1);
+		if (time >= lost->from && time <= lost->last)
+			are_lost = true;
 	}
-	return blind;
+	return are_lost;
 }
 
-static struct walk begin_walk(const struct xp_processes *processes, uint32_t pid, uint64_t time, struct xp_span *span)
+/* How many of its changes had happened by that time. */
+static size_t count_changes_until(const struct xp_process *process, uint64_t time)
+{
+	size_t low = 0;
+	size_t high = process->changes.count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (process->changes.items[middle].time <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Move the walk to that pid's history as it was at that time. span may be NULL. */
+static void walk_seek(struct walk *walk, uint32_t pid, uint64_t time, struct xp_span *span)
+{
+	const uint32_t index = xp_intern_find(&walk->processes->pids, &pid, sizeof(pid));
+
+	walk->nr_left = 0;
+	if (index >= walk->processes->items.count)
+		return;
+
+	const struct xp_process *process = &walk->processes->items.items[index];
+
+	walk->changes = process->changes.items;
+	walk->nr_left = count_changes_until(process, time);
+	if (!span)
+		return;
+	if (walk->nr_left > 0)
+		xp_span_split(span, time, walk->changes[walk->nr_left - 1].time);
+	if (walk->nr_left < process->changes.count)
+		xp_span_split(span, time, walk->changes[walk->nr_left].time);
+}
+
+static struct walk walk_begin(const struct xp_processes *processes, uint32_t pid, uint64_t time, struct xp_span *span)
 {
 	struct walk walk = {.processes = processes};
 
 	if (!xp_processes_are_lost(processes, time, span))
-		seek(&walk, pid, time, span);
+		walk_seek(&walk, pid, time, span);
 	return walk;
 }
 
-static const struct change *step_back(struct walk *walk)
+/* The next older change that still bears on the process, or NULL. */
+static const struct change *walk_back(struct walk *walk)
 {
-	if (walk->next == walk->first)
+	if (!walk->nr_left)
 		return NULL;
+	walk->nr_left--;
 
-	const struct change *change = --walk->next;
+	const struct change *change = &walk->changes[walk->nr_left];
 
-	if (change->kind == XP_TASK_FORKED && walk->ancestors++ < MAX_ANCESTORS)
-		seek(walk, change->parent, change->time, NULL);
-	else if (change->kind != MAPPED && change->kind != XP_TASK_RENAMED)
-		walk->next = walk->first;
+	if (change->kind == MAPPED || change->kind == RENAMED)
+		return change;
+
+	/* The process, or its program, began here. Only a child of fork() inherits anything. */
+	walk->nr_left = 0;
+	if (change->kind == FORKED && walk->nr_ancestors < MAX_ANCESTORS) {
+		walk->nr_ancestors++;
+		walk_seek(walk, change->parent, change->time, NULL);
+	}
 	return change;
 }
 
 const char *xp_process_name(const struct xp_processes *processes, uint32_t pid, uint64_t time, struct xp_span *span)
 {
-	struct walk walk = begin_walk(processes, pid, time, span);
+	struct walk walk = walk_begin(processes, pid, time, span);
 
-	for (const struct change *change; (change = step_back(&walk));)
-		if (change->kind != MAPPED && change->kind != XP_TASK_FORKED)
+	for (const struct change *change = walk_back(&walk); change; change = walk_back(&walk))
+		if (change->kind != MAPPED && change->kind != FORKED)
 			return xp_interned_key(&processes->names, change->name);
 	return NULL;
 }
 
-/* An exec maps the program first. */
 uint32_t xp_process_program(const struct xp_processes *processes, uint32_t pid, uint64_t time, struct xp_span *span)
 {
-	struct walk walk = begin_walk(processes, pid, time, span);
-	uint32_t file = XP_NONE;
+	struct walk walk = walk_begin(processes, pid, time, span);
+	uint32_t oldest_file = XP_NONE;
 
-	for (const struct change *change; (change = step_back(&walk));)
+	/* An exec maps the program before any library. Names such as "[vdso]" are not files. */
+	for (const struct change *change = walk_back(&walk); change; change = walk_back(&walk))
 		if (change->kind == MAPPED && xp_file_path(processes, change->mapping.file)[0] == '/')
-			file = change->mapping.file;
-	return file;
+			oldest_file = change->mapping.file;
+	return oldest_file;
 }
 
 const struct xp_mapping *xp_process_mapping(const struct xp_processes *processes, uint32_t pid, uint64_t time,
 					    uint64_t address, struct xp_span *span, struct xp_span *around)
 {
-	struct walk walk = begin_walk(processes, pid, time, span);
+	struct walk walk = walk_begin(processes, pid, time, span);
 
-	for (const struct change *change; (change = step_back(&walk));) {
+	/* The newest mapping of an address has replaced the others. */
+	for (const struct change *change = walk_back(&walk); change; change = walk_back(&walk)) {
 		if (change->kind != MAPPED)
 			continue;
 		if (around) {
 			xp_span_split(around, address, change->mapping.start);
 			xp_span_split(around, address, change->mapping.end);
 		}
-		if (address >= change->mapping.start && address < change->mapping.end)
+		if (xp_mapping_contains(&change->mapping, address))
 			return &change->mapping;
 	}
 	return NULL;
@@ -201,15 +262,15 @@ const struct xp_mapping *xp_process_mapping(const struct xp_processes *processes
 
 void xp_processes_forget_before(struct xp_processes *processes, uint64_t time)
 {
-	processes->blind.count = 0;
+	processes->lost.count = 0;
 	xp_each (process, &processes->items) {
-		size_t kept = 0;
+		size_t nr_kept = 0;
 
 		xp_each (change, &process->changes)
 			if (change->time >= time)
-				process->changes.items[kept++] = *change;
-		process->changes.count = kept;
-		if (!kept) {
+				process->changes.items[nr_kept++] = *change;
+		process->changes.count = nr_kept;
+		if (!nr_kept) {
 			free(process->changes.items);
 			*process = (struct xp_process){0};
 		}
@@ -218,12 +279,12 @@ void xp_processes_forget_before(struct xp_processes *processes, uint64_t time)
 
 void xp_processes_free(struct xp_processes *processes)
 {
+	xp_interner_free(&processes->pids);
 	xp_each (process, &processes->items)
 		free(process->changes.items);
 	free(processes->items.items);
-	free(processes->blind.items);
-	xp_interner_free(&processes->pids);
 	xp_interner_free(&processes->names);
 	xp_interner_free(&processes->files);
+	free(processes->lost.items);
 	*processes = (struct xp_processes){0};
 }

@@ -6,59 +6,89 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "recording/samples.h"
+#include "recording/sample_encoder.h"
+#include "recording/writer.h"
 
-enum { COMPRESSION_LEVEL = 1, EARLY_FLUSH_SIZE = 4 << 20, COPY_BLOCK = 65536 };
+#define OLD_SUFFIX ".old"
 
-const char *const xp_mode_names[] = {"user", "kernel", "xen", "idle"};
+enum {
+	COMPRESSION_LEVEL = 1,
+	MAX_PENDING_FACT_BYTES = 4 << 20,
+	COPY_BLOCK_SIZE = 65536,
+};
 
+/* An open recording, and what has yet to be written to it. */
 struct xp_writer {
 	int fd;
-	int failure; /* an errno */
+	int failure; /* the first errno, or 0 */
 	char *path;
-	char *temporary; /* until published */
-	bool replaced;
-	ZSTD_CCtx *compressor;
-	struct xp_buffer facts, raw, packed;
+	char *temporary_path; /* NULL once the file is published, or if it is written in place */
+	bool has_kept_old;    /* an earlier file has become FILE.old */
+
+	struct xp_buffer facts;
 	struct xp_sample_encoder samples;
+
+	ZSTD_CCtx *compressor;
+	struct xp_buffer raw, packed; /* room for one chunk, before and after compression */
 };
+
+static void set_failure(struct xp_writer *writer, int cause)
+{
+	if (!writer->failure)
+		writer->failure = cause;
+}
+
+void xp_writer_check_memory(struct xp_writer *writer)
+{
+	if (writer && xp_out_of_memory())
+		set_failure(writer, ENOMEM);
+}
 
 static void write_bytes(struct xp_writer *writer, const uint8_t *data, size_t size)
 {
+	xp_writer_check_memory(writer);
 	while (size && !writer->failure) {
-		const ssize_t done = TEMP_FAILURE_RETRY(write(writer->fd, data, size));
+		const ssize_t written = TEMP_FAILURE_RETRY(write(writer->fd, data, size));
 
-		if (done <= 0) {
-			writer->failure = done ? errno : ENOSPC;
+		if (written <= 0) {
+			set_failure(writer, written < 0 ? errno : ENOSPC);
 			return;
 		}
-		data += done;
-		size -= (size_t)done;
+		data += written;
+		size -= (size_t)written;
 	}
 }
 
-static void write_chunk(struct xp_writer *writer, struct xp_chunk_header header, const struct xp_buffer *raw)
+/* Compress the content, complete its header, and write both at once. */
+static void write_chunk(struct xp_writer *writer, struct xp_chunk_header header, const struct xp_buffer *content)
 {
-	const size_t bound = ZSTD_compressBound(raw->size);
+	const size_t bound = ZSTD_compressBound(content->size);
 
 	if (writer->failure)
 		return;
-	if (raw->failed || bound > XP_MAX_CHUNK_SIZE || !xp_buffer_reserve(&writer->packed, sizeof(header) + bound)) {
-		writer->failure = bound > XP_MAX_CHUNK_SIZE ? EFBIG : ENOMEM;
+	if (bound > XP_MAX_CHUNK_SIZE) {
+		set_failure(writer, EFBIG);
+		return;
+	}
+	if (content->failed || !xp_buffer_reserve(&writer->packed, sizeof(header) + bound)) {
+		set_failure(writer, ENOMEM);
 		return;
 	}
 
 	uint8_t *payload = writer->packed.data + sizeof(header);
 	const size_t size =
-		ZSTD_compressCCtx(writer->compressor, payload, bound, raw->data, raw->size, COMPRESSION_LEVEL);
+		ZSTD_compressCCtx(writer->compressor, payload, bound, content->data, content->size, COMPRESSION_LEVEL);
 
+	/* The output has room enough, so only an allocation can fail. */
 	if (ZSTD_isError(size)) {
-		writer->failure = ENOMEM;
+		xp_mark_out_of_memory();
+		set_failure(writer, ENOMEM);
 		return;
 	}
+
 	memcpy(header.magic, XP_CHUNK_MAGIC, sizeof(header.magic));
 	header.stored_size = (uint32_t)size;
-	header.raw_size = (uint32_t)raw->size;
+	header.raw_size = (uint32_t)content->size;
 	header.payload_crc = xp_crc(payload, size);
 	header = xp_chunk_byte_order(header);
 	header.header_crc = xp_header_crc(&header);
@@ -68,47 +98,45 @@ static void write_chunk(struct xp_writer *writer, struct xp_chunk_header header,
 
 static void flush_facts(struct xp_writer *writer)
 {
-	if (writer->facts.size || writer->facts.failed)
+	xp_writer_check_memory(writer);
+	if (writer->facts.size)
 		write_chunk(writer, (struct xp_chunk_header){.kind = XP_CHUNK_FACTS}, &writer->facts);
 	writer->facts.size = 0;
 }
 
 /* Facts go first, so that any prefix of the file can name its samples. */
-static void flush_samples(struct xp_writer *writer)
+static void flush_all(struct xp_writer *writer)
 {
 	flush_facts(writer);
+	if (!writer->samples.header.nr_samples)
+		return;
 	writer->raw.size = 0;
-	if (writer->samples.header.nr_samples)
-		write_chunk(writer, xp_end_samples(&writer->samples, &writer->raw), &writer->raw);
+
+	const struct xp_chunk_header header = xp_sample_encoder_finish(&writer->samples, &writer->raw);
+
+	write_chunk(writer, header, &writer->raw);
 }
 
 void xp_write_fact(struct xp_writer *writer, const struct xp_fact *fact)
 {
-	unsigned int numbers = XP_FACT_NUMBERS, texts = XP_FACT_TEXTS;
+	const bool sums_up_samples = fact->kind == XP_FACT_COUNTS || fact->kind == XP_FACT_COMPLETE;
 
-	/* These speak of the samples before them. */
-	if ((fact->kind == XP_FACT_COUNTS || fact->kind == XP_FACT_COMPLETE) && writer->samples.header.nr_samples)
-		flush_samples(writer);
+	/* Such a fact must not reach the file before the samples that it speaks of. */
+	if (sums_up_samples && writer->samples.header.nr_samples)
+		flush_all(writer);
 
-	while (numbers && !fact->numbers[numbers - 1])
-		numbers--;
-	while (texts && !fact->texts[texts - 1])
-		texts--;
-	xp_put_varint(&writer->facts, fact->kind);
-	xp_put_varint(&writer->facts, numbers);
-	xp_put_varint(&writer->facts, texts);
-	for (unsigned int i = 0; i < numbers; i++)
-		xp_put_varint(&writer->facts, fact->numbers[i]);
-	for (unsigned int i = 0; i < texts; i++)
-		xp_put_string(&writer->facts, fact->texts[i] ? fact->texts[i] : "");
-	if (writer->facts.size > EARLY_FLUSH_SIZE)
+	xp_fact_encode(fact, &writer->facts);
+	xp_writer_check_memory(writer);
+	if (writer->facts.size > MAX_PENDING_FACT_BYTES)
 		flush_facts(writer);
 }
 
 void xp_write_sample(struct xp_writer *writer, const struct xp_sample *sample, const struct xp_site *site)
 {
-	if (xp_encode_sample(&writer->samples, sample, site))
-		flush_samples(writer);
+	const bool is_full = xp_sample_encoder_add(&writer->samples, sample, site);
+
+	if (is_full)
+		flush_all(writer);
 }
 
 void xp_write_chunk(struct xp_writer *writer, enum xp_chunk_kind kind, const struct xp_buffer *content)
@@ -119,92 +147,126 @@ void xp_write_chunk(struct xp_writer *writer, enum xp_chunk_kind kind, const str
 
 void xp_write_copy(struct xp_writer *writer, const char *path)
 {
-	const int fd = open(path, O_RDONLY | O_CLOEXEC);
-	uint8_t block[COPY_BLOCK];
-	ssize_t size = -1;
+	uint8_t block[COPY_BLOCK_SIZE];
+	off_t offset = sizeof(struct xp_file_header);
 
-	flush_samples(writer);
-	for (off_t at = sizeof(struct xp_file_header); fd >= 0 && (size = pread(fd, block, sizeof(block), at)) > 0;
-	     at += size)
+	flush_all(writer);
+
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0) {
+		set_failure(writer, errno);
+		return;
+	}
+	while (!writer->failure) {
+		const ssize_t size = TEMP_FAILURE_RETRY(pread(fd, block, sizeof(block), offset));
+
+		if (size < 0)
+			set_failure(writer, errno);
+		if (size <= 0)
+			break;
 		write_bytes(writer, block, (size_t)size);
-	if (size < 0 && !writer->failure)
-		writer->failure = errno;
-	if (fd >= 0)
-		close(fd);
+		offset += size;
+	}
+	close(fd);
 }
 
 bool xp_writer_flush(struct xp_writer *writer, struct xp_error *error)
 {
-	flush_samples(writer);
+	flush_all(writer);
 	if (!writer->failure)
 		return true;
 
-	const bool full = writer->failure == ENOSPC || writer->failure == EDQUOT;
+	const bool is_disk_full = writer->failure == ENOSPC || writer->failure == EDQUOT;
+	const char *advice = is_disk_full ? "Free some space, or record to another disk." : "Record to another file.";
+	const char *outcome =
+		writer->temporary_path ? " Nothing there was changed." : " What was written before can still be read.";
+	const char *old = writer->has_kept_old ? " The earlier recording has " OLD_SUFFIX " added to its name." : "";
 
-	return xp_fail(error, XP_ERROR_TODO, "cannot write %s: %s. %s%s%s", writer->path, strerror(writer->failure),
-		       full ? "Free some space, or record to another disk." : "Record to another file.",
-		       writer->temporary ? " Nothing there was changed."
-					 : " What was written before can still be read.",
-		       writer->replaced ? " The earlier recording has .old added to its name." : "");
+	return xp_fail(error, xp_errno_code(writer->failure), "cannot write %s: %s. %s%s%s", writer->path,
+		       strerror(writer->failure), advice, outcome, old);
 }
 
 bool xp_writer_publish(struct xp_writer *writer, struct xp_error *error)
 {
-	char old[PATH_MAX + 8];
+	char old_path[PATH_MAX + sizeof(OLD_SUFFIX)];
 
-	if (!writer->temporary)
+	if (!writer->temporary_path)
 		return true;
 	if (!xp_writer_flush(writer, error))
 		return false;
 
-	snprintf(old, sizeof(old), "%s.old", writer->path);
-	writer->replaced = !rename(writer->path, old);
-	if (!writer->replaced && errno != ENOENT)
-		return xp_fail(error, XP_ERROR_TODO,
-			       "cannot keep the earlier recording as %s: %s. Record to another file.", old,
-			       strerror(errno));
-	if (rename(writer->temporary, writer->path))
-		return xp_fail(error, XP_ERROR_TODO, "cannot create %s: %s", writer->path, strerror(errno));
-	free(writer->temporary);
-	writer->temporary = NULL;
+	snprintf(old_path, sizeof(old_path), "%s" OLD_SUFFIX, writer->path);
+	if (!rename(writer->path, old_path))
+		writer->has_kept_old = true;
+	else if (errno != ENOENT)
+		return xp_fail_errno(error, "cannot keep the earlier recording as %s: %s. Record to another file.",
+				     old_path, strerror(errno));
+
+	if (rename(writer->temporary_path, writer->path))
+		return xp_fail_errno(error, "cannot create %s: %s", writer->path, strerror(errno));
+	free(writer->temporary_path);
+	writer->temporary_path = NULL;
 	return true;
 }
 
-/* A recording holds kernel addresses, so it is for its owner alone. */
-static bool create_file(struct xp_writer *writer)
+/* A device, a pipe or a descriptor cannot be replaced by renaming another file. */
+static bool is_written_in_place(const char *path)
 {
 	struct stat status;
 
-	if ((!stat(writer->path, &status) && !S_ISREG(status.st_mode)) ||
-	    !strncmp(writer->path, XP_DESCRIPTOR_PATH, strlen(XP_DESCRIPTOR_PATH))) {
+	if (!strncmp(path, XP_DESCRIPTOR_PATH, strlen(XP_DESCRIPTOR_PATH)))
+		return true;
+	return !stat(path, &status) && !S_ISREG(status.st_mode);
+}
+
+static bool create_file(struct xp_writer *writer, struct xp_error *error)
+{
+	if (is_written_in_place(writer->path)) {
 		writer->fd = open(writer->path, O_WRONLY | O_CLOEXEC);
-		return writer->fd >= 0;
+	} else {
+		writer->temporary_path = xp_asprintf("%s.new-XXXXXX", writer->path);
+		if (!writer->temporary_path)
+			return xp_no_memory(error);
+		/* A recording holds kernel addresses, and mkostemp() lets only the owner read it. */
+		writer->fd = mkostemp(writer->temporary_path, O_CLOEXEC);
 	}
-	if (asprintf(&writer->temporary, "%s.new-XXXXXX", writer->path) < 0) {
-		writer->temporary = NULL;
+	if (writer->fd < 0)
+		return xp_fail_errno(error, "cannot create %s: %s. Record to another file.", writer->path,
+				     strerror(errno));
+	return true;
+}
+
+static bool init_writer(struct xp_writer *writer, const char *path, struct xp_error *error)
+{
+	const struct xp_file_header header = {.magic = XP_FILE_MAGIC, .version = htole32(XP_FORMAT_VERSION)};
+
+	writer->fd = -1;
+	writer->path = xp_strdup(path);
+	writer->compressor = ZSTD_createCCtx();
+	if (!writer->compressor)
+		xp_mark_out_of_memory();
+	if (xp_out_of_memory())
+		return xp_no_memory(error);
+
+	if (!create_file(writer, error))
 		return false;
-	}
-	writer->fd = mkostemp(writer->temporary, O_CLOEXEC);
-	return writer->fd >= 0;
+	write_bytes(writer, (const uint8_t *)&header, sizeof(header));
+	return true;
 }
 
 struct xp_writer *xp_writer_open(const char *path, struct xp_error *error)
 {
-	struct xp_file_header header = {.magic = XP_FILE_MAGIC, .version = htole32(XP_FORMAT_VERSION)};
-	struct xp_writer *writer = calloc(1, sizeof(*writer));
+	struct xp_writer *writer = xp_alloc(sizeof(*writer));
 
-	if (writer) {
-		writer->fd = -1;
-		writer->path = strdup(path);
-		writer->compressor = ZSTD_createCCtx();
+	if (!writer) {
+		(void)xp_no_memory(error);
+		return NULL;
 	}
-	if (!writer || !writer->path || !writer->compressor || !create_file(writer)) {
-		xp_set_error(error, XP_ERROR_TODO, "cannot create %s: %s. Record to another file.", path,
-			     strerror(errno));
+	if (!init_writer(writer, path, error)) {
 		xp_writer_close(writer);
 		return NULL;
 	}
-	write_bytes(writer, (const uint8_t *)&header, sizeof(header));
 	return writer;
 }
 
@@ -214,15 +276,15 @@ void xp_writer_close(struct xp_writer *writer)
 		return;
 	if (writer->fd >= 0) {
 		close(writer->fd);
-		if (writer->temporary)
-			unlink(writer->temporary);
+		if (writer->temporary_path)
+			unlink(writer->temporary_path);
 	}
 	xp_buffer_free(&writer->facts);
-	xp_buffer_free(&writer->raw);
-	xp_buffer_free(&writer->packed);
 	xp_sample_encoder_free(&writer->samples);
 	ZSTD_freeCCtx(writer->compressor);
-	free(writer->temporary);
+	xp_buffer_free(&writer->raw);
+	xp_buffer_free(&writer->packed);
+	free(writer->temporary_path);
 	free(writer->path);
 	free(writer);
 }

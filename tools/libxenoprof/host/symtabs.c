@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The host's symbol tables: which one belongs to Xen or to a domain's kernel, and where that kernel lies. */
+#include "host/host.h"
+
+/* KASLR moves Linux in steps of this size. */
+#define SLIDE_ALIGNMENT (UINT64_C(2) << 20)
+
+bool xp_host_add_symtab(struct xp_host *host, struct xp_symtab *table)
+{
+	if (!table)
+		return false;
+
+	struct xp_symtab **slot = xp_push(&host->tables);
+
+	if (!slot) {
+		xp_symtab_free(table);
+		return false;
+	}
+	*slot = table;
+	return true;
+}
+
+/* The first of its kind, unless an archive has added one: that is the table that its reports were made with. */
+const struct xp_symtab *xp_host_symtab(const struct xp_host *host, enum xp_symtab_kind kind)
+{
+	const struct xp_symtab *found = NULL;
+
+	for (size_t i = 0; i < host->tables.count; i++) {
+		const struct xp_symtab *table = host->tables.items[i];
+
+		if (table->kind != kind)
+			continue;
+		if (!found || (table->flags & XP_SYMTAB_ARCHIVED))
+			found = table;
+	}
+	return found;
+}
+
+/* An archive's table names its domain. A recorder's may serve many domains, so each of those names the table. */
+static bool is_kernel_file_of(const struct xp_symtab *table, uint16_t id, const struct xp_host_domain *domain)
+{
+	if (table->flags & XP_SYMTAB_ARCHIVED)
+		return table->kind == XP_SYMTAB_KERNEL_FILE && table->domain == id;
+	return domain && domain->table && domain->table == table->id;
+}
+
+/* A table from the running kernel is better than any from a file. */
+const struct xp_symtab *xp_host_kernel(const struct xp_host *host, uint16_t domain)
+{
+	const struct xp_host_domain *known = xp_host_domain(host, domain);
+	const struct xp_symtab *from_file = NULL;
+
+	for (size_t i = 0; i < host->tables.count; i++) {
+		const struct xp_symtab *table = host->tables.items[i];
+
+		if (table->kind == XP_SYMTAB_KERNEL_LIVE && table->domain == domain)
+			return table;
+		if (is_kernel_file_of(table, domain, known))
+			from_file = table;
+	}
+	return from_file;
+}
+
+enum xp_fit xp_kernel_slide(const struct xp_host *host, uint16_t domain, const struct xp_symtab *table, uint64_t *slide)
+{
+	const struct xp_host_domain *known = xp_host_domain(host, domain);
+
+	*slide = 0;
+	if (table->kind == XP_SYMTAB_KERNEL_LIVE) {
+		/* A guest may have booted another kernel meanwhile. The recorder's own domain cannot have. */
+		if (domain != host->domain && known && known->kernel_changed)
+			return XP_FIT_NO_SLIDE;
+		return XP_FIT_EXACT;
+	}
+	if (!known || !known->type || !table->entry_hvm)
+		return XP_FIT_UNCHECKED;
+
+	const uint64_t linked_entry = known->type == XENOPROF_TYPE_PV ? table->entry_pv : table->entry_hvm;
+
+	if (!known->syscall_entry || known->kernel_changed || !linked_entry)
+		return XP_FIT_NO_SLIDE;
+	*slide = known->syscall_entry - linked_entry;
+	return *slide % SLIDE_ALIGNMENT ? XP_FIT_MISMATCH : XP_FIT_ENTRY;
+}

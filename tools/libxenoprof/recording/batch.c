@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Decodes the payload of a chunk of samples, which may be hostile. sample_encoder.c is its counterpart. */
+#include "recording/batch.h"
+
+/* Cut the next column off the payload. */
+static struct xp_cursor take_column(struct xp_cursor *payload)
+{
+	const uint64_t size = xp_get_varint(payload);
+	const uint8_t *start = payload->at;
+
+	if (payload->failed || size > (uint64_t)(payload->end - start))
+		return (struct xp_cursor){.at = start, .end = start, .failed = true};
+	payload->at += size;
+	return (struct xp_cursor){.at = start, .end = payload->at};
+}
+
+static void read_head(struct xp_cursor *in, struct xp_site *site)
+{
+	site->domain = (uint16_t)xp_get_bounded(in, XP_MAX_DOMAIN);
+	site->mode = (uint8_t)xp_get_bounded(in, XENOPROF_MODE_IDLE);
+	site->event = (uint8_t)xp_get_bounded(in, XP_MAX_EVENTS - 1);
+	site->flags = (uint8_t)xp_get_varint(in);
+	site->pid = (uint32_t)xp_get_bounded(in, UINT32_MAX);
+	site->tid = (uint32_t)xp_get_bounded(in, UINT32_MAX);
+	site->page_table = xp_get_varint(in);
+	site->nr_frames = (uint8_t)xp_get_bounded(in, XP_MAX_FRAMES);
+	site->nr_xen = (uint8_t)xp_get_bounded(in, site->nr_frames);
+	site->nr_kernel = (uint8_t)xp_get_bounded(in, site->nr_frames - site->nr_xen);
+}
+
+/* Fill in the callers of the site of that index. Returns the index of the first site that had the same. */
+static uint32_t read_callers(struct xp_cursor *in, const struct xp_batch *batch, uint32_t index, struct xp_site *site)
+{
+	if (site->nr_frames == 1)
+		return index;
+
+	const uint32_t earlier_number = (uint32_t)xp_get_bounded(in, index);
+
+	if (!earlier_number) {
+		for (unsigned int i = 1; i < site->nr_frames; i++)
+			site->frames[i] = xp_get_delta(in, site->frames[i - 1]);
+		return index;
+	}
+
+	const struct xp_site *earlier = xp_batch_site(batch, earlier_number - 1);
+
+	if (earlier->nr_frames == site->nr_frames)
+		memcpy(site->frames + 1, earlier->frames + 1, xp_callers_size(site));
+	else
+		in->failed = true;
+	return earlier_number - 1;
+}
+
+static bool read_sites(struct xp_cursor in, struct xp_batch *batch)
+{
+	/* A site takes its head from the one before unless it has its own, and its PC is a delta. */
+	struct xp_site last = {0};
+
+	batch->sites.size = 0;
+	for (uint32_t index = 0; index < batch->entries.count; index++) {
+		const bool has_head = xp_get_bounded(&in, 1);
+
+		if (has_head)
+			read_head(&in, &last);
+		if (in.failed || !last.nr_frames)
+			return false;
+		last.frames[0] = xp_get_delta(&in, last.frames[0]);
+
+		/* Room for the most frames, so that even the last site lies in memory as large as its type. */
+		if (!xp_buffer_reserve(&batch->sites, sizeof(struct xp_site)))
+			return false;
+
+		struct xp_site *site = (void *)(batch->sites.data + batch->sites.size);
+		struct xp_batch_entry *entry = &batch->entries.items[index];
+
+		memcpy(site, &last, XP_SITE_HEAD);
+		site->frames[0] = last.frames[0];
+		entry->offset = batch->sites.size;
+		entry->callers = read_callers(&in, batch, index, site);
+		batch->sites.size += xp_site_size(site);
+	}
+	return !in.failed;
+}
+
+/* A cursor that has failed gives zeros, so the columns need checking only at the end. */
+static bool read_samples(struct xp_cursor indexes, struct xp_cursor runs, struct xp_cursor times,
+			 struct xp_batch *batch)
+{
+	const struct xp_sample *end = batch->samples.items + batch->samples.count;
+	struct xp_sample next = {0};
+	uint64_t nr_sites_used = 0;
+	uint64_t left_in_run = 0;
+	uint64_t first_time = XP_FOREVER;
+	uint64_t last_time = 0;
+
+	for (struct xp_sample *sample = batch->samples.items; sample < end; sample++) {
+		/* Sites are numbered from 1, and 0 means the first that no sample has used yet. */
+		const uint64_t site_number = xp_get_bounded(&indexes, nr_sites_used);
+
+		next.site = (uint32_t)(site_number ? site_number - 1 : nr_sites_used);
+		nr_sites_used += site_number ? 0 : 1;
+
+		if (!left_in_run) {
+			left_in_run = xp_get_varint(&runs);
+			next.cpu = (uint16_t)xp_get_bounded(&runs, UINT16_MAX);
+			next.vcpu = (uint16_t)xp_get_bounded(&runs, UINT16_MAX);
+		}
+		left_in_run--;
+
+		next.time = xp_get_delta(&times, next.time);
+		first_time = MIN(first_time, next.time);
+		last_time = MAX(last_time, next.time);
+		*sample = next;
+	}
+	batch->first_time = first_time;
+	batch->last_time = last_time;
+
+	if (indexes.failed || runs.failed || times.failed)
+		return false;
+	return nr_sites_used == batch->entries.count && !left_in_run;
+}
+
+bool xp_batch_decode(struct xp_batch *batch, struct xp_cursor payload, uint32_t nr_samples)
+{
+	const uint64_t nr_sites = xp_get_bounded(&payload, nr_samples);
+	const struct xp_cursor sites = take_column(&payload);
+	const struct xp_cursor indexes = take_column(&payload);
+	const struct xp_cursor runs = take_column(&payload);
+	const struct xp_cursor times = take_column(&payload);
+
+	if (!nr_sites)
+		return false;
+	if (!xp_resize(&batch->entries, nr_sites))
+		return false;
+	if (!xp_resize(&batch->samples, nr_samples))
+		return false;
+	if (!read_sites(sites, batch))
+		return false;
+	return read_samples(indexes, runs, times, batch);
+}
+
+void xp_batch_free(struct xp_batch *batch)
+{
+	free(batch->samples.items);
+	free(batch->entries.items);
+	xp_buffer_free(&batch->sites);
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The reader of a recording, which may be cut short, corrupt or hostile. It keeps all that is sound.
+ *
+ * It reads in two passes. Opening hands every fact, symbol table and trace to a visitor, and lists the chunks of
+ * samples. Those are then read one batch at a time, when all that is needed to name them is known.
+ */
+#ifndef XP_RECORDING_READER_H
+#define XP_RECORDING_READER_H
+
+#include "recording/batch.h"
+#include "recording/chunk.h"
+#include "recording/facts.h"
+
+/* Takes all but the samples, in the file's order. Each function returns false only if memory has run out. */
+struct xp_reader_visitor {
+	bool (*fact)(void *context, const struct xp_fact *fact);
+	/* May be NULL. It fails the cursor if the table is malformed. */
+	bool (*symbols)(void *context, struct xp_cursor *encoded);
+	void *context;
+	/* May be NULL. A cursor that has failed stands for records that were lost to damage. */
+	bool (*trace)(void *context, struct xp_cursor *records);
+};
+
+/* What the reader has learnt of the file as a whole. */
+struct xp_reader_summary {
+	uint64_t indexed;      /* samples in all chunks */
+	uint64_t stored;       /* samples in the chunks passed so far, less the damaged chunks */
+	uint64_t skipped;      /* of those, the ones in chunks that were skipped only for their domains */
+	uint64_t idle_skipped; /* and the idle ones among these */
+	uint64_t first_time, last_time;
+	bool is_complete; /* the recorder stopped properly, so its counts are final */
+	bool damaged;
+};
+
+/* Which chunks of samples to decode. A chunk that passes may hold other samples too. */
+struct xp_chunk_filter {
+	uint64_t from, until;
+	uint64_t domains; /* the XP_DOMAIN_BIT() of each */
+};
+
+#define XP_EVERY_CHUNK ((struct xp_chunk_filter){.from = 0, .until = XP_FOREVER, .domains = UINT64_MAX})
+
+struct xp_reader;
+
+/* Whether it is a regular file that begins as a recording does. */
+bool xp_file_is_recording(const char *path);
+
+/* Damage is told to the notifier, which may be NULL, and skipped. The path must outlive the reader. */
+struct xp_reader *xp_reader_open(const char *path, const struct xp_reader_visitor *visitor,
+				 const struct xp_notifier *notifier, struct xp_error *error);
+/* The next batch that passes the filter, or NULL after the last. It is valid until the next call. */
+bool xp_reader_next(struct xp_reader *reader, struct xp_chunk_filter filter, const struct xp_batch **batch,
+		    struct xp_error *error);
+const struct xp_reader_summary *xp_reader_summary(const struct xp_reader *reader);
+void xp_reader_close(struct xp_reader *reader);
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Samples as text, one a line: TIME_NS CPU DOMAIN VCPU MODE ADDRESS... */
+#ifndef XP_RECORDING_SCRIPT_H
+#define XP_RECORDING_SCRIPT_H
+
+#include "base/base.h"
+
+/* Print the samples of an input. It stops early if out has an error, which is the caller's to report. */
+bool xp_script_print(const char *input, FILE *out, const struct xp_notifier *notifier, struct xp_error *error);
+/* Make a recording of all the text that fd has. name stands for that text in messages. */
+bool xp_script_import(int fd, const char *name, const char *output, struct xp_error *error);
+
+#endif
