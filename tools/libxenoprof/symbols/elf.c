@@ -17,19 +17,49 @@ static void ignore_message(const char *format, va_list arguments)
 	(void)arguments;
 }
 
+/*
+ * bfd_check_format() crashes if it cannot allocate the table in which it saves its state (in binutils 2.40). It would
+ * try this machine's own format first, and take that if it fitted. Asking that format directly needs no such table.
+ */
+static bool has_native_format(bfd *file)
+{
+	file->format = bfd_object;
+	if (BFD_SEND_FMT(file, _bfd_check_format, (file)))
+		return true;
+	file->format = bfd_unknown;
+	return false;
+}
+
+static bool has_any_format(bfd *file)
+{
+	return bfd_check_format(file, bfd_object);
+}
+
+static bfd *open_if(bool (*has_format)(bfd *file), const char *path, int fd)
+{
+	/* A duplicate shares its offset with the original, and libbfd takes that to be 0. */
+	lseek(fd, 0, SEEK_SET);
+
+	bfd *file = XP_MARK_ENOMEM(bfd_fdopenr(path, NULL, fcntl(fd, F_DUPFD_CLOEXEC, 0)));
+
+	if (file && !XP_MARK_ENOMEM(has_format(file))) {
+		bfd_close(file);
+		return NULL;
+	}
+	return file;
+}
+
 /* The descriptor stays the caller's. */
 static bfd *open_bfd(const char *path, int fd)
 {
 	bfd_init();
 	bfd_set_error_handler(ignore_message);
 
-	bfd *file = XP_MARK_ENOMEM(bfd_fdopenr(path, NULL, fcntl(fd, F_DUPFD_CLOEXEC, 0)));
+	bfd *file = open_if(has_native_format, path, fd);
 
-	if (file && !XP_MARK_ENOMEM(bfd_check_format(file, bfd_object))) {
-		bfd_close(file);
-		return NULL;
-	}
-	return file;
+	if (file || xp_out_of_memory())
+		return file;
+	return open_if(has_any_format, path, fd);
 }
 
 static bool add_sizes(Elf_Scn *section, struct xp_interner *sizes)

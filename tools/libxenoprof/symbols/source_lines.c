@@ -7,6 +7,7 @@
 
 #include "symbols/debug_file.h"
 #include "symbols/enomem.h"
+#include "symbols/libelf.h"
 #include "symbols/source_lines.h"
 #include "symbols/unpack.h"
 
@@ -43,6 +44,37 @@ static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name
 {
 	(void)module, (void)data, (void)name, (void)base, (void)file, (void)link, (void)crc, (void)found;
 	return -1;
+}
+
+/*
+ * libdw leaves out a section that it has no memory to decompress, and then overwrites errno. So for each one that lines
+ * need and that is still compressed, try again. If that works, or runs out of memory too, the section was not at fault.
+ */
+static void mark_if_section_dropped(Dwarf *dwarf)
+{
+	static const char *const needed[] = {
+		".debug_info", ".debug_abbrev", ".debug_line",	   ".debug_line_str",	 ".debug_str",
+		".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_str_offsets",
+	};
+	bool is_seen[XP_COUNT(needed)] = {false};
+	Elf *elf = dwarf_getelf(dwarf);
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return;
+	for (Elf_Scn *section = xp_elf_next_section(elf, NULL, &header); section;
+	     section = xp_elf_next_section(elf, section, &header)) {
+		const char *name = elf_strptr(elf, names, header.sh_name);
+		const size_t index = xp_find_name(needed, XP_COUNT(needed), name ? name : "");
+
+		/* libdw uses only the first section of each name that is in no group. */
+		if (index == XP_COUNT(needed) || is_seen[index] || (header.sh_flags & SHF_GROUP))
+			continue;
+		is_seen[index] = true;
+		if ((header.sh_flags & SHF_COMPRESSED) && XP_MARK_ENOMEM(elf_compress(section, 0, 0)) > 0)
+			xp_mark_out_of_memory();
+	}
 }
 
 /* name is as the file at path gives it: absolute, or from that file's directory. */
@@ -83,6 +115,7 @@ static bool attach_alt_file(struct xp_source_lines *lines, struct xp_sysroot *sy
 	lines->alt = XP_MARK_ENOMEM(dwarf_begin(lines->alt_fd, DWARF_C_READ));
 	if (!lines->alt)
 		return false;
+	mark_if_section_dropped(lines->alt);
 	dwarf_new_oom_handler(lines->alt, escape_from_libdw);
 	dwarf_setalt(dwarf, lines->alt);
 	return true;
@@ -163,7 +196,10 @@ static bool load(struct xp_source_lines *lines, struct xp_sysroot *sysroot, cons
 {
 	Dwarf *dwarf = open_dwarf(lines, sysroot, path);
 
-	if (!dwarf || xp_out_of_memory())
+	if (!dwarf)
+		return false;
+	mark_if_section_dropped(dwarf);
+	if (xp_out_of_memory())
 		return false;
 	dwarf_new_oom_handler(dwarf, escape_from_libdw);
 	if (!attach_alt_file(lines, sysroot, path, dwarf))
