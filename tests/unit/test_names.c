@@ -3,8 +3,6 @@
 #include "host/host.h"
 #include "unit.h"
 
-static struct xp_error error;
-
 static const char *name_at(const struct xp_symtab *table, uint64_t address)
 {
 	const struct xp_symbol *symbol = xp_symtab_find(table, address);
@@ -19,7 +17,7 @@ TEST(a_function_ends_where_anything_else_begins)
 	assert_true(xp_symtab_read_map(table,
 				       "2000 t second\n1000 t __alias\n1000 T first\n1ff0 T __pfx_second\n3000 D data\n"
 				       "4000 10 T sized\n5000 T _stextentry\n5000 t entry.S#local\n6000 T last\n",
-				       XP_MAP_CORE, &error));
+				       XP_MAP_CORE, NULL));
 	assert_string_equal(name_at(table, 0xfff), "(none)");
 	assert_string_equal(name_at(table, 0x1fef), "first");
 	assert_string_equal(name_at(table, 0x1ff0), "(none)");
@@ -36,9 +34,9 @@ static struct xp_processes processes;
 
 static void task(uint64_t time, uint64_t pid, enum xp_task_change change, uint64_t parent, const char *name)
 {
-	assert_true(xp_processes_apply(
-		&processes,
-		&(struct xp_fact){.kind = XP_FACT_TASK, .task = {time, pid, change, parent}, .texts = {name}}));
+	const struct xp_fact fact = {.kind = XP_FACT_TASK, .task = {time, pid, change, parent}, .texts = {name}};
+
+	assert_true(xp_processes_apply(&processes, &fact));
 }
 
 static void map(uint64_t time, uint64_t pid, const char *path)
@@ -85,13 +83,15 @@ TEST(an_answer_about_a_mapping_holds_for_all_the_addresses_around)
 	unsigned short seed[3] = {1};
 
 	for (uint64_t time = 0; time < 200; time++) {
-		const uint64_t start = nrand48(seed) % SPACE, end = start + 1 + nrand48(seed) % (SPACE / 4);
+		const uint64_t start = nrand48(seed) % SPACE;
+		const uint64_t end = start + 1 + nrand48(seed) % (SPACE / 4);
 
 		assert_true(xp_processes_apply(&processes, &(struct xp_fact){.kind = XP_FACT_MAPPING,
 									     .mapping = {time, 1, start, end, 0},
 									     .texts = {"/file", ""}}));
 		for (uint64_t address = 0; address < SPACE; address++) {
-			struct xp_span span = XP_ALWAYS, around = XP_ALWAYS;
+			struct xp_span span = XP_ALWAYS;
+			struct xp_span around = XP_ALWAYS;
 			const struct xp_mapping *found =
 				xp_process_mapping(&processes, 1, time, address, &span, &around);
 

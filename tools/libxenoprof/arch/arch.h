@@ -1,28 +1,79 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* All that differs between machines, as one table for each. A recording's machine chooses it, and never the reader's.
- */
+/* All that differs between machines, as one table for each. The recording's machine chooses it, not the reader's. */
 #ifndef XP_ARCH_ARCH_H
 #define XP_ARCH_ARCH_H
 
-#include "base/base.h"
+#include "arch/orc.h"
+#include "arch/stack.h"
 
 #define XP_EXIT_NAME_SIZE 32
 
-/* An architecture. A function that it has no use for is NULL. */
+/* The numbers that DWARF gives to the registers which unwinding needs. */
+struct xp_dwarf_registers {
+	int sp, fp, return_address;
+};
+
+/* A frame of code that keeps frame pointers: where these lie, in bytes from the frame pointer. */
+struct xp_frame_layout {
+	unsigned int saved_fp, return_address, caller_sp;
+};
+
+/* Gives a page walk the page that holds a physical address, or NULL. It is good until the next call. */
+typedef const uint8_t *xp_page_getter(void *context, uint64_t physical);
+
+/* An architecture. A function that it has no use for is NULL, and a number 0. */
 struct xp_arch {
 	const char *name;
-	/* Whether its samples can have callers. */
-	bool has_stacks;
+
+	/* Instructions */
+
 	/* How far before a return address lies a byte of the call. That byte, and not the next, names the caller. */
 	unsigned int call_site_offset;
-	/* Where instructions come in bundles: the size of one, and how far apart its slots' addresses are. Else 0. */
+	/* Where instructions come in bundles: the size of one, and how far apart its slots' addresses are. */
 	unsigned int bundle_size, slot_step;
+
+	/* Addresses */
+
+	/* Programs lie below user_end, and a kernel from kernel_start on. No address between them is valid. */
+	uint64_t user_end, kernel_start;
 	/* Whether an address is in the entry code that Xen generates for each CPU. xen_start is that of its image. */
 	bool (*is_xen_stub)(uint64_t address, uint64_t xen_start);
+
+	/* Stacks */
+
+	/* Whether its samples can have callers. */
+	bool has_stacks;
+	struct xp_dwarf_registers dwarf;
+	struct xp_frame_layout frame;
+	/* Where Linux has ORC tables: as xp_orc_prepare() and xp_orc_step(). */
+	bool (*orc_prepare)(struct xp_orc *orc);
+	enum xp_step (*orc_step)(const struct xp_orc *orc, uint64_t slide, const struct xp_windows *windows,
+				 struct xp_registers *registers);
+
+	/* Guests' memory */
+
+	/* Translate a valid address, from the page that is the top-level table. False unless it maps ordinary memory.
+	 */
+	bool (*walk_page_table)(const uint8_t *top, uint64_t address, xp_page_getter *get_page, void *context,
+				uint64_t *physical);
+	/* With KPTI a process has a second top-level table, for user mode. Its address is the first's with this bit
+	 * set. */
+	uint64_t kpti_user_bit;
+	/* What seccomp calls it: an AUDIT_ARCH_ constant. */
+	uint32_t audit_arch;
+
+	/* VM exits */
+
 	/* The name of a VM exit's reason. One that is not known keeps its number. */
 	const char *(*exit_reason_name)(bool is_amd, uint32_t reason, char text[XP_EXIT_NAME_SIZE]);
 };
 
 extern const struct xp_arch xp_arch_x86_64, xp_arch_ia64;
+
+/* An address in the instruction that a frame is at: the one that was interrupted, or the call. */
+static inline uint64_t xp_call_site(const struct xp_arch *arch, const struct xp_registers *registers)
+{
+	return registers->interrupted ? registers->pc : registers->pc - arch->call_site_offset;
+}
 
 #endif

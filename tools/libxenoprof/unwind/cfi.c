@@ -1,205 +1,275 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Unwinds programs with their .eh_frame, through libdw, so that they need no frame pointers. */
+/* Reads .eh_frame through libdw, and keeps a small rule for each address that has been asked about. */
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <gelf.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
-#include "unwind/unwind.h"
+#include "symbols/enomem.h"
+#include "symbols/identity.h"
+#include "symbols/libelf.h"
+#include "symbols/sysroot.h"
+#include "unwind/cfi.h"
+#include "unwind/vdso.h"
 
-/* DWARF's numbers on x86-64. */
-enum { DWARF_FP = 6, DWARF_SP = 7, DWARF_RETURN = 16 };
 /* Beyond this many, the cached rules are worked out afresh. */
 enum { MAX_RULES = 1 << 20 };
-enum { RECENT_BITS = 13 };
+enum { RECENT_BITS = 13, CFA_OFFSET_BITS = 29 };
 
+/* A program or library. */
 struct file {
-	bool tried;
+	bool is_tried;
 	Elf *elf;
-	Dwarf_CFI *frames;
-	void *vdso;
+	Dwarf_CFI *frames; /* or NULL */
+	void *vdso_copy;
 };
 
-/* The little of a frame description that pc, sp and fp need. It fits an interner's value. */
+/*
+ * The part of a frame's description that pc, sp and fp need. It fits an interner's value.
+ * The CFA, or canonical frame address, is the caller's stack pointer.
+ */
 union rule {
 	uint64_t packed;
 	struct {
-		int32_t frame_offset;
-		int16_t fp_offset; /* from the frame; 0 if fp is unchanged */
-		uint8_t frame_from_fp;
-		uint8_t outcome; /* enum xp_step */
+		uint32_t cfa_offset : CFA_OFFSET_BITS; /* from sp or fp */
+		uint32_t is_cfa_from_fp : 1;
+		uint32_t outcome : 2;  /* enum xp_step */
+		int16_t return_offset; /* from the CFA */
+		int16_t fp_offset;     /* likewise; 0 if fp is unchanged */
 	};
 };
 
-struct xp_cfi {
-	XP_VECTOR(struct file) files; /* by the host's file number */
-	struct xp_interner rules;     /* by file and offset */
-
-	/* The reader wakes with cold caches. Here a rule costs one miss, and in the interner three. */
-	struct recent_rule {
-		uint32_t file, offset; /* the file's number + 1 */
-		union rule rule;
-	} recent[1 << RECENT_BITS];
+/* A slot of the cache that comes before the interner. */
+struct recent_rule {
+	uint32_t file_plus_1; /* 0 if the slot is empty */
+	uint32_t offset;
+	union rule rule;
 };
 
-const void *xp_own_vdso(size_t *size)
-{
-	const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
+struct xp_cfi {
+	const struct xp_host *host;
+	XP_VECTOR(struct file) files; /* by the host's file number */
+	struct xp_interner rules;     /* by file and offset */
+	/* The recorder wakes with the CPU's caches cold. Here a rule costs one miss, and in the interner three. */
+	struct recent_rule recent[1 << RECENT_BITS];
+};
 
-	*size = header ? header->e_shoff + (size_t)header->e_shnum * header->e_shentsize : 0;
-	return header;
+/* Where a function has put a register of its caller's. */
+enum saved_place { UNCHANGED, UNDEFINED, IN_FRAME, ELSEWHERE };
+
+static void read_frames(struct file *file)
+{
+	if (!file->elf || gelf_getclass(file->elf) != ELFCLASS64)
+		return;
+	if (XP_MARK_ENOMEM(elf64_getphdr(file->elf)))
+		file->frames = XP_MARK_ENOMEM(dwarf_getcfi_elf(file->elf));
 }
 
-/* Its unwind tables are read at once, so that no descriptor stays open. */
-static void open_file(struct file *file, const char *path, const char *recorded)
+static void open_vdso(struct file *file)
 {
-	char identity[XP_IDENTITY_SIZE];
-	struct xp_error unused;
 	size_t size;
-	const void *vdso = strcmp(path, "[vdso]") != 0 ? NULL : xp_own_vdso(&size);
-	const int fd = path[0] == '/' ? xp_image_open(NULL, path, &unused) : -1;
+	const void *vdso = xp_own_vdso(&size);
 
-	file->tried = true;
+	if (!vdso)
+		return;
+
+	/* libelf wants memory that it may write to. */
+	file->vdso_copy = xp_alloc(size);
+	if (!file->vdso_copy)
+		return;
+	memcpy(file->vdso_copy, vdso, size);
 	elf_version(EV_CURRENT);
-	if (vdso && (file->vdso = malloc(size)))
-		file->elf = elf_memory(memcpy(file->vdso, vdso, size), size);
-	if (fd >= 0) {
-		xp_image_identity(fd, identity);
-		file->elf = strcmp(identity, recorded) != 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
-	}
-	if (file->elf && gelf_getclass(file->elf) == ELFCLASS64 && elf64_getphdr(file->elf))
-		file->frames = dwarf_getcfi_elf(file->elf);
-	if (fd >= 0) {
+	file->elf = XP_MARK_ENOMEM(elf_memory(file->vdso_copy, size));
+	read_frames(file);
+}
+
+/* Only if it is still the file that was mapped. Its tables are read at once, so that no descriptor stays open. */
+static void open_file(struct file *file, const char *path, const char *mapped_identity)
+{
+	const int fd = xp_image_open(NULL, path, NULL);
+	char identity[XP_IDENTITY_SIZE];
+
+	if (fd < 0)
+		return;
+	xp_image_identity(fd, identity);
+	if (!strcmp(identity, mapped_identity)) {
+		file->elf = xp_elf_open(fd);
+		read_frames(file);
 		elf_cntl(file->elf, ELF_C_FDDONE);
-		close(fd);
 	}
+	close(fd);
 }
 
-static bool address_of(Elf *elf, uint64_t offset, uint64_t *address)
+/* NULL if it has no CFI. */
+static const struct file *file_numbered(struct xp_cfi *cfi, uint32_t number)
 {
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz) {
-			*address = segment.p_vaddr + (offset - segment.p_offset);
-			return true;
-		}
-	return false;
-}
-
-enum place { UNCHANGED, GONE, IN_FRAME, ELSEWHERE };
-
-static enum place find_register(Dwarf_Frame *frame, int number, int64_t *offset)
-{
-	Dwarf_Op storage[3], *ops;
-	size_t count;
-
-	if (dwarf_frame_register(frame, number, storage, &ops, &count))
-		return ELSEWHERE;
-	if (!count)
-		return ops ? GONE : UNCHANGED;
-	if (count != 2 || ops[0].atom != DW_OP_call_frame_cfa || ops[1].atom != DW_OP_plus_uconst)
-		return ELSEWHERE;
-	*offset = (int64_t)ops[1].number;
-	return IN_FRAME;
-}
-
-static union rule simplify(Dwarf_Frame *frame)
-{
-	int64_t return_offset = 0, fp_offset = 0;
-	const enum place return_place = find_register(frame, DWARF_RETURN, &return_offset);
-	Dwarf_Op *cfa;
-	size_t count;
-
-	if (return_place == GONE)
-		return (union rule){.outcome = XP_STEP_OUTERMOST};
-	if (return_place != IN_FRAME || return_offset != -8 ||
-	    find_register(frame, DWARF_FP, &fp_offset) == ELSEWHERE || fp_offset != (int16_t)fp_offset ||
-	    dwarf_frame_cfa(frame, &cfa, &count) || count != 1 || cfa->atom != DW_OP_bregx ||
-	    (cfa->number != DWARF_SP && cfa->number != DWARF_FP) || cfa->number2 > INT32_MAX)
-		return (union rule){.outcome = XP_STEP_STUCK};
-	return (union rule){.frame_offset = (int32_t)cfa->number2,
-			    .fp_offset = (int16_t)fp_offset,
-			    .frame_from_fp = cfa->number == DWARF_FP,
-			    .outcome = XP_STEP_CALLER};
-}
-
-static union rule work_out_rule(struct xp_cfi *cfi, const struct xp_processes *processes, uint32_t number,
-				uint64_t offset)
-{
-	union rule rule = {.outcome = XP_STEP_NO_RULE};
-	Dwarf_Frame *frame;
-	uint64_t address;
-
-	while (cfi->files.count <= number)
-		if (!xp_push(&cfi->files))
-			return rule;
+	if (number >= cfi->files.count && !xp_resize(&cfi->files, (size_t)number + 1))
+		return NULL;
 
 	struct file *file = &cfi->files.items[number];
 
-	if (!file->tried)
-		open_file(file, xp_file_path(processes, number), xp_file_identity(processes, number));
-	if (file->frames && address_of(file->elf, offset, &address) &&
-	    !dwarf_cfi_addrframe(file->frames, address, &frame)) {
-		rule = simplify(frame);
-		free(frame);
+	if (!file->is_tried) {
+		const char *path = xp_file_path(&cfi->host->processes, number);
+
+		file->is_tried = true;
+		if (!strcmp(path, "[vdso]"))
+			open_vdso(file);
+		else if (path[0] == '/')
+			open_file(file, path, xp_file_identity(&cfi->host->processes, number));
 	}
+	return file->frames ? file : NULL;
+}
+
+static bool link_address_of(Elf *elf, uint64_t offset, uint64_t *address)
+{
+	GElf_Phdr segment;
+
+	for (int index = 0; xp_elf_next_segment(elf, PT_LOAD, &index, &segment);) {
+		const uint64_t within = offset - segment.p_offset;
+
+		if (within < segment.p_filesz) {
+			*address = segment.p_vaddr + within;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* *offset, from the CFA, is set only for a register that is in the frame. */
+static enum saved_place find_register(Dwarf_Frame *frame, int number, int16_t *offset)
+{
+	Dwarf_Op storage[3];
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (XP_MARK_ENOMEM(dwarf_frame_register(frame, number, storage, &ops, &count)))
+		return ELSEWHERE;
+	if (!count)
+		return ops ? UNDEFINED : UNCHANGED;
+	if (count != 2 || ops[0].atom != DW_OP_call_frame_cfa || ops[1].atom != DW_OP_plus_uconst)
+		return ELSEWHERE;
+
+	const int64_t from_cfa = (int64_t)ops[1].number;
+
+	if (from_cfa < INT16_MIN || from_cfa > INT16_MAX)
+		return ELSEWHERE;
+	*offset = (int16_t)from_cfa;
+	return IN_FRAME;
+}
+
+/* Anything but offsets from sp, fp and the CFA makes a rule that is stuck. */
+static union rule simplify(const struct xp_dwarf_registers *numbers, Dwarf_Frame *frame)
+{
+	const union rule stuck = {.outcome = XP_STEP_STUCK};
+	union rule rule = {.outcome = XP_STEP_CALLER};
+	const enum saved_place return_place = find_register(frame, numbers->return_address, &rule.return_offset);
+	Dwarf_Op *cfa;
+	size_t count;
+
+	if (return_place == UNDEFINED)
+		return (union rule){.outcome = XP_STEP_OUTERMOST};
+	if (return_place != IN_FRAME)
+		return stuck;
+	if (find_register(frame, numbers->fp, &rule.fp_offset) == ELSEWHERE)
+		return stuck;
+	if (XP_MARK_ENOMEM(dwarf_frame_cfa(frame, &cfa, &count)) || count != 1 || cfa->atom != DW_OP_bregx)
+		return stuck;
+
+	const Dwarf_Word base = cfa->number;
+	const Dwarf_Word offset = cfa->number2;
+
+	if (base != (Dwarf_Word)numbers->sp && base != (Dwarf_Word)numbers->fp)
+		return stuck;
+	if (offset >= 1 << CFA_OFFSET_BITS)
+		return stuck;
+	rule.cfa_offset = (uint32_t)offset;
+	rule.is_cfa_from_fp = base == (Dwarf_Word)numbers->fp;
 	return rule;
 }
 
-static union rule find_rule(struct xp_cfi *cfi, const struct xp_processes *processes, uint32_t file, uint64_t offset)
+static union rule read_rule(struct xp_cfi *cfi, uint32_t number, uint64_t offset)
+{
+	const union rule none = {.outcome = XP_STEP_NO_RULE};
+	const struct file *file = file_numbered(cfi, number);
+	Dwarf_Frame *frame;
+	uint64_t address;
+
+	if (!file || !link_address_of(file->elf, offset, &address))
+		return none;
+	if (XP_MARK_ENOMEM(dwarf_cfi_addrframe(file->frames, address, &frame)))
+		return none;
+
+	const union rule rule = simplify(&xp_host_arch(cfi->host)->dwarf, frame);
+
+	free(frame);
+	return rule;
+}
+
+static union rule interned_rule(struct xp_cfi *cfi, uint32_t file, uint64_t offset)
 {
 	const uint64_t key[] = {file, offset};
 
 	if (cfi->rules.entries.count == MAX_RULES)
 		xp_interner_clear(&cfi->rules);
 
-	const size_t known = cfi->rules.entries.count;
+	const size_t nr_known = cfi->rules.entries.count;
 	const uint32_t index = xp_intern(&cfi->rules, key, sizeof(key));
 
 	if (index == XP_NONE)
 		return (union rule){.outcome = XP_STEP_STUCK};
-	if (index == known)
-		cfi->rules.entries.items[index].value = work_out_rule(cfi, processes, file, offset).packed;
+	if (index == nr_known)
+		cfi->rules.entries.items[index].value = read_rule(cfi, file, offset).packed;
 	return (union rule){.packed = cfi->rules.entries.items[index].value};
 }
 
-static union rule recall_rule(struct xp_cfi *cfi, const struct xp_processes *processes, uint32_t file, uint64_t offset)
+static union rule find_rule(struct xp_cfi *cfi, uint32_t file, uint64_t offset)
 {
-	struct recent_rule *recent =
-		&cfi->recent[(offset ^ (uint64_t)file << 32) * XP_HASH_FACTOR >> (64 - RECENT_BITS)];
-
 	if (offset > UINT32_MAX)
-		return find_rule(cfi, processes, file, offset);
-	if (recent->file != file + 1 || recent->offset != offset)
-		*recent = (struct recent_rule){file + 1, (uint32_t)offset, find_rule(cfi, processes, file, offset)};
+		return interned_rule(cfi, file, offset);
+
+	const uint64_t hash = ((uint64_t)file << 32 | offset) * XP_HASH_FACTOR;
+	struct recent_rule *recent = &cfi->recent[hash >> (64 - RECENT_BITS)];
+
+	if (recent->file_plus_1 != file + 1 || recent->offset != offset)
+		*recent = (struct recent_rule){
+			.file_plus_1 = file + 1,
+			.offset = (uint32_t)offset,
+			.rule = interned_rule(cfi, file, offset),
+		};
 	return recent->rule;
 }
 
-enum xp_step xp_cfi_step(struct xp_cfi *cfi, const struct xp_processes *processes, const struct xp_mapping *mapping,
+enum xp_step xp_cfi_step(struct xp_cfi *cfi, const struct xp_arch *arch, const struct xp_mapping *mapping,
 			 const struct xp_windows *windows, struct xp_registers *registers)
 {
-	const union rule rule =
-		recall_rule(cfi, processes, mapping->file, xp_call_site(registers) - mapping->start + mapping->offset);
-	const uint64_t frame = (rule.frame_from_fp ? registers->fp : registers->sp) + (uint64_t)rule.frame_offset;
-	const uint64_t saved_fp = frame + (uint64_t)(int64_t)rule.fp_offset;
-	struct xp_registers caller = {.sp = frame, .fp = registers->fp};
+	const uint64_t offset = xp_call_site(arch, registers) - mapping->start + mapping->offset;
+	const union rule rule = find_rule(cfi, mapping->file, offset);
 
 	if (rule.outcome != XP_STEP_CALLER)
 		return rule.outcome;
-	if (frame <= registers->sp || !xp_read_word(windows, frame - sizeof(uint64_t), &caller.pc))
+
+	const uint64_t cfa = (rule.is_cfa_from_fp ? registers->fp : registers->sp) + rule.cfa_offset;
+	const uint64_t saved_fp_at = cfa + (uint64_t)(int64_t)rule.fp_offset;
+	struct xp_registers caller = {.sp = cfa, .fp = registers->fp};
+
+	if (cfa <= registers->sp)
 		return XP_STEP_STUCK;
+	if (!xp_read_word(windows, cfa + (uint64_t)(int64_t)rule.return_offset, &caller.pc))
+		return XP_STEP_STUCK;
+
 	/* In an epilogue the saved copy is below the stack pointer, and already back in the register. */
-	if (rule.fp_offset && saved_fp >= registers->sp && !xp_read_word(windows, saved_fp, &caller.fp))
+	if (rule.fp_offset && saved_fp_at >= registers->sp && !xp_read_word(windows, saved_fp_at, &caller.fp))
 		caller.fp = 0;
 	*registers = caller;
 	return XP_STEP_CALLER;
 }
 
-struct xp_cfi *xp_cfi_new(void)
+struct xp_cfi *xp_cfi_new(const struct xp_host *host)
 {
-	return calloc(1, sizeof(struct xp_cfi));
+	struct xp_cfi *cfi = xp_alloc(sizeof(*cfi));
+
+	if (cfi)
+		cfi->host = host;
+	return cfi;
 }
 
 void xp_cfi_free(struct xp_cfi *cfi)
@@ -209,7 +279,7 @@ void xp_cfi_free(struct xp_cfi *cfi)
 	xp_each (file, &cfi->files) {
 		dwarf_cfi_end(file->frames);
 		elf_end(file->elf);
-		free(file->vdso);
+		free(file->vdso_copy);
 	}
 	free(cfi->files.items);
 	xp_interner_free(&cfi->rules);

@@ -1,32 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One stack from Xen out to the program: tables where there are any, and else frame pointers. */
+/* Walks one stack from Xen out to the program: by tables where there are any, and else by frame pointers. */
+#include "unwind/cfi.h"
+#include "unwind/frame_pointer.h"
+#include "unwind/kernel.h"
 #include "unwind/unwind.h"
 
-enum { WORD = 8 };
-#define USER_END (UINT64_C(1) << 47)
+/* Linux maps nothing below this, and by default lets a stack grow to that. */
 #define LOWEST_CODE UINT64_C(0x10000)
-#define STACK_REACH (UINT64_C(8) << 20)
+#define MAX_STACK_SIZE (UINT64_C(8) << 20)
 
-/* How to unwind the kernel of one of the host's tables. */
-struct kernel_rules {
-	bool tried;
-	bool by_frame_pointer;
-	struct xp_orc_set orc;
-};
-
+/* The unwind tables of the kernels and the programs of a host. */
 struct xp_unwinder {
 	const struct xp_host *host;
-	struct xp_notifier notifier;
-	uint16_t self;
-	struct xp_orc_set own_kernel, own_modules;
-	uint64_t own_slide;
-	XP_VECTOR(struct kernel_rules) kernels; /* by table id */
-	XP_VECTOR(struct xp_orc_set) learnt;	/* by domain: its kernel's first */
+	struct xp_kernel_unwinder kernels;
 	struct xp_cfi *cfi;
 };
 
+/* A walk up one stack. */
 struct walk {
 	struct xp_unwinder *unwinder;
+	const struct xp_arch *arch;
 	struct xp_site *site;
 	uint64_t time;
 	struct xp_windows windows;
@@ -35,146 +28,67 @@ struct walk {
 	struct xp_span mapped;		  /* the addresses that it stands for */
 };
 
-bool xp_read_word(const struct xp_windows *windows, uint64_t address, uint64_t *word)
+/* The mapping that the current frame's code lies in, or NULL. */
+static const struct xp_mapping *current_mapping(struct walk *walk)
 {
-	if (windows->read)
-		return windows->read(windows->context, address, word);
-	for (const uint8_t *at = windows->first; (size_t)(windows->end - at) >= sizeof(struct xenoprof_window);) {
-		const struct xenoprof_window *window = (const void *)at;
-
-		at += sizeof(*window);
-		if (window->size > (size_t)(windows->end - at) || window->size < WORD || window->size % WORD)
-			break;
-		if (address - window->address <= window->size - WORD) {
-			memcpy(word, at + (address - window->address), WORD);
-			return true;
-		}
-		at += window->size;
-	}
-	return false;
-}
-
-static enum xp_step follow_frame_pointer(struct walk *walk)
-{
-	struct xp_registers *registers = &walk->registers;
-	struct xp_registers caller = {.sp = registers->fp + 2 * (uint64_t)WORD};
-
-	walk->site->flags |= XP_STACK_GUESSED;
-	if (!registers->fp && !registers->interrupted)
-		return XP_STEP_OUTERMOST;
-	if (registers->fp < registers->sp || registers->fp % WORD ||
-	    !xp_read_word(&walk->windows, registers->fp, &caller.fp) ||
-	    !xp_read_word(&walk->windows, registers->fp + WORD, &caller.pc))
-		return XP_STEP_STUCK;
-	*registers = caller;
-	return XP_STEP_CALLER;
-}
-
-static enum xp_step step_through(const struct xp_orc_set *set, uint64_t slide, struct walk *walk)
-{
-	enum xp_step step = XP_STEP_NO_RULE;
-
-	for (size_t i = 0; i < set->tables.count && step == XP_STEP_NO_RULE; i++)
-		step = xp_orc_step(&set->tables.items[i], slide, &walk->windows, &walk->registers);
-	return step;
-}
-
-/* Only an ELF file shows that a kernel has no ORC tables, and so keeps frame pointers. */
-static const struct kernel_rules *rules_for(struct xp_unwinder *unwinder, const struct xp_symtab *table)
-{
-	while (unwinder->kernels.count <= table->id)
-		if (!xp_push(&unwinder->kernels))
-			return NULL;
-
-	struct kernel_rules *rules = &unwinder->kernels.items[table->id];
-
-	if (!rules->tried)
-		rules->by_frame_pointer = !xp_orc_add_file(&rules->orc, table->path) && *table->identity;
-	rules->tried = true;
-	return rules;
-}
-
-static enum xp_step kernel_step(struct walk *walk)
-{
-	struct xp_unwinder *unwinder = walk->unwinder;
-	const struct xp_host *host = unwinder->host;
-	const uint16_t domain = walk->site->domain;
-	const struct xp_symtab *table = xp_host_kernel(host, domain);
-	bool by_frame_pointer = false;
-	enum xp_step step = XP_STEP_NO_RULE;
-	uint64_t slide = 0;
-
-	if (domain == unwinder->self) {
-		step = step_through(&unwinder->own_kernel, unwinder->own_slide, walk);
-		if (step == XP_STEP_NO_RULE)
-			step = step_through(&unwinder->own_modules, 0, walk);
-	} else if (domain < unwinder->learnt.count && unwinder->learnt.items[domain].tables.count) {
-		step = step_through(&unwinder->learnt.items[domain], 0, walk);
-	} else if (table && table->kind == XP_SYMTAB_KERNEL_LIVE) {
-		by_frame_pointer = true; /* introspection would have found its ORC tables */
-	} else {
-		const bool fits = table && xp_kernel_slide(host, domain, table, &slide) < XP_FIT_NO_SLIDE;
-		const struct kernel_rules *rules = fits ? rules_for(unwinder, table) : NULL;
-
-		if (!table || (rules && !rules->by_frame_pointer && !rules->orc.tables.count))
-			xp_notifyf(&unwinder->notifier, XP_NOTICE(UNWIND_TABLES_MISSING),
-				   "Domain %u's kernel stacks have no callers. To unwind them, record with "
-				   "--introspect, or with its "
-				   "vmlinux or vmlinuz.",
-				   domain);
-		by_frame_pointer = rules && rules->by_frame_pointer;
-		step = rules ? step_through(&rules->orc, slide, walk) : XP_STEP_NO_RULE;
-	}
-	if (step != XP_STEP_NO_RULE || !by_frame_pointer || !table)
-		return step;
-
-	step = follow_frame_pointer(walk);
-	return step != XP_STEP_CALLER || xp_symtab_spans(table, xp_call_site(&walk->registers) - slide) ? step
-													: XP_STEP_STUCK;
-}
-
-static const struct xp_mapping *mapping_at(struct walk *walk)
-{
-	const uint64_t address = xp_call_site(&walk->registers);
-	struct xp_span unused = XP_ALWAYS;
+	const uint64_t address = xp_call_site(walk->arch, &walk->registers);
+	struct xp_span times = XP_ALWAYS;
 
 	if (!walk->mapping || address < walk->mapped.from || address > walk->mapped.last) {
 		walk->mapped = XP_ALWAYS;
 		walk->mapping = xp_process_mapping(&walk->unwinder->host->processes, walk->site->pid, walk->time,
-						   address, &unused, &walk->mapped);
+						   address, &times, &walk->mapped);
 	}
 	return walk->mapping;
 }
 
 /* A return address must be in mapped code or, where the mappings are not known, at least not in the stack. */
+static bool is_in_user_code(struct walk *walk)
+{
+	const uint64_t pc = walk->registers.pc;
+	const uint64_t sp = walk->registers.sp;
+
+	if (walk->site->flags & XP_HAS_TASK)
+		return current_mapping(walk) != NULL;
+	if (pc < LOWEST_CODE || pc >= walk->arch->user_end)
+		return false;
+	return MIN(pc - sp, sp - pc) > MAX_STACK_SIZE;
+}
+
 static enum xp_step user_step(struct walk *walk)
 {
-	const bool known = walk->site->flags & XP_HAS_TASK;
-	const struct xp_mapping *mapping = known ? mapping_at(walk) : NULL;
-	const struct xp_registers *registers = &walk->registers;
+	const struct xp_mapping *mapping = walk->site->flags & XP_HAS_TASK ? current_mapping(walk) : NULL;
 	enum xp_step step = XP_STEP_NO_RULE;
 
 	if (mapping)
-		step = xp_cfi_step(walk->unwinder->cfi, &walk->unwinder->host->processes, mapping, &walk->windows,
-				   &walk->registers);
-	if (step == XP_STEP_NO_RULE)
-		step = follow_frame_pointer(walk);
-	if (step != XP_STEP_CALLER)
-		return step;
-	if (known)
-		return mapping_at(walk) ? step : XP_STEP_STUCK;
-	return registers->pc >= LOWEST_CODE && registers->pc < USER_END &&
-			       registers->pc - registers->sp + STACK_REACH > 2 * STACK_REACH
-		       ? step
-		       : XP_STEP_STUCK;
+		step = xp_cfi_step(walk->unwinder->cfi, walk->arch, mapping, &walk->windows, &walk->registers);
+	if (step == XP_STEP_NO_RULE) {
+		walk->site->flags |= XP_STACK_GUESSED;
+		step = xp_frame_pointer_step(walk->arch, &walk->windows, &walk->registers);
+	}
+	if (step == XP_STEP_CALLER && !is_in_user_code(walk))
+		return XP_STEP_STUCK;
+	return step;
 }
 
-static bool add_caller(const struct xp_unwinder *unwinder, struct xp_site *site, unsigned int layer, uint64_t address)
+static enum xp_step kernel_step(struct walk *walk)
 {
-	if (site->nr_frames > unwinder->host->depth)
+	return xp_kernel_step(&walk->unwinder->kernels, walk->arch, walk->site, &walk->windows, &walk->registers);
+}
+
+/* False if the site is as deep as it may be. */
+static bool add_caller(const struct walk *walk, unsigned int layer, uint64_t address)
+{
+	if (walk->site->nr_frames > walk->unwinder->host->depth)
 		return false;
-	xp_site_add(site, layer, address);
+	xp_site_add(walk->site, layer, address);
 	return true;
+}
+
+/* Readers take every caller for a return address, so an interrupted PC is stored as if it were one. */
+static bool add_current_frame(const struct walk *walk, unsigned int layer)
+{
+	return add_caller(walk, layer, xp_call_site(walk->arch, &walk->registers) + walk->arch->call_site_offset);
 }
 
 /* Returns whether the walk reached the outermost frame. */
@@ -187,9 +101,9 @@ static bool walk_out(struct walk *walk, unsigned int layer)
 
 		if (step != XP_STEP_CALLER)
 			return step == XP_STEP_OUTERMOST;
-		if (layer == XENOPROF_MODE_KERNEL && registers->interrupted && registers->pc < USER_END)
+		if (layer == XENOPROF_MODE_KERNEL && registers->interrupted && registers->pc < walk->arch->user_end)
 			layer = XENOPROF_MODE_USER;
-		if (!add_caller(walk->unwinder, walk->site, layer, xp_call_site(registers) + 1))
+		if (!add_current_frame(walk, layer))
 			return false;
 	}
 }
@@ -198,96 +112,112 @@ static bool walk_guest(struct walk *walk, const struct xenoprof_guest_state *sta
 {
 	const unsigned int layer = state->mode == XENOPROF_MODE_KERNEL ? XENOPROF_MODE_KERNEL : XENOPROF_MODE_USER;
 
-	walk->registers = (struct xp_registers){state->pc, state->sp, state->fp, true};
-	if (walk->site->mode == XENOPROF_MODE_XEN && !add_caller(walk->unwinder, walk->site, layer, state->pc + 1))
+	walk->registers = (struct xp_registers){.pc = state->pc, .sp = state->sp, .fp = state->fp, .interrupted = true};
+
+	/* In any other mode the guest's PC is the sample's own, which the site has already. */
+	if (walk->site->mode == XENOPROF_MODE_XEN && !add_current_frame(walk, layer))
 		return false;
-	return !(state->flags & XENOPROF_GUEST_NOT_64BIT) && walk_out(walk, layer);
+	if (state->flags & XENOPROF_GUEST_NOT_64BIT)
+		return false;
+	return walk_out(walk, layer);
+}
+
+/* Xen has walked its own stack. False if the site has no room for all of it. */
+static bool add_xen_frames(const struct walk *walk, const struct xenoprof_sample *raw, bool has_guest)
+{
+	const uint64_t *frames = (const uint64_t *)(raw + 1);
+
+	for (unsigned int i = 0; i < raw->nr_frames; i++)
+		if (!add_caller(walk, XENOPROF_MODE_XEN, frames[i]))
+			return false;
+	if (!has_guest || walk->site->mode != XENOPROF_MODE_XEN)
+		return true;
+
+	/* A gap keeps Xen's outermost known frame from seeming to be called by the guest. */
+	if ((raw->flags & XENOPROF_SAMPLE_XEN_CUT) || (walk->unwinder->host->flags & XP_HOST_GUEST))
+		return add_caller(walk, XENOPROF_MODE_XEN, 0);
+	return true;
+}
+
+void xp_unwind(struct xp_unwinder *unwinder, const struct xenoprof_sample *raw, struct xp_site *site)
+{
+	/* Behind the sample come Xen's frames, the guest's state and the windows. */
+	const struct xenoprof_guest_state *state = (const void *)((const uint64_t *)(raw + 1) + raw->nr_frames);
+	struct walk walk = {
+		.unwinder = unwinder,
+		.arch = xp_host_arch(unwinder->host),
+		.site = site,
+		.time = raw->time,
+		.windows = {.first = (const uint8_t *)(state + 1), .end = (const uint8_t *)raw + raw->record.size},
+	};
+	const bool has_guest = (raw->flags & XENOPROF_SAMPLE_GUEST) && walk.windows.first <= walk.windows.end;
+	bool is_whole = add_xen_frames(&walk, raw, has_guest);
+
+	if ((raw->flags & XENOPROF_SAMPLE_UNJOINED) && site->mode == XENOPROF_MODE_XEN) {
+		site->flags |= XP_STACK_UNJOINED;
+		return;
+	}
+	if (is_whole)
+		is_whole = has_guest ? walk_guest(&walk, state) : site->mode == XENOPROF_MODE_IDLE;
+	if (!is_whole)
+		site->flags |= XP_STACK_CUT;
 }
 
 void xp_unwind_from(struct xp_unwinder *unwinder, const struct xp_registers *registers,
 		    const struct xp_windows *windows, uint64_t time, struct xp_site *site)
 {
-	struct walk walk = {unwinder, site, time, *windows, .registers = *registers};
+	struct walk walk = {
+		.unwinder = unwinder,
+		.arch = xp_host_arch(unwinder->host),
+		.site = site,
+		.time = time,
+		.windows = *windows,
+		.registers = *registers,
+	};
 
 	if (!walk_out(&walk, xp_frame_layer(site, site->nr_frames - 1U)))
 		site->flags |= XP_STACK_CUT;
 }
 
-void xp_unwind(struct xp_unwinder *unwinder, const struct xenoprof_sample *raw, struct xp_site *site)
-{
-	const uint64_t *frames = (const uint64_t *)(raw + 1);
-	const struct xenoprof_guest_state *state = (const void *)(frames + raw->nr_frames);
-	struct walk walk = {unwinder, site, raw->time,
-			    .windows = {(const uint8_t *)(state + 1), .end = (const uint8_t *)raw + raw->record.size}};
-	const bool has_guest = (raw->flags & XENOPROF_SAMPLE_GUEST) && walk.windows.first <= walk.windows.end;
-	bool whole = true;
-
-	for (unsigned int i = 0; i < raw->nr_frames && whole; i++)
-		whole = add_caller(unwinder, site, XENOPROF_MODE_XEN, frames[i]);
-
-	/* A gap keeps Xen's outermost known frame from seeming to be called by the guest. */
-	if (whole && has_guest && site->mode == XENOPROF_MODE_XEN &&
-	    ((raw->flags & XENOPROF_SAMPLE_XEN_CUT) || (unwinder->host->flags & XP_HOST_GUEST)))
-		whole = add_caller(unwinder, site, XENOPROF_MODE_XEN, 0);
-
-	if (raw->flags & XENOPROF_SAMPLE_UNJOINED && site->mode == XENOPROF_MODE_XEN)
-		site->flags |= XP_STACK_UNJOINED;
-	else if (!whole || (has_guest ? !walk_guest(&walk, state) : site->mode != XENOPROF_MODE_IDLE))
-		site->flags |= XP_STACK_CUT;
-}
-
 void xp_unwinder_reload_modules(struct xp_unwinder *unwinder)
 {
-	xp_orc_set_free(&unwinder->own_modules);
-	xp_orc_add_running_modules(&unwinder->own_modules);
+	xp_kernel_unwinder_reload_modules(&unwinder->kernels);
 }
 
-void xp_unwinder_learn(struct xp_unwinder *unwinder, uint16_t domain, struct xp_orc *orc)
+void xp_unwinder_add_guest_orc(struct xp_unwinder *unwinder, uint16_t domain, struct xp_orc *orc)
 {
-	struct xp_orc_set *set = domain < unwinder->learnt.count || xp_resize(&unwinder->learnt, domain + 1U)
-					 ? &unwinder->learnt.items[domain]
-					 : NULL;
+	struct xp_orc_set *set = xp_kernel_unwinder_guest(&unwinder->kernels, domain);
 
-	if (orc && set)
-		xp_orc_add(set, orc);
-	else if (orc)
+	if (set)
+		xp_orc_set_add(set, xp_host_arch(unwinder->host), orc);
+	else
 		xp_orc_free(orc);
-	while (!orc && set && set->tables.count > 1)
-		xp_orc_free(&set->tables.items[--set->tables.count]);
 }
 
-/* Lockdown hides /proc/kcore; a file that proved to be the running kernel has the same tables. */
-static bool use_own_image(struct xp_unwinder *unwinder, const struct xp_orc_location *orc, const char *image)
+void xp_unwinder_drop_guest_modules(struct xp_unwinder *unwinder, uint16_t domain)
 {
-	const struct xp_symtab *live = xp_host_symtab(unwinder->host, XP_SYMTAB_KERNEL_LIVE);
+	struct xp_orc_set *set = xp_kernel_unwinder_guest(&unwinder->kernels, domain);
 
-	if (!image || !live || strcmp(live->path, image) != 0 || !xp_orc_add_file(&unwinder->own_kernel, image))
-		return false;
-	unwinder->own_slide = orc->ips - unwinder->own_kernel.tables.items[0].ips_address;
-	return true;
+	if (set)
+		xp_orc_set_truncate(set, 1);
 }
 
 struct xp_unwinder *xp_unwinder_new(const struct xp_host *host, struct xp_notifier notifier, uint16_t self,
 				    const struct xp_orc_location *orc, const char *own_image)
 {
-	struct xp_unwinder *unwinder = calloc(1, sizeof(*unwinder));
+	struct xp_unwinder *unwinder = xp_alloc(sizeof(*unwinder));
 
-	if (!unwinder || !(unwinder->cfi = xp_cfi_new())) {
+	if (!unwinder)
+		return NULL;
+	unwinder->host = host;
+	unwinder->kernels = (struct xp_kernel_unwinder){.host = host, .notifier = notifier, .self = self};
+	unwinder->cfi = xp_cfi_new(host);
+	if (!unwinder->cfi) {
 		free(unwinder);
 		return NULL;
 	}
-	unwinder->host = host;
-	unwinder->notifier = notifier;
-	unwinder->self = self;
-	if (!orc)
-		return unwinder;
-	if (xp_orc_add_running_kernel(&unwinder->own_kernel, orc))
-		xp_unwinder_reload_modules(unwinder);
-	else if (!orc->ips || !use_own_image(unwinder, orc, own_image))
-		xp_notifyf(&notifier, XP_NOTICE(UNWIND_TABLES_MISSING),
-			   "This kernel's stacks have no callers: its ORC tables were not found in "
-			   "/proc/kallsyms and /proc/kcore. "
-			   "Under lockdown, give its vmlinux.");
+	if (orc)
+		xp_kernel_unwinder_load_own(&unwinder->kernels, orc, own_image);
 	return unwinder;
 }
 
@@ -295,14 +225,7 @@ void xp_unwinder_free(struct xp_unwinder *unwinder)
 {
 	if (!unwinder)
 		return;
-	xp_each (rules, &unwinder->kernels)
-		xp_orc_set_free(&rules->orc);
-	free(unwinder->kernels.items);
-	xp_each (set, &unwinder->learnt)
-		xp_orc_set_free(set);
-	free(unwinder->learnt.items);
-	xp_orc_set_free(&unwinder->own_kernel);
-	xp_orc_set_free(&unwinder->own_modules);
+	xp_kernel_unwinder_free(&unwinder->kernels);
 	xp_cfi_free(unwinder->cfi);
 	free(unwinder);
 }

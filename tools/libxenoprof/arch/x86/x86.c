@@ -1,20 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* x86-64. */
+/* The architecture table of x86-64. */
+#include <linux/audit.h>
+
 #include "arch/x86/exits.h"
+#include "arch/x86/paging.h"
 
 /* The end of the gigabyte that holds Xen's image has a page of generated entry code for each CPU. */
-#define XEN_AREA (UINT64_C(1) << 30)
-#define STUBS_START (XEN_AREA - (UINT64_C(64) << 20))
+#define XEN_AREA_SIZE (UINT64_C(1) << 30)
+#define STUBS_START (XEN_AREA_SIZE - (UINT64_C(64) << 20))
 
 static bool is_xen_stub(uint64_t address, uint64_t xen_start)
 {
-	return address / XEN_AREA == xen_start / XEN_AREA && address % XEN_AREA >= STUBS_START;
+	return address / XEN_AREA_SIZE == xen_start / XEN_AREA_SIZE && address % XEN_AREA_SIZE >= STUBS_START;
 }
 
 const struct xp_arch xp_arch_x86_64 = {
 	.name = "x86-64",
-	.has_stacks = true,
 	.call_site_offset = 1,
+
+	.user_end = UINT64_C(0x0000800000000000),
+	.kernel_start = UINT64_C(0xffff800000000000),
 	.is_xen_stub = is_xen_stub,
+
+	.has_stacks = true,
+	.dwarf = {.sp = 7, .fp = 6, .return_address = 16},
+	.frame = {.saved_fp = 0, .return_address = 8, .caller_sp = 16},
+	.orc_prepare = xp_orc_prepare,
+	.orc_step = xp_orc_step,
+
+	.walk_page_table = xp_x86_walk_page_table,
+	.kpti_user_bit = XP_PAGE_SIZE,
+	.audit_arch = AUDIT_ARCH_X86_64,
+
 	.exit_reason_name = xp_x86_exit_reason_name,
 };

@@ -11,143 +11,195 @@
 #include "capture/introspection/introspector.h"
 #include "capture/introspection/reader.h"
 
-enum { SEARCH_TRIES = 3, MAX_TABLES = 256, MAX_ORC_PER_LOOK = 4097, MAX_READY = 16 };
-#define LEAST_REST_NS (100 * XP_NS_PER_MS)
-#define MOST_REST_NS XP_NS_PER_SECOND
-#define LOOK_LIMIT_NS (120 * XP_NS_PER_SECOND)
+/* What a guest may cost. It has ORC tables for its kernel and for each of up to 4096 modules. */
+enum { MAX_SEARCHES = 3, MAX_TABLES = 256, MAX_ORC_PER_SNAPSHOT = 4097 };
+#define MAX_SNAPSHOT_NS (120 * XP_NS_PER_SECOND)
+/* The least time to the next snapshot: after one that worked, and after one that found no kernel. */
+#define MIN_DELAY_NS (100 * XP_NS_PER_MS)
+#define RETRY_DELAY_NS XP_NS_PER_SECOND
 
+enum { MAX_EVENTS = 16, WAIT_MS = 1 };
+
+/* A guest and its reader. It outlives the reader, so that a guest which has failed is not tried again. */
 struct guest {
-	struct xp_looks looks;
+	struct xp_looks log;
 	struct xp_exchange *exchange;
 	pid_t pid; /* 0 once its reader has gone */
 	int socket;
-	uint64_t root, began, due; /* began is 0 between looks */
-	unsigned int failures, nr_tables, nr_orc;
-	bool is_behind; /* a settling still waits for it */
+	uint64_t page_table;
+	uint64_t began, due; /* this snapshot and the next, by xp_monotonic_ns(); began is 0 between two */
+	unsigned int nr_failed_searches, nr_tables, nr_orc;
+	bool is_awaited; /* xp_introspector_sync() waits for its next snapshot to begin */
 };
 
+/* The readers of all guests. */
 struct xp_introspector {
-	struct xp_sink *output;
+	struct xp_sink *sink;
 	struct xp_unwinder *unwinder;
 	struct xp_guest_memory *memory;
-	int epoll;
-	uint64_t offset;
-	XP_VECTOR(struct guest *) guests; /* by domain */
+	int epoll; /* of the readers' sockets */
+	uint64_t clock_offset;
+	XP_VECTOR(struct guest *) guests; /* by domain; NULL for one that is not watched */
 	struct xp_buffer payload;
 };
 
-static void dismiss(struct guest *guest)
+static uint64_t recording_time(const struct xp_introspector *introspector)
 {
-	if (!guest->pid)
+	return xp_monotonic_ns() + introspector->clock_offset;
+}
+
+static bool has_reader(const struct guest *guest)
+{
+	return guest && guest->pid;
+}
+
+static void reader_stop(struct guest *guest)
+{
+	if (!has_reader(guest))
 		return;
 	kill(guest->pid, SIGKILL);
 	TEMP_FAILURE_RETRY(waitpid(guest->pid, NULL, 0));
 	close(guest->socket);
 	munmap(guest->exchange, sizeof(*guest->exchange));
-	xp_interner_free(&guest->looks.items);
-	*guest = (struct guest){.looks.domain = guest->looks.domain};
+	xp_interner_free(&guest->log.items);
+	*guest = (struct guest){.log.domain = guest->log.domain};
 }
 
-static void give_up(const struct xp_introspector *introspector, struct guest *guest, const char *why)
-{
-	xp_emit_notice(introspector->output, XP_NOTICE(OTHER),
-		       "Domain %u could not be %sintrospected, so some of its samples have no names: %.300s.",
-		       guest->looks.domain, guest->nr_tables ? "fully " : "", why);
-	dismiss(guest);
-}
-
-static bool hire(const struct xp_introspector *introspector, struct guest *guest, const struct xenoprof_domain *domain)
+/* Sets errno on failure. */
+static bool reader_fork(struct guest *guest, const struct xp_reader_config *config)
 {
 	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+		return false;
+
+	const pid_t pid = xp_fork_helper(ends[1]);
+
+	if (!pid)
+		xp_read_guest(guest->exchange, config);
+	close(ends[1]);
+	if (pid < 0) {
+		close(ends[0]);
+		return false;
+	}
+	guest->pid = pid;
+	guest->socket = ends[0];
+	return true;
+}
+
+/* Sets errno on failure. */
+static bool reader_spawn(const struct xp_introspector *introspector, struct guest *guest,
+			 const struct xenoprof_domain *domain)
+{
+	const struct xp_reader_config config = {
+		.arch = xp_host_arch(&introspector->sink->host),
+		.syscall_entry = domain->syscall_entry,
+		.is_pv = domain->type == XENOPROF_TYPE_PV,
+		.wants_orc = introspector->unwinder != NULL,
+	};
+	struct epoll_event event = {.events = EPOLLIN, .data.ptr = guest};
 
 	guest->exchange = mmap(NULL, sizeof(*guest->exchange), PROT_READ | PROT_WRITE,
 			       MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (guest->exchange == MAP_FAILED)
 		return false;
-	if (!socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)) {
-		guest->pid = xp_fork_helper(ends[1]);
-		if (!guest->pid)
-			xp_read_guest(guest->exchange, domain->type == XENOPROF_TYPE_PV, domain->syscall_entry,
-				      introspector->unwinder);
-		close(ends[1]);
-		guest->socket = ends[0];
-		if (guest->pid > 0) {
-			/* The next child must not see this guest. */
-			madvise(guest->exchange, sizeof(*guest->exchange), MADV_DONTFORK);
-			epoll_ctl(introspector->epoll, EPOLL_CTL_ADD, guest->socket,
-				  &(struct epoll_event){.events = EPOLLIN, .data.ptr = guest});
-			return true;
-		}
-		close(ends[0]);
-		guest->pid = 0;
+	if (!reader_fork(guest, &config)) {
+		munmap(guest->exchange, sizeof(*guest->exchange));
+		return false;
 	}
-	munmap(guest->exchange, sizeof(*guest->exchange));
-	return false;
+
+	/* The next child must not see this guest. */
+	madvise(guest->exchange, sizeof(*guest->exchange), MADV_DONTFORK);
+	epoll_ctl(introspector->epoll, EPOLL_CTL_ADD, guest->socket, &event);
+	return true;
+}
+
+static void give_up(const struct xp_introspector *introspector, struct guest *guest, const char *why)
+{
+	/* Our own want of memory is not the guest's fault, and ends the recording. */
+	if (!xp_out_of_memory())
+		xp_emit_notice(introspector->sink, XP_NOTICE(INTROSPECTION_FAILED, XP_OF_DOMAIN(guest->log.domain)),
+			       "Domain %u could not be %sintrospected, so some of its samples have no names: %.300s.",
+			       guest->log.domain, guest->nr_tables ? "fully " : "", why);
+	reader_stop(guest);
 }
 
 void xp_introspector_watch(struct xp_introspector *introspector, const struct xenoprof_domain *domain)
 {
-	if (!domain->syscall_entry || !domain->root ||
-	    (domain->domid >= introspector->guests.count && !xp_resize(&introspector->guests, domain->domid + 1U)))
+	if (!domain->syscall_entry || !domain->root || !xp_host_arch(&introspector->sink->host)->walk_page_table)
+		return;
+	if (domain->domid >= introspector->guests.count && !xp_resize(&introspector->guests, domain->domid + 1U))
 		return;
 
-	struct guest **guest = &introspector->guests.items[domain->domid];
+	struct guest *guest = introspector->guests.items[domain->domid];
 
-	if (!*guest && (*guest = calloc(1, sizeof(**guest)))) {
-		(*guest)->looks.domain = domain->domid;
-		if (!hire(introspector, *guest, domain))
-			give_up(introspector, *guest, strerror(errno));
+	if (!guest) {
+		guest = xp_alloc(sizeof(*guest));
+		if (!guest)
+			return;
+		introspector->guests.items[domain->domid] = guest;
+		guest->log.domain = domain->domid;
+		if (!reader_spawn(introspector, guest, domain))
+			give_up(introspector, guest, strerror(errno));
 	}
-	if (*guest)
-		(*guest)->root = domain->root;
+	guest->page_table = domain->root;
 }
 
 void xp_introspector_forget(struct xp_introspector *introspector, uint16_t domain)
 {
-	if (domain < introspector->guests.count && introspector->guests.items[domain])
-		dismiss(introspector->guests.items[domain]);
+	if (domain < introspector->guests.count)
+		reader_stop(introspector->guests.items[domain]);
 }
 
-static void answer(const struct guest *guest)
+/* Let the reader go on. If it has died, its socket says so in turn. */
+static void send_answer(const struct guest *guest)
 {
-	send(guest->socket, &(struct xp_message){.address = guest->root}, sizeof(struct xp_message),
-	     MSG_NOSIGNAL | MSG_DONTWAIT);
+	const struct xp_message answer = {.address = guest->page_table};
+
+	send(guest->socket, &answer, sizeof(answer), MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 static bool give_frames(const struct xp_introspector *introspector, const struct guest *guest, uint64_t count)
 {
+	struct xp_domain_frames source = {.memory = introspector->memory, .domain = guest->log.domain};
 	uint64_t frames[XP_MAX_BATCH];
 	bool readable[XP_MAX_BATCH];
 
 	if (!count || count > XP_MAX_BATCH)
 		return false;
 	memcpy(frames, guest->exchange->frames, count * sizeof(*frames));
-	xp_read_frames(&(struct xp_domain_frames){introspector->memory, guest->looks.domain}, frames, count,
-		       guest->exchange->payload, readable);
+	xp_read_frames(&source, frames, count, guest->exchange->payload, readable);
 	memcpy(guest->exchange->readable, readable, count);
 	return true;
 }
 
-/* The first is the kernel's, and the rest are its modules'. */
+/* The first table is the kernel's, and the rest are its modules'. A reader has no say in what a table stands for. */
 static bool take_table(const struct xp_introspector *introspector, struct guest *guest, struct xp_cursor in)
 {
-	struct xp_symtab *table = guest->nr_tables < MAX_TABLES ? xp_symtab_decode(&in) : NULL;
-	char *name = table ? strdup("vmlinux") : NULL;
+	if (guest->nr_tables >= MAX_TABLES)
+		return false;
 
-	if (!name) {
+	struct xp_symtab *table = xp_symtab_decode(&in);
+
+	if (!table)
+		return false;
+	free(table->path);
+	table->path = xp_strdup("vmlinux");
+	if (!table->path) {
 		xp_symtab_free(table);
 		return false;
 	}
-	free(table->path);
-	table->path = name;
-	table->kind = guest->nr_tables++ ? XP_SYMTAB_MODULES : XP_SYMTAB_KERNEL_LIVE;
-	table->domain = guest->looks.domain;
+	table->kind = guest->nr_tables ? XP_SYMTAB_MODULES : XP_SYMTAB_KERNEL_LIVE;
+	table->domain = guest->log.domain;
 	table->flags = 0;
-	table->since = guest->looks.began;
-	table->time = xp_monotonic_ns() + introspector->offset;
-	xp_emit_symtab(introspector->output, table);
+	table->since = guest->log.began;
+	table->time = recording_time(introspector);
+	guest->nr_tables++;
+	xp_emit_symtab(introspector->sink, table);
+
+	/* The modules' ORC tables follow their symbols. */
 	if (introspector->unwinder)
-		xp_unwinder_learn(introspector->unwinder, guest->looks.domain, NULL);
+		xp_unwinder_drop_guest_modules(introspector->unwinder, guest->log.domain);
 	return true;
 }
 
@@ -157,24 +209,38 @@ static bool take_orc(const struct xp_introspector *introspector, struct guest *g
 	const size_t count = (size_t)(in.end - in.at) / (XP_ORC_IP_SIZE + XP_ORC_ENTRY_SIZE);
 	struct xp_orc orc = {.ips_address = address};
 
-	if (!introspector->unwinder || guest->nr_orc++ >= MAX_ORC_PER_LOOK)
+	if (!introspector->unwinder || guest->nr_orc >= MAX_ORC_PER_SNAPSHOT)
 		return false;
+	guest->nr_orc++;
 	xp_put(&orc.ips, in.at, count * XP_ORC_IP_SIZE);
 	xp_put(&orc.entries, in.at + count * XP_ORC_IP_SIZE, count * XP_ORC_ENTRY_SIZE);
-	xp_unwinder_learn(introspector->unwinder, guest->looks.domain, &orc);
+	xp_unwinder_add_guest_orc(introspector->unwinder, guest->log.domain, &orc);
 	return true;
 }
 
-static void end_look(struct guest *guest, uint64_t rest)
+static void end_snapshot(struct guest *guest, uint64_t min_delay)
 {
 	const uint64_t now = xp_monotonic_ns();
+	uint64_t delay = 0;
 
-	/* The first look, which reads the whole kernel, says nothing of what the others cost. */
-	guest->due = now + (guest->looks.ended ? MAX(rest, xp_looks_rest(&guest->looks, now - guest->began)) : rest);
-	guest->began = guest->nr_orc = 0;
+	/* The first snapshot, which reads the whole kernel, says nothing of what the others cost. */
+	if (guest->log.ended)
+		delay = xp_snapshot_log_delay(&guest->log, now - guest->began);
+	guest->due = now + MAX(delay, min_delay);
+	guest->began = 0;
+	guest->nr_orc = 0;
 }
 
-static bool obey(struct xp_introspector *introspector, struct guest *guest, const struct xp_message *message)
+static bool take_items(const struct xp_introspector *introspector, struct guest *guest, struct xp_cursor in)
+{
+	const uint64_t began = guest->began + introspector->clock_offset;
+
+	end_snapshot(guest, MIN_DELAY_NS);
+	return xp_looks_add(&guest->log, introspector->sink, in, began, recording_time(introspector));
+}
+
+/* False if the reader has broken the rules. */
+static bool handle_message(struct xp_introspector *introspector, struct guest *guest, const struct xp_message *message)
 {
 	struct xp_buffer *payload = &introspector->payload;
 
@@ -189,8 +255,7 @@ static bool obey(struct xp_introspector *introspector, struct guest *guest, cons
 	if (payload->failed)
 		return false;
 
-	const struct xp_cursor in = {payload->data, payload->data + payload->size, false};
-	const uint64_t began = guest->began + introspector->offset;
+	const struct xp_cursor in = {.at = payload->data, .end = payload->data + payload->size};
 
 	switch (message->kind) {
 	case XP_FOUND_TABLE:
@@ -198,135 +263,159 @@ static bool obey(struct xp_introspector *introspector, struct guest *guest, cons
 	case XP_FOUND_ORC:
 		return take_orc(introspector, guest, in, message->address);
 	case XP_FOUND_ITEMS:
-		end_look(guest, LEAST_REST_NS);
-		return xp_looks_add(&guest->looks, introspector->output, in, began,
-				    xp_monotonic_ns() + introspector->offset);
+		return take_items(introspector, guest, in);
 	case XP_FOUND_NOTHING:
-	case XP_FOUND_NO_LAYOUT:
-		end_look(guest, MOST_REST_NS);
-		if (message->kind == XP_FOUND_NO_LAYOUT || ++guest->failures == SEARCH_TRIES)
+		end_snapshot(guest, RETRY_DELAY_NS);
+		guest->nr_failed_searches++;
+		if (guest->nr_failed_searches == MAX_SEARCHES)
 			give_up(introspector, guest, xp_buffer_text(payload));
+		return true;
+	case XP_FOUND_NO_LAYOUT:
+		give_up(introspector, guest, xp_buffer_text(payload));
 		return true;
 	default:
 		return false;
 	}
 }
 
-static void listen_to(struct xp_introspector *introspector, struct guest *guest)
+static void receive_message(struct xp_introspector *introspector, struct guest *guest)
 {
 	struct xp_message message;
 	const ssize_t size = recv(guest->socket, &message, sizeof(message), MSG_DONTWAIT);
 
 	if (size < 0 && errno == EAGAIN)
 		return;
-	if (size != sizeof(message) || !obey(introspector, guest, &message))
+	if (size != sizeof(message) || !handle_message(introspector, guest, &message))
 		give_up(introspector, guest, "its reader broke down, or went beyond a limit");
 	else if (guest->began)
-		answer(guest);
+		send_answer(guest);
 }
 
-/* Returns whether any look is under way. */
-static bool begin_looks(struct xp_introspector *introspector)
+/* Returns whether any snapshot is under way. */
+static bool begin_snapshots(struct xp_introspector *introspector)
 {
 	const uint64_t now = xp_monotonic_ns();
-	bool busy = false;
+	bool is_busy = false;
 
 	xp_each (slot, &introspector->guests) {
 		struct guest *guest = *slot;
 
-		if (!guest || !guest->pid)
+		if (!has_reader(guest))
 			continue;
-		if (!guest->began && (now >= guest->due || guest->is_behind)) {
+		if (!guest->began && (now >= guest->due || guest->is_awaited)) {
 			guest->began = now;
-			guest->is_behind = false;
-			answer(guest);
+			guest->is_awaited = false;
+			send_answer(guest);
 		}
-		if (guest->began && now - guest->began > LOOK_LIMIT_NS)
+		if (guest->began && now - guest->began > MAX_SNAPSHOT_NS)
 			give_up(introspector, guest, "a look into it took too long");
-		busy |= guest->began != 0;
+		if (guest->began)
+			is_busy = true;
 	}
-	return busy;
+	return is_busy;
 }
 
-static void serve_ready(struct xp_introspector *introspector, int wait_ms)
+static void serve_readers(struct xp_introspector *introspector, int wait_ms)
 {
-	struct epoll_event ready[MAX_READY];
-	const int count = epoll_wait(introspector->epoll, ready, MAX_READY, wait_ms);
+	struct epoll_event events[MAX_EVENTS];
+	const int count = epoll_wait(introspector->epoll, events, MAX_EVENTS, wait_ms);
 
-	for (int i = 0; i < count; i++)
-		if (((struct guest *)ready[i].data.ptr)->pid)
-			listen_to(introspector, ready[i].data.ptr);
+	for (int i = 0; i < count; i++) {
+		struct guest *guest = events[i].data.ptr;
+
+		if (has_reader(guest))
+			receive_message(introspector, guest);
+	}
 }
 
-void xp_introspector_serve(struct xp_introspector *introspector, uint64_t offset, unsigned int ms)
+void xp_introspector_serve(struct xp_introspector *introspector, uint64_t clock_offset, unsigned int ms)
 {
-	const uint64_t end = xp_monotonic_ns() + ms * XP_NS_PER_MS;
-
 	if (!introspector)
 		return;
-	introspector->offset = offset;
-	serve_ready(introspector, 0);
-	while (begin_looks(introspector) && xp_monotonic_ns() < end)
-		serve_ready(introspector, 1);
+
+	const uint64_t end = xp_monotonic_ns() + ms * XP_NS_PER_MS;
+
+	introspector->clock_offset = clock_offset;
+	serve_readers(introspector, 0);
+	while (begin_snapshots(introspector) && xp_monotonic_ns() < end)
+		serve_readers(introspector, WAIT_MS);
 }
 
-static bool any_is_behind(const struct xp_introspector *introspector, uint64_t since)
+/* Whether some guest has yet to finish a snapshot that began after this time. */
+static bool is_any_behind(const struct xp_introspector *introspector, uint64_t since)
 {
-	xp_each (guest, &introspector->guests)
-		if (*guest && (*guest)->pid &&
-		    ((*guest)->is_behind || ((*guest)->began && (*guest)->looks.began < since)))
+	xp_each (slot, &introspector->guests) {
+		const struct guest *guest = *slot;
+
+		if (!has_reader(guest))
+			continue;
+		if (guest->is_awaited || (guest->began && guest->log.began < since))
 			return true;
+	}
 	return false;
 }
 
-void xp_introspector_sync(struct xp_introspector *introspector, uint64_t offset)
+void xp_introspector_sync(struct xp_introspector *introspector, uint64_t clock_offset)
 {
-	const uint64_t since = xp_monotonic_ns() + offset;
-
 	if (!introspector)
 		return;
-	introspector->offset = offset;
-	xp_each (guest, &introspector->guests)
-		if (*guest)
-			(*guest)->is_behind = true;
-	while (any_is_behind(introspector, since) && begin_looks(introspector))
-		serve_ready(introspector, 1);
+	introspector->clock_offset = clock_offset;
+
+	const uint64_t since = recording_time(introspector);
+
+	xp_each (slot, &introspector->guests)
+		if (*slot)
+			(*slot)->is_awaited = true;
+	while (is_any_behind(introspector, since) && begin_snapshots(introspector))
+		serve_readers(introspector, WAIT_MS);
 }
 
 void xp_introspector_describe(struct xp_introspector *introspector)
 {
-	for (size_t i = 0; introspector && i < introspector->guests.count; i++)
-		if (introspector->guests.items[i])
-			xp_looks_describe(&introspector->guests.items[i]->looks, introspector->output);
+	if (!introspector)
+		return;
+	xp_each (slot, &introspector->guests)
+		if (*slot)
+			xp_snapshot_log_describe(&(*slot)->log, introspector->sink);
 }
 
-struct xp_introspector *xp_introspector_open(struct xp_sink *output, struct xp_unwinder *unwinder, int epoll,
+static bool set_up(struct xp_introspector *introspector, int outer_epoll, struct xp_error *error)
+{
+	struct epoll_event event = {.events = EPOLLIN};
+
+	introspector->memory = xp_guest_memory_open(error);
+	if (!introspector->memory)
+		return false;
+	introspector->epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (introspector->epoll < 0 || epoll_ctl(outer_epoll, EPOLL_CTL_ADD, introspector->epoll, &event))
+		return xp_fail_errno(error, "cannot watch the guests' readers: %s", strerror(errno));
+	return true;
+}
+
+struct xp_introspector *xp_introspector_open(struct xp_sink *sink, struct xp_unwinder *unwinder, int epoll,
 					     struct xp_error *error)
 {
-	struct xp_introspector *introspector = calloc(1, sizeof(*introspector));
+	struct xp_introspector *introspector = xp_alloc(sizeof(*introspector));
 
 	if (!introspector) {
 		(void)xp_no_memory(error);
 		return NULL;
 	}
-	*introspector = (struct xp_introspector){output, unwinder, xp_guest_memory_open(error),
-						 .epoll = epoll_create1(EPOLL_CLOEXEC)};
-	if (introspector->memory &&
-	    (!epoll_ctl(epoll, EPOLL_CTL_ADD, introspector->epoll, &(struct epoll_event){.events = EPOLLIN}) ||
-	     xp_fail(error, XP_ERROR_TODO, "cannot watch the guests' readers: %s", strerror(errno))))
-		return introspector;
-	xp_introspector_close(introspector);
-	return NULL;
+	*introspector = (struct xp_introspector){.sink = sink, .unwinder = unwinder, .epoll = -1};
+	if (!set_up(introspector, epoll, error)) {
+		xp_introspector_close(introspector);
+		return NULL;
+	}
+	return introspector;
 }
 
 void xp_introspector_close(struct xp_introspector *introspector)
 {
 	if (!introspector)
 		return;
-	xp_each (guest, &introspector->guests) {
-		if (*guest)
-			dismiss(*guest);
-		free(*guest);
+	xp_each (slot, &introspector->guests) {
+		reader_stop(*slot);
+		free(*slot);
 	}
 	free(introspector->guests.items);
 	xp_buffer_free(&introspector->payload);

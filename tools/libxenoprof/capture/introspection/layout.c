@@ -1,47 +1,68 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Where a guest's kernel keeps the members that we read, from its BTF: no version is known by number. */
+/* Finds where a guest's kernel keeps the members that we read, from its BTF: no version is known by number. */
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 
 #include "capture/introspection/linux.h"
+#include "symbols/enomem.h"
 
 enum { MAX_BTF_SIZE = 32 << 20, MAX_NESTING = 8, MAX_MEMBERS_SEEN = 1 << 20 };
 
-#define DESCRIBE(name, structure, way) {structure, way},
-static const struct wanted {
-	const char *structure, *way;
-} wanted[XP_NR_MEMBERS] = {XP_MEMBERS(DESCRIBE)};
-
-struct search {
-	const struct btf *btf;
-	size_t seen;
+/* A member as the kernel's source names it. A path is names between dots. */
+struct member_name {
+	const char *structure, *path;
 };
 
-/* way is names between dots; members without a name are looked through. */
-static bool find_member(struct search *search, uint32_t id, const char *way, unsigned int nesting,
+#define MEMBER_NAME(id, in_structure, by_path) [XP_##id] = {.structure = (in_structure), .path = (by_path)},
+static const struct member_name member_names[XP_NR_MEMBERS] = {XP_MEMBERS(MEMBER_NAME)};
+
+/* A search through types that may refer to each other without end. */
+struct search {
+	const struct btf *btf;
+	size_t nr_members_seen;
+};
+
+static bool find_member(struct search *search, uint32_t type_id, const char *path, unsigned int nesting,
+			struct xp_member_place *place);
+
+/* Whether the path leads to this member, or into it. The offset that it gives is from this member's start. */
+static bool match_member(struct search *search, const struct btf_member *member, const char *path, unsigned int nesting,
+			 struct xp_member_place *place)
+{
+	const char *name = btf__name_by_offset(search->btf, member->name_off);
+	const size_t length = strcspn(path, ".");
+
+	if (!name)
+		return false;
+
+	/* The members of a struct or union that has no name count as those of the one around it. */
+	if (!*name)
+		return find_member(search, member->type, path, nesting + 1, place);
+	if (strncmp(name, path, length) != 0 || name[length])
+		return false;
+	if (path[length])
+		return find_member(search, member->type, path + length + 1, nesting + 1, place);
+
+	const int64_t size = btf__resolve_size(search->btf, member->type);
+
+	*place = (struct xp_member_place){.size = size > 0 ? (uint32_t)size : 0};
+	return true;
+}
+
+static bool find_member(struct search *search, uint32_t type_id, const char *path, unsigned int nesting,
 			struct xp_member_place *place)
 {
-	const int resolved = btf__resolve_type(search->btf, id);
+	const int resolved = btf__resolve_type(search->btf, type_id);
 	const struct btf_type *type = resolved < 0 ? NULL : btf__type_by_id(search->btf, (uint32_t)resolved);
-	const size_t length = strcspn(way, ".");
 
 	if (!type || !btf_is_composite(type) || nesting > MAX_NESTING)
 		return false;
-	for (uint32_t i = 0; i < btf_vlen(type) && search->seen++ < MAX_MEMBERS_SEEN; i++) {
-		const struct btf_member *member = btf_members(type) + i;
-		const char *name = btf__name_by_offset(search->btf, member->name_off);
-		const bool named = name && !strncmp(name, way, length) && !name[length];
-
-		if (named && !way[length]) {
-			const int64_t size = btf__resolve_size(search->btf, member->type);
-
-			*place = (struct xp_member_place){0, size > 0 ? (uint32_t)size : 0};
-		} else if (!(named || (name && !*name)) ||
-			   !find_member(search, member->type, named ? way + length + 1 : way, nesting + 1, place)) {
-			continue;
+	for (uint32_t i = 0; i < btf_vlen(type) && search->nr_members_seen < MAX_MEMBERS_SEEN; i++) {
+		search->nr_members_seen++;
+		if (match_member(search, &btf_members(type)[i], path, nesting, place)) {
+			place->offset += btf_member_bit_offset(type, i) / CHAR_BIT;
+			return true;
 		}
-		place->offset += btf_member_bit_offset(type, i) / CHAR_BIT;
-		return true;
 	}
 	return false;
 }
@@ -54,42 +75,57 @@ static void find_members(struct xp_guest *guest, const struct btf *btf)
 		const struct btf_type *type = btf__type_by_id(btf, id);
 		const char *name = btf_is_struct(type) ? btf__name_by_offset(btf, type->name_off) : NULL;
 
-		for (size_t i = 0; name && i < XP_NR_MEMBERS; i++)
-			if (!guest->members[i].size && !strcmp(name, wanted[i].structure))
-				find_member(&search, id, wanted[i].way, 0, &guest->members[i]);
+		if (!name)
+			continue;
+		for (size_t i = 0; i < XP_NR_MEMBERS; i++)
+			if (!guest->members[i].size && !strcmp(name, member_names[i].structure))
+				find_member(&search, id, member_names[i].path, 0, &guest->members[i]);
 	}
 }
 
-/* Sections that libbpf would read where they claim to be, aligned or not. */
-static bool is_aligned(const struct xp_buffer *bytes)
+/* libbpf reads the types where the header says that they are, whether that is aligned or not. */
+static bool has_sound_header(const struct xp_buffer *bytes)
 {
 	const struct btf_header *header = (const void *)bytes->data;
 
-	return bytes->size >= sizeof(*header) && header->magic == BTF_MAGIC &&
-	       !((header->hdr_len | header->type_off) % 4);
+	if (bytes->size < sizeof(*header) || header->magic != BTF_MAGIC)
+		return false;
+	return header->hdr_len % sizeof(uint32_t) == 0 && header->type_off % sizeof(uint32_t) == 0;
+}
+
+static struct btf *read_btf(struct xp_guest *guest)
+{
+	const uint64_t start = guest->landmarks[XP_AT_BTF];
+	const uint64_t size = guest->landmarks[XP_AT_BTF_END] - start;
+	struct xp_buffer bytes = {0};
+	struct btf *btf = NULL;
+
+	if (size > MAX_BTF_SIZE)
+		return NULL;
+	libbpf_set_print(NULL);
+	if (xp_space_append(&guest->space, start, size, &bytes) && has_sound_header(&bytes))
+		btf = XP_MARK_ENOMEM(btf__new(bytes.data, (uint32_t)size));
+	xp_buffer_free(&bytes);
+	return btf;
 }
 
 bool xp_guest_read_layout(struct xp_guest *guest, struct xp_error *error)
 {
-	const uint64_t start = guest->landmarks[XP_AT_BTF], size = guest->landmarks[XP_AT_BTF_END] - start;
-	struct xp_buffer bytes = {0};
-	struct btf *btf = NULL;
+	struct btf *btf = read_btf(guest);
 
-	libbpf_set_print(NULL);
 	memset(guest->members, 0, sizeof(guest->members));
-	if (size <= MAX_BTF_SIZE && xp_space_append(&guest->space, start, size, &bytes) && is_aligned(&bytes))
-		btf = btf__new(bytes.data, (uint32_t)size);
-	xp_buffer_free(&bytes);
+	if (!btf && xp_out_of_memory())
+		return xp_no_memory(error);
 	if (!btf)
 		return xp_fail(
-			error, XP_ERROR_TODO,
+			error, XP_ERROR_UNSUPPORTED,
 			"its kernel has no readable BTF; it needs CONFIG_DEBUG_INFO_BTF and CONFIG_KALLSYMS_ALL");
 	find_members(guest, btf);
 	btf__free(btf);
 
-	for (size_t i = 0; i <= XP_MM_ROOT; i++)
+	for (size_t i = 0; i <= XP_LAST_REQUIRED_MEMBER; i++)
 		if (!guest->members[i].size)
-			return xp_fail(error, XP_ERROR_TODO, "its kernel has no member %s in struct %s", wanted[i].way,
-				       wanted[i].structure);
+			return xp_fail(error, XP_ERROR_UNSUPPORTED, "its kernel has no member %s in struct %s",
+				       member_names[i].path, member_names[i].structure);
 	return true;
 }

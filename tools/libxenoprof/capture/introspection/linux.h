@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What a 64-bit Linux's memory tells of it. It runs on meanwhile, and may lie: every walk is bounded. */
-#ifndef XP_GUEST_LINUX_H
-#define XP_GUEST_LINUX_H
+#ifndef XP_CAPTURE_INTROSPECTION_LINUX_H
+#define XP_CAPTURE_INTROSPECTION_LINUX_H
 
 #include "capture/introspection/space.h"
-#include "unwind/unwind.h"
+#include "symbols/symtab.h"
 
-/* The kernel's variables and marks that are needed. */
-enum xp_landmark {
+/* The kernel's symbols whose addresses are needed. */
+enum xp_guest_symbol {
 	XP_AT_INIT_TASK,
 	XP_AT_MODULES,
 	XP_AT_BTF,
@@ -18,19 +18,22 @@ enum xp_landmark {
 	XP_AT_NOTES,
 	XP_AT_NOTES_END,
 	XP_AT_PTI,
-	XP_NR_LANDMARKS,
+	XP_NR_GUEST_SYMBOLS,
 };
 
-/* The members of its structures that are needed: a name for each, the structure and the way to it. */
+/*
+ * The members of its structures that are needed: our name for each, the structure, and the path to it.
+ * Without those up to XP_LAST_REQUIRED_MEMBER no process can be named. Any other that is missing reads as 0.
+ */
 /* clang-format off */
 #define XP_MEMBERS(each) \
 	each(TASK_LIST, "task_struct", "tasks") \
 	each(TASK_MM, "task_struct", "mm") \
 	each(TASK_PID, "task_struct", "tgid") \
 	each(TASK_NAME, "task_struct", "comm") \
-	each(TASK_BIRTH, "task_struct", "start_time") \
-	each(TASK_EXECS, "task_struct", "self_exec_id") \
-	each(MM_ROOT, "mm_struct", "pgd") \
+	each(TASK_START_TIME, "task_struct", "start_time") \
+	each(TASK_EXEC_ID, "task_struct", "self_exec_id") \
+	each(MM_PAGE_TABLE, "mm_struct", "pgd") \
 	each(MODULE_STATE, "module", "state") \
 	each(MODULE_LIST, "module", "list") \
 	each(MODULE_NAME, "module", "name") \
@@ -52,63 +55,65 @@ enum xp_landmark {
 	each(AREA_END, "vm_area_struct", "vm_end") \
 	each(AREA_MM, "vm_area_struct", "vm_mm") \
 	each(AREA_FLAGS, "vm_area_struct", "vm_flags") \
-	each(AREA_PAGE, "vm_area_struct", "vm_pgoff") \
+	each(AREA_PAGE_OFFSET, "vm_area_struct", "vm_pgoff") \
 	each(AREA_FILE, "vm_area_struct", "vm_file") \
 	each(FILE_MOUNT, "file", "f_path.mnt") \
-	each(FILE_ENTRY, "file", "f_path.dentry") \
+	each(FILE_DENTRY, "file", "f_path.dentry") \
 	each(FILE_INODE, "file", "f_inode") \
 	each(INODE_SIZE, "inode", "i_size") \
-	each(ENTRY_PARENT, "dentry", "d_parent") \
-	each(ENTRY_NAME, "dentry", "d_name.name") \
-	each(MOUNT_PUBLIC, "mount", "mnt") \
+	each(DENTRY_PARENT, "dentry", "d_parent") \
+	each(DENTRY_NAME, "dentry", "d_name.name") \
+	each(MOUNT_VFSMOUNT, "mount", "mnt") \
 	each(MOUNT_ROOT, "mount", "mnt.mnt_root") \
 	each(MOUNT_PARENT, "mount", "mnt_parent") \
 	each(MOUNT_POINT, "mount", "mnt_mountpoint")
 /* clang-format on */
 
-#define XP_MEMBER_NAME(name, structure, way) XP_##name,
-enum xp_member_id { XP_MEMBERS(XP_MEMBER_NAME) XP_NR_MEMBERS };
+#define XP_MEMBER_CONSTANT(name, structure, path) XP_##name,
+enum xp_member_id { XP_MEMBERS(XP_MEMBER_CONSTANT) XP_NR_MEMBERS };
+#define XP_LAST_REQUIRED_MEMBER XP_MM_PAGE_TABLE
 
+/* Where a member lies in its structure. */
 struct xp_member_place {
 	uint32_t offset, size; /* a size of 0 if this kernel lacks it */
 };
 
+/* A guest that runs Linux. Set the space's architecture and source, and is_pv; the rest is found out. */
 struct xp_guest {
 	struct xp_space space;
 	bool is_pv;
-	uint64_t landmarks[XP_NR_LANDMARKS];
+	uint64_t landmarks[XP_NR_GUEST_SYMBOLS]; /* the symbols' addresses, or 0 */
 	struct xp_member_place members[XP_NR_MEMBERS];
 };
 
-/* kernel.c. space.source and is_pv must be set. Returns its symbols, or NULL. */
-struct xp_symtab *xp_guest_find_kernel(struct xp_guest *guest, uint64_t syscall_entry, uint64_t root,
-				       struct xp_error *error);
-bool xp_guest_read_orc(struct xp_guest *guest, uint64_t ips, uint64_t entries, uint64_t count, struct xp_orc *orc);
-/* These give 0 and "" for what cannot be read. */
-uint64_t xp_guest_word(struct xp_guest *guest, uint64_t address, size_t size);
-uint64_t xp_guest_member(struct xp_guest *guest, uint64_t object, enum xp_member_id member);
-void xp_guest_string(struct xp_guest *guest, uint64_t address, char *text, size_t size);
-/* The next object on a list, or 0 at its end. Begin with an object of 0. */
-uint64_t xp_guest_next(struct xp_guest *guest, uint64_t head, uint64_t object, enum xp_member_id link);
-
-/* layout.c: from its BTF. */
-bool xp_guest_read_layout(struct xp_guest *guest, struct xp_error *error);
-
-/* modules.c */
+/* A module that is loaded, by the addresses of its parts. Lists of these are compared as bytes. */
 struct xp_guest_module {
 	uint64_t address, symbols;
 	uint64_t orc_ips, orc, orc_count;
 	char name[64];
 };
 
+/* The first step. Returns the kernel's symbols, or NULL. page_table is any that the guest has in use. */
+struct xp_symtab *xp_guest_find_kernel(struct xp_guest *guest, uint64_t syscall_entry, uint64_t page_table,
+				       struct xp_error *error);
+/* The second: find the members, in the kernel's BTF. */
+bool xp_guest_read_layout(struct xp_guest *guest, struct xp_error *error);
+
+bool xp_guest_read_kernel_orc(struct xp_guest *guest, struct xp_orc *orc);
+bool xp_guest_read_module_orc(struct xp_guest *guest, const struct xp_guest_module *module, struct xp_orc *orc);
 /* Append a struct xp_guest_module for each one. */
 void xp_guest_list_modules(struct xp_guest *guest, struct xp_buffer *list);
+/* False if out of memory. */
 bool xp_guest_add_module_symbols(struct xp_guest *guest, const struct xp_guest_module *module, struct xp_symtab *table);
-
-/*
- * processes.c. Appends an item for each process and each mapping of code: its size, and then root, pid,
- * start, end, offset, two numbers that tell this life of the process from others, a name and an identity.
- */
+/* Append an item of a snapshot for each process, and for each of its mappings of code. */
 void xp_guest_list_processes(struct xp_guest *guest, struct xp_buffer *items);
+
+/* Values in the kernel's memory. These give 0 and "" for what cannot be read. */
+uint64_t xp_guest_word(struct xp_guest *guest, uint64_t address, size_t size);
+uint64_t xp_guest_member(struct xp_guest *guest, uint64_t object, enum xp_member_id member);
+/* The rest of text is filled with zeros. */
+void xp_guest_string(struct xp_guest *guest, uint64_t address, char *text, size_t size);
+/* The next object on a list_head, or 0 at its end. Begin with an object of 0. */
+uint64_t xp_guest_next(struct xp_guest *guest, uint64_t head, uint64_t object, enum xp_member_id link);
 
 #endif

@@ -1,39 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A guest's processes, each with its page-table root and its mappings of code. */
+/* Lists a guest's processes, each with its page table and its mappings of code. */
 #include <elf.h>
 #include <inttypes.h>
 
+#include "capture/introspection/item.h"
 #include "capture/introspection/linux.h"
 
+/* Bounds on one walk through hostile memory. */
 enum {
 	MAX_TASKS = 1 << 17,
 	MAX_STEPS = 1 << 22,
-	MAX_ITEM_BYTES = 16 << 20,
+	MAX_ITEMS_SIZE = 16 << 20,
 	MAX_TREE_HEIGHT = 12,
+	MAX_SLOTS = 32,
 	MAX_PATH_STEPS = 128,
-	NAME_SIZE = 16
-};
-enum { AREA_EXECUTES = 1 << 2 };
-/* The low bits of a pointer to a node of a maple tree. */
-enum {
-	NODE_FLAGS = 0xff,
-	NODE_MARK = 2,
-	NODE_TYPE_SHIFT = 3,
-	NODE_LEAF = 1,
-	NODE_RANGE = 2,
-	NODE_GAP_RANGE = 3,
-	MAX_SLOTS = 32
+	STEPS_PER_SEGMENT = 128, /* what a program header counts for, since its notes may fill a page */
 };
 
+/* Linux's constants. */
+enum { TASK_COMM_LEN = 16, VM_EXEC = 1 << 2 };
+
+/* A process keeps its areas in a maple tree. The low bits of a pointer to a node of it say what kind that is. */
+enum { NODE_BITS_MASK = 0xff, NODE_TAG_MASK = 3, NODE_TAG = 2, NODE_TYPE_SHIFT = 3, NODE_TYPE_MASK = 0xf };
+enum { NODE_LEAF = 1, NODE_RANGE = 2, NODE_GAP_RANGE = 3 };
+
+/* What a walk knows of the process that it is at. */
+struct process {
+	uint64_t mm, page_table, pid, start_time, exec_id;
+	bool has_user_page_table;
+	uint64_t header_inode, header_address; /* of its last mapping of a file's first page */
+};
+
+/* A walk through all processes. */
 struct walk {
 	struct xp_guest *guest;
-	struct xp_buffer *items, item;
+	struct xp_buffer *items;
+	struct xp_buffer scratch;
 	size_t steps;
-
-	/* The process in hand. */
-	uint64_t mm, root, pid, birth, execs;
-	bool has_user_root;
-	uint64_t header_inode, header; /* the last mapping of a file's first page */
+	struct process process;
 };
 
 static uint64_t member(const struct walk *walk, uint64_t object, enum xp_member_id id)
@@ -41,61 +45,73 @@ static uint64_t member(const struct walk *walk, uint64_t object, enum xp_member_
 	return xp_guest_member(walk->guest, object, id);
 }
 
-static void add_item(struct walk *walk, const struct xp_mapping *mapping, const char *name, const char *identity)
+static uint64_t kpti_user_bit(const struct walk *walk)
 {
-	for (unsigned int page = 0; page <= walk->has_user_root && walk->items->size < MAX_ITEM_BYTES; page++) {
-		const uint64_t numbers[] = {walk->root + page * XP_PAGE_SIZE,
-					    walk->pid,
-					    mapping->start,
-					    mapping->end,
-					    mapping->offset,
-					    walk->birth,
-					    walk->execs};
+	return xp_space_arch(&walk->guest->space)->kpti_user_bit;
+}
 
-		walk->item.size = 0;
-		for (size_t i = 0; i < XP_COUNT(numbers); i++)
-			xp_put_varint(&walk->item, numbers[i]);
-		xp_put_string(&walk->item, name);
-		xp_put_string(&walk->item, identity);
-		xp_put_varint(walk->items, walk->item.size);
-		xp_put(walk->items, walk->item.data, walk->item.size);
+static void put_item(struct walk *walk, const struct xp_snapshot_item *item)
+{
+	if (walk->items->size < MAX_ITEMS_SIZE)
+		xp_snapshot_item_encode(item, &walk->scratch, walk->items);
+}
+
+/* Fill in the process's part of an item, and add it under each page table that a sample may show. */
+static void add_item(struct walk *walk, struct xp_snapshot_item item)
+{
+	const struct process *process = &walk->process;
+
+	item.page_table = process->page_table;
+	item.pid = process->pid;
+	item.start_time = process->start_time;
+	item.exec_id = process->exec_id;
+	put_item(walk, &item);
+	if (process->has_user_page_table) {
+		item.page_table |= kpti_user_bit(walk);
+		put_item(walk, &item);
 	}
 }
 
-/* Built from its end. Returns where it begins, or NULL. */
-static const char *path_of(struct walk *walk, uint64_t file, char path[PATH_MAX])
+/* The path of a struct file, built from its end as d_path() does. Returns where in storage it begins, or NULL. */
+static const char *path_of(struct walk *walk, uint64_t file, char storage[PATH_MAX])
 {
-	uint64_t entry = member(walk, file, XP_FILE_ENTRY),
-		 mount = member(walk, file, XP_FILE_MOUNT) - walk->guest->members[XP_MOUNT_PUBLIC].offset;
-	char *start = path + PATH_MAX - 1, name[NAME_MAX + 1];
+	uint64_t dentry = member(walk, file, XP_FILE_DENTRY);
+	uint64_t mount = member(walk, file, XP_FILE_MOUNT) - walk->guest->members[XP_MOUNT_VFSMOUNT].offset;
+	char *start = storage + PATH_MAX - 1;
 
 	*start = 0;
-	for (int i = 0; entry && i < MAX_PATH_STEPS; i++, walk->steps++) {
-		if (entry == member(walk, mount, XP_MOUNT_ROOT)) {
-			if (member(walk, mount, XP_MOUNT_PARENT) == mount)
+	for (int i = 0; dentry && i < MAX_PATH_STEPS; i++, walk->steps++) {
+		char name[NAME_MAX + 1];
+
+		if (dentry == member(walk, mount, XP_MOUNT_ROOT)) {
+			const uint64_t parent_mount = member(walk, mount, XP_MOUNT_PARENT);
+
+			if (parent_mount == mount)
 				return *start ? start : NULL;
-			entry = member(walk, mount, XP_MOUNT_POINT);
-			mount = member(walk, mount, XP_MOUNT_PARENT);
+			dentry = member(walk, mount, XP_MOUNT_POINT);
+			mount = parent_mount;
 			continue;
 		}
-		xp_guest_string(walk->guest, member(walk, entry, XP_ENTRY_NAME), name, sizeof(name));
+		xp_guest_string(walk->guest, member(walk, dentry, XP_DENTRY_NAME), name, sizeof(name));
 
 		const size_t length = strlen(name);
+		const uint64_t parent = member(walk, dentry, XP_DENTRY_PARENT);
 
-		if (length >= (size_t)(start - path))
-			break;
+		if (length >= (size_t)(start - storage))
+			return NULL;
 		start = memcpy(start - length, name, length);
-		/* One that is in no directory, such as a memfd. */
-		if (member(walk, entry, XP_ENTRY_PARENT) == entry)
+
+		/* A file that is in no directory, such as a memfd. */
+		if (parent == dentry)
 			return start;
 		*--start = '/';
-		entry = member(walk, entry, XP_ENTRY_PARENT);
+		dentry = parent;
 	}
 	return NULL;
 }
 
-/* Its build-id, if the process has its first page at hand; or else "~" and its size. */
-static void identify(struct walk *walk, uint64_t inode, char identity[XP_IDENTITY_SIZE])
+/* From the first page of an ELF file, if the process has that in memory. Otherwise identity stays empty. */
+static void read_build_id(struct walk *walk, uint64_t address, char identity[XP_IDENTITY_SIZE])
 {
 	union {
 		Elf64_Ehdr header;
@@ -103,70 +119,99 @@ static void identify(struct walk *walk, uint64_t inode, char identity[XP_IDENTIT
 	} page;
 	Elf64_Phdr segment;
 
+	if (!xp_space_read(&walk->guest->space, walk->process.page_table, address, &page, sizeof(page)))
+		return;
+	if (memcmp(page.bytes, ELFMAG, SELFMAG) != 0 || page.bytes[EI_CLASS] != ELFCLASS64)
+		return;
+	for (size_t i = 0; i < page.header.e_phnum && !*identity; i++) {
+		const uint64_t at = page.header.e_phoff + i * sizeof(segment);
+
+		if (at > sizeof(page) - sizeof(segment))
+			return;
+		memcpy(&segment, page.bytes + at, sizeof(segment));
+		if (segment.p_type == PT_NOTE && segment.p_offset < sizeof(page))
+			xp_identity_in_notes(page.bytes + segment.p_offset,
+					     MIN(segment.p_filesz, sizeof(page) - segment.p_offset), identity);
+		walk->steps += STEPS_PER_SEGMENT;
+	}
+}
+
+/* A file's build-id, or else its size. */
+static void identify(struct walk *walk, uint64_t inode, char identity[XP_IDENTITY_SIZE])
+{
 	*identity = 0;
-	if (inode == walk->header_inode &&
-	    xp_space_read(&walk->guest->space, walk->root, walk->header, &page, sizeof(page)) &&
-	    !memcmp(page.bytes, ELFMAG, SELFMAG) && page.bytes[EI_CLASS] == ELFCLASS64)
-		for (uint64_t i = 0, at = page.header.e_phoff;
-		     !*identity && i < page.header.e_phnum && at <= sizeof(page) - sizeof(segment);
-		     i++, at += sizeof(segment)) {
-			memcpy(&segment, page.bytes + at, sizeof(segment));
-			if (segment.p_type == PT_NOTE && segment.p_offset < sizeof(page))
-				xp_identity_in_notes(page.bytes + segment.p_offset,
-						     MIN(segment.p_filesz, sizeof(page) - segment.p_offset), identity);
-			walk->steps += MAX_PATH_STEPS;
-		}
+	if (inode == walk->process.header_inode)
+		read_build_id(walk, walk->process.header_address, identity);
 	if (!*identity)
 		snprintf(identity, XP_IDENTITY_SIZE, "~%" PRIu64, member(walk, inode, XP_INODE_SIZE));
 }
 
+/* Add a struct vm_area_struct, if it is code. */
 static void add_area(struct walk *walk, uint64_t area)
 {
-	const struct xp_mapping mapping = {member(walk, area, XP_AREA_START), member(walk, area, XP_AREA_END),
-					   member(walk, area, XP_AREA_PAGE) * XP_PAGE_SIZE, 0};
+	struct process *process = &walk->process;
+	struct xp_snapshot_item item = {
+		.start = member(walk, area, XP_AREA_START),
+		.end = member(walk, area, XP_AREA_END),
+		.offset = member(walk, area, XP_AREA_PAGE_OFFSET) * XP_PAGE_SIZE,
+	};
 	const uint64_t file = member(walk, area, XP_AREA_FILE);
-	char storage[PATH_MAX], identity[XP_IDENTITY_SIZE];
+	char path[PATH_MAX];
+	char identity[XP_IDENTITY_SIZE];
 
-	if (member(walk, area, XP_AREA_MM) != walk->mm || mapping.start >= mapping.end)
+	if (member(walk, area, XP_AREA_MM) != process->mm || item.start >= item.end)
 		return;
-	if (file && !mapping.offset) {
-		walk->header_inode = member(walk, file, XP_FILE_INODE);
-		walk->header = mapping.start;
+	if (file && !item.offset) {
+		process->header_inode = member(walk, file, XP_FILE_INODE);
+		process->header_address = item.start;
 	}
-	if (!(member(walk, area, XP_AREA_FLAGS) & AREA_EXECUTES))
+	if (!(member(walk, area, XP_AREA_FLAGS) & VM_EXEC))
 		return;
-	if (!file) {
-		add_item(walk, &mapping, mapping.start == member(walk, walk->mm, XP_MM_VDSO) ? "[vdso]" : "[anon]",
-			 "?");
-		return;
+	if (file) {
+		item.name = path_of(walk, file, path);
+		identify(walk, member(walk, file, XP_FILE_INODE), identity);
+		item.identity = identity;
+	} else {
+		item.name = item.start == member(walk, process->mm, XP_MM_VDSO) ? "[vdso]" : "[anon]";
+		item.identity = "?";
 	}
-
-	const char *path = path_of(walk, file, storage);
-
-	identify(walk, member(walk, file, XP_FILE_INODE), identity);
-	if (path)
-		add_item(walk, &mapping, path, identity);
+	if (item.name)
+		add_item(walk, item);
 }
 
-/* A slot holds the addresses up to its pivot; the slots in use end with the one that reaches last. */
+/* The last address that a slot holds. The final slot in use has no pivot, or one of 0, and ends where its node does. */
+static uint64_t pivot_of(const struct walk *walk, uint64_t node, const struct xp_member_place *pivots, size_t index,
+			 uint64_t node_last)
+{
+	const size_t at = index * sizeof(uint64_t);
+
+	if (at >= pivots->size)
+		return node_last;
+
+	const uint64_t pivot = xp_guest_word(walk->guest, node + pivots->offset + at, sizeof(pivot));
+
+	if (!pivot && index > 0)
+		return node_last;
+	return pivot;
+}
+
+/* Add the areas below a node of the tree, which holds the addresses up to last. */
 static void add_areas(struct walk *walk, uint64_t pointer, uint64_t last, unsigned int height)
 {
-	const unsigned int type = (pointer & NODE_FLAGS) >> NODE_TYPE_SHIFT & 0xf;
-	const struct xp_member_place *pivots =
-		&walk->guest->members[type == NODE_GAP_RANGE ? XP_GAP_RANGE_PIVOTS : XP_RANGE_PIVOTS];
-	const struct xp_member_place *slots =
-		&walk->guest->members[type == NODE_GAP_RANGE ? XP_GAP_RANGE_SLOTS : XP_RANGE_SLOTS];
-	const uint64_t node = pointer & ~(uint64_t)NODE_FLAGS;
+	const struct xp_member_place *members = walk->guest->members;
+	const unsigned int type = (pointer >> NODE_TYPE_SHIFT) & NODE_TYPE_MASK;
+	const struct xp_member_place *pivots = &members[type == NODE_GAP_RANGE ? XP_GAP_RANGE_PIVOTS : XP_RANGE_PIVOTS];
+	const struct xp_member_place *slots = &members[type == NODE_GAP_RANGE ? XP_GAP_RANGE_SLOTS : XP_RANGE_SLOTS];
+	const size_t nr_slots = MIN(slots->size / sizeof(uint64_t), MAX_SLOTS);
+	const uint64_t node = pointer & ~(uint64_t)NODE_BITS_MASK;
 
 	if (type < NODE_LEAF || type > NODE_GAP_RANGE || height > MAX_TREE_HEIGHT)
 		return;
-	for (uint64_t at = 0; at < MIN(slots->size, MAX_SLOTS * sizeof(at)) && walk->steps++ < MAX_STEPS;
-	     at += sizeof(at)) {
-		const uint64_t given =
-			at < pivots->size ? xp_guest_word(walk->guest, node + pivots->offset + at, sizeof(at)) : last;
-		const uint64_t pivot = given || !at ? given : last;
-		const uint64_t slot = xp_guest_word(walk->guest, node + slots->offset + at, sizeof(at));
+	for (size_t i = 0; i < nr_slots && walk->steps < MAX_STEPS; i++) {
+		const uint64_t pivot = pivot_of(walk, node, pivots, i, last);
+		const uint64_t slot = xp_guest_word(walk->guest, node + slots->offset + i * sizeof(slot), sizeof(slot));
 
+		walk->steps++;
 		if (slot && type == NODE_LEAF)
 			add_area(walk, slot);
 		else if (slot)
@@ -176,29 +221,43 @@ static void add_areas(struct walk *walk, uint64_t pointer, uint64_t last, unsign
 	}
 }
 
+/* A kernel that can do KPTI gives each process both tables, whether it uses them or not. Under PV it never does. */
+static bool has_user_page_table(const struct walk *walk, uint64_t page_table)
+{
+	const uint64_t user_bit = kpti_user_bit(walk);
+
+	if (!user_bit || walk->guest->is_pv || !walk->guest->landmarks[XP_AT_PTI])
+		return false;
+	return !(page_table & user_bit);
+}
+
 static void add_process(struct walk *walk, uint64_t task)
 {
 	struct xp_guest *guest = walk->guest;
-	char name[NAME_SIZE];
+	const uint64_t mm = member(walk, task, XP_TASK_MM);
+	const uint64_t table_address = member(walk, mm, XP_MM_PAGE_TABLE);
+	uint64_t page_table;
+	char name[TASK_COMM_LEN];
 
-	walk->mm = member(walk, task, XP_TASK_MM);
-
-	const uint64_t table = member(walk, walk->mm, XP_MM_ROOT);
-
-	if (!(table >> 63) || !xp_space_translate(&guest->space, 0, table, &walk->root))
+	/* A kernel thread has no address space. */
+	if (!xp_space_is_kernel_address(&guest->space, table_address))
 		return;
-	walk->pid = member(walk, task, XP_TASK_PID);
-	walk->birth = member(walk, task, XP_TASK_BIRTH);
-	walk->execs = member(walk, task, XP_TASK_EXECS);
-	walk->header_inode = 0;
-	/* A kernel that can do KPTI gives each process two pages. */
-	walk->has_user_root = !guest->is_pv && guest->landmarks[XP_AT_PTI] && !(walk->root & XP_PAGE_SIZE);
+	if (!xp_space_translate(&guest->space, 0, table_address, &page_table))
+		return;
+	walk->process = (struct process){
+		.mm = mm,
+		.page_table = page_table,
+		.pid = member(walk, task, XP_TASK_PID),
+		.start_time = member(walk, task, XP_TASK_START_TIME),
+		.exec_id = member(walk, task, XP_TASK_EXEC_ID),
+		.has_user_page_table = has_user_page_table(walk, page_table),
+	};
 	xp_guest_string(guest, task + guest->members[XP_TASK_NAME].offset, name, sizeof(name));
-	add_item(walk, &(struct xp_mapping){0}, name, "");
+	add_item(walk, (struct xp_snapshot_item){.name = name, .identity = ""});
 
-	const uint64_t areas = member(walk, walk->mm, XP_MM_AREAS);
+	const uint64_t areas = member(walk, mm, XP_MM_AREAS);
 
-	if ((areas & 3) == NODE_MARK)
+	if ((areas & NODE_TAG_MASK) == NODE_TAG)
 		add_areas(walk, areas, UINT64_MAX, 0);
 }
 
@@ -208,8 +267,11 @@ void xp_guest_list_processes(struct xp_guest *guest, struct xp_buffer *items)
 	struct walk walk = {.guest = guest, .items = items};
 	uint64_t task = 0;
 
-	for (int i = 0;
-	     i < MAX_TASKS && walk.steps < MAX_STEPS && (task = xp_guest_next(guest, head, task, XP_TASK_LIST)); i++)
+	for (int i = 0; i < MAX_TASKS && walk.steps < MAX_STEPS; i++) {
+		task = xp_guest_next(guest, head, task, XP_TASK_LIST);
+		if (!task)
+			break;
 		add_process(&walk, task);
-	xp_buffer_free(&walk.item);
+	}
+	xp_buffer_free(&walk.scratch);
 }

@@ -1,122 +1,178 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* The reader's own loop: find the kernel once, and then take a snapshot whenever the parent asks. */
 #include <unistd.h>
 
+#include "capture/introspection/linux.h"
 #include "capture/introspection/reader.h"
+#include "capture/introspection/sandbox.h"
 
-enum { PAGES_PER_LOOK = 32768 };
+enum { SOCKET = 0, PAGES_PER_SNAPSHOT = 32768 };
 
+/* All that the child keeps. */
+struct reader {
+	struct xp_exchange *exchange;
+	const struct xp_reader_config *config;
+	struct xp_guest guest;
+	struct xp_buffer modules; /* the list that was last sent */
+};
+
+/* Returns the page table that the answer gives. Once the parent has gone, so does the child. */
 static uint64_t await_answer(void)
 {
 	struct xp_message answer;
 
-	if (read(0, &answer, sizeof(answer)) != sizeof(answer))
+	if (read(SOCKET, &answer, sizeof(answer)) != sizeof(answer))
 		_exit(0);
 	return answer.address;
 }
 
-static uint64_t tell(struct xp_message message)
+/* After a failed allocation, what was found may have holes that would misname code. So nothing more is sent. */
+static uint64_t send_message(struct xp_message message)
 {
-	if (write(0, &message, sizeof(message)) != sizeof(message))
+	if (xp_out_of_memory())
+		_exit(1);
+	if (write(SOCKET, &message, sizeof(message)) != sizeof(message))
 		_exit(0);
 	return await_answer();
 }
 
-static uint64_t hand_over(struct xp_exchange *exchange, enum xp_message_kind kind, const void *data, size_t size,
-			  uint64_t address)
+static uint64_t send_payload(const struct reader *reader, struct xp_message message, const void *payload)
 {
-	if (size > XP_PAYLOAD_SIZE)
+	if (message.size > XP_PAYLOAD_SIZE)
 		_exit(1);
-	if (size)
-		memcpy(exchange->payload, data, size);
-	return tell((struct xp_message){kind, size, address});
+	if (message.size)
+		memcpy(reader->exchange->payload, payload, message.size);
+	return send_message(message);
 }
 
+static uint64_t send_error(const struct reader *reader, enum xp_message_kind kind, const struct xp_error *error)
+{
+	return send_payload(reader, (struct xp_message){.kind = kind, .size = strlen(error->message)}, error->message);
+}
+
+/* The frame source of the child. */
 static void ask_for_frames(void *context, const uint64_t *frames, size_t count, uint8_t *pages, bool *readable)
 {
 	struct xp_exchange *exchange = context;
 
 	memcpy(exchange->frames, frames, count * sizeof(*frames));
-	tell((struct xp_message){.kind = XP_WANT_FRAMES, .size = count});
+	send_message((struct xp_message){.kind = XP_WANT_FRAMES, .size = count});
 	memcpy(pages, exchange->payload, count * XP_PAGE_SIZE);
 	for (size_t i = 0; i < count; i++)
 		readable[i] = exchange->readable[i];
 }
 
-static void hand_over_table(struct xp_exchange *exchange, struct xp_symtab *table)
+/* These two free what they have sent. */
+static void send_table(const struct reader *reader, struct xp_symtab *table)
 {
 	struct xp_buffer encoded = {0};
 
 	xp_symtab_encode(table, &encoded);
-	hand_over(exchange, XP_FOUND_TABLE, encoded.data, encoded.size, 0);
+	send_payload(reader, (struct xp_message){.kind = XP_FOUND_TABLE, .size = encoded.size}, encoded.data);
 	xp_buffer_free(&encoded);
 	xp_symtab_free(table);
 }
 
-static void hand_over_orc(struct xp_exchange *exchange, struct xp_guest *guest, uint64_t ips, uint64_t entries,
-			  uint64_t count)
+static void send_orc(const struct reader *reader, struct xp_orc *orc)
 {
-	struct xp_orc orc;
+	struct xp_buffer *both = &orc->ips;
 
-	if (!xp_guest_read_orc(guest, ips, entries, count, &orc))
-		return;
-	xp_put(&orc.ips, orc.entries.data, orc.entries.size);
-	hand_over(exchange, XP_FOUND_ORC, orc.ips.data, orc.ips.size, ips);
-	xp_orc_free(&orc);
+	xp_put(both, orc->entries.data, orc->entries.size);
+	send_payload(reader, (struct xp_message){.kind = XP_FOUND_ORC, .size = both->size, .address = orc->ips_address},
+		     both->data);
+	xp_orc_free(orc);
 }
 
-static void follow_modules(struct xp_exchange *exchange, struct xp_guest *guest, struct xp_buffer *known, bool with_orc)
+static void send_modules(struct reader *reader)
+{
+	const struct xp_guest_module *modules = (const void *)reader->modules.data;
+	const size_t count = reader->modules.size / sizeof(*modules);
+	struct xp_symtab *table = xp_symtab_new(XP_SYMTAB_MODULES, "modules");
+	struct xp_orc orc;
+
+	if (!table)
+		_exit(1);
+	for (size_t i = 0; i < count; i++)
+		if (!xp_guest_add_module_symbols(&reader->guest, &modules[i], table))
+			_exit(1);
+	xp_symtab_finish(table);
+	send_table(reader, table);
+	if (!reader->config->wants_orc)
+		return;
+	for (size_t i = 0; i < count; i++)
+		if (xp_guest_read_module_orc(&reader->guest, &modules[i], &orc))
+			send_orc(reader, &orc);
+}
+
+static bool are_equal(const struct xp_buffer *a, const struct xp_buffer *b)
+{
+	if (a->size != b->size)
+		return false;
+	return !a->size || !memcmp(a->data, b->data, a->size);
+}
+
+static void send_modules_if_changed(struct reader *reader)
 {
 	struct xp_buffer list = {0};
 
-	xp_guest_list_modules(guest, &list);
+	xp_guest_list_modules(&reader->guest, &list);
 
-	const struct xp_guest_module *modules = (const void *)list.data;
-	const size_t count = list.size / sizeof(*modules);
+	const bool has_changed = !are_equal(&list, &reader->modules);
 
-	if (list.size != known->size || (list.size && memcmp(list.data, known->data, list.size) != 0)) {
-		struct xp_symtab *table = xp_symtab_new(XP_SYMTAB_MODULES, "modules");
-
-		for (size_t i = 0; i < count; i++)
-			if (!table || !xp_guest_add_module_symbols(guest, &modules[i], table))
-				_exit(1);
-		if (!table)
-			_exit(1);
-		xp_symtab_finish(table);
-		hand_over_table(exchange, table);
-		for (size_t i = 0; with_orc && i < count; i++)
-			hand_over_orc(exchange, guest, modules[i].orc_ips, modules[i].orc, modules[i].orc_count);
-	}
-	xp_buffer_free(known);
-	*known = list;
+	xp_buffer_free(&reader->modules);
+	reader->modules = list;
+	if (has_changed)
+		send_modules(reader);
 }
 
-void xp_read_guest(struct xp_exchange *exchange, bool is_pv, uint64_t syscall_entry, bool with_orc)
+/* A guest may still be booting, so this tries for as long as the parent lets it. */
+static void send_kernel(struct reader *reader)
 {
-	struct xp_guest guest = {.space.source = {ask_for_frames, exchange}, .is_pv = is_pv};
-	struct xp_buffer modules = {0}, items = {0};
-	const uint64_t *at = guest.landmarks;
-	struct xp_symtab *kernel;
-	struct xp_error why;
+	struct xp_guest *guest = &reader->guest;
+	uint64_t page_table = await_answer();
+	struct xp_error error;
+	struct xp_orc orc;
 
-	if (!xp_drop_privileges())
+	for (;;) {
+		struct xp_symtab *table =
+			xp_guest_find_kernel(guest, reader->config->syscall_entry, page_table, &error);
+
+		if (table) {
+			send_table(reader, table);
+			break;
+		}
+		page_table = send_error(reader, XP_FOUND_NOTHING, &error);
+	}
+	xp_space_forget(&guest->space, PAGES_PER_SNAPSHOT);
+	if (reader->config->wants_orc && xp_guest_read_kernel_orc(guest, &orc))
+		send_orc(reader, &orc);
+}
+
+void xp_read_guest(struct xp_exchange *exchange, const struct xp_reader_config *config)
+{
+	struct reader reader = {
+		.exchange = exchange,
+		.config = config,
+		.guest.space = {.arch = config->arch, .source = {.read = ask_for_frames, .context = exchange}},
+		.guest.is_pv = config->is_pv,
+	};
+	struct xp_buffer items = {0};
+	struct xp_error error;
+
+	/* A mark that came with the fork is the parent's business. */
+	xp_take_out_of_memory();
+	if (!xp_drop_privileges(config->arch))
 		_exit(1);
-	for (uint64_t root = await_answer(); !(kernel = xp_guest_find_kernel(&guest, syscall_entry, root, &why));)
-		root = hand_over(exchange, XP_FOUND_NOTHING, why.message, strlen(why.message), 0);
-	hand_over_table(exchange, kernel);
-
-	xp_space_forget(&guest.space, PAGES_PER_LOOK);
-	if (with_orc)
-		hand_over_orc(exchange, &guest, at[XP_AT_ORC_IPS], at[XP_AT_ORC],
-			      (at[XP_AT_ORC_IPS_END] - at[XP_AT_ORC_IPS]) / XP_ORC_IP_SIZE);
-	if (!xp_guest_read_layout(&guest, &why)) {
-		hand_over(exchange, XP_FOUND_NO_LAYOUT, why.message, strlen(why.message), 0);
+	send_kernel(&reader);
+	if (!xp_guest_read_layout(&reader.guest, &error)) {
+		send_error(&reader, XP_FOUND_NO_LAYOUT, &error);
 		_exit(0);
 	}
 	for (;;) {
-		xp_space_forget(&guest.space, PAGES_PER_LOOK);
-		follow_modules(exchange, &guest, &modules, with_orc);
+		xp_space_forget(&reader.guest.space, PAGES_PER_SNAPSHOT);
+		send_modules_if_changed(&reader);
 		items.size = 0;
-		xp_guest_list_processes(&guest, &items);
-		hand_over(exchange, XP_FOUND_ITEMS, items.data, items.size, 0);
+		xp_guest_list_processes(&reader.guest, &items);
+		send_payload(&reader, (struct xp_message){.kind = XP_FOUND_ITEMS, .size = items.size}, items.data);
 	}
 }

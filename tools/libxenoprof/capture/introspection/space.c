@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* x86-64 page tables of four levels. */
+/* Reads a guest's virtual memory, with a cache of its pages and a limit on how many are read. */
 #include "capture/introspection/space.h"
-
-#define PTE_ADDRESS UINT64_C(0x000ffffffffff000)
-
-enum { PTE_PRESENT = 1 << 0, PTE_UNCACHED = 3 << 3, PTE_LARGE = 1 << 7, PAGE_BITS = 12, LEVEL_BITS = 9, ENTRIES = 512 };
 
 void xp_space_forget(struct xp_space *space, size_t budget)
 {
@@ -13,121 +9,158 @@ void xp_space_forget(struct xp_space *space, size_t budget)
 	space->budget = budget;
 }
 
-/* Good until the next call. */
-static const uint8_t *page_at(struct xp_space *space, uint64_t physical)
+/* Read a frame into the cache. Returns its index there, or XP_NONE. */
+static uint32_t fetch_frame(struct xp_space *space, uint64_t frame)
 {
-	const uint64_t frame = physical >> PAGE_BITS;
+	bool is_readable = false;
+
+	if (!space->budget || !xp_buffer_reserve(&space->pages, XP_PAGE_SIZE))
+		return XP_NONE;
+
+	const uint32_t index = xp_intern(&space->frames, &frame, sizeof(frame));
+
+	if (index == XP_NONE)
+		return XP_NONE;
+	space->budget--;
+	space->source.read(space->source.context, &frame, 1, space->pages.data + space->pages.size, &is_readable);
+	if (is_readable) {
+		space->frames.entries.items[index].value = 1 + space->pages.size;
+		space->pages.size += XP_PAGE_SIZE;
+	}
+	return index;
+}
+
+/* An xp_page_getter, whose context is the space. */
+static const uint8_t *get_page(void *context, uint64_t physical)
+{
+	struct xp_space *space = context;
+	const uint64_t frame = physical / XP_PAGE_SIZE;
 	uint32_t index = xp_intern_find(&space->frames, &frame, sizeof(frame));
 
-	if (index == XP_NONE) {
-		bool readable = false;
-
-		if (!space->budget || !xp_buffer_reserve(&space->pages, XP_PAGE_SIZE) ||
-		    (index = xp_intern(&space->frames, &frame, sizeof(frame))) == XP_NONE)
-			return NULL;
-		space->budget--;
-		space->source.read(space->source.context, &frame, 1, space->pages.data + space->pages.size, &readable);
-		space->frames.entries.items[index].value = readable ? space->pages.size + 1 : 0;
-		space->pages.size += readable ? XP_PAGE_SIZE : 0;
-	}
+	if (index == XP_NONE)
+		index = fetch_frame(space, frame);
+	if (index == XP_NONE)
+		return NULL;
 
 	const uint64_t place = space->frames.entries.items[index].value;
 
 	return place ? space->pages.data + place - 1 : NULL;
 }
 
-bool xp_space_keep_kernel_half(struct xp_space *space, uint64_t root)
+bool xp_space_keep_kernel_half(struct xp_space *space, uint64_t page_table)
 {
-	const uint8_t *top = page_at(space, root);
+	const uint8_t *top = get_page(space, page_table);
 
-	space->has_kernel_half = top;
-	if (top)
-		memcpy(space->kernel_half, top + XP_PAGE_SIZE / 2, sizeof(space->kernel_half));
-	return top;
-}
-
-bool xp_space_translate(struct xp_space *space, uint64_t root, uint64_t address, uint64_t *physical)
-{
-	uint64_t table = root;
-
-	if (address >> 47 && address >> 47 != 0x1ffff)
+	space->has_kernel_table = top != NULL;
+	if (!top)
 		return false;
-	for (unsigned int level = 4;; level--) {
-		const unsigned int shift = PAGE_BITS + LEVEL_BITS * (level - 1);
-		const size_t index = address >> shift & (ENTRIES - 1);
-		const bool kept = level == 4 && space->has_kernel_half && index >= ENTRIES / 2;
-		const uint8_t *page = kept ? NULL : page_at(space, table);
-		const uint64_t entry = kept   ? space->kernel_half[index - ENTRIES / 2]
-				       : page ? xp_load(page + 8 * index, 8)
-					      : 0;
-		const uint64_t within = (UINT64_C(1) << shift) - 1;
-
-		/* What the guest maps uncached may be a device. */
-		if (!(entry & PTE_PRESENT) || (entry & PTE_UNCACHED))
-			return false;
-		if (level == 1 || (entry & PTE_LARGE)) {
-			*physical = (entry & PTE_ADDRESS & ~within) | (address & within);
-			return level < 4;
-		}
-		table = entry & PTE_ADDRESS;
-	}
+	memcpy(space->kernel_table, top, XP_PAGE_SIZE);
+	return true;
 }
 
-bool xp_space_read(struct xp_space *space, uint64_t root, uint64_t address, void *out, size_t size)
+bool xp_space_is_kernel_address(const struct xp_space *space, uint64_t address)
 {
-	for (size_t done = 0, part; done < size; done += part) {
+	return address >= xp_space_arch(space)->kernel_start;
+}
+
+bool xp_space_translate(struct xp_space *space, uint64_t page_table, uint64_t address, uint64_t *physical)
+{
+	const struct xp_arch *arch = xp_space_arch(space);
+	const bool is_kernel = xp_space_is_kernel_address(space, address);
+
+	if (!is_kernel && address >= arch->user_end)
+		return false;
+
+	const uint8_t *top = is_kernel && space->has_kernel_table ? space->kernel_table : get_page(space, page_table);
+
+	if (!top)
+		return false;
+	return arch->walk_page_table(top, address, get_page, space, physical);
+}
+
+bool xp_space_read(struct xp_space *space, uint64_t page_table, uint64_t address, void *out, size_t size)
+{
+	for (size_t done = 0; done < size;) {
 		uint64_t physical;
-		const uint8_t *page =
-			xp_space_translate(space, root, address + done, &physical) ? page_at(space, physical) : NULL;
+
+		if (!xp_space_translate(space, page_table, address + done, &physical))
+			return false;
+
+		const uint8_t *page = get_page(space, physical);
+		const size_t offset = physical % XP_PAGE_SIZE;
+		const size_t part = MIN(size - done, XP_PAGE_SIZE - offset);
 
 		if (!page)
 			return false;
-		part = MIN(size - done, XP_PAGE_SIZE - physical % XP_PAGE_SIZE);
-		memcpy((uint8_t *)out + done, page + physical % XP_PAGE_SIZE, part);
+		memcpy((uint8_t *)out + done, page + offset, part);
+		done += part;
 	}
 	return true;
 }
 
-/* A run of mapped pages, or else one page of zeros. Returns how many pages it has written. */
-static size_t read_run(struct xp_space *space, uint64_t address, size_t most, uint8_t *out, bool *whole)
+bool xp_space_read_kernel(struct xp_space *space, uint64_t address, void *out, size_t size)
+{
+	if (!xp_space_is_kernel_address(space, address))
+		return false;
+	return xp_space_read(space, 0, address, out, size);
+}
+
+/* The frames of the pages from an address on, up to the first that is not mapped. Returns how many. */
+static size_t translate_run(struct xp_space *space, uint64_t address, size_t most, uint64_t *frames)
+{
+	size_t count = 0;
+
+	while (count < most && space->budget) {
+		uint64_t physical;
+
+		if (!xp_space_translate(space, 0, address + count * XP_PAGE_SIZE, &physical))
+			break;
+		frames[count++] = physical / XP_PAGE_SIZE;
+
+		/* The walk may have spent the last of it. */
+		if (space->budget)
+			space->budget--;
+	}
+	return count;
+}
+
+/* Read a run of mapped pages, past the cache; or else give one page of zeros. Returns how many pages it has written. */
+static size_t read_run(struct xp_space *space, uint64_t address, size_t most, uint8_t *out, bool *is_whole)
 {
 	uint64_t frames[XP_MAX_BATCH];
 	bool readable[XP_MAX_BATCH] = {false};
-	size_t count = 0;
+	const size_t nr_mapped = translate_run(space, address, MIN(most, XP_MAX_BATCH), frames);
+	const size_t count = MAX(nr_mapped, 1);
 
-	for (; count < MIN(most, XP_MAX_BATCH) && space->budget &&
-	       xp_space_translate(space, 0, address + count * XP_PAGE_SIZE, &frames[count]);
-	     count++) {
-		frames[count] >>= PAGE_BITS;
-		space->budget -= !!space->budget;
+	if (nr_mapped)
+		space->source.read(space->source.context, frames, nr_mapped, out, readable);
+	for (size_t i = 0; i < count; i++) {
+		if (readable[i])
+			continue;
+		memset(out + i * XP_PAGE_SIZE, 0, XP_PAGE_SIZE);
+		*is_whole = false;
 	}
-	if (count)
-		space->source.read(space->source.context, frames, count, out, readable);
-	for (size_t i = 0; i < MAX(count, 1); i++)
-		if (!readable[i]) {
-			memset(out + i * XP_PAGE_SIZE, 0, XP_PAGE_SIZE);
-			*whole = false;
-		}
-	return MAX(count, 1);
+	return count;
 }
 
 bool xp_space_append(struct xp_space *space, uint64_t address, size_t size, struct xp_buffer *out)
 {
-	const size_t lead = address % XP_PAGE_SIZE, pages = howmany(lead + size, XP_PAGE_SIZE);
-	bool whole = true;
+	const size_t offset = address % XP_PAGE_SIZE;
+	const size_t nr_pages = howmany(offset + size, XP_PAGE_SIZE);
+	bool is_whole = true;
 
-	if (!(address >> 63) || !xp_buffer_reserve(out, pages * XP_PAGE_SIZE))
+	if (!xp_space_is_kernel_address(space, address) || !xp_buffer_reserve(out, nr_pages * XP_PAGE_SIZE))
 		return false;
 
 	uint8_t *start = out->data + out->size;
 
-	for (size_t done = 0; done < pages;)
-		done += read_run(space, address - lead + done * XP_PAGE_SIZE, pages - done, start + done * XP_PAGE_SIZE,
-				 &whole);
-	if (lead)
-		memmove(start, start + lead, size);
+	for (size_t done = 0; done < nr_pages;)
+		done += read_run(space, address - offset + done * XP_PAGE_SIZE, nr_pages - done,
+				 start + done * XP_PAGE_SIZE, &is_whole);
+	if (offset)
+		memmove(start, start + offset, size);
 	out->size += size;
-	return whole;
+	return is_whole;
 }
 
 void xp_space_free(struct xp_space *space)

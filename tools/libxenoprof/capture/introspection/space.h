@@ -1,52 +1,45 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A guest's memory, read-only, through its own page tables. All that it holds is hostile. */
-#ifndef XP_SPACE_H
-#define XP_SPACE_H
+/* A guest's virtual memory, read through its own page tables. All that it holds is hostile. */
+#ifndef XP_CAPTURE_INTROSPECTION_SPACE_H
+#define XP_CAPTURE_INTROSPECTION_SPACE_H
 
-#include "base/base.h"
+#include "arch/arch.h"
+#include "capture/introspection/memory.h"
 
-#define XP_MAX_BATCH 256
-
-/* Frames are numbered as in the guest's page tables. count is at most XP_MAX_BATCH. */
+/* Where a guest's pages come from. Frames are numbered as in its page tables, and count is at most XP_MAX_BATCH. */
 struct xp_frame_source {
 	void (*read)(void *context, const uint64_t *frames, size_t count, uint8_t *pages, bool *readable);
 	void *context;
 };
 
-/* space.c: keeps a copy of each page that it has read, until told to forget. */
+/* A reader of a guest's address spaces. It keeps a copy of each page that it has read, until told to forget. */
 struct xp_space {
+	const struct xp_arch *arch; /* one that has a page walk; NULL for x86-64 */
 	struct xp_frame_source source;
-	struct xp_interner frames; /* the value is 1 + an offset in pages, or 0 if it cannot be read */
+	struct xp_interner frames; /* the value is 1 + the copy's offset in pages, or 0 if the frame cannot be read */
 	struct xp_buffer pages;
 	size_t budget; /* pages that may still be read */
-	bool has_kernel_half;
-	uint64_t kernel_half[256];
+	bool has_kernel_table;
+	uint8_t kernel_table[XP_PAGE_SIZE]; /* a top-level table, for the kernel's addresses */
 };
 
+static inline const struct xp_arch *xp_space_arch(const struct xp_space *space)
+{
+	return space->arch ? space->arch : &xp_arch_x86_64;
+}
+
+/* Drop the copies, and allow this many more pages to be read. */
 void xp_space_forget(struct xp_space *space, size_t budget);
-/* From now on, take the upper half of every address space from this root, which may then be freed. */
-bool xp_space_keep_kernel_half(struct xp_space *space, uint64_t root);
-bool xp_space_translate(struct xp_space *space, uint64_t root, uint64_t address, uint64_t *physical);
-bool xp_space_read(struct xp_space *space, uint64_t root, uint64_t address, void *out, size_t size);
+/* From now on, translate the kernel's addresses by a copy of this top-level table, which the guest may then free. */
+bool xp_space_keep_kernel_half(struct xp_space *space, uint64_t page_table);
+bool xp_space_is_kernel_address(const struct xp_space *space, uint64_t address);
+/* page_table is the physical address of a top-level table. With a kept half, kernel addresses need none. */
+bool xp_space_translate(struct xp_space *space, uint64_t page_table, uint64_t address, uint64_t *physical);
+bool xp_space_read(struct xp_space *space, uint64_t page_table, uint64_t address, void *out, size_t size);
+/* Read from the kernel's half, which must have been kept. */
+bool xp_space_read_kernel(struct xp_space *space, uint64_t address, void *out, size_t size);
 /* Append a large range of the kernel's half, with zeros for what cannot be read. Returns whether all could. */
 bool xp_space_append(struct xp_space *space, uint64_t address, size_t size, struct xp_buffer *out);
 void xp_space_free(struct xp_space *space);
-
-/* memory.c: the frames of Xen's domains. Neither way of reading pauses one. */
-struct xp_guest_memory;
-
-struct xp_domain_frames {
-	struct xp_guest_memory *memory;
-	uint16_t domain;
-};
-
-/* For Xen's libraries, which would otherwise print. */
-struct xentoollog_logger *xp_silent_xen_log(void);
-struct xp_guest_memory *xp_guest_memory_open(struct xp_error *error);
-/* Frame sources, whose context is a struct xp_domain_frames. The second keeps its mappings until a flush. */
-void xp_read_frames(void *context, const uint64_t *frames, size_t count, uint8_t *pages, bool *readable);
-void xp_read_mapped_frames(void *context, const uint64_t *frames, size_t count, uint8_t *pages, bool *readable);
-void xp_guest_memory_flush(struct xp_guest_memory *memory);
-void xp_guest_memory_close(struct xp_guest_memory *memory);
 
 #endif

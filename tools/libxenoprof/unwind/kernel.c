@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Chooses the way to unwind a kernel, and keeps the tables for it. */
+#include "unwind/frame_pointer.h"
+#include "unwind/kernel.h"
+
+void xp_kernel_unwinder_reload_modules(struct xp_kernel_unwinder *kernels)
+{
+	xp_orc_set_free(&kernels->own_modules);
+	xp_orc_set_add_running_modules(&kernels->own_modules, xp_host_arch(kernels->host));
+}
+
+/* Lockdown hides /proc/kcore; a file that proved to be the running kernel has the same tables. */
+static bool load_own_image(struct xp_kernel_unwinder *kernels, const struct xp_orc_location *location,
+			   const char *image)
+{
+	const struct xp_symtab *live = xp_host_symtab(kernels->host, XP_SYMTAB_KERNEL_LIVE);
+
+	if (!location->ips || !image || !live || strcmp(live->path, image) != 0)
+		return false;
+	if (!xp_orc_set_add_file(&kernels->own_kernel, xp_host_arch(kernels->host), image))
+		return false;
+	kernels->own_slide = location->ips - kernels->own_kernel.tables.items[0].ips_address;
+	return true;
+}
+
+void xp_kernel_unwinder_load_own(struct xp_kernel_unwinder *kernels, const struct xp_orc_location *location,
+				 const char *image)
+{
+	if (xp_orc_set_add_running_kernel(&kernels->own_kernel, xp_host_arch(kernels->host), location)) {
+		xp_kernel_unwinder_reload_modules(kernels);
+		return;
+	}
+	if (load_own_image(kernels, location, image) || xp_out_of_memory())
+		return;
+	xp_notifyf(&kernels->notifier, XP_NOTICE(UNWIND_TABLES_MISSING, XP_OF_DOMAIN(kernels->self)),
+		   "This kernel's stacks have no callers: its ORC tables were not found in /proc/kallsyms and "
+		   "/proc/kcore. Under lockdown, give its vmlinux.");
+}
+
+struct xp_orc_set *xp_kernel_unwinder_guest(struct xp_kernel_unwinder *kernels, uint16_t domain)
+{
+	if (domain >= kernels->introspected.count && !xp_resize(&kernels->introspected, (size_t)domain + 1))
+		return NULL;
+	return &kernels->introspected.items[domain];
+}
+
+/* NULL if out of memory. */
+static const struct xp_kernel_file *file_of(struct xp_kernel_unwinder *kernels, const struct xp_arch *arch,
+					    const struct xp_symtab *table)
+{
+	if (table->id >= kernels->files.count && !xp_resize(&kernels->files, table->id + 1))
+		return NULL;
+
+	struct xp_kernel_file *file = &kernels->files.items[table->id];
+
+	if (file->is_tried)
+		return file;
+	file->is_tried = true;
+	if (xp_orc_set_add_file(&file->orc, arch, table->path))
+		return file;
+	if (xp_out_of_memory())
+		return NULL;
+
+	/* A kernel without ORC tables keeps frame pointers. Only an ELF file shows that, and a list has no identity. */
+	file->has_frame_pointers = *table->identity != 0;
+	return file;
+}
+
+static void notify_no_tables(const struct xp_kernel_unwinder *kernels, uint16_t domain)
+{
+	xp_notifyf(&kernels->notifier, XP_NOTICE(UNWIND_TABLES_MISSING, XP_OF_DOMAIN(domain)),
+		   "Domain %u's kernel stacks have no callers. To unwind them, record with --introspect, or with its "
+		   "vmlinux or vmlinuz.",
+		   domain);
+}
+
+/* The caller must lie among the kernel's functions. */
+static enum xp_step frame_pointer_step(const struct xp_symtab *table, uint64_t slide, const struct xp_arch *arch,
+				       struct xp_site *site, const struct xp_windows *windows,
+				       struct xp_registers *registers)
+{
+	const enum xp_step step = xp_frame_pointer_step(arch, windows, registers);
+
+	site->flags |= XP_STACK_GUESSED;
+	if (step == XP_STEP_CALLER && !xp_symtab_spans(table, xp_call_site(arch, registers) - slide))
+		return XP_STEP_STUCK;
+	return step;
+}
+
+/* For a guest of which introspection has given no tables. */
+static enum xp_step step_by_symtab(struct xp_kernel_unwinder *kernels, const struct xp_arch *arch, struct xp_site *site,
+				   const struct xp_windows *windows, struct xp_registers *registers)
+{
+	const struct xp_symtab *table = xp_host_kernel(kernels->host, site->domain);
+	uint64_t slide = 0;
+
+	if (!table) {
+		notify_no_tables(kernels, site->domain);
+		return XP_STEP_NO_RULE;
+	}
+
+	/* Its symbols came from introspection, which would have found ORC tables too. */
+	if (table->kind == XP_SYMTAB_KERNEL_LIVE)
+		return frame_pointer_step(table, 0, arch, site, windows, registers);
+	if (xp_kernel_slide(kernels->host, site->domain, table, &slide) >= XP_FIT_NO_SLIDE)
+		return XP_STEP_NO_RULE;
+
+	const struct xp_kernel_file *file = file_of(kernels, arch, table);
+
+	if (!file)
+		return XP_STEP_NO_RULE;
+	if (file->has_frame_pointers)
+		return frame_pointer_step(table, slide, arch, site, windows, registers);
+	if (!file->orc.tables.count)
+		notify_no_tables(kernels, site->domain);
+	return xp_orc_set_step(&file->orc, arch, slide, windows, registers);
+}
+
+enum xp_step xp_kernel_step(struct xp_kernel_unwinder *kernels, const struct xp_arch *arch, struct xp_site *site,
+			    const struct xp_windows *windows, struct xp_registers *registers)
+{
+	const uint16_t domain = site->domain;
+
+	if (domain == kernels->self) {
+		const enum xp_step step =
+			xp_orc_set_step(&kernels->own_kernel, arch, kernels->own_slide, windows, registers);
+
+		if (step != XP_STEP_NO_RULE)
+			return step;
+		return xp_orc_set_step(&kernels->own_modules, arch, 0, windows, registers);
+	}
+	if (domain < kernels->introspected.count && kernels->introspected.items[domain].tables.count)
+		return xp_orc_set_step(&kernels->introspected.items[domain], arch, 0, windows, registers);
+	return step_by_symtab(kernels, arch, site, windows, registers);
+}
+
+void xp_kernel_unwinder_free(struct xp_kernel_unwinder *kernels)
+{
+	xp_each (file, &kernels->files)
+		xp_orc_set_free(&file->orc);
+	free(kernels->files.items);
+	xp_each (set, &kernels->introspected)
+		xp_orc_set_free(set);
+	free(kernels->introspected.items);
+	xp_orc_set_free(&kernels->own_kernel);
+	xp_orc_set_free(&kernels->own_modules);
+}
