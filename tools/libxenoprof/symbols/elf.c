@@ -40,7 +40,8 @@ static bfd *open_if(bool (*has_format)(bfd *file), const char *path, int fd)
 	/* A duplicate shares its offset with the original, and libbfd takes that to be 0. */
 	lseek(fd, 0, SEEK_SET);
 
-	bfd *file = XP_MARK_ENOMEM(bfd_fdopenr(path, NULL, fcntl(fd, F_DUPFD_CLOEXEC, 0)));
+	/* bfd_fdopenr() would take the descriptor's own mode, and write to a file in memory when it closes that. */
+	bfd *file = XP_MARK_ENOMEM(bfd_fopen(path, NULL, "rb", fcntl(fd, F_DUPFD_CLOEXEC, 0)));
 
 	if (file && !XP_MARK_ENOMEM(has_format(file))) {
 		bfd_close(file);
