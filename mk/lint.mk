@@ -49,4 +49,4 @@ lint-javascript:
 	NODE_PATH=/usr/share/nodejs eslint --format unix $(PAGE)
 
 lint-sparse: build/debian/dom0/.done
-	$(RIG)/driver dom0 C=2 CF=-Wsparse-error
+	$(RIG)/driver dom0 build/driver-sparse C=2 CF=-Wsparse-error

@@ -4,8 +4,11 @@ RIG := tests/rig/build
 OVERLAY := $(shell find xen -type f -not -path 'xen/arch/ia64/*' -not -name .clang-format)
 DRIVER := $(wildcard linux-dom0/drivers/xenoprof/*) $(wildcard xen/include/public/*)
 
-.PHONY: rig
+.PHONY: rig live-rig
 rig: build/rig/dom0.cpio build/rig/guest.cpio build/debian/grub/.done
+
+# All that the boots of "make check" need, with the longest builds first.
+live-rig: build/rig/qemu-pmu build/rig/xen-debug/xen build/rig/xen-stock/xen rig live-programs
 
 .PRECIOUS: build/debian/%/.done
 build/debian/%/.done:
@@ -24,7 +27,9 @@ build/rig/qemu-pmu: build/debian/qemu/.done $(wildcard tests/rig/qemu-pmu/*)
 	@$(RIG)/qemu
 
 build/rig/%/xenoprof.ko: build/debian/%/.done $(DRIVER)
-	@$(RIG)/driver $*
+	@$(RIG)/driver $* build/driver-$*
+	@mkdir -p $(@D)
+	objcopy --strip-debug build/driver-$*/xenoprof.ko $@
 
 build/rig/%/vmlinux: build/debian/%/.done $(RIG)/vmlinux
 	@$(RIG)/vmlinux $*
