@@ -71,6 +71,25 @@ must() {
 	"$@" >"$LAST" 2>&1 || verdict 1 "step: $*"
 }
 
+# into FILE COMMAND...: a step that must succeed and print something, which FILE then holds.
+into() {
+	into_file=$1
+	shift
+	{ "$@" >"$into_file" 2>"$LAST" && [ -s "$into_file" ]; } || verdict 1 "step: $*"
+}
+
+with_errors() {
+	"$@" 2>&1
+}
+
+# prints NAME FILE COMMAND...: it succeeds, and its output is what FILE holds.
+prints() {
+	check_name=$1 check_file=$2
+	shift 2
+	"$@" >"$check_file.again" 2>"$LAST" && [ -s "$check_file" ] && diff "$check_file" "$check_file.again" >"$LAST"
+	verdict $? "$check_name"
+}
+
 # eventually SECONDS COMMAND...
 eventually() {
 	eventually_end=$(($(date +%s) + $1))

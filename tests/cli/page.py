@@ -7,7 +7,6 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 import urllib.request
 from pathlib import Path
 
@@ -32,6 +31,14 @@ class Browser:
 
     def run(self, script, *arguments):
         return self.ask("/execute/sync", {"script": script, "args": arguments})
+
+    def devtools(self, command, **parameters):
+        return self.ask("/goog/cdp/execute", {"cmd": command, "params": parameters})
+
+    def cpu_seconds(self):
+        """Of the process that parses, runs and lays out the page. Unlike the time that passes, load leaves it alone."""
+        metrics = self.devtools("Performance.getMetrics")["metrics"]
+        return next(metric["value"] for metric in metrics if metric["name"] == "ProcessTime")
 
     def texts(self, selector):
         return self.run("return [...document.querySelectorAll(arguments[0])].map(node => node.textContent)", selector)
@@ -99,7 +106,7 @@ def hostile(page):
 
 def large(page):
     expect(sum(int(text.replace(",", "")) for text in page.texts("#domains td:nth-child(2)")), 10**6)
-    expect(page.seconds < 2, True)
+    expect(0 < page.seconds < 2, True)
 
 
 def exits(page):
@@ -109,11 +116,11 @@ def exits(page):
 def main(step, path, picture=None):
     page = Browser()
     try:
-        began = time.monotonic()
+        page.devtools("Performance.enable", timeDomain="threadTicks")
         page.ask("/url", {"url": Path(path).resolve().as_uri()})
         page.ask("/execute/async", {"script": "requestAnimationFrame(() => setTimeout(arguments[0]))", "args": []})
-        page.seconds = time.monotonic() - began
-        print(f"opened in {page.seconds:.2f} s")
+        page.seconds = page.cpu_seconds()
+        print(f"opened in {page.seconds:.2f} s of CPU time")
         if picture:
             Path(picture).write_bytes(base64.b64decode(page.ask("/screenshot")))
         {"clicks": clicks, "hostile": hostile, "large": large, "exits": exits}[step](page)

@@ -50,7 +50,8 @@ named() {
 	shows "$1" '^0,program,shapes::Circle::spin\(long\),' xenoprof report --format csv "${@:2}"
 }
 unnamed() {
-	xenoprof report --format csv "${@:2}" >unnamed.txt 2>&1
+	into unnamed.txt with_errors xenoprof report --format csv
+	must grep '^0,program,' unnamed.txt
 	lacks "$1" 'Circle' unnamed.txt
 }
 
@@ -61,13 +62,13 @@ also 'and Rust' ',mine(\[[0-9a-f]+\])?::spin,'
 shows '--by line' 'program.cc:5$' xenoprof report --by line
 shows 'opreport -g' 'program.cc:[35] .*shapes::Circle::spin' opreport session:./xenoprof.data -l -g
 for format in table json folded; do
-	xenoprof report --format $format >"here.$format" 2>&1
+	into "here.$format" with_errors xenoprof report --format $format
 done
-xenoprof report --by line >here.lines
-check '--symfs / equals no option' diff here.table <(xenoprof report --symfs / 2>&1)
+into here.lines xenoprof report --by line
+prints '--symfs / equals no option' here.table with_errors xenoprof report --symfs /
 must xenoprof archive -o packed.tar.gz
 must oparchive -o oparchived session:./xenoprof.data
-opreport session:./xenoprof.data -l >here.opreport 2>/dev/null
+into here.opreport opreport session:./xenoprof.data -l
 
 cp program whole
 objcopy --only-keep-debug program program.debug
@@ -90,10 +91,10 @@ named 'a flat directory of debug files works by build-id' --symfs flat
 mkdir elsewhere
 tar -xf packed.tar.gz -C elsewhere
 for format in table json folded; do
-	check "an archive gives the same $format without the files" diff "here.$format" <(xenoprof report -i elsewhere --format $format 2>&1)
+	prints "an archive gives the same $format without the files" "here.$format" with_errors xenoprof report -i elsewhere --format $format
 done
-check 'and the same lines' diff here.lines <(xenoprof report -i elsewhere --by line)
-check "so does oparchive's" diff here.opreport <(opreport archive:./oparchived -l 2>/dev/null)
+prints 'and the same lines' here.lines xenoprof report -i elsewhere --by line
+prints "so does oparchive's" here.opreport opreport archive:./oparchived -l
 
 # The decoys are the right files, outside the jail.
 cp whole program
@@ -101,27 +102,31 @@ cp whole program.debug
 cp kernel decoy-kernel
 jail=$PWD/jail
 mkdir -p "$jail$PWD"
+# stays_inside NAME STATUS PATTERN COMMAND...
 stays_inside() {
-	local name=$1
-	shift
-	ASAN_OPTIONS=detect_leaks=0 strace -f -y -e trace=open,openat,openat2 -o opened.txt "$@" >jailed.txt 2>&1
+	local name=$1 status=$2 pattern=$3
+	shift 3
+	rm -f opened.txt
+	ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 ends_with "$status" "$name: the command does its work" "$pattern" \
+		strace -f -y -e trace=open,openat,openat2 -o opened.txt "$@"
+	cp "$LAST" jailed.txt
 	grep -E '= [0-9]+<' opened.txt | sed 's/.*= [0-9]*<//' >files.txt
 	lacks "$name: no decoy is opened" "^$PWD/(program|decoy)|^/usr/lib/debug" files.txt
 	lacks "$name: no decoy's name is shown" 'Circle|tcp_sendmsg' jailed.txt
 }
-stays_inside 'a missing file' xenoprof report --symfs jail
-stays_inside "opreport's --root" opreport session:./xenoprof.data -l --root jail
+stays_inside 'a missing file' 0 ' program ' xenoprof report --symfs jail
+stays_inside "opreport's --root" 0 ' program ' opreport session:./xenoprof.data -l --root jail
 ln -s "$PWD/program" "$jail$PWD/program"
-stays_inside 'an absolute link' xenoprof report --symfs jail
+stays_inside 'an absolute link' 0 ' program ' xenoprof report --symfs jail
 ln -sf "$(printf '../%.0s' {1..30})$PWD/whole" "$jail$PWD/program"
-stays_inside 'a link through ..' xenoprof report --symfs jail
+stays_inside 'a link through ..' 0 ' program ' xenoprof report --symfs jail
 rm "$jail$PWD/program"
 cp stripped "$jail$PWD/program"
 ln -s "$PWD/program.debug" "$jail$PWD/program.debug.link"
-stays_inside 'a debuglink' xenoprof report --symfs jail --by line,symbol
+stays_inside 'a debuglink' 0 'program is stripped' xenoprof report --symfs jail --by line,symbol
 must xenoprof import "$DATA/samples.txt" -o kernel.data
-stays_inside 'a kernel' xenoprof report -i kernel.data --symfs jail --image 1=../decoy-kernel
-stays_inside 'Xen' xenoprof report -i kernel.data --symfs jail --xen "$PWD/decoy-kernel"
+stays_inside 'a kernel' 1 'decoy-kernel within jail: No such file' xenoprof report -i kernel.data --symfs jail --image 1=../decoy-kernel
+stays_inside 'Xen' 1 'decoy-kernel within jail: No such file' xenoprof report -i kernel.data --symfs jail --xen "$PWD/decoy-kernel"
 cp whole "$jail$PWD/program.debug"
 named 'what is inside is used' --symfs jail
 

@@ -72,20 +72,23 @@ else
 fi
 rm -r "$public"
 
-# A paused machine whose monitor is asked about it all the time.
-# shellcheck disable=SC2216
-yes 'info status' | timeout 60 qemu-system-x86_64 -accel tcg -nic none -S -display none -monitor stdio >/dev/null &
+# A paused machine whose monitor is asked about it, a fixed number of times. It is there before the profiler.
+mkfifo monitor
+qemu-system-x86_64 -accel tcg -nic none -S -display none -monitor stdio <monitor >answers.txt &
 qemu=$!
+exec 3>monitor
+must eventually 60 grep -q '(qemu)' answers.txt
 must opcontrol --session-dir="$PWD/session" --deinit
 must opcontrol --no-vmlinux --session-dir="$PWD/session"
-must opcontrol --start --event=timer
-sleep 3
+must opcontrol --start --event=timer 3>&-
+{ yes 'info status' | head -n 40000 && echo quit; } >&3
+exec 3>&-
+must wait $qemu
 must opcontrol --dump
-shows 'why does a paused QEMU use CPU time?' '^Profiling through timer interrupt' opreport -l --session-dir=session
-also 'library functions have names' 'libglib-2.0.so[.0-9]* +(qemu-system-x86_64 +)?g_main_'
-also 'and so has the vdso' '\[vdso\]'
+shows 'why does a paused QEMU use CPU time?' '^Profiling through timer interrupt' opreport -l --separate=lib --session-dir=session
+also 'library functions have names' 'libglib-2.0.so[.0-9]* +qemu-system-x86_64 +g_main_'
+also 'and so has the vdso' '\[vdso\].* qemu-system-x86_64 '
 also 'a stripped image gets a hint' 'qemu-system-x86_64 is stripped.*dbgsym'
 must opcontrol --shutdown
-kill $qemu
 
 finish

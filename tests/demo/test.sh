@@ -2,7 +2,7 @@
 # The demo shows what it says it shows.
 . "$(dirname "$0")/../cli/setup.sh"
 
-shows 'make demo prints a table of the domains' '^[12] pvh-random +[0-9]+ ' make -s -C "$TOP" demo
+shows 'the demo prints a table of the domains' '^[12] pvh-random +[0-9]+ ' "$TOP/tests/demo/run" --icount=4
 holds 'each guest does its own kind of work' "$BUILD/demo/report.json" \
 	'def of($name): .domains[] | select(.name == $name);
 	(of("pv-forks") | .xen > .user) and (of("pvh-random") | .kernel > .user + .xen) and adds_up'
@@ -11,8 +11,8 @@ holds "and so does dom0's program" archive.json \
 	'total(.process == "compress" and .mode == "user") > total(.process == "compress" and .mode == "kernel")'
 holds 'with names in Xen, a kernel and a program' "$BUILD/demo/report.json" \
 	'[.rows[:15][] | select(.symbol) | .image] | unique | index("xen") and index("vmlinux") and index("compress")'
-check "the archive's report is the one that dom0 printed" \
-	diff <(xenoprof report -i "$BUILD/demo/archive" --top 15) "$BUILD/demo/report.txt"
+prints "the archive's report is the one that dom0 printed" "$BUILD/demo/report.txt" \
+	xenoprof report -i "$BUILD/demo/archive" --top 15
 check 'and the page has the exits' "$TOP/tests/cli/page.py" exits "$BUILD/demo/report.html" report.png
 
 finish

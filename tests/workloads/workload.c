@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* workload KIND SECONDS: programs whose profile is known beforehand. Built without frame pointers. */
+/*
+ * workload KIND SECONDS: programs whose profile is known beforehand. Built without frame pointers.
+ * The seconds are of CPU time, so that a busy machine changes no count of samples.
+ */
 #include <err.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,18 +27,19 @@
 	__asm__ volatile("" ::: "memory")
 
 enum { ALIGNMENT = 256, UNIT = 50000, PAGE = 4096, NS_PER_MS = 1000000 };
+enum { WALL = CLOCK_MONOTONIC_RAW, CPU = CLOCK_THREAD_CPUTIME_ID };
 
-static uint64_t now_ns(void)
+static uint64_t now_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+	clock_gettime(clock, &now);
 	return (uint64_t)now.tv_sec * 1000 * NS_PER_MS + (uint64_t)now.tv_nsec;
 }
 
-static uint64_t end_after(const char *seconds)
+static uint64_t end_after(clockid_t clock, const char *seconds)
 {
-	return now_ns() + (uint64_t)(strtod(seconds, NULL) * 1e9);
+	return now_ns(clock) + (uint64_t)(strtod(seconds, NULL) * 1e9);
 }
 
 SEPARATE static void sixty(void)
@@ -54,7 +59,7 @@ SEPARATE static void ten(void)
 
 static void split(void)
 {
-	for (int i = 0; i < 20; i++) {
+	for (int i = 0; i < 2; i++) {
 		sixty();
 		thirty();
 		ten();
@@ -79,7 +84,7 @@ SEPARATE static void seldom(void)
 
 static void callers(void)
 {
-	for (int i = 0; i < 50; i++) {
+	for (int i = 0; i < 5; i++) {
 		often();
 		seldom();
 	}
@@ -87,33 +92,53 @@ static void callers(void)
 
 SEPARATE static void early(void)
 {
-	BURN(UNIT);
+	BURN(UNIT / 10);
 }
 
 SEPARATE static void late(void)
 {
-	BURN(UNIT);
+	BURN(UNIT / 10);
 }
 
 /* Half of each millisecond in each: a sampler in step with the clock would see only one. */
 static void periodic(void)
 {
 	for (int i = 0; i < 100; i++)
-		(now_ns() % NS_PER_MS < NS_PER_MS / 2 ? early : late)();
+		(now_ns(WALL) % NS_PER_MS < NS_PER_MS / 2 ? early : late)();
+}
+
+static int privcmd(void)
+{
+	static int device = -1;
+
+	if (device < 0 && (device = open("/dev/xen/privcmd", O_RDWR | O_CLOEXEC)) < 0)
+		err(1, "/dev/xen/privcmd");
+	return device;
 }
 
 SEPARATE static void hypercalls(void)
 {
-	static int device = -1;
 	static xen_capabilities_info_t answer;
 	privcmd_hypercall_t call = {__HYPERVISOR_xen_version, {XENVER_capabilities, (uintptr_t)answer}};
+	static bool locked;
+	const int device = privcmd();
 
-	if (device < 0 &&
-	    ((device = open("/dev/xen/privcmd", O_RDWR | O_CLOEXEC)) < 0 || mlock(answer, sizeof(answer))))
-		err(1, "/dev/xen/privcmd");
+	if (!locked && mlock(answer, sizeof(answer)))
+		err(1, "mlock");
+	locked = true;
 	for (int i = 0; i < 100; i++)
 		if (ioctl(device, IOCTL_PRIVCMD_HYPERCALL, &call) < 0)
 			err(1, "hypercall");
+}
+
+/* Calls that the driver refuses at once, so that the short functions on the way to it get their samples. */
+SEPARATE static void ioctls(void)
+{
+	const int device = privcmd();
+
+	for (int i = 0; i < 1000; i++)
+		if (ioctl(device, _IO('P', 0xff)) >= 0)
+			errx(1, "privcmd took an unknown request");
 }
 
 static void kernel(void)
@@ -163,24 +188,25 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*turn)(void);
-	} kinds[] = {{"split", split},		 {"callers", callers}, {"periodic", periodic},
-		     {"hypercalls", hypercalls}, {"kernel", kernel},   {"bad-frames", bad_frames}};
+	} kinds[] = {{"split", split},	 {"callers", callers},	     {"periodic", periodic}, {"hypercalls", hypercalls},
+		     {"kernel", kernel}, {"bad-frames", bad_frames}, {"ioctls", ioctls}};
 
 	if (argc == 2 && !strcmp(argv[1], "where"))
 		return printf("%lx %lx\n", (unsigned long)early / ALIGNMENT, (unsigned long)late / ALIGNMENT) < 0;
 	if (argc == 3 && !strcmp(argv[1], "speed")) {
 		unsigned long turns = 0;
 
-		for (const uint64_t end = end_after(argv[2]); now_ns() < end; turns++)
+		for (const uint64_t end = end_after(WALL, argv[2]); now_ns(WALL) < end; turns++)
 			sixty();
 		return printf("%lu\n", turns) < 0;
 	}
 	for (size_t i = 0; argc == 3 && i < sizeof(kinds) / sizeof(kinds[0]); i++) {
 		if (strcmp(argv[1], kinds[i].name) != 0)
 			continue;
-		for (const uint64_t end = end_after(argv[2]); now_ns() < end;)
+		for (const uint64_t end = end_after(CPU, argv[2]); now_ns(CPU) < end;)
 			kinds[i].turn();
 		return 0;
 	}
-	errx(1, "usage: workload split|callers|periodic|hypercalls|kernel|bad-frames|speed SECONDS, or workload where");
+	errx(1, "usage: workload split|callers|periodic|hypercalls|ioctls|kernel|bad-frames|speed SECONDS, or workload "
+		"where");
 }
