@@ -2,7 +2,8 @@
 # make install    and into PREFIX (/usr/local), with the library and the manual
 # make deb        Debian packages, into build/deb/
 # make demo       set up, boot Xen under QEMU, profile it and print the report
-# make check      set up, lint, and run every test
+# make check      set up, lint, and run the tests, with three boots of Xen
+# make check-all  those, the other boots, and the demo
 # make bench      the benchmarks, beside their peers; or only PARTS
 # make soak       the long live tests
 # make fuzz       fuzz the hypercall for an hour and each parser for 20 minutes; or only TARGETS
@@ -10,7 +11,7 @@
 
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: all install install-sources deb demo check bench soak fuzz xen-patch clean distclean
+.PHONY: all install install-sources deb demo check check-all bench soak fuzz xen-patch clean distclean
 
 JOBS := -j$(shell nproc)
 
@@ -24,9 +25,11 @@ demo:
 
 check:
 	@scripts/install-packages tools rig qemu check deb
-	@echo "== Building the tools and the tests"
-	@$(MAKE) -s $(JOBS) test-programs rig build/rig/qemu-pmu build/debian/xen/.done
-	@tests/run
+	@tests/run lint unit model cli live
+
+check-all:
+	@scripts/install-packages tools rig qemu check deb
+	@tests/run lint unit model cli live demo matrix
 
 bench:
 	@scripts/install-packages tools rig qemu check

@@ -11,6 +11,19 @@ jq() {
 	gojq "$@"
 }
 
+# needs_pv, needs_pvh: start that guest, unless an earlier test of this boot has. Its id is then $pv or $pvh.
+needs_pv() {
+	[ -e /etc/xen/pv.cfg ] || must guest-start pv pv
+	pv=$(xl domid pv)
+	export pv
+}
+
+needs_pvh() {
+	[ -e /etc/xen/pvh.cfg ] || must guest-start pvh pvh-kaslr
+	pvh=$(xl domid pvh)
+	export pvh
+}
+
 # in_background GUEST LINE
 in_background() {
 	must guest-run "$1" "($2) >/dev/null 2>&1 </dev/null &"
@@ -26,7 +39,7 @@ while_paused() {
 }
 
 end_work() {
-	guest-run "$1" 'killall workload' >/dev/null
+	must guest-run "$1" killall workload
 }
 
 # session_json NAME [OPTION]...: report opcontrol's session into NAME.json.
@@ -38,7 +51,7 @@ session_json() {
 
 # guest_json GUEST INPUT NAME: a guest's own report.
 guest_json() {
-	guest-run "$1" xenoprof report -i "$2" --by domain,mode,process,image,symbol --format json >"$3.json"
+	into "$3.json" guest-run "$1" xenoprof report -i "$2" --by domain,mode,process,image,symbol --format json
 }
 
 # stacks_json NAME: the folded stacks of NAME.data as the rows of a report, in NAME.stacks.json.
@@ -50,76 +63,46 @@ stacks_json() {
 modes_agree() {
 	xenoprof script -i "$1" | awk -v id="$2" '
 		$3 == id && $5 != (length($6) <= 12 ? "user" : $6 ~ /^ffff82/ ? "xen" : "kernel") { print; wrong = 1 }
-		END { exit wrong }'
+		$3 == id { seen = 1 }
+		END { exit wrong || !seen }'
 }
 
 # spins_in_user_mode TITLE INPUT ID
-# Under emulation a guest's own tick can truly take most of its time, so this asks about each sample and not about shares.
 spins_in_user_mode() {
 	check "$1: each sample's mode agrees with its address" modes_agree "$2" "$3"
 	to_json "$2" --domain "$3" -o spinning.json
-	holds "$1: its spinning is not filed where Xen takes the interrupt" spinning.json \
-		'total(.mode == "user") as $user | $user > 300 and $user > 2 * ([.rows[] | select(.mode == "xen") | .samples] | max // 0)'
+	holds "$1: a guest that spins in user mode is filed there" spinning.json \
+		'total(.mode == "user") > 300 and (share(.mode == "user"; true) | near(100; 10))'
 }
 
-# both_spin_on_one_cpu RECORD_OPTION...: the guests pv and pvh, with dom0 out of their way.
-# pvh is judged while it is alone. With a small share of an emulated CPU, its overdue ticks can take most of it.
+# both_spin_on_one_cpu: the guests pv and pvh, with dom0 out of their way.
 both_spin_on_one_cpu() {
 	must xl vcpu-pin 0 all 0
-	must xl vcpu-pin pv all 1
-	must xl vcpu-pin pvh all 1
-	in_background pvh 'workload split 600'
-	must xenoprof record -o alone.data "$@"
-	spins_in_user_mode PVH alone.data "$(xl domid pvh)"
-	in_background pv 'workload split 600'
+	for guest in pv pvh; do
+		must xl vcpu-pin $guest all 1
+		in_background $guest 'workload split 600'
+	done
 }
 
-# agrees_with_kallsyms GUEST ID: in looked.data, each kernel sample has the name that the guest's own list gives.
-agrees_with_kallsyms() {
-	guest-run "$1" "grep -i ' [tw] ' /proc/kallsyms | gzip -1" >"/tmp/$1.gz"
-	xenoprof script -i looked.data | awk -v id="$2" '$3 == id && $5 == "kernel"' | xenoprof import - -o /tmp/bare.data
-	xenoprof report -i /tmp/bare.data --by symbol --image "$2=/tmp/$1.gz" --format csv | cut -d, -f1,2 | sort >/tmp/theirs
-	xenoprof report -i looked.data --by symbol,mode --domain "$2" --format csv | grep -v ',user,\|,xen,' | cut -d, -f1,3 | sort | diff /tmp/theirs -
-}
-
-# each_has CONDITION SAMPLES GUESTS: so far, in looked.data. How long that takes depends on the emulator.
-each_has() {
-	sleep 4
-	xenoprof report -i looked.data --by domain,mode,process --format json |
-		is_true "[.rows[] | select(.domain > 0 and $1)] | group_by(.domain) | map(select((map(.samples) | add) >= $2)) | length == $3"
-}
-
-# introspects GUEST...: with no file and no agent.
-introspects() {
-	for guest; do
-		must guest-run "$guest" 'cp /usr/local/bin/workload /tmp/caller'
-		in_background "$guest" 'workload split 600 & /tmp/caller hypercalls 600'
-	done
-	xenoprof record -o looked.data --introspect --guest-stacks 2>looked.log &
-	recorder=$!
-	must eventually 300 each_has '.mode == "kernel"' 600 $#
-	must eventually 300 each_has '.mode == "user" and .process == "caller"' 20 $#
-	for guest; do
-		must guest-run "$guest" killall caller
-	done
-	must eventually 300 each_has '.mode == "user"' 4000 $#
-	kill $recorder
-	must wait $recorder
-	for guest; do
-		end_work "$guest"
-	done
-	stacks_json looked
-	for guest; do
-		id=$(xl domid "$guest")
-		to_json looked.data --guest-root "$guest=/" --domain "$guest"
-		holds "$guest: 99% of kernel and Xen samples have names, a module's too" looked.json \
-			'adds_up and (share(.symbol != null; .mode != "user") | near(100; 1)) and total(.image == "xen_privcmd" and .symbol == "privcmd_ioctl") > 0'
-		holds "$guest: 95% of user samples have the right process" looked.json \
-			'(share(.process == (if in_split then "workload" else .process // "" end); .mode == "user") | near(100; 5)) and total(.process == "caller" and .symbol == "ioctl") > 0'
-		holds "$guest: --guest-root shows 60/30/10" looked.json splits
-		holds "$guest: its stacks are unwound, through a module too" looked.stacks.json "total(.stack | test(\"^domain $id .*;__x64_sys_ioctl;privcmd_ioctl\")) > 0"
-		check "$guest: each name is the one in its /proc/kallsyms" agrees_with_kallsyms "$guest" "$id"
-	done
+# as_typed TITLE GUEST [OPTION]...: profile an active guest, with OProfile's commands in their usual order.
+as_typed() {
+	title=$1 guest=$2 id=$(xl domid "$2")
+	shift 2
+	fresh_session
+	fresh_guest "$guest"
+	must opcontrol --start-daemon --xen="$XEN_SYMS" --vmlinux="$VMLINUX" --active-domains="0,$id" --rate=2000 "$@"
+	must guest-run "$guest" opcontrol --start-daemon --xen="$XEN_SYMS" --vmlinux="$VMLINUX"
+	must opcontrol --start
+	must guest-run "$guest" opcontrol --start
+	must guest-run "$guest" 'workload split 1.2; workload hypercalls 0.2; workload ioctls 0.4'
+	must guest-run "$guest" opcontrol --stop
+	must opcontrol --stop
+	into own.txt guest-run "$guest" opreport -l
+	check "$title: its opreport has its program, kernel and Xen's work for it" \
+		sh -c "grep -E 'workload +sixty' own.txt && grep -E 'vmlinux +do_syscall_64' own.txt && grep -E 'xen-syms +(vsnprintf|do_xen_version)' own.txt"
+	guest_json "$guest" "$SESSION" "own-$guest"
+	holds "$title: 60/30/10, and no other domain" "own-$guest.json" "total(in_split) > 2000 and splits and adds_up and total(.domain != $id) == 0"
+	shows "$title: dom0's opreport has the guest" "domain$id-apps" opreport -l
 }
 
 daemon_pid() {
@@ -152,4 +135,8 @@ same_free_pages() {
 fresh_session() {
 	opcontrol --shutdown >/dev/null
 	rm -rf "$SESSION" ~/.oprofile
+}
+
+fresh_guest() {
+	must guest-run "$1" "opcontrol --shutdown && rm -rf $SESSION ~/.oprofile"
 }

@@ -1,5 +1,4 @@
 # shellcheck shell=sh
-# rig: --debug
 # Bad input in dom0: a message, status 1, and the earlier recording left as it was.
 # shellcheck source=tests/live/dom0.sh
 . /usr/local/bin/dom0.sh
@@ -37,9 +36,9 @@ mkdir /tmp/small
 mount -t tmpfs -o size=8m tmpfs /tmp/small
 cp kept.data /tmp/small/
 must opcontrol --start --session-dir=/tmp/small/session
-workload split 2
+must workload split 2
 dd if=/dev/zero of=/tmp/small/ballast 2>/dev/null
-workload split 5
+must workload split 5
 refuses 'a disk that fills under the daemon' 'the daemon gave up.*(No space left|disk is full)' opcontrol --stop
 shows 'what was written before can be read' sixty opreport -l --session-dir=/tmp/small/session
 refuses 'a disk that is full at the start' 'No space left on device. Free some space' xenoprof record -o /tmp/small/kept.data --duration 0.2

@@ -1,6 +1,5 @@
 # shellcheck shell=sh
-# rig: --stock
-# VM exits from the trace buffers of Debian's own Xen.
+# VM exits from the trace buffers of Debian's own Xen. It must be the first test of its boot.
 # shellcheck source=tests/live/dom0.sh
 . /usr/local/bin/dom0.sh
 
@@ -10,20 +9,26 @@ exits_json() {
 	must xenoprof exits --format json -o "$exits_name.json" "$@"
 }
 
-mask=$(raw-caller trace-mask)
+mask_is_as_before() {
+	raw-caller trace-mask | cmp - mask.txt
+}
+
+mask_has_changed() {
+	raw-caller trace-mask >now.txt && ! cmp now.txt mask.txt
+}
+
+into mask.txt raw-caller trace-mask
 shows 'recording says that Xen keeps the buffers' 'until it reboots' xenoprof record -o none.data --exits --duration 1 -F 10
 shows 'with no guest, the report says so' 'no guest ran during the recording' xenoprof exits -i none.data
-check 'the event mask is restored' [ "$(raw-caller trace-mask)" = "$mask" ]
+check 'the event mask is restored' mask_is_as_before
 
-must guest-start pv pv &
-must guest-start pvh pvh
-wait
-pv=$(xl domid pv) pvh=$(xl domid pvh)
-xl vcpu-pin pv all 1
-xl vcpu-pin pvh all 1
-in_background pv 'workload hypercalls 600'
-in_background pvh 'workload hypercalls 600'
-must xenoprof record -o exits.data --exits -F 10 --duration 3 --image pvh="$GUEST_VMLINUX"
+needs_pv
+needs_pvh
+must xl vcpu-pin 0 all 0
+must xl vcpu-pin pv all 1
+must xl vcpu-pin pvh all 1
+must xenoprof record -o exits.data --exits -F 10 --image pvh="$GUEST_VMLINUX" -- \
+	sh -ec 'guest-run pv workload hypercalls 1.5 & guest-run pvh workload hypercalls 1.5; wait $!'
 exits_json reasons -i exits.data
 holds 'exits are counted and timed, with the vendor and clock of the host' reasons.json \
 	".vendor == \"amd\" and (notes(\"assumed\") | not) and any(.rows[]; .domain == $pvh and .reason == \"VMMCALL\" and .count > 100 and .min_ns <= .p50_ns and .p50_ns <= .p99_ns and .p99_ns <= .max_ns)"
@@ -41,7 +46,8 @@ must eventually 30 test -s /tmp/rival.bin
 refuses 'another tracer is noticed' 'xentrace.* is using' xenoprof record -o rival.data --exits --duration 1
 kill $!
 wait
-xentrace -D -e 0x2af000 -T 2 trace.bin 2>/dev/null
+in_background pvh 'workload hypercalls 0.5'
+must xentrace -D -e 0x2af000 -T 1 trace.bin
 # Until the scheduler first names a CPU's vCPU, xenalyze calls it domain 32768, which its summary leaves out.
 xenalyze --svm-mode --dump-all trace.bin 2>/dev/null | grep -E " d($pvh|32768)v[0-9]+ vmexit " | grep -o 'VMEXIT_[A-Z0-9_]*' | sort | uniq -c |
 	awk '{ sub(/VMEXIT_/, ""); printf "%s\"%s\": %d", n++ ? "," : "{", $2, $1 } END { print "}" }' >xenalyze.json
@@ -50,11 +56,12 @@ holds "counts equal xenalyze's, but for those at the ends of the trace" bare.jso
 	"$(cat xenalyze.json) as \$theirs | [.rows[] | select(.domain == $pvh)] | (map(.count) | add) > 500 and (map(.count - (\$theirs[.reason] // 0) | fabs) | add | debug) <= 2"
 holds 'for a bare file the assumptions are stated' bare.json 'notes("AMD is assumed") and notes("2.4 GHz is assumed")'
 
-mask=$(raw-caller trace-mask)
+into mask.txt raw-caller trace-mask
 xenoprof record -o killed.data --exits -F 10 2>/dev/null &
 must eventually 60 test -s killed.data
+must eventually 60 mask_has_changed
 kill -9 $!
-check 'even kill -9 restores the mask' eventually 10 sh -c "[ \$(raw-caller trace-mask) = $mask ]"
+check 'even kill -9 restores the mask' eventually 10 mask_is_as_before
 must xenoprof report -i exits.data --format html -o report.html
 
 finish

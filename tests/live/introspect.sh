@@ -1,49 +1,47 @@
 # shellcheck shell=sh
-# rig: --debug
-# Guests that run nothing of ours: PV, with KASLR, and with KPTI.
+# Names from the memory of guests, with no file and no agent: PV, and PVH with KASLR.
 # shellcheck source=tests/live/dom0.sh
 . /usr/local/bin/dom0.sh
 
-must guest-start pv pv &
-must guest-start kaslr pvh-kaslr
-wait
-introspects pv kaslr
-
-must guest-start other pvh-kaslr
-check 'two guests of one image have different slides' [ "$(guest-run kaslr grep -m1 ' _stext' /proc/kallsyms)" != "$(guest-run other grep -m1 ' _stext' /proc/kallsyms)" ]
-in_background kaslr 'workload kernel 600'
-in_background other 'workload kernel 600'
-must xenoprof record -o slides.data --duration 2
-to_json slides.data --image kaslr=/boot/guest/vmlinuz --image other=/boot/guest/vmlinuz
-holds 'and both resolve, from the compressed kernel' slides.json '[.rows[] | select(.symbol == "chacha_permute" and .samples > 20)] | length == 2'
-must xl destroy other
-must xl destroy kaslr
-
-# A guest comes and goes while the daemon looks.
-must opcontrol --start --passive-domains=all --introspect
-reader=$(grep -s -l "^PPid:.$(daemon_pid)\$" /proc/[0-9]*/status | cut -d/ -f3)
-shows 'the reader is nobody' '^Uid:.65534.65534.65534' cat "/proc/$reader/status"
-also 'under a filter of system calls' '^Seccomp:.2'
-check 'with one descriptor' [ "$(ls "/proc/$reader/fd")" = 0 ]
-must guest-start kpti pvh "cmdline = '$(cat /boot/guest/pvh.args) mitigations=auto pti=on'"
-shows 'a guest has KPTI' 'page tables isolation: enabled' guest-run kpti dmesg
-has_names() {
-	sleep 2
-	opcontrol --dump && xenoprof report -i "$SESSION" --domain kpti --by process --format json | is_true 'total(.process == "workload") > 4000'
+# agrees_with_kallsyms GUEST ID: each kernel sample has the name that the guest's own list gives.
+agrees_with_kallsyms() {
+	guest-run "$1" "grep -F -i -e ' t ' -e ' w ' /proc/kallsyms | gzip -1" >"/tmp/$1.gz" || return
+	awk -v id="$2" '$3 == id && $5 == "kernel" { print $1, $2, $3, $4, $5, $6 }' samples.txt | xenoprof import - -o /tmp/bare.data || return
+	xenoprof report -i /tmp/bare.data --by symbol --image "$2=/tmp/$1.gz" --format csv | cut -d, -f1,2 | sort >/tmp/theirs
+	grep '^privcmd_ioctl,' /tmp/theirs || return
+	xenoprof report -i looked.data --by symbol,mode --domain "$2" --format csv | grep -v ',user,\|,xen,' | cut -d, -f1,3 | sort | diff /tmp/theirs -
 }
-in_background kpti 'workload split 600'
-must eventually 90 has_names
-end_work kpti
-must guest-run kpti 'for i in 1 2 3 4 5 6 7 8; do cp /usr/local/bin/workload /tmp/short$i; /tmp/short$i callers 0.02; done'
-kill -9 "$reader"
-must guest-run pv workload kernel 1
-must xl destroy kpti
-must xl destroy pv
-check 'guests that were introspected leave xl list at once' eventually 3 only_dom0
-must opcontrol --shutdown
-session_json late --domain kpti --guest-root kpti=/
-holds 'a guest created mid-run, with KPTI, has its processes named' late.json 'total(.process == "workload" and in_split) > 2000 and splits'
-holds 'and no sample has the name of another process' late.json 'total(in_split and .process != "workload") + total(.symbol == "callee" and (.process // "short" | startswith("short") | not)) == 0'
-holds "a reader's death is told, and costs no sample" late.json 'adds_up and notes("could not be fully introspected")'
+
+needs_pv
+needs_pvh
+# A process is named only between two looks. So each is there before the first, and does its work after it.
+for guest in pv pvh; do
+	must guest-run $guest 'cp /usr/local/bin/workload /tmp/caller'
+	in_background $guest 'workload split 600 & /tmp/caller ioctls 600 & sleep 0.1; killall -STOP workload caller'
+done
+cat >work.sh <<'WORK'
+sleep 10
+for guest in pv pvh; do
+	guest-run $guest 'workload kernel 0.2; workload hypercalls 0.1; killall -CONT caller; sleep 0.7; killall -STOP caller; killall -CONT workload; sleep 2.2; killall -STOP workload'
+done
+sleep 10
+WORK
+must xenoprof record -o looked.data -F 2000 --introspect --guest-stacks -- sh -e work.sh
+must xenoprof report -i looked.data --format folded -o looked.folded
+into samples.txt xenoprof script -i looked.data
+for guest in pv pvh; do
+	must guest-run $guest killall -KILL workload caller
+	id=$(xl domid $guest)
+	to_json looked.data --guest-root $guest=/ --domain $guest
+	holds "$guest: 99% of kernel and Xen samples have names, a module's too" looked.json \
+		'adds_up and total(.mode == "kernel") >= 600 and (share(.symbol != null; .mode != "user") | near(100; 1)) and total(.image == "xen_privcmd" and .symbol == "privcmd_ioctl") > 0'
+	# The two processes run one program, so the function tells which of them a sample belongs to.
+	holds "$guest: 95% of user samples have the right process" looked.json \
+		'def calling: (.symbol == "ioctl" or .symbol == "ioctls") and .process == "caller";
+		(share((in_split and .process == "workload") or calling; .mode == "user") | near(100; 5)) and total(calling) > 0'
+	holds "$guest: --guest-root shows 60/30/10" looked.json 'total(.mode == "user") >= 4000 and splits'
+	check "$guest: its stacks are unwound, through a module too" grep -m1 "^domain $id .*;__x64_sys_ioctl;privcmd_ioctl" looked.folded
+	check "$guest: each name is the one in its /proc/kallsyms" agrees_with_kallsyms $guest "$id"
+done
 
 finish

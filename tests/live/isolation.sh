@@ -1,5 +1,4 @@
 # shellcheck shell=sh
-# rig: --debug
 # What a guest that calls Xen directly can and cannot do.
 # shellcheck source=tests/live/dom0.sh
 . /usr/local/bin/dom0.sh
@@ -8,11 +7,11 @@ must guest-start pv pv
 must guest-start pvh pvh 'on_soft_reset="preserve"' 'on_poweroff="preserve"'
 must opcontrol --start --callgraph=16 --passive-domains=pvh
 for guest in pv pvh; do
-	guest-run $guest true
-	xl dmesg -c >/dev/null
+	must guest-run $guest true
+	must xl dmesg -c
 	before=$(free_pages)
 	check "$guest, not active: every operation is refused, 200 times over" guest-run $guest raw-caller refusals unlisted 200
-	check "$guest: nothing is logged" [ -z "$(xl dmesg)" ]
+	check "$guest: nothing is logged" sh -ec 'xl dmesg >logged.txt; ! grep . logged.txt'
 	check "$guest: nothing is allocated" same_free_pages "$before"
 done
 shows 'the session is as it was' '^state 2$' raw-caller state

@@ -1,5 +1,4 @@
 # shellcheck shell=sh
-# rig: --debug
 # Domains, vCPUs, CPUs and daemons come and go with sampling on.
 # shellcheck source=tests/live/dom0.sh
 . /usr/local/bin/dom0.sh
@@ -64,7 +63,7 @@ must guest-run last opcontrol --start
 must xen-hptool cpu-offline 1
 check 'with a CPU offline' grows last 7
 must xen-hptool cpu-online 1
-xl vcpu-pin last all 1
+must xl vcpu-pin last all 1
 check 'and on that CPU once it is online again' grows last 7
 must xl destroy last
 must opcontrol --shutdown

@@ -1,7 +1,4 @@
 # shellcheck shell=sh
-# rig: --pmu amd --xen-args watchdog
-# rig: --pmu intel --xen-args watchdog
-# rig: --pmu intel --xen-args vpmu=on
 # The counters have another owner.
 # shellcheck source=tests/live/dom0.sh
 . /usr/local/bin/dom0.sh
@@ -20,8 +17,8 @@ nmis() {
 refuses "an event is refused, naming the $owner" "cannot count cycles: Xen's $owner holds the counters" xenoprof record -e cycles --duration 1
 must opcontrol --start
 before=$(nmis)
-xl vcpu-pin 0 all 0
-workload split 6
+must xl vcpu-pin 0 all 0
+must workload split 6
 during=$(nmis)
 must opcontrol --shutdown
 session_json timer

@@ -1,10 +1,9 @@
 # shellcheck shell=sh
-# rig: --plain --dom0-vcpus 2
 # A Xen with its default configuration, which has no frame pointers.
 # shellcheck source=tests/live/dom0.sh
 . /usr/local/bin/dom0.sh
 
-must xenoprof record -o plain.data -g -- workload hypercalls 3
+must xenoprof record -o plain.data -g -- workload hypercalls 1
 stacks_json plain
 also 'the report says that there are none' 'This Xen has no frame pointers'
 holds "Xen's leaf is joined to its guest across a gap, with no caller invented" plain.stacks.json \

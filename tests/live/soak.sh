@@ -1,5 +1,4 @@
 # shellcheck shell=sh
-# soak: --debug --pmu amd --timeout 7200
 # 1,000 rounds of start and stop, over 50 guest lifetimes.
 # shellcheck source=tests/live/dom0.sh
 . /usr/local/bin/dom0.sh

@@ -1,0 +1,24 @@
+# shellcheck shell=sh
+# sequence.sh TEST...: in dom0, run the tests of one boot. Each has its own $OUT, and finds the host at rest.
+
+come_to_rest() {
+	opcontrol --shutdown >/dev/null
+	rm -rf /var/lib/oprofile ~/.oprofile
+	[ -d /sys/module/xenoprof ] || insmod /lib/modules/xenoprof.ko
+	xl vcpu-pin 0 all all
+	for guest in $(xl list | awk 'NR > 2 { print $1 }'); do
+		guest-run "$guest" 'killall -q workload; ! pidof oprofiled || opcontrol --shutdown' >/dev/null
+		xl vcpu-pin "$guest" all all
+	done
+}
+
+status=0
+for test; do
+	echo "-- $test"
+	mkdir "$OUT/$test"
+	: >"$OUT/$test/results"
+	OUT=$OUT/$test sh "/usr/local/bin/$test.sh" || status=1
+	shift
+	[ $# = 0 ] || come_to_rest
+done
+exit $status
