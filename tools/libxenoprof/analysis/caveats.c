@@ -1,170 +1,111 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Notices of what a profile's figures leave out, and of why it may be empty. */
+/* Finds what a profile's figures leave out. */
 #include <inttypes.h>
 
-#include "analysis/profile.h"
+#include "analysis/caveats.h"
 
-void xp_profile_add_notes(struct xp_profile *profile, const struct xp_host *host, const char *about)
+/* A few missed ticks are usual, and not worth a notice. */
+enum { USUAL_MISSED_PERCENT = 5 };
+
+void xp_check_recording(const struct xp_notifier *notifier, const struct xp_host *host,
+			const struct xp_reader_summary *summary, const char *path)
 {
 	for (uint32_t i = 0; i < host->notes.entries.count; i++)
-		if (strstr(xp_host_notice(host, i).text, about))
-			xp_profile_notice(profile, "%s", xp_host_notice(host, i).text);
-}
-
-void xp_note_recording(struct xp_profile *profile, const struct xp_host *host, const struct xp_reader_summary *summary,
-		       const char *path)
-{
-	xp_profile_add_notes(profile, host, "");
+		xp_notify(notifier, xp_host_notice(host, i));
 	if (!summary->is_complete)
-		xp_profile_notice(
-			profile,
-			"%s has no final counts: it is still being written, is cut, or its recorder was killed. "
-			"Its last samples may be missing.",
-			path);
+		xp_notify(notifier, XP_NOTICE(UNFINISHED, .subject = path));
 	if (host->source == XP_SOURCE_POLL)
-		xp_profile_notice(
-			profile,
-			"Xen's own functions cannot be seen by polling: its work for a guest is filed under the "
-			"guest's code that caused it. The xenoprof extension shows them (docs/install.md).");
-	xp_each (cpu, &host->cpus)
-		if (cpu->error)
-			xp_profile_notice(profile,
-					  "CPU %" PRIu64
-					  " came online with counters that could not be used, and took no samples.",
-					  cpu->cpu);
-	if (host->depth && host->source == XP_SOURCE_XEN && !(host->flags & (XP_HOST_FRAME_POINTERS | XP_HOST_GUEST)))
-		xp_profile_notice(profile,
-				  "This Xen has no frame pointers, so its functions have no callers within Xen. "
-				  "Build it with CONFIG_FRAME_POINTER=y.");
+		xp_notify(notifier, XP_NOTICE(POLL_MISSES_XEN));
+
+	xp_each (cpu, &host->cpus) {
+		char number[24];
+
+		if (!cpu->error)
+			continue;
+		snprintf(number, sizeof(number), "%" PRIu64, cpu->cpu);
+		xp_notify(notifier, XP_NOTICE(CPU_FAILED, .subject = number));
+	}
+
+	const bool wants_xen_stacks = host->depth && host->source == XP_SOURCE_XEN && !(host->flags & XP_HOST_GUEST);
+
+	if (wants_xen_stacks && !(host->flags & XP_HOST_FRAME_POINTERS))
+		xp_notify(notifier, XP_NOTICE(NO_FRAME_POINTERS));
 }
 
-static void note_polling(struct xp_profile *profile)
+static void check_polling(const struct xp_profile *profile, const struct xp_notifier *notifier)
 {
 	const uint64_t period = profile->events.count ? profile->events.items[0].event.period : 0;
-	const double missed = xp_percent(profile->total.missed * period, profile->duration_ns);
+	const uint64_t missed_ns = profile->total.missed * period;
 
-	xp_profile_notice(profile, "To be read, guests' vCPUs were held for at most %.3f s in all, in a run of %.1f s.",
-			  (double)profile->total.held_ns / 1e9, (double)profile->duration_ns / 1e9);
-	if (missed > 5)
-		xp_profile_notice(profile,
-				  "%.0f%% of the rounds of polling were missed, so guests are undercounted beside "
-				  "dom0. Use a lower -F.",
-				  missed);
+	xp_notify(notifier, XP_NOTICE(POLL_PAUSES, .count = profile->total.held_ns, .total = profile->duration_ns));
+	if (xp_percent(missed_ns, profile->duration_ns) > USUAL_MISSED_PERCENT)
+		xp_notify(notifier, XP_NOTICE(POLLS_MISSED, .count = missed_ns, .total = profile->duration_ns));
 }
 
-static void note_losses(struct xp_profile *profile)
+static void check_losses(const struct xp_profile *profile, const struct xp_notifier *notifier)
 {
 	const struct xp_counts *total = &profile->total;
 
 	if (total->lost)
-		xp_profile_notice(profile,
-				  "%" PRIu64 " samples (%.1f%%) were lost because the recorder fell behind. Sample "
-				  "less often, or give it more CPU time.",
-				  total->lost, xp_percent(total->lost, total->taken));
+		xp_notify(notifier, XP_NOTICE(SAMPLES_LOST, .count = total->lost, .total = total->taken));
 	if (total->throttled_ns)
-		xp_profile_notice(profile,
-				  "To protect the host, sampling was throttled for %.3f CPU-seconds (%.1f%% of the "
-				  "run), so the busiest "
-				  "stretches are undercounted. Use a longer period.",
-				  (double)total->throttled_ns / 1e9,
-				  xp_percent(total->throttled_ns, total->sampling_ns));
-	if (!strcmp(xp_profile_string(profile, profile->source), "poll"))
-		note_polling(profile);
-	else if (total->missed > total->taken / 20)
-		xp_profile_notice(profile,
-				  "%.0f%% of the timer's ticks never fired: the CPUs had interrupts off, were stalled, "
-				  "or were throttled.",
-				  xp_percent(total->missed, total->missed + total->taken));
+		xp_notify(notifier, XP_NOTICE(THROTTLED, .count = total->throttled_ns, .total = total->sampling_ns));
+	if (profile->source == XP_SOURCE_POLL)
+		check_polling(profile, notifier);
+	else if (total->missed > total->taken / (100 / USUAL_MISSED_PERCENT))
+		xp_notify(notifier,
+			  XP_NOTICE(TICKS_MISSED, .count = total->missed, .total = total->missed + total->taken));
 }
 
-static void note_stacks(struct xp_profile *profile, const struct xp_tally *tally, uint64_t busy)
+static void check_stacks(const struct xp_profile *profile, const struct xp_notifier *notifier,
+			 const struct xp_tally *tally, uint64_t busy)
 {
 	if (!profile->has_stacks)
-		xp_profile_notice(profile,
-				  "The recording has no call stacks. Record with -g, or opcontrol --callgraph=DEPTH.");
+		xp_notify(notifier, XP_NOTICE(NO_STACKS));
 	if (tally->cut)
-		xp_profile_notice(
-			profile,
-			"%.1f%% of the stacks are cut short: too deep, unreadable, 32-bit, without unwind tables, "
-			"or of a passive domain without --guest-stacks.",
-			xp_percent(tally->cut, busy));
+		xp_notify(notifier, XP_NOTICE(STACKS_CUT, .count = tally->cut, .total = busy));
 	if (tally->unjoined)
-		xp_profile_notice(profile,
-				  "%.1f%% of the stacks end in Xen, because the guest had moved on before its stack "
-				  "could be read.",
-				  xp_percent(tally->unjoined, busy));
+		xp_notify(notifier, XP_NOTICE(STACKS_UNJOINED, .count = tally->unjoined, .total = busy));
 	if (tally->approximate)
-		xp_profile_notice(profile,
-				  "%.1f%% of the stacks are approximate: they were read while the guest ran on.",
-				  xp_percent(tally->approximate, busy));
+		xp_notify(notifier, XP_NOTICE(STACKS_APPROXIMATE, .count = tally->approximate, .total = busy));
 	if (tally->guessed)
-		xp_profile_notice(profile,
-				  "%.1f%% of the stacks follow frame pointers with no unwind tables to confirm them; "
-				  "a function that keeps none hides its caller.",
-				  xp_percent(tally->guessed, busy));
+		xp_notify(notifier, XP_NOTICE(STACKS_GUESSED, .count = tally->guessed, .total = busy));
 }
 
-static void explain_emptiness(struct xp_profile *profile, const struct xp_query *query, const struct xp_tally *tally,
-			      uint64_t idle)
+static enum xp_notice_kind why_empty(const struct xp_profile *profile, const struct xp_tally *tally, uint64_t idle)
 {
-	const char *reason = "every CPU was idle for the whole run";
+	const struct xp_counts *total = &profile->total;
 
-	if (!profile->total.stored && profile->total.lost)
-		reason = "every sample was lost";
-	else if (!profile->total.stored && profile->total.sampling_ns)
-		reason = "no sample was taken. The run was shorter than one period, the event never happened, nothing "
-			 "that was chosen ran, or this "
-			 "is a guest and dom0 was not sampling";
-	else if (!profile->total.stored)
-		reason = "the recording holds no samples. Sampling was never started (opcontrol --start), or nothing "
-			 "was written";
-	else if (!tally->in_time)
-		reason = "no sample falls in that range of time";
-	else if (query->domains && tally->in_time > idle)
-		reason = "the chosen domains did not run";
-	xp_profile_notice(profile, "The report is empty: %s.", reason);
+	if (!total->stored && total->lost)
+		return XP_NOTICE_EMPTY_LOST;
+	if (!total->stored && total->sampling_ns)
+		return XP_NOTICE_EMPTY_NONE_TAKEN;
+	if (!total->stored)
+		return XP_NOTICE_EMPTY_NEVER_STARTED;
+	if (!tally->in_time)
+		return XP_NOTICE_EMPTY_TIME;
+	if (tally->in_time > idle)
+		return XP_NOTICE_EMPTY_DOMAINS;
+	return XP_NOTICE_EMPTY_IDLE;
 }
 
-void xp_put_naming_hint(struct xp_buffer *out, const struct xp_profile *profile, const struct xp_profile_domain *domain,
-			unsigned int mode)
+void xp_check_profile(const struct xp_profile *profile, const struct xp_query *query, const struct xp_tally *tally)
 {
-	if (profile->is_legacy)
-		xp_put_format(out, "add --symfs DIR, with the binaries and their debug files");
-	else if (domain->role == XENOPROF_ROLE_UNLISTED && domain->type)
-		xp_put_format(out, "add it to --domains");
-	else if (mode == XENOPROF_MODE_XEN)
-		xp_put_format(out, domain->named[mode] ? "they lie outside Xen's functions" : "add --xen XEN_SYMS");
-	else if (domain->is_own)
-		xp_put_format(out, mode == XENOPROF_MODE_USER ? "install the programs' debug symbols"
-							      : "record as root; BPF programs and padding have none");
-	else if (mode == XENOPROF_MODE_KERNEL && domain->is_introspected)
-		xp_put_format(out, "BPF programs and padding have none");
-	else if (mode == XENOPROF_MODE_KERNEL && domain->named[mode])
-		xp_put_format(out, "they lie outside that file; for modules, record with --introspect");
-	else if (mode == XENOPROF_MODE_KERNEL)
-		xp_put_format(out, "record with --introspect, or add --image %u=FILE", domain->id);
-	else
-		xp_put_format(out, "%sadd --guest-root %u=DIR",
-			      domain->is_introspected ? "" : "record with --introspect, and ", domain->id);
-}
+	const struct xp_notifier *notifier = &query->notifier;
+	uint64_t busy = 0;
+	uint64_t idle = 0;
 
-void xp_note_totals(struct xp_profile *profile, const struct xp_query *query, const struct xp_tally *tally)
-{
-	uint64_t busy = 0, idle = 0;
-
-	xp_each (event, &profile->events) {
-		busy += event->busy;
-		idle += event->idle;
+	xp_each (item, &profile->events) {
+		busy += item->busy;
+		idle += item->idle;
 	}
-	xp_each (event, &profile->events)
-		if (busy && !event->busy)
-			xp_profile_notice(profile,
-					  "%s has no samples here: it did not happen %" PRIu64
-					  " times, or this CPU does not count it.",
-					  event->event.name, event->event.period);
-	note_losses(profile);
+	xp_each (item, &profile->events)
+		if (busy && !item->busy)
+			xp_notify(notifier,
+				  XP_NOTICE(EVENT_EMPTY, .subject = item->event.name, .total = item->event.period));
+	check_losses(profile, notifier);
 	if (!busy)
-		explain_emptiness(profile, query, tally, idle);
-	else if (query->keys & XP_KEY_BIT(XP_KEY_STACK))
-		note_stacks(profile, tally, busy);
+		xp_notify(notifier, (struct xp_raw_notice){.kind = why_empty(profile, tally, idle)});
+	else if (xp_query_has(query, XP_KEY_STACK))
+		check_stacks(profile, notifier, tally, busy);
 }

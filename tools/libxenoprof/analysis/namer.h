@@ -1,37 +1,46 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* From a site of one recording to the key of its row. */
-#ifndef XP_NAMER_H
-#define XP_NAMER_H
+/* The namer turns a site of one recording into the key of its row, with the resolver's frames as names. */
+#ifndef XP_ANALYSIS_NAMER_H
+#define XP_ANALYSIS_NAMER_H
 
-#include "resolve/resolver.h"
+#include "analysis/query.h"
 
-#define XP_CALLER_BITS 12
+#define XP_CALLER_CACHE_BITS 12
 
-/* A return address that was named lately. */
-struct xp_caller {
-	struct xp_caller_key {
-		uint64_t address, root;
-		uint32_t pid;
-		uint16_t domain;
-		uint8_t layer, flags;
-	} key;
+/* All that the name of a return address depends on, but for the time. It has no padding. */
+struct xp_caller_key {
+	uint64_t address, page_table;
+	uint32_t pid;
+	uint16_t domain;
+	uint8_t layer, flags;
+};
+
+/* A return address that was named lately, and has one frame. */
+struct xp_cached_caller {
+	struct xp_caller_key key;
 	struct xp_span span;
 	struct xp_frame frame;
 };
 
+/* It is all zero at first. */
 struct xp_namer {
 	struct xp_profile *profile;
 	const struct xp_query *query;
 	const struct xp_host *host;
 	struct xp_resolver *resolver;
-	struct xp_caller callers[1 << XP_CALLER_BITS]; /* all zero at first */
+	struct xp_frame_names names;
+	struct xp_cached_caller callers[1 << XP_CALLER_CACHE_BITS];
 };
 
+/* Forget any other recording, and name the sites of this one. */
+void xp_namer_begin(struct xp_namer *namer, struct xp_profile *profile, const struct xp_query *query,
+		    const struct xp_host *host, struct xp_resolver *resolver);
 /*
  * Fill in the query's keys, but for the event, CPU and vCPU, and narrow the span to the time for which they hold.
  * Returns whether the PC is in a known function.
  */
 bool xp_name_site(struct xp_namer *namer, const struct xp_site *site, uint64_t time, struct xp_row_key *row,
 		  struct xp_span *span);
+void xp_namer_free(struct xp_namer *namer);
 
 #endif

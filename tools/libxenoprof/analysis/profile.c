@@ -1,124 +1,110 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A profile's strings, notices and order. */
+/* A profile's order, and questions about it. */
 #include "analysis/profile.h"
 
-void xp_profile_init(struct xp_profile *profile)
+uint32_t xp_profile_add_place(struct xp_profile *profile, struct xp_place place)
 {
-	*profile = (struct xp_profile){.is_complete = true};
-	xp_profile_intern(profile, "");
+	const uint32_t index = xp_intern(&profile->places, &place, sizeof(place));
+
+	return index == XP_NONE ? 0 : index + 1;
 }
 
-uint32_t xp_profile_intern(struct xp_profile *profile, const char *text)
+static int compare_domains(const void *left, const void *right)
 {
-	struct xp_buffer safe = {0};
+	const struct xp_profile_domain *a = left;
+	const struct xp_profile_domain *b = right;
 
-	xp_put_safe(&safe, text ? text : "", "");
-
-	const uint32_t index = safe.failed ? XP_NONE : xp_intern(&profile->strings, xp_buffer_text(&safe), safe.size);
-
-	xp_buffer_free(&safe);
-	profile->out_of_memory |= index == XP_NONE;
-	return index == XP_NONE ? 0 : index;
+	return XP_ORDER(a->id, b->id);
 }
 
-static void add_notice(void *context, const char *text)
+/* Ties go by numbers and then by names, so that the order does not depend on that of the samples. */
+static int compare_rows(const void *left, const void *right, void *profile)
 {
-	struct xp_profile *profile = context;
+	static const enum xp_key numbers[] = {XP_KEY_DOMAIN, XP_KEY_VCPU, XP_KEY_CPU, XP_KEY_MODE};
+	static const enum xp_key names[] = {XP_KEY_IMAGE, XP_KEY_SYMBOL, XP_KEY_LINE, XP_KEY_PROCESS};
+	const struct xp_row *a = left;
+	const struct xp_row *b = right;
+	int order = XP_ORDER(a->key.of[XP_KEY_EVENT], b->key.of[XP_KEY_EVENT]);
 
-	profile->out_of_memory |= xp_intern(&profile->notices, text, strlen(text)) == XP_NONE;
+	if (!order)
+		order = XP_ORDER(b->samples, a->samples);
+	for (size_t i = 0; !order && i < XP_COUNT(numbers); i++)
+		order = XP_ORDER(a->key.of[numbers[i]], b->key.of[numbers[i]]);
+	for (size_t i = 0; !order && i < XP_COUNT(names); i++)
+		order = strcmp(xp_profile_string(profile, a->key.of[names[i]]),
+			       xp_profile_string(profile, b->key.of[names[i]]));
+	return order ? order : memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
-static void take_notice(void *context, const struct xp_raw_notice *notice)
+bool xp_profile_finish(struct xp_profile *profile, const struct xp_interner *rows)
 {
-	add_notice(context, notice->text);
+	/* After a failed allocation, a row may refer to a stack or an event that is not there. */
+	if (xp_out_of_memory() || !xp_resize(&profile->rows, rows->entries.count))
+		return false;
+	for (uint32_t id = 0; id < rows->entries.count; id++) {
+		const struct xp_row_key *key = xp_interned_key(rows, id);
+
+		profile->rows.items[id] =
+			(struct xp_row){.key = *key, .samples = rows->entries.items[id].value, .id = id};
+	}
+	xp_sort(&profile->domains, compare_domains);
+	if (profile->rows.count)
+		qsort_r(profile->rows.items, profile->rows.count, sizeof(struct xp_row), compare_rows, profile);
+	return true;
 }
 
-struct xp_notifier xp_profile_notifier(struct xp_profile *profile)
+void xp_profile_free(struct xp_profile *profile)
 {
-	return (struct xp_notifier){take_notice, profile};
-}
-
-void xp_profile_notice(struct xp_profile *profile, const char *format, ...)
-{
-	struct xp_error line;
-	va_list arguments;
-
-	va_start(arguments, format);
-	xp_format_message(line.message, format, arguments);
-	va_end(arguments);
-	add_notice(profile, line.message);
-}
-
-void xp_profile_tell(const struct xp_profile *profile, const struct xp_listener *listener)
-{
-	for (uint32_t i = 0; listener->notice && i < profile->notices.entries.count; i++)
-		listener->notice(listener->context, xp_interned_key(&profile->notices, i));
-}
-
-static int compare_domains(const void *a, const void *b)
-{
-	return XP_ORDER(((const struct xp_profile_domain *)a)->id, ((const struct xp_profile_domain *)b)->id);
+	xp_strings_free(&profile->strings);
+	xp_interner_free(&profile->stacks);
+	xp_interner_free(&profile->places);
+	free(profile->rows.items);
+	free(profile->events.items);
+	free(profile->domains.items);
+	free(profile->cpus.items);
 }
 
 const struct xp_profile_domain *xp_profile_domain(const struct xp_profile *profile, uint32_t id)
 {
 	const struct xp_profile_domain key = {.id = (uint16_t)id};
 
-	return profile->domains.count
-		       ? bsearch(&key, profile->domains.items, profile->domains.count, sizeof(key), compare_domains)
-		       : NULL;
+	if (!profile->domains.count)
+		return NULL;
+	return bsearch(&key, profile->domains.items, profile->domains.count, sizeof(key), compare_domains);
 }
 
-uint32_t xp_profile_place(struct xp_profile *profile, struct xp_place place)
+const char *xp_profile_domain_name(const struct xp_profile *profile, uint32_t id)
 {
-	const uint32_t index = xp_intern(&profile->places, &place, sizeof(place));
+	const struct xp_profile_domain *domain = xp_profile_domain(profile, id);
 
-	profile->out_of_memory |= index == XP_NONE;
-	return index + 1;
+	return domain ? xp_profile_string(profile, domain->name) : "";
 }
 
-static int compare_rows(const void *left, const void *right, void *context)
+bool xp_profile_has_domain(const struct xp_profile *profile, const char *wanted)
 {
-	static const enum xp_key names[] = {XP_KEY_IMAGE, XP_KEY_SYMBOL, XP_KEY_LINE, XP_KEY_PROCESS};
-	const struct xp_row *a = left, *b = right;
-	int order = XP_ORDER(a->key.of[XP_KEY_EVENT], b->key.of[XP_KEY_EVENT]);
+	char safe[XP_MESSAGE_SIZE];
 
-	if (!order)
-		order = XP_ORDER(b->samples, a->samples);
-	for (size_t i = 0; !order && i <= XP_KEY_MODE; i++)
-		order = XP_ORDER(a->key.of[i], b->key.of[i]);
-	for (size_t i = 0; !order && i < XP_COUNT(names); i++)
-		order = strcmp(xp_profile_string(context, a->key.of[names[i]]),
-			       xp_profile_string(context, b->key.of[names[i]]));
-	return order ? order : memcmp(&a->key, &b->key, sizeof(a->key));
+	/* The profile's names are safe text. */
+	xp_copy_safe(safe, sizeof(safe), wanted);
+	xp_each (domain, &profile->domains)
+		if (xp_domain_matches(safe, domain->id, xp_profile_string(profile, domain->name)))
+			return true;
+	return false;
 }
 
-void xp_profile_sort(struct xp_profile *profile)
+size_t xp_profile_event_rows(const struct xp_profile *profile, size_t first)
 {
-	xp_sort(&profile->domains, compare_domains);
-	if (profile->rows.count)
-		qsort_r(profile->rows.items, profile->rows.count, sizeof(struct xp_row), compare_rows, profile);
+	const struct xp_row *rows = profile->rows.items;
+	size_t end = first;
+
+	while (end < profile->rows.count && rows[end].key.of[XP_KEY_EVENT] == rows[first].key.of[XP_KEY_EVENT])
+		end++;
+	return end - first;
 }
 
-bool xp_profile_take_rows(struct xp_profile *profile, const struct xp_interner *rows)
+size_t xp_profile_first_event_rows(const struct xp_profile *profile)
 {
-	if (!xp_resize(&profile->rows, rows->entries.count))
-		return false;
-	for (uint32_t i = 0; i < rows->entries.count; i++)
-		profile->rows.items[i] = (struct xp_row){*(const struct xp_row_key *)xp_interned_key(rows, i),
-							 rows->entries.items[i].value, i};
-	xp_profile_sort(profile);
-	return true;
-}
-
-void xp_profile_free(struct xp_profile *profile)
-{
-	xp_interner_free(&profile->strings);
-	xp_interner_free(&profile->stacks);
-	xp_interner_free(&profile->places);
-	xp_interner_free(&profile->notices);
-	free(profile->rows.items);
-	free(profile->events.items);
-	free(profile->domains.items);
-	free(profile->cpus.items);
+	if (!profile->rows.count || profile->rows.items[0].key.of[XP_KEY_EVENT] != 0)
+		return 0;
+	return xp_profile_event_rows(profile, 0);
 }

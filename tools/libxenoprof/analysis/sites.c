@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Its own table, with the keys in the slots, since a lookup here is most of a report's work. */
+/* Numbers sites. A lookup here is most of a report's work, so it has its own hash table, with the keys in the slots. */
 #include "analysis/sites.h"
 
-enum { LEAST_SLOTS = 1024, PREFETCH = 8 };
+enum { MIN_SLOTS = 1024, PREFETCH_DISTANCE = 8 };
 
+/* A site as a key, and its number. */
 struct xp_site_slot {
 	uint64_t words[XP_SITE_HEAD / sizeof(uint64_t) + 1]; /* the head and the PC */
-	uint32_t callers;
-	uint32_t number; /* from 1; 0 in an empty slot */
+	uint32_t callers;				     /* the number of its return addresses */
+	uint32_t number;				     /* from 1; 0 in an empty slot */
 };
 
 static size_t home_of(const struct xp_site_numbers *numbers, const struct xp_site_slot *key)
@@ -33,8 +34,9 @@ static struct xp_site_slot *slot_of(const struct xp_site_numbers *numbers, const
 static bool make_room(struct xp_site_numbers *numbers, size_t more)
 {
 	struct xp_site_numbers larger = {0};
-	size_t size = LEAST_SLOTS;
+	size_t size = MIN_SLOTS;
 
+	/* At most three quarters full. */
 	while (size * 3 < (numbers->count + more) * 4)
 		size *= 2;
 	if (size <= numbers->slots.count)
@@ -52,16 +54,19 @@ static bool make_room(struct xp_site_numbers *numbers, size_t more)
 /* Many sites share their callers, so those are hashed once for each batch. */
 static bool make_keys(struct xp_site_numbers *numbers, const struct xp_batch *batch)
 {
-	struct xp_site_slot *keys = numbers->wanted.items;
+	struct xp_site_slot *keys = numbers->keys.items;
 
-	for (uint32_t i = 0; i < numbers->wanted.count; i++) {
+	for (uint32_t i = 0; i < numbers->keys.count; i++) {
 		const struct xp_site *site = xp_batch_site(batch, i);
 		const uint32_t first = batch->entries.items[i].callers;
 
 		memcpy(keys[i].words, site, sizeof(keys[i].words));
-		keys[i].callers = site->nr_frames == 1 ? 0
-				  : first != i	       ? keys[first].callers
-					       : xp_intern(&numbers->callers, site->frames + 1, xp_callers_size(site));
+		if (site->nr_frames == 1)
+			keys[i].callers = 0;
+		else if (first != i)
+			keys[i].callers = keys[first].callers;
+		else
+			keys[i].callers = xp_intern(&numbers->callers, site->frames + 1, xp_callers_size(site));
 		if (keys[i].callers == XP_NONE)
 			return false;
 	}
@@ -72,16 +77,20 @@ bool xp_number_sites(struct xp_site_numbers *numbers, const struct xp_batch *bat
 {
 	const size_t count = batch->entries.count;
 
-	if (!xp_resize(&numbers->of_batch, count) || !xp_resize(&numbers->wanted, count) ||
-	    !make_room(numbers, count) || !make_keys(numbers, batch))
+	if (!xp_resize(&numbers->of_batch, count) || !xp_resize(&numbers->keys, count))
 		return false;
-	for (size_t i = 0; i < count; i++) {
-		struct xp_site_slot *slot = slot_of(numbers, &numbers->wanted.items[i]);
+	if (!make_room(numbers, count))
+		return false;
+	if (!make_keys(numbers, batch))
+		return false;
 
-		__builtin_prefetch(
-			&numbers->slots.items[home_of(numbers, &numbers->wanted.items[MIN(i + PREFETCH, count - 1)])]);
+	for (size_t i = 0; i < count; i++) {
+		struct xp_site_slot *slot = slot_of(numbers, &numbers->keys.items[i]);
+		const struct xp_site_slot *ahead = &numbers->keys.items[MIN(i + PREFETCH_DISTANCE, count - 1)];
+
+		__builtin_prefetch(&numbers->slots.items[home_of(numbers, ahead)]);
 		if (!slot->number) {
-			*slot = numbers->wanted.items[i];
+			*slot = numbers->keys.items[i];
 			slot->number = ++numbers->count;
 		}
 		numbers->of_batch.items[i] = slot->number - 1;
@@ -105,6 +114,6 @@ void xp_site_numbers_free(struct xp_site_numbers *numbers)
 {
 	xp_interner_free(&numbers->callers);
 	free(numbers->slots.items);
-	free(numbers->wanted.items);
+	free(numbers->keys.items);
 	free(numbers->of_batch.items);
 }

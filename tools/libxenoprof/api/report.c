@@ -1,141 +1,119 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From the options of "xenoprof report" to a query, and on to a format. */
-#include <errno.h>
-
+/* A report: a profile that can be written in one format, or read row by row. */
 #include "api/options.h"
-#include "output/formats.h"
+#include "api/report.h"
+#include "output/notices.h"
 
-static const struct format {
-	void (*write)(struct xp_report *report, FILE *out);
-	const char *keys; /* by default */
-	bool takes_keys, has_stacks, shows_notices;
-} formats[] = {
-	[XP_FORMAT_TABLE] = {xp_write_table, "domain,image,symbol", true, false, true},
-	[XP_FORMAT_JSON] = {xp_write_json, "domain,image,symbol", true, false, true},
-	[XP_FORMAT_CSV] = {xp_write_csv, "domain,image,symbol", true, false, false},
-	[XP_FORMAT_FOLDED] = {xp_write_folded, "domain,process", true, true, false},
-	[XP_FORMAT_PPROF] = {xp_write_pprof, "domain,vcpu,mode,process", true, true, false},
-	[XP_FORMAT_HTML] = {xp_write_html, "domain,process,symbol", false, true, true},
-	[XP_FORMAT_TRACE] = {xp_write_trace, "domain", false, true, false},
+struct xp_report {
+	const struct xp_report_format *format;
+	struct xp_listener listener;
+	struct xp_profile profile;
+	struct xp_timeline timeline;
+	struct xp_notices notices;
+	struct xp_strings notes;
+	struct xp_report_view view; /* of the above */
+
+	/* The iterator over the rows. */
+	size_t next_row;
+	struct xp_row_info row;
 };
-
-static void add_key(struct xp_report *report, struct xp_query *query, enum xp_key key)
-{
-	if (!(query->keys & XP_KEY_BIT(key)))
-		report->keys[report->nr_keys++] = key;
-	query->keys |= XP_KEY_BIT(key);
-}
-
-static bool parse_keys(struct xp_report *report, const char *text, struct xp_query *query, struct xp_error *error)
-{
-	struct xp_list list;
-	bool ok = xp_list_split(&list, text) || xp_no_memory(error);
-
-	xp_each (word, &list.words) {
-		const size_t key = xp_find_name(xp_key_names, XP_COUNT(xp_key_names), *word);
-
-		if (key < XP_COUNT(xp_key_names))
-			add_key(report, query, (enum xp_key)key);
-		else
-			ok = xp_fail(error, XP_ERROR_TODO,
-				     "cannot report by '%s'. The keys are domain, vcpu, cpu, mode, process, image, "
-				     "symbol, line and event.",
-				     *word);
-	}
-	xp_list_free(&list);
-	return ok && (report->nr_keys ||
-		      xp_fail(error, XP_ERROR_TODO, "--by needs at least one key, such as domain or symbol"));
-}
-
-static bool parse_time(const char *text, struct xp_query *query, struct xp_error *error)
-{
-	const char *comma = strchr(text, ',');
-	char from[64];
-
-	snprintf(from, sizeof(from), "%.*s", comma ? (int)(comma - text) : 0, text);
-	if (!comma || (*from && !xp_parse_seconds(from, &query->from)) ||
-	    (comma[1] && !xp_parse_seconds(comma + 1, &query->until)))
-		return xp_fail(error, XP_ERROR_TODO,
-			       "'%s' is not FROM,TO in seconds from the start; for example, --time 1.5,3", text);
-	return query->from < query->until ||
-	       xp_fail(error, XP_ERROR_TODO, "the range '%s' ends before it begins", text);
-}
 
 static bool load(struct xp_report *report, const struct xp_report_options *options, struct xp_error *error)
 {
-	const struct format *format = &formats[options->format];
-	struct xp_query query = {
-		.input = options->input,
-		.domains = options->domains && strcmp(options->domains, "all") != 0 ? options->domains : NULL,
-		.until = XP_FOREVER,
-		.images = options->images,
-		.unknown_by_mode = options->format == XP_FORMAT_TABLE,
-		.raw_addresses = !format->has_stacks,
+	report->listener = options->listener;
+	report->view = (struct xp_report_view){
+		.profile = &report->profile,
+		.notes = &report->notes,
+		.timeline = &report->timeline,
+		.max_rows = options->max_rows,
+		.colour = options->colour,
 	};
-
-	if (options->keys && !format->takes_keys)
-		return xp_fail(error, XP_ERROR_TODO, "that format has a shape of its own; leave --by out");
-	if (!parse_keys(report, options->keys ? options->keys : format->keys, &query, error) ||
-	    (options->time && !parse_time(options->time, &query, error)))
-		return false;
-	query.keys |= format->has_stacks ? XP_KEY_BIT(XP_KEY_STACK) : 0;
-	if (options->format == XP_FORMAT_HTML || options->format == XP_FORMAT_TRACE)
-		query.hooks = (options->format == XP_FORMAT_HTML ? xp_html_hooks : xp_trace_hooks)(&report->timeline);
-	query.hooks.progress = options->progress;
-	if (!xp_profile_load(&report->profile, &query, error))
+	if (!xp_load_for_format(options, &report->profile, &report->view.keys, &report->timeline, &report->notices,
+				error))
 		return false;
 
-	/* Samples of different events are never added together. */
-	if (report->profile.events.count > 1 && format->takes_keys)
-		add_key(report, &query, XP_KEY_EVENT);
-	else if (report->profile.events.count > 1)
-		xp_profile_notice(&report->profile, "Only the first event, %s, is shown.",
-				  report->profile.events.items[0].event.name);
-	if (options->format == XP_FORMAT_HTML)
-		report->exits = xp_exits_as_json(options);
+	report->format = xp_report_format(options->format);
+	if (report->format->shows_exits)
+		report->view.exits = xp_exits_for_report(options);
+	xp_timeline_finish(&report->timeline);
+	xp_word_notices(&report->notices, &report->notes);
+	/* Their text waits until the report is written. */
+	xp_tell_report_notices(options, &report->notices, true);
 	return true;
 }
 
 struct xp_report *xp_report_open_sized(const struct xp_report_options *given, struct xp_error *error, size_t size)
 {
-	struct xp_report_options own;
-	const struct xp_report_options *options = &own;
+	struct xp_report_options options;
 
-	if (!xp_take_report_options(&own, given, size, error))
+	if (!xp_take_report_options(&options, given, size, error))
 		return NULL;
 
-	struct xp_report *report = options->format < XP_COUNT(formats) ? calloc(1, sizeof(*report)) : NULL;
+	struct xp_report *report = xp_alloc(sizeof(*report));
+	const bool ok = report && load(report, &options, error);
 
-	if (!report) {
-		xp_set_error(error, XP_ERROR_TODO,
-			     options->format < XP_COUNT(formats) ? "out of memory"
-								 : "this libxenoprof does not have that format");
+	if (!xp_check_memory(ok, error)) {
+		xp_report_close(report);
 		return NULL;
 	}
-	report->options = *options;
-	report->options.max_rows = options->max_rows ? options->max_rows : UINT_MAX;
-	if (load(report, options, error))
-		return report;
-	xp_report_close(report);
-	return NULL;
-}
-
-bool xp_finish_output(const struct xp_profile *profile, FILE *out, struct xp_error *error)
-{
-	if (profile->out_of_memory)
-		return xp_no_memory(error);
-	return (!fflush(out) && !ferror(out)) ||
-	       xp_fail(error, XP_ERROR_TODO, "cannot write the report: %s", strerror(errno));
+	return report;
 }
 
 bool xp_report_write(struct xp_report *report, FILE *out, struct xp_error *error)
 {
-	const struct format *format = &formats[report->options.format];
+	report->format->write(&report->view, out);
+	if (!report->format->shows_notes)
+		xp_tell_notices(&report->notices, NULL, &(struct xp_listeners){.text = report->listener});
+	return xp_check_memory(xp_finish_output(out, error), error);
+}
 
-	format->write(report, out);
-	if (!format->shows_notices)
-		xp_profile_tell(&report->profile, &report->options.listener);
-	return xp_finish_output(&report->profile, out, error);
+static const char *or_null(const char *name)
+{
+	return *name ? name : NULL;
+}
+
+const struct xp_row_info *xp_report_next_row(struct xp_report *report)
+{
+	const struct xp_profile *profile = &report->profile;
+
+	if (report->next_row == profile->rows.count) {
+		report->next_row = 0;
+		return NULL;
+	}
+
+	const struct xp_row *row = &profile->rows.items[report->next_row++];
+	const uint32_t *of = row->key.of;
+
+	report->row = (struct xp_row_info){
+		.samples = row->samples,
+		.percent = xp_row_percent(profile, row),
+		.domain = of[XP_KEY_DOMAIN],
+		.vcpu = of[XP_KEY_VCPU],
+		.cpu = of[XP_KEY_CPU],
+		.mode = (enum xp_mode)of[XP_KEY_MODE],
+		.event = xp_row_event(profile, row)->event.name,
+		.process = or_null(xp_profile_string(profile, of[XP_KEY_PROCESS])),
+		.image = or_null(xp_profile_string(profile, of[XP_KEY_IMAGE])),
+		.symbol = or_null(xp_profile_string(profile, of[XP_KEY_SYMBOL])),
+		.line = or_null(xp_profile_string(profile, of[XP_KEY_LINE])),
+	};
+	if (report->view.keys.bits & XP_KEY_BIT(XP_KEY_DOMAIN))
+		report->row.domain_name = or_null(xp_profile_domain_name(profile, of[XP_KEY_DOMAIN]));
+	if (of[XP_KEY_PLACE])
+		report->row.address = xp_profile_place(profile, of[XP_KEY_PLACE])->address;
+	return &report->row;
+}
+
+struct xp_totals xp_report_totals(const struct xp_report *report)
+{
+	const struct xp_counts *total = &report->profile.total;
+
+	return (struct xp_totals){
+		.taken = total->taken,
+		.stored = total->stored,
+		.lost = total->lost,
+		.missed = total->missed,
+	};
 }
 
 void xp_report_close(struct xp_report *report)
@@ -143,9 +121,9 @@ void xp_report_close(struct xp_report *report)
 	if (!report)
 		return;
 	xp_profile_free(&report->profile);
-	xp_interner_free(&report->timeline.rows);
-	xp_interner_free(&report->timeline.cpus);
-	free(report->timeline.moments.items);
-	json_object_put(report->exits);
+	xp_timeline_free(&report->timeline);
+	xp_notices_free(&report->notices);
+	xp_strings_free(&report->notes);
+	json_object_put(report->view.exits);
 	free(report);
 }

@@ -83,7 +83,7 @@ struct xp_notice {
 	const char *kind; /* a name that never changes, such as "samples-lost" */
 	enum xp_severity severity;
 	const char *subject; /* the file, event or domain id that it is about, or "" */
-	uint64_t count;	     /* of the samples, bytes or records that it is about, or 0 */
+	uint64_t count;	     /* of the samples, bytes, gaps or nanoseconds that it is about, or 0 */
 	const char *text;    /* one line for people, safe for a terminal */
 };
 
@@ -256,7 +256,10 @@ struct xp_sample_info {
 /* An iterator over the samples of an input, in the order in which they were stored. */
 struct xp_samples;
 
-/* Of the options it uses input, domains, time, images and the listeners; and keys, to ask for source lines. */
+/*
+ * Of the options it uses input, domains, time, images and the listeners; and keys, to ask for source lines.
+ * What images points to must stay valid until it is closed. With a choice of domains, no sample is idle.
+ */
 struct xp_samples *xp_samples_open(const struct xp_report_options *options, struct xp_error *error);
 /* *sample is NULL after the last. It is valid until the next sample is asked for. */
 bool xp_samples_next(struct xp_samples *samples, const struct xp_sample_info **sample, struct xp_error *error);
@@ -264,7 +267,7 @@ bool xp_samples_next(struct xp_samples *samples, const struct xp_sample_info **s
 bool xp_samples_next_frame(struct xp_samples *samples, const struct xp_frame_info **frame, struct xp_error *error);
 void xp_samples_close(struct xp_samples *samples);
 
-/* One row of a report. The fields of keys that were not asked for are 0. */
+/* One row of a report. The fields of keys that were not asked for are 0, but for the mode of an unknown image. */
 struct xp_row_info {
 	uint64_t samples;
 	double percent; /* of its event's busy samples */
@@ -272,6 +275,7 @@ struct xp_row_info {
 	enum xp_mode mode;
 	const char *event, *domain_name, *process, *image, *symbol;
 	const char *line; /* "FILE:LINE" */
+	uint64_t address; /* in the image, in place of a symbol, where that is not the build that ran; or 0 */
 };
 
 /* The samples of an input, named and added up by the options' keys. */
@@ -292,9 +296,9 @@ void xp_report_close(struct xp_report *report);
 /* A recorder that writes no file, and keeps only its last seconds, in memory. */
 struct xp_live;
 
-/* Sampling starts at once. Of the options, output, rotate_ns and keep are not used. */
+/* Sampling starts at once. A window of 0 is five seconds. Of the options, output, rotate_ns and keep are not used. */
 struct xp_live *xp_live_open(const struct xp_record_options *options, uint64_t window_ns, struct xp_error *error);
-/* Record until fd (or -1) is readable or the time is up. */
+/* Record until fd (or -1) is readable or the time is up. A negative time never is. */
 bool xp_live_wait(struct xp_live *live, int fd, int timeout_ms, struct xp_error *error);
 /* A report of the window that ends now. Of the options, input and time are not used. */
 struct xp_report *xp_live_report(struct xp_live *live, const struct xp_report_options *options, struct xp_error *error);

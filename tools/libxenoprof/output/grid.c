@@ -1,165 +1,104 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Fills a grid. After a failed allocation its cells are out of step, so the writers then write no rows. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "output/grid.h"
 
-enum { MAX_COLUMN_WIDTH = 48 };
-
-void xp_grid_column(struct xp_grid *grid, const char *key, const char *title, enum xp_value_type type)
+struct xp_grid_column *xp_grid_add_column(struct xp_grid *grid, const char *key, const char *title,
+					  enum xp_column_type type)
 {
-	grid->columns[grid->nr_columns++] = (struct xp_grid_column){key, title, type};
+	struct xp_grid_column *column = &grid->columns[grid->nr_columns++];
+
+	*column = (struct xp_grid_column){.key = key, .title = title, .type = type};
+	return column;
 }
 
-static void add(struct xp_grid *grid, union xp_value value)
+static void add_cell(struct xp_grid *grid, struct xp_grid_cell cell)
 {
-	union xp_value *slot = xp_push(&grid->values);
+	struct xp_grid_cell *slot = xp_push(&grid->cells);
 
 	if (slot)
-		*slot = value;
-	grid->profile->out_of_memory |= !slot;
+		*slot = cell;
 }
 
-void xp_grid_number(struct xp_grid *grid, uint64_t number)
+/* Returns the place of the next text. The first byte is left unused, so that none is at 0. */
+static size_t begin_text(struct xp_grid *grid)
 {
-	add(grid, (union xp_value){.number = number});
+	if (!grid->texts.size)
+		xp_put_string(&grid->texts, "");
+	return grid->texts.size;
 }
 
-void xp_grid_real(struct xp_grid *grid, double real)
+static size_t keep_text(struct xp_grid *grid, const char *text)
 {
-	add(grid, (union xp_value){.real = real});
+	const size_t place = begin_text(grid);
+
+	xp_put_string(&grid->texts, text);
+	return grid->texts.failed ? 0 : place;
 }
 
-void xp_grid_text(struct xp_grid *grid, const char *text)
+void xp_grid_add_number(struct xp_grid *grid, uint64_t number)
 {
-	xp_grid_number(grid, xp_profile_intern(grid->profile, text));
+	add_cell(grid, (struct xp_grid_cell){.number = number});
 }
 
-void xp_put_domain(struct xp_buffer *out, const struct xp_profile *profile, uint32_t id)
+void xp_grid_add_real(struct xp_grid *grid, double real)
 {
-	const struct xp_profile_domain *domain = xp_profile_domain(profile, id);
-
-	xp_put_format(out, "%u", id);
-	if (domain && domain->name)
-		xp_put_format(out, " %s", xp_profile_string(profile, domain->name));
+	add_cell(grid, (struct xp_grid_cell){.real = real});
 }
 
-static void put_duration(struct xp_buffer *out, uint64_t ns)
+void xp_grid_add_text(struct xp_grid *grid, const char *text)
 {
-	const double unit = ns < XP_NS_PER_MS * 10 ? 1e3 : ns < XP_NS_PER_SECOND * 10 ? 1e6 : 1e9;
-
-	xp_put_format(out, "%.2f %s", (double)ns / unit, unit == 1e3 ? "us" : unit == 1e6 ? "ms" : "s ");
+	add_cell(grid, (struct xp_grid_cell){.text = *text ? keep_text(grid, text) : 0});
 }
 
-static const char *for_people(const struct xp_grid *grid, size_t row, unsigned int column, struct xp_buffer *text)
+void xp_grid_set_label(struct xp_grid *grid, const char *label)
 {
-	const union xp_value value = grid->values.items[row * grid->nr_columns + column];
-	const enum xp_value_type type = grid->columns[column].type;
-
-	text->size = 0;
-	if (type == XP_TEXT)
-		return value.number ? xp_profile_string(grid->profile, (uint32_t)value.number) : "[unknown]";
-	if (type == XP_PERCENT || type == XP_CHANGE)
-		xp_put_format(text, type == XP_PERCENT ? "%.2f%%" : "%+.2f", value.real);
-	else if (value.number == XP_NULL)
-		return "[unknown]";
-	else if (type == XP_FLAG)
-		return value.number ? "yes" : "no";
-	else if (type == XP_DOMAIN)
-		xp_put_domain(text, grid->profile, (uint32_t)value.number);
-	else if (type == XP_DURATION)
-		put_duration(text, value.number);
-	else
-		xp_put_format(text, "%" PRIu64, value.number);
-	grid->profile->out_of_memory |= text->failed;
-	return xp_buffer_text(text);
+	if (grid->cells.count)
+		grid->cells.items[grid->cells.count - 1].label = keep_text(grid, label);
 }
 
-void xp_grid_write_table(const struct xp_grid *grid, size_t max_rows, FILE *out)
+void xp_grid_add_domain(struct xp_grid *grid, uint32_t id, const char *name)
 {
-	const size_t rows = xp_grid_rows(grid), shown = MIN(rows, max_rows);
-	size_t widths[XP_MAX_COLUMNS] = {0};
-	struct xp_buffer text = {0};
-	unsigned int last = 0;
+	const size_t place = begin_text(grid);
 
-	for (unsigned int column = 0; column < grid->nr_columns; column++) {
-		if (!grid->columns[column].title)
-			continue;
-		last = column;
-		widths[column] = strlen(grid->columns[column].title);
-		for (size_t row = 0; row < shown; row++)
-			widths[column] = MAX(widths[column], MIN(xp_text_width(for_people(grid, row, column, &text)),
-								 MAX_COLUMN_WIDTH));
-	}
-	for (size_t line = 0; line <= shown; line++)
-		for (unsigned int column = 0; column <= last; column++) {
-			const struct xp_grid_column *of = &grid->columns[column];
-			const char *cell = !of->title || !line ? of->title : for_people(grid, line - 1, column, &text);
-
-			if (!cell)
-				continue;
-			if (of->type == XP_TEXT || of->type == XP_DOMAIN || of->type == XP_FLAG)
-				xp_write_padded(out, cell, column == last ? 0 : widths[column]);
-			else
-				fprintf(out, "%*s", (int)widths[column], cell);
-			fputs(column == last ? "\n" : "  ", out);
-		}
-	if (shown < rows)
-		fprintf(out, "and %zu more rows\n", rows - shown);
-	xp_buffer_free(&text);
+	xp_put_domain(&grid->texts, id, name);
+	xp_put_string(&grid->texts, "");
+	add_cell(grid, (struct xp_grid_cell){.number = id, .label = grid->texts.failed ? 0 : place});
 }
 
-/* A spreadsheet would run what begins like a formula, unless an apostrophe comes first. */
-static void write_csv_text(const char *text, FILE *out)
+void xp_grid_free(struct xp_grid *grid)
 {
-	const char first = text[strspn(text, " ")];
-	const bool formula = first && strchr("=+-@", first), quoted = formula || strpbrk(text, "\",;");
-
-	fputs(formula ? "\"'" : quoted ? "\"" : "", out);
-	for (; *text; text++) {
-		if (*text == '"')
-			fputc('"', out);
-		fputc(*text, out);
-	}
-	fputs(quoted ? "\"" : "", out);
+	free(grid->cells.items);
+	xp_buffer_free(&grid->texts);
 }
 
-const char *xp_format_real(char text[32], double real)
+void xp_put_domain(struct xp_buffer *out, uint32_t id, const char *name)
 {
+	char digits[sizeof("4294967295")];
+
+	snprintf(digits, sizeof(digits), "%u", id);
+	xp_put_text(out, digits);
+	if (!*name)
+		return;
+	xp_put_text(out, " ");
+	xp_put_text(out, name);
+}
+
+const char *xp_format_real(char text[XP_REAL_SIZE], double real)
+{
+	enum { SCALE = 10000 };
+
+	/* Too large to scale, and with no fraction left to show. */
 	if (fabs(real) >= 1e15) {
-		snprintf(text, 32, "%.0f", real);
+		snprintf(text, XP_REAL_SIZE, "%.0f", real);
 		return text;
 	}
 
-	const uint64_t fixed = (uint64_t)(fabs(real) * 1e4 + 0.5);
+	const uint64_t scaled = (uint64_t)(fabs(real) * SCALE + 0.5);
+	const char *sign = real < 0 && scaled ? "-" : "";
 
-	snprintf(text, 32, "%s%" PRIu64 ".%04u", real < 0 && fixed ? "-" : "", fixed / 10000,
-		 (unsigned int)(fixed % 10000));
+	snprintf(text, XP_REAL_SIZE, "%s%" PRIu64 ".%04u", sign, scaled / SCALE, (unsigned int)(scaled % SCALE));
 	return text;
-}
-
-void xp_grid_write_csv(const struct xp_grid *grid, FILE *out)
-{
-	char digits[32];
-
-	for (unsigned int column = 0; column < grid->nr_columns; column++)
-		fprintf(out, "%s%c", grid->columns[column].key, column + 1 < grid->nr_columns ? ',' : '\n');
-	for (size_t i = 0; i < xp_grid_rows(grid) * grid->nr_columns; i++) {
-		const union xp_value value = grid->values.items[i];
-		const enum xp_value_type type = grid->columns[i % grid->nr_columns].type;
-
-		if (type == XP_TEXT)
-			write_csv_text(xp_profile_string(grid->profile, (uint32_t)value.number), out);
-		else if (type == XP_PERCENT || type == XP_CHANGE)
-			fputs(xp_format_real(digits, value.real), out);
-		else if (value.number != XP_NULL)
-			fprintf(out, "%" PRIu64, value.number);
-		fputc((i + 1) % grid->nr_columns ? ',' : '\n', out);
-	}
-}
-
-void xp_write_notices(const struct xp_profile *profile, FILE *out)
-{
-	for (uint32_t i = 0; i < profile->notices.entries.count; i++)
-		fprintf(out, "%sNote: %s\n", i ? "" : "\n", (const char *)xp_interned_key(&profile->notices, i));
 }

@@ -1,79 +1,95 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Rows and columns, which can be written as a table, as CSV or as JSON. */
-#ifndef XP_GRID_H
-#define XP_GRID_H
+/* A grid: rows and columns of values, which can be written as a table for people, as CSV or as JSON. */
+#ifndef XP_OUTPUT_GRID_H
+#define XP_OUTPUT_GRID_H
 
-#include <json-c/json.h>
+#include "base/base.h"
 
-#include "analysis/profile.h"
-
-enum xp_value_type {
-	XP_TEXT,
-	XP_NUMBER,
-	XP_DOMAIN,
-	XP_PERCENT,
-	XP_CHANGE /* signed points */,
-	XP_DURATION /* ns */,
-	XP_FLAG
-};
-
-struct xp_grid_column {
-	const char *key;
-	const char *title; /* NULL if tables leave it out */
-	enum xp_value_type type;
-};
-
-/* Text is an index into the profile's strings. A text of 0 and a number of XP_NULL are not known. */
-union xp_value {
-	uint64_t number;
-	double real;
-};
-
-#define XP_NULL UINT64_MAX
 #define XP_MAX_COLUMNS 24
+#define XP_REAL_SIZE 32
 
-/* Lack of memory is noted in the profile. */
+/* What a column holds. */
+enum xp_column_type {
+	XP_COLUMN_TEXT,
+	XP_COLUMN_NUMBER,
+	XP_COLUMN_ID,	    /* a number that stands for something, and so is laid out like text */
+	XP_COLUMN_DURATION, /* a number of ns */
+	XP_COLUMN_FLAG,	    /* 0 or 1 */
+	XP_COLUMN_PERCENT,  /* a real */
+	XP_COLUMN_POINTS,   /* a real with a sign */
+};
+
+/* One column. */
+struct xp_grid_column {
+	const char *key;   /* in CSV and JSON */
+	const char *title; /* in a table; NULL if tables leave it out */
+	enum xp_column_type type;
+	size_t min_width;
+};
+
+/* One value. */
+struct xp_grid_cell {
+	union {
+		uint64_t number; /* XP_UNKNOWN_NUMBER if it is not known */
+		double real;
+		size_t text; /* a place in the grid's texts; 0 if it is not known */
+	};
+	size_t label; /* likewise: what a table shows in its place; 0 for the value itself */
+};
+
+#define XP_UNKNOWN_NUMBER UINT64_MAX
+
+/* One that is all zero is empty. All its columns are added first, and then its cells, row by row. */
 struct xp_grid {
-	struct xp_profile *profile;
 	struct xp_grid_column columns[XP_MAX_COLUMNS];
 	unsigned int nr_columns;
-	XP_VECTOR(union xp_value) values;
+	XP_VECTOR(struct xp_grid_cell) cells;
+	struct xp_buffer texts;
 };
 
-/* grid.c. All columns come first, and then the values, row by row. */
-void xp_grid_column(struct xp_grid *grid, const char *key, const char *title, enum xp_value_type type);
-void xp_grid_number(struct xp_grid *grid, uint64_t number);
-void xp_grid_real(struct xp_grid *grid, double real);
-void xp_grid_text(struct xp_grid *grid, const char *text);
-void xp_grid_write_table(const struct xp_grid *grid, size_t max_rows, FILE *out);
-void xp_grid_write_csv(const struct xp_grid *grid, FILE *out);
-/* With four decimals, and a point in every locale. */
-const char *xp_format_real(char text[32], double real);
-/* Its id and, if it has one, its name. */
-void xp_put_domain(struct xp_buffer *out, const struct xp_profile *profile, uint32_t id);
-void xp_write_notices(const struct xp_profile *profile, FILE *out);
+/* The key and the title must outlive the grid. */
+struct xp_grid_column *xp_grid_add_column(struct xp_grid *grid, const char *key, const char *title,
+					  enum xp_column_type type);
+void xp_grid_add_number(struct xp_grid *grid, uint64_t number);
+void xp_grid_add_real(struct xp_grid *grid, double real);
+/* The text must be safe. "" is not known. */
+void xp_grid_add_text(struct xp_grid *grid, const char *text);
+/* What a table shows for the last cell. With "", a line ends before it. */
+void xp_grid_set_label(struct xp_grid *grid, const char *label);
+/* A domain's id, which a table shows with its name. That must be safe, and may be "". */
+void xp_grid_add_domain(struct xp_grid *grid, uint32_t id, const char *name);
+void xp_grid_free(struct xp_grid *grid);
 
 static inline size_t xp_grid_rows(const struct xp_grid *grid)
 {
-	return grid->nr_columns ? grid->values.count / grid->nr_columns : 0;
+	return grid->nr_columns ? grid->cells.count / grid->nr_columns : 0;
 }
 
-static inline bool xp_is_grid_format(enum xp_format format, struct xp_error *error)
+static inline const struct xp_grid_cell *xp_grid_cell(const struct xp_grid *grid, size_t row, unsigned int column)
 {
-	return format == XP_FORMAT_TABLE || format == XP_FORMAT_JSON || format == XP_FORMAT_CSV ||
-	       xp_fail(error, XP_ERROR_TODO, "that format is only for reports; choose table, json or csv");
+	return &grid->cells.items[row * grid->nr_columns + column];
 }
 
-/* json.c. A key of NULL appends to an array. Lack of memory is noted in the profile. */
-json_object *xp_json_add(struct xp_profile *profile, json_object *parent, const char *key, json_object *value);
-void xp_json_number(struct xp_profile *profile, json_object *parent, const char *key, uint64_t number);
-/* An empty text with a key is null. */
-void xp_json_text(struct xp_profile *profile, json_object *parent, const char *key, const char *text);
-void xp_json_grid(const struct xp_grid *grid, json_object *parent, const char *key);
-void xp_json_notices(struct xp_profile *profile, json_object *parent);
-/* The counts, events, domains, CPUs and notices. */
-json_object *xp_json_summary(struct xp_profile *profile);
-/* Takes the object over. */
-void xp_json_write(struct xp_profile *profile, json_object *top, FILE *out);
+static inline const char *xp_grid_text(const struct xp_grid *grid, size_t place)
+{
+	return place ? (const char *)grid->texts.data + place : "";
+}
+
+/* "ID NAME", or only the id if the name is "". */
+void xp_put_domain(struct xp_buffer *out, uint32_t id, const char *name);
+/* For programs: with four decimals, and a point in every locale. */
+const char *xp_format_real(char text[XP_REAL_SIZE], double real);
+
+/* How a table is laid out. All zero is the usual way. */
+struct xp_table_style {
+	size_t max_rows;  /* or 0 for all */
+	size_t max_width; /* that a cell can give its column; a longer one pushes the rest of its line aside */
+	bool colour;	  /* bold titles, and large percentages in red or green */
+};
+
+/* grid_table.c: the titles, the rows, and a line that says how many were left out. */
+void xp_grid_write_table(const struct xp_grid *grid, struct xp_table_style style, FILE *out);
+/* grid_csv.c */
+void xp_grid_write_csv(const struct xp_grid *grid, FILE *out);
 
 #endif

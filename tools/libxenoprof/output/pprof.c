@@ -4,189 +4,239 @@
 #include <zlib.h>
 
 #include "output/formats.h"
+#include "output/labels.h"
 
-enum profile_field {
-	SAMPLE_TYPE = 1,
-	SAMPLE,
-	MAPPING,
-	LOCATION,
-	FUNCTION,
-	STRING,
-	TIME = 9,
-	DURATION,
-	PERIOD_TYPE,
-	PERIOD,
-	COMMENT,
-	DEFAULT_TYPE
-};
-enum {
+enum { WIRE_VARINT = 0, WIRE_BYTES = 2, WIRE_TYPE_BITS = 3 };
+enum { GZIP_WINDOW = 16 + MAX_WBITS, GZIP_MEMORY_LEVEL = 8 };
+
+/* The numbers of the fields that are used, each named for its message. */
+enum field {
+	PROFILE_SAMPLE_TYPE = 1,
+	PROFILE_SAMPLE = 2,
+	PROFILE_MAPPING = 3,
+	PROFILE_LOCATION = 4,
+	PROFILE_FUNCTION = 5,
+	PROFILE_STRING = 6,
+	PROFILE_TIME = 9,
+	PROFILE_DURATION = 10,
+	PROFILE_PERIOD_TYPE = 11,
+	PROFILE_PERIOD = 12,
+	PROFILE_COMMENT = 13,
+	PROFILE_DEFAULT_TYPE = 14,
 	SAMPLE_LOCATIONS = 1,
-	SAMPLE_VALUES,
-	SAMPLE_LABEL,
+	SAMPLE_VALUES = 2,
+	SAMPLE_LABEL = 3,
+	PAIR_FIRST = 1,	 /* a value type's type, or a label's key */
+	PAIR_SECOND = 2, /* its unit, or its text */
+	MAPPING_ID = 1,
 	MAPPING_FILE = 5,
 	MAPPING_HAS_FUNCTIONS = 7,
+	LOCATION_ID = 1,
+	LOCATION_MAPPING = 2,
 	LOCATION_LINE = 4,
-	GZIP_WINDOW = 16 + MAX_WBITS
+	LINE_FUNCTION = 1,
+	FUNCTION_ID = 1,
+	FUNCTION_NAME = 2,
 };
 
+/* A profile.proto in the making. */
 struct encoder {
-	struct xp_profile *profile;
-	struct xp_buffer out, message, part, text;
-	struct xp_interner frames, images;
+	const struct xp_report_view *view;
+	struct xp_strings strings;	   /* the string table: the profile's names, and then others */
+	struct xp_interner frames, images; /* those that have been written; an id is the index + 1 */
+	struct xp_buffer out;
+	struct xp_buffer sample, part, text; /* scratch */
 };
 
-static void put_number(struct xp_buffer *out, unsigned int field, uint64_t number)
+static void put_number(struct xp_buffer *out, enum field field, uint64_t number)
 {
-	xp_put_varint(out, field << 3);
+	xp_put_varint(out, field << WIRE_TYPE_BITS | WIRE_VARINT);
 	xp_put_varint(out, number);
 }
 
-static void put_bytes(struct xp_buffer *out, unsigned int field, const void *data, size_t size)
+static void put_bytes(struct xp_buffer *out, enum field field, const void *data, size_t size)
 {
-	xp_put_varint(out, field << 3 | 2);
+	xp_put_varint(out, field << WIRE_TYPE_BITS | WIRE_BYTES);
 	xp_put_varint(out, size);
 	xp_put(out, data, size);
 }
 
 /* The part is left empty. */
-static void put_part(struct xp_buffer *out, unsigned int field, struct xp_buffer *part)
+static void put_part(struct xp_buffer *out, enum field field, struct xp_buffer *part)
 {
 	put_bytes(out, field, part->data, part->size);
-	out->failed |= part->failed;
 	part->size = 0;
 }
 
-/* A value type or a label. The profile's strings serve as the string table. */
-static void put_pair(struct encoder *encoder, struct xp_buffer *out, unsigned int field, const char *first,
+static void put_string(struct encoder *encoder, struct xp_buffer *out, enum field field, const char *text)
+{
+	put_number(out, field, xp_strings_add(&encoder->strings, text));
+}
+
+static void put_pair(struct encoder *encoder, struct xp_buffer *out, enum field field, const char *first,
 		     const char *second)
 {
-	put_number(&encoder->part, 1, xp_profile_intern(encoder->profile, first));
-	put_number(&encoder->part, 2, xp_profile_intern(encoder->profile, second));
+	put_string(encoder, &encoder->part, PAIR_FIRST, first);
+	put_string(encoder, &encoder->part, PAIR_SECOND, second);
 	put_part(out, field, &encoder->part);
 }
 
-/* Ids count from 1; *is_new says whether it has yet to be written. */
-static uint32_t id_of(struct encoder *encoder, struct xp_interner *known, const void *key, size_t size, bool *is_new)
+/* Returns its id, and writes it if it is new. */
+static uint32_t mapping_of(struct encoder *encoder, uint32_t image)
 {
-	const size_t count = known->entries.count;
-	const uint32_t index = xp_intern(known, key, size);
+	const size_t nr_written = encoder->images.entries.count;
+	const uint32_t id = xp_intern(&encoder->images, &image, sizeof(image)) + 1;
 
-	encoder->profile->out_of_memory |= index == XP_NONE;
-	*is_new = index == count;
-	return index + 1;
+	if (id <= nr_written)
+		return id;
+	put_number(&encoder->part, MAPPING_ID, id);
+	put_number(&encoder->part, MAPPING_FILE, image);
+	put_number(&encoder->part, MAPPING_HAS_FUNCTIONS, 1);
+	put_part(&encoder->out, PROFILE_MAPPING, &encoder->part);
+	return id;
 }
 
+/* Likewise. Each location has a function of its own, with the same id. */
 static uint32_t location_of(struct encoder *encoder, const struct xp_frame *frame)
 {
-	struct xp_buffer *part = &encoder->part, line = {0};
-	bool is_new, is_new_image;
-	const uint32_t id = id_of(encoder, &encoder->frames, frame, sizeof(*frame), &is_new);
+	const size_t nr_written = encoder->frames.entries.count;
+	const uint32_t id = xp_intern(&encoder->frames, frame, sizeof(*frame)) + 1;
 
-	if (!is_new)
+	if (id <= nr_written)
 		return id;
 
-	const uint32_t mapping = id_of(encoder, &encoder->images, &frame->image, sizeof(frame->image), &is_new_image);
+	const uint32_t mapping = mapping_of(encoder, frame->image);
+	struct xp_buffer *part = &encoder->part;
+	struct xp_buffer line = {0};
 
-	if (is_new_image) {
-		put_number(part, 1, mapping);
-		put_number(part, MAPPING_FILE, frame->image);
-		put_number(part, MAPPING_HAS_FUNCTIONS, 1);
-		put_part(&encoder->out, MAPPING, part);
-	}
 	encoder->text.size = 0;
-	xp_put_frame(&encoder->text, encoder->profile, frame);
-	put_number(part, 1, id);
-	put_number(part, 2, xp_profile_intern(encoder->profile, xp_buffer_text(&encoder->text)));
-	put_part(&encoder->out, FUNCTION, part);
+	xp_put_frame(&encoder->text, encoder->view->profile, frame);
+	put_number(part, FUNCTION_ID, id);
+	put_string(encoder, part, FUNCTION_NAME, xp_buffer_text(&encoder->text));
+	put_part(&encoder->out, PROFILE_FUNCTION, part);
 
-	put_number(&line, 1, id);
-	put_number(part, 1, id);
-	put_number(part, 2, mapping);
+	put_number(&line, LINE_FUNCTION, id);
+	put_number(part, LOCATION_ID, id);
+	put_number(part, LOCATION_MAPPING, mapping);
 	put_part(part, LOCATION_LINE, &line);
-	put_part(&encoder->out, LOCATION, part);
+	put_part(&encoder->out, PROFILE_LOCATION, part);
 	xp_buffer_free(&line);
 	return id;
 }
 
 /* As text, since pprof drops a numeric label of 0. */
-static void put_labels(struct encoder *encoder, const struct xp_report *report, const struct xp_row *row)
+static void put_label(struct encoder *encoder, const struct xp_row *row, enum xp_key key)
 {
-	const struct xp_profile_domain *domain = xp_profile_domain(encoder->profile, row->key.of[XP_KEY_DOMAIN]);
-	struct xp_buffer *text = &encoder->text;
+	const struct xp_profile *profile = encoder->view->profile;
+	const uint32_t value = row->key.of[key];
+	const bool is_name = key == XP_KEY_PROCESS || key == XP_KEY_IMAGE || key == XP_KEY_SYMBOL || key == XP_KEY_LINE;
 
-	for (const enum xp_key *key = report->keys; key < report->keys + report->nr_keys; key++) {
-		text->size = 0;
-		if (*key == XP_KEY_DOMAIN)
-			xp_put_format(text, "%u", row->key.of[*key]);
-		else if (*key <= XP_KEY_MODE || (*key != XP_KEY_EVENT && row->key.of[*key]))
-			xp_put_key(text, encoder->profile, row, *key);
-		if (text->size)
-			put_pair(encoder, &encoder->message, SAMPLE_LABEL, xp_key_names[*key], xp_buffer_text(text));
-		if (*key == XP_KEY_DOMAIN && domain && domain->name) {
-			put_number(&encoder->part, 1, xp_profile_intern(encoder->profile, "domain_name"));
-			put_number(&encoder->part, 2, domain->name);
-			put_part(&encoder->message, SAMPLE_LABEL, &encoder->part);
-		}
-	}
+	/* Each event has values of its own instead. */
+	if (key == XP_KEY_EVENT || (is_name && !value))
+		return;
+
+	encoder->text.size = 0;
+	if (key == XP_KEY_DOMAIN)
+		xp_put_format(&encoder->text, "%u", value);
+	else
+		xp_put_key(&encoder->text, profile, row, key);
+	put_pair(encoder, &encoder->sample, SAMPLE_LABEL, xp_key_names[key], xp_buffer_text(&encoder->text));
+	if (key == XP_KEY_DOMAIN && *xp_profile_domain_name(profile, value))
+		put_pair(encoder, &encoder->sample, SAMPLE_LABEL, "domain_name",
+			 xp_profile_domain_name(profile, value));
 }
 
-static void put_sample(struct encoder *encoder, const struct xp_report *report, const struct xp_row *row)
+static void put_sample(struct encoder *encoder, const struct xp_row *row)
 {
-	const struct xp_profile *profile = encoder->profile;
+	const struct xp_report_view *view = encoder->view;
 	size_t depth;
-	const struct xp_frame *frames = xp_profile_stack(profile, row->key.of[XP_KEY_STACK], &depth);
-	uint32_t locations[XP_MAX_FRAMES + 1];
+	const struct xp_frame *frames = xp_profile_stack(view->profile, row->key.of[XP_KEY_STACK], &depth);
+	uint32_t locations[XP_MAX_STACK_DEPTH];
 
+	/* Two passes, since writing a location uses the part too. */
 	for (size_t i = 0; i < depth; i++)
 		locations[i] = location_of(encoder, &frames[i]);
 	for (size_t i = 0; i < depth; i++)
 		xp_put_varint(&encoder->part, locations[i]);
-	put_part(&encoder->message, SAMPLE_LOCATIONS, &encoder->part);
+	put_part(&encoder->sample, SAMPLE_LOCATIONS, &encoder->part);
 
-	for (size_t event = 0; event < profile->events.count; event++) {
-		const uint64_t samples = event == row->key.of[XP_KEY_EVENT] ? row->samples : 0,
-			       period = profile->events.items[event].event.period;
+	xp_each (item, &view->profile->events) {
+		const uint64_t samples = item == xp_row_event(view->profile, row) ? row->samples : 0;
 
 		xp_put_varint(&encoder->part, samples);
-		if (period)
-			xp_put_varint(&encoder->part, samples * period);
+		if (item->event.period)
+			xp_put_varint(&encoder->part, samples * item->event.period);
 	}
-	put_part(&encoder->message, SAMPLE_VALUES, &encoder->part);
-	put_labels(encoder, report, row);
-	put_part(&encoder->out, SAMPLE, &encoder->message);
+	put_part(&encoder->sample, SAMPLE_VALUES, &encoder->part);
+
+	for (unsigned int i = 0; i < view->keys.count; i++)
+		put_label(encoder, row, view->keys.items[i]);
+	put_part(&encoder->out, PROFILE_SAMPLE, &encoder->sample);
 }
 
-/* Each event has its samples and, if its period is known, the time or the events that they stand for. */
-static void put_types(struct encoder *encoder)
+/* What the event's period counts. */
+static void put_unit(struct encoder *encoder, enum field field, const struct xp_host_event *event)
 {
-	struct xp_profile *profile = encoder->profile;
-
-	if (!profile->events.count)
-		put_pair(encoder, &encoder->out, SAMPLE_TYPE, "samples", "count");
-	xp_each (item, &profile->events) {
-		const struct xp_host_event *event = &item->event;
-		const bool is_time = event->source == XENOPROF_SOURCE_TIMER, is_first = item == profile->events.items;
-		char name[sizeof(event->name) + 16];
-
-		snprintf(name, sizeof(name), "samples%s%s", is_first ? "" : "_", is_first ? "" : event->name);
-		put_pair(encoder, &encoder->out, SAMPLE_TYPE, name, "count");
-		for (int as_period = 0; event->period && as_period <= is_first; as_period++)
-			put_pair(encoder, &encoder->out, as_period ? PERIOD_TYPE : SAMPLE_TYPE,
-				 is_time ? "cpu" : event->name, is_time ? "nanoseconds" : "count");
-		if (is_first)
-			put_number(&encoder->out, PERIOD, event->period);
-	}
-	put_number(&encoder->out, DEFAULT_TYPE, xp_profile_intern(profile, "samples"));
+	if (event->source == XENOPROF_SOURCE_TIMER)
+		put_pair(encoder, &encoder->out, field, "cpu", "nanoseconds");
+	else
+		put_pair(encoder, &encoder->out, field, event->name, "count");
 }
 
+/* An event has its samples and, if its period is known, the time or the events that they stand for. */
+static void put_event(struct encoder *encoder, const struct xp_host_event *event, bool is_first)
+{
+	char name[sizeof("samples_") + sizeof(event->name)] = "samples";
+
+	if (!is_first)
+		snprintf(name, sizeof(name), "samples_%s", event->name);
+	put_pair(encoder, &encoder->out, PROFILE_SAMPLE_TYPE, name, "count");
+	if (event->period)
+		put_unit(encoder, PROFILE_SAMPLE_TYPE, event);
+	if (!is_first)
+		return;
+	if (event->period)
+		put_unit(encoder, PROFILE_PERIOD_TYPE, event);
+	put_number(&encoder->out, PROFILE_PERIOD, event->period);
+}
+
+static void put_profile(struct encoder *encoder)
+{
+	const struct xp_profile *profile = encoder->view->profile;
+	const struct xp_strings *notes = encoder->view->notes;
+
+	xp_strings_copy(&encoder->strings, &profile->strings);
+	if (!profile->events.count)
+		put_pair(encoder, &encoder->out, PROFILE_SAMPLE_TYPE, "samples", "count");
+	xp_each (item, &profile->events)
+		put_event(encoder, &item->event, item == profile->events.items);
+	put_string(encoder, &encoder->out, PROFILE_DEFAULT_TYPE, "samples");
+
+	xp_each (row, &profile->rows)
+		put_sample(encoder, row);
+	put_number(&encoder->out, PROFILE_TIME, profile->unix_time * XP_NS_PER_SECOND);
+	put_number(&encoder->out, PROFILE_DURATION, profile->duration_ns);
+	for (uint32_t line = 1; line < xp_strings_count(notes); line++)
+		put_string(encoder, &encoder->out, PROFILE_COMMENT, xp_string(notes, line));
+
+	for (uint32_t i = 0; i < xp_strings_count(&encoder->strings); i++) {
+		const char *text = xp_string(&encoder->strings, i);
+
+		put_bytes(&encoder->out, PROFILE_STRING, text, strlen(text));
+	}
+}
+
+/* zlib fails only for want of memory. More than it can take in one piece counts as that too. */
 static bool write_gzipped(const struct xp_buffer *content, FILE *out)
 {
 	z_stream stream = {.next_in = content->data, .avail_in = (uInt)content->size};
-	int result =
-		content->failed || content->size > UINT_MAX
-			? Z_MEM_ERROR
-			: deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, 8, Z_DEFAULT_STRATEGY);
 	uint8_t block[BUFSIZ];
+
+	if (content->size > UINT_MAX)
+		return false;
+
+	int result = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY_LEVEL,
+				  Z_DEFAULT_STRATEGY);
 
 	while (result == Z_OK) {
 		stream.next_out = block;
@@ -198,26 +248,18 @@ static bool write_gzipped(const struct xp_buffer *content, FILE *out)
 	return result == Z_STREAM_END;
 }
 
-void xp_write_pprof(struct xp_report *report, FILE *out)
+void xp_write_pprof(const struct xp_report_view *view, FILE *out)
 {
-	struct xp_profile *profile = &report->profile;
-	struct encoder encoder = {.profile = profile};
+	struct encoder encoder = {.view = view};
 
-	put_types(&encoder);
-	xp_each (row, &profile->rows)
-		put_sample(&encoder, report, row);
-	put_number(&encoder.out, TIME, profile->unix_time * XP_NS_PER_SECOND);
-	put_number(&encoder.out, DURATION, profile->duration_ns);
-	for (uint32_t i = 0; i < profile->notices.entries.count; i++)
-		put_number(&encoder.out, COMMENT, xp_profile_intern(profile, xp_interned_key(&profile->notices, i)));
-	for (uint32_t i = 0; i < profile->strings.entries.count; i++)
-		put_bytes(&encoder.out, STRING, xp_profile_string(profile, i), profile->strings.entries.items[i].size);
-
-	profile->out_of_memory |= encoder.text.failed || !write_gzipped(&encoder.out, out);
-	xp_buffer_free(&encoder.out);
-	xp_buffer_free(&encoder.message);
-	xp_buffer_free(&encoder.part);
-	xp_buffer_free(&encoder.text);
+	put_profile(&encoder);
+	if (!xp_out_of_memory() && !write_gzipped(&encoder.out, out))
+		xp_mark_out_of_memory();
+	xp_strings_free(&encoder.strings);
 	xp_interner_free(&encoder.frames);
 	xp_interner_free(&encoder.images);
+	xp_buffer_free(&encoder.out);
+	xp_buffer_free(&encoder.sample);
+	xp_buffer_free(&encoder.part);
+	xp_buffer_free(&encoder.text);
 }

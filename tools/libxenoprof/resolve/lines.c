@@ -2,115 +2,120 @@
 /* Source lines. Recordings keep none, so each image's file is found again, and must be of the same build. */
 #include <unistd.h>
 
-#include "resolve/resolver.h"
+#include "resolve/private.h"
+
+static const char *dwarf_path(const struct xp_symtab *file)
+{
+	return file->debug_path ? file->debug_path : file->path;
+}
+
+static bool is_same_build(const struct xp_symtab *file, const struct xp_symtab *used)
+{
+	if (!*file->identity)
+		return false;
+	if (used->kind == XP_SYMTAB_KERNEL_LIVE)
+		return xp_is_same_kernel(file, used);
+	return !strcmp(file->identity, used->identity);
+}
 
 static bool try_file(struct xp_image *image, const struct xp_symtab *file)
 {
-	const struct xp_symtab *table = image->table;
-	const bool same = table->kind == XP_SYMTAB_KERNEL_LIVE
-				  ? xp_is_same_kernel(file, table)
-				  : *table->identity && !strcmp(file->identity, table->identity);
-	const char *path = file->debug_path ? file->debug_path : file->path;
-
-	if (!same || !*file->identity || !(image->lines = xp_source_lines_open(image->root, path)))
+	if (!file || !is_same_build(file, image->symtab))
 		return false;
-	image->lines_path = strdup(path);
-	image->lines_slide = table->entry_hvm - file->entry_hvm;
+	image->lines.table = xp_source_lines_open(image->sysroot, dwarf_path(file));
+	if (!image->lines.table)
+		return false;
+	image->lines.path = xp_strdup(dwarf_path(file));
+	image->lines.slide = image->symtab->entry_hvm - file->entry_hvm;
 	return true;
 }
 
 static bool try_path(struct xp_image *image, const char *path)
 {
-	struct xp_error unused;
-	struct xp_symtab *file = xp_symtab_load(XP_SYMTAB_PROGRAM, image->root, path, &unused);
-	const bool ok = file && try_file(image, file);
+	struct xp_symtab *file = xp_symtab_load(XP_SYMTAB_PROGRAM, image->sysroot, path, NULL);
+	const bool found = try_file(image, file);
 
 	xp_symtab_free(file);
-	return ok;
+	return found;
 }
 
 void xp_look_up_lines(struct xp_image *image)
 {
-	const struct xp_symtab *table = image->table;
-	char found[PATH_MAX];
+	char path[PATH_MAX];
 
-	if (image->lines_looked_up || !table)
+	if (image->lines.looked_up || !image->symtab)
 		return;
-	image->lines_looked_up = true;
-	if ((image->given && try_file(image, image->given)) ||
-	    (image->owned ? try_file(image, image->owned) : try_path(image, table->path)))
+	image->lines.looked_up = true;
+	if (try_file(image, image->given))
+		return;
+	if (image->loaded ? try_file(image, image->loaded) : try_path(image, image->symtab->path))
 		return;
 
-	const int fd = xp_open_by_build_id(image->root, table->identity, found);
+	const int fd = xp_open_by_build_id(image->sysroot, image->symtab->identity, path);
 
 	if (fd >= 0) {
 		close(fd);
-		try_path(image, found);
+		try_path(image, path);
 	}
 }
 
-static struct xp_source_lines *lines_of_module(struct xp_resolver *resolver)
+/* From the module's file, if the user has given it. */
+static struct xp_source_lines *lines_of_module(struct xp_resolver *resolver, uint16_t domain, const char *module)
 {
 	const struct xp_overrides *overrides = resolver->overrides;
 
 	for (size_t i = 0; i < overrides->kernels.count; i++) {
-		const struct xp_symtab *file = overrides->kernels.items[i].table;
-		struct xp_module_lines *module = &resolver->module_lines[i];
+		const struct xp_override *override = &overrides->kernels.items[i];
+		struct xp_image_lines *lines = &resolver->module_lines[i];
 
-		if (!xp_is_module_file(file->path, resolver->last.module) ||
-		    !xp_override_applies(&overrides->kernels.items[i], resolver->host, resolver->last.domain))
+		if (!xp_is_module_file(override->symtab->path, module) ||
+		    !xp_override_applies(override, resolver->host, domain))
 			continue;
-		if (!module->looked_up && (module->lines = xp_source_lines_open(
-						   overrides->root, file->debug_path ? file->debug_path : file->path)))
-			xp_profile_notice(
-				resolver->profile,
-				"The lines from %s are unverified: they are right if it is of the very build that ran.",
-				file->path);
-		module->looked_up = true;
-		return module->lines;
+		if (lines->looked_up)
+			return lines->table;
+
+		lines->looked_up = true;
+		lines->table = xp_source_lines_open(overrides->sysroot, dwarf_path(override->symtab));
+		if (lines->table)
+			xp_notify(&resolver->notifier, XP_NOTICE(LINES_UNVERIFIED, .subject = override->symtab->path));
+		return lines->table;
 	}
 	return NULL;
 }
 
-uint32_t xp_line_name(struct xp_profile *profile, const struct xp_query *query, struct xp_source_lines *lines,
-		      uint64_t linked)
+struct xp_source_line xp_find_source_line(struct xp_source_lines *lines, uint64_t linked)
 {
-	char text[PATH_MAX + 16];
-	int line;
-	const char *path = lines ? xp_source_line(lines, linked, &line) : NULL;
+	int line = 0;
+	const char *file = xp_source_line(lines, linked, &line);
 
-	if (!path)
-		return 0;
-	snprintf(text, sizeof(text), "%s:%d", query->full_paths ? path : xp_basename(path), line);
-	return xp_profile_intern(profile, text);
+	return (struct xp_source_line){.file = file, .line = file ? (unsigned int)line : 0};
 }
 
-uint32_t xp_resolved_line(struct xp_resolver *resolver, bool of_function)
+void xp_resolve_lines(struct xp_resolver *resolver, struct xp_image *image, uint16_t domain,
+		      struct xp_resolved_frame *frame)
 {
-	const struct xp_place *place = &resolver->last.place;
-	struct xp_image *image = resolver->last.image;
-	struct xp_source_lines *lines = NULL;
-	uint64_t linked = of_function ? place->function : place->address, start;
+	struct xp_source_lines *lines;
+	uint64_t start; /* of the function, among the lines */
 
-	if (!place->function)
-		return 0;
-	if (resolver->last.module) {
-		lines = lines_of_module(resolver);
-		if (lines && !xp_source_lines_place(lines, resolver->last.function, &start))
-			return 0;
-		linked += lines ? start - place->function : 0;
-	} else if (image && image->table) {
+	if (image) {
 		xp_look_up_lines(image);
-		lines = image->lines;
-		linked -= image->lines_slide;
+		lines = image->lines.table;
+		start = frame->function - image->lines.slide;
 	} else {
-		return 0;
+		lines = lines_of_module(resolver, domain, frame->image);
+		if (lines && !xp_source_lines_place(lines, frame->symbol, &start))
+			return;
 	}
-	if (!lines)
-		xp_profile_notice(resolver->profile,
-				  "%s has no source lines. Give its file with debug information (--xen, --image), or "
-				  "install that.",
-				  resolver->last.module ? resolver->last.module
-							: xp_profile_string(resolver->profile, image->name));
-	return xp_line_name(resolver->profile, resolver->query, lines, linked);
+	if (!lines) {
+		xp_notify(&resolver->notifier, XP_NOTICE(LINES_MISSING, .subject = frame->image));
+		return;
+	}
+	frame->source = xp_find_source_line(lines, start + (frame->address - frame->function));
+	frame->function_source = xp_find_source_line(lines, start);
+}
+
+void xp_image_lines_free(struct xp_image_lines *lines)
+{
+	xp_source_lines_close(lines->table);
+	free(lines->path);
 }

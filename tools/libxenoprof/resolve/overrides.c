@@ -1,33 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The symbol files and directories that a report is given. A bad one is an error, and not a notice. */
-#include "resolve/resolver.h"
+/* Reads the symbol files that a report is given. */
+#include "resolve/overrides.h"
+
+static bool add_kernel(struct xp_overrides *overrides, const char *option, struct xp_error *error)
+{
+	struct xp_override *kernel = xp_push(&overrides->kernels);
+	const char *path;
+
+	if (!kernel)
+		return xp_no_memory(error);
+	if (!xp_split_image_option(XP_OPTION_KERNELS, option, kernel->domain, &path, error))
+		return false;
+	kernel->symtab = xp_symtab_load(XP_SYMTAB_KERNEL_FILE, overrides->sysroot, path, error);
+	return kernel->symtab != NULL;
+}
+
+static bool add_guest_root(struct xp_overrides *overrides, const char *option, struct xp_error *error)
+{
+	struct xp_override *guest = xp_push(&overrides->guest_roots);
+	struct xp_sysroot *sysroot;
+
+	if (!guest)
+		return xp_no_memory(error);
+	if (!xp_split_image_option(XP_OPTION_GUEST_ROOTS, option, guest->domain, &guest->directory, error))
+		return false;
+	/* Only to check it. The resolver opens it when it is needed. */
+	if (!xp_sysroot_open(overrides->sysroot, guest->directory, &sysroot, error))
+		return false;
+	xp_sysroot_close(sysroot);
+	return true;
+}
 
 bool xp_overrides_load(struct xp_overrides *overrides, const struct xp_images *images, struct xp_error *error)
 {
-	if (!xp_sysroot_open(NULL, images->symfs, &overrides->root, error) ||
-	    (images->xen && !(overrides->xen = xp_symtab_load(XP_SYMTAB_XEN, overrides->root, images->xen, error))))
+	if (!xp_sysroot_open(NULL, images->symfs, &overrides->sysroot, error))
 		return false;
-	for (const char *const *option = images->kernels; option && *option; option++) {
-		struct xp_override *kernel = xp_push(&overrides->kernels);
-		const char *path;
-
-		if (!kernel)
-			return xp_no_memory(error);
-		if (!xp_split_image_option(XP_OPTION_KERNELS, *option, kernel->domain, &path, error) ||
-		    !(kernel->table = xp_symtab_load(XP_SYMTAB_KERNEL_FILE, overrides->root, path, error)))
+	if (images->xen) {
+		overrides->xen = xp_symtab_load(XP_SYMTAB_XEN, overrides->sysroot, images->xen, error);
+		if (!overrides->xen)
 			return false;
 	}
-	for (const char *const *option = images->guest_roots; option && *option; option++) {
-		struct xp_override *guest = xp_push(&overrides->guest_roots);
-		struct xp_sysroot *root;
-
-		if (!guest)
-			return xp_no_memory(error);
-		if (!xp_split_image_option(XP_OPTION_GUEST_ROOTS, *option, guest->domain, &guest->directory, error) ||
-		    !xp_sysroot_open(overrides->root, guest->directory, &root, error))
+	for (const char *const *option = images->kernels; option && *option; option++)
+		if (!add_kernel(overrides, *option, error))
 			return false;
-		xp_sysroot_close(root);
-	}
+	for (const char *const *option = images->guest_roots; option && *option; option++)
+		if (!add_guest_root(overrides, *option, error))
+			return false;
 	return true;
 }
 
@@ -42,8 +60,8 @@ void xp_overrides_free(struct xp_overrides *overrides)
 {
 	xp_symtab_free(overrides->xen);
 	xp_each (kernel, &overrides->kernels)
-		xp_symtab_free(kernel->table);
+		xp_symtab_free(kernel->symtab);
 	free(overrides->kernels.items);
 	free(overrides->guest_roots.items);
-	xp_sysroot_close(overrides->root);
+	xp_sysroot_close(overrides->sysroot);
 }

@@ -1,184 +1,225 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Names in programs and libraries: the recorder's own, and those of guests that were introspected. */
-#include <inttypes.h>
 #include <unistd.h>
 
-#include "resolve/resolver.h"
+#include "resolve/private.h"
 
-enum match { SAME, UNVERIFIED, DIFFERENT };
+/* Whether a file is the build that ran. */
+enum build_match { BUILD_SAME, BUILD_UNVERIFIED, BUILD_DIFFERENT };
 
-/* An identity is a build-id, "@SIZE-TIME", "~SIZE" or "?". A copy into a jail may have lost its time. */
-static enum match compare(const struct xp_symtab *table, const char *recorded, bool is_copy)
+/* An identity is a build-id, "@SIZE-TIME", "~SIZE" or "?". A copy into a sysroot may have lost its time. */
+static enum build_match match_build(const struct xp_symtab *symtab, const char *recorded, bool is_copy)
 {
-	const bool has_size = recorded[0] == '~' || (recorded[0] == '@' && is_copy);
+	const bool by_size = recorded[0] == '~' || (recorded[0] == '@' && is_copy);
 
-	if (!strcmp(table->identity, recorded))
-		return SAME;
-	return has_size && strtoull(recorded + 1, NULL, 10) == table->file_size ? UNVERIFIED : DIFFERENT;
+	if (!strcmp(symtab->identity, recorded))
+		return BUILD_SAME;
+	if (by_size && strtoull(recorded + 1, NULL, 10) == symtab->file_size)
+		return BUILD_UNVERIFIED;
+	return BUILD_DIFFERENT;
 }
 
-static const char *find_root_path(const struct xp_resolver *resolver, uint16_t id)
+/* The last that was named for the domain, by the recorder and then by the report; or NULL. */
+static const char *find_guest_root(const struct xp_resolver *resolver, uint16_t id)
 {
 	const struct xp_host *host = resolver->host;
-	const char *path = NULL;
+	const char *directory = NULL;
 
 	for (uint32_t i = 0; i < host->guest_roots.entries.count; i++) {
+		const char *option = xp_interned_key(&host->guest_roots, i);
 		struct xp_override recorded;
-		struct xp_error unused;
 
-		if (xp_split_image_option(XP_OPTION_GUEST_ROOTS, xp_interned_key(&host->guest_roots, i),
-					  recorded.domain, &recorded.directory, &unused) &&
-		    xp_override_applies(&recorded, host, id))
-			path = recorded.directory;
+		if (!xp_split_image_option(XP_OPTION_GUEST_ROOTS, option, recorded.domain, &recorded.directory, NULL))
+			continue;
+		if (xp_override_applies(&recorded, host, id))
+			directory = recorded.directory;
 	}
 	xp_each (given, &resolver->overrides->guest_roots)
-		path = xp_override_applies(given, host, id) ? given->directory : path;
-	return path;
+		if (xp_override_applies(given, host, id))
+			directory = given->directory;
+	return directory;
 }
 
-/* Returns whether the guest's files are at hand. */
-static bool find_guest_root(struct xp_resolver *resolver, struct xp_image *program)
+/* Make a guest's program be looked for in that guest's root. Returns whether there is one. */
+static bool enter_guest_root(struct xp_resolver *resolver, struct xp_image *program)
 {
-	struct xp_resolved_domain *domain = xp_resolved_domain(resolver, program->domain);
-	struct xp_error error;
+	struct xp_resolver_domain *domain = xp_resolver_domain(resolver, program->domain);
 
-	if (domain && !domain->root_looked_up) {
-		domain->root_looked_up = true;
-		domain->root_path = find_root_path(resolver, program->domain);
-		if (!xp_sysroot_open(resolver->overrides->root, domain->root_path, &domain->root, &error))
-			domain->root_path = NULL;
+	if (!domain)
+		return false;
+	if (!domain->sysroot_looked_up) {
+		const char *directory = find_guest_root(resolver, program->domain);
+
+		domain->sysroot_looked_up = true;
+		if (xp_sysroot_open(resolver->overrides->sysroot, directory, &domain->sysroot, NULL))
+			domain->guest_root = directory;
 	}
-	program->root = domain ? domain->root : NULL;
-	return domain && domain->root_path;
+	program->sysroot = domain->sysroot;
+	return domain->guest_root != NULL;
 }
 
-/* An archive has its programs' tables in the recording. */
-static const struct xp_symtab *recorded_table(const struct xp_host *host, uint16_t domain, const char *path,
-					      const char *identity)
+/* An archive has its programs' symbols in the recording. Of several builds at one path, the right one is taken. */
+static const struct xp_symtab *recorded_symtab(const struct xp_host *host, uint16_t domain, const char *path,
+					       const char *identity)
 {
 	const struct xp_symtab *found = NULL;
 
-	xp_each (table, &host->tables)
-		if ((*table)->kind == XP_SYMTAB_PROGRAM && (*table)->domain == domain &&
-		    !strcmp((*table)->path, path) && (!found || !strcmp((*table)->identity, identity)))
-			found = *table;
+	xp_each (item, &host->tables) {
+		const struct xp_symtab *symtab = *item;
+
+		if (symtab->kind != XP_SYMTAB_PROGRAM || symtab->domain != domain || strcmp(symtab->path, path) != 0)
+			continue;
+		if (!found || !strcmp(symtab->identity, identity))
+			found = symtab;
+	}
 	return found;
 }
 
-/* Under its own path, or else by its build-id. */
-static struct xp_symtab *load(struct xp_sysroot *root, const char *path, const char *identity, struct xp_error *error)
+/* From its own path or, if another build is there now, by its build-id. */
+static struct xp_symtab *load_symtab(struct xp_sysroot *sysroot, const char *path, const char *identity)
 {
-	struct xp_symtab *table = xp_symtab_load(XP_SYMTAB_PROGRAM, root, path, error);
+	struct xp_symtab *symtab = xp_symtab_load(XP_SYMTAB_PROGRAM, sysroot, path, NULL);
 	char found[PATH_MAX];
-	struct xp_error unused;
-	const int fd = table && !strcmp(table->identity, identity) ? -1 : xp_open_by_build_id(root, identity, found);
+
+	if (symtab && !strcmp(symtab->identity, identity))
+		return symtab;
+
+	const int fd = xp_open_by_build_id(sysroot, identity, found);
 
 	if (fd < 0)
-		return table;
+		return symtab;
 	close(fd);
-	xp_symtab_free(table);
-	return xp_symtab_load(XP_SYMTAB_PROGRAM, root, found, &unused);
+	xp_symtab_free(symtab);
+	return xp_symtab_load(XP_SYMTAB_PROGRAM, sysroot, found, NULL);
 }
 
 static void look_up_program(struct xp_resolver *resolver, uint32_t file, uint16_t domain, struct xp_image *program)
 {
 	const struct xp_host *host = resolver->host;
-	const char *path = xp_file_path(&host->processes, file), *identity = xp_file_identity(&host->processes, file);
-	const struct xp_symtab *table = recorded_table(host, domain, path, identity);
-	struct xp_error error = {0};
+	const char *path = xp_file_path(&host->processes, file);
+	const char *identity = xp_file_identity(&host->processes, file);
+	const bool is_guests = domain != host->domain;
 
-	*program = (struct xp_image){.root = resolver->overrides->root,
-				     .name = xp_image_name(resolver, path),
-				     .domain = domain,
-				     .looked_up = true};
-	if (domain == host->domain && !strcmp(path, "[vdso]") && (table = xp_host_symtab(host, XP_SYMTAB_VDSO)))
-		xp_use_table(resolver, program, table);
+	*program = (struct xp_image){
+		.looked_up = true,
+		.domain = domain,
+		.name = path,
+		.sysroot = resolver->overrides->sysroot,
+	};
+	if (!is_guests && !strcmp(path, "[vdso]"))
+		program->symtab = xp_host_symtab(host, XP_SYMTAB_VDSO);
 	if (path[0] != '/')
 		return;
-	if (domain != host->domain && !find_guest_root(resolver, program) && !table) {
-		xp_profile_notice(resolver->profile,
-				  "The functions of domain %u's programs have no names. To name them, add --guest-root "
-				  "%u=DIR, with its root file system.",
-				  domain, domain);
+
+	const bool has_files = !is_guests || enter_guest_root(resolver, program);
+	const struct xp_symtab *symtab = recorded_symtab(host, domain, path, identity);
+
+	if (!symtab && !has_files) {
+		xp_notify(&resolver->notifier, XP_NOTICE(GUEST_ROOT_MISSING, XP_OF_DOMAIN(domain)));
 		return;
 	}
-	if (!table && !(table = program->owned = load(program->root, path, identity, &error))) {
-		xp_profile_notice(
-			resolver->profile,
-			"%s could not be read, so its functions have no names. To say where it is, add --symfs DIR.",
-			path);
+	if (!symtab) {
+		program->loaded = load_symtab(program->sysroot, path, identity);
+		symtab = program->loaded;
+	}
+	if (!symtab) {
+		xp_notify(&resolver->notifier, XP_NOTICE(PROGRAM_UNREADABLE, .subject = path));
 		return;
 	}
 
-	const enum match match = compare(table, identity, program->root);
+	const enum build_match match = match_build(symtab, identity, program->sysroot != NULL);
 
-	program->is_wrong_build = match == DIFFERENT;
-	if (match == DIFFERENT)
-		xp_profile_notice(resolver->profile,
-				  "%s is not the build that ran (%s %s, not %s), so its addresses are left raw.", path,
-				  xp_is_build_id(identity) ? "build-id" : "size and time", table->identity, identity);
-	else
-		xp_use_table(resolver, program, table);
-	if (match == UNVERIFIED)
-		xp_profile_notice(resolver->profile, "The names in %s are unverified: only its size could be compared.",
-				  path);
+	if (match == BUILD_DIFFERENT) {
+		program->is_wrong_build = true;
+		xp_notify(&resolver->notifier, XP_NOTICE(PROGRAM_WRONG_BUILD, .subject = path,
+							 .found = symtab->identity, .expected = identity));
+		return;
+	}
+	if (match == BUILD_UNVERIFIED)
+		xp_notify(&resolver->notifier, XP_NOTICE(PROGRAM_UNVERIFIED, .subject = path));
+	program->symtab = symtab;
 }
 
-static const struct xp_mapping *find_mapping(struct xp_resolver *resolver, const struct xp_site *site, uint64_t address,
-					     uint64_t time, struct xp_span *span)
+static void explain_unknown_process(struct xp_resolver *resolver, uint16_t id)
+{
+	pthread_mutex_lock(&resolver->lock);
+
+	struct xp_resolver_domain *domain = xp_resolver_domain(resolver, id);
+
+	if (domain && !domain->told_no_programs) {
+		domain->told_no_programs = true;
+		if (xp_was_introspected(&resolver->host->snapshots, id))
+			xp_notify(&resolver->notifier, XP_NOTICE(GUEST_PROCESS_UNSEEN, XP_OF_DOMAIN(id)));
+		else
+			xp_notify(&resolver->notifier, XP_NOTICE(GUEST_PROGRAMS_UNNAMED, XP_OF_DOMAIN(id)));
+	}
+	pthread_mutex_unlock(&resolver->lock);
+}
+
+static const struct xp_mapping *find_mapping(struct xp_resolver *resolver, const struct xp_resolve_request *request,
+					     uint64_t address, struct xp_span *span)
 {
 	const struct xp_host *host = resolver->host;
+	const struct xp_site *site = request->site;
+	const struct xp_snapshot_entry *entry = NULL;
 
 	if (site->flags & XP_HAS_TASK)
-		return xp_process_mapping(&host->processes, site->pid, time, address, span, NULL);
+		return xp_process_mapping(&host->processes, site->pid, request->time, address, span, NULL);
 
-	const struct xp_snapshot_entry *seen =
-		address ? xp_snapshots_find(&host->snapshots, &host->processes, site, address, time, span) : NULL;
-	struct xp_resolved_domain *domain =
-		seen || site->domain == host->domain ? NULL : xp_resolved_domain(resolver, site->domain);
-
-	if (domain && !domain->told_programs) {
-		domain->told_programs = true;
-		xp_profile_notice(resolver->profile, xp_was_introspected(&host->snapshots, site->domain)
-							     ? "A guest's process has a name only between two looks "
-							       "that agree on it, so short-lived ones have none."
-							     : "Programs inside guests have no names. Record with "
-							       "--introspect, or make the guest an active domain.");
-	}
-	return seen ? &seen->mapping : NULL;
+	/* An address of 0 would ask for the process. */
+	if (address)
+		entry = xp_snapshots_find(&host->snapshots, &host->processes, site, address, request->time, span);
+	if (entry)
+		return &entry->mapping;
+	if (site->domain != host->domain)
+		explain_unknown_process(resolver, site->domain);
+	return NULL;
 }
 
-void xp_resolve_user(struct xp_resolver *resolver, const struct xp_site *site, uint64_t address, uint64_t time,
-		     struct xp_span *span, struct xp_frame *frame)
+static void explain_stripped(struct xp_resolver *resolver, struct xp_image *program)
 {
-	const struct xp_mapping *mapping = find_mapping(resolver, site, address, time, span);
+	pthread_mutex_lock(&resolver->lock);
+	if (!program->told_stripped)
+		xp_notify(&resolver->notifier,
+			  XP_NOTICE(PROGRAM_STRIPPED, .subject = program->name, .found = program->symtab->identity));
+	program->told_stripped = true;
+	pthread_mutex_unlock(&resolver->lock);
+}
+
+struct xp_image *xp_resolve_in_program(struct xp_resolver *resolver, const struct xp_resolve_request *request,
+				       struct xp_resolved_frame *frame, struct xp_span *span)
+{
+	const uint64_t address = frame->address;
+	const struct xp_mapping *mapping = find_mapping(resolver, request, address, span);
 
 	if (!mapping)
-		return;
+		return NULL;
 
-	struct xp_image *program = resolver->last.image = &resolver->programs[mapping->file];
+	struct xp_image *program = &resolver->programs[mapping->file];
 
+	pthread_mutex_lock(&resolver->lock);
 	if (!program->looked_up)
-		look_up_program(resolver, mapping->file, site->domain, program);
-	frame->image = program->name;
+		look_up_program(resolver, mapping->file, request->site->domain, program);
+	pthread_mutex_unlock(&resolver->lock);
 
-	const struct xp_symtab *table = program->table;
-	uint64_t linked = resolver->last.place.address = address - mapping->start + mapping->offset;
+	const struct xp_symtab *symtab = program->symtab;
+	const uint64_t in_mapping = address - mapping->start;
+	uint64_t linked;
 
-	/* The recorded vdso is the 64-bit one, and is linked at 0. */
-	if (!table || !(table->kind == XP_SYMTAB_VDSO
-				? address >> 32
-				: xp_symtab_address_of(table, mapping->offset, mapping->end - mapping->start,
-						       address - mapping->start, &linked)))
-		return;
-	frame->symbol = xp_symbol_name(resolver, program, linked);
-	if (frame->symbol || program->told_stripped || !(table->flags & XP_SYMTAB_STRIPPED) ||
-	    table->kind == XP_SYMTAB_VDSO)
-		return;
-	program->told_stripped = true;
-	xp_profile_notice(resolver->profile,
-			  "%s is stripped; for all its names, install its debug symbols (-dbgsym%s%s).",
-			  xp_file_path(&resolver->host->processes, mapping->file),
-			  xp_is_build_id(table->identity) ? "; build-id " : "",
-			  xp_is_build_id(table->identity) ? table->identity : "");
+	frame->address = mapping->offset + in_mapping;
+	if (!symtab)
+		return program;
+
+	/* The recorded vdso is linked at 0. It is the 64-bit one, so it names nothing in a 32-bit process. */
+	if (symtab->kind == XP_SYMTAB_VDSO) {
+		if (address > UINT32_MAX)
+			xp_find_function(symtab, frame->address, frame);
+		return program;
+	}
+	if (!xp_symtab_address_of(symtab, mapping->offset, mapping->end - mapping->start, in_mapping, &linked))
+		return program;
+	xp_find_function(symtab, linked, frame);
+	if (!frame->symbol && (symtab->flags & XP_SYMTAB_STRIPPED))
+		explain_stripped(resolver, program);
+	return program;
 }

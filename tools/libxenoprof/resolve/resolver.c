@@ -1,159 +1,171 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Sends each frame to the resolver of its layer, and keeps what those share. */
-#include "resolve/resolver.h"
+/* Sends each address to the part that knows its layer, and keeps what those parts share. */
+#include "resolve/private.h"
 
-struct xp_resolved_domain *xp_resolved_domain(struct xp_resolver *resolver, uint16_t id)
+struct xp_resolver *xp_resolver_new(const struct xp_host *host, const struct xp_overrides *overrides,
+				    struct xp_notifier notifier)
 {
-	struct xp_resolved_domain **slot = id < resolver->domains.count || xp_resize(&resolver->domains, id + 1U)
-						   ? &resolver->domains.items[id]
-						   : NULL;
+	struct xp_resolver *resolver = xp_alloc(sizeof(*resolver));
 
-	if (slot && !*slot)
-		*slot = calloc(1, sizeof(**slot));
-	resolver->profile->out_of_memory |= !slot || !*slot;
-	return slot ? *slot : NULL;
+	if (!resolver)
+		return NULL;
+	*resolver = (struct xp_resolver){
+		.host = host,
+		.arch = xp_host_arch(host),
+		.overrides = overrides,
+		.notifier = notifier,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.programs = xp_alloc_array(host->processes.files.entries.count, sizeof(struct xp_image)),
+		.module_lines = xp_alloc_array(overrides->kernels.count, sizeof(struct xp_image_lines)),
+	};
+	if (!resolver->programs || !resolver->module_lines) {
+		xp_resolver_free(resolver);
+		return NULL;
+	}
+	return resolver;
 }
 
-uint32_t xp_image_name(const struct xp_resolver *resolver, const char *path)
+struct xp_resolver_domain *xp_resolver_domain(struct xp_resolver *resolver, uint16_t id)
 {
-	return xp_profile_intern(resolver->profile, resolver->query->full_paths ? path : xp_basename(path));
+	if (id >= resolver->domains.count && !xp_resize(&resolver->domains, id + 1U))
+		return NULL;
+	if (!resolver->domains.items[id])
+		resolver->domains.items[id] = xp_alloc(sizeof(struct xp_resolver_domain));
+	return resolver->domains.items[id];
 }
 
-void xp_use_table(struct xp_resolver *resolver, struct xp_image *image, const struct xp_symtab *table)
+void xp_find_function(const struct xp_symtab *symtab, uint64_t linked, struct xp_resolved_frame *frame)
 {
-	if (!image->name)
-		image->name = xp_image_name(resolver, table->path);
-	image->symbol_names = calloc(table->symbols.count + 1, sizeof(*image->symbol_names));
-	image->table = image->symbol_names ? table : NULL;
-	image->is_wrong_build = false;
-	resolver->profile->out_of_memory |= !image->table;
-}
+	const struct xp_symbol *symbol = xp_symtab_find(symtab, linked);
 
-uint32_t xp_readable_name(struct xp_profile *profile, const struct xp_query *query, const char *raw)
-{
-	char *demangled = query->mangled ? NULL : xp_demangle(raw);
-	const uint32_t name = xp_profile_intern(profile, demangled ? demangled : raw);
-
-	free(demangled);
-	return name;
-}
-
-uint32_t xp_symbol_name(struct xp_resolver *resolver, struct xp_image *image, uint64_t linked)
-{
-	const struct xp_symbol *symbol = xp_symtab_find(image->table, linked);
-
-	resolver->last.place = (struct xp_place){linked, symbol ? symbol->start : 0, 0};
+	frame->address = linked;
 	if (!symbol)
-		return 0;
-
-	uint32_t *name = &image->symbol_names[symbol - image->table->symbols.items];
-
-	if (!*name)
-		*name = xp_readable_name(resolver->profile, resolver->query,
-					 xp_symtab_string(image->table, symbol->name));
-	return *name;
-}
-
-static uint32_t oprofile_image(struct xp_resolver *resolver, const struct xp_site *site, const struct xp_frame *frame,
-			       bool in_kernel)
-{
-	static const char *const parts[] = {"apps", "kernel", "xen"}, *const unknown[] = {"unknown", "no-vmlinux",
-											  "xen-unknown"};
-	char name[32];
-
-	if (site->domain == resolver->host->domain)
-		return frame->image ? frame->image : xp_profile_intern(resolver->profile, unknown[frame->layer]);
-	snprintf(name, sizeof(name), "domain%u-%s", site->domain,
-		 frame->layer == XENOPROF_MODE_KERNEL && !in_kernel ? "modules" : parts[frame->layer]);
-	return xp_profile_intern(resolver->profile, name);
+		return;
+	frame->function = symbol->start;
+	frame->symbol = xp_symtab_string(symtab, symbol->name);
 }
 
 static void explain_missing_address(struct xp_resolver *resolver, uint16_t id)
 {
 	const struct xp_host_domain *known = xp_host_domain(resolver->host, id);
-	struct xp_resolved_domain *domain = xp_resolved_domain(resolver, id);
 
-	if (!domain || domain->told_unlisted)
+	pthread_mutex_lock(&resolver->lock);
+
+	struct xp_resolver_domain *domain = xp_resolver_domain(resolver, id);
+
+	if (domain && !domain->told_no_address) {
+		domain->told_no_address = true;
+		if (resolver->host->flags & XP_HOST_HIDE_XEN)
+			xp_notify(&resolver->notifier, XP_NOTICE(XEN_HIDDEN));
+		else if (known && known->role == XENOPROF_ROLE_UNLISTED)
+			xp_notify(&resolver->notifier, XP_NOTICE(DOMAIN_UNLISTED, XP_OF_DOMAIN(id)));
+	}
+	pthread_mutex_unlock(&resolver->lock);
+}
+
+void xp_resolve(struct xp_resolver *resolver, const struct xp_resolve_request *request,
+		struct xp_resolved_frames *frames, struct xp_span *span)
+{
+	const struct xp_site *site = request->site;
+	const bool is_caller = request->index != 0;
+	struct xp_resolved_frame *frame = &frames->items[0];
+	struct xp_image *image = NULL;
+
+	/* Symbol tables know nothing of inlining, so they give one frame. */
+	frames->count = 1;
+	if (is_caller && !site->frames[request->index]) {
+		*frame = (struct xp_resolved_frame){.is_gap = true};
 		return;
-	domain->told_unlisted = true;
-	if (resolver->host->flags & XP_HOST_HIDE_XEN)
-		xp_profile_notice(
-			resolver->profile,
-			"dom0 hides Xen's addresses from this domain (--hide-xen), so Xen's work is only counted.");
-	else if (known && known->role == XENOPROF_ROLE_UNLISTED)
-		xp_profile_notice(
-			resolver->profile,
-			"Domain %u was not asked for, so its time is only counted. To sample it, add it to %s.", id,
-			resolver->query->oprofile_names ? "--passive-domains" : "--domains");
-}
-
-struct xp_frame xp_resolve(struct xp_resolver *resolver, const struct xp_site *site, unsigned int index, uint64_t time,
-			   struct xp_span *span)
-{
-	const unsigned int layer = xp_frame_layer(site, index);
-	/* A return address may lie just past the end of its caller. */
-	const uint64_t address = site->frames[index] - (index != 0);
-	struct xp_frame frame = {0};
-	bool in_kernel = true;
-
-	memset(&resolver->last, 0, sizeof(resolver->last));
-	resolver->last.place.address = address;
-	resolver->last.domain = site->domain;
-	if (index && !site->frames[index])
-		return (struct xp_frame){.is_gap = true};
-
-	if (!index && (site->flags & XP_NO_ADDRESS))
-		explain_missing_address(resolver, site->domain);
-	else if (layer == XENOPROF_MODE_XEN)
-		xp_resolve_xen(resolver, address, &frame);
-	else if (layer == XENOPROF_MODE_KERNEL)
-		in_kernel = xp_resolve_kernel(resolver, site->domain, address, time, span, &frame);
-	else
-		xp_resolve_user(resolver, site, address, time, span, &frame);
-
-	frame.layer = (uint16_t)layer;
-	if (resolver->query->oprofile_names)
-		frame.image = oprofile_image(resolver, site, &frame, in_kernel);
-	return frame;
-}
-
-struct xp_place xp_resolved_place(const struct xp_resolver *resolver)
-{
-	return resolver->last.place;
-}
-
-bool xp_resolved_to_wrong_build(const struct xp_resolver *resolver)
-{
-	return resolver->last.image && resolver->last.image->is_wrong_build;
-}
-
-struct xp_resolver *xp_resolver_new(struct xp_profile *profile, const struct xp_query *query,
-				    const struct xp_host *host, const struct xp_overrides *overrides)
-{
-	struct xp_resolver *resolver = malloc(sizeof(*resolver));
-
-	if (!resolver)
-		return NULL;
-	*resolver = (struct xp_resolver){
-		profile,
-		query,
-		host,
-		overrides,
-		.programs = calloc(host->processes.files.entries.count + 1, sizeof(struct xp_image)),
-		.module_lines = calloc(overrides->kernels.count + 1, sizeof(struct xp_module_lines)),
+	}
+	*frame = (struct xp_resolved_frame){
+		.layer = xp_frame_layer(site, request->index),
+		.address = site->frames[request->index],
 	};
-	if (resolver->programs && resolver->module_lines)
-		return resolver;
-	xp_resolver_free(resolver);
-	return NULL;
+	if (is_caller)
+		frame->address -= resolver->arch->call_site_offset;
+
+	if (!is_caller && (site->flags & XP_NO_ADDRESS))
+		explain_missing_address(resolver, site->domain);
+	else if (frame->layer == XENOPROF_MODE_XEN)
+		image = xp_resolve_in_xen(resolver, frame);
+	else if (frame->layer == XENOPROF_MODE_KERNEL)
+		image = xp_resolve_in_kernel(resolver, request, frame, span);
+	else
+		image = xp_resolve_in_program(resolver, request, frame, span);
+
+	if (image) {
+		frame->image = image->name;
+		frame->is_wrong_build = image->is_wrong_build;
+	}
+	if (request->with_lines && frame->function) {
+		pthread_mutex_lock(&resolver->lock);
+		xp_resolve_lines(resolver, image, site->domain, frame);
+		pthread_mutex_unlock(&resolver->lock);
+	}
+}
+
+static bool visit_image(struct xp_image *image, struct xp_used_image used, xp_used_image_visitor *visit, void *context)
+{
+	if (!used.symtab)
+		return true;
+	xp_look_up_lines(image);
+	used.is_usable = image->symtab != NULL;
+	used.is_given = used.symtab == image->given;
+	used.domain = image->domain;
+	used.path = image->name;
+	used.lines_path = image->lines.path;
+	used.sysroot = image->sysroot;
+	return visit(context, &used);
+}
+
+static bool visit_kernel(struct xp_image *kernel, xp_used_image_visitor *visit, void *context)
+{
+	return visit_image(kernel, (struct xp_used_image){.symtab = kernel->symtab, .guest_root = ""}, visit, context);
+}
+
+static const char *guest_root_of(const struct xp_resolver *resolver, uint16_t id)
+{
+	const struct xp_resolver_domain *domain = id < resolver->domains.count ? resolver->domains.items[id] : NULL;
+
+	return domain && domain->guest_root ? domain->guest_root : "";
+}
+
+bool xp_resolver_visit_images(struct xp_resolver *resolver, xp_used_image_visitor *visit, void *context)
+{
+	if (!visit_kernel(&resolver->xen, visit, context))
+		return false;
+	xp_each (domain, &resolver->domains)
+		if (*domain && !visit_kernel(&(*domain)->kernel, visit, context))
+			return false;
+
+	for (size_t file = 0; file < resolver->host->processes.files.entries.count; file++) {
+		struct xp_image *program = &resolver->programs[file];
+		const struct xp_used_image used = {
+			.is_program = true,
+			.symtab = program->loaded,
+			.guest_root = guest_root_of(resolver, program->domain),
+		};
+
+		if (!visit_image(program, used, visit, context))
+			return false;
+	}
+	return true;
 }
 
 static void free_image(struct xp_image *image)
 {
-	xp_source_lines_close(image->lines);
-	xp_symtab_free(image->owned);
-	free(image->symbol_names);
-	free(image->lines_path);
+	xp_image_lines_free(&image->lines);
+	xp_symtab_free(image->loaded);
+}
+
+static void free_domain(struct xp_resolver_domain *domain)
+{
+	if (!domain)
+		return;
+	free_image(&domain->kernel);
+	xp_sysroot_close(domain->sysroot);
+	free(domain->modules.items);
+	free(domain);
 }
 
 void xp_resolver_free(struct xp_resolver *resolver)
@@ -163,18 +175,13 @@ void xp_resolver_free(struct xp_resolver *resolver)
 	for (size_t i = 0; resolver->programs && i < resolver->host->processes.files.entries.count; i++)
 		free_image(&resolver->programs[i]);
 	for (size_t i = 0; resolver->module_lines && i < resolver->overrides->kernels.count; i++)
-		xp_source_lines_close(resolver->module_lines[i].lines);
-	xp_each (domain, &resolver->domains) {
-		if (!*domain)
-			continue;
-		free_image(&(*domain)->kernel);
-		xp_sysroot_close((*domain)->root);
-		free((*domain)->modules.items);
-		free(*domain);
-	}
+		xp_image_lines_free(&resolver->module_lines[i]);
+	xp_each (domain, &resolver->domains)
+		free_domain(*domain);
 	free_image(&resolver->xen);
 	free(resolver->domains.items);
 	free(resolver->programs);
 	free(resolver->module_lines);
+	pthread_mutex_destroy(&resolver->lock);
 	free(resolver);
 }

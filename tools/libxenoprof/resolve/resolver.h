@@ -1,110 +1,87 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Names the frames of one recording: an image and a function; or nothing, with a notice that says why. */
-#ifndef XP_RESOLVER_H
-#define XP_RESOLVER_H
+/*
+ * The resolver names the addresses of one recording. Where it cannot give the right name it gives none, and a notice.
+ *
+ * It reads each image when it is first needed, under a lock, and remembers nothing of a call. So threads may share it.
+ */
+#ifndef XP_RESOLVE_RESOLVER_H
+#define XP_RESOLVE_RESOLVER_H
 
-#include "analysis/profile.h"
+#include "resolve/overrides.h"
 
-/* overrides.c: the files that the user has given. */
-struct xp_override {
-	char domain[256];
-	struct xp_symtab *table; /* a kernel or a module */
-	const char *directory;	 /* or a root file system */
+/* The most frames that one address can have: a function, and those that are inlined into it there. */
+#define XP_MAX_INLINE_FRAMES 16
+
+/* A place in the source. file is NULL if it is not known. */
+struct xp_source_line {
+	const char *file;
+	unsigned int line;
 };
 
-struct xp_overrides {
-	struct xp_sysroot *root;
-	struct xp_symtab *xen;
-	XP_VECTOR(struct xp_override) kernels, guest_roots;
+/* One function at an address. Names are as the images have them, NULL if unknown, and last as long as the resolver. */
+struct xp_resolved_frame {
+	unsigned int layer;	   /* XENOPROF_MODE_USER, _KERNEL or _XEN */
+	unsigned int inline_depth; /* 0 for the function that has the symbol */
+	bool is_gap;		   /* it stands for unknown callers, and has nothing else */
+	bool is_wrong_build;	   /* the image that was found is not the one that ran */
+	bool is_in_module;	   /* it lies outside a kernel that is known; image is the module's name */
+	uint64_t address;	   /* as linked where the image is known, and else as sampled */
+	uint64_t function;	   /* where its symbol starts; 0 if it has none */
+	const char *image, *symbol;
+	struct xp_source_line source, function_source; /* of the two addresses, if lines were asked for */
 };
 
-bool xp_overrides_load(struct xp_overrides *overrides, const struct xp_images *images, struct xp_error *error);
-bool xp_override_applies(const struct xp_override *override, const struct xp_host *host, uint16_t domain);
-void xp_overrides_free(struct xp_overrides *overrides);
+/* The functions at one address, innermost first. There is always at least one. */
+struct xp_resolved_frames {
+	unsigned int count;
+	struct xp_resolved_frame items[XP_MAX_INLINE_FRAMES];
+};
 
-/* resolve.c */
-struct xp_resolver *xp_resolver_new(struct xp_profile *profile, const struct xp_query *query,
-				    const struct xp_host *host, const struct xp_overrides *overrides);
-struct xp_frame xp_resolve(struct xp_resolver *resolver, const struct xp_site *site, unsigned int frame, uint64_t time,
-			   struct xp_span *span);
-/* These are of the last frame that was resolved. */
-struct xp_place xp_resolved_place(const struct xp_resolver *resolver);
-bool xp_resolved_to_wrong_build(const struct xp_resolver *resolver);
-/* resolve_line.c: "FILE:LINE", of the address or of the start of its function. */
-uint32_t xp_resolved_line(struct xp_resolver *resolver, bool of_function);
+/* What to name: one address of a site, at the time of a sample. */
+struct xp_resolve_request {
+	const struct xp_site *site;
+	unsigned int index; /* 0 for the PC, and then each return address */
+	uint64_t time;
+	bool with_lines;
+};
+
+/* The process that a sample fell in. It is all zero if that is not known. */
+struct xp_resolved_task {
+	uint32_t pid, tid;
+	const char *name, *program; /* either may be NULL */
+};
+
+struct xp_resolver;
+
+/* The host and the overrides must outlive it, and not change. It calls the notifier with its lock held. */
+struct xp_resolver *xp_resolver_new(const struct xp_host *host, const struct xp_overrides *overrides,
+				    struct xp_notifier notifier);
+/* These two narrow the span to the times at which the answer is the same. */
+void xp_resolve(struct xp_resolver *resolver, const struct xp_resolve_request *request,
+		struct xp_resolved_frames *frames, struct xp_span *span);
+struct xp_resolved_task xp_resolve_task(const struct xp_host *host, const struct xp_site *site, uint64_t time,
+					struct xp_span *span);
 void xp_resolver_free(struct xp_resolver *resolver);
+/* The line at a link address, for code that finds its images by itself. */
+struct xp_source_line xp_find_source_line(struct xp_source_lines *lines, uint64_t linked);
 
-/* The rest is for the resolver's own files, and for the archive. */
-
-/* A table, with the profile's names for it as they are first needed. */
-struct xp_image {
-	const struct xp_symtab *table;
-	struct xp_symtab *owned;
-	const struct xp_symtab *given; /* the user's file of the same image */
-	struct xp_sysroot *root;
-	uint32_t name;
-	uint32_t *symbol_names;
-	uint64_t slide;
+/* An image that addresses have fallen in, with the files that its names came from. */
+struct xp_used_image {
+	bool is_program; /* or else Xen or a kernel */
+	bool is_usable;	 /* it is the build that ran, as far as can be told */
+	bool is_given;	 /* by an override */
 	uint16_t domain;
-	bool looked_up, is_wrong_build, told_stripped;
-
-	struct xp_source_lines *lines;
-	char *lines_path;
-	uint64_t lines_slide;
-	bool lines_looked_up;
+	const struct xp_symtab *symtab;
+	const char *path;	/* as the domain knows it */
+	const char *lines_path; /* the file that has its source lines, or NULL */
+	const char *guest_root; /* the directory that stands for the domain's root, or "" */
+	const struct xp_sysroot *sysroot;
 };
 
-struct xp_resolved_domain {
-	struct xp_image kernel;
-	XP_VECTOR(const struct xp_symtab *) modules; /* by time */
-	struct xp_sysroot *root;
-	const char *root_path;
-	bool root_looked_up, told_unlisted, told_programs;
-};
+typedef bool xp_used_image_visitor(void *context, const struct xp_used_image *image);
 
-struct xp_module_lines {
-	struct xp_source_lines *lines;
-	bool looked_up;
-};
-
-struct xp_resolver {
-	struct xp_profile *profile;
-	const struct xp_query *query;
-	const struct xp_host *host;
-	const struct xp_overrides *overrides;
-	struct xp_image xen;
-	XP_VECTOR(struct xp_resolved_domain *) domains; /* by id */
-	struct xp_image *programs;			/* by the host's file number */
-	struct xp_module_lines *module_lines;		/* by the override's number */
-
-	struct {
-		struct xp_place place;
-		struct xp_image *image;
-		const char *module, *function; /* instead, in a module */
-		uint16_t domain;
-	} last;
-};
-
-/* resolve.c */
-struct xp_resolved_domain *xp_resolved_domain(struct xp_resolver *resolver, uint16_t id);
-uint32_t xp_image_name(const struct xp_resolver *resolver, const char *path);
-void xp_use_table(struct xp_resolver *resolver, struct xp_image *image, const struct xp_symtab *table);
-uint32_t xp_symbol_name(struct xp_resolver *resolver, struct xp_image *image, uint64_t linked);
-uint32_t xp_readable_name(struct xp_profile *profile, const struct xp_query *query, const char *raw);
-
-/* resolve_kernel.c. The second returns whether the address is, or may be, in the kernel proper. */
-void xp_resolve_xen(struct xp_resolver *resolver, uint64_t address, struct xp_frame *frame);
-bool xp_resolve_kernel(struct xp_resolver *resolver, uint16_t domain, uint64_t address, uint64_t time,
-		       struct xp_span *span, struct xp_frame *frame);
-
-/* resolve_program.c */
-void xp_resolve_user(struct xp_resolver *resolver, const struct xp_site *site, uint64_t address, uint64_t time,
-		     struct xp_span *span, struct xp_frame *frame);
-
-/* resolve_line.c: fills in lines and lines_path, if a file with them is found. */
-void xp_look_up_lines(struct xp_image *image);
-/* lines may be NULL. */
-uint32_t xp_line_name(struct xp_profile *profile, const struct xp_query *query, struct xp_source_lines *lines,
-		      uint64_t linked);
+/* Visit Xen, the kernels and the programs that were read from files, until the visitor refuses. Not beside other calls.
+ */
+bool xp_resolver_visit_images(struct xp_resolver *resolver, xp_used_image_visitor *visit, void *context);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "analysis/exits/exits.h"
 #include "analysis/exits/histogram.h"
-#include "resolve/resolver.h"
+#include "analysis/names.h"
 
 /* input.c */
 struct xp_trace_input {
@@ -49,6 +49,7 @@ struct xp_exit_tally {
 
 	struct xp_exit_rows exits, hypercalls;
 	struct xp_trace_totals totals;
+	struct xp_strings strings;
 	struct xp_interner symbols; /* by domain and address; the value is a name + 1 */
 };
 

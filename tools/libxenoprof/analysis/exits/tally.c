@@ -49,9 +49,15 @@ static uint64_t symbol_at(struct xp_exit_tally *tally, uint16_t domain, uint64_t
 		return 0;
 	if (!tally->symbols.entries.items[index].value) {
 		const struct xp_site site = {.domain = domain, .nr_frames = 1, .nr_kernel = 1, .frames = {pc}};
+		const struct xp_resolve_request request = {.site = &site, .time = XP_FOREVER - 1};
+		struct xp_resolved_frames frames;
 
-		tally->symbols.entries.items[index].value =
-			xp_resolve(tally->resolver, &site, 0, XP_FOREVER - 1, &XP_ALWAYS).symbol + 1ULL;
+		xp_resolve(tally->resolver, &request, &frames, &XP_ALWAYS);
+
+		const char *symbol = frames.items[frames.count - 1].symbol;
+		const uint32_t name = symbol ? xp_name_symbol(&tally->strings, &(struct xp_naming){0}, symbol) : 0;
+
+		tally->symbols.entries.items[index].value = name + 1ULL;
 	}
 	return tally->symbols.entries.items[index].value - 1;
 }
@@ -154,4 +160,5 @@ void xp_exit_tally_free(struct xp_exit_tally *tally)
 	free_rows(&tally->hypercalls);
 	free(tally->totals.vcpus.items);
 	xp_interner_free(&tally->symbols);
+	xp_strings_free(&tally->strings);
 }

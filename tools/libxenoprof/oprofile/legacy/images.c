@@ -14,7 +14,7 @@ static struct xp_symtab *search(const struct xp_legacy_images *images, const cha
 	struct xp_error unused;
 	char found[PATH_MAX];
 
-	xp_list_split(&directories, images->query->image_paths);
+	xp_list_split(&directories, images->options->image_paths);
 	xp_each (directory, &directories.words)
 		if (!table && xp_search_tree(images->root, *directory, xp_basename(path), found))
 			table = xp_symtab_load(XP_SYMTAB_PROGRAM, images->root, found, &unused);
@@ -29,7 +29,7 @@ static void look_up(const struct xp_legacy_images *images, struct xp_legacy_imag
 	struct stat status;
 
 	image->looked_up = true;
-	image->name = xp_profile_intern(images->profile, images->query->full_paths ? path : xp_basename(path));
+	image->name = xp_name_image(&images->profile->strings, &images->query->naming, path);
 	if (path[0] != '/' ||
 	    !(images->query->keys & (XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_LINE) | XP_KEY_BIT(XP_KEY_STACK))))
 		return;
@@ -38,19 +38,19 @@ static void look_up(const struct xp_legacy_images *images, struct xp_legacy_imag
 		image->table = search(images, path);
 	if (!image->table) {
 		if (strcmp(path, "/no-vmlinux") != 0)
-			xp_profile_notice(images->profile,
-					  "%s could not be found, so its functions have no names. To say where it is, "
-					  "use opreport's -p or --root, or --symfs.",
-					  path);
+			xp_notifyf(&images->query->notifier, XP_NOTICE(PROGRAM_UNREADABLE, .subject = path),
+				   "%s could not be found, so its functions have no names. To say where it is, "
+				   "use opreport's -p or --root, or --symfs.",
+				   path);
 		return;
 	}
 
 	const int fd = xp_image_open(images->root, image->table->path, &unused);
 
 	if (fd >= 0 && mtime && !fstat(fd, &status) && (uint64_t)status.st_mtime != mtime)
-		xp_profile_notice(
-			images->profile,
-			"The names in %s are unverified: its time of change is not the one in the sample file.", path);
+		xp_notifyf(&images->query->notifier, XP_NOTICE(PROGRAM_UNVERIFIED, .subject = path),
+			   "The names in %s are unverified: its time of change is not the one in the sample file.",
+			   path);
 	if (fd >= 0)
 		close(fd);
 }
@@ -83,7 +83,8 @@ struct xp_frame xp_legacy_frame(struct xp_legacy_images *images, const struct xp
 
 	*place = (struct xp_place){symbol ? linked : key, symbol ? symbol->start : 0, 0};
 	if (symbol)
-		frame.symbol = xp_readable_name(images->profile, images->query, xp_symtab_string(table, symbol->name));
+		frame.symbol = xp_name_symbol(&images->profile->strings, &images->query->naming,
+					      xp_symtab_string(table, symbol->name));
 	return frame;
 }
 
@@ -93,7 +94,10 @@ uint32_t xp_legacy_line(struct xp_legacy_images *images, struct xp_legacy_image 
 		image->lines = xp_source_lines_open(images->root, image->table->debug_path ? image->table->debug_path
 											   : image->table->path);
 	image->lines_looked_up = true;
-	return xp_line_name(images->profile, images->query, image->lines, linked);
+	if (!image->lines)
+		return 0;
+	return xp_name_line(&images->profile->strings, &images->query->naming,
+			    xp_find_source_line(image->lines, linked));
 }
 
 void xp_legacy_images_free(struct xp_legacy_images *images)

@@ -3,7 +3,7 @@
 #ifndef XP_LEGACY_H
 #define XP_LEGACY_H
 
-#include "analysis/profile.h"
+#include "oprofile/input.h"
 
 /* sample_file.c */
 struct xp_legacy_name {
@@ -49,6 +49,7 @@ struct xp_legacy_image {
 struct xp_legacy_images {
 	struct xp_profile *profile;
 	const struct xp_query *query;
+	const struct xp_legacy_options *options;
 	struct xp_sysroot *root;
 	struct xp_interner paths;
 	XP_VECTOR(struct xp_legacy_image) items;
@@ -62,7 +63,10 @@ struct xp_frame xp_legacy_frame(struct xp_legacy_images *images, const struct xp
 uint32_t xp_legacy_line(struct xp_legacy_images *images, struct xp_legacy_image *image, uint64_t linked);
 void xp_legacy_images_free(struct xp_legacy_images *images);
 
-/* load.c. The profile has been initialized. */
-bool xp_legacy_load(struct xp_profile *profile, const struct xp_query *query, struct xp_error *error);
+/* load.c. Like xp_profile_load(). */
+bool xp_legacy_load(struct xp_profile *profile, const struct xp_query *query, const struct xp_legacy_options *options,
+		    struct xp_error *error);
+/* archive.c: add the sample files of the query's input, and the binaries that were found for them. */
+bool xp_legacy_archive(const struct xp_legacy_images *images, struct xp_error *error);
 
 #endif

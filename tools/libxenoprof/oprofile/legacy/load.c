@@ -8,7 +8,7 @@
 
 struct loader {
 	struct xp_legacy_images images;
-	struct xp_list wanted;
+	struct xp_domain_filter domains;
 	struct xp_interner rows;
 	struct xp_legacy_name name;
 	struct xp_legacy_file file;
@@ -19,9 +19,9 @@ static uint32_t event_index(struct loader *loader)
 {
 	struct xp_profile *profile = loader->images.profile;
 	const struct xp_legacy_name *name = &loader->name;
-	const uint64_t mask = loader->images.query->merge_unit_masks ? 0 : name->unit_mask,
+	const uint64_t mask = loader->images.options->merge_unit_masks ? 0 : name->unit_mask,
 		       code = loader->file.event_code;
-	const uint32_t text = xp_profile_intern(profile, name->event);
+	const uint32_t text = xp_strings_add(&profile->strings, name->event);
 	struct xp_host_event event = {strcmp(name->event, "TIMER") != 0 ? XENOPROF_SOURCE_PMU : XENOPROF_SOURCE_TIMER,
 				      0, (code & 0xff) | (code & 0xf00) << 24 | (mask & 0xff) << 8, name->count, ""};
 
@@ -56,14 +56,6 @@ static struct xp_profile_domain *domain_of(struct xp_profile *profile, const cha
 	return added;
 }
 
-static bool is_wanted(const struct loader *loader, uint16_t id)
-{
-	xp_each (word, &loader->wanted.words)
-		if (xp_domain_matches(*word, id, NULL))
-			return true;
-	return !loader->wanted.words.count;
-}
-
 /* Fills in what depends on the address, and returns how many frames there are: the callee and its caller, for an arc.
  */
 static size_t name_count(struct loader *loader, uint64_t address, struct xp_frame frames[2], uint32_t *of)
@@ -90,7 +82,7 @@ static size_t name_count(struct loader *loader, uint64_t address, struct xp_fram
 	of[XP_KEY_SYMBOL] = frames[is_arc].symbol;
 	of[XP_KEY_MODE] = frames[is_arc].layer;
 	if (images->query->keys & XP_KEY_BIT(XP_KEY_PLACE))
-		of[XP_KEY_PLACE] = xp_profile_place(images->profile, place);
+		of[XP_KEY_PLACE] = xp_profile_add_place(images->profile, place);
 	return 1U + is_arc;
 }
 
@@ -131,10 +123,10 @@ static bool add_counts(struct loader *loader)
 		[XP_KEY_CPU] = separated(profile, name->cpu, XP_SEPARATE_CPU),
 		[XP_KEY_PID] = separated(profile, name->tgid, XP_SEPARATE_THREAD),
 		[XP_KEY_TID] = separated(profile, name->tid, XP_SEPARATE_THREAD),
-		[XP_KEY_PROGRAM] = xp_profile_intern(profile, name->app),
+		[XP_KEY_PROGRAM] = xp_strings_add(&profile->strings, name->app),
 		[XP_KEY_PROCESS] = loader->file.is_kernel && !strcmp(name->app, name->image)
 					   ? 0
-					   : xp_profile_intern(profile, xp_basename(name->app)),
+					   : xp_strings_add(&profile->strings, xp_basename(name->app)),
 	}};
 
 	xp_each (count, &loader->file.counts) {
@@ -145,14 +137,13 @@ static bool add_counts(struct loader *loader)
 		if (!depth)
 			return false;
 		if (depth == 2 && is_dropped_by_oprofile(loader, count->key >> 32)) {
-			xp_profile_notice(
-				profile,
-				"As in OProfile 0.9.9, the calls made by the first function of %s are left out.",
-				name->image);
+			xp_notifyf(&loader->images.query->notifier, XP_NOTICE(OPROFILE_LIMIT),
+				   "As in OProfile 0.9.9, the calls made by the first function of %s are left out.",
+				   name->image);
 			continue;
 		}
 		profile->total.stored += depth == 1 ? count->samples : 0;
-		if (!count->samples || !is_wanted(loader, domain->id))
+		if (!count->samples || !xp_domain_filter_accepts(&loader->domains, domain->id, NULL))
 			continue;
 		if (depth == 1) {
 			profile->events.items[event].busy += count->samples;
@@ -175,7 +166,6 @@ static bool add_counts(struct loader *loader)
 
 static bool add_profile(struct loader *loader, const char *input, struct xp_error *error)
 {
-	struct xp_profile *profile = loader->images.profile;
 	const struct xp_query *query = loader->images.query;
 	struct xp_paths paths = {0};
 	struct xp_error why;
@@ -189,7 +179,7 @@ static bool add_profile(struct loader *loader, const char *input, struct xp_erro
 
 		loader->bytes.size = 0;
 		if (named && *loader->name.callee &&
-		    !(query->oprofile_names && (query->keys & XP_KEY_BIT(XP_KEY_STACK))))
+		    !(loader->images.options->for_opreport && (query->keys & XP_KEY_BIT(XP_KEY_STACK))))
 			continue;
 		if ((named || xp_fail(&why, XP_ERROR_TODO, "its name is not a sample file's")) &&
 		    (xp_put_path(&loader->bytes, path, MAX_FILE_SIZE) ||
@@ -197,7 +187,8 @@ static bool add_profile(struct loader *loader, const char *input, struct xp_erro
 		    xp_parse_legacy_file(loader->bytes.data, loader->bytes.size, &loader->file, &why))
 			ok = add_counts(loader) || xp_no_memory(error);
 		else
-			xp_profile_notice(profile, "Skipped %s: %s.", path, why.message);
+			xp_notifyf(&query->notifier, XP_NOTICE(INPUT_SKIPPED, .subject = path), "Skipped %s: %s.", path,
+				   why.message);
 	}
 	xp_paths_free(&paths);
 	return ok;
@@ -208,48 +199,48 @@ static bool finish(struct loader *loader, struct xp_error *error)
 	struct xp_profile *profile = loader->images.profile;
 	const struct xp_query *query = loader->images.query;
 
-	profile->source = xp_profile_intern(profile, "oprofile");
+	profile->arch = &xp_arch_x86_64;
+	profile->is_complete = true;
+	profile->has_symbols = xp_query_has(query, XP_KEY_SYMBOL);
+	profile->source_name = xp_strings_add(&profile->strings, "oprofile");
 	profile->total.taken = profile->total.stored;
 	profile->is_legacy = true;
-	if (!xp_profile_take_rows(profile, &loader->rows))
+	if (!xp_profile_finish(profile, &loader->rows))
 		return xp_no_memory(error);
-	xp_each (word, &loader->wanted.words) {
-		uint64_t id;
-
-		if (!xp_parse_number(*word, 10, XP_MAX_DOMAIN, &id) || !xp_profile_domain(profile, (uint32_t)id))
+	xp_each (word, &loader->domains.list.words) {
+		if (!xp_profile_has_domain(profile, *word))
 			return xp_fail(error, XP_ERROR_TODO, "the sample files have no domain '%s'", *word);
 	}
 	if (!profile->rows.count)
-		xp_profile_notice(profile, "The report is empty: the sample files hold no samples.");
-	else if ((query->keys & XP_KEY_BIT(XP_KEY_STACK)) && !query->oprofile_names)
-		xp_profile_notice(
-			profile, "OProfile kept no whole stacks. For its pairs of caller and callee, use opreport -c.");
-	if (!query->oprofile_names &&
+		xp_notifyf(&query->notifier, XP_NOTICE(EMPTY_NEVER_STARTED),
+			   "The report is empty: the sample files hold no samples.");
+	else if ((query->keys & XP_KEY_BIT(XP_KEY_STACK)) && !loader->images.options->for_opreport)
+		xp_notifyf(&loader->images.query->notifier, XP_NOTICE(OPROFILE_LIMIT),
+			   "OProfile kept no whole stacks. For its pairs of caller and callee, use opreport -c.");
+	if (!loader->images.options->for_opreport &&
 	    (query->keys &
 	     (XP_KEY_BIT(XP_KEY_VCPU) | (profile->separate & XP_SEPARATE_CPU ? 0 : XP_KEY_BIT(XP_KEY_CPU)))))
-		xp_profile_notice(profile,
-				  "These sample files do not tell CPUs or vCPUs apart, so all are shown as 0.");
-	for (size_t i = 0; query->hooks.legacy_image && i < loader->images.items.count; i++)
-		if (loader->images.items.items[i].table &&
-		    !query->hooks.legacy_image(query->hooks.context,
-					       xp_interned_key(&loader->images.paths, (uint32_t)i), loader->images.root,
-					       loader->images.items.items[i].table, error))
-			return false;
-	return !profile->out_of_memory || xp_no_memory(error);
+		xp_notifyf(&loader->images.query->notifier, XP_NOTICE(OPROFILE_LIMIT),
+			   "These sample files do not tell CPUs or vCPUs apart, so all are shown as 0.");
+	if (loader->images.options->archive)
+		return xp_legacy_archive(&loader->images, error);
+	return true;
 }
 
-bool xp_legacy_load(struct xp_profile *profile, const struct xp_query *query, struct xp_error *error)
+bool xp_legacy_load(struct xp_profile *profile, const struct xp_query *query, const struct xp_legacy_options *options,
+		    struct xp_error *error)
 {
 	if (query->from || query->until != XP_FOREVER)
-		return xp_fail(error, XP_ERROR_TODO, "OProfile's sample files have no times; leave --time out");
+		return xp_fail_option(error, XP_OPTION_TIME, "OProfile's sample files have no times; leave %s out",
+				      xp_option_name(XP_OPTION_TIME));
 
 	struct loader *loader = calloc(1, sizeof(*loader));
 
 	if (!loader)
 		return xp_no_memory(error);
-	loader->images = (struct xp_legacy_images){.profile = profile, .query = query};
+	loader->images = (struct xp_legacy_images){.profile = profile, .query = query, .options = options};
 
-	bool ok = (xp_list_split(&loader->wanted, query->domains) || xp_no_memory(error)) &&
+	bool ok = (xp_domain_filter_parse(&loader->domains, query->domains) || xp_no_memory(error)) &&
 		  xp_sysroot_open(NULL, query->images.symfs, &loader->images.root, error) &&
 		  add_profile(loader, query->input, error);
 
@@ -258,7 +249,7 @@ bool xp_legacy_load(struct xp_profile *profile, const struct xp_query *query, st
 	ok = ok && finish(loader, error);
 
 	xp_legacy_images_free(&loader->images);
-	xp_list_free(&loader->wanted);
+	xp_domain_filter_free(&loader->domains);
 	xp_interner_free(&loader->rows);
 	xp_buffer_free(&loader->bytes);
 	free(loader->file.counts.items);

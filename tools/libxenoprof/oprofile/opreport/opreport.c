@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Checks opreport's options, and arranges the chosen rows in columns. */
-#include "api/options.h"
 #include "oprofile/opreport/opreport.h"
 #include "output/formats.h"
 
@@ -60,8 +59,9 @@ static struct xp_column *find_column(const struct xp_sheet *sheet, uint32_t valu
 
 static uint32_t copy_string(struct xp_sheet *sheet, const struct xp_profile *from, uint64_t index)
 {
-	return from == sheet->profile ? (uint32_t)index
-				      : xp_profile_intern(sheet->profile, xp_profile_string(from, (uint32_t)index));
+	return from == sheet->profile
+		       ? (uint32_t)index
+		       : xp_strings_add(&sheet->profile->strings, xp_profile_string(from, (uint32_t)index));
 }
 
 /* A differential matches functions by their names alone. */
@@ -70,7 +70,7 @@ static bool add_cell(struct xp_sheet *sheet, const struct xp_selection *from, co
 	const struct xp_profile *profile = &from->profile;
 	const uint32_t *of = row->key.of;
 	const struct xp_place place = of[XP_KEY_PLACE] && !sheet->is_differential
-					      ? *xp_place_at(profile, of[XP_KEY_PLACE])
+					      ? *xp_profile_place(profile, of[XP_KEY_PLACE])
 					      : (struct xp_place){0};
 	struct xp_cell *cell = xp_push(&sheet->cells);
 
@@ -235,32 +235,40 @@ static bool check_options(const struct xp_opreport_options *options, bool differ
 	return true;
 }
 
-static bool write_sheet(const struct xp_sheet *sheet, struct xp_error *error)
+static bool write_body(const struct xp_sheet *sheet)
 {
 	const struct xp_opreport_options *options = sheet->options;
 
+	if (options->xml)
+		return xp_write_op_xml(sheet);
+	if (options->callgraph)
+		return xp_write_op_callgraph(sheet);
+	if (options->symbols || options->details)
+		return xp_write_op_symbols(sheet);
+	return xp_write_op_summary(sheet);
+}
+
+static bool write_sheet(struct xp_sheet *sheet, struct xp_error *error)
+{
+	const struct xp_opreport_options *options = sheet->options;
+	struct xp_selection *selection = &sheet->selection;
+
 	if (!options->no_header && !options->xml)
 		xp_write_op_header(sheet);
-	sheet->profile->out_of_memory |= !(options->xml				  ? xp_write_op_xml
-					   : options->callgraph			  ? xp_write_op_callgraph
-					   : options->symbols || options->details ? xp_write_op_symbols
-										  : xp_write_op_summary)(sheet);
+	if (!write_body(sheet))
+		return xp_no_memory(error);
 	if (options->xml && (options->details || options->callgraph))
-		xp_profile_notice(sheet->profile, "The XML has images and symbols, and no details or call graph.");
-	if (!xp_finish_output(sheet->profile, sheet->out, error))
+		xp_notices_add(&selection->notices,
+			       XP_NOTICE(OPROFILE_LIMIT,
+					 .text = "The XML has images and symbols, and no details or call graph."));
+	if (!xp_finish_output(sheet->out, error))
 		return false;
-	xp_profile_tell(sheet->profile, &options->listener);
+	xp_op_tell_notices(options, &selection->notices, selection->input);
 	return true;
 }
 
-bool xp_write_opreport_sized(const struct xp_opreport_options *given, FILE *out, struct xp_error *error, size_t size)
+bool xp_opreport_run(const struct xp_opreport_options *options, FILE *out, struct xp_error *error)
 {
-	struct xp_opreport_options own;
-	const struct xp_opreport_options *options = &own;
-
-	if (!xp_take_opreport_options(&own, given, size, error))
-		return false;
-
 	struct xp_sheet sheet = {.options = options, .profile = &sheet.selection.profile, .out = out};
 	struct words words = {0};
 	bool ok = split_words(options->specs, &words, error);

@@ -3,7 +3,8 @@
 #ifndef XP_OPREPORT_H
 #define XP_OPREPORT_H
 
-#include "analysis/profile.h"
+#include "oprofile/opreport/dialect.h"
+#include "oprofile/opreport/run.h"
 
 /* spec.c: profile specifications. Each list is empty, or one of its values must match. */
 enum xp_spec_tag {
@@ -39,6 +40,8 @@ void xp_specs_free(struct xp_specs *specs);
 struct xp_selection {
 	struct xp_specs specs;
 	struct xp_profile profile;
+	struct xp_notices notices;
+	char input[PATH_MAX];  /* the first, for those notices */
 	unsigned int separate; /* enum xp_separation, and: */
 #define XP_SEPARATE_TGID (1U << 8)
 };

@@ -2,7 +2,8 @@
 /* Loads the profiles that opreport's specifications name, and keeps the rows that they choose. */
 #include <unistd.h>
 
-#include "api/options.h"
+#include "analysis/input.h"
+#include "oprofile/input.h"
 #include "oprofile/daemon/daemon.h"
 #include "oprofile/opreport/opreport.h"
 
@@ -153,14 +154,17 @@ static bool load(const struct xp_opreport_options *options, struct xp_selection 
 			.domains = domains->size ? xp_buffer_text(domains) : NULL,
 			.until = XP_FOREVER,
 			.images.symfs = root,
-			.full_paths = true,
-			.oprofile_names = true,
-			.mangled = options->mangled,
+			.naming = {.full_paths = true, .mangled = options->mangled, .image = xp_op_image_name},
+			.notifier = xp_notices_notifier(&selection->notices),
+		};
+		const struct xp_legacy_options legacy = {
+			.for_opreport = true,
 			.merge_unit_masks = merged & UNIT_MASKS,
 			.image_paths = options->image_paths,
 		};
 
-		ok = xp_profile_load(&selection->profile, &query, error);
+		snprintf(selection->input, sizeof(selection->input), "%s", query.input);
+		ok = xp_load_input(&selection->profile, &query, &legacy, error);
 	}
 	xp_paths_free(&inputs);
 	return ok;
@@ -181,7 +185,7 @@ bool xp_op_select(const struct xp_opreport_options *options, const char *const *
 		(selection->separate | (selection->separate & XP_SEPARATE_THREAD ? XP_SEPARATE_TGID : 0)) & ~merged;
 
 	if (!selection->profile.rows.count) {
-		xp_profile_tell(&selection->profile, &options->listener);
+		xp_op_tell_notices(options, &selection->notices, selection->input);
 		return xp_fail(error, XP_ERROR_TODO, "there are no samples to report");
 	}
 	if (!keep_matching_rows(options, selection))
@@ -195,41 +199,40 @@ void xp_selection_free(struct xp_selection *selection)
 {
 	xp_specs_free(&selection->specs);
 	xp_profile_free(&selection->profile);
+	xp_notices_free(&selection->notices);
 }
 
-bool xp_write_oparchive_sized(const struct xp_opreport_options *given, const char *directory, struct xp_error *error,
-			      size_t size)
+static bool choose_archived(const struct xp_opreport_options *options, const struct xp_specs *specs,
+			    struct xp_paths *inputs, struct xp_oparchive_choice *choice, struct xp_error *error)
 {
-	struct xp_opreport_options own;
-	const struct xp_opreport_options *options = &own;
+	const struct xp_listeners listeners = {.text = options->listener, .whole = options->notices};
+	const struct xp_notifier user = xp_user_notifier(&listeners);
+	const struct xp_list *sessions = &specs->values[XP_SPEC_SESSION];
+	const bool has_name = sessions->words.count && !strchr(sessions->words.items[0], '/');
 
-	if (!xp_take_opreport_options(&own, given, size, error))
+	if (!xp_op_find_inputs(options, specs, inputs, choice->sysroot, error))
 		return false;
+	if (inputs->names.count != 1)
+		return xp_fail(error, XP_ERROR_INVALID, "an archive is made of one session; name only one");
+	for (size_t tag = XP_SPEC_DOMAIN; tag < XP_NR_SPECS; tag++)
+		if (specs->values[tag].words.count)
+			xp_notifyf(&user, XP_NOTICE(OPTION_UNUSED),
+				   "The whole profile is archived; give '%s' to opreport instead.",
+				   specs->values[tag].words.items[0]);
+	snprintf(choice->input, sizeof(choice->input), "%s", inputs->names.items[0]);
+	snprintf(choice->session, sizeof(choice->session), "%s", has_name ? sessions->words.items[0] : "current");
+	return true;
+}
 
+bool xp_oparchive_choose(const struct xp_opreport_options *options, struct xp_oparchive_choice *choice,
+			 struct xp_error *error)
+{
 	struct xp_specs specs = {0};
 	struct xp_paths inputs = {0};
-	char root[PATH_MAX];
-	bool ok = xp_specs_parse(&specs, options->specs, error) &&
-		  xp_op_find_inputs(options, &specs, &inputs, root, error) &&
-		  (inputs.names.count == 1 ||
-		   xp_fail(error, XP_ERROR_TODO, "an archive is made of one session; name only one"));
+	bool ok = xp_specs_parse(&specs, options->specs, error);
 
-	for (size_t tag = XP_SPEC_DOMAIN; ok && tag < XP_NR_SPECS; tag++)
-		if (specs.values[tag].words.count)
-			xp_notifyf(&(struct xp_notifier){.take = xp_user_notifier(NULL).take,
-							 .context = &(struct xp_listeners){.text = options->listener}},
-				   XP_NOTICE(OTHER), "The whole profile is archived; give '%s' to opreport instead.",
-				   specs.values[tag].words.items[0]);
-	if (ok) {
-		const struct xp_list *sessions = &specs.values[XP_SPEC_SESSION];
-		const char *session = sessions->words.count && !strchr(sessions->words.items[0], '/')
-					      ? sessions->words.items[0]
-					      : "current";
-
-		ok = xp_pack_archive(&(struct xp_report_options){.input = inputs.names.items[0], .images.symfs = root},
-				     xp_is_recording(inputs.names.items[0]) ? NULL : session, options->image_paths,
-				     directory, error);
-	}
+	if (ok)
+		ok = choose_archived(options, &specs, &inputs, choice, error);
 	xp_specs_free(&specs);
 	xp_paths_free(&inputs);
 	return ok;

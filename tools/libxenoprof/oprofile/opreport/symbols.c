@@ -2,8 +2,6 @@
 /* opreport -l and -d: the list of functions, and of the addresses in each. */
 #include "oprofile/opreport/opreport.h"
 
-enum { BUNDLE_SIZE = 16, SLOT_STEP = 4 };
-
 /* In the key of a detail, the symbol is its function's line. */
 static int compare_details(const void *left, const void *right, void *details)
 {
@@ -34,7 +32,8 @@ static void write_details(const struct xp_layout *layout, const struct xp_lines 
 	memset(running, 0, sheet->columns.count * sizeof(*running));
 	for (size_t i = functions->keys.entries.items[function].value; i < details->order.count; i++) {
 		struct xp_line_key key = *xp_line_key(details, details->order.items[i]);
-		const uint64_t in_bundle = sheet->profile->is_ia64 ? key.address % BUNDLE_SIZE : 0;
+		const uint64_t in_bundle =
+			sheet->profile->arch->bundle_size ? key.address % sheet->profile->arch->bundle_size : 0;
 
 		if (key.symbol != function)
 			break;
@@ -44,8 +43,8 @@ static void write_details(const struct xp_layout *layout, const struct xp_lines 
 				 (struct xp_figures){xp_line_counts(details, details->order.items[i]),
 						     xp_line_counts(functions, function), running},
 				 NULL);
-		fprintf(sheet->out, sheet->profile->is_ia64 ? "  slot %u\n" : "\n",
-			(unsigned int)(in_bundle / SLOT_STEP));
+		fprintf(sheet->out, sheet->profile->arch->bundle_size ? "  slot %u\n" : "\n",
+			(unsigned int)(in_bundle / MAX(sheet->profile->arch->slot_step, 1)));
 	}
 }
 

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A query: what to read, which of its samples to keep, and how to name them. */
+#ifndef XP_ANALYSIS_QUERY_H
+#define XP_ANALYSIS_QUERY_H
+
+#include "analysis/names.h"
+
+/* Calls that are made while a profile is loaded. Each may be NULL. */
+struct xp_query_hooks {
+	/* Before any sample: the times of the first and the last. */
+	void (*span)(void *context, uint64_t first, uint64_t last);
+	/* Each chosen sample of the first event, with its row's id; XP_NONE if it is idle. False if out of memory. */
+	bool (*sample)(void *context, const struct xp_sample *sample, uint16_t domain, uint32_t row);
+	/* After each recording's samples. With this hook, a recording that cannot be read is an error. */
+	bool (*recording)(void *context, const char *path, struct xp_resolver *resolver,
+			  const struct xp_overrides *overrides, struct xp_error *error);
+	void *context;
+};
+
+struct xp_query {
+	const char *input;
+	char *const *other_inputs; /* of the same kind, ending with NULL; or NULL */
+	unsigned int keys;	   /* XP_KEY_BITs */
+	const char *domains;	   /* as for xp_domain_filter_parse() */
+	uint64_t from, until;	   /* ns from the start of the run */
+	struct xp_images images;
+	struct xp_naming naming;
+	bool unknown_by_mode;	     /* keep rows with no image apart by mode */
+	bool wrong_build_by_address; /* and those in an image of the wrong build by address */
+	struct xp_notifier notifier;
+	void (*progress)(unsigned int percent); /* or NULL */
+	struct xp_query_hooks hooks;
+};
+
+static inline bool xp_query_has(const struct xp_query *query, enum xp_key key)
+{
+	return query->keys & XP_KEY_BIT(key);
+}
+
+/* loader.c: add up the recordings of a query into an empty profile. Free it after a failure too. */
+bool xp_profile_load(struct xp_profile *profile, const struct xp_query *query, struct xp_error *error);
+
+#endif

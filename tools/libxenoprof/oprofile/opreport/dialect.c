@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* OProfile's names for images, and advice with the flags of its commands. */
+#include "oprofile/opreport/dialect.h"
+
+const char *xp_op_image_name(const struct xp_host *host, uint16_t domain, const struct xp_resolved_frame *frame,
+			     char text[XP_IMAGE_NAME_SIZE])
+{
+	static const char *const guest_parts[] = {
+		[XENOPROF_MODE_USER] = "apps", [XENOPROF_MODE_KERNEL] = "kernel", [XENOPROF_MODE_XEN] = "xen"};
+	static const char *const unknown[] = {[XENOPROF_MODE_USER] = "unknown",
+					      [XENOPROF_MODE_KERNEL] = "no-vmlinux",
+					      [XENOPROF_MODE_XEN] = "xen-unknown"};
+
+	if (domain == host->domain)
+		return frame->image && *frame->image ? frame->image : unknown[frame->layer];
+	snprintf(text, XP_IMAGE_NAME_SIZE, "domain%u-%s", domain,
+		 frame->is_in_module ? "modules" : guest_parts[frame->layer]);
+	return text;
+}
+
+static bool put_sentence(const void *input, const struct xp_raw_notice *notice, struct xp_buffer *out)
+{
+	const unsigned int domain = notice->domain;
+
+	switch (notice->kind) {
+	case XP_NOTICE_DOMAIN_UNLISTED:
+		xp_put_format(out,
+			      "Domain %u was not asked for, so its time is only counted. To sample it, add it to "
+			      "--passive-domains.",
+			      domain);
+		return true;
+	case XP_NOTICE_KERNEL_UNNAMED:
+		xp_put_format(
+			out,
+			"Domain %u's kernel functions have no names. To name them, give opcontrol --introspect, or "
+			"its vmlinux, vmlinuz or System.map in --passive-images; or run: xenoprof report -i %s "
+			"--image %u=FILE",
+			domain, (const char *)input, domain);
+		return true;
+	case XP_NOTICE_LINES_MISSING:
+		xp_put_format(out,
+			      "%s has no source lines. Give its file with debug information (--xen, --image), or "
+			      "install that.",
+			      notice->subject);
+		return true;
+	default:
+		return false;
+	}
+}
+
+void xp_op_tell_notices(const struct xp_opreport_options *options, const struct xp_notices *notices, const char *input)
+{
+	const struct xp_wording wording = {.put = put_sentence, .context = input};
+	const struct xp_listeners listeners = {.text = options->listener, .whole = options->notices};
+
+	xp_tell_notices(notices, &wording, &listeners);
+}

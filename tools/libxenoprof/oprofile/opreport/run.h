@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What opreport and oparchive do, for api/. */
+#ifndef XP_OPROFILE_OPREPORT_RUN_H
+#define XP_OPROFILE_OPREPORT_RUN_H
+
+#include "base/base.h"
+
+bool xp_opreport_run(const struct xp_opreport_options *options, FILE *out, struct xp_error *error);
+
+/* The one profile that oparchive's specifications name. */
+struct xp_oparchive_choice {
+	char input[PATH_MAX];
+	char sysroot[PATH_MAX]; /* of its binaries */
+	char session[PATH_MAX]; /* its name in the archive */
+};
+
+bool xp_oparchive_choose(const struct xp_opreport_options *options, struct xp_oparchive_choice *choice,
+			 struct xp_error *error);
+
+#endif

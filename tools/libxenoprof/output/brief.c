@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The report for a screen, as "xenoprof top" shows it: a line of totals, and the rows of the first event. */
+#include <inttypes.h>
+
+#include "output/formats.h"
+#include "output/labels.h"
+
+static void write_totals(const struct xp_profile *profile, FILE *out)
+{
+	const struct xp_profile_event none = {0};
+	const struct xp_profile_event *event = profile->events.count ? &profile->events.items[0] : &none;
+
+	fprintf(out, "Source %s, event %s: %" PRIu64 " busy samples, %" PRIu64 " idle; %" PRIu64 " lost\n",
+		xp_profile_string(profile, profile->source_name), event->event.name, event->busy, event->idle,
+		profile->total.lost);
+}
+
+static void add_modes(struct xp_grid *grid, const struct xp_profile *profile, const struct xp_row *row)
+{
+	const struct xp_profile_domain *domain = xp_profile_domain(profile, row->key.of[XP_KEY_DOMAIN]);
+
+	for (size_t mode = 0; mode < XP_COUNT(domain->samples); mode++)
+		xp_grid_add_real(grid, xp_percent(domain->samples[mode], row->samples));
+}
+
+void xp_write_brief(const struct xp_report_view *view, FILE *out)
+{
+	const struct xp_profile *profile = view->profile;
+	const bool is_by_domain = view->keys.bits == XP_KEY_BIT(XP_KEY_DOMAIN);
+	const size_t count = xp_profile_first_event_rows(profile);
+	const size_t nr_shown = view->max_rows ? MIN(count, view->max_rows) : count;
+	struct xp_grid grid = {0};
+
+	xp_grid_add_column(&grid, NULL, "Share", XP_COLUMN_PERCENT);
+	xp_grid_add_column(&grid, NULL, "Samples", XP_COLUMN_NUMBER);
+	if (is_by_domain) {
+		xp_grid_add_column(&grid, NULL, "User", XP_COLUMN_PERCENT);
+		xp_grid_add_column(&grid, NULL, "Kernel", XP_COLUMN_PERCENT);
+		xp_grid_add_column(&grid, NULL, "Xen", XP_COLUMN_PERCENT);
+	}
+	xp_grid_add_key_columns(&grid, &view->keys);
+
+	for (size_t i = 0; i < nr_shown; i++) {
+		const struct xp_row *row = &profile->rows.items[i];
+
+		xp_grid_add_real(&grid, xp_row_percent(profile, row));
+		xp_grid_add_number(&grid, row->samples);
+		if (is_by_domain)
+			add_modes(&grid, profile, row);
+		xp_grid_add_key_labels(&grid, profile, row, &view->keys);
+	}
+	write_totals(profile, out);
+	xp_grid_write_table(&grid, (struct xp_table_style){0}, out);
+	xp_grid_free(&grid);
+}

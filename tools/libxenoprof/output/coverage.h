@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The end of a table: how many of each domain's samples have a function's name, and what would name the rest. */
+#ifndef XP_OUTPUT_COVERAGE_H
+#define XP_OUTPUT_COVERAGE_H
+
+#include "analysis/profile.h"
+
+void xp_write_coverage(const struct xp_profile *profile, FILE *out);
+
+#endif

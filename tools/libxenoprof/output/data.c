@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A report for programs: as JSON, or its rows alone as CSV. */
+#include <inttypes.h>
+
+#include "output/formats.h"
+#include "output/labels.h"
+
+static void add_address(struct xp_grid *grid, const struct xp_profile *profile, uint32_t place)
+{
+	char text[sizeof("0xffffffffffffffff")] = "";
+
+	if (place)
+		snprintf(text, sizeof(text), "%#" PRIx64, xp_profile_place(profile, place)->address);
+	xp_grid_add_text(grid, text);
+}
+
+static void fill_grid(struct xp_grid *grid, const struct xp_report_view *view)
+{
+	const struct xp_profile *profile = view->profile;
+	const bool has_addresses = profile->places.entries.count != 0;
+
+	xp_grid_add_key_columns(grid, &view->keys);
+	if (has_addresses)
+		xp_grid_add_column(grid, "address", NULL, XP_COLUMN_TEXT);
+	xp_grid_add_column(grid, "samples", NULL, XP_COLUMN_NUMBER);
+	xp_grid_add_column(grid, "percent", NULL, XP_COLUMN_PERCENT);
+
+	xp_each (row, &profile->rows) {
+		xp_grid_add_key_values(grid, profile, row, &view->keys);
+		if (has_addresses)
+			add_address(grid, profile, row->key.of[XP_KEY_PLACE]);
+		xp_grid_add_number(grid, row->samples);
+		xp_grid_add_real(grid, xp_row_percent(profile, row));
+	}
+}
+
+static void add_counts(json_object *object, const struct xp_counts *counts)
+{
+	xp_json_add_number(object, "taken", counts->taken);
+	xp_json_add_number(object, "stored", counts->stored);
+	xp_json_add_number(object, "lost", counts->lost);
+	xp_json_add_number(object, "missed", counts->missed);
+	xp_json_add_number(object, "filtered", counts->filtered);
+	xp_json_add_number(object, "sampling_ns", counts->sampling_ns);
+	xp_json_add_number(object, "throttled_ns", counts->throttled_ns);
+	xp_json_add_number(object, "held_ns", counts->held_ns);
+}
+
+static void add_events(json_object *top, const struct xp_profile *profile)
+{
+	uint64_t idle = 0;
+
+	xp_each (item, &profile->events)
+		idle += item->idle;
+	xp_json_add_number(top, "idle", idle);
+
+	json_object *array = xp_json_add_array(top, "events");
+
+	xp_each (item, &profile->events) {
+		json_object *object = xp_json_add_object(array, NULL);
+
+		xp_json_add_text(object, "name", item->event.name);
+		xp_json_add_number(object, "period", item->event.period);
+		xp_json_add_number(object, "busy", item->busy);
+		xp_json_add_number(object, "idle", item->idle);
+	}
+}
+
+static void add_domains(json_object *top, const struct xp_profile *profile)
+{
+	json_object *array = xp_json_add_array(top, "domains");
+
+	xp_each (domain, &profile->domains) {
+		json_object *object = xp_json_add_object(array, NULL);
+
+		xp_json_add_number(object, "domain", domain->id);
+		xp_json_add_text(object, "name", xp_profile_string(profile, domain->name));
+		for (size_t mode = 0; mode < XP_COUNT(domain->samples); mode++)
+			xp_json_add_number(object, xp_mode_names[mode], domain->samples[mode]);
+		if (profile->has_symbols)
+			xp_json_add_number(object, "named", xp_sum_of_modes(domain->named));
+	}
+}
+
+static void add_cpus(json_object *top, const struct xp_profile *profile)
+{
+	json_object *array = xp_json_add_array(top, "cpus");
+
+	xp_each (cpu, &profile->cpus) {
+		json_object *object = xp_json_add_object(array, NULL);
+
+		xp_json_add_number(object, "cpu", cpu->cpu);
+		add_counts(object, cpu);
+	}
+}
+
+json_object *xp_json_summary(const struct xp_report_view *view)
+{
+	const struct xp_profile *profile = view->profile;
+	json_object *top = json_object_new_object();
+
+	xp_json_add_text(top, "source", xp_profile_string(profile, profile->source_name));
+	add_counts(top, &profile->total);
+	xp_json_add_number(top, "duration_ns", profile->duration_ns);
+	xp_json_add(top, "complete", json_object_new_boolean(profile->is_complete));
+	add_events(top, profile);
+	add_domains(top, profile);
+	add_cpus(top, profile);
+	xp_json_add_notices(top, view->notes);
+	return top;
+}
+
+void xp_write_json(const struct xp_report_view *view, FILE *out)
+{
+	json_object *top = xp_json_summary(view);
+	struct xp_grid grid = {0};
+
+	fill_grid(&grid, view);
+	xp_json_add_grid(top, "rows", &grid);
+	xp_grid_free(&grid);
+	xp_json_write(top, out);
+}
+
+void xp_write_csv(const struct xp_report_view *view, FILE *out)
+{
+	struct xp_grid grid = {0};
+
+	fill_grid(&grid, view);
+	xp_grid_write_csv(&grid, out);
+	xp_grid_free(&grid);
+}

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A profile's keys and frames as words. */
+#include <inttypes.h>
+
+#include "output/labels.h"
+
+static bool is_number(enum xp_key key)
+{
+	return key == XP_KEY_DOMAIN || key == XP_KEY_VCPU || key == XP_KEY_CPU;
+}
+
+/* Of a key that is no number; "" if it is not known. */
+static const char *name_of(const struct xp_profile *profile, const struct xp_row *row, enum xp_key key)
+{
+	if (key == XP_KEY_MODE)
+		return xp_mode_names[row->key.of[key]];
+	if (key == XP_KEY_EVENT)
+		return xp_row_event(profile, row)->event.name;
+	return xp_profile_string(profile, row->key.of[key]);
+}
+
+void xp_put_key(struct xp_buffer *out, const struct xp_profile *profile, const struct xp_row *row, enum xp_key key)
+{
+	const uint32_t *of = row->key.of;
+
+	if (key == XP_KEY_DOMAIN)
+		xp_put_domain(out, of[key], xp_profile_domain_name(profile, of[key]));
+	else if (is_number(key))
+		xp_put_format(out, "%u", of[key]);
+	else if (*name_of(profile, row, key))
+		xp_put_text(out, name_of(profile, row, key));
+	else if (key == XP_KEY_IMAGE)
+		xp_put_format(out, "[%s]", xp_mode_names[of[XP_KEY_MODE]]);
+	else if (key == XP_KEY_SYMBOL && of[XP_KEY_PLACE])
+		xp_put_format(out, "%#" PRIx64, xp_profile_place(profile, of[XP_KEY_PLACE])->address);
+	else
+		xp_put_text(out, "[unknown]");
+}
+
+void xp_put_frame(struct xp_buffer *out, const struct xp_profile *profile, const struct xp_frame *frame)
+{
+	const char *image = xp_profile_string(profile, frame->image);
+
+	if (frame->is_gap)
+		xp_put_text(out, "[cut short]");
+	else if (frame->symbol)
+		xp_put_text(out, xp_profile_string(profile, frame->symbol));
+	else if (image[0] == '[')
+		xp_put_text(out, image);
+	else
+		xp_put_format(out, "[%s]", frame->image ? image : xp_mode_names[frame->layer]);
+}
+
+void xp_put_domain_frame(struct xp_buffer *out, const struct xp_profile *profile, uint32_t id)
+{
+	xp_put_text(out, "domain ");
+	xp_put_domain(out, id, xp_profile_domain_name(profile, id));
+}
+
+void xp_grid_add_key_columns(struct xp_grid *grid, const struct xp_key_list *keys)
+{
+	static const char *const titles[XP_NR_NAMED_KEYS] = {
+		[XP_KEY_DOMAIN] = "Domain", [XP_KEY_VCPU] = "vCPU",	  [XP_KEY_CPU] = "CPU",
+		[XP_KEY_MODE] = "Mode",	    [XP_KEY_PROCESS] = "Process", [XP_KEY_IMAGE] = "Image",
+		[XP_KEY_SYMBOL] = "Symbol", [XP_KEY_LINE] = "Line",	  [XP_KEY_EVENT] = "Event",
+	};
+
+	for (unsigned int i = 0; i < keys->count; i++) {
+		const enum xp_key key = keys->items[i];
+
+		xp_grid_add_column(grid, xp_key_names[key], titles[key],
+				   is_number(key) ? XP_COLUMN_ID : XP_COLUMN_TEXT);
+	}
+}
+
+void xp_grid_add_key_values(struct xp_grid *grid, const struct xp_profile *profile, const struct xp_row *row,
+			    const struct xp_key_list *keys)
+{
+	for (unsigned int i = 0; i < keys->count; i++) {
+		const enum xp_key key = keys->items[i];
+
+		if (is_number(key))
+			xp_grid_add_number(grid, row->key.of[key]);
+		else
+			xp_grid_add_text(grid, name_of(profile, row, key));
+	}
+}
+
+void xp_grid_add_key_labels(struct xp_grid *grid, const struct xp_profile *profile, const struct xp_row *row,
+			    const struct xp_key_list *keys)
+{
+	struct xp_buffer label = {0};
+
+	for (unsigned int i = 0; i < keys->count; i++) {
+		label.size = 0;
+		xp_put_key(&label, profile, row, keys->items[i]);
+		xp_grid_add_number(grid, 0);
+		xp_grid_set_label(grid, xp_buffer_text(&label));
+	}
+	xp_buffer_free(&label);
+}

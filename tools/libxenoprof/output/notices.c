@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The words for each notice that is found while reading. */
+#include <inttypes.h>
+
+#include "output/notices.h"
+#include "symbols/symbols.h"
+
+/* Those that have no name or figure in them. */
+static const char *const plain_sentences[XP_NR_NOTICE_KINDS] = {
+	[XP_NOTICE_XEN_UNNAMED] = "Xen's functions have no names. To name them, add --xen XEN_SYMS.",
+	[XP_NOTICE_XEN_HIDDEN] =
+		"dom0 hides Xen's addresses from this domain (--hide-xen), so Xen's work is only counted.",
+	[XP_NOTICE_GUEST_PROGRAMS_UNNAMED] =
+		"Programs inside guests have no names. Record with --introspect, or make the guest an active domain.",
+	[XP_NOTICE_GUEST_PROCESS_UNSEEN] =
+		"A guest's process has a name only between two looks that agree on it, so short-lived ones have none.",
+	[XP_NOTICE_POLL_MISSES_XEN] =
+		"Xen's own functions cannot be seen by polling: its work for a guest is filed under "
+		"the guest's code that caused it. The xenoprof extension shows them (docs/install.md).",
+	[XP_NOTICE_NO_FRAME_POINTERS] = "This Xen has no frame pointers, so its functions have no callers within Xen. "
+					"Build it with CONFIG_FRAME_POINTER=y.",
+	[XP_NOTICE_NO_STACKS] = "The recording has no call stacks. Record with -g, or opcontrol --callgraph=DEPTH.",
+	[XP_NOTICE_EMPTY_IDLE] = "The report is empty: every CPU was idle for the whole run.",
+	[XP_NOTICE_EMPTY_LOST] = "The report is empty: every sample was lost.",
+	[XP_NOTICE_EMPTY_NONE_TAKEN] =
+		"The report is empty: no sample was taken. The run was shorter than one period, the "
+		"event never happened, nothing that was chosen ran, or this is a guest and dom0 was not sampling.",
+	[XP_NOTICE_EMPTY_NEVER_STARTED] =
+		"The report is empty: the recording holds no samples. Sampling was never started "
+		"(opcontrol --start), or nothing was written.",
+	[XP_NOTICE_EMPTY_TIME] = "The report is empty: no sample falls in that range of time.",
+	[XP_NOTICE_EMPTY_DOMAINS] = "The report is empty: the chosen domains did not run.",
+	[XP_NOTICE_CLOCK_ASSUMED] =
+		"The file does not give the clock rate, so 2.4 GHz is assumed. For true times, give "
+		"--cpu-hz, from cpu_mhz in xl info.",
+	[XP_NOTICE_EXITS_NO_GUEST] = "There are no exits: no guest ran during the recording.",
+	[XP_NOTICE_EXITS_NO_HVM] = "There are no exits: only PVH and HVM guests make them, and none ran.",
+	[XP_NOTICE_EXITS_UNPAIRED] = "No exit that was chosen has both its ends in the trace.",
+};
+
+/* Each of these three appends nothing for a notice of another kind. */
+static void put_about_names(struct xp_buffer *out, const struct xp_raw_notice *notice)
+{
+	const char *file = notice->subject;
+	const unsigned int domain = notice->domain;
+
+	switch (notice->kind) {
+	case XP_NOTICE_XEN_WRONG_BUILD:
+		xp_put_format(out, "%s is not the Xen that ran (build-id %s, not %s), so it was not used.", file,
+			      notice->found, notice->expected);
+		break;
+	case XP_NOTICE_XEN_UNVERIFIED:
+		xp_put_format(out, "Xen's names from %s are unverified: there is no build-id to compare.", file);
+		break;
+	case XP_NOTICE_DOMAIN_UNLISTED:
+		xp_put_format(
+			out,
+			"Domain %u was not asked for, so its time is only counted. To sample it, add it to --domains.",
+			domain);
+		break;
+	case XP_NOTICE_KERNEL_UNNAMED:
+		xp_put_format(out,
+			      "Domain %u's kernel functions have no names. To name them, record with --introspect, or "
+			      "add --image %u=FILE, with its vmlinux, vmlinuz, System.map or kallsyms.",
+			      domain, domain);
+		break;
+	case XP_NOTICE_KERNEL_WRONG_BUILD:
+		xp_put_format(out,
+			      "%s is not the kernel that domain %u ran (its system-call entry is elsewhere), so it was "
+			      "not used.",
+			      file, domain);
+		break;
+	case XP_NOTICE_KERNEL_FILE_UNUSED:
+		xp_put_format(out, "%s is not the kernel that domain %u ran, so its names come from the recording.",
+			      file, domain);
+		break;
+	case XP_NOTICE_KERNEL_UNPLACED:
+		xp_put_format(out,
+			      "Domain %u's kernel was still booting, or was replaced, so its address is unknown and %s "
+			      "was not used.",
+			      domain, file);
+		break;
+	case XP_NOTICE_KERNEL_UNVERIFIED:
+		xp_put_format(out,
+			      "Domain %u's kernel names are unverified: they are right if %s is of the very build that "
+			      "it ran.",
+			      domain, file);
+		break;
+	case XP_NOTICE_MODULE_UNPLACED:
+		xp_put_format(out,
+			      "%s is a module, and the recording does not say where domain %u had its modules. Record "
+			      "with --introspect, or give a copy of its /proc/kallsyms.",
+			      file, domain);
+		break;
+	case XP_NOTICE_GUEST_ROOT_MISSING:
+		xp_put_format(out,
+			      "The functions of domain %u's programs have no names. To name them, add --guest-root "
+			      "%u=DIR, with its root file system.",
+			      domain, domain);
+		break;
+	case XP_NOTICE_PROGRAM_UNREADABLE:
+		xp_put_format(
+			out,
+			"%s could not be read, so its functions have no names. To say where it is, add --symfs DIR.",
+			file);
+		break;
+	case XP_NOTICE_PROGRAM_WRONG_BUILD:
+		xp_put_format(out, "%s is not the build that ran (%s %s, not %s), so its addresses are left raw.", file,
+			      xp_is_build_id(notice->expected) ? "build-id" : "size and time", notice->found,
+			      notice->expected);
+		break;
+	case XP_NOTICE_PROGRAM_UNVERIFIED:
+		xp_put_format(out, "The names in %s are unverified: only its size could be compared.", file);
+		break;
+	case XP_NOTICE_PROGRAM_STRIPPED:
+		xp_put_format(out, "%s is stripped; for all its names, install its debug symbols (-dbgsym", file);
+		if (xp_is_build_id(notice->found))
+			xp_put_format(out, "; build-id %s", notice->found);
+		xp_put_text(out, ").");
+		break;
+	case XP_NOTICE_LINES_MISSING:
+		xp_put_format(out,
+			      "%s has no source lines. Give its file with debug information (--xen, --image), or "
+			      "install that.",
+			      xp_basename(file));
+		break;
+	case XP_NOTICE_LINES_UNVERIFIED:
+		xp_put_format(out,
+			      "The lines from %s are unverified: they are right if it is of the very build that ran.",
+			      file);
+		break;
+	default:
+		break;
+	}
+}
+
+static void put_about_samples(struct xp_buffer *out, const struct xp_raw_notice *notice)
+{
+	const double percent = xp_percent(notice->count, notice->total);
+	const double seconds = (double)notice->count / XP_NS_PER_SECOND;
+
+	switch (notice->kind) {
+	case XP_NOTICE_SAMPLES_LOST:
+		xp_put_format(out,
+			      "%" PRIu64 " samples (%.1f%%) were lost because the recorder fell behind. Sample less "
+			      "often, or give it more CPU time.",
+			      notice->count, percent);
+		break;
+	case XP_NOTICE_THROTTLED:
+		xp_put_format(
+			out,
+			"To protect the host, sampling was throttled for %.3f CPU-seconds (%.1f%% of the run), so "
+			"the busiest stretches are undercounted. Use a longer period.",
+			seconds, percent);
+		break;
+	case XP_NOTICE_TICKS_MISSED:
+		xp_put_format(out,
+			      "%.0f%% of the timer's ticks never fired: the CPUs had interrupts off, were stalled, or "
+			      "were throttled.",
+			      percent);
+		break;
+	case XP_NOTICE_POLL_PAUSES:
+		xp_put_format(out, "To be read, guests' vCPUs were held for at most %.3f s in all, in a run of %.1f s.",
+			      seconds, (double)notice->total / XP_NS_PER_SECOND);
+		break;
+	case XP_NOTICE_POLLS_MISSED:
+		xp_put_format(
+			out,
+			"%.0f%% of the rounds of polling were missed, so guests are undercounted beside dom0. Use "
+			"a lower -F.",
+			percent);
+		break;
+	case XP_NOTICE_CPU_FAILED:
+		xp_put_format(out, "CPU %s came online with counters that could not be used, and took no samples.",
+			      notice->subject);
+		break;
+	case XP_NOTICE_EVENT_EMPTY:
+		xp_put_format(out,
+			      "%s has no samples here: it did not happen %" PRIu64
+			      " times, or this CPU does not count it.",
+			      notice->subject, notice->total);
+		break;
+	case XP_NOTICE_EVENTS_OMITTED:
+		xp_put_format(out, "Only the first event, %s, is shown.", notice->subject);
+		break;
+	case XP_NOTICE_EVENTS_DIFFER:
+		xp_put_format(
+			out,
+			"The two count different events, %s and %s, so their shares may differ for that reason alone.",
+			notice->expected, notice->found);
+		break;
+	case XP_NOTICE_STACKS_CUT:
+		xp_put_format(
+			out,
+			"%.1f%% of the stacks are cut short: too deep, unreadable, 32-bit, without unwind tables, "
+			"or of a passive domain without --guest-stacks.",
+			percent);
+		break;
+	case XP_NOTICE_STACKS_UNJOINED:
+		xp_put_format(out,
+			      "%.1f%% of the stacks end in Xen, because the guest had moved on before its stack could "
+			      "be read.",
+			      percent);
+		break;
+	case XP_NOTICE_STACKS_APPROXIMATE:
+		xp_put_format(out, "%.1f%% of the stacks are approximate: they were read while the guest ran on.",
+			      percent);
+		break;
+	case XP_NOTICE_STACKS_GUESSED:
+		xp_put_format(out,
+			      "%.1f%% of the stacks follow frame pointers with no unwind tables to confirm them; a "
+			      "function that keeps none hides its caller.",
+			      percent);
+		break;
+	default:
+		break;
+	}
+}
+
+static void put_about_files(struct xp_buffer *out, const struct xp_raw_notice *notice)
+{
+	switch (notice->kind) {
+	case XP_NOTICE_INPUT_SKIPPED:
+		xp_put_format(out, "Skipped: %s", notice->found);
+		break;
+	case XP_NOTICE_UNFINISHED:
+		xp_put_format(out,
+			      "%s has no final counts: it is still being written, is cut, or its recorder was killed. "
+			      "Its last samples may be missing.",
+			      notice->subject);
+		break;
+	case XP_NOTICE_VENDOR_ASSUMED:
+		xp_put_format(out,
+			      "The file does not name the CPU's vendor; from its exit codes, %s is assumed. If that is "
+			      "wrong, give --vendor.",
+			      notice->found);
+		break;
+	case XP_NOTICE_TRACE_GAPS:
+		xp_put_format(out,
+			      "The trace has %" PRIu64 " gaps, in which Xen lost %" PRIu64
+			      " records. Nothing is timed across them.",
+			      notice->count, notice->total);
+		break;
+	case XP_NOTICE_TRACE_CORRUPT:
+		xp_put_format(out, "%" PRIu64 " bytes of the trace are cut or corrupt, and were skipped.",
+			      notice->count);
+		break;
+	default:
+		break;
+	}
+}
+
+static const char *or_empty(const char *text)
+{
+	return text ? text : "";
+}
+
+/* Returns the sentence, which is not yet safe. It may lie in the buffer. */
+static const char *word(struct xp_raw_notice notice, const struct xp_wording *wording, struct xp_buffer *out)
+{
+	if (notice.text)
+		return notice.text;
+
+	notice.subject = or_empty(notice.subject);
+	notice.found = or_empty(notice.found);
+	notice.expected = or_empty(notice.expected);
+	out->size = 0;
+	if (wording && wording->put(wording->context, &notice, out))
+		return xp_buffer_text(out);
+	if (plain_sentences[notice.kind])
+		return plain_sentences[notice.kind];
+
+	put_about_names(out, &notice);
+	put_about_samples(out, &notice);
+	put_about_files(out, &notice);
+	return xp_buffer_text(out);
+}
+
+/* A name from a guest may be very long, so a line is cut to the length of a message. */
+static void add_line(struct xp_strings *lines, const char *sentence)
+{
+	char line[XP_MESSAGE_SIZE];
+
+	xp_copy_safe(line, sizeof(line), sentence);
+	xp_strings_add(lines, line);
+}
+
+void xp_word_notices(const struct xp_notices *notices, struct xp_strings *lines)
+{
+	struct xp_buffer text = {0};
+
+	for (uint32_t i = 0; i < xp_notices_count(notices); i++)
+		add_line(lines, word(xp_notices_get(notices, i), NULL, &text));
+	xp_buffer_free(&text);
+}
+
+void xp_tell_notices(const struct xp_notices *notices, const struct xp_wording *wording,
+		     const struct xp_listeners *listeners)
+{
+	const struct xp_listeners whole_only = {.whole = listeners->whole};
+	struct xp_strings lines = {0};
+	struct xp_buffer text = {0};
+
+	for (uint32_t i = 0; i < xp_notices_count(notices); i++) {
+		const uint32_t nr_lines = xp_strings_count(&lines);
+		struct xp_raw_notice notice = xp_notices_get(notices, i);
+
+		notice.text = word(notice, wording, &text);
+		add_line(&lines, notice.text);
+
+		const bool is_new_line = xp_strings_count(&lines) > nr_lines;
+		const struct xp_notifier user = xp_user_notifier(is_new_line ? listeners : &whole_only);
+
+		xp_notify(&user, notice);
+	}
+	xp_strings_free(&lines);
+	xp_buffer_free(&text);
+}
+
+void xp_write_notes(const struct xp_strings *lines, FILE *out)
+{
+	if (xp_strings_count(lines) > 1)
+		fputc('\n', out);
+	for (uint32_t line = 1; line < xp_strings_count(lines); line++)
+		fprintf(out, "Note: %s\n", xp_string(lines, line));
+}

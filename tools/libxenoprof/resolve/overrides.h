@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The symbol files and directories that a report is given, beside those that a recording names. */
+#ifndef XP_RESOLVE_OVERRIDES_H
+#define XP_RESOLVE_OVERRIDES_H
+
+#include "host/host.h"
+
+/* One DOMAIN=FILE or DOMAIN=DIRECTORY. */
+struct xp_override {
+	char domain[256];
+	struct xp_symtab *symtab; /* a kernel or a module */
+	const char *directory;	  /* or a root file system */
+};
+
+/* A struct xp_images, with its files read. */
+struct xp_overrides {
+	struct xp_sysroot *sysroot;
+	struct xp_symtab *xen;
+	XP_VECTOR(struct xp_override) kernels, guest_roots;
+};
+
+/* A bad file is an error, and not a notice. Free the overrides after a failure too. */
+bool xp_overrides_load(struct xp_overrides *overrides, const struct xp_images *images, struct xp_error *error);
+bool xp_override_applies(const struct xp_override *override, const struct xp_host *host, uint16_t domain);
+void xp_overrides_free(struct xp_overrides *overrides);
+
+#endif

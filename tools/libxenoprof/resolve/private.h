@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the resolver's own files share. */
+#ifndef XP_RESOLVE_PRIVATE_H
+#define XP_RESOLVE_PRIVATE_H
+
+#include <pthread.h>
+
+#include "resolve/resolver.h"
+
+/* The source lines of one image, which are looked for when they are first needed. */
+struct xp_image_lines {
+	bool looked_up;
+	struct xp_source_lines *table; /* or NULL */
+	char *path;
+	uint64_t slide; /* from the addresses in the table to those of the image's symbols */
+};
+
+/* Xen, a kernel or a program. Once it is looked up, only lines and told_stripped change. */
+struct xp_image {
+	bool looked_up, is_wrong_build, told_stripped;
+	uint16_t domain;
+	const char *name;		/* its path, or NULL */
+	const struct xp_symtab *symtab; /* NULL if none can be used */
+	const struct xp_symtab *given;	/* the user's file of the same image */
+	struct xp_symtab *loaded;	/* the file that the resolver read for it */
+	struct xp_sysroot *sysroot;
+	uint64_t slide; /* from the addresses in the symtab to those that were sampled */
+	struct xp_image_lines lines;
+};
+
+/* What has been looked up for one domain. */
+struct xp_resolver_domain {
+	struct xp_image kernel;
+	XP_VECTOR(const struct xp_symtab *) modules; /* each is the list of one time; the oldest is first */
+	bool sysroot_looked_up;
+	struct xp_sysroot *sysroot;
+	const char *guest_root; /* its directory, or NULL */
+	bool told_no_address, told_no_programs;
+};
+
+struct xp_resolver {
+	const struct xp_host *host;
+	const struct xp_arch *arch;
+	const struct xp_overrides *overrides;
+	struct xp_notifier notifier;
+
+	/* Held to change all below, to read source lines and to call the notifier. Not held to search a symtab. */
+	pthread_mutex_t lock;
+	struct xp_image xen;
+	XP_VECTOR(struct xp_resolver_domain *) domains; /* by id */
+	struct xp_image *programs;			/* by the host's file number */
+	struct xp_image_lines *module_lines;		/* by the number of the override */
+};
+
+/* resolver.c. With the lock held; NULL if out of memory. */
+struct xp_resolver_domain *xp_resolver_domain(struct xp_resolver *resolver, uint16_t id);
+/* Fill in the function at a link address of the symtab. */
+void xp_find_function(const struct xp_symtab *symtab, uint64_t linked, struct xp_resolved_frame *frame);
+
+/* Each names frame->address, and returns the image, or NULL if it lies in none or in a module. They take the lock. */
+struct xp_image *xp_resolve_in_xen(struct xp_resolver *resolver, struct xp_resolved_frame *frame);
+struct xp_image *xp_resolve_in_kernel(struct xp_resolver *resolver, const struct xp_resolve_request *request,
+				      struct xp_resolved_frame *frame, struct xp_span *span);
+struct xp_image *xp_resolve_in_program(struct xp_resolver *resolver, const struct xp_resolve_request *request,
+				       struct xp_resolved_frame *frame, struct xp_span *span);
+
+/* lines.c. With the lock held. */
+void xp_look_up_lines(struct xp_image *image);
+/* image is NULL for a frame in a module. */
+void xp_resolve_lines(struct xp_resolver *resolver, struct xp_image *image, uint16_t domain,
+		      struct xp_resolved_frame *frame);
+void xp_image_lines_free(struct xp_image_lines *lines);
+
+#endif
