@@ -1,28 +1,24 @@
 # make install, and the Debian packages.
 
-PREFIX ?= /usr/local
-LIBDIR ?= $(PREFIX)/lib
-VERSION := $(shell sed -n 's/^\#define XP_VERSION "\(.*\)"/\1/p' tools/libxenoprof/include/xenoprof.h)
-SONAME := libxenoprof.so.0
-SHARED := build/lib/libxenoprof.so.$(VERSION)
-MANUAL := $(patsubst %,build/man/%.1,$(shell cut -d: -f1 tools/manual.txt))
+.PHONY: manual
+
+MANUAL := $(patsubst %,build/man/%.1,$(shell sed -n 's/^== //p' tools/manual.txt))
 SHARE = $(DESTDIR)$(PREFIX)/share
-FILL_IN = sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|'
+# Of the release, so that two builds of it give the same pages.
+MANUAL_DATE = $(shell date -u +%F -d "$$(sed -n '/^ -- /{s/.*>  //p;q}' debian/changelog)")
 
-$(SHARED): $(call objects,$(LIB_SOURCES)) tools/libxenoprof/xenoprof.map
+# The options and examples come from --help, so that the two cannot disagree.
+build/man/%.1: $(TOOLS) tools/manual.txt tools/manual.awk
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) $(XP_LIBS) \
-		-Wl,-soname,$(SONAME),--no-undefined,--version-script,$(filter %.map,$^)
+	build/bin/$(subst xenoprof-,xenoprof ,$*) --help | \
+		awk -f tools/manual.awk -v page=$* -v version=$(VERSION) -v date=$(MANUAL_DATE) tools/manual.txt - >$@
 
-# From --help, so that the two cannot disagree.
-build/man/%.1: $(TOOLS) tools/manual.txt
-	@mkdir -p $(@D)
-	help2man --no-info --version-string=$(VERSION) --source="xenoprof $(VERSION)" \
-		--name="$$(sed -n 's/^$*: //p' tools/manual.txt)" --output=$@ "build/bin/$(subst xenoprof-,xenoprof ,$*)"
-	sed -i '/^\.SH NAME/{n;s/^.* \\- /$* \\- /}; s/^\.TH .* "1"/.TH $(shell echo $* | tr a-z A-Z) "1"/' $@
+manual: $(MANUAL)
 
-install: $(TOOLS) $(SHARED) $(MANUAL)
-	install -D -t $(DESTDIR)$(PREFIX)/bin $(TOOLS)
+test-programs: $(DYNAMIC_TOOLS) manual
+
+install: $(DYNAMIC_TOOLS) $(SHARED) manual
+	install -D -t $(DESTDIR)$(PREFIX)/bin $(DYNAMIC_TOOLS)
 	install -D -m 644 -t $(DESTDIR)$(LIBDIR) $(SHARED)
 	ln -sf $(notdir $(SHARED)) $(DESTDIR)$(LIBDIR)/$(SONAME)
 	ln -sf $(SONAME) $(DESTDIR)$(LIBDIR)/libxenoprof.so

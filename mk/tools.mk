@@ -1,21 +1,45 @@
 # libxenoprof and the commands.
+#
+# Each command is linked twice. build/dynamic/ has the one that is installed, which uses libxenoprof.so.
+# build/bin/ has a copy with the library inside it, which can be taken to another host as one file.
+
+.PHONY: always
 
 CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+# Where the installed commands look for the library. It is relative to themselves, so that they run from any PREFIX
+# or DESTDIR without ldconfig. A package sets it to nothing.
+RUNPATH ?= $$ORIGIN/$(shell realpath -m --relative-to='$(DESTDIR)$(PREFIX)/bin' '$(DESTDIR)$(LIBDIR)')
+
+VERSION := $(shell sed -n 's/^\#define XP_VERSION "\(.*\)"/\1/p' tools/libxenoprof/include/xenoprof.h)
+FILL_IN = sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|'
 PAGE := tools/libxenoprof/output/page
 XEN_RELEASE := $(basename $(shell pkg-config --modversion xencontrol 2>/dev/null))
+
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wvla
-XP_CPPFLAGS := -D_GNU_SOURCE -Itools/libxenoprof/include -Itools/libxenoprof -Itools/common \
-	-Ixen/include/public -Ilinux-dom0/drivers/xenoprof \
+PUBLIC_CPPFLAGS := -D_GNU_SOURCE -Itools/libxenoprof/include -Itools/common
+XP_CPPFLAGS := $(PUBLIC_CPPFLAGS) -Itools/libxenoprof -Ixen/include/public -Ilinux-dom0/drivers/xenoprof \
 	-DXP_PAGE_DIRECTORY='"$(PAGE)"' -DXP_XENCTRL_LIBRARY='"libxenctrl.so.$(XEN_RELEASE)"'
 XP_CFLAGS := -std=gnu17 $(WARNINGS) $(XP_CPPFLAGS)
-XP_LIBS := -lbfd -ldw -lelf -lzstd -lz -llzma -llz4 -ljson-c -lbpf -lxenstore -lxenforeignmemory -lm
+
+# The ABI of libbfd changes with every release of binutils, so it is linked statically, and its names are hidden.
+# libsframe is a part of it from binutils 2.40 on.
+SYSTEM_SFRAME := $(filter /%,$(shell $(CC) -print-file-name=libsframe.a))
+BFD_ARCHIVES := libbfd.a libiberty.a $(notdir $(SYSTEM_SFRAME))
+XP_LIBS := $(addprefix -l:,$(BFD_ARCHIVES)) $(addprefix -Xlinker --exclude-libs=,$(BFD_ARCHIVES)) \
+	-ldw -lelf -lzstd -lz -llzma -llz4 -ljson-c -lbpf -lxenstore -lxenforeignmemory -lm
 CLI_LIBS := -lpopt -lncursesw -ltinfo
 
+SONAME := libxenoprof.so.0
+SHARED := build/lib/libxenoprof.so.$(VERSION)
 LIB_SOURCES := $(sort $(shell find tools/libxenoprof -name "*.c"))
 COMMON_SOURCES := $(wildcard tools/common/*.c)
 OP_DIR := tools/oprofile-xen-patch
 TOOL_NAMES := xenoprof opcontrol oprofiled opreport oparchive ophelp
 TOOLS := $(addprefix build/bin/,$(TOOL_NAMES))
+DYNAMIC_TOOLS := $(addprefix build/dynamic/,$(TOOL_NAMES))
 SOURCES_xenoprof := $(wildcard tools/xenoprof/*.c)
 SOURCES_opcontrol := $(OP_DIR)/opcontrol.c $(OP_DIR)/options.c
 SOURCES_oprofiled := $(OP_DIR)/oprofiled.c $(OP_DIR)/options.c
@@ -25,11 +49,15 @@ SOURCES_ophelp := $(OP_DIR)/ophelp.c
 
 objects = $(patsubst %.c,build/obj/%.o,$1)
 
-all: $(TOOLS)
+all: $(TOOLS) $(DYNAMIC_TOOLS)
 
 build/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) -fPIC -fno-semantic-interposition $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# Of the library, xenoprof can include the public header alone; under the sanitizers too.
+PUBLIC_OBJECTS := $(foreach tree,build/obj build/obj/checked,$(patsubst %.c,$(tree)/%.o,$(SOURCES_xenoprof) $(COMMON_SOURCES)))
+$(PUBLIC_OBJECTS): private XP_CFLAGS := -std=gnu17 $(WARNINGS) $(PUBLIC_CPPFLAGS)
 
 $(addsuffix /tools/libxenoprof/output/html.o,build/obj build/obj/checked build/obj/fuzzed): $(wildcard $(PAGE)/*)
 
@@ -38,10 +66,45 @@ build/lib/libxenoprof.a: $(call objects,$(LIB_SOURCES))
 	rm -f $@
 	$(AR) rcs $@ $^
 
-$(foreach tool,$(TOOL_NAMES),$(eval build/bin/$(tool): $(call objects,$(SOURCES_$(tool)))))
-
-$(TOOLS): $(call objects,$(COMMON_SOURCES)) build/lib/libxenoprof.a
+build/obj/xenoprof.map: tools/libxenoprof/xenoprof.map tools/libxenoprof/include/xenoprof.h
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) build/lib/libxenoprof.a -Wl,--as-needed $(XP_LIBS) $(CLI_LIBS)
+	$(FILL_IN) $< >$@
+
+# libbfd's debugging information would add 4 MB to each command.
+build/obj/bfd/libbfd.a: $(filter /%,$(shell $(CC) -print-file-name=libbfd.a))
+	@mkdir -p $(@D)
+	$(OBJCOPY) --strip-debug $< $@
+
+# A copy that can go into a shared library, for the reason that tools/sframe/stderr.c gives.
+build/obj/sframe/libsframe.a: $(SYSTEM_SFRAME)
+	@mkdir -p $(@D)
+	$(OBJCOPY) --redefine-sym stderr=sframe_stderr $< $@
+
+$(SHARED): $(if $(SYSTEM_SFRAME),build/obj/sframe/libsframe.a $(call objects,tools/sframe/stderr.c))
+$(SHARED): $(call objects,$(LIB_SOURCES)) build/obj/xenoprof.map build/obj/bfd/libbfd.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -Lbuild/obj/bfd -Lbuild/obj/sframe $(LDFLAGS) -shared -o $@ $(filter %.o,$^) \
+		-Wl,--as-needed $(XP_LIBS) -Wl,-soname,$(SONAME),--no-undefined,--version-script,$(filter %.map,$^)
+
+build/lib/$(SONAME): $(SHARED)
+	ln -sf $(<F) $@
+
+$(foreach tool,$(TOOL_NAMES),$(eval build/bin/$(tool) build/dynamic/$(tool): \
+	$(call objects,$(SOURCES_$(tool)) $(COMMON_SOURCES))))
+
+$(TOOLS): build/lib/libxenoprof.a build/obj/bfd/libbfd.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -Lbuild/obj/bfd $(LDFLAGS) -o $@ $(filter %.o,$^) build/lib/libxenoprof.a \
+		-Wl,--as-needed $(XP_LIBS) $(CLI_LIBS)
+
+# This file changes only when RUNPATH does, and then the commands are linked again.
+build/obj/runpath: always
+	@mkdir -p $(@D)
+	@echo '$(RUNPATH)' | cmp -s - $@ || echo '$(RUNPATH)' >$@
+
+$(DYNAMIC_TOOLS): build/lib/$(SONAME) build/obj/runpath
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(SHARED) -Wl,--as-needed $(CLI_LIBS) \
+		$(if $(RUNPATH),-Xlinker --enable-new-dtags -Xlinker -rpath='$(RUNPATH)')
 
 -include $(shell find build/obj -name '*.d' 2>/dev/null)

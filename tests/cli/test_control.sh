@@ -10,9 +10,7 @@ refuses 'an unknown option' '--colour: unknown option. See: xenoprof record --he
 refuses 'an unknown command' "no command 'recrod'" xenoprof recrod
 for command in xenoprof xenoprof\ {record,report,script,import,top,diff,exits,archive,list,doctor} opcontrol oprofiled opreport oparchive ophelp; do
 	# shellcheck disable=SC2086
-	shows "$command has help, with examples" '^Examples:' $command --help
-	# shellcheck disable=SC2086
-	shows 'and a version' ' [0-9]+\.[0-9]+$' $command --version
+	shows "$command has a version" ' [0-9]+\.[0-9]+$' $command --version
 done
 for command in 'xenoprof list' 'opcontrol --list-events' ophelp; do
 	# shellcheck disable=SC2086
@@ -46,6 +44,53 @@ else
 	done
 	check 'leaves the earlier recording' cmp xenoprof.data before.data
 	check 'and no lock' test ! -e session/lock
+fi
+
+# opcontrol runs the oprofiled that lies beside it. This one only notes its arguments.
+mkdir beside
+cp "$(command -v opcontrol)" beside
+refuses 'opcontrol without its daemon' 'Install it beside opcontrol' beside/opcontrol --start-daemon
+printf '#!/bin/sh\nprintf "%%s\\n" "$@" >arguments.txt\n' >beside/oprofiled
+chmod +x beside/oprofiled
+settings=("--session-dir=$PWD/other" --vmlinux=none --xen=none --callgraph=3 --buffer-size=4096 --cpu-buffer-size=1024
+	--image=/no/program --rate=50 --active-domains=1 --passive-domains=2 '--passive-images=2=/no/vmlinux,' --hide-xen
+	--guest-stacks --introspect --event=one:500 --event=two:600 '--separate=thread,cpu')
+must env HOME="$PWD/beside" beside/opcontrol --start-daemon "${settings[@]}"
+check 'every setting is passed on to the daemon' diff arguments.txt <(printf '%s\n' "${settings[@]}")
+
+needs_perf_event
+
+# The daemon's reply to these bytes. A daemon outlives an upgrade of the tools, so the protocol must stay as it is.
+ask() {
+	python3 -c 'import socket, sys
+daemon = socket.socket(socket.AF_UNIX)
+daemon.connect("session/control")
+daemon.sendall(sys.argv[1].encode())
+daemon.shutdown(socket.SHUT_WR)
+print(daemon.makefile().read())' "$1"
+}
+is_in_state() {
+	[ "$(ask r)" = "+$1" ]
+}
+
+if [ "$(id -u)" = 0 ]; then
+	trap 'opcontrol --shutdown >/dev/null' EXIT
+	shows 'the daemon starts' '^Daemon started' opcontrol --start-daemon --event=default --xen=none
+	check 'with sampling off' is_in_state paused
+	shows 'it takes a request of one byte' '^\+$' ask s
+	check 'and then samples' is_in_state running
+	shows 'it gives its status' '^\+Source linux' ask S
+	shows 'the first line of added settings is the rate' '^-.*--rate and --introspect' ask $'a100\n\n\n\n\n\n\n'
+	shows 'it refuses a request that it does not know' '^-the daemon does not know' ask '?'
+	refuses 'a second daemon' 'is running already' oprofiled --session-dir=session
+	must kill -USR2 "$(cat session/lock)"
+	check 'SIGUSR2 stops it' eventually 20 is_in_state paused
+	must kill -HUP "$(cat session/lock)"
+	check 'SIGHUP begins another file' eventually 20 test -e session/samples/current/000002.data
+	shows 'it shuts down' '^Daemon stopped' opcontrol --shutdown
+	check 'and leaves no lock or socket' test ! -e session/lock -a ! -e session/control
+else
+	skip 'the daemon: that needs root'
 fi
 
 finish

@@ -11,19 +11,22 @@ static const struct poptOption options[] = {
 	CLI_TEXT("image-path", 'p', &settings.image_paths, "where to look for missing binaries and modules", "LIST"),
 	CLI_TEXT("root", 'R', &settings.root, "open no binary outside this directory", "DIR"),
 	CLI_TEXT("session-dir", 0, &settings.session_dir, "where the samples are (/var/lib/oprofile)", "DIR"),
-	{"exclude-dependent", 'x', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, &exclude_dependent, 0, NULL, NULL},
-	{"verbose", 'V', POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, &verbose, 0, NULL, NULL},
+	CLI_HIDDEN("exclude-dependent", 'x', POPT_ARG_NONE, &exclude_dependent, 0),
+	CLI_HIDDEN("verbose", 'V', POPT_ARG_STRING, &verbose, 0),
 	CLI_END,
+};
+
+static const struct cli_syntax syntax = {
+	.usage = "-o DIR [OPTION]... [session:NAME]",
+	.summary = "pack a profile for opreport on another machine",
+	.options = options,
+	.examples = {{"Pack the current profile, and report from the copy.",
+		      "oparchive -o saved && opreport -l archive:./saved"}},
+	.max_operands = UINT_MAX,
 };
 
 int main(int argc, const char **argv)
 {
-	const struct cli_syntax syntax = {
-		.options = options,
-		.usage = "-o DIR [OPTION]... [session:NAME]",
-		.examples = "  oparchive -o saved && opreport -l archive:./saved\n",
-		.most_words = UINT_MAX,
-	};
 	struct xp_error error;
 
 	settings.specs = cli_parse(&syntax, argc, argv);
@@ -33,5 +36,5 @@ int main(int argc, const char **argv)
 	if (exclude_dependent || verbose)
 		cli_say("-x and -V have no meaning any more: the whole profile is archived.");
 	cli_check(xp_write_oparchive(&settings, directory, &error), &error);
-	return 0;
+	return EXIT_SUCCESS;
 }

@@ -17,14 +17,14 @@ static const struct poptOption options[] = {
 	CLI_FLAG("accumulated", 'a', &accumulated, "show running totals"),
 	CLI_TEXT("include-symbols", 'i', &settings.include_symbols, "only these functions", "LIST"),
 	CLI_TEXT("exclude-symbols", 'e', &settings.exclude_symbols, "all but these", "LIST"),
-	CLI_TEXT("sort", 's', &settings.sort, "of sample, image, app-name, symbol, debug and vma", "LIST"),
+	CLI_TEXT("sort", 's', &settings.sort, "sort by sample, image, app-name, symbol, debug or vma", "LIST"),
 	CLI_FLAG("reverse-sort", 'r', &reverse, "reverse the order"),
 	CLI_FLAG("global-percent", '%', &global_percent, "make nested percentages relative to the whole"),
 	CLI_FLAG("exclude-dependent", 'x', &exclude_dependent, "leave out programs' libraries and kernel time"),
 	CLI_TEXT("image-path", 'p', &settings.image_paths, "where to look for missing binaries and modules", "LIST"),
 	CLI_TEXT("root", 'R', &settings.root, "open no binary outside this directory", "DIR"),
-	CLI_TEXT("demangle", 'D', &demangling, "of C++ and Rust names (normal)", "none|normal|smart"),
-	{"verbose", 'V', POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, &verbose, 0, NULL, NULL},
+	CLI_TEXT("demangle", 'D', &demangling, "how to show C++ and Rust names (normal)", "none|normal|smart"),
+	CLI_HIDDEN("verbose", 'V', POPT_ARG_STRING, &verbose, 0),
 	CLI_TEXT("separate", 0, &settings.separate,
 		 "a column for each domain, cpu or thread; lib or kernel to group by program", "LIST"),
 	CLI_TEXT("merge", 'm', &settings.merge, "undo a separation: cpu, lib, tid, tgid, domain or all", "LIST"),
@@ -40,21 +40,38 @@ static double parse_threshold(const char *text)
 {
 	char *end;
 	const double percent = strtod(text, &end);
+	const bool is_in_range = percent >= 0 && percent <= 100; /* false for NaN */
 
-	if (end == text || (*end && strcmp(end, "%") != 0) || !(percent >= 0 && percent <= 100))
+	if (end == text || (*end && strcmp(end, "%") != 0) || !is_in_range)
 		cli_die("'%s' cannot be the threshold; give a percentage from 0 to 100", text);
 	return percent;
 }
 
+static bool wants_mangled_names(const char *style)
+{
+	/* "smart" is taken for OProfile's sake, and is the same as "normal". */
+	enum { NORMAL, NONE, SMART };
+	static const char *const styles[] = {[NORMAL] = "normal", [NONE] = "none", [SMART] = "smart"};
+
+	return cli_choice(style, "demangling", styles, CLI_COUNT(styles)) == NONE;
+}
+
+static const struct cli_syntax syntax = {
+	.usage = "[OPTION]... [TAG:LIST]... [BINARY]...",
+	.summary = "show a profile in the layouts of OProfile",
+	.details = "Each TAG:LIST chooses a part of the samples. The tags are archive, session, domain, image, event, "
+		   "cpu, tgid and tid.",
+	.options = options,
+	.examples = {{"List the functions of one guest.", "opreport -l domain:1"},
+		     {"Show callers and callees from an archive, without rows below 1%.",
+		      "opreport -c -t 1 archive:./saved"},
+		     {"Compare the current profile with a saved one.",
+		      "opreport -l { session:before } { session:current }"}},
+	.max_operands = UINT_MAX,
+};
+
 int main(int argc, const char **argv)
 {
-	const struct cli_syntax syntax = {
-		.options = options,
-		.usage = "[OPTION]... [archive:|session:|domain:|image:|event:|cpu:|tgid:|tid:LIST]... [BINARY]...",
-		.examples = "  opreport -l domain:1\n  opreport -c -t 1 archive:./saved\n  opreport -l { "
-			    "session:before } { session:current }\n",
-		.most_words = UINT_MAX,
-	};
 	struct xp_error error;
 
 	settings.specs = cli_parse(&syntax, argc, argv);
@@ -70,8 +87,7 @@ int main(int argc, const char **argv)
 	settings.global_percent = global_percent;
 	settings.exclude_dependent = exclude_dependent;
 	settings.xml = xml;
-	settings.mangled =
-		cli_choice(demangling, "demangling", (const char *const[]){"normal", "none", "smart"}, 3) == 1;
+	settings.mangled = wants_mangled_names(demangling);
 	if (verbose)
 		cli_say("--verbose has no meaning any more, and is not used.");
 	settings.threshold = threshold ? parse_threshold(threshold) : 0;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* oprofiled: returns once the daemon is ready, or has said why it cannot be. */
+/* oprofiled: leaves the daemon in the background, and exits once that is ready or has said why it cannot be. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -8,44 +8,69 @@
 
 #include "options.h"
 
-static struct xp_settings settings;
+enum { READ_END, WRITE_END };
 
-static void take(int code, const char *value)
+static struct xp_settings *settings;
+
+static void handle_option(int code, const char *value)
 {
-	take_setting(&settings, code, value);
+	apply_setting_option(settings, code, value);
 }
 
-/* Returns, in the child only, a descriptor through which to say that it is ready. */
-static int leave_parent(void)
+static const struct poptOption options[] = {CLI_GROUP("Settings", setting_options), CLI_END};
+
+static const struct cli_syntax syntax = {
+	.usage = "[SETTING]...",
+	.summary = "run the daemon that opcontrol talks to",
+	.options = options,
+	.examples = {{"Start the daemon without opcontrol.", "oprofiled --passive-domains=all"},
+		     {"Have it start sampling.", "kill -USR1 $(cat /var/lib/oprofile/lock)"}},
+	.handle_option = handle_option,
+};
+
+/* A byte means that the child is ready. The end of the pipe means that it has failed, and is saying why. */
+static int wait_for_child(pid_t child, int ready_fd)
 {
-	int ends[2];
-	char ready;
+	char byte;
+
+	if (read(ready_fd, &byte, 1) == 1)
+		return EXIT_SUCCESS;
+	waitpid(child, NULL, 0);
+	return EXIT_FAILURE;
+}
+
+/* Only the child returns. It gets the pipe through which to say that it is ready. */
+static int fork_daemon(void)
+{
+	int ready_pipe[2];
 
 	/* A caller that reads our output must not wait for a daemon that has inherited its pipe. */
 	closefrom(STDERR_FILENO + 1);
+	if (pipe2(ready_pipe, O_CLOEXEC))
+		cli_die("cannot start: %s", strerror(errno));
 
-	const pid_t child = pipe2(ends, O_CLOEXEC) ? -1 : fork();
+	const pid_t child = fork();
 
 	if (child < 0)
 		cli_die("cannot start: %s", strerror(errno));
-	close(ends[!!child]);
-	if (!child) {
-		setsid();
-		return ends[1];
+	if (child > 0) {
+		close(ready_pipe[WRITE_END]);
+		exit(wait_for_child(child, ready_pipe[READ_END]));
 	}
-	if (read(ends[0], &ready, 1) == 1)
-		exit(0);
-	waitpid(child, NULL, 0);
-	exit(1);
+	close(ready_pipe[READ_END]);
+	setsid();
+	return ready_pipe[WRITE_END];
 }
 
-static bool leave_terminal(const char *log_path, struct xp_error *error)
+static bool detach_from_terminal(const char *log_path, struct xp_error *error)
 {
-	const int log = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0600),
-		  null = open("/dev/null", O_RDONLY);
+	const int log = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0600);
+	const int null = open("/dev/null", O_RDONLY);
 
-	if (log < 0 || null < 0 || chdir("/"))
-		return xp_fail(error, XP_ERROR_TODO, "cannot open %s: %s", log_path, strerror(errno));
+	if (log < 0 || null < 0 || chdir("/")) {
+		cli_set_error(error, XP_ERROR_SYSTEM, "cannot open %s: %s", log_path, strerror(errno));
+		return false;
+	}
 	dup2(null, STDIN_FILENO);
 	dup2(log, STDOUT_FILENO);
 	dup2(log, STDERR_FILENO);
@@ -54,30 +79,36 @@ static bool leave_terminal(const char *log_path, struct xp_error *error)
 	return true;
 }
 
+static bool run_daemon(struct xp_daemon *daemon, int ready_fd, struct xp_error *error)
+{
+	if (!detach_from_terminal(xp_daemon_log_path(daemon), error))
+		return false;
+	if (write(ready_fd, "", 1) != 1) {
+		cli_set_error(error, XP_ERROR_SYSTEM, "the program that started the daemon has gone");
+		return false;
+	}
+	close(ready_fd);
+	return xp_daemon_serve(daemon, error);
+}
+
 int main(int argc, const char **argv)
 {
-	static const struct poptOption options[] = {
-		{NULL, 0, POPT_ARG_INCLUDE_TABLE, setting_options, 0, "Settings:", NULL}, CLI_END};
 	struct xp_error error;
 
-	cli_parse(
-		&(struct cli_syntax){
-			.options = options,
-			.usage = "[SETTING]...",
-			.examples = "  oprofiled --passive-domains=all && kill -USR1 $(cat /var/lib/oprofile/lock)\n",
-			.take = take},
-		argc, argv);
+	settings = xp_settings_open(false, &error);
+	cli_check(settings != NULL, &error);
+	cli_parse(&syntax, argc, argv);
 	signal(SIGPIPE, SIG_IGN);
 
-	const int parent = leave_parent();
-	struct xp_daemon *daemon = xp_daemon_open(&settings, &cli_notifier, &error);
-	bool ok = daemon && leave_terminal(xp_daemon_log_path(daemon), &error) &&
-		  (write(parent, "", 1) == 1 ||
-		   xp_fail(&error, XP_ERROR_TODO, "the program that started the daemon has gone"));
+	const int ready_fd = fork_daemon();
+	struct xp_daemon *daemon = xp_daemon_open(settings, &cli_listener, &error);
 
-	close(parent);
-	ok = ok && xp_daemon_serve(daemon, &error);
+	cli_check(daemon != NULL, &error);
+
+	const bool ok = run_daemon(daemon, ready_fd, &error);
+
 	xp_daemon_close(daemon);
+	xp_settings_close(settings);
 	cli_check(ok, &error);
-	return 0;
+	return EXIT_SUCCESS;
 }

@@ -1,12 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The commands of xenoprof. argv[0] is "xenoprof COMMAND". */
+/* The commands of xenoprof. */
 #ifndef COMMANDS_H
 #define COMMANDS_H
 
 #include "cli.h"
 
-#define DEFAULT_FILE "xenoprof.data"
+/* One command. main() parses its command line, and then runs it. */
+struct command {
+	const char *name;
+	struct cli_syntax syntax;
+	int (*run)(const char *const *operands); /* returns the exit status */
+};
 
+extern const struct command record_command, top_command;
+extern const struct command report_command, diff_command, exits_command, archive_command;
+extern const struct command script_command, import_command;
+extern const struct command list_command, doctor_command;
+
+/* The options that fill in a struct xp_images. */
 #define IMAGE_OPTIONS(images) \
 	CLI_TEXT("xen", 0, &(images).xen, "Xen's symbols: xen-syms or xen-syms.map", "FILE"), \
 		CLI_TEXTS("image", 0, &(images).kernels, "a domain's vmlinux, vmlinuz, System.map or kallsyms", \
@@ -14,19 +25,9 @@
 		CLI_TEXTS("guest-root", 0, &(images).guest_roots, "an introspected guest's root file system", \
 			  "DOMAIN=DIR")
 
-/* sampling.c: the options that record and top share. */
-extern struct poptOption sampling_options[];
-struct xp_record_options *sampling_settings(void);
-
-int record_command(int argc, const char **argv);
-int report_command(int argc, const char **argv);
-int exits_command(int argc, const char **argv);
-int diff_command(int argc, const char **argv);
-int archive_command(int argc, const char **argv);
-int top_command(int argc, const char **argv);
-int script_command(int argc, const char **argv);
-int import_command(int argc, const char **argv);
-int list_command(int argc, const char **argv);
-int doctor_command(int argc, const char **argv);
+/* -o, for the commands that make a recording. */
+#define RECORDING_OPTION(variable) \
+	CLI_TEXT("output", 'o', variable, "the recording (" XP_DEFAULT_FILE "); an earlier one becomes FILE.old", \
+		 "FILE")
 
 #endif

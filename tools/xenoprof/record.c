@@ -9,36 +9,38 @@
 #include <unistd.h>
 
 #include "commands.h"
-#include "recording/recording.h"
+#include "sampling.h"
 
-enum { KILLED_BY = 128 };
+/* As in the shell, a command that a signal has killed gets this status plus the signal's number. */
+enum { SIGNALLED_STATUS = 128 };
 
-static const char *output, *duration, *rotation, *kept;
-static int exits, everything;
+static const char *output = XP_DEFAULT_FILE;
+static const char *duration, *rotate, *keep;
+static int exits, whole_machine;
 
 static const struct poptOption options[] = {
-	CLI_TEXT("output", 'o', &output, "the recording (" DEFAULT_FILE "); an earlier one becomes FILE.old", "FILE"),
+	RECORDING_OPTION(&output),
 	CLI_TEXT("duration", 0, &duration, "stop after this time", "SECONDS"),
-	CLI_FLAG("all", 'a', &everything, "without Xen: sample the whole machine, and not only COMMAND"),
+	CLI_FLAG("all", 'a', &whole_machine, "without Xen: sample the whole machine, and not only COMMAND"),
 	CLI_FLAG("exits", 0, &exits, "trace VM exits and hypercalls too, for 'xenoprof exits'"),
-	CLI_TEXT("rotate", 0, &rotation, "begin a new recording this often: FILE.000001, FILE.000002...", "SECONDS"),
-	CLI_TEXT("keep", 0, &kept, "and keep only the last ones", "N"),
-	{NULL, 0, POPT_ARG_INCLUDE_TABLE, sampling_options, 0, "Sampling:", NULL},
+	CLI_TEXT("rotate", 0, &rotate, "begin a new recording this often: FILE.000001, FILE.000002...", "SECONDS"),
+	CLI_TEXT("keep", 0, &keep, "and keep only the last ones", "N"),
+	CLI_GROUP("Sampling", sampling_options),
 	CLI_END,
 };
 
+/* A recording in progress, and the command that it runs. */
 struct run {
 	struct xp_recorder *recorder;
-	int signals;
+	uint64_t duration_ns; /* 0 for no limit */
+	int signal_fd;
+	sigset_t original_mask;
 	pid_t child; /* 0 when there is none, or it has ended */
-	int status;
-	uint64_t duration, rotation;
-	unsigned int keep;
-	char path[PATH_MAX];
+	int exit_status;
 };
 
-/* Before the recorder opens, so that its threads inherit the mask. */
-static int catch_signals(sigset_t *before)
+/* Call this before the recorder opens, so that its threads inherit the mask. */
+static void catch_signals(struct run *run)
 {
 	sigset_t signals;
 
@@ -51,16 +53,15 @@ static int catch_signals(sigset_t *before)
 		signal(SIGHUP, SIG_DFL);
 		sigaddset(&signals, SIGHUP);
 	}
-	sigprocmask(SIG_BLOCK, &signals, before);
+	sigprocmask(SIG_BLOCK, &signals, &run->original_mask);
 
-	const int fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-
-	if (fd < 0)
+	run->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (run->signal_fd < 0)
 		cli_die("cannot watch for signals: %s", strerror(errno));
-	return fd;
 }
 
-static bool spawn(struct run *run, const char *const *command, const sigset_t *mask, struct xp_error *error)
+/* The command gets back the signals that this program blocks or ignores. */
+static bool spawn_command(struct run *run, const char *const *command, struct xp_error *error)
 {
 	posix_spawnattr_t attributes;
 	sigset_t defaults;
@@ -68,114 +69,120 @@ static bool spawn(struct run *run, const char *const *command, const sigset_t *m
 	sigemptyset(&defaults);
 	sigaddset(&defaults, SIGXFSZ);
 	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, mask);
+	posix_spawnattr_setsigmask(&attributes, &run->original_mask);
 	posix_spawnattr_setsigdefault(&attributes, &defaults);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
 	const int cause = posix_spawnp(&run->child, command[0], NULL, &attributes, (char *const *)command, environ);
 
 	posix_spawnattr_destroy(&attributes);
-	if (cause)
+	if (cause) {
 		run->child = 0;
-	return !cause ||
-	       xp_fail(error, XP_ERROR_TODO, "cannot run %s: %s. Nothing was recorded.", command[0], strerror(cause));
+		cli_set_error(error, XP_ERROR_SYSTEM, "cannot run %s: %s. Nothing was recorded.", command[0],
+			      strerror(cause));
+		return false;
+	}
+	return true;
 }
 
+/* Whether a signal has asked for the end, or the command has ended. */
 static bool should_stop(struct run *run)
 {
-	struct signalfd_siginfo signal;
+	struct signalfd_siginfo info;
 	int status;
 
-	if (read(run->signals, &signal, sizeof(signal)) != sizeof(signal))
+	if (read(run->signal_fd, &info, sizeof(info)) != sizeof(info))
 		return false;
-	if (signal.ssi_signo != SIGCHLD)
+	if (info.ssi_signo != SIGCHLD)
 		return true;
 	if (!run->child || waitpid(run->child, &status, WNOHANG) != run->child)
 		return false;
 	run->child = 0;
-	run->status = WIFEXITED(status) ? WEXITSTATUS(status) : KILLED_BY + WTERMSIG(status);
+	run->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNALLED_STATUS + WTERMSIG(status);
 	return true;
 }
 
-static bool rotate(struct run *run, struct xp_error *error)
+static void show_totals(const struct run *run, uint64_t seconds)
 {
-	char unused[PATH_MAX];
+	const struct xp_totals totals = xp_recorder_totals(run->recorder);
+	char text[80];
 
-	return xp_series_advance(output, 0, run->path, error) && xp_recorder_rotate(run->recorder, run->path, error) &&
-	       xp_series_advance(output, run->keep, unused, error);
+	snprintf(text, sizeof(text), "%" PRIu64 " s: %" PRIu64 " samples, %" PRIu64 " lost", seconds, totals.stored,
+		 totals.lost);
+	cli_status(text);
 }
 
-/* The count would get in the way of a command's own output. */
-static bool sample(struct run *run, uint64_t began, struct xp_error *error)
+static bool sample(struct run *run, const char *const *command, struct xp_error *error)
 {
-	const uint64_t end = run->duration ? run->duration : XP_FOREVER;
-	uint64_t turn = run->rotation ? run->rotation : XP_FOREVER, shown = 0;
+	if (!xp_recorder_start(run->recorder, error))
+		return false;
 
-	for (uint64_t past; (past = xp_monotonic_ns() - began) < end && !should_stop(run);) {
-		const struct xp_totals totals = xp_recorder_totals(run->recorder);
-		char text[80];
+	const uint64_t start_ns = cli_now_ns();
+	const uint64_t end_ns = run->duration_ns ? start_ns + run->duration_ns : UINT64_MAX;
+	uint64_t seconds_shown = 0;
 
-		if (!run->child && past / XP_NS_PER_SECOND != shown) {
-			shown = past / XP_NS_PER_SECOND;
-			snprintf(text, sizeof(text), "%" PRIu64 " s: %" PRIu64 " samples, %" PRIu64 " lost", shown,
-				 totals.stored, totals.lost);
-			cli_status(text);
+	if (*command && !spawn_command(run, command, error))
+		return false;
+	while (cli_now_ns() < end_ns && !should_stop(run)) {
+		const uint64_t seconds = (cli_now_ns() - start_ns) / CLI_NS_PER_SECOND;
+
+		/* The count would get in the way of a command's own output. */
+		if (!run->child && seconds != seconds_shown) {
+			show_totals(run, seconds);
+			seconds_shown = seconds;
 		}
-		if (past < turn
-			    ? !xp_recorder_step(run->recorder, run->signals,
-						(int)MIN((MIN(end, turn) - past) / XP_NS_PER_MS + 1, INT_MAX), error)
-			    : !rotate(run, error))
+		if (!xp_recorder_step(run->recorder, run->signal_fd, cli_ms_until(end_ns), error))
 			return false;
-		if (past >= turn)
-			turn = ((xp_monotonic_ns() - began) / run->rotation + 1) * run->rotation;
 	}
 	return xp_recorder_stop(run->recorder, error);
 }
 
-int record_command(int argc, const char **argv)
+static int run_record(const char *const *command)
 {
-	const struct cli_syntax syntax = {
-		.options = options,
-		.usage = "[OPTION]... [-- COMMAND...]",
-		.examples = "  xenoprof record --duration 10\n  xenoprof record -g -- make\n"
-			    "  xenoprof record --introspect --guest-stacks --domains 0,web --duration 30\n"
-			    "  xenoprof record -F 99 --rotate 60 --keep 120 -o /var/lib/xenoprof/host\n",
-		.most_words = UINT_MAX,
-		.words_end_options = true,
-	};
-	const char *const *command = cli_parse(&syntax, argc, argv);
-	struct xp_record_options *settings = sampling_settings();
+	struct xp_record_options settings = sampling_settings();
+	struct run run = {.duration_ns = cli_seconds(duration, "duration")};
 	struct xp_error error;
-	sigset_t mask;
-	struct run run = {.duration = cli_seconds(duration, "duration"),
-			  .rotation = cli_seconds(rotation, "time between rotations"),
-			  .keep = cli_number(kept, "number of recordings to keep", 1, UINT_MAX),
-			  .signals = catch_signals(&mask)};
+	char last_file[PATH_MAX];
 
-	if (kept && !rotation)
+	settings.output = output;
+	settings.children_only = *command && !whole_machine;
+	settings.exits = exits;
+	settings.rotate_ns = cli_seconds(rotate, "time between rotations");
+	settings.keep = cli_number(keep, "number of recordings to keep", 1, UINT_MAX);
+	if (keep && !rotate)
 		cli_die("--keep is about the files of --rotate; give that too");
-	output = output ? output : DEFAULT_FILE;
-	cli_check(!rotation || xp_series_advance(output, 0, run.path, &error), &error);
-	settings->output = rotation ? run.path : output;
-	settings->children_only = *command && !everything;
-	settings->exits = exits;
-	run.recorder = xp_recorder_open(settings, &error);
-	cli_check(run.recorder, &error);
+
+	catch_signals(&run);
+	run.recorder = xp_recorder_open(&settings, &error);
+	cli_check(run.recorder != NULL, &error);
 	if (!*command && !duration)
 		cli_say("Recording until Ctrl-C.");
 
-	bool ok = xp_recorder_start(run.recorder, &error);
-	const uint64_t began = xp_monotonic_ns();
-
-	ok = ok && (!*command || spawn(&run, command, &mask, &error)) && sample(&run, began, &error);
-
+	const bool ok = sample(&run, command, &error);
 	const struct xp_totals totals = xp_recorder_totals(run.recorder);
 
+	snprintf(last_file, sizeof(last_file), "%s", xp_recorder_path(run.recorder));
 	xp_recorder_close(run.recorder);
 	if (run.child)
 		kill(run.child, SIGTERM);
 	cli_check(ok, &error);
 	cli_say("%" PRIu64 " samples are in %s, and %" PRIu64 " were lost. To see them: xenoprof report -i %s",
-		totals.stored, settings->output, totals.lost, settings->output);
-	return run.status;
+		totals.stored, last_file, totals.lost, last_file);
+	return run.exit_status;
 }
+
+const struct command record_command = {
+	.name = "record",
+	.syntax.usage = "[OPTION]... [-- COMMAND...]",
+	.syntax.summary = "sample this host, or one command, into a file",
+	.syntax.options = options,
+	.syntax.examples = {{"Sample every domain for ten seconds.", "xenoprof record --duration 10"},
+			    {"Record call stacks for as long as a command runs.", "xenoprof record -g -- make"},
+			    {"Sample dom0 and a guest, with the guest's own names and stacks.",
+			     "xenoprof record --introspect --guest-stacks --domains 0,web"},
+			    {"Always have the last two hours, in a file for each minute.",
+			     "xenoprof record -F 99 --rotate 60 --keep 120 -o /var/tmp/host"}},
+	.syntax.max_operands = UINT_MAX,
+	.syntax.options_end_at_operand = true,
+	.run = run_record,
+};

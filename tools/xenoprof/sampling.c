@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The options that say what to sample, for record and top. */
 #include "commands.h"
+#include "sampling.h"
 
 static struct xp_record_options settings;
 static const char *rate, *depth, *source;
@@ -21,23 +22,26 @@ struct poptOption sampling_options[] = {
 	POPT_TABLEEND,
 };
 
-struct xp_record_options *sampling_settings(void)
+struct xp_record_options sampling_settings(void)
 {
-	static const char *const sources[] = {[XP_SOURCE_AUTO] = "auto",
-					      [XP_SOURCE_XEN] = "xen",
-					      [XP_SOURCE_POLL] = "poll",
-					      [XP_SOURCE_LINUX] = "linux"};
+	static const char *const sources[] = {
+		[XP_SOURCE_AUTO] = "auto",
+		[XP_SOURCE_XEN] = "xen",
+		[XP_SOURCE_POLL] = "poll",
+		[XP_SOURCE_LINUX] = "linux",
+	};
 
-	settings.source = cli_choice(source, "source", sources, XP_COUNT(sources));
-	settings.passive = settings.passive ? settings.passive : "all";
-	settings.omit_self = true;
+	settings.source = cli_choice(source, "source", sources, CLI_COUNT(sources));
 	settings.hz = cli_number(rate, "rate", 1, XP_MAX_HZ);
 	settings.depth = cli_number(depth, "depth", 1, XP_MAX_DEPTH);
 	if (!settings.depth && (stacks || guest_stacks))
 		settings.depth = XP_DEFAULT_DEPTH;
+	if (!settings.passive)
+		settings.passive = "all";
+	settings.omit_self = true;
 	settings.guest_stacks = guest_stacks;
 	settings.hide_xen = hide_xen;
 	settings.introspect = introspect;
 	settings.listener = cli_listener;
-	return &settings;
+	return settings;
 }

@@ -4,49 +4,63 @@
 
 #include "commands.h"
 
-static const char *input, *output;
+static const char *recording = XP_DEFAULT_FILE;
 
-int script_command(int argc, const char **argv)
+static const struct poptOption script_options[] = {
+	CLI_TEXT("input", 'i', &recording, "a recording (" XP_DEFAULT_FILE "), or a session directory", "FILE"),
+	CLI_END,
+};
+
+static int run_script(const char *const *operands)
 {
-	static const struct poptOption options[] = {
-		CLI_TEXT("input", 'i', &input, "a recording (" DEFAULT_FILE "), or a session directory", "FILE"),
-		CLI_END,
-	};
 	struct xp_error error;
 
-	cli_parse(&(struct cli_syntax){.options = options,
-				       .usage = "[OPTION]...",
-				       .examples = "  xenoprof script | grep ' kernel '\n"},
-		  argc, argv);
-	cli_check(xp_write_script(input ? input : DEFAULT_FILE, stdout, &cli_listener, &error), &error);
+	(void)operands;
+	cli_check(xp_write_script(recording, stdout, &cli_listener, &error), &error);
 	return cli_close_output(stdout);
 }
 
-int import_command(int argc, const char **argv)
+const struct command script_command = {
+	.name = "script",
+	.syntax.usage = "[OPTION]...",
+	.syntax.summary = "print a recording's samples as text",
+	.syntax.options = script_options,
+	.syntax.examples = {{"Print the samples that were taken in a kernel.", "xenoprof script | grep ' kernel '"}},
+	.run = run_script,
+};
+
+static const struct poptOption import_options[] = {
+	RECORDING_OPTION(&recording),
+	CLI_END,
+};
+
+static int run_import(const char *const *operands)
 {
-	static const struct poptOption options[] = {
-		CLI_TEXT("output", 'o', &output, "the recording (" DEFAULT_FILE "); an earlier one becomes FILE.old",
-			 "FILE"),
-		CLI_END,
-	};
-	const char *path =
-		*cli_parse(&(struct cli_syntax){.options = options,
-						.usage = "TEXT [OPTION]...",
-						.examples = "  xenoprof import samples.txt -o samples.data\n",
-						.most_words = 1},
-			   argc, argv);
+	const char *name = operands[0];
+	FILE *text = stdin;
 	struct xp_error error;
 
-	if (!path)
+	if (!name)
 		cli_die("name the text to import, or - for standard input");
-
-	FILE *text = strcmp(path, "-") != 0 ? fopen(path, "re") : stdin;
-
+	if (!strcmp(name, "-"))
+		name = "standard input";
+	else
+		text = fopen(name, "re");
 	if (!text)
-		cli_die("cannot read %s: %s", path, strerror(errno));
-	cli_check(
-		xp_import_script(text, text == stdin ? "standard input" : path, output ? output : DEFAULT_FILE, &error),
-		&error);
+		cli_die("cannot read %s: %s", name, strerror(errno));
+	cli_check(xp_import_script(text, name, recording, &error), &error);
 	fclose(text);
-	return 0;
+	return EXIT_SUCCESS;
 }
+
+const struct command import_command = {
+	.name = "import",
+	.syntax.usage = "TEXT [OPTION]...",
+	.syntax.summary = "make a recording from text",
+	.syntax.details = "TEXT is a file like the output of 'xenoprof script', or - for standard input.",
+	.syntax.options = import_options,
+	.syntax.examples = {{"Turn a file of samples into a recording.",
+			     "xenoprof import samples.txt -o samples.data"}},
+	.syntax.max_operands = 1,
+	.run = run_import,
+};

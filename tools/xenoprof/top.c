@@ -6,191 +6,324 @@
 #include <unistd.h>
 
 #include "commands.h"
-#include "api/live.h"
+#include "listing.h"
+#include "sampling.h"
 
-enum { FIRST_ROW = 4, ESCAPE = 27, ESCAPE_MS = 50 };
+#define ALL_DOMAINS UINT_MAX
+#define NO_CURSOR SIZE_MAX
 
-static const char *input, *delay, *window;
+/* The lines at the top of the screen. */
+enum { SUMMARY_LINE, TITLE_LINE, NOTICE_LINE, TABLE_LINE };
+enum { CONTROL_C = 3, ESCAPE = 27 };
+/* How long to wait after Escape, in case it begins the code of another key. */
+enum { ESCAPE_DELAY_MS = 50 };
+
+static const char *input;
+static const char *delay = "2";
+static const char *window = "5";
 
 static const struct poptOption options[] = {
 	CLI_TEXT("input", 'i', &input, "browse a recording, and sample nothing", "FILE"),
 	CLI_TEXT("delay", 'd', &delay, "the time between updates (2)", "SECONDS"),
 	CLI_TEXT("window", 0, &window, "how far back it looks (5)", "SECONDS"),
-	{NULL, 0, POPT_ARG_INCLUDE_TABLE, sampling_options, 0, "Sampling:", NULL},
+	CLI_GROUP("Sampling", sampling_options),
 	CLI_END,
 };
 
-static const struct choice {
+enum view { DOMAINS, FUNCTIONS, PROCESSES, IMAGES, VCPUS, NR_VIEWS };
+
+/* For each view, the key that chooses it, its title, and the report's keys. */
+static const struct {
 	char key;
-	const char *title, *keys;
-} choices[] = {
-	{'d', "Domains", "domain"},	      {'f', "Functions", "domain,image,symbol"},
-	{'p', "Processes", "domain,process"}, {'i', "Images", "domain,image"},
-	{'v', "vCPUs", "domain,vcpu"},
+	const char *title, *by;
+} views[NR_VIEWS] = {
+	[DOMAINS] = {.key = 'd', .title = "Domains", .by = "domain"},
+	[FUNCTIONS] = {.key = 'f', .title = "Functions", .by = "domain,image,symbol"},
+	[PROCESSES] = {.key = 'p', .title = "Processes", .by = "domain,process"},
+	[IMAGES] = {.key = 'i', .title = "Images", .by = "domain,image"},
+	[VCPUS] = {.key = 'v', .title = "vCPUs", .by = "domain,vcpu"},
 };
 
-struct state {
-	struct xp_screen screens[2]; /* the chosen view; under the domains, the functions */
-	const struct choice *choice;
-	uint32_t domain;
-	size_t cursor;
-	bool is_stale, is_over;
+/* Where the samples come from, and what the screen shows of them. */
+struct top {
+	struct xp_live *live;	 /* NULL while browsing a recording */
+	struct xp_images images; /* for that recording */
+	uint64_t interval_ns;
+	enum view view;
+	unsigned int domain;	  /* or ALL_DOMAINS */
+	struct listing listing;	  /* of the view */
+	struct listing functions; /* the lower half of the view of domains */
+	size_t cursor;		  /* a row of the listing */
+	bool is_stale, should_quit;
 };
 
-/* Its titles are bold. Returns the line after it. */
-static int draw_table(const char *table, int line, int end, size_t cursor)
+static const char *skip_line(const char *text)
 {
-	const size_t room = (size_t)MAX(end - line - 1, 1),
-		     skipped = cursor != SIZE_MAX && cursor >= room ? cursor - room + 1 : 0;
+	text += strcspn(text, "\n");
+	return *text ? text + 1 : text;
+}
 
-	for (size_t number = 0; table && *table && line < end; number++, table = strchr(table, '\n') + 1) {
-		if (number && number <= skipped)
-			continue;
-		attrset(!number ? A_BOLD : number - 1 == cursor ? A_REVERSE : A_NORMAL);
-		mvaddnstr(line++, 0, table, MIN((int)strcspn(table, "\n"), COLS));
-	}
+static void draw_line(int line, const char *text, attr_t attributes)
+{
+	attrset(attributes);
+	mvaddnstr(line, 0, text, MIN((int)strcspn(text, "\n"), COLS));
 	attrset(A_NORMAL);
+}
+
+/* Draw the titles, and the rows that fit above end, scrolled so that the cursor shows. Returns the next line. */
+static int draw_table(const struct listing *listing, int line, int end, size_t cursor)
+{
+	const size_t nr_visible = (size_t)MAX(end - line - 1, 1);
+	const char *text = listing->table;
+	size_t first_visible = 0;
+
+	if (!text || !*text || line >= end)
+		return line;
+	if (cursor != NO_CURSOR && cursor >= nr_visible)
+		first_visible = cursor - nr_visible + 1;
+
+	draw_line(line++, text, A_BOLD);
+	for (size_t row = 0; row < listing->nr_rows && line < end; row++) {
+		text = skip_line(text);
+		if (row >= first_visible)
+			draw_line(line++, text, row == cursor ? A_REVERSE : A_NORMAL);
+	}
 	return line;
 }
 
-static void draw(const struct state *state)
+static void draw(const struct top *top)
 {
-	const bool has_both = state->choice == choices;
+	const int help_line = LINES - 1;
 
 	erase();
-	mvaddnstr(0, 0, xp_buffer_text(&state->screens[0].summary), COLS);
-	mvprintw(1, 0, state->domain == XP_NONE ? "%s" : "%s of domain %u", state->choice->title, state->domain);
+	if (top->listing.summary)
+		draw_line(SUMMARY_LINE, top->listing.summary, A_NORMAL);
+	mvaddstr(TITLE_LINE, 0, views[top->view].title);
+	if (top->domain != ALL_DOMAINS)
+		printw(" of domain %u", top->domain);
 
-	const int line =
-		draw_table(state->screens[0].table, FIRST_ROW - 1, has_both ? LINES / 2 : LINES - 1, state->cursor);
+	if (top->view == DOMAINS) {
+		const int blank_line = draw_table(&top->listing, TABLE_LINE, LINES / 2, top->cursor);
 
-	if (has_both)
-		draw_table(state->screens[1].table, line + 1, LINES - 1, SIZE_MAX);
-	mvaddnstr(LINES - 1, 0, "Enter:its domain Esc:back d:domains f:functions p:processes i:images v:vCPUs q:quit",
+		draw_table(&top->functions, blank_line + 1, help_line, NO_CURSOR);
+	} else {
+		draw_table(&top->listing, TABLE_LINE, help_line, top->cursor);
+	}
+	mvaddnstr(help_line, 0, "Enter:its domain Esc:back d:domains f:functions p:processes i:images v:vCPUs q:quit",
 		  COLS - 1);
 	refresh();
 }
 
-static void show(struct state *state, const struct choice *choice, uint32_t domain)
+static void select_view(struct top *top, enum view view, unsigned int domain)
 {
-	state->choice = choice;
-	state->domain = choice == choices ? XP_NONE : domain;
-	state->cursor = 0;
-	state->is_stale = true;
+	top->view = view;
+	top->domain = view == DOMAINS ? ALL_DOMAINS : domain;
+	top->cursor = 0;
+	top->is_stale = true;
 }
 
-static void obey(struct state *state, int key)
+static void handle_key(struct top *top, int key)
 {
-	const struct xp_screen *screen = &state->screens[0];
-
-	for (const struct choice *choice = choices; choice < choices + XP_COUNT(choices); choice++)
-		if (key == choice->key)
-			show(state, choice, state->domain);
-	if (key == 'q' || key == ('C' & 0x1f))
-		state->is_over = true;
-	else if ((key == KEY_DOWN || key == 'j') && state->cursor + 1 < screen->domains.count)
-		state->cursor++;
-	else if ((key == KEY_UP || key == 'k') && state->cursor)
-		state->cursor--;
-	else if ((key == '\r' || key == '\n' || key == KEY_ENTER || key == KEY_RIGHT) &&
-		 state->cursor < screen->domains.count)
-		show(state, state->choice == choices ? &choices[1] : state->choice,
-		     screen->domains.items[state->cursor]);
-	else if (key == ESCAPE || key == KEY_LEFT || key == KEY_BACKSPACE)
-		show(state, choices, XP_NONE);
+	switch (key) {
+	case 'q':
+	case CONTROL_C:
+		top->should_quit = true;
+		break;
+	case KEY_DOWN:
+	case 'j':
+		if (top->cursor + 1 < top->listing.nr_rows)
+			top->cursor++;
+		break;
+	case KEY_UP:
+	case 'k':
+		if (top->cursor > 0)
+			top->cursor--;
+		break;
+	case '\r':
+	case '\n':
+	case KEY_ENTER:
+	case KEY_RIGHT:
+		if (top->cursor < top->listing.nr_rows)
+			select_view(top, top->view == DOMAINS ? FUNCTIONS : top->view,
+				    top->listing.domains[top->cursor]);
+		break;
+	case ESCAPE:
+	case KEY_LEFT:
+	case KEY_BACKSPACE:
+		select_view(top, DOMAINS, ALL_DOMAINS);
+		break;
+	default:
+		for (enum view view = 0; view < NR_VIEWS; view++)
+			if (key == views[view].key)
+				select_view(top, view, top->domain);
+	}
 }
 
-static bool update(struct xp_live *live, struct state *state, struct xp_error *error)
+/* Fill a listing with that view of the chosen domain. */
+static bool load_listing(const struct top *top, enum view view, struct listing *listing, struct xp_error *error)
 {
-	state->is_stale = false;
-	/* The chosen domain may have gone. */
-	if (state->domain != XP_NONE &&
-	    !xp_live_show(live, (struct xp_view){state->choice->keys, state->domain}, &state->screens[0], error))
-		state->domain = XP_NONE;
-	if ((state->domain == XP_NONE &&
-	     !xp_live_show(live, (struct xp_view){state->choice->keys, XP_NONE}, &state->screens[0], error)) ||
-	    (state->choice == choices &&
-	     !xp_live_show(live, (struct xp_view){choices[1].keys, XP_NONE}, &state->screens[1], error)))
+	struct xp_report_options settings = {
+		.format = XP_FORMAT_BRIEF,
+		.keys = views[view].by,
+		.max_rows = LISTING_MAX_ROWS,
+	};
+	struct xp_report *report;
+	char domain[16];
+
+	if (top->domain != ALL_DOMAINS) {
+		snprintf(domain, sizeof(domain), "%u", top->domain);
+		settings.domains = domain;
+	}
+	listing_clear(listing);
+	if (top->live) {
+		report = xp_live_report(top->live, &settings, error);
+	} else {
+		settings.input = input;
+		settings.images = top->images;
+		report = xp_report_open(&settings, error);
+	}
+	if (!report)
 		return false;
-	state->cursor = MIN(state->cursor, MAX(state->screens[0].domains.count, 1) - 1);
+
+	const bool ok = listing_fill(listing, report, error);
+
+	xp_report_close(report);
+	return ok;
+}
+
+static bool update(struct top *top, struct xp_error *error)
+{
+	bool ok = load_listing(top, top->view, &top->listing, error);
+
+	/* The chosen domain may have gone. */
+	if (!ok && top->domain != ALL_DOMAINS) {
+		top->domain = ALL_DOMAINS;
+		ok = load_listing(top, top->view, &top->listing, error);
+	}
+	if (!ok)
+		return false;
+	if (top->view == DOMAINS && !load_listing(top, FUNCTIONS, &top->functions, error))
+		return false;
+	if (top->cursor >= top->listing.nr_rows)
+		top->cursor = MAX(top->listing.nr_rows, 1) - 1;
+	top->is_stale = false;
 	return true;
 }
 
-static bool has_hung_up(void)
+/* Sampling goes on meanwhile. A recording that is browsed does not change, so there only a key ends the wait. */
+static bool wait_for_key(struct top *top, uint64_t deadline_ns, struct xp_error *error)
+{
+	struct pollfd keyboard = {.fd = STDIN_FILENO, .events = POLLIN};
+
+	if (top->live)
+		return xp_live_wait(top->live, keyboard.fd, cli_ms_until(deadline_ns), error);
+	poll(&keyboard, 1, -1);
+	return true;
+}
+
+static bool handle_pending_keys(struct top *top, struct xp_error *error)
+{
+	for (int key = getch(); key != ERR; key = getch()) {
+		handle_key(top, key);
+		/* The next key may choose a row of the new view. */
+		if (top->is_stale && !update(top, error))
+			return false;
+	}
+	return true;
+}
+
+static bool terminal_has_hung_up(void)
 {
 	struct pollfd terminal = {.fd = STDIN_FILENO};
 
 	return poll(&terminal, 1, 0) > 0;
 }
 
-static bool run(struct xp_live *live, uint64_t interval, struct xp_error *error)
+static bool event_loop(struct top *top, struct xp_error *error)
 {
-	struct state state = {.choice = choices, .domain = XP_NONE, .is_stale = true};
-	uint64_t due = 0;
-	bool ok = true;
+	uint64_t next_update_ns = 0;
 
-	while (ok && !state.is_over && !has_hung_up()) {
-		if (state.is_stale || (!input && xp_monotonic_ns() >= due)) {
-			ok = update(live, &state, error);
-			due = xp_monotonic_ns() + interval;
+	while (!top->should_quit && !terminal_has_hung_up()) {
+		if (top->is_stale || (top->live && cli_now_ns() >= next_update_ns)) {
+			if (!update(top, error))
+				return false;
+			next_update_ns = cli_now_ns() + top->interval_ns;
 		}
-		draw(&state);
-		ok = ok && xp_top_wait(live, STDIN_FILENO, due, error);
-		for (int key; ok && (key = getch()) != ERR;) {
-			obey(&state, key);
-			ok = !state.is_stale || update(live, &state, error);
-		}
+		draw(top);
+		if (!wait_for_key(top, next_update_ns, error))
+			return false;
+		if (!handle_pending_keys(top, error))
+			return false;
 	}
-	xp_screen_free(&state.screens[0]);
-	xp_screen_free(&state.screens[1]);
+	return true;
+}
+
+static bool run_on_terminal(struct top *top, struct xp_error *error)
+{
+	setlocale(LC_CTYPE, "");
+	if (!newterm(NULL, stdout, stdin)) {
+		cli_set_error(error, XP_ERROR_UNSUPPORTED,
+			      "this kind of terminal is unknown; set TERM, for example to xterm");
+		return false;
+	}
+	raw();
+	noecho();
+	keypad(stdscr, true);
+	nodelay(stdscr, true);
+	set_escdelay(ESCAPE_DELAY_MS);
+	curs_set(0);
+
+	const bool ok = event_loop(top, error);
+
+	endwin();
 	return ok;
 }
 
-static void show_notice(void *unused, const char *text)
+static void show_notice(void *context, const char *text)
 {
 	if (stdscr)
-		mvaddnstr(2, 0, text, COLS);
+		mvaddnstr(NOTICE_LINE, 0, text, COLS);
 	else
-		cli_listener.notice(unused, text);
+		cli_listener.notice(context, text);
 }
 
-int top_command(int argc, const char **argv)
+static int run_top(const char *const *operands)
 {
+	struct xp_record_options settings = sampling_settings();
+	struct top top = {
+		.images = settings.images,
+		.interval_ns = cli_seconds(delay, "delay"),
+		.view = DOMAINS,
+		.domain = ALL_DOMAINS,
+		.is_stale = true,
+	};
+	const uint64_t window_ns = cli_seconds(window, "window");
 	struct xp_error error;
 
-	cli_parse(&(struct cli_syntax){.options = options,
-				       .usage = "[OPTION]...",
-				       .examples = "  xenoprof top --introspect\n  xenoprof top -i xenoprof.data\n"},
-		  argc, argv);
-
-	struct xp_record_options *settings = sampling_settings();
-	const uint64_t interval = cli_seconds(delay ? delay : "2", "delay"),
-		       span = cli_seconds(window ? window : "5", "window");
-
+	(void)operands;
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		cli_die("top needs a terminal; in a script, use record and report");
-	settings->listener.notice = show_notice;
-
-	struct xp_live *live = xp_top_open(settings, input, span, &error);
-
-	cli_check(live, &error);
-	setlocale(LC_CTYPE, "");
-
-	SCREEN *terminal = newterm(NULL, stdout, stdin);
-	bool ok = terminal ||
-		  xp_fail(&error, XP_ERROR_TODO, "this kind of terminal is unknown; set TERM, for example to xterm");
-
-	if (terminal) {
-		raw();
-		noecho();
-		keypad(stdscr, true);
-		nodelay(stdscr, true);
-		set_escdelay(ESCAPE_MS);
-		curs_set(0);
-		ok = run(live, interval, &error);
-		endwin();
+	if (!input) {
+		settings.listener.notice = show_notice;
+		top.live = xp_live_open(&settings, window_ns, &error);
+		cli_check(top.live != NULL, &error);
 	}
-	xp_top_close(live);
+
+	const bool ok = run_on_terminal(&top, &error);
+
+	listing_clear(&top.listing);
+	listing_clear(&top.functions);
+	xp_live_close(top.live);
 	cli_check(ok, &error);
-	return 0;
+	return EXIT_SUCCESS;
 }
+
+const struct command top_command = {
+	.name = "top",
+	.syntax.usage = "[OPTION]...",
+	.syntax.summary = "show live where the time goes",
+	.syntax.options = options,
+	.syntax.examples = {{"Watch the host, with guests named from their memory.", "xenoprof top --introspect"},
+			    {"Browse a recording.", "xenoprof top -i xenoprof.data"}},
+	.run = run_top,
+};

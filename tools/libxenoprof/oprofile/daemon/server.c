@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The daemon: a recorder in a session directory, steered by a socket and by signals. */
+/* The daemon: a recording session in a session directory, steered by a socket and by signals. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -9,201 +9,172 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "oprofile/daemon/daemon.h"
+#include "oprofile/daemon/protocol.h"
+#include "oprofile/daemon/recorder.h"
+#include "recording/session_dir.h"
 
-enum { MAX_REQUEST = 1 << 20 };
+enum { MAX_REQUEST_SIZE = 1 << 20 };
+/* No samples are collected while a client is served, so a slow one is dropped. */
+enum { CLIENT_TIMEOUT_SECONDS = 1 };
 
-struct xp_daemon {
-	char session_dir[PATH_MAX], log_path[PATH_MAX];
-	int lock, socket, signals, epoll;
-	struct xp_recorder *recorder;
-	struct xp_notifier notifier;
-	FILE *reply; /* while a request is in hand */
-	bool quit;
+/* Each signal that the daemon takes, and the request that it stands for. */
+static const struct {
+	int number;
+	enum xp_request request;
+} signals[] = {
+	{.number = SIGUSR1, .request = XP_REQUEST_START},   {.number = SIGUSR2, .request = XP_REQUEST_STOP},
+	{.number = SIGHUP, .request = XP_REQUEST_NEW_FILE}, {.number = SIGTERM, .request = XP_REQUEST_QUIT},
+	{.number = SIGINT, .request = XP_REQUEST_QUIT},
 };
 
-static void pass_notice(void *context, const char *text)
+/* The parts of a reply, which are gathered while its request is carried out. */
+struct reply {
+	struct xp_buffer notices; /* their lines, as they are sent */
+	struct xp_buffer text;
+};
+
+/* The session, and the descriptors through which it is steered. One that is not open is -1. */
+struct xp_daemon {
+	char session_dir[PATH_MAX];
+	char log_path[PATH_MAX];
+	int lock_fd, socket_fd, signal_fd;
+	int epoll_fd; /* holds the socket and the signals */
+	struct xp_session *session;
+	struct xp_listeners listeners;
+	struct xp_notifier log;
+	struct reply *reply; /* NULL except while a client is served */
+	bool should_quit;
+};
+
+/* A notice of the session's goes to the log, and also to the client whose request has caused it. */
+static void forward_notice(void *context, const struct xp_raw_notice *notice)
 {
 	const struct xp_daemon *daemon = context;
+	char text[XP_MESSAGE_SIZE];
 
+	xp_copy_safe(text, sizeof(text), notice->text);
 	if (daemon->reply)
-		fprintf(daemon->reply, "!%s\n", text);
-	xp_notifyf(&daemon->notifier, XP_NOTICE(OTHER), "%s", text);
+		xp_put_format(&daemon->reply->notices, "%c%s\n", XP_REPLY_NOTICE, text);
+	xp_notify(&daemon->log, *notice);
 }
 
 static bool take_lock(struct xp_daemon *daemon, struct xp_error *error)
 {
 	struct flock lock = {.l_type = F_WRLCK};
+	struct xp_error last_failure;
 	char path[PATH_MAX];
 
-	if (!xp_make_directories(daemon->session_dir, error) ||
-	    !xp_join_path(path, daemon->session_dir, XP_LOCK_FILE, error))
+	if (!xp_make_directories(daemon->session_dir, error))
+		return false;
+	if (!xp_join_path(path, daemon->session_dir, XP_LOCK_FILE, error))
 		return false;
 
 	const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0644);
 
 	if (fd < 0)
-		return xp_fail(error, XP_ERROR_TODO,
-			       "cannot create %s: %s. Run as root, or give another --session-dir.", path,
-			       strerror(errno));
+		return xp_fail_errno(error, "cannot create %s: %s. Run as root, or give another --session-dir.", path,
+				     strerror(errno));
 	if (fcntl(fd, F_SETLK, &lock)) {
 		close(fd);
-		return xp_fail(error, XP_ERROR_TODO,
+		return xp_fail(error, XP_ERROR_BUSY,
 			       "a daemon (pid %d) is running already; end it with opcontrol --shutdown",
 			       xp_daemon_pid(daemon->session_dir));
 	}
-	daemon->lock = fd;
-	if (!xp_daemon_ended_well(daemon->session_dir, error))
-		xp_notifyf(&daemon->notifier, XP_NOTICE(OTHER), "Last time, %s", error->message);
-	return (!ftruncate(fd, 0) && dprintf(fd, "%d\n", getpid()) > 0) ||
-	       xp_fail(error, XP_ERROR_TODO, "cannot write %s: %s. Free some space, or give another --session-dir.",
-		       path, strerror(errno));
-}
+	daemon->lock_fd = fd;
 
-/* Images pair up with the passive domains by position, unless they say DOMAIN=FILE. */
-static bool pair_images(const struct xp_settings *settings, struct xp_list *pairs, struct xp_error *error)
-{
-	struct xp_list domains, images = {0};
-	struct xp_buffer text = {0};
-	bool ok = (xp_list_split(&domains, settings->values[XP_SET_PASSIVE]) &&
-		   xp_list_split(&images, settings->values[XP_SET_PASSIVE_IMAGES])) ||
-		  xp_no_memory(error);
-
-	for (size_t i = 0; ok && i < images.words.count; i++) {
-		const char *image = images.words.items[i];
-
-		if (image[strcspn(image, "=/")] == '=')
-			xp_put_format(&text, "%s,", image);
-		else if (i < domains.words.count && strcmp(domains.words.items[i], "all") != 0)
-			xp_put_format(&text, "%s=%s,", domains.words.items[i], image);
-		else
-			ok = xp_fail(error, XP_ERROR_TODO,
-				     "the image %s has no domain to go with. List one in --passive-domains for each "
-				     "image, or write DOMAIN=FILE.",
-				     image);
-	}
-	ok = ok && ((!text.failed && xp_list_split(pairs, xp_buffer_text(&text)) && xp_push(&pairs->words)) ||
-		    xp_no_memory(error));
-	xp_list_free(&domains);
-	xp_list_free(&images);
-	xp_buffer_free(&text);
-	return ok;
-}
-
-static unsigned int number_of(const char *text)
-{
-	return text ? (unsigned int)strtoul(text, NULL, 0) : 0;
-}
-
-static const char *image_of(const char *text)
-{
-	return text && strcmp(text, "none") != 0 ? text : NULL;
-}
-
-static struct xp_record_options options_of(struct xp_daemon *daemon, const struct xp_settings *settings,
-					   const struct xp_list *images)
-{
-	char *const *values = settings->values;
-
-	return (struct xp_record_options){
-		.hz = number_of(values[XP_SET_RATE]),
-		.events = (const char *const *)settings->events,
-		.depth = number_of(values[XP_SET_CALLGRAPH]),
-		.guest_stacks = values[XP_SET_GUEST_STACKS],
-		.active = values[XP_SET_ACTIVE],
-		.passive = values[XP_SET_PASSIVE],
-		.hide_xen = values[XP_SET_HIDE_XEN],
-		.images = {.xen = image_of(values[XP_SET_XEN]), .kernels = images->words.items},
-		.own_kernel = image_of(values[XP_SET_VMLINUX]),
-		.separate = settings->separate,
-		.cpu_ring_samples = number_of(values[XP_SET_BUFFER_SIZE]),
-		.vcpu_ring_samples = number_of(values[XP_SET_CPU_BUFFER_SIZE]),
-		.listener = {pass_notice, daemon},
-		.introspect = values[XP_SET_INTROSPECT],
-		.image_filter = values[XP_SET_IMAGE_FILTER],
-	};
-}
-
-static bool open_recorder(struct xp_daemon *daemon, const struct xp_settings *settings, struct xp_error *error)
-{
-	struct xp_list images = {0};
-	char output[PATH_MAX];
-
-	if (pair_images(settings, &images, error) && xp_next_recording(daemon->session_dir, output, error)) {
-		struct xp_record_options options = options_of(daemon, settings, &images);
-
-		options.output = output;
-		daemon->recorder = xp_recorder_open(&options, error);
-	}
-	xp_list_free(&images);
-	return daemon->recorder && xp_recorder_flush(daemon->recorder, error);
-}
-
-static bool add_domains(struct xp_daemon *daemon, char *lines, struct xp_error *error)
-{
-	struct xp_settings settings = {0};
-	struct xp_list images = {0};
-
-	for (size_t i = XP_NR_STORED; i < XP_NR_SETTINGS; i++) {
-		char *line = xp_next_line(&lines);
-
-		settings.values[i] = line && *line ? line : NULL;
-	}
-	if (settings.values[XP_SET_RATE] || settings.values[XP_SET_INTROSPECT])
-		return xp_fail(error, XP_ERROR_TODO,
-			       "a daemon is running, and --rate and --introspect are for a new one. First run: "
-			       "opcontrol --shutdown");
-
-	bool ok = pair_images(&settings, &images, error);
-
-	if (ok) {
-		const struct xp_record_options options = options_of(daemon, &settings, &images);
-
-		ok = xp_recorder_add_domains(daemon->recorder, &options, error);
-	}
-	xp_list_free(&images);
-	return ok;
-}
-
-static bool open_inputs(struct xp_daemon *daemon, struct xp_error *error)
-{
-	const mode_t mask = umask(077);
-	sigset_t signals;
-
-	daemon->socket = xp_daemon_socket(daemon->session_dir, true);
-	umask(mask);
-
-	sigemptyset(&signals);
-	for (const int *number = (const int[]){SIGUSR1, SIGUSR2, SIGHUP, SIGTERM, SIGINT, 0}; *number; number++)
-		sigaddset(&signals, *number);
-	if (daemon->socket < 0 || pthread_sigmask(SIG_BLOCK, &signals, NULL) ||
-	    (daemon->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)) < 0 ||
-	    (daemon->epoll = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
-	    epoll_ctl(daemon->epoll, EPOLL_CTL_ADD, daemon->socket, &(struct epoll_event){.events = EPOLLIN}) ||
-	    epoll_ctl(daemon->epoll, EPOLL_CTL_ADD, daemon->signals, &(struct epoll_event){.events = EPOLLIN}))
-		return xp_fail(error, XP_ERROR_TODO, "cannot listen in %s: %s", daemon->session_dir, strerror(errno));
+	if (!xp_daemon_check_last_exit(daemon->session_dir, &last_failure))
+		xp_notifyf(&daemon->log, XP_NOTICE(DAEMON_FAILED), "Last time, %s", last_failure.message);
+	if (ftruncate(fd, 0) || dprintf(fd, "%d\n", getpid()) <= 0)
+		return xp_fail_errno(error, "cannot write %s: %s. Free some space, or give another --session-dir.",
+				     path, strerror(errno));
 	return true;
 }
 
-struct xp_daemon *xp_daemon_open(const struct xp_settings *settings, const struct xp_notifier *notifier,
-				 struct xp_error *error)
+/* Only its owner may connect. */
+static int open_socket(const char *session_dir)
 {
-	struct xp_daemon *daemon = calloc(1, sizeof(*daemon));
+	const mode_t old_mask = umask(S_IRWXG | S_IRWXO);
+	const int fd = xp_daemon_listen(session_dir);
 
-	if (!daemon) {
-		(void)xp_no_memory(error);
-		return NULL;
-	}
-	daemon->lock = daemon->socket = daemon->signals = daemon->epoll = -1;
-	daemon->notifier = *notifier;
+	umask(old_mask);
+	return fd;
+}
+
+static int open_signals(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < XP_COUNT(signals); i++)
+		sigaddset(&set, signals[i].number);
+	pthread_sigmask(SIG_BLOCK, &set, NULL);
+	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+static bool watch(const struct xp_daemon *daemon, int fd)
+{
+	struct epoll_event event = {.events = EPOLLIN};
+
+	return !epoll_ctl(daemon->epoll_fd, EPOLL_CTL_ADD, fd, &event);
+}
+
+/* Sets errno if it fails. */
+static bool open_inputs(struct xp_daemon *daemon)
+{
+	daemon->socket_fd = open_socket(daemon->session_dir);
+	if (daemon->socket_fd < 0)
+		return false;
+	daemon->signal_fd = open_signals();
+	if (daemon->signal_fd < 0)
+		return false;
+	daemon->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (daemon->epoll_fd < 0)
+		return false;
+	if (!watch(daemon, daemon->socket_fd))
+		return false;
+	return watch(daemon, daemon->signal_fd);
+}
+
+static bool init_daemon(struct xp_daemon *daemon, const struct xp_settings *settings,
+			const struct xp_listener *listener, struct xp_error *error)
+{
+	const struct xp_notifier notifier = {.take = forward_notice, .context = daemon};
+
+	daemon->lock_fd = -1;
+	daemon->socket_fd = -1;
+	daemon->signal_fd = -1;
+	daemon->epoll_fd = -1;
+	if (listener)
+		daemon->listeners.text = *listener;
+	daemon->log = xp_user_notifier(&daemon->listeners);
 	snprintf(daemon->session_dir, sizeof(daemon->session_dir), "%s", xp_settings_session_dir(settings));
 
-	/* Signals are blocked before libxenstore starts its thread, which inherits the mask. */
-	if (xp_join_path(daemon->log_path, daemon->session_dir, "samples/oprofiled.log", error) &&
-	    take_lock(daemon, error) && open_inputs(daemon, error) && open_recorder(daemon, settings, error))
-		return daemon;
-	xp_daemon_close(daemon);
-	return NULL;
+	if (!xp_join_path(daemon->log_path, daemon->session_dir, XP_LOG_FILE, error))
+		return false;
+	if (!take_lock(daemon, error))
+		return false;
+	/* The signals are blocked before libxenstore starts its thread, which inherits the mask. */
+	if (!open_inputs(daemon))
+		return xp_fail_errno(error, "cannot listen in %s: %s", daemon->session_dir, strerror(errno));
+	daemon->session = xp_daemon_open_session(settings, &notifier, error);
+	if (!daemon->session)
+		return false;
+	return xp_session_flush(daemon->session, error);
+}
+
+struct xp_daemon *xp_daemon_open(const struct xp_settings *settings, const struct xp_listener *listener,
+				 struct xp_error *error)
+{
+	struct xp_daemon *daemon = xp_alloc(sizeof(*daemon));
+	bool ok = false;
+
+	if (daemon)
+		ok = init_daemon(daemon, settings, listener, error);
+	if (!xp_check_memory(ok, error)) {
+		xp_daemon_close(daemon);
+		return NULL;
+	}
+	return daemon;
 }
 
 const char *xp_daemon_log_path(const struct xp_daemon *daemon)
@@ -211,136 +182,206 @@ const char *xp_daemon_log_path(const struct xp_daemon *daemon)
 	return daemon->log_path;
 }
 
-static bool carry_out(struct xp_daemon *daemon, char *text, FILE *out, struct xp_error *error)
+static bool add_domains(struct xp_daemon *daemon, char *lines, struct xp_error *error)
 {
-	const enum xp_request request = (enum xp_request)text[0];
+	struct xp_settings settings = {0}; /* its values point into the lines */
+
+	for (size_t i = XP_FIRST_RUN_SETTING; i < XP_NR_TEXT_SETTINGS; i++) {
+		char *line = xp_next_line(&lines);
+
+		if (line && *line)
+			settings.values[i] = line;
+	}
+	return xp_daemon_add_domains(daemon->session, &settings, error);
+}
+
+static bool begin_new_file(struct xp_daemon *daemon, struct xp_error *error)
+{
 	char path[PATH_MAX];
 
+	if (!xp_next_recording(daemon->session_dir, path, error))
+		return false;
+	return xp_session_rotate(daemon->session, path, error);
+}
+
+static void put_status(struct xp_daemon *daemon, struct xp_buffer *text)
+{
+	char *status = NULL;
+	size_t size;
+	FILE *out = open_memstream(&status, &size);
+
+	if (!out) {
+		xp_mark_out_of_memory();
+		return;
+	}
+	xp_session_write_status(daemon->session, out);
+
+	const bool had_error = ferror(out);
+
+	if (fclose(out) || had_error || !status)
+		xp_mark_out_of_memory();
+	else
+		xp_put(text, status, size);
+	free(status);
+}
+
+/* body is what follows the request's first byte. The text of its reply is appended to text. */
+static bool dispatch(struct xp_daemon *daemon, enum xp_request request, char *body, struct xp_buffer *text,
+		     struct xp_error *error)
+{
 	switch (request) {
 	case XP_REQUEST_ADD_DOMAINS:
-		return add_domains(daemon, text + 1, error);
+		return add_domains(daemon, body, error);
 	case XP_REQUEST_START:
-		return xp_recorder_start(daemon->recorder, error);
-	case XP_REQUEST_QUIT:
+		return xp_session_start(daemon->session, error);
 	case XP_REQUEST_STOP:
-		daemon->quit |= request == XP_REQUEST_QUIT;
-		return xp_recorder_stop(daemon->recorder, error);
+		return xp_session_stop(daemon->session, error);
+	case XP_REQUEST_QUIT:
+		daemon->should_quit = true;
+		return xp_session_stop(daemon->session, error);
 	case XP_REQUEST_DUMP:
-		return xp_recorder_flush(daemon->recorder, error);
+		return xp_session_flush(daemon->session, error);
 	case XP_REQUEST_NEW_FILE:
-		return xp_next_recording(daemon->session_dir, path, error) &&
-		       xp_recorder_rotate(daemon->recorder, path, error);
+		return begin_new_file(daemon, error);
 	case XP_REQUEST_STATE:
-		fputs(xp_recorder_is_sampling(daemon->recorder) ? "running" : "paused", out);
+		xp_put_text(text, xp_session_is_sampling(daemon->session) ? "running" : "paused");
 		return true;
 	case XP_REQUEST_STATUS:
-		xp_recorder_write_status(daemon->recorder, out);
+		put_status(daemon, text);
 		return true;
 	}
-	return xp_fail(error, XP_ERROR_TODO,
+	return xp_fail(error, XP_ERROR_UNSUPPORTED,
 		       "the daemon does not know that request; restart it with opcontrol --shutdown");
 }
 
-static void answer(struct xp_daemon *daemon, int client)
+/* A reply has no place for the error's option, so the client cannot put the flag in. Images are all that it sends. */
+static void put_error(struct xp_buffer *message, const struct xp_error *error)
 {
-	const struct timeval patience = {.tv_sec = 1};
-	struct xp_buffer request = {0};
-	char *notices = NULL, *text = NULL;
-	size_t notices_size, text_size;
+	const char *name = xp_option_name(XP_OPTION_KERNELS);
+	const char *found = xp_error_option(error) == XP_OPTION_KERNELS ? strstr(error->message, name) : NULL;
+
+	if (found)
+		xp_put_format(message, "%.*s--image%s", (int)(found - error->message), error->message,
+			      found + strlen(name));
+	else
+		xp_put_text(message, error->message);
+}
+
+static void answer_request(struct xp_daemon *daemon, char *request, int client)
+{
+	struct reply reply = {0};
+	struct xp_buffer message = {0};
 	struct xp_error error;
 
-	setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-	setsockopt(client, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
-	if (!xp_put_file(&request, client, MAX_REQUEST) || !request.size) {
-		xp_buffer_free(&request);
-		return;
-	}
+	daemon->reply = &reply;
 
-	FILE *out = open_memstream(&text, &text_size);
+	bool ok = dispatch(daemon, (enum xp_request)request[0], request + 1, &reply.text, &error);
 
-	daemon->reply = open_memstream(&notices, &notices_size);
-	if (out && daemon->reply) {
-		const bool ok = carry_out(daemon, (char *)request.data, out, &error);
-		struct xp_buffer reply = {0};
-
-		fflush(out);
-		fflush(daemon->reply);
-		xp_put_format(&reply, "%c%s%s", ok ? '+' : '-', notices, ok ? text : error.message);
-		send(client, reply.data, reply.size, MSG_NOSIGNAL);
-		xp_buffer_free(&reply);
-	}
-	if (out)
-		fclose(out);
-	if (daemon->reply)
-		fclose(daemon->reply);
 	daemon->reply = NULL;
-	xp_buffer_free(&request);
-	free(text);
-	free(notices);
+	ok = xp_check_memory(ok, &error);
+
+	xp_put_format(&message, "%c%s", ok ? XP_REPLY_OK : XP_REPLY_ERROR, xp_buffer_text(&reply.notices));
+	if (ok)
+		xp_put_text(&message, xp_buffer_text(&reply.text));
+	else
+		put_error(&message, &error);
+	if (!message.failed)
+		send(client, message.data, message.size, MSG_NOSIGNAL);
+	xp_buffer_free(&message);
+	xp_buffer_free(&reply.notices);
+	xp_buffer_free(&reply.text);
 }
 
-static void obey(struct xp_daemon *daemon, uint32_t number)
+static void serve_pending_client(struct xp_daemon *daemon)
 {
-	const enum xp_request request = number == SIGUSR1   ? XP_REQUEST_START
-					: number == SIGUSR2 ? XP_REQUEST_STOP
-					: number == SIGHUP  ? XP_REQUEST_NEW_FILE
-							    : XP_REQUEST_QUIT;
+	const int client = accept4(daemon->socket_fd, NULL, NULL, SOCK_CLOEXEC);
+	struct xp_buffer request = {0};
+
+	if (client < 0)
+		return;
+	xp_daemon_set_timeout(client, CLIENT_TIMEOUT_SECONDS);
+	if (xp_put_file(&request, client, MAX_REQUEST_SIZE) && request.size)
+		answer_request(daemon, (char *)request.data, client);
+	/* With no memory for the request or the reply, the client gets no answer. The recording is not harmed. */
+	xp_take_out_of_memory();
+	xp_buffer_free(&request);
+	close(client);
+}
+
+static void handle_pending_signal(struct xp_daemon *daemon)
+{
+	struct signalfd_siginfo info;
 	struct xp_error error;
 
-	if (!carry_out(daemon, (char[]){(char)request, 0}, NULL, &error))
-		xp_notifyf(&daemon->notifier, XP_NOTICE(OTHER), "%s", error.message);
+	if (read(daemon->signal_fd, &info, sizeof(info)) != sizeof(info))
+		return;
+	for (size_t i = 0; i < XP_COUNT(signals); i++) {
+		if (signals[i].number != (int)info.ssi_signo)
+			continue;
+
+		/* No request that a signal stands for has a body, or a text in its reply. */
+		const bool ok = dispatch(daemon, signals[i].request, NULL, NULL, &error);
+
+		if (!xp_check_memory(ok, &error))
+			xp_notifyf(&daemon->log, XP_NOTICE(DAEMON_FAILED), "%s", error.message);
+	}
 }
 
-static void leave_last_words(const struct xp_daemon *daemon, const struct xp_error *error)
+static bool step(struct xp_daemon *daemon, struct xp_error *error)
 {
-	struct xp_error unused;
-	char path[PATH_MAX];
+	const bool ok = xp_session_step(daemon->session, daemon->epoll_fd, -1, error);
 
-	if (xp_join_path(path, daemon->session_dir, XP_FAILURE_FILE, &unused) && symlink(error->message, path) &&
-	    symlink("its disk is full. Free some space, and start it again.", path))
-		xp_notifyf(&daemon->notifier, XP_NOTICE(OTHER), "cannot create %s: %s", path, strerror(errno));
+	if (xp_check_memory(ok, error))
+		return true;
+	if (!xp_daemon_record_failure(daemon->session_dir, error))
+		xp_notifyf(&daemon->log, XP_NOTICE(DAEMON_FAILED), "cannot create %s/" XP_FAILURE_FILE ": %s",
+			   daemon->session_dir, strerror(errno));
+	return false;
 }
 
 bool xp_daemon_serve(struct xp_daemon *daemon, struct xp_error *error)
 {
-	while (!daemon->quit) {
-		struct signalfd_siginfo signal;
+	struct xp_error failure;
 
-		if (!xp_recorder_step(daemon->recorder, daemon->epoll, -1, error)) {
-			leave_last_words(daemon, error);
+	while (!daemon->should_quit) {
+		if (!step(daemon, &failure)) {
+			if (error)
+				*error = failure;
 			return false;
 		}
-		if (read(daemon->signals, &signal, sizeof(signal)) == sizeof(signal))
-			obey(daemon, signal.ssi_signo);
-
-		const int client = accept4(daemon->socket, NULL, NULL, SOCK_CLOEXEC);
-
-		if (client >= 0) {
-			answer(daemon, client);
-			close(client);
-		}
+		handle_pending_signal(daemon);
+		serve_pending_client(daemon);
 	}
 	return true;
+}
+
+static void close_if_open(int fd)
+{
+	if (fd >= 0)
+		close(fd);
+}
+
+static void remove_file(const struct xp_daemon *daemon, const char *name)
+{
+	char path[PATH_MAX];
+
+	if (xp_join_path(path, daemon->session_dir, name, NULL))
+		unlink(path);
 }
 
 /* The lock goes last: whoever finds it free can have the session at once. */
 void xp_daemon_close(struct xp_daemon *daemon)
 {
-	struct xp_error unused;
-	char path[PATH_MAX];
-
 	if (!daemon)
 		return;
-	xp_recorder_close(daemon->recorder);
-	if (daemon->socket >= 0 && xp_join_path(path, daemon->session_dir, XP_SOCKET_FILE, &unused))
-		unlink(path);
-	if (daemon->lock >= 0 && xp_join_path(path, daemon->session_dir, XP_LOCK_FILE, &unused))
-		unlink(path);
-
-	const int descriptors[] = {daemon->socket, daemon->signals, daemon->epoll, daemon->lock};
-
-	for (size_t i = 0; i < XP_COUNT(descriptors); i++)
-		if (descriptors[i] >= 0)
-			close(descriptors[i]);
+	xp_session_close(daemon->session);
+	if (daemon->socket_fd >= 0)
+		remove_file(daemon, XP_SOCKET_FILE);
+	if (daemon->lock_fd >= 0)
+		remove_file(daemon, XP_LOCK_FILE);
+	close_if_open(daemon->socket_fd);
+	close_if_open(daemon->signal_fd);
+	close_if_open(daemon->epoll_fd);
+	close_if_open(daemon->lock_fd);
 	free(daemon);
 }

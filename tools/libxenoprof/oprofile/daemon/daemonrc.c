@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Reads and writes daemonrc: lines of KEY=value, with OProfile's keys. Keys that mean nothing here are ignored. */
+#include <errno.h>
+
+#include "oprofile/daemon/daemonrc.h"
+#include "oprofile/daemon/separation.h"
+
+/* The event's index follows it. */
+#define EVENT_KEY "CHOSEN_EVENTS_"
+/* OProfile's opcontrol read the file as shell code, so a value may be in quotes. */
+#define PADDING " \t\"'"
+
+enum { MAX_FILE_SIZE = 1 << 20 };
+
+static const char *const keys[XP_FIRST_RUN_SETTING] = {
+	[XP_SET_SESSION_DIR] = "SESSION_DIR",
+	[XP_SET_VMLINUX] = "VMLINUX",
+	[XP_SET_XEN] = "XENIMAGE",
+	[XP_SET_CALLGRAPH] = "CALLGRAPH",
+	[XP_SET_BUFFER_SIZE] = "BUF_SIZE",
+	[XP_SET_CPU_BUFFER_SIZE] = "CPU_BUF_SIZE",
+	[XP_SET_IMAGE_FILTER] = "IMAGE_FILTER",
+};
+
+static bool locate_file(char directory[PATH_MAX], char path[PATH_MAX], struct xp_error *error)
+{
+	const char *home = getenv("HOME");
+
+	if (!home || !*home)
+		home = "/root";
+	if (!xp_join_path(directory, home, ".oprofile", error))
+		return false;
+	return xp_join_path(path, directory, "daemonrc", error);
+}
+
+static char *trim(char *text)
+{
+	text += strspn(text, PADDING);
+	for (char *end = text + strlen(text); end > text && strchr(PADDING, end[-1]); end--)
+		end[-1] = 0;
+	return text;
+}
+
+static bool parse_line(struct xp_settings *settings, char *line, struct xp_error *error)
+{
+	const char *key = trim(strsep(&line, "="));
+	const char *value = line ? trim(line) : "";
+
+	if (!*value)
+		return true;
+	if (!strncmp(key, EVENT_KEY, strlen(EVENT_KEY)))
+		return xp_settings_add_event(settings, value, error);
+
+	const size_t setting = xp_find_name(keys, XP_COUNT(keys), key);
+
+	if (setting < XP_COUNT(keys))
+		return xp_settings_assign(settings, (enum xp_setting)setting, value, error);
+	for (size_t i = 0; i < XP_NR_SEPARATIONS; i++)
+		if (!strcmp(key, xp_separations[i].key) && strcmp(value, "0") != 0)
+			settings->separate |= xp_separations[i].bit;
+	return true;
+}
+
+bool xp_settings_parse(struct xp_settings *settings, struct xp_buffer *text, const char *path, struct xp_error *error)
+{
+	struct xp_error cause;
+
+	if (!xp_decode_text(text))
+		return xp_fail(error, XP_ERROR_BAD_DATA, "%s is not text; remove it", path);
+
+	char *rest = (char *)text->data;
+
+	for (char *line = xp_next_line(&rest); line; line = xp_next_line(&rest))
+		if (!parse_line(settings, line, &cause))
+			return xp_fail(error, XP_ERROR_BAD_DATA, "%s: %s. Mend or remove the file.", path,
+				       cause.message);
+	return true;
+}
+
+bool xp_settings_load(struct xp_settings *settings, struct xp_error *error)
+{
+	char directory[PATH_MAX];
+	char path[PATH_MAX];
+	struct xp_buffer text = {0};
+	bool ok = true;
+
+	if (!locate_file(directory, path, error))
+		return false;
+	if (xp_put_path(&text, path, MAX_FILE_SIZE))
+		ok = xp_settings_parse(settings, &text, path, error);
+	else if (errno != ENOENT)
+		ok = xp_fail_errno(error, "cannot read %s: %s", path, strerror(errno));
+	xp_buffer_free(&text);
+	return ok;
+}
+
+struct xp_settings *xp_settings_open(bool use_daemonrc, struct xp_error *error)
+{
+	struct xp_settings *settings = xp_alloc(sizeof(*settings));
+	bool ok = settings != NULL;
+
+	if (ok && use_daemonrc)
+		ok = xp_settings_load(settings, error);
+	if (!xp_check_memory(ok, error)) {
+		xp_settings_close(settings);
+		return NULL;
+	}
+	return settings;
+}
+
+static void write_settings(const struct xp_settings *settings, FILE *out)
+{
+	size_t nr_events = 0;
+
+	for (size_t i = 0; i < XP_COUNT(keys); i++)
+		if (settings->values[i])
+			fprintf(out, "%s=%s\n", keys[i], settings->values[i]);
+	for (; settings->events[nr_events]; nr_events++)
+		fprintf(out, EVENT_KEY "%zu=%s\n", nr_events, settings->events[nr_events]);
+	fprintf(out, "NR_CHOSEN=%zu\n", nr_events);
+	for (size_t i = 0; i < XP_NR_SEPARATIONS; i++)
+		fprintf(out, "%s=%s\n", xp_separations[i].key, settings->separate & xp_separations[i].bit ? "1" : "0");
+}
+
+bool xp_settings_save(const struct xp_settings *settings, struct xp_error *error)
+{
+	char directory[PATH_MAX];
+	char path[PATH_MAX];
+	char temporary[PATH_MAX];
+
+	if (!locate_file(directory, path, error))
+		return false;
+	if (!xp_make_directories(directory, error))
+		return false;
+	if (!xp_join_path(temporary, directory, "daemonrc.tmp", error))
+		return false;
+
+	FILE *out = fopen(temporary, "we");
+
+	if (!out)
+		return xp_fail_errno(error, "cannot write %s: %s", path, strerror(errno));
+	write_settings(settings, out);
+	if (fclose(out) || rename(temporary, path))
+		return xp_fail_errno(error, "cannot write %s: %s", path, strerror(errno));
+	return true;
+}
