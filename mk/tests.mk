@@ -22,6 +22,11 @@ build/tests/compress: tests/workloads/compress.c build/lib/libxenoprof.a
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $^ -l:libzstd.a
 
+# It has its own malloc(), so it cannot run under the sanitizers. It uses the library as it is shipped.
+build/tests/fail-allocations: tests/library/fail_allocations.c build/lib/$(SONAME)
+	@mkdir -p $(@D)
+	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $< $(SHARED) -Wl,-rpath,'$$ORIGIN/../lib'
+
 # The library and the commands again, under the sanitizers.
 CHECKED_LIB := $(call variant_objects,checked,$(LIB_SOURCES))
 CHECKED_TOOLS := $(patsubst build/bin/%,build/tests/bin/%,$(TOOLS))
@@ -39,4 +44,4 @@ $(eval $(call variant,fuzzed,$$(XP_CFLAGS) -O1 -g $$(SANITIZE) -fsanitize=fuzzer
 build/tests/fuzz-parsers: $(call variant_objects,fuzzed,$(LIB_SOURCES) tests/fuzz/parsers.c)
 	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(XP_LIBS)
 
-test-programs: $(TOOLS) build/tests/fuzz-parsers live-programs $(CHECKED_TOOLS) $(UNIT_TESTS) $(MODEL_TESTS) $(IA64_PROGRAMS) build/tests/fuzz
+test-programs: all build/tests/fail-allocations build/tests/fuzz-parsers live-programs $(CHECKED_TOOLS) $(UNIT_TESTS) $(MODEL_TESTS) $(IA64_PROGRAMS) build/tests/fuzz
