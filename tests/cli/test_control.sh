@@ -46,6 +46,35 @@ else
 	check 'and no lock' test ! -e session/lock
 fi
 
+# Whichever allocation fails, in popt too, opcontrol either fails or stores exactly what it was given.
+must cc -shared -fPIC -x c -o failing.so - <<'END'
+#include <errno.h>
+#include <stdlib.h>
+void *__libc_malloc(size_t size);
+void *malloc(size_t size)
+{
+	static int count;
+	if (++count != atoi(getenv("FAILING")))
+		return __libc_malloc(size);
+	errno = ENOMEM;
+	return NULL;
+}
+END
+stores_all_or_fails() {
+	local failing failures=0
+	for failing in $(seq 100); do
+		rm -rf short
+		if HOME=$PWD/short FAILING=$failing LD_PRELOAD=$PWD/failing.so "$BUILD/bin/opcontrol" --callgraph=7; then
+			grep -x CALLGRAPH=7 short/.oprofile/daemonrc >/dev/null || return
+		else
+			[ $? = 1 ] || return
+			failures=$((failures + 1))
+		fi
+	done
+	((failures > 0 && failures < 100))
+}
+check 'a failed allocation never stores a wrong setting' stores_all_or_fails
+
 # opcontrol runs the oprofiled that lies beside it. This one only notes its arguments.
 mkdir beside
 cp "$(command -v opcontrol)" beside

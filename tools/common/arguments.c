@@ -19,11 +19,21 @@ struct poptOption cli_information[] = {
 	POPT_TABLEEND,
 };
 
+/* popt goes on without a value that it had no memory to copy, and only errno tells. */
+static void check_popt_memory(void)
+{
+	if (errno == ENOMEM)
+		cli_die("out of memory");
+}
+
 static void parse_options(poptContext context, const struct cli_syntax *syntax, const char *name)
 {
 	for (;;) {
+		errno = 0;
+
 		const int code = poptGetNextOpt(context);
 
+		check_popt_memory();
 		if (code == POPT_NO_MORE_OPTIONS)
 			return;
 		if (code < 0)
@@ -39,6 +49,7 @@ static void parse_options(poptContext context, const struct cli_syntax *syntax, 
 
 		char *value = poptGetOptArg(context);
 
+		check_popt_memory();
 		syntax->handle_option(code, value);
 		free(value);
 	}
