@@ -14,6 +14,8 @@ agrees_with_kallsyms() {
 
 needs_pv
 needs_pvh
+# dom0's root stands for the guests'.
+must cp /usr/local/bin/workload /tmp/caller
 # A process is named only between two looks. So each is there before the first, and does its work after it.
 for guest in pv pvh; do
 	must guest-run $guest 'cp /usr/local/bin/workload /tmp/caller'

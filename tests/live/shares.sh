@@ -6,7 +6,8 @@
 needs_pv
 needs_pvh
 must opcontrol --start-daemon --passive-domains=all --event=timer
-must xl sched-credit2 -d pv -w 768
+# The PVH guest gets the larger share, since its ticks cost more.
+must xl sched-credit2 -d pvh -w 768
 both_spin_on_one_cpu
 must opcontrol --start
 pv_ns=$(raw-caller cpu-time "$pv") pvh_ns=$(raw-caller cpu-time "$pvh")
@@ -14,14 +15,14 @@ sleep 4
 pv_ns=$(($(raw-caller cpu-time "$pv") - pv_ns)) pvh_ns=$(($(raw-caller cpu-time "$pvh") - pvh_ns))
 must opcontrol --stop
 end_work pvh
-must xl sched-credit2 -d pv -w 256
+must xl sched-credit2 -d pvh -w 256
 must opcontrol --shutdown
 while_paused pv xenoprof record -o paused.data -e timer --domains 0,pv -- guest-run pvh workload split 0.5
 end_work pv
 
 session_json weights
 holds "guests weighted 3:1 get the shares that Xen's accounting gives them" weights.json \
-	"(100 * $pv_ns / ($pv_ns + $pvh_ns)) as \$xen | (\$xen | near(75; 10)) and (share(.domain == $pv; .domain > 0) | near(\$xen; 3))"
+	"(100 * $pvh_ns / ($pv_ns + $pvh_ns)) as \$xen | (\$xen | near(75; 10)) and (share(.domain == $pvh; .domain > 0) | near(\$xen; 3))"
 spins_in_user_mode PV "$SESSION" "$pv"
 spins_in_user_mode PVH "$SESSION" "$pvh"
 to_json paused.data
