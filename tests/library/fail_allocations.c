@@ -7,6 +7,7 @@
  * Each time the call must give XP_ERROR_NO_MEMORY, or else the same output and notices as with no failure. It must not
  * crash, exit, print, or leave a block or a descriptor behind. Each trial is a child, so that a crash can be named.
  */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -30,6 +31,8 @@ void __libc_free(void *block);
 static long nr_calls, nr_blocks;
 static long first_failing, last_failing; /* numbers of calls, from 1 */
 
+static const void *failed_caller; /* of a malloc() that failed */
+
 static const char *task;
 static struct xp_report_options options;
 static char expected[MAX_OUTPUT], output[MAX_OUTPUT];
@@ -52,7 +55,10 @@ static void *counted(void *block)
 
 void *malloc(size_t size)
 {
-	return should_fail() ? NULL : counted(__libc_malloc(size));
+	if (!should_fail())
+		return counted(__libc_malloc(size));
+	failed_caller = __builtin_return_address(0);
+	return NULL;
 }
 
 void *calloc(size_t count, size_t size)
@@ -196,6 +202,14 @@ static int count_descriptors(void)
 	return count;
 }
 
+/* libdw then drops the unit that it was adding, with its table of abbreviations. No caller can free that. */
+static bool failed_in_tsearch(void)
+{
+	Dl_info caller;
+
+	return dladdr(failed_caller, &caller) && caller.dli_sname && strstr(caller.dli_sname, "tsearch");
+}
+
 static enum outcome trial(long first, long last, size_t expected_size)
 {
 	const int nr_descriptors = count_descriptors();
@@ -207,7 +221,7 @@ static enum outcome trial(long first, long last, size_t expected_size)
 		return WRONG_OUTPUT;
 	if (!ok && (xp_error_code(&error) != XP_ERROR_NO_MEMORY || strcmp(error.message, "out of memory") != 0))
 		return WRONG_ERROR;
-	if (nr_blocks > 0)
+	if (nr_blocks > 0 && !failed_in_tsearch())
 		return LEAKED;
 	if (count_descriptors() != nr_descriptors)
 		return LEFT_OPEN;
