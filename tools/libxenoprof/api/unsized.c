@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The functions behind xenoprof.h's macros, for programs that were compiled against release 0.1. They are given no
- * size, so they take the options to be of that release. Parentheses keep the macros off their names.
+ * The functions behind xenoprof.h's macros, for programs that were compiled against release 0.1 or that call through a
+ * pointer. They are given no size, so they take the options to be of that release. Parentheses keep the macros off.
  */
 #include "xenoprof.h"
 
@@ -25,6 +25,22 @@ bool(xp_recorder_add_domains)(struct xp_recorder *recorder, const struct xp_reco
 struct xp_report *(xp_report_open)(const struct xp_report_options *options, struct xp_error *error)
 {
 	return xp_report_open_sized(options, error, REPORT_SIZE);
+}
+
+struct xp_samples *(xp_samples_open)(const struct xp_report_options *options, struct xp_error *error)
+{
+	return xp_samples_open_sized(options, error, REPORT_SIZE);
+}
+
+struct xp_live *(xp_live_open)(const struct xp_record_options *options, uint64_t window_ns, struct xp_error *error)
+{
+	return xp_live_open_sized(options, window_ns, error, RECORD_SIZE);
+}
+
+struct xp_report *(xp_live_report)(struct xp_live *live, const struct xp_report_options *options,
+				   struct xp_error *error)
+{
+	return xp_live_report_sized(live, options, error, REPORT_SIZE);
 }
 
 bool(xp_write_diff)(const struct xp_report_options *options, const char *later, FILE *out, struct xp_error *error)
