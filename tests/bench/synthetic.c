@@ -49,7 +49,7 @@ static void produce(struct xp_ring *ring, struct xenoprof_sample sample)
 	ring->header->head += sizeof(sample);
 }
 
-static void describe(struct xp_sink *output, struct xp_roster *roster, uint16_t domains, uint64_t symbols)
+static void describe(struct xp_sink *output, struct xp_domain_list *list, uint16_t domains, uint64_t symbols)
 {
 	struct xp_symtab *table = xp_symtab_new(XP_SYMTAB_KERNEL_FILE, "vmlinux");
 	char name[32];
@@ -72,7 +72,7 @@ static void describe(struct xp_sink *output, struct xp_roster *roster, uint16_t 
 							 .nr_vcpus = 1,
 							 .syscall_entry = KERNEL},
 			       "", id);
-		if (xp_intern(&roster->ids, &domid, sizeof(domid)) == XP_NONE || !xp_push(&roster->members))
+		if (xp_intern(&list->ids, &domid, sizeof(domid)) == XP_NONE || !xp_push(&list->domains))
 			errx(1, "out of memory");
 	}
 }
@@ -83,7 +83,7 @@ int main(int argc, char **argv)
 	static const uint8_t events[XENOPROF_MAX_EVENTS];
 	struct xp_error error = {"usage: synthetic FILE SAMPLES DOMAINS SYMBOLS"};
 	struct xp_sink output = {.writer = argc == 5 ? xp_writer_open(argv[1], &error) : NULL};
-	struct xp_roster roster = {0};
+	struct xp_domain_list list = {0};
 
 	if (!output.writer)
 		errx(1, "%s", error.message);
@@ -97,7 +97,7 @@ int main(int argc, char **argv)
 			errx(1, "out of memory");
 		rings[i].id.nr_pages = PAGES;
 	}
-	describe(&output, &roster, domains, symbols);
+	describe(&output, &list, domains, symbols);
 
 	for (uint64_t left = strtoull(argv[2], NULL, 10), round = 0; left; round++) {
 		for (uint16_t cpu = 0; cpu < cpus; cpu++)
@@ -116,7 +116,7 @@ int main(int argc, char **argv)
 		spent -= cpu_seconds();
 		for (uint16_t i = 0; i < domains; i++) {
 			xp_ring_mark(&rings[i]);
-			xp_take_records(&rings[i], &(struct xp_intake){&output, &roster, 0, events, NULL});
+			xp_take_records(&rings[i], &(struct xp_intake){&output, &list, 0, events, NULL});
 		}
 		if (!xp_writer_flush(output.writer, &error) || !xp_writer_publish(output.writer, &error))
 			errx(1, "%s", error.message);

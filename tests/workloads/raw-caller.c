@@ -13,6 +13,7 @@
 #include <xen/sys/privcmd.h>
 
 #include "source/xen/device.h"
+#include "source/xen/ring.h"
 
 #define EXPECT(condition) ((condition) ? (void)0 : errx(1, "line %d: %s is false", __LINE__, #condition))
 

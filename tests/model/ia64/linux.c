@@ -7,8 +7,8 @@
 
 #include "../client.h"
 #include "linux.h"
+#include "capture/tasks.h"
 #include "source/xen/device.h"
-#include "capture/local.h"
 
 enum { MAX_FILES = 256 };
 
@@ -148,19 +148,19 @@ struct xs_handle *__wrap_xs_open(unsigned long flags)
 	return NULL;
 }
 
-struct xp_tasks *__wrap_xp_tasks_open(struct xp_sink *output, int epoll, uint64_t offset, bool children_only)
+struct xp_tasks *__wrap_xp_tasks_open(struct xp_sink *sink, int epoll, uint64_t clock_offset, bool children_only)
 {
 	char identity[XP_IDENTITY_SIZE];
 	const int program = __real_open(linux_program, O_RDONLY);
 
 	xp_image_identity(program, identity);
 	__real_close(program);
-	xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_TASK,
-					       .task = {.pid = PROGRAM_PID},
-					       .texts = {xp_basename(linux_program)}});
-	xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_MAPPING,
-					       .mapping = {0, PROGRAM_PID, PROGRAM_BASE, PROGRAM_BASE + 0x10000},
-					       .texts = {linux_program, identity}});
+	xp_emit_fact(sink, &(struct xp_fact){.kind = XP_FACT_TASK,
+					     .task = {.pid = PROGRAM_PID},
+					     .texts = {xp_basename(linux_program)}});
+	xp_emit_fact(sink, &(struct xp_fact){.kind = XP_FACT_MAPPING,
+					     .mapping = {0, PROGRAM_PID, PROGRAM_BASE, PROGRAM_BASE + 0x10000},
+					     .texts = {linux_program, identity}});
 	return NULL;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

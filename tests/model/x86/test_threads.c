@@ -4,7 +4,7 @@
 #include <sched.h>
 
 #include "fixture.h"
-#include "source/xen/device.h"
+#include "source/xen/ring.h"
 
 enum { RECORDS = 200000, MOST_FRAMES = 7 };
 

@@ -1,129 +1,124 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What this host offers, and a trial of its counters from overflow to sample. */
+/* What this host offers: its events, its sources and its symbols. */
 #include <dlfcn.h>
-#include <inttypes.h>
 #include <unistd.h>
 
+#include "capture/events.h"
 #include "capture/xenctrl.h"
-#include "source/perf/sampler.h"
+#include "source/perf/perf_events.h"
+#include "source/xen/device.h"
+#include "source/xen/self_test.h"
 
-/* So short that even a CPU with nothing else to do overflows, from Xen's own timers. */
-#define TRIAL_EVENT "cycles:period=20000"
-enum { TRIAL_STEP_US = 100000, TRIAL_STEPS = 50 };
-
-static bool every_cpu_has_sampled(int device)
-{
-	struct xenoprof_ioc_call call = {0};
-
-	for (; xp_device_call(device, XENOPROF_OP_get_cpu, &call, NULL); call.op.u.cpu.cpu++)
-		if (call.op.u.cpu.sampling_ns && call.op.u.cpu.taken < 2)
-			return false;
-	return true;
-}
-
-static bool self_test(int device, FILE *out, struct xp_error *error)
+void xp_write_event_list(FILE *out)
 {
 	const struct xp_cpu cpu = xp_this_cpu();
-	struct xenoprof_ioc_call call = {.op.u.config = {.source = XENOPROF_SOURCE_PMU, .nr_events = 1}};
-	const struct xenoprof_cpu_counts *counts = &call.op.u.cpu;
-	enum xp_event_kind kind;
-	unsigned int failed = 0;
 
-	if (!xp_parse_event(TRIAL_EVENT, &cpu, &call.events[0], &kind, error) ||
-	    !xp_device_call(device, XENOPROF_OP_configure, &call, error) ||
-	    !xp_device_call(device, XENOPROF_OP_start, &call, error))
-		return false;
-	for (int step = 0; step < TRIAL_STEPS && !every_cpu_has_sampled(device); step++)
-		usleep(TRIAL_STEP_US);
-	if (!xp_device_call(device, XENOPROF_OP_stop, &call, error))
-		return false;
-
-	/* A second sample shows that the counter was armed again after the first. */
-	for (call.op.u.cpu.cpu = 0; xp_device_call(device, XENOPROF_OP_get_cpu, &call, NULL); call.op.u.cpu.cpu++) {
-		const bool passed = counts->taken >= 2 && counts->taken == counts->stored + counts->lost;
-
-		if (!counts->sampling_ns)
-			continue;
-		fprintf(out, "CPU %-6u %s: %" PRIu64 " cycles counted, %" PRIu64 " overflows taken\n", counts->cpu,
-			passed ? "ok" : "FAILED", counts->counted[0], counts->taken);
-		failed += !passed;
-	}
-	return !failed ||
-	       xp_fail(error, XP_ERROR_TODO,
-		       "%u CPUs count, but their overflows do not reach Xen. Sample with the timer: -e timer", failed);
+	xp_write_events(&cpu, out);
+	/* It has no way to fail, and the list says why a part of it is missing. */
+	xp_take_out_of_memory();
 }
 
-static bool diagnose_counters(int device, bool test, FILE *out, struct xp_error *error)
+/* Fail for a cause that has been written out already. */
+static bool pass_on(struct xp_error *error, const struct xp_error *why)
+{
+	if (error)
+		*error = *why;
+	return false;
+}
+
+static const char *pmu_vendor_name(unsigned int vendor)
+{
+	if (vendor == XENOPROF_PMU_AMD)
+		return "AMD";
+	return vendor == XENOPROF_PMU_INTEL ? "Intel" : "Itanium";
+}
+
+/* This and the next fail only if a self-test is asked for, and does not pass. */
+static bool diagnose_counters(int device, bool self_test, FILE *out, struct xp_error *error)
 {
 	struct xenoprof_ioc_call call = {0};
 	const struct xenoprof_pmu *pmu = &call.op.u.pmu;
+	struct xp_error why;
 
-	if (!xp_device_claim(device, error) || !xp_device_call(device, XENOPROF_OP_probe_pmu, &call, error)) {
-		fprintf(out, "Counters:      not available: %s\n", error->message);
-		return !test;
+	if (!xp_device_claim(device, &why) || !xp_device_call(device, XENOPROF_OP_probe_pmu, &call, &why)) {
+		fprintf(out, "Counters:      not available: %s\n", why.message);
+		return self_test ? pass_on(error, &why) : true;
 	}
 	fprintf(out, "Counters:      %s version %u, %u general and %u fixed, counting at %u MHz\n",
-		pmu->vendor == XENOPROF_PMU_AMD	    ? "AMD"
-		: pmu->vendor == XENOPROF_PMU_INTEL ? "Intel"
-						    : "Itanium",
-		pmu->version, pmu->nr_general, pmu->nr_fixed, (pmu->cycles_khz + 500) / 1000);
-	return !test || self_test(device, out, error);
+		pmu_vendor_name(pmu->vendor), pmu->version, pmu->nr_general, pmu->nr_fixed,
+		(pmu->cycles_khz + 500) / 1000);
+	return self_test ? xp_test_counters(device, out, error) : true;
 }
 
-static bool diagnose_extension(FILE *out, bool test, bool *works, struct xp_error *error)
+static bool diagnose_xen(FILE *out, bool self_test, bool *works, struct xp_error *error)
 {
 	struct xenoprof_info info;
-	const int device = xp_device_open(&info, error);
-	bool ok = !test;
+	struct xp_error why;
+	const int device = xp_device_open(&info, &why);
+	bool ok = true;
 
-	if (device >= 0 && info.role == XENOPROF_ROLE_UNLISTED)
-		xp_explain_unlisted(info.domid, error);
 	*works = device >= 0 && info.role != XENOPROF_ROLE_UNLISTED;
-	fprintf(out, "Source xen:    %s%s\n", *works ? "works" : "no: ", *works ? "" : error->message);
-
-	if (*works && info.role == XENOPROF_ROLE_CONTROL) {
-		fprintf(out, "Xen's stacks:  %s\n",
-			info.flags & XENOPROF_INFO_FRAME_POINTERS ? "work"
-								  : "no: build Xen with CONFIG_FRAME_POINTER=y");
-		ok = diagnose_counters(device, test, out, error);
-	} else if (*works && test) {
-		xp_set_error(error, XP_ERROR_TODO, "the counters are dom0's; run the self-test there");
+	if (!*works) {
+		if (device >= 0) {
+			xp_explain_unlisted(info.domid, &why);
+			close(device);
+		}
+		fprintf(out, "Source xen:    no: %s\n", why.message);
+		return self_test ? pass_on(error, &why) : true;
 	}
-	if (device >= 0)
-		close(device);
+
+	fputs("Source xen:    works\n", out);
+	if (info.role == XENOPROF_ROLE_CONTROL) {
+		const bool has_stacks = info.flags & XENOPROF_INFO_FRAME_POINTERS;
+
+		fprintf(out, "Xen's stacks:  %s\n", has_stacks ? "work" : "no: build Xen with CONFIG_FRAME_POINTER=y");
+		ok = diagnose_counters(device, self_test, out, error);
+	} else if (self_test) {
+		ok = xp_fail(error, XP_ERROR_PERMISSION, "the counters are dom0's; run the self-test there");
+	}
+	close(device);
 	return ok;
 }
 
-static bool diagnose_control(FILE *out)
+/* This and the next return whether the source works. */
+static bool diagnose_poll(FILE *out)
 {
 	struct xp_xenctrl xc;
 	struct xp_error why;
-	const bool works = xp_xenctrl_open(&xc, &why);
 
-	fprintf(out, "Source poll:   %s%s\n",
-		works ? "works, and so does --exits" : "no, and no --exits: ", works ? "" : why.message);
+	if (!xp_xenctrl_open(&xc, &why)) {
+		fprintf(out, "Source poll:   no, and no --exits: %s\n", why.message);
+		return false;
+	}
+	fputs("Source poll:   works, and so does --exits\n", out);
 	xp_xenctrl_close(&xc);
-	return works;
+	return true;
 }
 
 static bool diagnose_linux(FILE *out)
 {
-	const int whole = xp_try_perf_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, false, true);
-	const int own = xp_try_perf_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, true, false);
+	const int command_refusal = xp_try_perf_timer(true, false);
+	const int machine_refusal = xp_try_perf_timer(false, true);
 	struct xp_error why;
 
-	xp_explain_perf_refusal(own ? own : whole, own, &why);
-	fprintf(out, "Source linux:  %s%s\n",
-		own	? "no: "
-		: whole ? "works for one command only: "
-			: "works",
-		whole ? why.message : "");
-	if (!own)
-		fprintf(out, "Its events:    %s\n",
-			xp_try_perf_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, true, false)
-				? "timer only, since Linux has no counters here (on KVM, give the guest: -cpu host)"
-				: "timer and counters; see: xenoprof list");
-	return !own;
+	if (command_refusal) {
+		xp_explain_perf_refusal(command_refusal, true, &why);
+		fprintf(out, "Source linux:  no: %s\n", why.message);
+		return false;
+	}
+	if (machine_refusal) {
+		xp_explain_perf_refusal(machine_refusal, false, &why);
+		fprintf(out, "Source linux:  works for one command only: %s\n", why.message);
+	} else {
+		fputs("Source linux:  works\n", out);
+	}
+
+	const bool has_counters = xp_try_perf_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, true, false) == 0;
+
+	fprintf(out, "Its events:    %s\n",
+		has_counters ? "timer and counters; see: xenoprof list"
+			     : "timer only, since Linux has no counters here (on KVM, give the guest: -cpu host)");
+	return true;
 }
 
 /* Whether a list of symbols shows addresses. */
@@ -131,6 +126,7 @@ static bool lists_addresses(const char *path)
 {
 	struct xp_buffer text = {0};
 
+	/* A limit of 1 ends it after the first read. */
 	xp_put_path(&text, path, 1);
 
 	const bool found = strstr(xp_buffer_text(&text), "ffff");
@@ -139,14 +135,24 @@ static bool lists_addresses(const char *path)
 	return found;
 }
 
-static void diagnose_symbols(FILE *out)
+/* The symbols of the C library that this program runs with, or NULL. */
+static struct xp_symtab *load_libc(void)
 {
 	char path[PATH_MAX];
-	struct xp_error unused;
 	Dl_info libc;
-	struct xp_symtab *table = dladdr((void *)qsort, &libc) && realpath(libc.dli_fname, path)
-					  ? xp_symtab_load(XP_SYMTAB_PROGRAM, NULL, path, &unused)
-					  : NULL;
+
+	if (!dladdr((void *)qsort, &libc))
+		return NULL;
+	if (!realpath(libc.dli_fname, path)) {
+		xp_mark_if_enomem();
+		return NULL;
+	}
+	return xp_symtab_load(XP_SYMTAB_PROGRAM, NULL, path, NULL);
+}
+
+static void diagnose_symbols(FILE *out)
+{
+	struct xp_symtab *table = load_libc();
 
 	if (xp_runs_in_dom0())
 		fprintf(out,
@@ -164,28 +170,45 @@ static void diagnose_symbols(FILE *out)
 	xp_symtab_free(table);
 }
 
-bool xp_write_diagnosis(FILE *out, bool test, struct xp_error *error)
+static const char *describe_platform(void)
 {
-	bool has_extension;
+	if (xp_runs_in_dom0())
+		return "dom0 of a Xen host";
+	if (xp_runs_on_xen())
+		return "a guest of Xen";
+	return access("/dev/kvm", F_OK) ? "Linux, without Xen" : "Linux with KVM, without Xen";
+}
 
-	fprintf(out, "Host:          %s\nCPU:           %s\n",
-		xp_runs_in_dom0()	   ? "dom0 of a Xen host"
-		: xp_runs_on_xen()	   ? "a guest of Xen"
-		: access("/dev/kvm", F_OK) ? "Linux, without Xen"
-					   : "Linux with KVM, without Xen",
-		xp_this_cpu().model);
+static bool diagnose(FILE *out, bool self_test, struct xp_error *error)
+{
+	const struct xp_cpu cpu = xp_this_cpu();
+	bool xen_works;
 
-	const bool passed = diagnose_extension(out, test, &has_extension, error);
-	const bool can_poll = diagnose_control(out), has_perf = diagnose_linux(out);
+	fprintf(out, "Host:          %s\nCPU:           %s\n", describe_platform(), cpu.model);
+
+	const bool passed = diagnose_xen(out, self_test, &xen_works, error);
+	const bool poll_works = diagnose_poll(out);
+	const bool linux_works = diagnose_linux(out);
+	const char *best = NULL;
 
 	diagnose_symbols(out);
-	if (has_extension || has_perf)
-		fprintf(out, "\nThe best source here is %s. To use it: xenoprof record %s\n",
-			has_extension ? "xen"
-			: can_poll    ? "poll"
-				      : "linux",
+	/* Polling needs perf_event too, for dom0. */
+	if (xen_works)
+		best = "xen";
+	else if (linux_works)
+		best = poll_works ? "poll" : "linux";
+	if (best)
+		fprintf(out, "\nThe best source here is %s. To use it: xenoprof record %s\n", best,
 			geteuid() ? "-- COMMAND" : "--duration 10");
-	return passed &&
-	       (has_extension || has_perf ||
-		xp_fail(error, XP_ERROR_TODO, "no source works here; the lines above say what each one needs"));
+	if (!passed)
+		return false;
+	if (!best)
+		return xp_fail(error, XP_ERROR_UNSUPPORTED,
+			       "no source works here; the lines above say what each one needs");
+	return true;
+}
+
+bool xp_write_diagnosis(FILE *out, bool self_test, struct xp_error *error)
+{
+	return xp_check_memory(diagnose(out, self_test, error), error);
 }

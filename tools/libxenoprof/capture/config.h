@@ -5,6 +5,9 @@
 
 #include "base/base.h"
 
+/* Room for a domain's id or name, with its NUL. */
+#define XP_DOMAIN_NAME_SIZE 256
+
 /* The domains to sample, and what is known of them. A list is ids and names between commas. */
 struct xp_domain_config {
 	const char *active;		/* domains that may profile themselves */
@@ -36,5 +39,13 @@ static inline unsigned int xp_config_hz(const struct xp_capture_config *config)
 {
 	return config->hz ? config->hz : XP_DEFAULT_HZ;
 }
+
+/* Whether the choice of the event is left to the source. */
+bool xp_wants_default_event(const struct xp_capture_config *config);
+/* Whether a list, which may be NULL, asks for more than domain 0 or whatever there is. */
+bool xp_names_guests(const char *list);
+/* For a source that sees no domain but its own: the file given for that kernel, or NULL. Any other's is refused. */
+bool xp_find_own_image(const struct xp_capture_config *config, uint16_t self, const char **path,
+		       struct xp_error *error);
 
 #endif

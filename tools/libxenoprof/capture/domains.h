@@ -1,68 +1,67 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The controller's view of the domains: which were asked for, and which are there. */
-#ifndef XP_ROSTER_H
-#define XP_ROSTER_H
+/* The domain list: dom0's view of which domains there are, which were asked for, and the role that each has. */
+#ifndef XP_CAPTURE_DOMAINS_H
+#define XP_CAPTURE_DOMAINS_H
 
+#include "capture/config.h"
 #include "capture/introspection/introspector.h"
 
-/* What the user said of one DOMAIN. A name applies to whichever domain bears it. */
-struct xp_wish {
-	char domain[256];
+/* A domain that is there, or once was. */
+struct xp_listed_domain {
+	struct xenoprof_domain state;
+	char name[XP_DOMAIN_NAME_SIZE];
+	uint64_t table;	  /* the id of its kernel's symbols, or 0 */
+	uint64_t samples; /* in the current file */
+	bool present;
+	bool has_rings; /* for the source to keep */
+};
+
+/* What the user said of one DOMAIN. A name applies to whichever domain bears it, now or later. */
+struct xp_domain_request {
+	char domain[XP_DOMAIN_NAME_SIZE];
 	unsigned int role; /* XENOPROF_ROLE_UNLISTED if it only has an image */
 	uint64_t table;
 };
 
-struct xp_member {
-	struct xenoprof_domain state;
-	char name[256];
-	uint64_t table;
-	uint64_t samples;
-	bool present, has_rings;
-};
-
-/* How a source learns of domains. */
-struct xp_domain_access {
+/* How the list reaches Xen, which differs by source. */
+struct xp_domain_ops {
 	/* Find the first domain with this id or a higher one. */
 	bool (*next)(void *context, struct xenoprof_domain *domain);
-	/* By the fields domid, role and flags. error may be NULL. */
-	bool (*grant)(void *context, const struct xenoprof_domain *domain, struct xp_error *error);
+	/* Tell Xen the fields role and flags of a domid; NULL if it need not know. error may be NULL. */
+	bool (*set_role)(void *context, const struct xenoprof_domain *domain, struct xp_error *error);
+};
+
+/* The domains and the requests. The source fills in the fields down to the introspector. */
+struct xp_domain_list {
+	const struct xp_domain_ops *ops;
 	void *context;
-};
-
-struct xp_roster {
-	struct xp_domain_access access;
-	struct xp_introspector *introspector; /* or NULL */
+	struct xp_sink *sink;
 	uint16_t self;
-	struct xp_sink *output;
+	bool samples_self;		      /* even if no request names it */
+	uint64_t own_table;		      /* the id of this domain's kernel's symbols, or 0 */
+	struct xp_introspector *introspector; /* or NULL; it is closed with the list */
+
 	struct xs_handle *store;
-	bool everyone, with_self, guest_stacks, hide_xen;
-	uint64_t own_table;
-	XP_VECTOR(struct xp_wish) wishes;
+	bool samples_all, guest_stacks, hide_xen;
+	XP_VECTOR(struct xp_domain_request) requests;
 	struct xp_interner ids;
-	XP_VECTOR(struct xp_member) members; /* as numbered by ids; those that have gone stay */
+	XP_VECTOR(struct xp_listed_domain) domains; /* as numbered by ids; those that have gone stay */
 };
 
-void xp_roster_open(struct xp_roster *roster, bool with_self);
-/* Checks the lists against the domains that exist, and gives the roles. A refusal changes no role. */
-bool xp_roster_add(struct xp_roster *roster, const struct xp_domain_config *options, struct xp_error *error);
-/* Readable when a domain has come or gone; -1 without xenstore. */
-int xp_roster_descriptor(const struct xp_roster *roster);
-bool xp_roster_has_news(struct xp_roster *roster);
-/* Give new domains their roles, and emit what has changed. */
-void xp_roster_update(struct xp_roster *roster, bool read_names);
-void xp_roster_describe(const struct xp_roster *roster);
-struct xp_member *xp_roster_member(const struct xp_roster *roster, uint16_t id);
-void xp_roster_write_status(const struct xp_roster *roster, FILE *out);
-void xp_roster_close(struct xp_roster *roster);
-
-/* choose.c */
-/* Whether a list, which may be NULL, asks for more than domain 0 or whatever there is. */
-bool xp_names_guests(const char *list);
-/* Where no other domain can be seen, an image can only be of one's own kernel. */
-bool xp_find_own_image(const struct xp_capture_config *options, uint16_t self, const char **path,
-		       struct xp_error *error);
-
-/* roster.c */
-void xp_emit_domain(struct xp_sink *output, const struct xenoprof_domain *state, const char *name, uint64_t table);
+/* Connect to xenstore, and have the epoll set readable when a domain comes or goes. */
+void xp_domain_list_open(struct xp_domain_list *list, int epoll);
+/* Check the config against the domains that exist, and give them their roles. A refusal changes no role. */
+bool xp_domain_list_add(struct xp_domain_list *list, const struct xp_domain_config *config, struct xp_error *error);
+/* Whether a domain has come or gone since the last call. */
+bool xp_domain_list_has_changed(struct xp_domain_list *list);
+/* Give new domains their roles, and emit what has changed. Names that are known are read again only if asked. */
+void xp_domain_list_update(struct xp_domain_list *list, bool reread_names);
+/* Emit every domain again, for a new file. */
+void xp_domain_list_describe(const struct xp_domain_list *list);
+/* NULL if it has never been seen. */
+struct xp_listed_domain *xp_domain_list_find(const struct xp_domain_list *list, uint16_t id);
+/* A table of each domain's role, state, samples and losses. */
+void xp_domain_list_write_status(const struct xp_domain_list *list, FILE *out);
+void xp_domain_list_close(struct xp_domain_list *list);
 
 #endif

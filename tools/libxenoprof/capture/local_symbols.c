@@ -1,178 +1,243 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The symbols of the running Xen, kernel, modules and vdso, which a report could not get later. */
+/* Reads the running system's symbols from /proc, and checks the user's files against them. */
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "capture/local.h"
+#include "capture/local_symbols.h"
+#include "capture/platform.h"
 
-static struct xp_symtab *parse_live(enum xp_symtab_kind kind, const char *name, const struct xp_buffer *text,
-				    unsigned int parts)
+#define XENSYMS "/proc/xen/xensyms"
+#define KALLSYMS "/proc/kallsyms"
+
+/* The fields of /proc/modules that change while no code moves. */
+enum { FIELD_USE_COUNT = 2, FIELD_USERS = 3 };
+
+/* NULL if the text has no such symbols, or shows no addresses. */
+static struct xp_symtab *parse_map(enum xp_symtab_kind kind, const char *name, const struct xp_buffer *text,
+				   unsigned int parts)
 {
 	struct xp_symtab *table = xp_symtab_new(kind, name);
-	struct xp_error unused;
 
-	if (table && xp_symtab_read_map(table, xp_buffer_text(text), parts, &unused))
-		return table;
-	xp_symtab_free(table);
-	return NULL;
+	if (!table)
+		return NULL;
+	if (!xp_symtab_read_map(table, xp_buffer_text(text), parts, NULL)) {
+		xp_symtab_free(table);
+		return NULL;
+	}
+	return table;
 }
 
 static struct xp_symtab *read_running_xen(const char *build_id)
 {
 	struct xp_buffer text = {0};
-	struct xp_symtab *table = xp_put_path(&text, "/proc/xen/xensyms", XP_MAX_MAP_SIZE)
-					  ? parse_live(XP_SYMTAB_XEN, "xen", &text, XP_MAP_CORE)
-					  : NULL;
+	struct xp_symtab *table = NULL;
 
+	if (xp_put_path(&text, XENSYMS, XP_MAX_MAP_SIZE))
+		table = parse_map(XP_SYMTAB_XEN, "xen", &text, XP_MAP_CORE);
 	if (table)
 		snprintf(table->identity, sizeof(table->identity), "%s", build_id);
 	xp_buffer_free(&text);
 	return table;
 }
 
-void xp_emit_xen_symbols(struct xp_sink *output, struct xp_symtab *given, const char *build_id)
+void xp_emit_xen_symbols(struct xp_sink *sink, struct xp_symtab *given, const char *build_id)
 {
 	if (given && xp_builds_differ(given->identity, build_id)) {
-		xp_emit_notice(output, XP_NOTICE(OTHER),
+		xp_emit_notice(sink, XP_NOTICE(OPTION_UNUSED, .subject = given->path),
 			       "%s is not the running Xen (build-id %s, not %s), so it was not used.", given->path,
 			       given->identity, build_id);
 		xp_symtab_free(given);
 		given = NULL;
 	}
-	if (!xp_emit_symtab(output, given ? given : read_running_xen(build_id)) && xp_runs_in_dom0())
-		xp_emit_notice(output, XP_NOTICE(OTHER),
-			       "Xen's own symbols could not be read from /proc/xen/xensyms. Run: mount -t xenfs "
-			       "xenfs /proc/xen");
+
+	struct xp_symtab *table = given ? given : read_running_xen(build_id);
+
+	if (table)
+		xp_emit_symtab(sink, table);
+	else if (xp_runs_in_dom0())
+		xp_emit_notice(sink, XP_NOTICE(SYMBOLS_UNREADABLE, .subject = XENSYMS),
+			       "Xen's own symbols could not be read from " XENSYMS
+			       ". Run: mount -t xenfs xenfs /proc/xen");
 }
 
-static uint64_t address_in_kallsyms(const struct xp_buffer *text, const char *name)
+/* 0 if there is no such symbol. */
+static uint64_t find_address(const struct xp_buffer *kallsyms, const char *name)
 {
-	char tail[64];
+	const char *start = xp_buffer_text(kallsyms);
+	char ending[64];
 
-	snprintf(tail, sizeof(tail), " %s\n", name);
+	snprintf(ending, sizeof(ending), " %s\n", name);
 
-	const char *start = xp_buffer_text(text), *line = strstr(start, tail);
+	const char *line = strstr(start, ending);
 
-	while (line && line > start && line[-1] != '\n')
+	if (!line)
+		return 0;
+	while (line > start && line[-1] != '\n')
 		line--;
-	return line ? strtoull(line, NULL, 16) : 0;
+	return strtoull(line, NULL, 16);
 }
 
-static void emit_vdso(struct xp_sink *output)
+/* The ELF reader wants a descriptor, so the image is copied to a file in memory. */
+static bool read_vdso(struct xp_symtab *table)
 {
 	size_t size;
 	const void *image = xp_own_vdso(&size);
-	const int fd = image ? memfd_create("vdso", MFD_CLOEXEC) : -1;
-	struct xp_symtab *table = xp_symtab_new(XP_SYMTAB_VDSO, "[vdso]");
-	struct xp_error unused;
 
-	if (table && fd >= 0 && write(fd, image, size) == (ssize_t)size && xp_symtab_read_elf(table, NULL, fd, &unused))
-		xp_emit_symtab(output, table);
-	else
-		xp_symtab_free(table);
-	if (fd >= 0)
-		close(fd);
+	if (!image)
+		return false;
+
+	const int fd = memfd_create("vdso", MFD_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+
+	bool ok = write(fd, image, size) == (ssize_t)size;
+
+	if (ok)
+		ok = xp_symtab_read_elf(table, NULL, fd, NULL);
+	close(fd);
+	return ok;
 }
 
-/* Of /proc/modules, only what moves code: use counts change all the time. */
+static void emit_vdso(struct xp_sink *sink)
+{
+	struct xp_symtab *table = xp_symtab_new(XP_SYMTAB_VDSO, "[vdso]");
+
+	if (table && read_vdso(table))
+		xp_emit_symtab(sink, table);
+	else
+		xp_symtab_free(table);
+}
+
+/* A text that changes when a module is loaded or unloaded, and at no other time. */
 static void read_module_list(struct xp_buffer *list)
 {
 	struct xp_buffer text = {0};
 
 	xp_put_path(&text, "/proc/modules", XP_MAX_MAP_SIZE);
-	for (char *rest = (char *)text.data, *line; (line = xp_next_line(&rest));) {
-		const char *word;
 
-		for (int field = 0; (word = xp_next_word(&line)); field++)
-			if (field != 2 && field != 3)
+	char *rest = (char *)text.data;
+
+	for (char *line = xp_next_line(&rest); line; line = xp_next_line(&rest)) {
+		for (int field = 0;; field++) {
+			const char *word = xp_next_word(&line);
+
+			if (!word)
+				break;
+			if (field != FIELD_USE_COUNT && field != FIELD_USERS)
 				xp_put_format(list, "%s ", word);
+		}
 	}
 	xp_buffer_free(&text);
 }
 
-static uint64_t emit_own(struct xp_sink *output, const struct xp_local_symbols *symbols, struct xp_symtab *table)
+static struct xp_symtab *parse_modules(const struct xp_buffer *kallsyms, uint16_t domain)
 {
+	struct xp_symtab *table = parse_map(XP_SYMTAB_MODULES, "modules", kallsyms, XP_MAP_MODULES);
+
 	if (table)
-		table->domain = symbols->domain;
-	return xp_emit_symtab(output, table);
+		table->domain = domain;
+	return table;
 }
 
-static void identify_running_kernel(struct xp_symtab *live)
+static struct xp_symtab *parse_running_kernel(const struct xp_buffer *kallsyms, uint16_t domain)
 {
+	struct xp_symtab *table = parse_map(XP_SYMTAB_KERNEL_LIVE, "vmlinux", kallsyms, XP_MAP_CORE);
 	struct xp_buffer notes = {0};
 
+	if (!table)
+		return NULL;
+	table->domain = domain;
 	if (xp_put_path(&notes, "/sys/kernel/notes", XP_MAX_MAP_SIZE))
-		xp_identity_in_notes(notes.data, notes.size, live->identity);
+		xp_identity_in_notes(notes.data, notes.size, table->identity);
 	xp_buffer_free(&notes);
+	return table;
 }
 
-void xp_emit_own_symbols(struct xp_sink *output, struct xp_symtab *given, struct xp_local_symbols *symbols)
+/* The running kernel's list is right by construction, so a file that agrees with it only lends its name. */
+static void adopt_file_name(struct xp_sink *sink, struct xp_symtab *running, struct xp_symtab *given)
 {
-	struct xp_buffer text = {0};
+	if (!xp_is_same_kernel(given, running)) {
+		xp_emit_notice(sink, XP_NOTICE(OPTION_UNUSED, .subject = given->path),
+			       "%s is not this domain's running kernel, so its names come from " KALLSYMS ".",
+			       given->path);
+		return;
+	}
+
+	char *path = running->path;
+
+	running->path = given->path;
+	given->path = path;
+}
+
+void xp_emit_own_symbols(struct xp_sink *sink, struct xp_symtab *given, struct xp_local_symbols *symbols)
+{
+	struct xp_buffer kallsyms = {0};
 
 	read_module_list(&symbols->modules);
-	xp_put_path(&text, "/proc/kallsyms", XP_MAX_MAP_SIZE);
+	xp_put_path(&kallsyms, KALLSYMS, XP_MAX_MAP_SIZE);
 	symbols->orc = (struct xp_orc_location){
-		.ips = address_in_kallsyms(&text, "__start_orc_unwind_ip"),
-		.ips_end = address_in_kallsyms(&text, "__stop_orc_unwind_ip"),
-		.entries = address_in_kallsyms(&text, "__start_orc_unwind"),
+		.ips = find_address(&kallsyms, "__start_orc_unwind_ip"),
+		.ips_end = find_address(&kallsyms, "__stop_orc_unwind_ip"),
+		.entries = find_address(&kallsyms, "__start_orc_unwind"),
 	};
 
-	struct xp_symtab *live = parse_live(XP_SYMTAB_KERNEL_LIVE, "vmlinux", &text, XP_MAP_CORE);
+	struct xp_symtab *running = parse_running_kernel(&kallsyms, symbols->domain);
 
-	if (!live) {
-		if (!given)
-			xp_emit_notice(
-				output, XP_NOTICE(OTHER),
-				"/proc/kallsyms shows no addresses, so this kernel has no names. Run as root, with "
-				"kernel.kptr_restrict below 2.");
-		symbols->kernel = xp_emit_symtab(output, given);
-	} else {
-		identify_running_kernel(live);
-		/* The running kernel's list is right by construction; a file that agrees lends its name. */
-		if (given && xp_is_same_kernel(given, live)) {
-			char *name = live->path;
+	if (running) {
+		const bool has_modules = strstr(xp_buffer_text(&kallsyms), "\t[");
 
-			live->path = given->path;
-			given->path = name;
-		} else if (given) {
-			xp_emit_notice(output, XP_NOTICE(OTHER),
-				       "%s is not this domain's running kernel, so its names come from /proc/kallsyms.",
-				       given->path);
-		}
+		if (given)
+			adopt_file_name(sink, running, given);
 		xp_symtab_free(given);
-		symbols->kernel = emit_own(output, symbols, live);
-
-		const char *first_module = strstr(xp_buffer_text(&text), "\t[");
-
-		if (first_module)
-			emit_own(output, symbols, parse_live(XP_SYMTAB_MODULES, "modules", &text, XP_MAP_MODULES));
+		symbols->kernel = xp_emit_symtab(sink, running);
+		if (has_modules)
+			xp_emit_symtab(sink, parse_modules(&kallsyms, symbols->domain));
+	} else if (given) {
+		symbols->kernel = xp_emit_symtab(sink, given);
+	} else if (!xp_out_of_memory()) {
+		xp_emit_notice(sink, XP_NOTICE(SYMBOLS_UNREADABLE, .subject = KALLSYMS),
+			       KALLSYMS " shows no addresses, so this kernel has no names. Run as root, with "
+					"kernel.kptr_restrict below 2.");
 	}
-	xp_buffer_free(&text);
-	emit_vdso(output);
+	xp_buffer_free(&kallsyms);
+	emit_vdso(sink);
 }
 
-bool xp_track_modules(struct xp_sink *output, struct xp_local_symbols *symbols, uint64_t now)
+static struct xp_symtab *read_modules(uint16_t domain)
+{
+	struct xp_buffer kallsyms = {0};
+	struct xp_symtab *table = NULL;
+
+	if (xp_put_path(&kallsyms, KALLSYMS, XP_MAX_MAP_SIZE))
+		table = parse_modules(&kallsyms, domain);
+	xp_buffer_free(&kallsyms);
+	return table;
+}
+
+bool xp_track_modules(struct xp_sink *sink, struct xp_local_symbols *symbols, uint64_t now)
 {
 	const uint64_t began = xp_monotonic_ns();
-	struct xp_buffer list = {0}, text = {0};
+	struct xp_buffer list = {0};
 
 	read_module_list(&list);
 
 	const bool changed = strcmp(xp_buffer_text(&list), xp_buffer_text(&symbols->modules)) != 0;
+	struct xp_symtab *table = changed ? read_modules(symbols->domain) : NULL;
 
-	if (changed && xp_put_path(&text, "/proc/kallsyms", XP_MAX_MAP_SIZE)) {
-		struct xp_symtab *table = parse_live(XP_SYMTAB_MODULES, "modules", &text, XP_MAP_MODULES);
-
-		if (table) {
-			table->since = symbols->modules_seen_at;
-			table->time = now + (xp_monotonic_ns() - began);
-		}
-		emit_own(output, symbols, table);
+	if (table) {
+		/* The change came at some time between the last check and the end of this reading. */
+		table->since = symbols->modules_seen_at;
+		table->time = now + (xp_monotonic_ns() - began);
+		xp_emit_symtab(sink, table);
 	}
-	xp_buffer_free(&text);
 	xp_buffer_free(&symbols->modules);
 	symbols->modules = list;
 	symbols->modules_seen_at = now;
 	return changed;
+}
+
+void xp_local_symbols_free(struct xp_local_symbols *symbols)
+{
+	xp_buffer_free(&symbols->modules);
 }

@@ -1,48 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A perf event on one CPU, and its ring. */
+/* The consumer's side of a perf event's ring. */
 #include <errno.h>
-#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "capture/local.h"
+#include "capture/perf_ring.h"
+#include "capture/poll_set.h"
 
-enum { LEAST_SIZE = 64 << 10 };
+enum { MIN_RING_SIZE = 64 << 10, THIS_PROCESS = 0, EVERY_PROCESS = -1, NO_GROUP = -1 };
 
-static bool try_size(struct xp_perf_ring *ring, struct perf_event_attr *attr, int pid, unsigned int cpu)
+/* The data lies behind one page of control fields. */
+static size_t mapped_size(const struct xp_perf_ring *ring)
+{
+	return (size_t)getpagesize() + ring->size;
+}
+
+/* errno is ENOMEM if a smaller ring might do. */
+static bool open_and_map(struct xp_perf_ring *ring, struct perf_event_attr *attr, int pid, unsigned int cpu)
 {
 	attr->wakeup_watermark = (uint32_t)(ring->size / 4);
-	ring->fd = (int)syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	ring->fd = (int)syscall(SYS_perf_event_open, attr, pid, cpu, NO_GROUP, PERF_FLAG_FD_CLOEXEC);
 	if (ring->fd < 0)
 		return false;
 
-	void *page = mmap(NULL, (size_t)getpagesize() + ring->size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
+	void *page = mmap(NULL, mapped_size(ring), PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
 
-	if (page != MAP_FAILED) {
-		ring->page = page;
-		return true;
+	if (page == MAP_FAILED) {
+		close(ring->fd);
+		errno = ENOMEM;
+		return false;
 	}
-	close(ring->fd);
-	errno = ENOMEM;
-	return false;
+	ring->page = page;
+	return true;
 }
 
-/* Children inherit an event that is off, and their exec turns it on; our own copy stays off. */
 bool xp_perf_open(struct xp_perf_ring *ring, struct perf_event_attr attr, bool children_only, unsigned int cpu,
 		  size_t size, int epoll)
 {
 	attr.size = sizeof(attr);
-	attr.use_clockid = attr.watermark = 1;
+	attr.watermark = 1;
+	attr.use_clockid = 1;
 	attr.clockid = CLOCK_MONOTONIC_RAW;
-	attr.disabled |= attr.inherit = attr.enable_on_exec = children_only;
+	if (children_only) {
+		/* Children inherit an event that is off, and their exec turns it on; our own copy stays off. */
+		attr.disabled = 1;
+		attr.inherit = 1;
+		attr.enable_on_exec = 1;
+	}
 
-	for (*ring = (struct xp_perf_ring){.size = size}; !try_size(ring, &attr, children_only ? 0 : -1, cpu);
-	     ring->size /= 2)
-		if (errno != ENOMEM || ring->size <= LEAST_SIZE)
+	*ring = (struct xp_perf_ring){.size = size};
+	while (!open_and_map(ring, &attr, children_only ? THIS_PROCESS : EVERY_PROCESS, cpu)) {
+		if (errno != ENOMEM || ring->size <= MIN_RING_SIZE)
 			return false;
-	epoll_ctl(epoll, EPOLL_CTL_ADD, ring->fd, &(struct epoll_event){.events = EPOLLIN});
+		ring->size /= 2;
+	}
+	xp_epoll_add(epoll, ring->fd);
 	return true;
 }
 
@@ -56,7 +70,8 @@ uint64_t xp_perf_mark(struct xp_perf_ring *ring)
 
 void xp_perf_drain(struct xp_perf_ring *ring, xp_perf_handler *handler, void *context)
 {
-	uint64_t whole[(UINT16_MAX + 1) / sizeof(uint64_t)];
+	/* A record that wraps around the ring's end is put together here. */
+	uint64_t joined[(UINT16_MAX + 1) / sizeof(uint64_t)];
 
 	if (!ring->page)
 		return;
@@ -64,15 +79,17 @@ void xp_perf_drain(struct xp_perf_ring *ring, xp_perf_handler *handler, void *co
 	const uint8_t *data = (const uint8_t *)ring->page + getpagesize();
 
 	for (uint64_t tail = ring->page->data_tail; tail < ring->mark;) {
-		const size_t offset = tail & (ring->size - 1), first = ring->size - offset;
+		const size_t offset = tail & (ring->size - 1);
+		const size_t until_end = ring->size - offset;
 		const struct perf_event_header *record = (const void *)(data + offset);
 		const size_t size = record->size;
 
 		if (size < sizeof(*record))
 			break;
-		if (size > first) {
-			memcpy((uint8_t *)whole + first, data, size - first);
-			record = memcpy(whole, record, first);
+		if (size > until_end) {
+			memcpy(joined, record, until_end);
+			memcpy((uint8_t *)joined + until_end, data, size - until_end);
+			record = (const void *)joined;
 		}
 		handler(context, record);
 		tail += size;
@@ -80,11 +97,23 @@ void xp_perf_drain(struct xp_perf_ring *ring, xp_perf_handler *handler, void *co
 	__atomic_store_n(&ring->page->data_tail, ring->mark, __ATOMIC_RELEASE);
 }
 
+bool xp_perf_read_extra(const struct xp_perf_ring *ring, uint64_t *value)
+{
+	struct {
+		uint64_t count, extra;
+	} values;
+
+	if (!ring->page || read(ring->fd, &values, sizeof(values)) != sizeof(values))
+		return false;
+	*value = values.extra;
+	return true;
+}
+
 void xp_perf_close(struct xp_perf_ring *ring)
 {
 	if (!ring->page)
 		return;
-	munmap(ring->page, (size_t)getpagesize() + ring->size);
+	munmap(ring->page, mapped_size(ring));
 	close(ring->fd);
 	ring->page = NULL;
 }

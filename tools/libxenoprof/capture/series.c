@@ -89,7 +89,7 @@ static bool remove_recording(const char *name, uint64_t number, struct xp_error 
 {
 	char path[PATH_MAX];
 
-	if (!format_path(name, number, path) || !xp_is_recording(path))
+	if (!format_path(name, number, path) || !xp_file_is_recording(path))
 		return true;
 	if (unlink(path))
 		return xp_fail_errno(error, "cannot remove %s: %s", path, strerror(errno));

@@ -89,7 +89,7 @@ static bool open_first_file(struct xp_session *session, struct xp_error *error)
 static bool emit_guest_roots(struct xp_sink *sink, const char *const *roots, struct xp_error *error)
 {
 	for (; roots && *roots; roots++) {
-		char domain[256];
+		char domain[XP_DOMAIN_NAME_SIZE];
 		char absolute[PATH_MAX];
 		char text[sizeof(domain) + sizeof(absolute)];
 		const char *directory;
@@ -165,18 +165,22 @@ bool xp_session_add_source(struct xp_session *session, const struct xp_source_op
 	if (session->sources.count == MAX_SOURCES)
 		return xp_fail(error, XP_ERROR_LIMIT, "a session has room for %d sources", MAX_SOURCES);
 
-	void *state = ops->open(config, &session->sink, error);
+	void *state = xp_alloc(ops->state_size);
 
 	if (!state)
-		return false;
+		return xp_no_memory(error);
 
 	struct source *source = xp_push(&session->sources);
 
 	if (!source) {
-		ops->close(state);
+		free(state);
 		return xp_no_memory(error);
 	}
-	*source = (struct source){.ops = ops, .state = state, .fd = ops->get_fd ? ops->get_fd(state) : -1};
+	*source = (struct source){.ops = ops, .state = state, .fd = -1};
+	if (!ops->open(state, config, &session->sink, error))
+		return false;
+	if (ops->get_fd)
+		source->fd = ops->get_fd(state);
 	session->collect_interval_ns = MIN(session->collect_interval_ns, ops->collect_interval_ms * XP_NS_PER_MS);
 	if (source->fd >= 0 && !xp_epoll_add(session->epoll, source->fd))
 		return xp_fail_errno(error, "cannot wait for the source %s: %s", ops->name, strerror(errno));
@@ -479,6 +483,7 @@ void xp_session_close(struct xp_session *session)
 		const struct source *source = &session->sources.items[i];
 
 		source->ops->close(source->state);
+		free(source->state);
 	}
 	free(session->sources.items);
 	xp_close_fd(session->timer);

@@ -28,7 +28,7 @@ struct xp_source_ops;
 /* A session is opened in three steps. First, check the config and create the file. The notifier is copied. */
 struct xp_session *xp_session_create(const struct xp_session_config *config, const struct xp_notifier *notifier,
 				     struct xp_error *error);
-/* Second, open each source. */
+/* Second, open each source. After a failure, the session can only be closed. */
 bool xp_session_add_source(struct xp_session *session, const struct xp_source_ops *ops,
 			   const struct xp_capture_config *config, struct xp_error *error);
 /* Third, write all that is known so far. */

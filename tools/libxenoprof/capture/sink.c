@@ -1,78 +1,118 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Writes what the sources capture, and remembers what a later file must be told again. */
 #include "capture/sink.h"
 
-void xp_emit_fact(struct xp_sink *output, const struct xp_fact *fact)
+/* Whether the recorder needs a fact itself. It needs its own processes only to unwind their stacks. */
+static bool is_needed_here(const struct xp_sink *sink, enum xp_fact_kind kind)
 {
-	const bool of_process =
-		fact->kind == XP_FACT_TASK || fact->kind == XP_FACT_MAPPING || fact->kind == XP_FACT_TASKS_LOST;
-	const bool of_guest = fact->kind == XP_FACT_GUEST_ENTRY || fact->kind == XP_FACT_GUEST_ENTRY_GONE ||
-			      fact->kind == XP_FACT_SNAPSHOT;
-
-	xp_write_fact(output->writer, fact);
-	if (output->outgoing)
-		xp_write_fact(output->outgoing, fact);
-	/* The recorder itself needs processes only to unwind their stacks. */
-	if (!of_guest && (!of_process || output->host.depth))
-		output->out_of_memory |= !xp_host_apply(&output->host, fact);
+	switch (kind) {
+	case XP_FACT_TASK:
+	case XP_FACT_MAPPING:
+	case XP_FACT_TASKS_LOST:
+		return sink->host.depth > 0;
+	case XP_FACT_GUEST_ENTRY:
+	case XP_FACT_GUEST_ENTRY_GONE:
+	case XP_FACT_SNAPSHOT:
+		return false;
+	default:
+		return true;
+	}
 }
 
-void xp_emit_sample(struct xp_sink *output, const struct xp_sample *sample, const struct xp_site *site)
+void xp_emit_fact(struct xp_sink *sink, const struct xp_fact *fact)
 {
-	xp_write_sample(output->outgoing ? output->outgoing : output->writer, sample, site);
-	if (sample->cpu < output->written.count || xp_resize(&output->written, sample->cpu + 1U))
-		output->written.items[sample->cpu]++;
-	else
-		output->out_of_memory = true;
+	xp_write_fact(sink->writer, fact);
+	if (sink->outgoing)
+		xp_write_fact(sink->outgoing, fact);
+	if (is_needed_here(sink, fact->kind))
+		xp_host_apply(&sink->host, fact);
 }
 
-void xp_emit_event(struct xp_sink *output, unsigned int id, const struct xp_host_event *event)
+void xp_emit_sample(struct xp_sink *sink, const struct xp_sample *sample, const struct xp_site *site)
 {
-	xp_emit_fact(output, &(struct xp_fact){.kind = XP_FACT_EVENT,
-					       .texts = {event->name},
-					       .event = {id, event->source, event->code, event->period, event->modes}});
+	xp_write_sample(sink->outgoing ? sink->outgoing : sink->writer, sample, site);
+	if (sample->cpu >= sink->written.count && !xp_resize(&sink->written, sample->cpu + 1U))
+		return;
+	sink->written.items[sample->cpu]++;
 }
 
-static void write_table(struct xp_sink *output, const struct xp_symtab *table)
+void xp_emit_trace(struct xp_sink *sink, const struct xp_buffer *records)
+{
+	xp_write_chunk(sink->writer, XP_CHUNK_TRACE, records);
+}
+
+void xp_emit_event(struct xp_sink *sink, unsigned int id, const struct xp_host_event *event)
+{
+	const struct xp_fact fact = {
+		.kind = XP_FACT_EVENT,
+		.event = {.id = id,
+			  .source = event->source,
+			  .code = event->code,
+			  .period = event->period,
+			  .modes = event->modes},
+		.texts = {event->name},
+	};
+
+	xp_emit_fact(sink, &fact);
+}
+
+void xp_emit_domain(struct xp_sink *sink, const struct xenoprof_domain *state, const char *name, uint64_t table)
+{
+	const struct xp_fact fact = {
+		.kind = XP_FACT_DOMAIN,
+		.domain = {.id = state->domid,
+			   .role = state->role,
+			   .type = state->type,
+			   .nr_vcpus = state->nr_vcpus,
+			   .syscall_entry = state->syscall_entry,
+			   .table = table},
+		.texts = {name},
+	};
+
+	xp_emit_fact(sink, &fact);
+}
+
+static void write_symtab(struct xp_sink *sink, const struct xp_symtab *table)
 {
 	struct xp_buffer encoded = {0};
 
 	xp_symtab_encode(table, &encoded);
-	xp_write_chunk(output->writer, XP_CHUNK_SYMBOLS, &encoded);
+	xp_write_chunk(sink->writer, XP_CHUNK_SYMBOLS, &encoded);
 	xp_buffer_free(&encoded);
 }
 
-uint64_t xp_emit_symtab(struct xp_sink *output, struct xp_symtab *table)
+uint64_t xp_emit_symtab(struct xp_sink *sink, struct xp_symtab *table)
 {
+	const uint64_t id = sink->host.tables.count + 1;
+
 	if (!table)
 		return 0;
-
-	const uint64_t id = table->id = output->host.tables.count + 1;
-
-	write_table(output, table);
-	output->out_of_memory |= !xp_host_add_symtab(&output->host, table);
+	table->id = id;
+	write_symtab(sink, table);
+	xp_host_add_symtab(&sink->host, table);
 	return id;
 }
 
-/* Each is told once. */
+/* The host keeps one of each notice, so one that does not add to its list has been told. */
 static void take_notice(void *context, const struct xp_raw_notice *notice)
 {
-	struct xp_sink *output = context;
+	struct xp_sink *sink = context;
 	const struct xp_fact fact = xp_notice_fact(notice);
-	const size_t known = output->host.notes.entries.count;
+	const size_t known = sink->host.notes.entries.count;
 
-	xp_host_apply(&output->host, &fact);
-	if (output->host.notes.entries.count == known)
+	xp_host_apply(&sink->host, &fact);
+	if (sink->host.notes.entries.count == known)
 		return;
-	xp_notify(&output->notifier, *notice);
-	xp_emit_fact(output, &fact);
+	xp_notify(&sink->notifier, *notice);
+	xp_emit_fact(sink, &fact);
 }
 
-struct xp_notifier xp_sink_notifier(struct xp_sink *output)
+struct xp_notifier xp_sink_notifier(struct xp_sink *sink)
 {
-	return (struct xp_notifier){.take = take_notice, .context = output};
+	return (struct xp_notifier){.take = take_notice, .context = sink};
 }
 
-void xp_emit_notice(struct xp_sink *output, struct xp_raw_notice notice, const char *format, ...)
+void xp_emit_notice(struct xp_sink *sink, struct xp_raw_notice notice, const char *format, ...)
 {
 	char text[XP_MESSAGE_SIZE];
 	va_list arguments;
@@ -81,41 +121,49 @@ void xp_emit_notice(struct xp_sink *output, struct xp_raw_notice notice, const c
 	xp_format_message(text, format, arguments);
 	va_end(arguments);
 	notice.text = text;
-	take_notice(output, &notice);
+	take_notice(sink, &notice);
 }
 
-static void write_texts(struct xp_sink *output, enum xp_fact_kind kind, const struct xp_interner *texts)
+/* Whether a table is of a domain's modules, and there is a later one. */
+static bool is_outdated(const struct xp_host *host, size_t index)
 {
-	for (uint32_t i = 0; i < texts->entries.count; i++)
-		xp_write_fact(output->writer, &(struct xp_fact){.kind = kind, .texts = {xp_interned_key(texts, i)}});
-}
+	const struct xp_symtab *table = host->tables.items[index];
 
-static bool is_outdated(const struct xp_host *host, struct xp_symtab *const *table)
-{
-	for (struct xp_symtab *const *later = table + 1;
-	     (*table)->kind == XP_SYMTAB_MODULES && later < host->tables.items + host->tables.count; later++)
-		if ((*later)->kind == XP_SYMTAB_MODULES && (*later)->domain == (*table)->domain)
+	if (table->kind != XP_SYMTAB_MODULES)
+		return false;
+	for (size_t i = index + 1; i < host->tables.count; i++) {
+		const struct xp_symtab *later = host->tables.items[i];
+
+		if (later->kind == XP_SYMTAB_MODULES && later->domain == table->domain)
 			return true;
+	}
 	return false;
 }
 
-void xp_emit_again(struct xp_sink *output)
+void xp_emit_again(struct xp_sink *sink)
 {
-	for (unsigned int id = 0; id < output->host.nr_events; id++) {
-		const struct xp_host_event event = output->host.events[id];
+	const struct xp_host *host = &sink->host;
 
-		xp_emit_event(output, id, &event);
+	for (unsigned int id = 0; id < host->nr_events; id++) {
+		/* A copy, since the fact overwrites the host's. */
+		const struct xp_host_event event = host->events[id];
+
+		xp_emit_event(sink, id, &event);
 	}
-	xp_each (table, &output->host.tables)
-		if (!is_outdated(&output->host, table))
-			write_table(output, *table);
-	for (uint32_t i = 0; i < output->host.notes.entries.count; i++) {
-		const struct xp_raw_notice notice = xp_host_notice(&output->host, i);
+	for (size_t i = 0; i < host->tables.count; i++)
+		if (!is_outdated(host, i))
+			write_symtab(sink, host->tables.items[i]);
+	for (uint32_t i = 0; i < host->notes.entries.count; i++) {
+		const struct xp_raw_notice notice = xp_host_notice(host, i);
 		const struct xp_fact fact = xp_notice_fact(&notice);
 
-		xp_write_fact(output->writer, &fact);
+		xp_write_fact(sink->writer, &fact);
 	}
-	write_texts(output, XP_FACT_GUEST_ROOT, &output->host.guest_roots);
+	for (uint32_t i = 0; i < host->guest_roots.entries.count; i++) {
+		const char *text = xp_interned_key(&host->guest_roots, i);
+
+		xp_write_fact(sink->writer, &(struct xp_fact){.kind = XP_FACT_GUEST_ROOT, .texts = {text}});
+	}
 }
 
 uint64_t xp_sink_written(const struct xp_sink *sink, unsigned int cpu)

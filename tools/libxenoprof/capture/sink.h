@@ -1,37 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a source is, and where it puts what it finds. */
-#ifndef XP_OUTPUT_H
-#define XP_OUTPUT_H
+/* The sink: where sources put what they capture. */
+#ifndef XP_CAPTURE_SINK_H
+#define XP_CAPTURE_SINK_H
 
-#include "capture/config.h"
 #include "host/host.h"
 
-/* The recording being written, and the host as told so far. */
+/* The recording being written, and the host as its facts have described it so far. */
 struct xp_sink {
 	struct xp_writer *writer;
-	struct xp_writer *outgoing;  /* during a rotation: the file that still takes the samples, and facts too */
+	struct xp_writer *outgoing;  /* during a rotation: the old file, which still takes the samples, and facts too */
 	XP_VECTOR(uint64_t) written; /* samples, by CPU */
 	struct xp_host host;
-	struct xp_notifier notifier;
-	bool out_of_memory;
+	struct xp_notifier notifier; /* reaches the user, and not the file */
 };
 
-void xp_emit_fact(struct xp_sink *output, const struct xp_fact *fact);
-void xp_emit_sample(struct xp_sink *output, const struct xp_sample *sample, const struct xp_site *site);
-void xp_emit_event(struct xp_sink *output, unsigned int id, const struct xp_host_event *event);
+void xp_emit_fact(struct xp_sink *sink, const struct xp_fact *fact);
+void xp_emit_sample(struct xp_sink *sink, const struct xp_sample *sample, const struct xp_site *site);
+/* A run of trace records: VM exits, hypercalls and run states. Even an empty one shows that there was a trace. */
+void xp_emit_trace(struct xp_sink *sink, const struct xp_buffer *records);
+void xp_emit_event(struct xp_sink *sink, unsigned int id, const struct xp_host_event *event);
+/* table is the id of its kernel's symbols, or 0. */
+void xp_emit_domain(struct xp_sink *sink, const struct xenoprof_domain *state, const char *name, uint64_t table);
 /* Takes the table over, and returns its id; 0 for NULL. */
-uint64_t xp_emit_symtab(struct xp_sink *output, struct xp_symtab *table);
-/* Tell the user now, and every report later. */
-void xp_emit_notice(struct xp_sink *output, struct xp_raw_notice notice, const char *format, ...) XP_PRINTF(3);
+uint64_t xp_emit_symtab(struct xp_sink *sink, struct xp_symtab *table);
+/* Tell the user now, and every report later. A notice that has been told already is dropped. */
+void xp_emit_notice(struct xp_sink *sink, struct xp_raw_notice notice, const char *format, ...) XP_PRINTF(3);
 /* Takes notices that have their text, as xp_emit_notice() does. */
-struct xp_notifier xp_sink_notifier(struct xp_sink *output);
-/* Write the events, tables and notes again, for a new file. */
-void xp_emit_again(struct xp_sink *output);
+struct xp_notifier xp_sink_notifier(struct xp_sink *sink);
+/* Write the events, symbol tables, notices and guests' roots again, for a new file. */
+void xp_emit_again(struct xp_sink *sink);
 
 /* The samples that have been emitted for a CPU, into all files. */
 uint64_t xp_sink_written(const struct xp_sink *sink, unsigned int cpu);
 void xp_sink_close(struct xp_sink *sink);
-
-bool xp_runs_in_dom0(void);
 
 #endif

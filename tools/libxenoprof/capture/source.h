@@ -18,7 +18,7 @@
 #define XP_CAPTURE_SOURCE_H
 
 #include "capture/config.h"
-#include "capture/events.h"
+#include "capture/cpu.h"
 #include "capture/sink.h"
 
 /* The host as the sampling source sees it. The session makes the recording's host fact from this. */
@@ -31,41 +31,44 @@ struct xp_host_info {
 	const char *xen_build_id; /* or NULL */
 };
 
-struct xp_source;
-
-/* The operations of one kind of source. state is the source's own. Those from get_fd on may be NULL. */
+/* The operations of one kind of source. Those from get_fd on may be NULL. */
 struct xp_source_ops {
 	const char *name; /* as a recording has it */
 	/* The longest that its buffers may wait for collect(). */
 	unsigned int collect_interval_ms;
+	/* Of its state, which the session allocates, zeroes and frees. */
+	size_t state_size;
 
-	struct xp_source *(*open)(const struct xp_capture_config *config, struct xp_sink *sink, struct xp_error *error);
+	/* Claim what it needs, check the config, and emit its events and symbol tables. The sink outlives it. */
+	bool (*open)(void *state, const struct xp_capture_config *config, struct xp_sink *sink, struct xp_error *error);
 	/* Begin to capture. A failure leaves it stopped. */
-	bool (*start)(struct xp_source *state, struct xp_error *error);
+	bool (*start)(void *state, struct xp_error *error);
 	/* Move what has been captured into the sink, without waiting. It is called while stopped too. */
-	void (*collect)(struct xp_source *state);
+	void (*collect)(void *state);
 	/* End the capture, and collect the rest. */
-	bool (*stop)(struct xp_source *state, struct xp_error *error);
+	bool (*stop)(void *state, struct xp_error *error);
 	/* Release everything, even while it captures, or when open() has failed half-way. */
-	void (*close)(struct xp_source *state);
+	void (*close)(void *state);
 
 	/* A descriptor that is readable when collect() should not wait for its interval. It never changes. */
-	int (*get_fd)(const struct xp_source *state);
+	int (*get_fd)(const void *state);
 	/* Fill in the host. */
-	void (*describe_host)(const struct xp_source *state, struct xp_host_info *host);
+	void (*describe_host)(const void *state, struct xp_host_info *host);
 	/* Emit the facts that each file must begin with, such as the domains and the processes that there are. */
-	void (*describe)(struct xp_source *state);
+	void (*describe)(void *state);
 	/* Emit all that is still needed to name the samples so far, since the file is about to end. It may block. */
-	void (*sync)(struct xp_source *state);
+	void (*sync)(void *state);
 	/* Sample more domains. A refusal changes nothing. */
-	bool (*add_domains)(struct xp_source *state, const struct xp_domain_config *domains, struct xp_error *error);
+	bool (*add_domains)(void *state, const struct xp_domain_config *domains, struct xp_error *error);
 	/* One CPU's counts since open(), where taken = stored + lost. False past the last CPU. */
-	bool (*read_counts)(struct xp_source *state, unsigned int cpu, struct xp_counts *counts);
+	bool (*read_counts)(void *state, unsigned int cpu, struct xp_counts *counts);
 	/* Say for people what is being sampled, with its counts. */
-	void (*write_status)(struct xp_source *state, FILE *out);
+	void (*write_status)(void *state, FILE *out);
 };
 
 /* The collect_interval_ms of a source whose descriptor tells when its buffers fill. */
 #define XP_COLLECT_INTERVAL_MS 250
+/* How often a source looks for new domains and modules. */
+#define XP_RESCAN_INTERVAL_NS XP_NS_PER_SECOND
 
 #endif

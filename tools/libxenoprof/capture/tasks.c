@@ -1,40 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Forks, execs and mappings as they happen, from a perf event on each CPU that counts nothing. */
 #include <errno.h>
-#include <unistd.h>
 
-#include "capture/local.h"
+#include "capture/cpu.h"
+#include "capture/perf_ring.h"
+#include "capture/proc_scan.h"
+#include "capture/tasks.h"
 
-enum { DATA_SIZE = 512 << 10 };
-#define CPU_CHECK_INTERVAL_NS (XP_NS_PER_SECOND / 5)
+enum { RING_SIZE = 512 << 10 };
+#define HOTPLUG_CHECK_INTERVAL_NS (XP_NS_PER_SECOND / 5)
+/* More than the longest record, which is that of a mapping with its path. */
+#define RECORD_ROOM (2 * (uint64_t)PATH_MAX)
 
-struct watch {
+/* The event of one CPU. */
+struct task_event {
 	struct xp_perf_ring ring;
-	uint64_t time_enabled;
+	uint64_t time_enabled; /* at the last check for hotplug */
 };
 
+/* The events of all CPUs, and how far their records are known to be complete. */
 struct xp_tasks {
-	struct xp_sink *output;
+	struct xp_sink *sink;
 	int epoll;
-	uint64_t offset;
-	uint64_t sound_until; /* nothing was missed up to this time */
-	uint64_t cpus_checked_at, described_at;
-	bool missed, children_only;
+	bool children_only;
+	uint64_t clock_offset;
+	uint64_t complete_until; /* nothing was missed up to this time */
+	bool has_missed;	 /* something may have been since */
+	uint64_t hotplug_checked_at;
+	uint64_t described_at;
 	size_t nr_cpus;
-	struct watch cpus[];
+	struct task_event cpus[];
 };
 
+/* PERF_RECORD_COMM. This and the next two end in their time. */
 struct comm_record {
 	struct perf_event_header header;
 	uint32_t pid, tid;
 	char name[];
 };
 
+/* The start of PERF_RECORD_FORK. */
 struct fork_record {
 	struct perf_event_header header;
 	uint32_t pid, parent_pid;
 };
 
+/* PERF_RECORD_MMAP2. */
 struct mmap_record {
 	struct perf_event_header header;
 	uint32_t pid, tid;
@@ -52,8 +63,9 @@ struct mmap_record {
 	char path[];
 };
 
-static bool open_watch(const struct xp_tasks *tasks, struct watch *watch)
+static bool open_event(struct xp_tasks *tasks, unsigned int cpu)
 {
+	struct task_event *event = &tasks->cpus[cpu];
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
@@ -68,150 +80,187 @@ static bool open_watch(const struct xp_tasks *tasks, struct watch *watch)
 		.comm_exec = 1,
 		.task = 1,
 	};
-	const unsigned int cpu = (unsigned int)(watch - tasks->cpus);
 
-	watch->time_enabled = 0;
-	if (xp_perf_open(&watch->ring, attr, tasks->children_only, cpu, DATA_SIZE, tasks->epoll))
+	event->time_enabled = 0;
+	if (xp_perf_open(&event->ring, attr, tasks->children_only, cpu, RING_SIZE, tasks->epoll))
 		return true;
+	if (errno != EINVAL)
+		return false;
 	/* Kernels before 5.12 give no build-ids. */
 	attr.build_id = 0;
-	return errno == EINVAL && xp_perf_open(&watch->ring, attr, tasks->children_only, cpu, DATA_SIZE, tasks->epoll);
+	return xp_perf_open(&event->ring, attr, tasks->children_only, cpu, RING_SIZE, tasks->epoll);
 }
 
-static void emit_mapping(struct xp_tasks *tasks, const struct mmap_record *record, uint64_t time)
+static void take_mmap(struct xp_tasks *tasks, const struct mmap_record *record, uint64_t time)
 {
 	char identity[XP_IDENTITY_SIZE];
+	const bool is_anonymous = !strcmp(record->path, "//anon");
 	const struct xp_fact fact = {
 		.kind = XP_FACT_MAPPING,
-		.mapping = {time, record->pid, record->start, record->start + record->size, record->offset},
-		.texts = {strcmp(record->path, "//anon") != 0 ? record->path : "[anon]", identity},
+		.mapping = {.time = time,
+			    .pid = record->pid,
+			    .start = record->start,
+			    .end = record->start + record->size,
+			    .offset = record->offset},
+		.texts = {is_anonymous ? XP_ANONYMOUS_MAPPING : record->path, identity},
 	};
 
 	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
 		xp_format_hex(identity, record->build_id, MIN(record->build_id_size, sizeof(record->build_id)));
 	else
 		xp_identify_mapping(&fact, record->inode, identity);
-	xp_emit_fact(tasks->output, &fact);
+	xp_emit_fact(tasks->sink, &fact);
 }
 
-static void emit_record(void *context, const struct perf_event_header *header)
+/* A process has the name of its first thread. */
+static void take_comm(struct xp_tasks *tasks, const struct comm_record *record, uint64_t time)
+{
+	const bool is_exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
+	const struct xp_fact fact = {
+		.kind = XP_FACT_TASK,
+		.task = {.time = time, .pid = record->pid, .change = is_exec ? XP_TASK_EXECED : XP_TASK_RENAMED},
+		.texts = {record->name},
+	};
+
+	if (is_exec || record->pid == record->tid)
+		xp_emit_fact(tasks->sink, &fact);
+}
+
+static void take_fork(struct xp_tasks *tasks, const struct fork_record *record, uint64_t time)
+{
+	const bool is_thread = record->pid == record->parent_pid;
+	const struct xp_fact fact = {
+		.kind = XP_FACT_TASK,
+		.task = {.time = time, .pid = record->pid, .change = XP_TASK_FORKED, .parent = record->parent_pid},
+		.texts = {""},
+	};
+
+	if (!is_thread)
+		xp_emit_fact(tasks->sink, &fact);
+}
+
+static void take_record(void *context, const struct perf_event_header *header)
 {
 	struct xp_tasks *tasks = context;
-	const uint64_t time =
-		xp_load((const uint8_t *)header + header->size - sizeof(time), sizeof(time)) + tasks->offset;
-	const struct comm_record *comm = (const void *)header;
-	const struct fork_record *fork = (const void *)header;
-	const bool exec = header->misc & PERF_RECORD_MISC_COMM_EXEC;
+	const uint8_t *end = (const uint8_t *)header + header->size;
+	const uint64_t time = xp_load(end - sizeof(uint64_t), sizeof(uint64_t)) + tasks->clock_offset;
 
 	if (header->type == PERF_RECORD_MMAP2)
-		emit_mapping(tasks, (const void *)header, time);
-	else if (header->type == PERF_RECORD_COMM && (exec || comm->pid == comm->tid))
-		xp_emit_fact(tasks->output,
-			     &(struct xp_fact){.kind = XP_FACT_TASK,
-					       .texts = {comm->name},
-					       .task = {time, comm->pid, exec ? XP_TASK_EXECED : XP_TASK_RENAMED, 0}});
-	else if (header->type == PERF_RECORD_FORK && fork->pid != fork->parent_pid)
-		xp_emit_fact(tasks->output,
-			     &(struct xp_fact){.kind = XP_FACT_TASK,
-					       .texts = {""},
-					       .task = {time, fork->pid, XP_TASK_FORKED, fork->parent_pid}});
+		take_mmap(tasks, (const void *)header, time);
+	else if (header->type == PERF_RECORD_COMM)
+		take_comm(tasks, (const void *)header, time);
+	else if (header->type == PERF_RECORD_FORK)
+		take_fork(tasks, (const void *)header, time);
 }
 
-static void drain(struct xp_tasks *tasks, struct watch *watch)
+static void drain(struct xp_tasks *tasks, struct xp_perf_ring *ring)
 {
+	if (!ring->page)
+		return;
 	/* The kernel tells of a loss only with its next record; a ring this full may have had one. */
-	tasks->missed |= xp_perf_mark(&watch->ring) + 2 * (uint64_t)PATH_MAX > watch->ring.size;
-	xp_perf_drain(&watch->ring, emit_record, tasks);
+	if (xp_perf_mark(ring) + RECORD_ROOM > ring->size)
+		tasks->has_missed = true;
+	xp_perf_drain(ring, take_record, tasks);
 }
 
-/* An event dies with its CPU, and shows it only by a clock that stands still. */
+/* An event dies when its CPU goes offline, and shows it only by a clock that stands still. */
 static void follow_hotplug(struct xp_tasks *tasks)
 {
-	for (struct watch *watch = tasks->cpus; watch < tasks->cpus + tasks->nr_cpus; watch++) {
-		uint64_t values[2];
+	for (unsigned int cpu = 0; cpu < tasks->nr_cpus; cpu++) {
+		struct task_event *event = &tasks->cpus[cpu];
+		uint64_t time_enabled;
 
-		if (watch->ring.page && read(watch->ring.fd, values, sizeof(values)) == sizeof(values) &&
-		    values[1] != watch->time_enabled) {
-			watch->time_enabled = values[1];
+		if (xp_perf_read_extra(&event->ring, &time_enabled) && time_enabled != event->time_enabled) {
+			event->time_enabled = time_enabled;
 			continue;
 		}
-		if (watch->ring.page)
-			drain(tasks, watch);
-		xp_perf_close(&watch->ring);
-		tasks->missed |= open_watch(tasks, watch);
+		drain(tasks, &event->ring);
+		xp_perf_close(&event->ring);
+		/* If it opens, the CPU has come back, and has run for a while with no event. */
+		if (open_event(tasks, cpu))
+			tasks->has_missed = true;
 	}
 }
 
-void xp_tasks_collect(struct xp_tasks *tasks, uint64_t offset)
+/* Say which time has no reliable names, and begin afresh from /proc. */
+static void recover_from_loss(struct xp_tasks *tasks, uint64_t from)
 {
-	const uint64_t began = xp_monotonic_ns(), sound_until = tasks->sound_until;
+	const uint64_t now = xp_monotonic_ns() + tasks->clock_offset;
 
-	tasks->offset = offset;
-	for (size_t cpu = 0; cpu < tasks->nr_cpus; cpu++)
-		if (tasks->cpus[cpu].ring.page)
-			drain(tasks, &tasks->cpus[cpu]);
-	if (began - tasks->cpus_checked_at >= CPU_CHECK_INTERVAL_NS) {
-		if (!tasks->children_only)
-			follow_hotplug(tasks);
-		tasks->cpus_checked_at = began;
-		tasks->sound_until = began + offset;
-	}
-	if (!tasks->missed)
+	xp_emit_notice(tasks->sink, XP_NOTICE(TASKS_LOST),
+		       "Programs have no names for a short while, when a CPU was added or the recorder fell behind.");
+	xp_emit_fact(tasks->sink,
+		     &(struct xp_fact){.kind = XP_FACT_TASKS_LOST, .tasks_lost = {.from = from, .until = now}});
+	xp_scan_processes(tasks->sink, now);
+	tasks->has_missed = false;
+}
+
+void xp_tasks_collect(struct xp_tasks *tasks, uint64_t clock_offset)
+{
+	if (!tasks)
 		return;
 
-	const uint64_t now = xp_monotonic_ns() + offset;
+	const uint64_t began = xp_monotonic_ns();
+	const uint64_t was_complete_until = tasks->complete_until;
 
-	xp_emit_notice(tasks->output, XP_NOTICE(OTHER),
-		       "Programs have no names for a short while, when a CPU was added or the recorder fell behind.");
-	xp_emit_fact(tasks->output, &(struct xp_fact){.kind = XP_FACT_TASKS_LOST, .tasks_lost = {sound_until, now}});
-	xp_scan_processes(tasks->output, now);
-	tasks->missed = false;
+	tasks->clock_offset = clock_offset;
+	for (size_t cpu = 0; cpu < tasks->nr_cpus; cpu++)
+		drain(tasks, &tasks->cpus[cpu].ring);
+	if (began - tasks->hotplug_checked_at >= HOTPLUG_CHECK_INTERVAL_NS) {
+		if (!tasks->children_only)
+			follow_hotplug(tasks);
+		tasks->hotplug_checked_at = began;
+		tasks->complete_until = began + clock_offset;
+	}
+	if (tasks->has_missed)
+		recover_from_loss(tasks, was_complete_until);
 }
 
-struct xp_tasks *xp_tasks_open(struct xp_sink *output, int epoll, uint64_t offset, bool children_only)
+struct xp_tasks *xp_tasks_open(struct xp_sink *sink, int epoll, uint64_t clock_offset, bool children_only)
 {
-	const size_t nr_cpus = (size_t)MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
-	struct xp_tasks *tasks = calloc(1, sizeof(*tasks) + nr_cpus * sizeof(*tasks->cpus));
+	const size_t nr_cpus = xp_nr_cpus();
+	struct xp_tasks *tasks = xp_alloc(sizeof(*tasks) + nr_cpus * sizeof(*tasks->cpus));
 
-	output->out_of_memory |= !tasks;
 	if (!tasks)
 		return NULL;
-	tasks->output = output;
+	tasks->sink = sink;
 	tasks->epoll = epoll;
-	tasks->offset = offset;
+	tasks->clock_offset = clock_offset;
 	tasks->children_only = children_only;
 	tasks->nr_cpus = nr_cpus;
 
-	/* One look at /proc, never brought up to date, would give later programs wrong names. */
-	if (!open_watch(tasks, &tasks->cpus[0])) {
-		xp_emit_notice(output, XP_NOTICE(OTHER),
+	/* One scan of /proc, never brought up to date, would give later programs wrong names. */
+	if (!open_event(tasks, 0)) {
+		xp_emit_notice(sink, XP_NOTICE(TASKS_LOST),
 			       "Programs have no names, because this kernel refused a perf event: %s.",
 			       strerror(errno));
 		free(tasks);
 		return NULL;
 	}
-	for (size_t cpu = 1; cpu < nr_cpus; cpu++)
-		open_watch(tasks, &tasks->cpus[cpu]);
-	tasks->cpus_checked_at = xp_monotonic_ns();
-	tasks->sound_until = tasks->cpus_checked_at + offset;
+	for (unsigned int cpu = 1; cpu < nr_cpus; cpu++)
+		open_event(tasks, cpu);
+	tasks->hotplug_checked_at = xp_monotonic_ns();
+	tasks->complete_until = tasks->hotplug_checked_at + clock_offset;
 	if (!children_only)
-		xp_scan_processes(output, tasks->sound_until);
+		xp_scan_processes(sink, tasks->complete_until);
 	return tasks;
 }
 
-/* The samples since the last such look have all been unwound, so what came before it is of no more use. */
 void xp_tasks_describe(struct xp_tasks *tasks)
 {
 	if (!tasks)
 		return;
-	xp_processes_forget_before(&tasks->output->host.processes, tasks->described_at);
-	tasks->described_at = xp_monotonic_ns() + tasks->offset;
-	xp_scan_processes(tasks->output, tasks->described_at);
+	/* The samples from before the last such scan have all been unwound, so their processes can be forgotten. */
+	xp_processes_forget_before(&tasks->sink->host.processes, tasks->described_at);
+	tasks->described_at = xp_monotonic_ns() + tasks->clock_offset;
+	xp_scan_processes(tasks->sink, tasks->described_at);
 }
 
 void xp_tasks_close(struct xp_tasks *tasks)
 {
-	for (size_t cpu = 0; tasks && cpu < tasks->nr_cpus; cpu++)
+	if (!tasks)
+		return;
+	for (size_t cpu = 0; cpu < tasks->nr_cpus; cpu++)
 		xp_perf_close(&tasks->cpus[cpu].ring);
 	free(tasks);
 }

@@ -1,44 +1,43 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* libxenctrl, loaded late: its ABI changes with each Xen release, and only poll and --exits need it. */
-#ifndef XP_CONTROL_H
-#define XP_CONTROL_H
+/* libxenctrl, loaded on first use: its ABI changes with each Xen release, and only polling and tracing need it. */
+#ifndef XP_CAPTURE_XENCTRL_H
+#define XP_CAPTURE_XENCTRL_H
 
 #define XC_WANT_COMPAT_MAP_FOREIGN_API
 #include <xenctrl.h>
 
-#include "base/base.h"
+#include "capture/dynamic.h"
 
 /* clang-format off */
-#define XP_XENCTRL_CALLS(each) \
-	each(interface_open) \
-	each(interface_close) \
-	each(physinfo) \
-	each(sysctl) \
-	each(domain_getinfolist) \
-	each(domain_get_guest_width) \
-	each(vcpu_getinfo) \
-	each(vcpu_getcontext) \
-	each(domain_hvm_getcontext_partial) \
-	each(map_foreign_range) \
-	each(map_foreign_pages)
+#define XP_XENCTRL_FUNCTIONS(each) \
+	each(xc_, interface_open) \
+	each(xc_, interface_close) \
+	each(xc_, physinfo) \
+	each(xc_, sysctl) \
+	each(xc_, domain_getinfolist) \
+	each(xc_, domain_get_guest_width) \
+	each(xc_, vcpu_getinfo) \
+	each(xc_, vcpu_getcontext) \
+	each(xc_, domain_hvm_getcontext_partial) \
+	each(xc_, map_foreign_range) \
+	each(xc_, map_foreign_pages)
 /* clang-format on */
 
+/* A connection to Xen, and the library's functions without their prefix. */
 struct xp_xenctrl {
-	void *library;
 	xc_interface *handle;
 	xc_physinfo_t host;
-#define XP_XENCTRL_FIELD(name) __typeof__(xc_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
-	XP_XENCTRL_CALLS(XP_XENCTRL_FIELD)
+	XP_XENCTRL_FUNCTIONS(XP_IMPORT_FIELD)
 };
 
-/* It has proved that Xen answers. */
+/* Success proves that Xen answers. Closing is harmless after a failure. */
 bool xp_xenctrl_open(struct xp_xenctrl *xc, struct xp_error *error);
 void xp_xenctrl_close(struct xp_xenctrl *xc);
 
-/* vcpu_state.c */
+/* The registers of a vCPU that a sample needs. */
 struct xp_vcpu_state {
 	uint64_t pc, sp, fp;
-	uint64_t root, user_root; /* a PV guest has two */
+	uint64_t root, user_root; /* of its page tables, of which a PV guest has two */
 	uint64_t syscall_entry;
 	bool in_kernel, is_64bit;
 };

@@ -1,56 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Chooses the best source that this host allows. */
+/* Chooses the best sources that this host allows, and opens a session with them. */
 #include <unistd.h>
 
-#include "source/xen/device.h"
-#include "capture/domains.h"
+#include "capture/platform.h"
+#include "source/perf/linux.h"
+#include "source/poll/poll.h"
 #include "source/session.h"
-#include "source/xentrace/tracer.h"
+#include "source/xen/device.h"
+#include "source/xen/xen.h"
+#include "source/xentrace/xentrace.h"
 
-extern const struct xp_source_ops xp_xen_source, xp_poll_source, xp_linux_source;
-
-#define FEATURE_DOM0 (1U << 11)
-
-bool xp_runs_in_dom0(void)
+/* Where no source can do what is asked, it gives the xen source, whose refusal says why. */
+static const struct xp_source_ops *best_sampler(const struct xp_capture_config *config, struct xp_sink *sink)
 {
-	struct xp_buffer features = {0};
-	const bool dom0 = xp_runs_on_xen() && xp_put_path(&features, "/sys/hypervisor/properties/features", 256) &&
-			  (strtoull(xp_buffer_text(&features), NULL, 16) & FEATURE_DOM0);
-
-	xp_buffer_free(&features);
-	return dom0;
-}
-
-bool xp_names_guests(const char *list)
-{
-	return list && strcmp(list, "0") != 0 && strcmp(list, "all") != 0;
-}
-
-bool xp_find_own_image(const struct xp_capture_config *options, uint16_t self, const char **path,
-		       struct xp_error *error)
-{
-	char domain[256];
-
-	*path = options->own_kernel;
-	for (const char *const *option = options->domains.kernels; option && *option; option++) {
-		if (!xp_split_image_option(XP_OPTION_KERNELS, *option, domain, path, error))
-			return false;
-		if (!xp_domain_matches(domain, self, NULL))
-			return xp_fail(error, XP_ERROR_TODO,
-				       "this is domain %u, which sees nothing of domain %s; leave that image out", self,
-				       domain);
-	}
-	return true;
-}
-
-static const struct xp_source_ops *choose(const struct xp_capture_config *options, struct xp_sink *output)
-{
-	const bool needs_guests = xp_names_guests(options->domains.passive) || options->introspect || options->exits;
+	const bool needs_guests = xp_names_guests(config->domains.passive) || config->introspect || config->exits;
+	const bool is_root = geteuid() == 0;
 	struct xenoprof_info info;
 	struct xp_error why;
 
-	/* The xen source is also the one to say why a request cannot be met. */
-	if (xp_names_guests(options->domains.active))
+	if (xp_names_guests(config->domains.active))
 		return &xp_xen_source;
 	if (!xp_runs_on_xen())
 		return needs_guests ? &xp_xen_source : &xp_linux_source;
@@ -61,41 +29,50 @@ static const struct xp_source_ops *choose(const struct xp_capture_config *option
 		close(device);
 		return &xp_xen_source;
 	}
-	if (xp_runs_in_dom0() && !geteuid()) {
-		xp_emit_notice(output, XP_NOTICE(OTHER), "Polling the guests, because %s", why.message);
+	if (xp_runs_in_dom0() && is_root) {
+		xp_emit_notice(sink, XP_NOTICE(SOURCE_FALLBACK), "Polling the guests, because %s", why.message);
 		return &xp_poll_source;
 	}
-	if (needs_guests || (geteuid() && !options->children_only))
+	if (needs_guests || (!is_root && !config->children_only))
 		return &xp_xen_source;
-	xp_emit_notice(output, XP_NOTICE(OTHER), "Only this domain is sampled, and not Xen, because %s", why.message);
+	xp_emit_notice(sink, XP_NOTICE(SOURCE_FALLBACK), "Only this domain is sampled, and not Xen, because %s",
+		       why.message);
 	return &xp_linux_source;
 }
 
-static const struct xp_source_ops *choose_source(const struct xp_capture_config *options, struct xp_sink *output,
-						 struct xp_error *error)
+static const struct xp_source_ops *choose_sampler(const struct xp_capture_config *config, struct xp_sink *sink)
 {
-	static const struct xp_source_ops *const sources[] = {[XP_SOURCE_XEN] = &xp_xen_source,
-							      [XP_SOURCE_POLL] = &xp_poll_source,
-							      [XP_SOURCE_LINUX] = &xp_linux_source};
-	const struct xp_source_ops *ops = options->source && options->source < XP_COUNT(sources)
-						  ? sources[options->source]
-						  : choose(options, output);
-
-	if ((options->introspect || options->exits) &&
-	    (ops == &xp_linux_source || (xp_runs_on_xen() && !xp_runs_in_dom0()))) {
-		xp_set_error(error, XP_ERROR_TODO,
-			     "%s is for dom0 of a Xen host, with the source xen or poll; leave it out here",
-			     options->exits ? "--exits" : "--introspect");
-		return NULL;
+	switch (config->source) {
+	case XP_SOURCE_XEN:
+		return &xp_xen_source;
+	case XP_SOURCE_POLL:
+		return &xp_poll_source;
+	case XP_SOURCE_LINUX:
+		return &xp_linux_source;
+	default:
+		return best_sampler(config, sink);
 	}
-	return ops;
+}
+
+static bool check_dom0_options(const struct xp_capture_config *config, const struct xp_source_ops *sampler,
+			       struct xp_error *error)
+{
+	const enum xp_option option = config->exits ? XP_OPTION_EXITS : XP_OPTION_INTROSPECT;
+
+	if (!config->exits && !config->introspect)
+		return true;
+	if (sampler == &xp_linux_source || (xp_runs_on_xen() && !xp_runs_in_dom0()))
+		return xp_fail_option(error, option,
+				      "%s is for dom0 of a Xen host, with the source xen or poll; leave it out here",
+				      xp_option_name(option));
+	return true;
 }
 
 static bool add_sources(struct xp_session *session, const struct xp_capture_config *config, struct xp_error *error)
 {
-	const struct xp_source_ops *sampler = choose_source(config, xp_session_sink(session), error);
+	const struct xp_source_ops *sampler = choose_sampler(config, xp_session_sink(session));
 
-	if (!sampler)
+	if (!check_dom0_options(config, sampler, error))
 		return false;
 	if (!xp_session_add_source(session, sampler, config, error))
 		return false;
@@ -111,9 +88,13 @@ struct xp_session *xp_session_open(const struct xp_session_config *config, const
 
 	if (!session)
 		return NULL;
-	if (!add_sources(session, &config->capture, error) || !xp_session_write_header(session, error)) {
-		xp_session_close(session);
-		return NULL;
-	}
+	if (!add_sources(session, &config->capture, error))
+		goto fail;
+	if (!xp_session_write_header(session, error))
+		goto fail;
 	return session;
+
+fail:
+	xp_session_close(session);
+	return NULL;
 }

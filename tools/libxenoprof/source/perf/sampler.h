@@ -1,55 +1,47 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Samples this Linux through perf_event: all of the linux source, and dom0's part of poll. */
-#ifndef XP_SAMPLER_H
-#define XP_SAMPLER_H
+/* The sampler: samples this Linux through perf_event. It is all of the linux source, and dom0's part of poll. */
+#ifndef XP_SOURCE_PERF_SAMPLER_H
+#define XP_SOURCE_PERF_SAMPLER_H
 
-#include "capture/events.h"
-#include "capture/local.h"
+#include "capture/local_symbols.h"
+#include "capture/perf_ring.h"
+#include "capture/tasks.h"
+#include "source/perf/perf_events.h"
 
-/* perf_events.c */
-struct xp_perf_events {
-	struct perf_event_attr attrs[XENOPROF_MAX_EVENTS];
-	unsigned int count;
-};
-
-/* Choose the events, try each, and emit them. */
-bool xp_choose_perf_events(const struct xp_capture_config *options, struct xp_sink *output,
-			   struct xp_perf_events *events, struct xp_error *error);
-/* 0 if such an event may be opened, or else an errno. */
-int xp_try_perf_event(uint32_t type, uint64_t config, bool children_only, bool with_kernel);
-void xp_explain_perf_refusal(int cause, bool children_only, struct xp_error *error);
-
-/* sampler.c */
+/* One of Linux's CPUs, with a ring for each event. */
 struct xp_sampler_cpu {
 	struct xp_perf_ring rings[XENOPROF_MAX_EVENTS];
-	uint64_t lost[XENOPROF_MAX_EVENTS], throttled_at[XENOPROF_MAX_EVENTS];
+	uint64_t lost[XENOPROF_MAX_EVENTS];
+	uint64_t throttled_at[XENOPROF_MAX_EVENTS]; /* 0 while it is not throttled */
 	uint64_t throttled_ns;
 	uint16_t physical; /* the CPU that its samples are filed under */
 };
 
+/* The events on every CPU, and what is needed to name their samples. Its owner sets the first four fields. */
 struct xp_sampler {
-	struct xp_sink *output;
-	int epoll;
-	bool without_idle; /* drop the idle task's samples */
-	bool is_muted;	   /* take none at all */
+	struct xp_sink *sink;
+	int epoll;	 /* the set that its descriptors join */
+	bool drops_idle; /* drop the idle task's samples */
+	bool is_muted;	 /* take none at all */
 
 	bool children_only, sampling;
 	unsigned int depth;
 	struct xp_perf_events events;
 	XP_VECTOR(struct xp_sampler_cpu) cpus;
 	struct xp_local_symbols symbols;
-	const struct xp_symtab *kernel;
+	const struct xp_symtab *kernel; /* the running one's, or NULL */
 	struct xp_tasks *tasks;
 	struct xp_unwinder *unwinder;
-	uint64_t samples, started_at, sampling_ns, surveyed_at;
+	uint64_t samples;
+	uint64_t started_at, sampling_ns, rescanned_at;
 };
 
-/* The first four fields must be set. */
-bool xp_sampler_open(struct xp_sampler *sampler, const struct xp_capture_config *options, struct xp_error *error);
+/* Choose the events, and emit them and the kernel's symbols. Close it even after a failure. */
+bool xp_sampler_open(struct xp_sampler *sampler, const struct xp_capture_config *config, struct xp_error *error);
 bool xp_sampler_start(struct xp_sampler *sampler, struct xp_error *error);
 void xp_sampler_collect(struct xp_sampler *sampler);
 void xp_sampler_stop(struct xp_sampler *sampler);
-/* What the output has been given for that CPU, by anyone, and this sampler's losses there. */
+/* What the sink has been given for that CPU, by anyone, and this sampler's losses there. */
 struct xp_counts xp_sampler_counts(const struct xp_sampler *sampler, unsigned int cpu);
 void xp_sampler_close(struct xp_sampler *sampler);
 

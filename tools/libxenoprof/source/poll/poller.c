@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* No call here pauses a whole domain, or anything beyond its own end, so kill -9 leaves no guest stopped. */
+/*
+ * Chooses the vCPUs to sample at each tick, and reads them.
+ * No call here pauses a whole domain, or anything beyond its own end, so kill -9 leaves no guest stopped.
+ */
 #include <sched.h>
 
 #include "source/poll/poller.h"
@@ -7,9 +10,9 @@
 #define USER_END (UINT64_C(1) << 47)
 
 enum {
-	STACK_PAGES = 64,
-	BUSY_TICKS = 8,	 /* awake at so many ticks in a row, a vCPU is busy */
-	SLACK_TICKS = 2, /* how far a busy one's samples may stray from its run time */
+	STACK_PAGES = 64, /* the most that are read for one stack */
+	BUSY_TICKS = 8,	  /* awake at so many ticks in a row, a vCPU is busy */
+	SLACK_TICKS = 2,  /* how far a busy one's samples may stray from its run time */
 };
 
 static bool timed_read(struct xp_poller *poller, uint16_t domain, uint32_t vcpu, struct xp_vcpu_state *state)
@@ -24,6 +27,16 @@ static bool timed_read(struct xp_poller *poller, uint16_t domain, uint32_t vcpu,
 	return ok;
 }
 
+static bool next_living_domain(const struct xp_xenctrl *xc, uint32_t first, xc_domaininfo_t *info)
+{
+	while (xc->domain_getinfolist(xc->handle, first, 1, info) == 1) {
+		if (!(info->flags & XEN_DOMINF_dying))
+			return true;
+		first = info->domain + 1U;
+	}
+	return false;
+}
+
 static bool next_domain(void *context, struct xenoprof_domain *domain)
 {
 	struct xp_poller *poller = context;
@@ -31,23 +44,19 @@ static bool next_domain(void *context, struct xenoprof_domain *domain)
 	struct xp_vcpu_state state = {0};
 	xc_domaininfo_t info;
 
-	for (uint32_t id = domain->domid;; id = info.domain + 1U) {
-		if (xc->domain_getinfolist(xc->handle, id, 1, &info) != 1)
-			return false;
-		if (!(info.flags & XEN_DOMINF_dying))
-			break;
-	}
+	if (!next_living_domain(xc, domain->domid, &info))
+		return false;
 	if (info.domain >= poller->domains.count && !xp_resize(&poller->domains, info.domain + 1U))
 		return false;
 
-	const struct xp_member *member = xp_roster_member(&poller->roster, info.domain);
+	const struct xp_listed_domain *listed = xp_domain_list_find(&poller->list, info.domain);
 	struct xp_polled_domain *polled = &poller->domains.items[info.domain];
 	const bool hvm = info.flags & XEN_DOMINF_hvm_guest;
-	const uint8_t role = member ? member->state.role : XENOPROF_ROLE_UNLISTED;
+	const uint8_t role = listed ? listed->state.role : XENOPROF_ROLE_UNLISTED;
 
 	if (!hvm && !polled->syscall_entry)
 		xc->domain_get_guest_width(xc->handle, info.domain, &polled->width);
-	if (role == XENOPROF_ROLE_PASSIVE && (!polled->syscall_entry || poller->roster.introspector))
+	if (role == XENOPROF_ROLE_PASSIVE && (!polled->syscall_entry || poller->list.introspector))
 		timed_read(poller, info.domain, 0, &state);
 	*domain = (struct xenoprof_domain){
 		.domid = info.domain,
@@ -60,18 +69,10 @@ static bool next_domain(void *context, struct xenoprof_domain *domain)
 	return true;
 }
 
-/* The roster's own note of a role is all that there is. */
-static bool grant_role(void *context, const struct xenoprof_domain *domain, struct xp_error *error)
-{
-	(void)context, (void)domain, (void)error;
-	return true;
-}
+/* An unpatched Xen knows nothing of roles, so the list's own note of them is all that there is. */
+const struct xp_domain_ops xp_poller_domain_ops = {.next = next_domain};
 
-struct xp_domain_access xp_poller_access(struct xp_poller *poller)
-{
-	return (struct xp_domain_access){next_domain, grant_role, poller};
-}
-
+/* A vCPU's stack, as the unwinder reads it. */
 struct stack {
 	struct xp_space *space;
 	const struct xp_vcpu_state *state;
@@ -80,53 +81,54 @@ struct stack {
 static bool read_stack_word(void *context, uint64_t address, uint64_t *word)
 {
 	const struct stack *stack = context;
+	const struct xp_vcpu_state *state = stack->state;
+	const uint64_t page_table = address < USER_END && state->user_root ? state->user_root : state->root;
 
-	return xp_space_read(stack->space,
-			     address < USER_END && stack->state->user_root ? stack->state->user_root
-									   : stack->state->root,
-			     address, word, sizeof(*word));
+	return xp_space_read(stack->space, page_table, address, word, sizeof(*word));
 }
 
 static void add_callers(struct xp_poller *poller, const struct xp_vcpu_state *state, uint64_t time,
 			struct xp_site *site)
 {
-	struct xp_domain_frames frames = {poller->memory, site->domain};
+	struct xp_domain_frames frames = {.memory = poller->memory, .domain = site->domain};
+	struct stack stack = {.space = &poller->space, .state = state};
+	const struct xp_registers registers = {.pc = state->pc, .sp = state->sp, .fp = state->fp, .interrupted = true};
+	const struct xp_windows memory = {.read = read_stack_word, .context = &stack};
 
 	if (!poller->unwinder || !state->is_64bit) {
 		site->flags |= XP_STACK_CUT;
 		return;
 	}
-	poller->space.source = (struct xp_frame_source){xp_read_mapped_frames, &frames};
+	poller->space.source = (struct xp_frame_source){.read = xp_read_mapped_frames, .context = &frames};
 	xp_space_forget(&poller->space, STACK_PAGES);
 	site->flags |= XP_STACK_APPROXIMATE;
-	xp_unwind_from(poller->unwinder, &(struct xp_registers){state->pc, state->sp, state->fp, true},
-		       &(struct xp_windows){.read = read_stack_word, .context = &(struct stack){&poller->space, state}},
-		       time, site);
+	xp_unwind_from(poller->unwinder, &registers, &memory, time, site);
 }
 
-static void take_sample(struct xp_poller *poller, struct xp_member *member, const xc_vcpuinfo_t *info)
+static void take_sample(struct xp_poller *poller, struct xp_listed_domain *domain, const xc_vcpuinfo_t *info)
 {
 	const struct xp_xenctrl *xc = &poller->xc;
-	const struct xp_sample sample = {xp_monotonic_ns(), (uint16_t)info->cpu, (uint16_t)info->vcpu, 0};
+	const struct xp_sample sample = {
+		.time = xp_monotonic_ns(), .cpu = (uint16_t)info->cpu, .vcpu = (uint16_t)info->vcpu};
 	struct xp_vcpu_state state;
 	xc_vcpuinfo_t after;
 	struct xp_site site;
 
 	memset(&site, 0, XP_SITE_HEAD);
-	site.domain = member->state.domid;
+	site.domain = domain->state.domid;
 	if (!timed_read(poller, site.domain, info->vcpu, &state))
 		return;
 	site.mode = state.in_kernel ? XENOPROF_MODE_KERNEL : XENOPROF_MODE_USER;
 	site.page_table = state.root;
 	xp_site_add(&site, site.mode, state.pc);
-	if (poller->roster.output->host.depth)
+	if (poller->list.sink->host.depth)
 		add_callers(poller, &state, sample.time, &site);
 
 	/* It may have gone to sleep just before it was read. */
 	if (state.in_kernel && (xc->vcpu_getinfo(xc->handle, site.domain, info->vcpu, &after) || after.blocked))
 		return;
-	xp_emit_sample(poller->roster.output, &sample, &site);
-	member->samples++;
+	xp_emit_sample(poller->list.sink, &sample, &site);
+	domain->samples++;
 }
 
 /*
@@ -136,51 +138,81 @@ static void take_sample(struct xp_poller *poller, struct xp_member *member, cons
  */
 static bool is_due(struct xp_polled_vcpu *vcpu, const xc_vcpuinfo_t *info, uint32_t own_cpu, int64_t elapsed)
 {
-	const bool displaced = info->cpu == own_cpu, awake = elapsed && info->online && !info->blocked;
+	const bool displaced = info->cpu == own_cpu;
+	const bool awake = elapsed && info->online && !info->blocked;
+	const int64_t slack = displaced ? 0 : SLACK_TICKS * elapsed;
+	int64_t ran = 0;
 
 	vcpu->awake_ticks = awake ? MIN(vcpu->awake_ticks + 1, BUSY_TICKS) : 0;
-
-	const bool metered = displaced || vcpu->awake_ticks == BUSY_TICKS;
-	const int64_t ran = metered && vcpu->cpu_time ? (int64_t)(info->cpu_time - vcpu->cpu_time) : 0;
-	const int64_t slack = displaced ? 0 : SLACK_TICKS * elapsed;
-
+	if (displaced || vcpu->awake_ticks == BUSY_TICKS) {
+		if (vcpu->cpu_time)
+			ran = (int64_t)(info->cpu_time - vcpu->cpu_time);
+		vcpu->credit = MAX(MIN(vcpu->credit + ran, 2 * (elapsed + slack)), -2 * slack);
+	} else {
+		vcpu->credit = 0;
+	}
 	vcpu->cpu_time = info->cpu_time;
-	vcpu->owed = metered ? MAX(MIN(vcpu->owed + ran, 2 * (elapsed + slack)), -2 * slack) : 0;
 
-	const bool due = awake && (info->running ? vcpu->owed >= -slack : ran > 0 && vcpu->owed >= elapsed + slack);
+	if (!awake)
+		return false;
+	/* It runs, but has had more samples than its run time is worth. */
+	if (info->running && vcpu->credit < -slack)
+		return false;
+	/* It waits for a CPU, and has not run enough unseen to be worth a sample. */
+	if (!info->running && (ran <= 0 || vcpu->credit < elapsed + slack))
+		return false;
+	vcpu->credit -= elapsed;
+	return true;
+}
 
-	vcpu->owed -= due ? elapsed : 0;
-	return due;
+static void choose_vcpus(struct xp_poller *poller, struct xp_listed_domain *domain, uint32_t own_cpu, int64_t elapsed)
+{
+	const struct xp_xenctrl *xc = &poller->xc;
+	struct xp_polled_domain *polled = &poller->domains.items[domain->state.domid];
+
+	if (!xp_resize(&polled->vcpus, domain->state.nr_vcpus))
+		return;
+	for (uint32_t vcpu = 0; vcpu < polled->vcpus.count; vcpu++) {
+		xc_vcpuinfo_t info;
+
+		if (xc->vcpu_getinfo(xc->handle, domain->state.domid, vcpu, &info))
+			continue;
+		if (!is_due(&polled->vcpus.items[vcpu], &info, own_cpu, elapsed))
+			continue;
+
+		struct xp_due_vcpu *due = xp_push(&poller->due);
+
+		if (due)
+			*due = (struct xp_due_vcpu){.domain = domain, .info = info};
+	}
+}
+
+/* The physical CPU that this thread is on, or XP_NONE. */
+static uint32_t find_own_cpu(const struct xp_xenctrl *xc)
+{
+	xc_vcpuinfo_t info;
+
+	if (xc->vcpu_getinfo(xc->handle, 0, (uint32_t)sched_getcpu(), &info))
+		return XP_NONE;
+	return info.cpu;
 }
 
 /* All are chosen before any is read: reading one hands its CPU to another, which would then be found running too. */
 void xp_poller_tick(struct xp_poller *poller, uint64_t elapsed)
 {
-	const struct xp_xenctrl *xc = &poller->xc;
-	xc_vcpuinfo_t info;
-	const uint32_t own_cpu = xc->vcpu_getinfo(xc->handle, 0, (uint32_t)sched_getcpu(), &info) ? XP_NONE : info.cpu;
+	const uint32_t own_cpu = find_own_cpu(&poller->xc);
 
 	poller->due.count = 0;
-	xp_each (member, &poller->roster.members) {
-		const uint16_t id = member->state.domid;
-		struct xp_polled_domain *polled = &poller->domains.items[id];
-
-		if (!member->present || member->state.role != XENOPROF_ROLE_PASSIVE ||
-		    !xp_resize(&polled->vcpus, member->state.nr_vcpus))
-			continue;
-		for (uint32_t vcpu = 0; vcpu < polled->vcpus.count; vcpu++)
-			if (!xc->vcpu_getinfo(xc->handle, id, vcpu, &info) &&
-			    is_due(&polled->vcpus.items[vcpu], &info, own_cpu, (int64_t)elapsed) &&
-			    xp_push(&poller->due))
-				poller->due.items[poller->due.count - 1] = (struct xp_due_vcpu){member, info};
-	}
+	xp_each (domain, &poller->list.domains)
+		if (domain->present && domain->state.role == XENOPROF_ROLE_PASSIVE)
+			choose_vcpus(poller, domain, own_cpu, (int64_t)elapsed);
 	xp_each (due, &poller->due)
-		take_sample(poller, due->member, &due->info);
+		take_sample(poller, due->domain, &due->info);
 }
 
 void xp_poller_close(struct xp_poller *poller)
 {
-	xp_roster_close(&poller->roster);
+	xp_domain_list_close(&poller->list);
 	xp_each (domain, &poller->domains)
 		free(domain->vcpus.items);
 	free(poller->domains.items);

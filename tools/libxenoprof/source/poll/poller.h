@@ -1,42 +1,48 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Samples guests on an unpatched Xen, by asking it where their vCPUs are. */
-#ifndef XP_POLLER_H
-#define XP_POLLER_H
+/* The poller: samples guests on an unpatched Xen, by asking it where their vCPUs are. */
+#ifndef XP_SOURCE_POLL_POLLER_H
+#define XP_SOURCE_POLL_POLLER_H
 
+#include "capture/domains.h"
 #include "capture/introspection/space.h"
 #include "capture/xenctrl.h"
-#include "capture/domains.h"
 
+/* What is remembered of a vCPU from one tick to the next. */
 struct xp_polled_vcpu {
 	uint64_t cpu_time;
-	int64_t owed; /* time that it has run, less the time that its samples stand for */
+	int64_t credit; /* time that it has run, less the time that its samples stand for */
 	int awake_ticks;
 };
 
+/* What is remembered of a domain. */
 struct xp_polled_domain {
 	unsigned int width; /* as for xp_read_vcpu() */
 	uint64_t syscall_entry;
 	XP_VECTOR(struct xp_polled_vcpu) vcpus;
 };
 
+/* A vCPU that is to be sampled in this tick. */
 struct xp_due_vcpu {
-	struct xp_member *member;
+	struct xp_listed_domain *domain;
 	xc_vcpuinfo_t info;
 };
 
+/* The connection to Xen, and the guests. */
 struct xp_poller {
 	struct xp_xenctrl xc;
-	struct xp_roster roster;
+	struct xp_domain_list list;
 	XP_VECTOR(struct xp_polled_domain) domains; /* by id */
 	struct xp_unwinder *unwinder;		    /* NULL unless guests' stacks are read */
 	struct xp_guest_memory *memory;
 	struct xp_space space;
-	XP_VECTOR(struct xp_due_vcpu) due; /* in this tick */
-	uint64_t held_ns;
+	XP_VECTOR(struct xp_due_vcpu) due;
+	uint64_t held_ns; /* at most this long have vCPUs been paused */
 };
 
-struct xp_domain_access xp_poller_access(struct xp_poller *poller);
-/* One look at every chosen vCPU, which stands for this much time; with 0, it only notes their run times. */
+/* For its domain list, with the poller as their context. */
+extern const struct xp_domain_ops xp_poller_domain_ops;
+
+/* Poll every passive vCPU once, which stands for this much time; with 0, it only notes their run times. */
 void xp_poller_tick(struct xp_poller *poller, uint64_t elapsed);
 void xp_poller_close(struct xp_poller *poller);
 

@@ -12,64 +12,67 @@
 
 #define DEVICE "/dev/xenoprof"
 
-bool xp_runs_on_xen(void)
-{
-	struct xp_buffer type = {0};
-	const bool xen = xp_put_path(&type, "/sys/hypervisor/type", 64) && !strcmp(xp_buffer_text(&type), "xen\n");
-
-	xp_buffer_free(&type);
-	return xen;
-}
-
 void xp_explain_unlisted(unsigned int domid, struct xp_error *error)
 {
-	xp_set_error(error, XP_ERROR_TODO,
+	xp_set_error(error, XP_ERROR_PERMISSION,
 		     "this is domain %u, and dom0 has not made it an active domain. Do without Xen's samples by "
 		     "'xenoprof record --source linux', or in dom0 run: "
 		     "opcontrol --start-daemon --active-domains=0,%u",
 		     domid, domid);
 }
 
+/* The words for a cause that has no detail. */
+struct refusal {
+	enum xp_error_code code;
+	const char *text;
+};
+
+static const struct refusal refusals[] = {
+	[XENOPROF_ERR_NOT_CONTROL] = {XP_ERROR_PERMISSION, "only dom0 may control the session; run this there"},
+	[XENOPROF_ERR_NOT_ACTIVE] = {XP_ERROR_PERMISSION,
+				     "this domain is not an active one; list it in dom0's opcontrol --active-domains"},
+	[XENOPROF_ERR_XSM] = {XP_ERROR_PERMISSION,
+			      "Xen's security policy forbids profiling; docs/security.md lists the permissions"},
+	[XENOPROF_ERR_NO_SESSION] = {XP_ERROR_NOT_FOUND,
+				     "there is no session; start one in dom0 with opcontrol --start-daemon"},
+	[XENOPROF_ERR_RUNNING] = {XP_ERROR_BUSY, "sampling is on; stop it first"},
+	[XENOPROF_ERR_NO_MEMORY] = {XP_ERROR_SYSTEM, "Xen is out of memory; free some, for example with xl mem-set"},
+	[XENOPROF_ERR_NO_DOMAIN] = {XP_ERROR_NOT_FOUND, "there is no such domain; see xl list"},
+	[XENOPROF_ERR_CONTEXT_HELD] =
+		{XP_ERROR_BUSY,
+		 "a perfmon context is in use; end the program that holds it, or run opcontrol --shutdown"},
+	[XENOPROF_ERR_PMU_WATCHDOG] =
+		{XP_ERROR_BUSY, "Xen's NMI watchdog holds the counters (boot Xen without 'watchdog' to free them)"},
+	[XENOPROF_ERR_PMU_VPMU] = {XP_ERROR_BUSY,
+				   "Xen's vPMU holds the counters (boot Xen without 'vpmu' to free them)"},
+};
+
+/* result is the negative errno that came with the cause. */
 static void explain(unsigned int cause, unsigned int detail, int result, struct xp_error *error)
 {
-	static const char *const fixed[] = {
-		[XENOPROF_ERR_NOT_CONTROL] = "only dom0 may control the session; run this there",
-		[XENOPROF_ERR_NOT_ACTIVE] =
-			"this domain is not an active one; list it in dom0's opcontrol --active-domains",
-		[XENOPROF_ERR_XSM] = "Xen's security policy forbids profiling; docs/security.md lists the permissions",
-		[XENOPROF_ERR_NO_SESSION] = "there is no session; start one in dom0 with opcontrol --start-daemon",
-		[XENOPROF_ERR_RUNNING] = "sampling is on; stop it first",
-		[XENOPROF_ERR_NO_MEMORY] = "Xen is out of memory; free some, for example with xl mem-set",
-		[XENOPROF_ERR_NO_DOMAIN] = "there is no such domain; see xl list",
-		[XENOPROF_ERR_CONTEXT_HELD] =
-			"a perfmon context is in use; end the program that holds it, or run opcontrol --shutdown",
-		[XENOPROF_ERR_PMU_WATCHDOG] =
-			"Xen's NMI watchdog holds the counters (boot Xen without 'watchdog' to free them)",
-		[XENOPROF_ERR_PMU_VPMU] = "Xen's vPMU holds the counters (boot Xen without 'vpmu' to free them)",
-	};
-
-	if (cause < XP_COUNT(fixed) && fixed[cause])
-		xp_set_error(error, XP_ERROR_TODO, "%s", fixed[cause]);
+	if (cause < XP_COUNT(refusals) && refusals[cause].text)
+		xp_set_error(error, refusals[cause].code, "%s", refusals[cause].text);
 	else if (cause == XENOPROF_ERR_VERSION)
-		xp_set_error(error, XP_ERROR_TODO,
+		xp_set_error(error, XP_ERROR_UNSUPPORTED,
 			     "Xen has version %u of the xenoprof ABI, and these tools have version %u; install a "
 			     "matching pair",
 			     detail, XENOPROF_ABI_VERSION);
 	else if (cause == XENOPROF_ERR_SESSION_HELD)
-		xp_set_error(error, XP_ERROR_TODO, "domain %u holds the profiling session; end it there first", detail);
+		xp_set_error(error, XP_ERROR_BUSY, "domain %u holds the profiling session; end it there first", detail);
 	else if (cause == XENOPROF_ERR_NO_PMU)
-		xp_set_error(error, XP_ERROR_TODO, "CPU %u has no performance counters that Xen can use", detail);
+		xp_set_error(error, XP_ERROR_UNSUPPORTED, "CPU %u has no performance counters that Xen can use",
+			     detail);
 	else if (cause == XENOPROF_ERR_PMU_DEAD)
-		xp_set_error(error, XP_ERROR_TODO,
+		xp_set_error(error, XP_ERROR_UNSUPPORTED,
 			     "CPU %u has no working performance counters (they do not count, as is usual in a virtual "
 			     "machine)",
 			     detail);
 	else if (cause == XENOPROF_ERR_PMU_FIRMWARE)
-		xp_set_error(error, XP_ERROR_TODO,
+		xp_set_error(error, XP_ERROR_BUSY,
 			     "the firmware holds the counters of CPU %u (see its power and monitoring settings)",
 			     detail);
 	else
-		xp_set_error(error, XP_ERROR_TODO, "Xen refused the request: %s (cause %u, detail %u)",
+		xp_set_error(error, XP_ERROR_SYSTEM, "Xen refused the request: %s (cause %u, detail %u)",
 			     strerror(-result), cause, detail);
 }
 
@@ -94,9 +97,21 @@ bool xp_device_info(int device, struct xenoprof_info *info)
 	return ok;
 }
 
+bool xp_device_cpu_counts(int device, unsigned int cpu, struct xenoprof_cpu_counts *counts)
+{
+	struct xenoprof_ioc_call call = {.op.u.cpu.cpu = cpu};
+
+	if (!xp_device_call(device, XENOPROF_OP_get_cpu, &call, NULL))
+		return false;
+	*counts = call.op.u.cpu;
+	return true;
+}
+
 static void try_to_load_driver(void)
 {
-	char name[] = "modprobe", quiet[] = "-q", module[] = "xenoprof";
+	char name[] = "modprobe";
+	char quiet[] = "-q";
+	char module[] = "xenoprof";
 	char *const argv[] = {name, quiet, module, NULL};
 	pid_t pid;
 
@@ -109,10 +124,9 @@ int xp_device_open(struct xenoprof_info *info, struct xp_error *error)
 	struct xenoprof_ioc_call call = {0};
 
 	if (!xp_runs_on_xen()) {
-		xp_set_error(error, XP_ERROR_TODO,
+		xp_set_error(error, XP_ERROR_UNSUPPORTED,
 			     "this machine is not running under Xen. Leave out the options that need it, or "
-			     "record in dom0 of a Xen host; 'make demo' "
-			     "shows one under QEMU.");
+			     "record in dom0 of a Xen host; 'make demo' shows one under QEMU.");
 		return -1;
 	}
 	if (access(DEVICE, F_OK) && !geteuid())
@@ -122,11 +136,11 @@ int xp_device_open(struct xenoprof_info *info, struct xp_error *error)
 
 	if (device < 0) {
 		if (errno == ENOENT)
-			xp_set_error(error, XP_ERROR_TODO,
+			xp_set_error(error, XP_ERROR_UNSUPPORTED,
 				     "the xenoprof driver is not loaded: there is no " DEVICE
 				     ". Build it (docs/install.md), and run as root: modprobe xenoprof");
 		else
-			xp_set_error(error, XP_ERROR_TODO, "cannot open " DEVICE ": %s. Run as root.", strerror(errno));
+			(void)xp_fail_errno(error, "cannot open " DEVICE ": %s. Run as root.", strerror(errno));
 		return -1;
 	}
 	if (xp_device_call(device, XENOPROF_OP_get_info, &call, error)) {
@@ -134,7 +148,7 @@ int xp_device_open(struct xenoprof_info *info, struct xp_error *error)
 		return device;
 	}
 	if (!call.op.error)
-		xp_set_error(error, XP_ERROR_TODO,
+		xp_set_error(error, XP_ERROR_UNSUPPORTED,
 			     "this Xen does not have the xenoprof extension. Rebuild it after 'make xen-patch "
 			     "XEN_SRC=DIR' (docs/install.md), and reboot.");
 	close(device);
@@ -151,8 +165,8 @@ bool xp_device_claim(int device, struct xp_error *error)
 		return !claim.result;
 	}
 	if (errno != EBUSY)
-		return xp_fail(error, XP_ERROR_TODO, "the driver could not open a session: %s", strerror(errno));
-	return xp_fail(error, XP_ERROR_TODO, "process %d (%.15s) holds the profiling session. End it first: %s",
+		return xp_fail_errno(error, "the driver could not open a session: %s", strerror(errno));
+	return xp_fail(error, XP_ERROR_BUSY, "process %d (%.15s) holds the profiling session. End it first: %s",
 		       claim.holder_pid, claim.holder_name,
 		       strcmp(claim.holder_name, "oprofiled") != 0 ? "wait for it, or interrupt it"
 								   : "opcontrol --shutdown");
@@ -160,7 +174,11 @@ bool xp_device_claim(int device, struct xp_error *error)
 
 bool xp_device_unload(struct xp_error *error)
 {
-	return access(DEVICE, F_OK) || !syscall(SYS_delete_module, "xenoprof", O_NONBLOCK) ||
-	       xp_fail(error, XP_ERROR_TODO, "cannot unload the driver: %s",
-		       errno == EWOULDBLOCK ? "another program is using it" : strerror(errno));
+	if (access(DEVICE, F_OK))
+		return true;
+	if (!syscall(SYS_delete_module, "xenoprof", O_NONBLOCK))
+		return true;
+	if (errno == EWOULDBLOCK)
+		return xp_fail(error, XP_ERROR_BUSY, "cannot unload the driver: another program is using it");
+	return xp_fail_errno(error, "cannot unload the driver: %s", strerror(errno));
 }

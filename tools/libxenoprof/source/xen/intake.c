@@ -1,23 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Turns each of Xen's records into a sample, with its callers. */
 #include "source/xen/intake.h"
 
-struct taking {
+/* The drain of one ring. It remembers the last sample's domain, since most rings hold only one domain's. */
+struct drain {
 	const struct xp_intake *intake;
-	uint32_t domid; /* of the last sample, since most rings hold only one domain's */
-	struct xp_member *member;
+	uint32_t domid;
+	struct xp_listed_domain *domain;
 };
 
 static void take_sample(void *context, const struct xenoprof_sample *raw)
 {
-	struct taking *taking = context;
-	const struct xp_intake *intake = taking->intake;
+	struct drain *drain = context;
+	const struct xp_intake *intake = drain->intake;
 	const struct xp_sample sample = {.time = raw->time, .cpu = raw->cpu, .vcpu = raw->record.vcpu};
 	struct xp_site site;
 
 	memset(&site, 0, XP_SITE_HEAD);
-	site.domain = intake->roster ? raw->record.domid : intake->self;
+	site.domain = intake->domains ? raw->record.domid : intake->self;
 	site.mode = raw->record.mode;
-	site.event = intake->events[raw->event % XENOPROF_MAX_EVENTS];
+	site.event = intake->event_ids[raw->event % XENOPROF_MAX_EVENTS];
 	site.page_table = raw->root;
 	if (raw->flags & XENOPROF_SAMPLE_NO_ADDRESS)
 		site.flags |= XP_NO_ADDRESS;
@@ -29,20 +31,22 @@ static void take_sample(void *context, const struct xenoprof_sample *raw)
 	xp_site_add(&site, site.mode, raw->pc);
 	if (intake->unwinder)
 		xp_unwind(intake->unwinder, raw, &site);
-	xp_emit_sample(intake->output, &sample, &site);
+	xp_emit_sample(intake->sink, &sample, &site);
 
-	if (intake->roster && taking->domid != raw->record.domid) {
-		taking->domid = raw->record.domid;
-		taking->member = xp_roster_member(intake->roster, raw->record.domid);
+	if (intake->domains && drain->domid != raw->record.domid) {
+		drain->domid = raw->record.domid;
+		drain->domain = xp_domain_list_find(intake->domains, raw->record.domid);
 	}
-	if (taking->member)
-		taking->member->samples++;
+	if (drain->domain)
+		drain->domain->samples++;
 }
 
 void xp_take_records(struct xp_ring *ring, const struct xp_intake *intake)
 {
-	if (!xp_ring_drain(ring, take_sample, &(struct taking){intake, XP_NONE, NULL}))
+	struct drain drain = {.intake = intake, .domid = XP_NONE};
+
+	if (!xp_ring_drain(ring, take_sample, &drain))
 		xp_emit_notice(
-			intake->output, XP_NOTICE(OTHER),
+			intake->sink, XP_NOTICE(RING_CORRUPT),
 			"A ring held records that made no sense, and they were dropped: the counts will not add up.");
 }

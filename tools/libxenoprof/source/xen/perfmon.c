@@ -1,21 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* On ia64 the counters are set up through perfmon's commands: one context, for all CPUs. */
-#include "capture/events.h"
+/* Sends perfmon's commands to Xen. */
+#include "capture/event_spec.h"
+#include "source/xen/device.h"
+#include "source/xen/perfmon.h"
 
-enum { FIRST_COUNTER = 4, CODE_SHIFT = 8 };
-enum { LEVEL_0 = 1 << 0, LEVELS_1_AND_2 = 3 << 1, LEVEL_3 = 1 << 3, INTERRUPT = 1 << 5, PRIVILEGED = 1 << 6 };
+enum { FIRST_COUNTER = 4, MAJOR_VERSION_SHIFT = 16 };
+
+/* The fields of a PMC register. Xen runs at privilege level 0, the kernels at 1 and 2, and programs at 3. */
+enum {
+	PMC_LEVEL_0 = 1 << 0,
+	PMC_LEVELS_1_AND_2 = 3 << 1,
+	PMC_LEVEL_3 = 1 << 3,
+	PMC_INTERRUPT = 1 << 5,
+	PMC_PRIVILEGED = 1 << 6,
+	PMC_CODE_SHIFT = 8,
+};
+
+bool xp_uses_perfmon(const struct xp_cpu *cpu, const struct xenoprof_config *config)
+{
+	return cpu->is_ia64 && config->source == XENOPROF_SOURCE_PMU;
+}
 
 static bool send_command(int device, uint32_t command, uint32_t count, struct xenoprof_ioc_call *call,
 			 struct xp_error *error)
 {
-	call->op.u.perfmon = (struct xenoprof_perfmon){command, count};
+	call->op.u.perfmon = (struct xenoprof_perfmon){.command = command, .count = count};
 	return xp_device_call(device, XENOPROF_OP_arch, call, error);
 }
 
 bool xp_perfmon_switch(int device, bool on, struct xp_error *error)
 {
-	return send_command(device, on ? XENOPROF_PFM_START : XENOPROF_PFM_STOP, 0, &(struct xenoprof_ioc_call){0},
-			    error);
+	struct xenoprof_ioc_call call = {0};
+
+	return send_command(device, on ? XENOPROF_PFM_START : XENOPROF_PFM_STOP, 0, &call, error);
+}
+
+static uint64_t pmc_value(const struct xenoprof_event *event)
+{
+	uint64_t value = event->code << PMC_CODE_SHIFT | PMC_INTERRUPT | PMC_PRIVILEGED;
+
+	if (event->modes & XP_COUNT_USER)
+		value |= PMC_LEVEL_3;
+	if (event->modes & XP_COUNT_KERNEL)
+		value |= PMC_LEVELS_1_AND_2;
+	if (event->modes & XP_COUNT_XEN)
+		value |= PMC_LEVEL_0;
+	return value;
 }
 
 static bool write_pmcs(int device, const struct xenoprof_event *events, uint32_t count, struct xp_error *error)
@@ -23,50 +53,55 @@ static bool write_pmcs(int device, const struct xenoprof_event *events, uint32_t
 	struct xenoprof_ioc_call call = {0};
 
 	for (uint32_t i = 0; i < count; i++) {
-		const bool xen = events[i].modes & 1U << XENOPROF_MODE_XEN,
-			   kernel = events[i].modes & 1U << XENOPROF_MODE_KERNEL;
-		const uint64_t levels = (events[i].modes & 1U << XENOPROF_MODE_USER ? LEVEL_3 : 0) |
-					(kernel ? LEVELS_1_AND_2 : 0) | (xen ? LEVEL_0 : 0);
-
-		if (xen && !kernel)
-			return xp_fail(error, XP_ERROR_TODO,
+		if ((events[i].modes & XP_COUNT_XEN) && !(events[i].modes & XP_COUNT_KERNEL))
+			return xp_fail(error, XP_ERROR_UNSUPPORTED,
 				       "on ia64 Xen is counted together with the kernels; ask for kx in '%s', and "
 				       "report --by mode",
 				       events[i].name);
 		call.pfm_regs[i] = (struct xenoprof_pfm_reg){
 			.number = FIRST_COUNTER + i,
-			.value = events[i].code << CODE_SHIFT | levels | INTERRUPT | PRIVILEGED,
+			.value = pmc_value(&events[i]),
 			.event_id = i,
 		};
 	}
 	return send_command(device, XENOPROF_PFM_WRITE_PMCS, count, &call, error);
 }
 
+/* A counter counts up, and overflows after one period. */
 static bool write_pmds(int device, const struct xenoprof_event *events, uint32_t count, struct xp_error *error)
 {
 	struct xenoprof_ioc_call call = {0};
 
 	for (uint32_t i = 0; i < count; i++)
 		call.pfm_regs[i] = (struct xenoprof_pfm_reg){
-			.number = FIRST_COUNTER + i, .value = -events[i].period, .short_reset = -events[i].period};
+			.number = FIRST_COUNTER + i,
+			.value = -events[i].period,
+			.short_reset = -events[i].period,
+		};
 	return send_command(device, XENOPROF_PFM_WRITE_PMDS, count, &call, error);
 }
 
-/* On failure the context stays, until closing the device destroys it. */
 bool xp_perfmon_load(int device, const struct xenoprof_event *events, uint32_t count, struct xp_error *error)
 {
 	struct xenoprof_ioc_call call = {0};
 
 	if (!send_command(device, XENOPROF_PFM_GET_FEATURES, 1, &call, error))
 		return false;
-	if (call.pfm_features.version >> 16 != XENOPROF_PFM_VERSION >> 16)
-		return xp_fail(error, XP_ERROR_TODO,
+
+	const uint32_t major = call.pfm_features.version >> MAJOR_VERSION_SHIFT;
+
+	if (major != XENOPROF_PFM_VERSION >> MAJOR_VERSION_SHIFT)
+		return xp_fail(error, XP_ERROR_UNSUPPORTED,
 			       "Xen has version %u of perfmon, and these tools need version 2; install a matching pair",
-			       call.pfm_features.version >> 16);
+			       major);
 
 	call.pfm_context = (struct xenoprof_pfm_context){.format_uuid = XENOPROF_PFM_FORMAT_UUID,
 							 .flags = XENOPROF_PFM_SYSTEM_WIDE};
-	return send_command(device, XENOPROF_PFM_CREATE_CONTEXT, 1, &call, error) &&
-	       write_pmcs(device, events, count, error) && write_pmds(device, events, count, error) &&
-	       send_command(device, XENOPROF_PFM_LOAD_CONTEXT, 1, &(struct xenoprof_ioc_call){0}, error);
+	if (!send_command(device, XENOPROF_PFM_CREATE_CONTEXT, 1, &call, error))
+		return false;
+	if (!write_pmcs(device, events, count, error))
+		return false;
+	if (!write_pmds(device, events, count, error))
+		return false;
+	return send_command(device, XENOPROF_PFM_LOAD_CONTEXT, 1, &(struct xenoprof_ioc_call){0}, error);
 }

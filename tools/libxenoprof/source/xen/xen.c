@@ -1,525 +1,375 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * The source "xen": the hypervisor extension, through the driver. In dom0 it
- * controls the session; in an active domain it reads that domain's own rings.
- */
+/* The xen source's table, and all that is the same in dom0 and in a guest: the clock, the events and the rings. */
 #include <errno.h>
-#include <inttypes.h>
-#include <sys/epoll.h>
-#include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "capture/source.h"
-#include "source/xen/intake.h"
-#include "capture/local.h"
+#include "capture/events.h"
+#include "capture/poll_set.h"
+#include "source/xen/private.h"
+#include "source/xen/xen.h"
 
-/* Data pages, without and with stacks. An idle ring takes what its CPU's vCPU rings cannot. */
-enum {
-	VCPU_PAGES = 16,
-	CPU_PAGES = 128,
-	STACK_VCPU_PAGES = 128,
-	STACK_CPU_PAGES = 1024,
-	CLOCK_TRIES = 3,
-	INTROSPECTION_MS = 20
-};
-#define SURVEY_INTERVAL_NS XP_NS_PER_SECOND
+enum { CLOCK_TRIES = 3, INTROSPECTION_MS = 20 };
 
-struct xp_source {
-	struct xp_sink *output;
-	int device, epoll;
-	struct xenoprof_info info;
-	struct xp_cpu cpu;
-	bool control, sampling;
-	uint16_t self; /* as first seen: a restored domain keeps it in its recording */
-	unsigned int depth, vcpu_pages;
-	char xen_build_id[XP_IDENTITY_SIZE];
-	uint64_t clock_offset, surveyed_at;
-	uint64_t started_at, sampling_ns; /* in a guest, which Xen does not tell */
-
-	uint32_t generation;
-	uint8_t events[XENOPROF_MAX_EVENTS]; /* from Xen's index to the recording's id */
-	XP_VECTOR(struct xp_ring) rings;
-	struct xp_roster roster;
-	struct xp_local_symbols symbols;
-	struct xp_tasks *tasks;
-	struct xp_unwinder *unwinder;
-};
-
-static uint64_t now(const struct xp_source *source)
+static bool is_control(const struct xp_xen *xen)
 {
-	return xp_monotonic_ns() + source->clock_offset;
+	return xen->role == &xp_xen_control;
 }
 
-/* Also pairs Xen's clock with ours, by the quickest of a few calls. */
-static void refresh_info(struct xp_source *source)
+static uint64_t xen_time(const struct xp_xen *xen)
+{
+	return xp_monotonic_ns() + xen->clock_offset;
+}
+
+/* This also pairs Xen's clock with ours, by the quickest of a few calls. */
+static void refresh_info(struct xp_xen *xen)
 {
 	uint64_t quickest = XP_FOREVER;
 
 	for (int i = 0; i < CLOCK_TRIES; i++) {
 		const uint64_t before = xp_monotonic_ns();
-		const bool answered = xp_device_info(source->device, &source->info) && source->info.now;
+		const bool answered = xp_device_info(xen->device, &xen->info);
 		const uint64_t took = xp_monotonic_ns() - before;
 
-		if (answered && took < quickest) {
+		if (answered && xen->info.now && took < quickest) {
 			quickest = took;
-			source->clock_offset = source->info.now - (before + took / 2);
+			xen->clock_offset = xen->info.now - (before + took / 2);
 		}
 	}
 }
 
-/* A guest's recording may outlast several of dom0's sessions, each with its own events. */
-static void learn_events(struct xp_source *source)
+/* The id that an event has in the recording, or else the next free one. When all are taken, the last is reused. */
+static unsigned int find_event_id(const struct xp_host *host, const struct xp_host_event *event)
 {
-	const struct xp_host *host = &source->output->host;
+	const unsigned int next = MIN(host->nr_events, XP_MAX_EVENTS - 1);
 
-	source->generation = source->info.generation;
-	for (uint32_t i = 0; i < MIN(source->info.config.nr_events, XENOPROF_MAX_EVENTS); i++) {
+	for (unsigned int id = 0; id < next; id++)
+		if (!memcmp(&host->events[id], event, sizeof(*event)))
+			return id;
+	return next;
+}
+
+/* A guest's recording may outlast several of dom0's sessions, each with its own events. */
+static void read_events(struct xp_xen *xen)
+{
+	xen->generation = xen->info.generation;
+	for (uint32_t i = 0; i < MIN(xen->info.config.nr_events, XENOPROF_MAX_EVENTS); i++) {
 		struct xenoprof_ioc_call call = {.op.u.event.index = i};
 		struct xenoprof_event *given = &call.op.u.event;
-		unsigned int id = 0;
 
-		if (!xp_device_call(source->device, XENOPROF_OP_get_event, &call, NULL))
+		if (!xp_device_call(xen->device, XENOPROF_OP_get_event, &call, NULL))
 			return;
-		if (source->cpu.is_ia64 && !*given->name)
+		if (xen->cpu.is_ia64 && !*given->name)
 			xp_name_ia64_event(given);
 
-		struct xp_host_event event = {source->info.config.source, given->modes, given->code, given->period, ""};
+		struct xp_host_event event = {
+			.source = xen->info.config.source,
+			.modes = given->modes,
+			.code = given->code,
+			.period = given->period,
+		};
 
 		memcpy(event.name, given->name, sizeof(event.name) - 1);
-		while (id < MIN(host->nr_events, XP_MAX_EVENTS - 1) &&
-		       memcmp(&host->events[id], &event, sizeof(event)) != 0)
-			id++;
-		source->events[i] = (uint8_t)id;
-		xp_emit_event(source->output, id, &event);
+		xen->event_ids[i] = (uint8_t)find_event_id(&xen->sink->host, &event);
+		xp_emit_event(xen->sink, xen->event_ids[i], &event);
 	}
 }
 
-static void emit_own_domain(struct xp_source *source)
+static void drain(struct xp_xen *xen, struct xp_ring *ring)
 {
-	struct xenoprof_ioc_call call = {0};
+	const struct xp_intake intake = {
+		.sink = xen->sink,
+		.domains = is_control(xen) ? &xen->domains : NULL,
+		.self = xen->self,
+		.event_ids = xen->event_ids,
+		.unwinder = xen->unwinder,
+	};
 
-	if (!xp_device_call(source->device, XENOPROF_OP_get_domain, &call, NULL))
-		return;
-	call.op.u.domain.domid = source->self;
-	xp_emit_domain(source->output, &call.op.u.domain, "", source->symbols.kernel);
+	xp_take_records(ring, &intake);
 }
 
-static void describe_host(const struct xp_source *source, struct xp_host_info *host)
+bool xp_xen_add_ring(struct xp_xen *xen, struct xenoprof_ring_id id, struct xp_error *error)
 {
-	const unsigned int flags = (source->info.flags & XENOPROF_INFO_FRAME_POINTERS ? XP_HOST_FRAME_POINTERS : 0) |
-				   (source->info.flags & XENOPROF_INFO_HIDE_XEN ? XP_HOST_HIDE_XEN : 0) |
-				   (source->control ? 0 : XP_HOST_GUEST) | (source->cpu.is_ia64 ? XP_HOST_IA64 : 0);
-
-	*host = (struct xp_host_info){source->cpu, source->info.cpu_khz, source->self, source->depth,
-				      flags,	   source->xen_build_id};
-}
-
-static void describe(struct xp_source *source)
-{
-	xp_tasks_describe(source->tasks);
-	if (source->control)
-		xp_roster_describe(&source->roster);
-	else
-		emit_own_domain(source);
-}
-
-static void drain(struct xp_source *source, struct xp_ring *ring)
-{
-	xp_take_records(ring, &(struct xp_intake){source->output, source->control ? &source->roster : NULL,
-						  source->self, source->events, source->unwinder});
-}
-
-static bool add_ring(struct xp_source *source, uint16_t domid, uint32_t vcpu, uint32_t pages, struct xp_error *error)
-{
-	struct xp_ring *ring = xp_push(&source->rings);
+	struct xp_ring *ring = xp_push(&xen->rings);
 
 	if (!ring)
 		return xp_no_memory(error);
-	if (xp_ring_open(ring, source->device,
-			 (struct xenoprof_ring_id){.domid = domid, .vcpu = vcpu, .nr_pages = pages}, error))
-		return true;
-	source->rings.count--;
-	return false;
+	if (!xp_ring_open(ring, xen->device, id, error)) {
+		xen->rings.count--;
+		return false;
+	}
+	return true;
 }
 
-static void remove_rings(struct xp_source *source, uint16_t domid)
+void xp_xen_remove_rings(struct xp_xen *xen, uint16_t domid)
 {
-	for (size_t i = source->rings.count; i--;) {
-		struct xp_ring *ring = &source->rings.items[i];
+	for (size_t i = xen->rings.count; i--;) {
+		struct xp_ring *ring = &xen->rings.items[i];
 
 		if (ring->id.domid != domid)
 			continue;
-		xp_ring_recall(ring, source->device);
+		xp_ring_recall(ring, xen->device);
 		xp_ring_mark(ring);
-		drain(source, ring);
+		drain(xen, ring);
 		xp_ring_close(ring);
-		*ring = source->rings.items[--source->rings.count];
+		xen->rings.count--;
+		*ring = xen->rings.items[xen->rings.count];
 	}
 }
 
-/* A guest that gets no ring loses nothing; our own vCPUs need theirs for the task tag. */
-static bool match_rings_to_roster(struct xp_source *source, struct xp_error *error)
+/* Look for new domains and modules. */
+static void rescan(struct xp_xen *xen, bool reread_names)
 {
-	bool ok = true;
+	xen->rescanned_at = xp_monotonic_ns();
+	if (xen->role->update_domains)
+		xen->role->update_domains(xen, reread_names);
+	if (!xen->sampling)
+		return;
 
-	xp_each (member, &source->roster.members) {
-		const bool wanted = member->present && member->state.role != XENOPROF_ROLE_UNLISTED;
-		const uint16_t id = member->state.domid;
+	const bool modules_changed = xp_track_modules(xen->sink, &xen->symbols, xen_time(xen));
 
-		if (member->has_rings && !wanted)
-			remove_rings(source, id);
-		for (uint32_t vcpu = 0; wanted && !member->has_rings && vcpu < member->state.nr_vcpus; vcpu++)
-			ok &= add_ring(source, id, vcpu, source->vcpu_pages, error) || id != source->self;
-		member->has_rings = wanted;
-	}
-	return ok;
+	if (modules_changed && xen->unwinder)
+		xp_unwinder_reload_modules(xen->unwinder);
 }
 
-static void survey(struct xp_source *source, bool news)
+static void xen_collect(void *state)
 {
-	struct xp_error unused;
-
-	source->surveyed_at = xp_monotonic_ns();
-	if (source->control) {
-		xp_roster_update(&source->roster, news);
-		match_rings_to_roster(source, &unused);
-	}
-	if (source->sampling && xp_track_modules(source->output, &source->symbols, now(source)) && source->unwinder)
-		xp_unwinder_reload_modules(source->unwinder);
-}
-
-/* Mappings are read after the mark and before the drain, so no sample is ahead of its mapping. */
-static void collect(struct xp_source *source)
-{
-	const bool news = xp_roster_has_news(&source->roster);
+	struct xp_xen *xen = state;
+	const bool domains_changed = xp_domain_list_has_changed(&xen->domains);
 	char none;
 
-	if (read(source->device, &none, sizeof(none)) < 0)
-		xp_emit_notice(source->output, XP_NOTICE(OTHER), "The driver did not answer: %s.", strerror(errno));
-	xp_each (ring, &source->rings)
+	/* A read gives no data. It makes the device unreadable until Xen's next wake-up. */
+	if (read(xen->device, &none, sizeof(none)) < 0)
+		xp_emit_notice(xen->sink, XP_NOTICE(DRIVER_SILENT), "The driver did not answer: %s.", strerror(errno));
+
+	/* Events and mappings are read after the mark and before the drain, so no sample is ahead of them. */
+	xp_each (ring, &xen->rings)
 		xp_ring_mark(ring);
+	if (xen->sampling)
+		refresh_info(xen);
+	if (xen->info.config.nr_events && xen->info.generation != xen->generation)
+		read_events(xen);
+	xp_tasks_collect(xen->tasks, xen->clock_offset);
+	xp_each (ring, &xen->rings)
+		drain(xen, ring);
 
-	if (source->sampling)
-		refresh_info(source);
-	if (source->info.config.nr_events && source->info.generation != source->generation)
-		learn_events(source);
-	if (source->tasks)
-		xp_tasks_collect(source->tasks, source->clock_offset);
-	xp_each (ring, &source->rings)
-		drain(source, ring);
-
-	if (news || xp_monotonic_ns() - source->surveyed_at >= SURVEY_INTERVAL_NS)
-		survey(source, news);
-	if (source->sampling)
-		xp_introspector_serve(source->roster.introspector, source->clock_offset, INTROSPECTION_MS);
+	if (domains_changed || xp_monotonic_ns() - xen->rescanned_at >= XP_RESCAN_INTERVAL_NS)
+		rescan(xen, domains_changed);
+	if (xen->sampling)
+		xp_introspector_serve(xen->domains.introspector, xen->clock_offset, INTROSPECTION_MS);
 }
 
-static void settle(struct xp_source *source)
+static void xen_sync(void *state)
 {
-	xp_introspector_sync(source->roster.introspector, source->clock_offset);
+	struct xp_xen *xen = state;
+
+	xp_introspector_sync(xen->domains.introspector, xen->clock_offset);
 }
 
-static bool switch_sampling(struct xp_source *source, bool on, struct xp_error *error)
+static void end_run(struct xp_xen *xen)
 {
-	struct xenoprof_ioc_call call = {0};
+	xp_tasks_close(xen->tasks);
+	xen->tasks = NULL;
+	xen->sampling = false;
+}
 
-	if (source->control && source->cpu.is_ia64 && source->info.config.source == XENOPROF_SOURCE_PMU)
-		return xp_perfmon_switch(source->device, on, error);
-	if (source->control)
-		return xp_device_call(source->device, on ? XENOPROF_OP_start : XENOPROF_OP_stop, &call, error);
-	if (!ioctl(source->device, XENOPROF_IOC_LEND, on))
+static bool xen_start(void *state, struct xp_error *error)
+{
+	struct xp_xen *xen = state;
+
+	refresh_info(xen);
+	xen->sampling = true;
+	rescan(xen, true);
+	xen_sync(xen);
+	xen->tasks = xp_tasks_open(xen->sink, xen->epoll, xen->clock_offset, false);
+
+	const uint64_t time = xen_time(xen);
+
+	if (!xen->role->set_sampling(xen, true, error)) {
+		end_run(xen);
+		return false;
+	}
+	xp_emit_fact(xen->sink, &(struct xp_fact){.kind = XP_FACT_STARTED, .started = {.time = time}});
+	return true;
+}
+
+static bool xen_stop(void *state, struct xp_error *error)
+{
+	struct xp_xen *xen = state;
+
+	if (!xen->role->set_sampling(xen, false, error))
+		return false;
+	xen_collect(xen);
+	rescan(xen, true);
+	end_run(xen);
+	return true;
+}
+
+static int xen_get_fd(const void *state)
+{
+	const struct xp_xen *xen = state;
+
+	return xen->epoll;
+}
+
+static void xen_describe_host(const void *state, struct xp_host_info *host)
+{
+	const struct xp_xen *xen = state;
+
+	*host = (struct xp_host_info){
+		.cpu = xen->cpu,
+		.cpu_khz = xen->info.cpu_khz,
+		.domain = xen->self,
+		.depth = xen->depth,
+		.xen_build_id = xen->build_id,
+	};
+	if (xen->info.flags & XENOPROF_INFO_FRAME_POINTERS)
+		host->flags |= XP_HOST_FRAME_POINTERS;
+	if (xen->info.flags & XENOPROF_INFO_HIDE_XEN)
+		host->flags |= XP_HOST_HIDE_XEN;
+	if (!is_control(xen))
+		host->flags |= XP_HOST_GUEST;
+	if (xen->cpu.is_ia64)
+		host->flags |= XP_HOST_IA64;
+}
+
+static void xen_describe(void *state)
+{
+	struct xp_xen *xen = state;
+
+	xp_tasks_describe(xen->tasks);
+	xen->role->emit_domains(xen);
+}
+
+static bool xen_add_domains(void *state, const struct xp_domain_config *domains, struct xp_error *error)
+{
+	struct xp_xen *xen = state;
+
+	return xen->role->add_domains(xen, domains, error);
+}
+
+static bool xen_read_counts(void *state, unsigned int cpu, struct xp_counts *counts)
+{
+	struct xp_xen *xen = state;
+
+	return xen->role->read_counts(xen, cpu, counts);
+}
+
+static void xen_write_status(void *state, FILE *out)
+{
+	struct xp_xen *xen = state;
+
+	refresh_info(xen);
+	xen_collect(xen);
+	rescan(xen, true);
+	xen->role->write_status(xen, out);
+}
+
+/* *table stays NULL if there is no path. */
+static bool load_image(enum xp_symtab_kind kind, const char *path, struct xp_symtab **table, struct xp_error *error)
+{
+	if (!path)
 		return true;
+	*table = xp_symtab_load(kind, NULL, path, error);
+	return *table;
+}
 
-	if (errno == EPERM)
-		xp_explain_unlisted(source->info.domid, error);
-	else
-		xp_set_error(error, XP_ERROR_TODO, "cannot lend the rings to Xen: %s", strerror(errno));
-	ioctl(source->device, XENOPROF_IOC_LEND, false);
+/* The files are loaded first, so that a bad one is refused before the session is touched. */
+static bool claim_and_emit_symbols(struct xp_xen *xen, const struct xp_capture_config *config, const char *own_image,
+				   struct xp_error *error)
+{
+	struct xp_symtab *hypervisor = NULL;
+	struct xp_symtab *kernel = NULL;
+
+	if (!load_image(XP_SYMTAB_XEN, config->xen_image, &hypervisor, error))
+		goto fail;
+	if (!load_image(XP_SYMTAB_KERNEL_FILE, own_image, &kernel, error))
+		goto fail;
+	if (!xen->role->claim(xen, config, error))
+		goto fail;
+
+	xp_format_hex(xen->build_id, xen->info.build_id, MIN(xen->info.build_id_size, sizeof(xen->info.build_id)));
+	xp_emit_xen_symbols(xen->sink, hypervisor, xen->build_id);
+	xen->symbols.domain = xen->self;
+	xp_emit_own_symbols(xen->sink, kernel, &xen->symbols);
+	return true;
+
+fail:
+	xp_symtab_free(hypervisor);
+	xp_symtab_free(kernel);
 	return false;
 }
 
-static void end_run(struct xp_source *source)
+static bool xen_open(void *state, const struct xp_capture_config *config, struct xp_sink *sink, struct xp_error *error)
 {
-	xp_tasks_close(source->tasks);
-	source->tasks = NULL;
-	source->sampling = false;
-}
+	struct xp_xen *xen = state;
+	const char *own_image = config->own_kernel;
 
-static bool start(struct xp_source *source, struct xp_error *error)
-{
-	refresh_info(source);
-	source->sampling = true;
-	survey(source, true);
-	settle(source);
-	source->tasks = xp_tasks_open(source->output, source->epoll, source->clock_offset, false);
-
-	const uint64_t time = now(source);
-
-	if (!switch_sampling(source, true, error)) {
-		end_run(source);
+	xen->sink = sink;
+	xen->epoll = -1;
+	xen->device = xp_device_open(&xen->info, error);
+	if (xen->device < 0)
 		return false;
+	xen->epoll = xp_epoll_open(error);
+	if (xen->epoll < 0)
+		return false;
+	xen->role = xen->info.role == XENOPROF_ROLE_CONTROL ? &xp_xen_control : &xp_xen_guest;
+	xen->self = xen->info.domid;
+	xen->cpu = xp_cpu_of(&xen->info);
+
+	const struct xp_arch *arch = xp_cpu_arch(&xen->cpu);
+
+	if (arch->has_stacks)
+		xen->depth = config->depth;
+	else if (config->depth)
+		xp_emit_notice(sink, XP_NOTICE(STACKS_UNAVAILABLE), "There are no call stacks on %s.", arch->name);
+
+	if (!is_control(xen) && !xp_find_own_image(config, xen->self, &own_image, error))
+		return false;
+	if (!claim_and_emit_symbols(xen, config, own_image, error))
+		return false;
+	xp_epoll_add(xen->epoll, xen->device);
+	refresh_info(xen);
+	read_events(xen);
+	if (xen->depth) {
+		xen->unwinder =
+			xp_unwinder_new(&sink->host, xp_sink_notifier(sink), xen->self, &xen->symbols.orc, own_image);
+		if (!xen->unwinder)
+			return xp_no_memory(error);
 	}
-	source->started_at = xp_monotonic_ns();
-	xp_emit_fact(source->output, &(struct xp_fact){.kind = XP_FACT_STARTED, .started = {time}});
-	if (!source->control && source->info.state != XENOPROF_STATE_RUNNING)
-		xp_notifyf(&source->output->notifier, XP_NOTICE(OTHER),
-			   "dom0 is not sampling yet. Samples will come once it runs: opcontrol --start");
+	if (xen->role->finish_open)
+		return xen->role->finish_open(xen, config, error);
 	return true;
 }
 
-static bool stop(struct xp_source *source, struct xp_error *error)
+static void xen_close(void *state)
 {
-	if (!switch_sampling(source, false, error))
-		return false;
-	source->sampling_ns += xp_monotonic_ns() - source->started_at;
-	collect(source);
-	survey(source, true);
-	end_run(source);
-	return true;
-}
+	struct xp_xen *xen = state;
 
-static bool counts(struct xp_source *source, unsigned int cpu, struct xp_counts *out)
-{
-	struct xenoprof_ioc_call call = {.op.u.cpu.cpu = cpu};
-	const struct xenoprof_cpu_counts *of = &call.op.u.cpu;
-
-	if (source->control) {
-		if (!xp_device_call(source->device, XENOPROF_OP_get_cpu, &call, NULL))
-			return false;
-		*out = (struct xp_counts){cpu,		of->taken,	 of->stored,	   of->lost,  of->missed,
-					  of->filtered, of->sampling_ns, of->throttled_ns, of->error, 0};
-		return true;
-	}
-	if (cpu >= source->rings.count)
-		return false;
-
-	const struct xenoprof_ring_header *header = source->rings.items[cpu].header;
-	const uint64_t stored = __atomic_load_n(&header->stored, __ATOMIC_RELAXED),
-		       lost = __atomic_load_n(&header->lost, __ATOMIC_RELAXED);
-
-	*out = (struct xp_counts){.cpu = cpu,
-				  .taken = stored + lost,
-				  .stored = stored,
-				  .lost = lost,
-				  .sampling_ns = source->sampling_ns +
-						 (source->sampling ? xp_monotonic_ns() - source->started_at : 0)};
-	return true;
-}
-
-static void write_status(struct xp_source *source, FILE *out)
-{
-	struct xp_counts sum = {0}, of;
-
-	refresh_info(source);
-	collect(source);
-	survey(source, true);
-	if (source->control) {
-		xp_roster_write_status(&source->roster, out);
-		return;
-	}
-	for (unsigned int vcpu = 0; counts(source, vcpu, &of); vcpu++) {
-		sum.stored += of.stored;
-		sum.lost += of.lost;
-	}
-	fprintf(out, "Domain %u: %s; %" PRIu64 " samples, %" PRIu64 " lost\n", source->info.domid,
-		source->info.role != XENOPROF_ROLE_ACTIVE      ? "no longer in dom0's --active-domains"
-		: source->info.state == XENOPROF_STATE_RUNNING ? "active, and dom0 is sampling"
-							       : "active, waiting for dom0's opcontrol --start",
-		sum.stored, sum.lost);
-}
-
-static int descriptor(const struct xp_source *source)
-{
-	return source->epoll;
-}
-
-static void close_source(struct xp_source *source)
-{
-	end_run(source);
-	xp_each (ring, &source->rings)
+	end_run(xen);
+	xp_each (ring, &xen->rings)
 		xp_ring_close(ring);
-	free(source->rings.items);
-	xp_roster_close(&source->roster);
-	xp_unwinder_free(source->unwinder);
-	xp_buffer_free(&source->symbols.modules);
-	if (source->device >= 0)
-		close(source->device);
-	if (source->epoll >= 0)
-		close(source->epoll);
-	free(source);
-}
-
-static uint32_t ring_pages(unsigned int samples, uint32_t usual, uint32_t most)
-{
-	uint32_t pages = 1;
-
-	while (pages < most &&
-	       (uint64_t)pages * XENOPROF_PAGE_SIZE < (uint64_t)samples * sizeof(struct xenoprof_sample))
-		pages *= 2;
-	return samples ? pages : usual;
-}
-
-static bool next_domain(void *source, struct xenoprof_domain *domain)
-{
-	struct xenoprof_ioc_call call = {.op.u.domain.domid = domain->domid};
-	const bool found = xp_device_call(((struct xp_source *)source)->device, XENOPROF_OP_get_domain, &call, NULL);
-
-	*domain = call.op.u.domain;
-	return found;
-}
-
-static bool grant_role(void *source, const struct xenoprof_domain *domain, struct xp_error *error)
-{
-	return xp_device_call(((struct xp_source *)source)->device, XENOPROF_OP_set_domain,
-			      &(struct xenoprof_ioc_call){.op.u.domain = *domain}, error);
-}
-
-static bool open_as_control(struct xp_source *source, const struct xp_capture_config *options, struct xp_error *error)
-{
-	const uint32_t pages = ring_pages(options->cpu_ring_samples, source->depth ? STACK_CPU_PAGES : CPU_PAGES,
-					  XENOPROF_MAX_RING_PAGES);
-
-	source->vcpu_pages = ring_pages(options->vcpu_ring_samples, source->depth ? STACK_VCPU_PAGES : VCPU_PAGES,
-					XENOPROF_MAX_RING_PAGES);
-	source->roster = (struct xp_roster){
-		.access = {next_domain, grant_role, source}, .self = source->self, .output = source->output};
-	if (!xp_device_claim(source->device, error) ||
-	    !xp_configure(source->device, &source->cpu, options, source->output, error))
-		return false;
-	xp_roster_open(&source->roster, !options->domains.omit_self);
-	for (uint32_t cpu = 0; cpu < source->info.nr_cpus; cpu++)
-		if (!add_ring(source, XENOPROF_DOMID_IDLE, cpu, pages, error))
-			return false;
-	return true;
-}
-
-static bool refuse_lists(const struct xp_source *source, const struct xp_domain_config *options, struct xp_error *error)
-{
-	const bool wants_others = options->passive && strcmp(options->passive, "all") != 0 &&
-				  !xp_domain_matches(options->passive, source->self, NULL);
-
-	if (options->active || wants_others || (options->passive && !options->omit_self))
-		return xp_fail(error, XP_ERROR_TODO,
-			       "%s is for dom0, and this is domain %u. Give the list there, and leave it out here.",
-			       options->active	    ? "--active-domains"
-			       : options->omit_self ? "--domains"
-						    : "--passive-domains",
-			       source->info.domid);
-	return true;
-}
-
-static bool add_domains(struct xp_source *source, const struct xp_domain_config *options, struct xp_error *error)
-{
-	if (!source->control)
-		return refuse_lists(source, options, error);
-	return xp_roster_add(&source->roster, options, error) && match_rings_to_roster(source, error);
-}
-
-static bool open_as_guest(struct xp_source *source, const struct xp_capture_config *options, struct xp_error *error)
-{
-	if (!refuse_lists(source, &options->domains, error))
-		return false;
-	if (source->info.role != XENOPROF_ROLE_ACTIVE) {
-		xp_explain_unlisted(source->self, error);
-		return false;
-	}
-	if (!xp_device_claim(source->device, error))
-		return false;
-
-	if (options->hz || (options->events && options->events[0]))
-		xp_notifyf(&source->output->notifier, XP_NOTICE(OTHER),
-			   "The events and their rate are dom0's to choose, so those given here are not used.");
-	if (source->depth && !source->info.config.depth)
-		xp_emit_notice(source->output, XP_NOTICE(OTHER),
-			       "dom0 is not taking call stacks, so there are none. There, add: --callgraph=%u",
-			       options->depth);
-	for (uint32_t vcpu = 0; vcpu < source->info.nr_vcpus; vcpu++)
-		if (!add_ring(source, 0, vcpu,
-			      ring_pages(options->vcpu_ring_samples,
-					 source->info.config.depth ? XENOPROF_MAX_GUEST_PAGES : CPU_PAGES,
-					 XENOPROF_MAX_GUEST_PAGES),
-			      error))
-			return false;
-	return true;
-}
-
-static bool open_session(struct xp_source *source, const struct xp_capture_config *options, struct xp_error *error)
-{
-	struct xp_symtab *xen = NULL, *kernel = NULL;
-	const char *own_image = options->own_kernel;
-
-	if ((!source->control && !xp_find_own_image(options, source->self, &own_image, error)) ||
-	    (options->xen_image && !(xen = xp_symtab_load(XP_SYMTAB_XEN, NULL, options->xen_image, error))) ||
-	    (own_image && !(kernel = xp_symtab_load(XP_SYMTAB_KERNEL_FILE, NULL, own_image, error))) ||
-	    !(source->control ? open_as_control : open_as_guest)(source, options, error)) {
-		xp_symtab_free(xen);
-		xp_symtab_free(kernel);
-		return false;
-	}
-
-	xp_format_hex(source->xen_build_id, source->info.build_id,
-		      MIN(source->info.build_id_size, sizeof(source->info.build_id)));
-	xp_emit_xen_symbols(source->output, xen, source->xen_build_id);
-	source->symbols.domain = source->self;
-	xp_emit_own_symbols(source->output, kernel, &source->symbols);
-	refresh_info(source);
-	learn_events(source);
-	if (source->depth &&
-	    !(source->unwinder = xp_unwinder_new(&source->output->host, xp_sink_notifier(source->output), source->self,
-						 &source->symbols.orc, own_image)))
-		return xp_no_memory(error);
-	if (!source->control)
-		return true;
-
-	source->roster.own_table = source->symbols.kernel;
-	if (options->introspect && !(source->roster.introspector = xp_introspector_open(
-					     source->output, source->unwinder, source->epoll, error)))
-		return false;
-	return add_domains(source, &options->domains, error);
-}
-
-static struct xp_source *open_source(const struct xp_capture_config *options, struct xp_sink *output,
-				     struct xp_error *error)
-{
-	struct xp_source *source = calloc(1, sizeof(*source));
-
-	if (!source) {
-		(void)xp_no_memory(error);
-		return NULL;
-	}
-	source->output = output;
-	source->epoll = epoll_create1(EPOLL_CLOEXEC);
-	source->device = xp_device_open(&source->info, error);
-	source->cpu = xp_cpu_of(&source->info);
-	source->depth = source->cpu.is_ia64 ? 0 : options->depth;
-	if (source->depth != options->depth)
-		xp_emit_notice(output, XP_NOTICE(OTHER), "There are no call stacks on ia64.");
-	source->self = source->info.domid;
-	source->control = source->info.role == XENOPROF_ROLE_CONTROL;
-	if (source->device < 0 || !open_session(source, options, error)) {
-		close_source(source);
-		return NULL;
-	}
-	epoll_ctl(source->epoll, EPOLL_CTL_ADD, source->device, &(struct epoll_event){.events = EPOLLIN});
-	epoll_ctl(source->epoll, EPOLL_CTL_ADD, xp_roster_descriptor(&source->roster),
-		  &(struct epoll_event){.events = EPOLLIN});
-	return source;
+	free(xen->rings.items);
+	xp_domain_list_close(&xen->domains);
+	xp_unwinder_free(xen->unwinder);
+	xp_local_symbols_free(&xen->symbols);
+	xp_close_fd(xen->device);
+	xp_close_fd(xen->epoll);
 }
 
 const struct xp_source_ops xp_xen_source = {
 	.name = "xen",
 	.collect_interval_ms = XP_COLLECT_INTERVAL_MS,
-	.describe_host = describe_host,
-	.open = open_source,
-	.describe = describe,
-	.sync = settle,
-	.add_domains = add_domains,
-	.start = start,
-	.stop = stop,
-	.get_fd = descriptor,
-	.collect = collect,
-	.read_counts = counts,
-	.write_status = write_status,
-	.close = close_source,
+	.state_size = sizeof(struct xp_xen),
+	.open = xen_open,
+	.start = xen_start,
+	.collect = xen_collect,
+	.stop = xen_stop,
+	.close = xen_close,
+	.get_fd = xen_get_fd,
+	.describe_host = xen_describe_host,
+	.describe = xen_describe,
+	.sync = xen_sync,
+	.add_domains = xen_add_domains,
+	.read_counts = xen_read_counts,
+	.write_status = xen_write_status,
 };

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The CPU that samples are taken on. */
+#ifndef XP_CAPTURE_CPU_H
+#define XP_CAPTURE_CPU_H
+
+#include "arch/arch.h"
+#include "xenoprof_abi.h"
+
+/* A CPU's make, which decides the codes of its events. */
+struct xp_cpu {
+	char vendor[13]; /* as CPUID spells it */
+	char model[49];
+	unsigned int family;
+	bool is_ia64;
+};
+
+struct xp_cpu xp_this_cpu(void);
+/* The same, with what Xen says of it. */
+struct xp_cpu xp_cpu_of(const struct xenoprof_info *info);
+const struct xp_arch *xp_cpu_arch(const struct xp_cpu *cpu);
+/* Its clock as Linux knows it, or 0. */
+uint64_t xp_cpu_khz(void);
+/* How many Linux can have, online or not. */
+size_t xp_nr_cpus(void);
+
+#endif

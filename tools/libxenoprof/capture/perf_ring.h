@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A perf event on one CPU, and the ring that the kernel writes its records into. */
+#ifndef XP_CAPTURE_PERF_RING_H
+#define XP_CAPTURE_PERF_RING_H
+
+#include <linux/perf_event.h>
+
+#include "base/base.h"
+
+/* An event and its ring. One that is all zero is closed. */
+struct xp_perf_ring {
+	int fd;
+	struct perf_event_mmap_page *page; /* NULL while it is closed */
+	size_t size;			   /* of its data */
+	uint64_t mark;
+};
+
+/* Takes one record, which is valid only during the call. */
+typedef void xp_perf_handler(void *context, const struct perf_event_header *record);
+
+/* The ring is smaller than size if no more memory may be locked. Its descriptor joins the epoll set. Sets errno. */
+bool xp_perf_open(struct xp_perf_ring *ring, struct perf_event_attr attr, bool children_only, unsigned int cpu,
+		  size_t size, int epoll);
+/* Note how far the kernel has written, and return how many bytes are waiting; a drain goes no further. */
+uint64_t xp_perf_mark(struct xp_perf_ring *ring);
+void xp_perf_drain(struct xp_perf_ring *ring, xp_perf_handler *handler, void *context);
+/* Read the second value of an event whose read_format asks for just one beside the count. */
+bool xp_perf_read_extra(const struct xp_perf_ring *ring, uint64_t *value);
+void xp_perf_close(struct xp_perf_ring *ring);
+
+#endif

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Asks /sys/hypervisor where this program runs. */
+#include "capture/platform.h"
+
+/* XENFEAT_dom0, among the features that Xen tells a domain of. */
+#define FEATURE_DOM0 (1U << 11)
+
+enum { MAX_PROPERTY_SIZE = 256 };
+
+bool xp_runs_on_xen(void)
+{
+	struct xp_buffer type = {0};
+
+	xp_put_path(&type, "/sys/hypervisor/type", MAX_PROPERTY_SIZE);
+
+	const bool is_xen = !strcmp(xp_buffer_text(&type), "xen\n");
+
+	xp_buffer_free(&type);
+	return is_xen;
+}
+
+bool xp_runs_in_dom0(void)
+{
+	struct xp_buffer features = {0};
+
+	if (!xp_runs_on_xen())
+		return false;
+	xp_put_path(&features, "/sys/hypervisor/properties/features", MAX_PROPERTY_SIZE);
+
+	const bool is_dom0 = strtoull(xp_buffer_text(&features), NULL, 16) & FEATURE_DOM0;
+
+	xp_buffer_free(&features);
+	return is_dom0;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Where this program runs: on Xen or not, and in which kind of domain. */
+#ifndef XP_CAPTURE_PLATFORM_H
+#define XP_CAPTURE_PLATFORM_H
+
+#include "base/base.h"
+
+bool xp_runs_on_xen(void);
+bool xp_runs_in_dom0(void);
+
+#endif

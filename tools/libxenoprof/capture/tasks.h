@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Follows the recording domain's processes: their forks, execs and mappings.
+ * A time in the recording is CLOCK_MONOTONIC_RAW + clock_offset.
+ */
+#ifndef XP_CAPTURE_TASKS_H
+#define XP_CAPTURE_TASKS_H
+
+#include "capture/sink.h"
+
+struct xp_tasks;
+
+/*
+ * Emit every process, unless only children are followed, and from then on each change. Its descriptors join the epoll
+ * set. NULL, after a notice, if the kernel refuses; that is harmless in the calls below.
+ */
+struct xp_tasks *xp_tasks_open(struct xp_sink *sink, int epoll, uint64_t clock_offset, bool children_only);
+/* Emit every process again, for a new file. */
+void xp_tasks_describe(struct xp_tasks *tasks);
+/* Emit the changes since the last call. */
+void xp_tasks_collect(struct xp_tasks *tasks, uint64_t clock_offset);
+void xp_tasks_close(struct xp_tasks *tasks);
+
+#endif

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Reads an x86 vCPU's registers from an unpatched Xen. */
+#include "capture/xenctrl.h"
+
+#include <xen/hvm/save.h>
+
+#define CR3_ADDRESS_MASK UINT64_C(0x000ffffffffff000)
+
+enum {
+	RING_MASK = 3,
+	USER_RING = 3,
+	SEGMENT_DPL_SHIFT = 5,
+	SEGMENT_LONG_CODE = 1 << 9,
+	EFER_LONG_MODE_ACTIVE = 1 << 10,
+	PV_USER_CR3 = 1, /* Xen keeps a PV guest's second page table in the place of CR1 */
+	PV_KERNEL_CR3 = 3,
+};
+
+static bool read_hvm(const struct xp_xenctrl *xc, uint16_t domain, uint32_t vcpu, struct xp_vcpu_state *state)
+{
+	struct hvm_hw_cpu cpu = {0};
+
+	if (xc->domain_hvm_getcontext_partial(xc->handle, domain, HVM_SAVE_CODE(CPU), (uint16_t)vcpu, &cpu,
+					      sizeof(cpu)))
+		return false;
+	*state = (struct xp_vcpu_state){
+		.pc = cpu.rip,
+		.sp = cpu.rsp,
+		.fp = cpu.rbp,
+		.root = cpu.cr3 & CR3_ADDRESS_MASK,
+		.user_root = cpu.cr3 & CR3_ADDRESS_MASK,
+		.syscall_entry = cpu.msr_lstar,
+		.in_kernel = (cpu.ss_arbytes >> SEGMENT_DPL_SHIFT & RING_MASK) != USER_RING,
+		.is_64bit = (cpu.msr_efer & EFER_LONG_MODE_ACTIVE) && (cpu.cs_arbytes & SEGMENT_LONG_CODE),
+	};
+	return true;
+}
+
+static bool read_pv(const struct xp_xenctrl *xc, uint16_t domain, uint32_t vcpu, unsigned int width,
+		    struct xp_vcpu_state *state)
+{
+	vcpu_guest_context_any_t context;
+
+	if (xc->vcpu_getcontext(xc->handle, domain, vcpu, &context))
+		return false;
+	if (width != sizeof(uint64_t)) {
+		*state = (struct xp_vcpu_state){
+			.pc = context.x32.user_regs.eip,
+			.in_kernel = (context.x32.user_regs.cs & RING_MASK) != USER_RING,
+		};
+		return true;
+	}
+
+	const bool in_kernel = context.x64.flags & VGCF_in_kernel;
+
+	*state = (struct xp_vcpu_state){
+		.pc = context.x64.user_regs.rip,
+		.sp = context.x64.user_regs.rsp,
+		.fp = context.x64.user_regs.rbp,
+		.root = context.x64.ctrlreg[PV_KERNEL_CR3] & CR3_ADDRESS_MASK,
+		.user_root = context.x64.ctrlreg[PV_USER_CR3] & CR3_ADDRESS_MASK,
+		.syscall_entry = context.x64.syscall_callback_eip,
+		.in_kernel = in_kernel,
+		.is_64bit = in_kernel || context.x64.user_regs.rsp > UINT32_MAX,
+	};
+	return true;
+}
+
+bool xp_read_vcpu(const struct xp_xenctrl *xc, uint16_t domain, uint32_t vcpu, unsigned int width,
+		  struct xp_vcpu_state *state)
+{
+	if (!width)
+		return read_hvm(xc, domain, vcpu, state);
+	return read_pv(xc, domain, vcpu, width, state);
+}
