@@ -130,10 +130,12 @@ struct xp_totals xp_recorder_totals(const struct xp_recorder *recorder)
 	return xp_session_totals(recorder->session);
 }
 
-/* It has no way to fail, so the mark of a failed allocation stays for the next call to report. */
 void xp_recorder_write_status(struct xp_recorder *recorder, FILE *out)
 {
 	xp_session_write_status(recorder->session, out);
+	/* It has no way to fail, so it says in the status that something may be missing. */
+	if (xp_take_out_of_memory())
+		fputs("out of memory\n", out);
 }
 
 void xp_recorder_close(struct xp_recorder *recorder)
