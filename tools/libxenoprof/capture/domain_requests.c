@@ -120,10 +120,11 @@ static uint64_t emit_kernel_file(struct xp_sink *sink, const char *path, struct 
 		return 0;
 	if (table->flags & XP_SYMTAB_RELOCATABLE) {
 		xp_symtab_free(table);
-		xp_set_option_error(error, XP_OPTION_INTROSPECT,
-				    "%s is a module. Record with %s for modules' names; give this file to the "
-				    "report, for its lines.",
-				    path, xp_option_name(XP_OPTION_INTROSPECT));
+		xp_set_option_error(
+			error, XP_OPTION_KERNELS,
+			"%s is a module. Record with --introspect for modules' names; give this file to the "
+			"report, for its lines.",
+			path);
 		return 0;
 	}
 	return xp_emit_symtab(sink, table);
