@@ -1,21 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Adds OProfile's sample files to an archive, as they are, with their binaries. */
 #include "analysis/input.h"
-#include "oprofile/legacy/legacy.h"
+#include "oprofile/legacy/archive.h"
+#include "oprofile/legacy/directory.h"
 
 static bool add_binaries(const struct xp_legacy_images *images, struct xp_error *error)
 {
 	const struct xp_archive *archive = images->options->archive;
 
 	for (uint32_t i = 0; i < images->items.count; i++) {
-		const struct xp_symtab *symtab = images->items.items[i].table;
+		const struct xp_symtab *symtab = images->items.items[i].symtab;
 
 		if (!symtab)
 			continue;
-		if (!xp_archive_add_file(archive, images->root, symtab->path, "", xp_interned_key(&images->paths, i),
+		if (!xp_archive_add_file(archive, images->sysroot, symtab->path, "", xp_interned_key(&images->paths, i),
 					 error))
 			return false;
-		if (!xp_archive_add_debug_file(archive, images->root, symtab->debug_path, "", symtab, error))
+		if (!xp_archive_add_debug_file(archive, images->sysroot, symtab->debug_path, "", symtab, error))
 			return false;
 	}
 	return true;

@@ -1,112 +1,164 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The binaries that sample files name. As in OProfile, a symbol reaches to the next one. */
+/* Finds the binaries of sample files, and names the addresses in them. */
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "oprofile/legacy/legacy.h"
-#include "resolve/resolver.h"
+#include "oprofile/legacy/images.h"
+#include "symbols/image.h"
 
-/* A module is known only by its name. */
-static struct xp_symtab *search(const struct xp_legacy_images *images, const char *path)
+/* Where OProfile filed kernel samples when it was given no kernel. There is no such file. */
+#define NO_VMLINUX "/no-vmlinux"
+
+/* Look below the directories of opreport -p. A module can be found in no other way, since it has only a name. */
+static struct xp_symtab *search_image_paths(const struct xp_legacy_images *images, const char *name)
 {
-	struct xp_symtab *table = NULL;
+	struct xp_symtab *symtab = NULL;
 	struct xp_list directories;
-	struct xp_error unused;
 	char found[PATH_MAX];
 
 	xp_list_split(&directories, images->options->image_paths);
-	xp_each (directory, &directories.words)
-		if (!table && xp_search_tree(images->root, *directory, xp_basename(path), found))
-			table = xp_symtab_load(XP_SYMTAB_PROGRAM, images->root, found, &unused);
+	xp_each (directory, &directories.words) {
+		if (!xp_search_tree(images->sysroot, *directory, name, found))
+			continue;
+		symtab = xp_symtab_load(XP_SYMTAB_PROGRAM, images->sysroot, found, NULL);
+		if (symtab)
+			break;
+	}
 	xp_list_free(&directories);
-	return table;
+	return symtab;
 }
 
-static void look_up(const struct xp_legacy_images *images, struct xp_legacy_image *image, const char *path,
-		    uint64_t mtime)
+/* Sample files have no build-ids, so the time is all that can tell one build from another. */
+static bool has_other_mtime(const struct xp_sysroot *sysroot, const char *path, uint64_t mtime)
 {
-	struct xp_error unused;
+	const int fd = xp_image_open(sysroot, path, NULL);
 	struct stat status;
 
-	image->looked_up = true;
-	image->name = xp_name_image(&images->profile->strings, &images->query->naming, path);
-	if (path[0] != '/' ||
-	    !(images->query->keys & (XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_LINE) | XP_KEY_BIT(XP_KEY_STACK))))
-		return;
-	image->table = xp_symtab_load(XP_SYMTAB_PROGRAM, images->root, path, &unused);
-	if (!image->table)
-		image->table = search(images, path);
-	if (!image->table) {
-		if (strcmp(path, "/no-vmlinux") != 0)
-			xp_notifyf(&images->query->notifier, XP_NOTICE(PROGRAM_UNREADABLE, .subject = path),
-				   "%s could not be found, so its functions have no names. To say where it is, "
-				   "use opreport's -p or --root, or --symfs.",
-				   path);
-		return;
-	}
+	if (fd < 0)
+		return false;
 
-	const int fd = xp_image_open(images->root, image->table->path, &unused);
+	const bool differs = fstat(fd, &status) == 0 && (uint64_t)status.st_mtime != mtime;
 
-	if (fd >= 0 && mtime && !fstat(fd, &status) && (uint64_t)status.st_mtime != mtime)
-		xp_notifyf(&images->query->notifier, XP_NOTICE(PROGRAM_UNVERIFIED, .subject = path),
+	close(fd);
+	return differs;
+}
+
+static struct xp_symtab *load_symbols(const struct xp_legacy_images *images, const char *path, uint64_t mtime)
+{
+	const struct xp_notifier *notifier = &images->query->notifier;
+	struct xp_symtab *symtab = xp_symtab_load(XP_SYMTAB_PROGRAM, images->sysroot, path, NULL);
+
+	if (!symtab)
+		symtab = search_image_paths(images, xp_basename(path));
+
+	if (!symtab && strcmp(path, NO_VMLINUX) != 0)
+		xp_notifyf(notifier, XP_NOTICE(PROGRAM_UNREADABLE, .subject = path),
+			   "%s could not be found, so its functions have no names. To say where it is, "
+			   "use opreport's -p or --root, or --symfs.",
+			   path);
+	if (symtab && mtime && has_other_mtime(images->sysroot, symtab->path, mtime))
+		xp_notifyf(notifier, XP_NOTICE(PROGRAM_UNVERIFIED, .subject = path),
 			   "The names in %s are unverified: its time of change is not the one in the sample file.",
 			   path);
-	if (fd >= 0)
-		close(fd);
+	return symtab;
+}
+
+static bool needs_symbols(const struct xp_query *query)
+{
+	return xp_query_has(query, XP_KEY_SYMBOL) || xp_query_has(query, XP_KEY_LINE) ||
+	       xp_query_has(query, XP_KEY_STACK);
+}
+
+/* A sample file calls Xen a kernel, so only the name tells them apart: xen-syms, or domainN-xen. */
+static bool is_name_of_xen(const char *name)
+{
+	return strstr(name, "xen-syms") || (strstr(name, "domain") && strstr(name, "-xen"));
 }
 
 struct xp_legacy_image *xp_legacy_image(struct xp_legacy_images *images, const char *path, uint64_t mtime)
 {
 	const uint32_t index = xp_intern(&images->paths, path, strlen(path));
 
-	if (index == XP_NONE || (index == images->items.count && !xp_push(&images->items)))
+	if (index == XP_NONE)
 		return NULL;
-	if (!images->items.items[index].looked_up)
-		look_up(images, &images->items.items[index], path, mtime);
-	return &images->items.items[index];
+	if (index < images->items.count)
+		return &images->items.items[index];
+
+	struct xp_legacy_image *image = xp_push(&images->items);
+	const bool is_anonymous = path[0] != '/';
+
+	if (!image)
+		return NULL;
+	image->name = xp_name_image(&images->profile->strings, &images->query->naming, path);
+	image->is_xen = is_name_of_xen(xp_profile_string(images->profile, image->name));
+	if (!is_anonymous && needs_symbols(images->query))
+		image->symtab = load_symbols(images, path, mtime);
+	return image;
+}
+
+/* The function at a key, or NULL. A kernel's keys count from its code's start; a program's are file offsets. */
+static const struct xp_symbol *find_symbol(const struct xp_symtab *symtab, bool is_kernel, uint64_t key,
+					   uint64_t *linked)
+{
+	if (!symtab)
+		return NULL;
+	if (is_kernel)
+		*linked = symtab->text_address + key;
+	else if (!xp_symtab_address_of(symtab, 0, 0, key, linked))
+		return NULL;
+	return xp_symtab_before(symtab, *linked);
 }
 
 struct xp_frame xp_legacy_frame(struct xp_legacy_images *images, const struct xp_legacy_image *image, bool is_kernel,
 				uint64_t key, struct xp_place *place)
 {
-	const struct xp_symtab *table = image->table;
-	const char *path = xp_profile_string(images->profile, image->name);
-	const bool is_xen = is_kernel && (strstr(path, "xen-syms") || (strstr(path, "domain") && strstr(path, "-xen")));
-	struct xp_frame frame = {.image = image->name,
-				 .layer = is_xen      ? XENOPROF_MODE_XEN
-					  : is_kernel ? XENOPROF_MODE_KERNEL
-						      : XENOPROF_MODE_USER};
-	uint64_t linked = table ? table->text_address + key : key;
-	const struct xp_symbol *symbol = table && (is_kernel || xp_symtab_address_of(table, 0, 0, key, &linked))
-						 ? xp_symtab_before(table, linked)
-						 : NULL;
+	struct xp_frame frame = {.image = image->name, .layer = XENOPROF_MODE_USER};
+	struct xp_place found = {.address = key};
+	uint64_t linked;
+	const struct xp_symbol *symbol = find_symbol(image->symtab, is_kernel, key, &linked);
 
-	*place = (struct xp_place){symbol ? linked : key, symbol ? symbol->start : 0, 0};
-	if (symbol)
+	if (is_kernel)
+		frame.layer = image->is_xen ? XENOPROF_MODE_XEN : XENOPROF_MODE_KERNEL;
+	if (symbol) {
 		frame.symbol = xp_name_symbol(&images->profile->strings, &images->query->naming,
-					      xp_symtab_string(table, symbol->name));
+					      xp_symtab_string(image->symtab, symbol->name));
+		found = (struct xp_place){.address = linked, .function = symbol->start};
+	}
+	if (place)
+		*place = found;
 	return frame;
 }
 
 uint32_t xp_legacy_line(struct xp_legacy_images *images, struct xp_legacy_image *image, uint64_t linked)
 {
-	if (image->table && !image->lines_looked_up)
-		image->lines = xp_source_lines_open(images->root, image->table->debug_path ? image->table->debug_path
-											   : image->table->path);
-	image->lines_looked_up = true;
+	const struct xp_symtab *symtab = image->symtab;
+
+	if (symtab && !image->has_sought_lines) {
+		image->lines =
+			xp_source_lines_open(images->sysroot, symtab->debug_path ? symtab->debug_path : symtab->path);
+		image->has_sought_lines = true;
+	}
 	if (!image->lines)
 		return 0;
 	return xp_name_line(&images->profile->strings, &images->query->naming,
 			    xp_find_source_line(image->lines, linked));
 }
 
+bool xp_legacy_is_first_function(const struct xp_legacy_image *image, uint64_t key)
+{
+	uint64_t linked;
+	const struct xp_symbol *symbol = find_symbol(image->symtab, true, key, &linked);
+
+	return symbol && symbol->start == image->symtab->text_address;
+}
+
 void xp_legacy_images_free(struct xp_legacy_images *images)
 {
 	xp_each (image, &images->items) {
-		xp_symtab_free(image->table);
+		xp_symtab_free(image->symtab);
 		xp_source_lines_close(image->lines);
 	}
 	free(images->items.items);
 	xp_interner_free(&images->paths);
-	xp_sysroot_close(images->root);
+	xp_sysroot_close(images->sysroot);
 }

@@ -1,139 +1,128 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One sample file: what its path says, and its hash table of counts. */
-#include <ctype.h>
-#include <inttypes.h>
+/* Parses a sample file. OProfile wrote its structs as they lay in memory, so they differ by version and by machine. */
+#include "oprofile/legacy/sample_file.h"
 
-#include "oprofile/legacy/legacy.h"
+#define MAGIC "DAE\n"
+#define MAX_MHZ 1e6
 
+/* Versions of the format. The last came with OProfile 0.9.8, and gave the time 64 bits on every machine. */
+enum { FIRST_VERSION = 0x10, LAST_VERSION = 0x12 };
+
+/* The header. The speed, a double, is followed by the binary's time and then by whether the callee is a kernel. */
 enum {
-	VERSION = 4,
-	EVENT_CODE = 12,
-	IS_KERNEL = 24,
-	SPEED = 32,
-	FIRST_VERSION = 0x10,
-	LAST_VERSION = 0x12,
-	WIDE_TIME_VERSION = 0x12
+	VERSION_OFFSET = 4,
+	EVENT_CODE_OFFSET = 12,
+	IS_KERNEL_OFFSET = 24,
+	I386_SPEED_OFFSET = 28,
+	SPEED_OFFSET = 32,	    /* on a 64-bit machine, which pads before it */
+	TIME_HIGH_HALF_OFFSET = 44, /* likewise */
+	MIN_HEADER_SIZE = 56,
+	MAX_HEADER_SIZE = 96,
+	I386_LAST_HEADER_SIZE = 80,
 };
-enum { LEAST_HEADER = 56, MOST_HEADER = 96, TABLE_HEAD = 32, NODE_SIZE = 16, BUCKET_SIZE = 4, I386_HEADER = 80 };
 
-/* "{root}/PATH", "{kern}/NAME" or "{anon:NAME}/TGID.0xSTART.0xEND". */
-static bool parse_image(const char *part, char out[PATH_MAX], uint64_t *anon_start)
+/* The hash table: its head, its nodes, and as many buckets. Node 0 is not used, but counts among the used ones. */
+enum {
+	CAPACITY_OFFSET = 0,
+	NR_USED_OFFSET = 4,
+	TABLE_HEAD_SIZE = 32,
+	NODE_KEY_OFFSET = 0,
+	NODE_COUNT_OFFSET = 8,
+	NODE_SIZE = 16,
+	BUCKET_SIZE = 4,
+};
+
+static uint32_t load_u32(const uint8_t *bytes)
 {
-	const char *rest = strstr(part, "}/");
-	char *end;
-
-	if (!rest)
-		return false;
-	if (!strncmp(part, "{root}/", 7) || !strncmp(part, "{kern}/", 7))
-		return snprintf(out, PATH_MAX, "%s", rest + 1) < PATH_MAX;
-	if (strncmp(part, "{anon", 5) != 0)
-		return false;
-
-	const uint64_t tgid = strtoull(rest + 2, &end, 10), start = strtoull(end + (*end == '.'), &end, 16),
-		       last = strtoull(end + (*end == '.'), &end, 16);
-	const bool named = part[5] == ':';
-
-	*anon_start = start;
-	return snprintf(out, PATH_MAX, "%.*s (tgid:%" PRIu64 " range:0x%" PRIx64 "-0x%" PRIx64 ")",
-			named ? (int)(rest - part - 6) : 4, named ? part + 6 : "anon", tgid, start, last) < PATH_MAX;
+	return (uint32_t)xp_load(bytes, sizeof(uint32_t));
 }
 
-/* EVENT.COUNT.UM.TGID.TID.CPU */
-static bool parse_leaf(char *leaf, struct xp_legacy_name *name)
+/* The one size of header after which a hash table fills the file exactly, or 0. */
+static size_t find_header_size(const uint8_t *bytes, size_t size)
 {
-	uint64_t *const fields[] = {&name->cpu, &name->tid, &name->tgid, &name->unit_mask, &name->count};
+	for (size_t header = MIN_HEADER_SIZE; header <= MAX_HEADER_SIZE; header += sizeof(uint32_t)) {
+		if (header + TABLE_HEAD_SIZE > size)
+			break;
 
-	for (size_t i = 0; i < XP_COUNT(fields); i++) {
-		char *dot = strrchr(leaf, '.');
+		const uint64_t capacity = load_u32(bytes + header + CAPACITY_OFFSET);
+		const uint64_t nr_used = load_u32(bytes + header + NR_USED_OFFSET);
+		const uint64_t table_size = TABLE_HEAD_SIZE + capacity * (NODE_SIZE + BUCKET_SIZE);
 
-		if (!dot || (strcmp(dot + 1, "all") != 0 && !xp_parse_number(dot + 1, 10, UINT32_MAX, fields[i])))
-			return false;
-		*fields[i] = isdigit((unsigned char)dot[1]) ? *fields[i] : XP_LEGACY_ALL;
-		*dot = 0;
-	}
-	snprintf(name->event, sizeof(name->event), "%s", leaf);
-	return *leaf;
-}
-
-bool xp_parse_legacy_name(const char *path, struct xp_legacy_name *name)
-{
-	char copy[PATH_MAX];
-	uint64_t unused;
-
-	snprintf(copy, sizeof(copy), "%s", path);
-
-	char *leaf = strrchr(copy, '/');
-
-	if (!leaf)
-		return false;
-	*leaf++ = 0;
-
-	char *image = strstr(copy, "/{dep}/"), *callee = image ? strstr(image + 6, "/{cg}/") : NULL;
-
-	if (!image)
-		return false;
-	*image = *name->callee = 0;
-	name->anon_start = 0;
-	if (callee)
-		*callee = 0;
-	return parse_leaf(leaf, name) && parse_image(copy, name->app, &unused) &&
-	       parse_image(image + 7, name->image, &name->anon_start) &&
-	       (!callee || parse_image(callee + 6, name->callee, &unused));
-}
-
-static int compare_counts(const void *a, const void *b)
-{
-	return XP_ORDER(((const struct xp_legacy_count *)a)->key, ((const struct xp_legacy_count *)b)->key);
-}
-
-/* The header's size depends on the version and the machine; only one fits the size of the file. */
-static size_t find_table(const uint8_t *bytes, size_t size)
-{
-	for (size_t at = LEAST_HEADER; at <= MOST_HEADER && at + TABLE_HEAD <= size; at += 4) {
-		const uint64_t capacity = xp_load(bytes + at, 4);
-
-		if (capacity && size == at + TABLE_HEAD + capacity * (NODE_SIZE + BUCKET_SIZE) &&
-		    xp_load(bytes + at + 4, 4) <= capacity)
-			return at;
+		if (capacity && nr_used <= capacity && header + table_size == size)
+			return header;
 	}
 	return 0;
 }
 
-bool xp_parse_legacy_file(const uint8_t *bytes, size_t size, struct xp_legacy_file *file, struct xp_error *error)
+static bool is_from_i386(const uint8_t *bytes, size_t header_size, uint32_t version)
 {
-	if (size < LEAST_HEADER || memcmp(bytes, "DAE\n", 4) != 0)
-		return xp_fail(error, XP_ERROR_TODO, "it is not a sample file of OProfile's");
+	if (version == LAST_VERSION)
+		return header_size == I386_LAST_HEADER_SIZE;
+	if (header_size % sizeof(uint64_t) != 0)
+		return true;
+	/* A 64-bit machine has zeros in its padding, and in the high half of its time. */
+	return load_u32(bytes + I386_SPEED_OFFSET) || load_u32(bytes + TIME_HIGH_HALF_OFFSET);
+}
 
-	const uint64_t version = xp_load(bytes + VERSION, 4);
-	const size_t table = find_table(bytes, size);
-
-	if (version < FIRST_VERSION || version > LAST_VERSION)
-		return xp_fail(error, XP_ERROR_TODO,
-			       "it is not of OProfile 0.9, or is from a big-endian machine (convert it with opimport)");
-	if (!table)
-		return xp_fail(error, XP_ERROR_TODO, "it is cut or corrupt");
-
-	/* i386 puts no padding before the speed, and had a narrow time. */
-	const bool is_i386 = version == WIDE_TIME_VERSION
-				     ? table == I386_HEADER
-				     : table % 8 || xp_load(bytes + SPEED - 4, 4) || xp_load(bytes + SPEED + 12, 4);
-	const size_t speed = is_i386 ? SPEED - 4 : SPEED, time_size = is_i386 && version < WIDE_TIME_VERSION ? 4 : 8;
+static void parse_header(const uint8_t *bytes, size_t header_size, uint32_t version, struct xp_legacy_file *file)
+{
+	const bool is_i386 = is_from_i386(bytes, header_size, version);
+	const uint8_t *speed = bytes + (is_i386 ? I386_SPEED_OFFSET : SPEED_OFFSET);
+	const uint8_t *mtime = speed + sizeof(double);
+	const size_t mtime_size = is_i386 && version < LAST_VERSION ? sizeof(uint32_t) : sizeof(uint64_t);
 	double mhz;
 
-	memcpy(&mhz, bytes + speed, sizeof(mhz));
-	file->khz = mhz > 0 && mhz < 1e6 ? (uint64_t)(mhz * 1000) : 0;
-	file->mtime = xp_load(bytes + speed + 8, time_size);
-	file->callee_is_kernel = xp_load(bytes + speed + 8 + time_size, 4);
-	file->event_code = (uint32_t)xp_load(bytes + EVENT_CODE, 4);
-	file->is_kernel = xp_load(bytes + IS_KERNEL, 4);
+	memcpy(&mhz, speed, sizeof(mhz));
+	file->khz = mhz > 0 && mhz < MAX_MHZ ? (uint64_t)(mhz * 1000) : 0;
+	file->mtime = xp_load(mtime, mtime_size);
+	file->callee_is_kernel = load_u32(mtime + mtime_size) != 0;
+	file->event_code = load_u32(bytes + EVENT_CODE_OFFSET);
+	file->is_kernel = load_u32(bytes + IS_KERNEL_OFFSET) != 0;
+}
 
-	if (!xp_resize(&file->counts, MAX(xp_load(bytes + table + 4, 4), 1) - 1))
-		return xp_no_memory(error);
-	for (size_t i = 0; i < file->counts.count; i++) {
-		const uint8_t *node = bytes + table + TABLE_HEAD + (i + 1) * NODE_SIZE;
+static int compare_counts(const void *left, const void *right)
+{
+	const struct xp_legacy_count *a = left;
+	const struct xp_legacy_count *b = right;
 
-		file->counts.items[i] = (struct xp_legacy_count){xp_load(node, 8), xp_load(node + 8, 4)};
+	return XP_ORDER(a->key, b->key);
+}
+
+/* The nodes lie in an array, so the buckets are not needed. False if out of memory. */
+static bool parse_table(const uint8_t *table, struct xp_legacy_file *file)
+{
+	const uint32_t nr_used = load_u32(table + NR_USED_OFFSET);
+
+	if (!xp_resize(&file->counts, nr_used ? nr_used - 1 : 0))
+		return false;
+	for (size_t i = 1; i < nr_used; i++) {
+		const uint8_t *node = table + TABLE_HEAD_SIZE + i * NODE_SIZE;
+
+		file->counts.items[i - 1] = (struct xp_legacy_count){
+			.key = xp_load(node + NODE_KEY_OFFSET, sizeof(uint64_t)),
+			.samples = load_u32(node + NODE_COUNT_OFFSET),
+		};
 	}
 	xp_sort(&file->counts, compare_counts);
+	return true;
+}
+
+bool xp_parse_legacy_file(const uint8_t *bytes, size_t size, struct xp_legacy_file *file, struct xp_error *error)
+{
+	if (size < MIN_HEADER_SIZE || memcmp(bytes, MAGIC, strlen(MAGIC)) != 0)
+		return xp_fail(error, XP_ERROR_BAD_DATA, "it is not a sample file of OProfile's");
+
+	const uint32_t version = load_u32(bytes + VERSION_OFFSET);
+	const size_t header_size = find_header_size(bytes, size);
+
+	if (version < FIRST_VERSION || version > LAST_VERSION)
+		return xp_fail(error, XP_ERROR_UNSUPPORTED,
+			       "it is not of OProfile 0.9, or is from a big-endian machine (convert it with opimport)");
+	if (!header_size)
+		return xp_fail(error, XP_ERROR_BAD_DATA, "it is cut or corrupt");
+
+	parse_header(bytes, header_size, version, file);
+	if (!parse_table(bytes + header_size, file))
+		return xp_no_memory(error);
 	return true;
 }

@@ -1,45 +1,86 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* opreport -c: each function between its callers and its callees. */
-#include "oprofile/opreport/opreport.h"
+/* opreport -c: a block for each function, with its callers above it and its callees below. */
+#include "oprofile/opreport/fields.h"
+#include "oprofile/opreport/layouts.h"
 
-/* From a function to one of its callers or callees; to XP_NONE for its own samples. */
+#define RULE "-------------------------------------------------------------------------------\n"
+
+/* The two groups of a block, in their order. */
+enum side { CALLERS, CALLEES };
+
+/* One line of a function's block. It has no padding, so that it can be a key. */
 struct arc {
-	uint32_t function, to_callee, other;
+	uint32_t function;
+	enum side side;
+	uint32_t other; /* the caller or the callee; XP_NONE for "[self]", the function's own samples */
 };
 
+/* Functions are known by the numbers of their lines. */
 struct graph {
-	struct xp_lines functions; /* the value of a key is where its arcs begin in their order */
-	struct xp_interner arcs;   /* the values are samples */
-	XP_VECTOR(uint32_t) order;
-	struct xp_layout layout;
+	struct xp_op_lines functions; /* the value of each is where its arcs begin in their order */
+	struct xp_interner arcs;      /* the value of each is its samples */
+	XP_VECTOR(uint32_t) order;    /* of the arcs */
+	struct xp_op_fields fields;
 };
 
-static const struct arc *arc_at(const struct graph *graph, size_t position)
+static const struct arc *arc_of(const struct graph *graph, uint32_t index)
 {
-	return xp_interned_key(&graph->arcs, graph->order.items[position]);
+	return xp_interned_key(&graph->arcs, index);
 }
 
-static const uint64_t *samples_at(const struct graph *graph, size_t position)
+static uint64_t samples_of(const struct graph *graph, uint32_t index)
 {
-	return &graph->arcs.entries.items[graph->order.items[position]].value;
+	return graph->arcs.entries.items[index].value;
 }
 
-static bool add_arc(struct graph *graph, struct arc arc, uint64_t samples)
+static bool add_arc(struct graph *graph, uint32_t function, enum side side, uint32_t other, uint64_t samples)
 {
+	const struct arc arc = {.function = function, .side = side, .other = other};
 	const uint32_t index = xp_intern(&graph->arcs, &arc, sizeof(arc));
 
-	if (index == XP_NONE || (index == graph->order.count && !xp_push(&graph->order)))
+	if (index == XP_NONE)
 		return false;
-	graph->order.items[index] = index;
+	if (index == graph->order.count) {
+		uint32_t *added = xp_push(&graph->order);
+
+		if (!added)
+			return false;
+		*added = index;
+	}
 	graph->arcs.entries.items[index].value += samples;
 	return true;
 }
 
-static bool add_stack(struct graph *graph, const struct xp_cell *cell)
+/* Returns the line of the frame's function, or XP_NONE if out of memory. */
+static uint32_t add_function(struct graph *graph, const struct xp_frame *frame, uint32_t app, uint64_t own_samples)
 {
-	const struct xp_sheet *sheet = graph->functions.sheet;
+	const bool is_under_app = xp_op_separates_mode(graph->functions.sheet->selection, frame->layer);
+	const struct xp_op_key key = {
+		.app = is_under_app ? app : frame->image,
+		.image = frame->image,
+		.symbol = frame->symbol,
+	};
+	const uint32_t function = xp_op_lines_add(&graph->functions, key, 0, own_samples);
+
+	if (function == XP_NONE)
+		return XP_NONE;
+	if (!add_arc(graph, function, CALLEES, XP_NONE, own_samples))
+		return XP_NONE;
+	return function;
+}
+
+/* A call shows in the blocks of both functions. */
+static bool add_call(struct graph *graph, uint32_t caller, uint32_t callee, uint64_t samples)
+{
+	if (!add_arc(graph, caller, CALLEES, callee, samples))
+		return false;
+	return add_arc(graph, callee, CALLERS, caller, samples);
+}
+
+static bool add_stack(struct graph *graph, const struct xp_op_cell *cell)
+{
 	size_t depth;
-	const struct xp_frame *frames = xp_profile_stack(sheet->profile, cell->stack, &depth);
+	const struct xp_frame *frames = xp_profile_stack(graph->functions.sheet->profile, cell->stack, &depth);
 	uint32_t callee = XP_NONE;
 
 	for (size_t i = 0; i < depth; i++) {
@@ -49,108 +90,120 @@ static bool add_stack(struct graph *graph, const struct xp_cell *cell)
 			continue;
 		}
 
-		const bool of_app = sheet->selection.separate &
-				    (frames[i].layer == XENOPROF_MODE_USER ? XP_SEPARATE_LIB : XP_SEPARATE_KERNEL);
-		const uint64_t own = i || cell->is_arc ? 0 : cell->samples;
-		const uint32_t index =
-			xp_lines_add(&graph->functions,
-				     (struct xp_line_key){.app = of_app ? cell->function.app : frames[i].image,
-							  .image = frames[i].image,
-							  .symbol = frames[i].symbol},
-				     0, own);
+		const uint64_t own_samples = i == 0 && !cell->is_arc ? cell->samples : 0;
+		const uint32_t function = add_function(graph, &frames[i], cell->function.app, own_samples);
 
-		if (index == XP_NONE || !add_arc(graph, (struct arc){index, true, XP_NONE}, own))
+		if (function == XP_NONE)
 			return false;
-		if (callee != XP_NONE && (!add_arc(graph, (struct arc){index, true, callee}, cell->samples) ||
-					  !add_arc(graph, (struct arc){callee, false, index}, cell->samples)))
+		if (callee != XP_NONE && !add_call(graph, function, callee, cell->samples))
 			return false;
-		callee = index;
+		callee = function;
 	}
 	return true;
 }
 
+/* Arcs with equal samples go in the order in which their names first came, with "[self]" last. */
 static uint64_t tie_breaker(const struct graph *graph, const struct arc *arc)
 {
-	return arc->other == XP_NONE ? UINT64_MAX
-				     : (uint64_t)xp_line_key(&graph->functions, arc->other)->symbol << 32 | arc->other;
+	if (arc->other == XP_NONE)
+		return UINT64_MAX;
+	return (uint64_t)xp_op_line_key(&graph->functions, arc->other)->symbol << 32 | arc->other;
 }
 
-/* Within a function, callers rising and then callees falling. */
+/* Within a block, the arcs with the most samples lie next to the function: callers rise, and callees fall. */
 static int compare_arcs(const void *left, const void *right, void *context)
 {
 	const struct graph *graph = context;
-	const uint32_t i = *(const uint32_t *)left, j = *(const uint32_t *)right;
-	const struct arc *a = xp_interned_key(&graph->arcs, i), *b = xp_interned_key(&graph->arcs, j);
-	const struct xp_interned *arcs = graph->arcs.entries.items;
-	int order = XP_ORDER(a->function, b->function);
+	const uint32_t a_index = *(const uint32_t *)left;
+	const uint32_t b_index = *(const uint32_t *)right;
+	const struct arc *a = arc_of(graph, a_index);
+	const struct arc *b = arc_of(graph, b_index);
+	const int rising = XP_ORDER(samples_of(graph, a_index), samples_of(graph, b_index));
 
-	if (!order)
-		order = XP_ORDER(a->to_callee, b->to_callee);
-	if (!order)
-		order = XP_ORDER(arcs[i].value, arcs[j].value) * (a->to_callee ? -1 : 1);
-	return order ? order : XP_ORDER(tie_breaker(graph, a), tie_breaker(graph, b));
+	if (a->function != b->function)
+		return XP_ORDER(a->function, b->function);
+	if (a->side != b->side)
+		return XP_ORDER(a->side, b->side);
+	if (rising)
+		return a->side == CALLERS ? rising : -rising;
+	return XP_ORDER(tie_breaker(graph, a), tie_breaker(graph, b));
 }
 
-/* Write the run of a function's arcs of one direction that starts there, and return its end. */
-static size_t write_group(const struct graph *graph, size_t first, uint32_t function, bool to_callee)
+/* Sort them, and note where those of each function begin. */
+static void sort_arcs(struct graph *graph)
 {
-	uint64_t total = 0, running = 0;
-	size_t end = first;
+	qsort_r(graph->order.items, graph->order.count, sizeof(*graph->order.items), compare_arcs, graph);
 
-	for (; end < graph->order.count && arc_at(graph, end)->function == function &&
-	       arc_at(graph, end)->to_callee == to_callee;
-	     end++)
-		total += *samples_at(graph, end);
+	/* Going backwards, the last position to be noted for a function is its first. */
+	for (size_t i = graph->order.count; i-- > 0;)
+		*xp_op_line_value(&graph->functions, arc_of(graph, graph->order.items[i])->function) = i;
+}
+
+/* Write a function's arcs of one side, which begin at that position of the order. Returns the position after them. */
+static size_t write_arcs(const struct graph *graph, size_t first, uint32_t function, enum side side)
+{
+	uint64_t total = 0;
+	uint64_t running = 0;
+	size_t end;
+
+	for (end = first; end < graph->order.count; end++) {
+		const struct arc *arc = arc_of(graph, graph->order.items[end]);
+
+		if (arc->function != function || arc->side != side)
+			break;
+		total += samples_of(graph, graph->order.items[end]);
+	}
 	for (size_t i = first; i < end; i++) {
-		const bool self = arc_at(graph, i)->other == XP_NONE;
+		const uint32_t other = arc_of(graph, graph->order.items[i])->other;
+		const uint64_t samples = samples_of(graph, graph->order.items[i]);
+		const struct xp_op_figures figures = {.counts = &samples, .totals = &total, .running = &running};
 
-		fputs("  ", graph->layout.sheet->out);
-		xp_write_op_line(&graph->layout,
-				 xp_line_key(&graph->functions, self ? function : arc_at(graph, i)->other),
-				 (struct xp_figures){samples_at(graph, i), &total, &running}, self ? " [self]" : "");
+		fputs("  ", graph->fields.sheet->out);
+		if (other == XP_NONE)
+			xp_op_write_function(&graph->fields, xp_op_line_key(&graph->functions, function), figures,
+					     " [self]");
+		else
+			xp_op_write_function(&graph->fields, xp_op_line_key(&graph->functions, other), figures, "");
 	}
 	return end;
 }
 
-static void write_rule(FILE *out)
+static void write_blocks(const struct graph *graph)
 {
-	fputs("-------------------------------------------------------------------------------\n", out);
-}
-
-static void write_graph(struct graph *graph)
-{
-	struct xp_lines *functions = &graph->functions;
+	const struct xp_op_lines *functions = &graph->functions;
 	uint64_t running = 0;
 
-	qsort_r(graph->order.items, graph->order.count, sizeof(uint32_t), compare_arcs, graph);
-	for (size_t i = graph->order.count; i--;)
-		functions->keys.entries.items[arc_at(graph, i)->function].value = i;
-	graph->layout = xp_op_layout(functions);
-	xp_lines_arrange(functions);
+	xp_op_write_titles(&graph->fields);
+	fputs(RULE, functions->sheet->out);
+	xp_each (function, &functions->order) {
+		const struct xp_op_figures figures = {.counts = xp_op_line_counts(functions, *function),
+						      .running = &running};
+		const size_t first_caller = *xp_op_line_value(functions, *function);
+		const size_t first_callee = write_arcs(graph, first_caller, *function, CALLERS);
 
-	xp_write_op_titles(&graph->layout);
-	write_rule(functions->sheet->out);
-	xp_each (line, &functions->order) {
-		const size_t callees = write_group(graph, functions->keys.entries.items[*line].value, *line, false);
-
-		xp_write_op_line(&graph->layout, xp_line_key(functions, *line),
-				 (struct xp_figures){xp_line_counts(functions, *line), NULL, &running}, "");
-		write_group(graph, callees, *line, true);
-		write_rule(functions->sheet->out);
+		xp_op_write_function(&graph->fields, xp_op_line_key(functions, *function), figures, "");
+		write_arcs(graph, first_callee, *function, CALLEES);
+		fputs(RULE, functions->sheet->out);
 	}
 }
 
-bool xp_write_op_callgraph(const struct xp_sheet *sheet)
+void xp_op_write_callgraph(const struct xp_op_sheet *sheet)
 {
 	struct graph graph = {.functions.sheet = sheet};
-	bool ok = true;
 
 	xp_each (cell, &sheet->cells)
-		ok = ok && add_stack(&graph, cell);
-	if (ok && graph.order.count)
-		write_graph(&graph);
-	xp_lines_free(&graph.functions);
+		if (!add_stack(&graph, cell))
+			goto out;
+	if (!graph.order.count)
+		goto out;
+
+	sort_arcs(&graph);
+	/* Before the threshold drops any function, since each may still show as a caller or a callee. */
+	graph.fields = xp_op_choose_fields(&graph.functions);
+	xp_op_lines_sort(&graph.functions);
+	write_blocks(&graph);
+out:
+	xp_op_lines_free(&graph.functions);
 	xp_interner_free(&graph.arcs);
 	free(graph.order.items);
-	return ok;
 }

@@ -6,10 +6,15 @@ const char *xp_op_image_name(const struct xp_host *host, uint16_t domain, const 
 			     char text[XP_IMAGE_NAME_SIZE])
 {
 	static const char *const guest_parts[] = {
-		[XENOPROF_MODE_USER] = "apps", [XENOPROF_MODE_KERNEL] = "kernel", [XENOPROF_MODE_XEN] = "xen"};
-	static const char *const unknown[] = {[XENOPROF_MODE_USER] = "unknown",
-					      [XENOPROF_MODE_KERNEL] = "no-vmlinux",
-					      [XENOPROF_MODE_XEN] = "xen-unknown"};
+		[XENOPROF_MODE_USER] = "apps",
+		[XENOPROF_MODE_KERNEL] = "kernel",
+		[XENOPROF_MODE_XEN] = "xen",
+	};
+	static const char *const unknown[] = {
+		[XENOPROF_MODE_USER] = "unknown",
+		[XENOPROF_MODE_KERNEL] = "no-vmlinux",
+		[XENOPROF_MODE_XEN] = "xen-unknown",
+	};
 
 	if (domain == host->domain)
 		return frame->image && *frame->image ? frame->image : unknown[frame->layer];

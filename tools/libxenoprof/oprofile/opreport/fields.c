@@ -1,142 +1,197 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One line of a report by symbol. A field's padding is written only once another field follows. */
+/* Writes the titles and the lines of a report by function. */
 #include <inttypes.h>
 #include <math.h>
 
-#include "oprofile/opreport/opreport.h"
+#include "oprofile/opreport/fields.h"
 
-enum { NARROW = 9, CUMULATIVE_SAMPLES = 14, CUMULATIVE_PERCENT = 11, DIFFERENCE = 10, SOURCE_LINE = 28, IMAGE = 25 };
+/* With the space that follows. A longer text pushes the next field along. */
+enum {
+	ADDRESS_WIDTH = 9,
+	SAMPLES_WIDTH = 9,
+	RUNNING_SAMPLES_WIDTH = 14,
+	PERCENT_WIDTH = 9,
+	RUNNING_PERCENT_WIDTH = 11,
+	CHANGE_WIDTH = 10,
+	SOURCE_LINE_WIDTH = 28,
+	IMAGE_WIDTH = 25,
+	NO_WIDTH = 1,
+};
 
+/* Percentages up to this are written with an exponent. */
+#define TINY_PERCENT 0.001
+
+/* A line that is being written. A field's padding is held back until another follows, so no line ends in spaces. */
 struct cursor {
 	FILE *out;
 	size_t padding;
 };
 
-static void put(struct cursor *cursor, bool is_shown, const char *text, size_t width)
+static void put(struct cursor *cursor, const char *text, size_t width)
 {
-	if (!is_shown)
-		return;
+	const size_t used = xp_text_width(text);
+
 	fprintf(cursor->out, "%*s%s", (int)cursor->padding, "", text);
-	cursor->padding = width - MIN(width - 1, xp_text_width(text));
+	cursor->padding = used < width ? width - used : 1;
 }
 
-static const char *format_percent(char text[32], double percent, bool with_sign)
+static void put_count(struct cursor *cursor, uint64_t count, size_t width)
+{
+	char text[XP_OP_NUMBER_SIZE];
+
+	snprintf(text, sizeof(text), "%" PRIu64, count);
+	put(cursor, text, width);
+}
+
+static const char *format_percent(char text[XP_OP_NUMBER_SIZE], double percent, bool with_sign)
 {
 	if (percent == 0)
-		snprintf(text, 32, "%7d", 0);
-	else if (fabs(percent) <= 0.001)
-		snprintf(text, 32, with_sign ? "%+7.1e" : "%7.1e", percent);
+		snprintf(text, XP_OP_NUMBER_SIZE, "%7d", 0);
+	else if (fabs(percent) <= TINY_PERCENT)
+		snprintf(text, XP_OP_NUMBER_SIZE, with_sign ? "%+7.1e" : "%7.1e", percent);
 	else
-		snprintf(text, 32, with_sign ? "%+7.4f" : "%7.4f", percent);
-	if (!strncmp(text, "100.", 4))
-		text[strlen(text) - 1] = 0;
+		snprintf(text, XP_OP_NUMBER_SIZE, with_sign ? "%+7.4f" : "%7.4f", percent);
+
+	/* 100 gives up a decimal, to be as wide as the others. */
+	if (!strncmp(text, "100.", strlen("100.")))
+		text[strlen(text) - 1] = '\0';
 	return text;
 }
 
-const char *xp_op_percent(char text[32], uint64_t samples, uint64_t total)
+const char *xp_op_format_share(char text[XP_OP_NUMBER_SIZE], uint64_t samples, uint64_t total)
 {
 	return format_percent(text, xp_percent(samples, total), false);
 }
 
-const char *xp_op_image(const struct xp_sheet *sheet, uint32_t image)
+/* How much a function's share has grown, in percent of what it was. */
+static const char *format_change(char text[XP_OP_NUMBER_SIZE], double share_before, double share)
 {
-	const char *path = xp_profile_string(sheet->profile, image);
-
-	return sheet->options->long_filenames ? path : xp_basename(path);
+	if (share_before == 0)
+		return "+++";
+	return format_percent(text, 100 * (share - share_before) / share_before, true);
 }
 
-/* OProfile 0.9.9 calls what has no symbol by its image's path. */
-const char *xp_op_symbol(const struct xp_sheet *sheet, const struct xp_line_key *key)
+struct xp_op_fields xp_op_choose_fields(const struct xp_op_lines *functions)
 {
-	return key->symbol || sheet->profile->is_legacy
-		       ? xp_profile_string(sheet->profile, key->symbol ? key->symbol : key->image)
-		       : "(no symbols)";
-}
-
-struct xp_layout xp_op_layout(const struct xp_lines *functions)
-{
-	struct xp_layout layout = {.sheet = functions->sheet, .digits = 8};
+	struct xp_op_fields fields = {.sheet = functions->sheet};
 
 	xp_each (line, &functions->order) {
-		const struct xp_line_key *key = xp_line_key(functions, *line);
+		const struct xp_op_key *first = xp_op_line_key(functions, functions->order.items[0]);
+		const struct xp_op_key *key = xp_op_line_key(functions, *line);
 
-		layout.has_images |= key->image != key->app;
-		layout.has_apps |= key->app != xp_line_key(functions, functions->order.items[0])->app;
-		layout.digits = key->address > UINT32_MAX ? 16 : layout.digits;
+		if (key->image != key->app)
+			fields.has_images = true;
+		if (key->app != first->app)
+			fields.has_apps = true;
+		if (key->address > UINT32_MAX)
+			fields.has_wide_addresses = true;
 	}
-	return layout;
+	return fields;
 }
 
-void xp_write_op_titles(const struct xp_layout *layout)
+static bool shows_addresses(const struct xp_opreport_options *options)
 {
-	const struct xp_sheet *sheet = layout->sheet;
-	const struct xp_opreport_options *options = sheet->options;
+	return options->details || options->addresses;
+}
+
+static void put_column_titles(struct cursor *cursor, const struct xp_op_sheet *sheet)
+{
+	put(cursor, "samples", SAMPLES_WIDTH);
+	if (sheet->options->accumulated)
+		put(cursor, "cum. samples", RUNNING_SAMPLES_WIDTH);
+	put(cursor, "%", PERCENT_WIDTH);
+	if (sheet->options->accumulated)
+		put(cursor, "cum. %", RUNNING_PERCENT_WIDTH);
+	if (sheet->is_differential)
+		put(cursor, "diff %", CHANGE_WIDTH);
+}
+
+void xp_op_write_titles(const struct xp_op_fields *fields)
+{
+	const struct xp_op_sheet *sheet = fields->sheet;
 	struct cursor cursor = {.out = sheet->out};
 
-	if (options->no_header)
+	if (sheet->options->no_header)
 		return;
-	put(&cursor, options->details || options->addresses, "vma", NARROW);
-	for (size_t i = 0; i < sheet->columns.count; i++) {
-		put(&cursor, true, "samples", NARROW);
-		put(&cursor, options->accumulated, "cum. samples", CUMULATIVE_SAMPLES);
-		put(&cursor, true, "%", NARROW);
-		put(&cursor, options->accumulated, "cum. %", CUMULATIVE_PERCENT);
-		put(&cursor, sheet->is_differential, "diff %", DIFFERENCE);
-	}
-	put(&cursor, options->debug_info, "linenr info", SOURCE_LINE);
-	put(&cursor, layout->has_images, "image name", IMAGE);
-	put(&cursor, layout->has_apps, "app name", IMAGE);
-	put(&cursor, true, "symbol name\n", 1);
-}
-
-static const char *number(char text[32], uint64_t value)
-{
-	snprintf(text, 32, "%" PRIu64, value);
-	return text;
-}
-
-static void put_figures(struct cursor *cursor, const struct xp_sheet *sheet, struct xp_figures figures, size_t i)
-{
-	const struct xp_column *column = &sheet->columns.items[i];
-	const uint64_t samples = figures.counts[i],
-		       total = figures.totals && !sheet->options->global_percent ? figures.totals[i] : column->total;
-	const uint64_t running = figures.running ? figures.running[i] += samples : samples;
-	const double before =
-		sheet->is_differential ? xp_percent(figures.counts[sheet->columns.count + i], column->total_before) : 0;
-	const bool is_gone = before > 0 && !samples, accumulated = sheet->options->accumulated;
-	char text[32];
-
-	put(cursor, true, number(text, samples), NARROW);
-	put(cursor, accumulated, number(text, running), CUMULATIVE_SAMPLES);
-	put(cursor, true, is_gone ? "---" : xp_op_percent(text, samples, total), NARROW);
-	put(cursor, accumulated, is_gone ? "---" : xp_op_percent(text, running, total), CUMULATIVE_PERCENT);
-	put(cursor, sheet->is_differential,
-	    is_gone	 ? "---"
-	    : before > 0 ? format_percent(text, 100 * (xp_percent(samples, total) - before) / before, true)
-			 : "+++",
-	    DIFFERENCE);
-}
-
-void xp_write_op_line(const struct xp_layout *layout, const struct xp_line_key *key, struct xp_figures figures,
-		      const char *suffix)
-{
-	const struct xp_sheet *sheet = layout->sheet;
-	struct cursor cursor = {.out = sheet->out};
-	char text[32];
-
-	snprintf(text, sizeof(text), "%0*" PRIx64, layout->digits, key->address);
-	put(&cursor, sheet->options->details || sheet->options->addresses, text, NARROW);
+	if (shows_addresses(sheet->options))
+		put(&cursor, "vma", ADDRESS_WIDTH);
 	for (size_t i = 0; i < sheet->columns.count; i++)
-		put_figures(&cursor, sheet, figures, i);
-	put(&cursor, sheet->options->debug_info,
-	    key->source_line ? xp_op_image(sheet, key->source_line) : "(no location information)", SOURCE_LINE);
-	if (!suffix)
-		return;
-	put(&cursor, layout->has_images, xp_op_image(sheet, key->image), IMAGE);
-	put(&cursor, layout->has_apps, xp_op_image(sheet, key->app), IMAGE);
-	/* With no column for the image, a nameless row would say nothing at all. */
-	put(&cursor, !key->symbol && !sheet->profile->is_legacy && !layout->has_images && !layout->has_apps,
-	    xp_op_image(sheet, key->image), 1);
-	put(&cursor, true, xp_op_symbol(sheet, key), 1);
+		put_column_titles(&cursor, sheet);
+	if (sheet->options->debug_info)
+		put(&cursor, "linenr info", SOURCE_LINE_WIDTH);
+	if (fields->has_images)
+		put(&cursor, "image name", IMAGE_WIDTH);
+	if (fields->has_apps)
+		put(&cursor, "app name", IMAGE_WIDTH);
+	put(&cursor, "symbol name\n", NO_WIDTH);
+}
+
+static void put_column(struct cursor *cursor, const struct xp_op_sheet *sheet, struct xp_op_figures figures, size_t i)
+{
+	const struct xp_opreport_options *options = sheet->options;
+	const struct xp_op_column *column = &sheet->columns.items[i];
+	const uint64_t samples = figures.counts[i];
+	const uint64_t total = figures.totals && !options->global_percent ? figures.totals[i] : column->total;
+	const uint64_t samples_before = sheet->is_differential ? figures.counts[xp_op_column_before(sheet, i)] : 0;
+	const bool is_gone = samples_before && !samples;
+	char text[XP_OP_NUMBER_SIZE];
+
+	figures.running[i] += samples;
+	put_count(cursor, samples, SAMPLES_WIDTH);
+	if (options->accumulated)
+		put_count(cursor, figures.running[i], RUNNING_SAMPLES_WIDTH);
+	put(cursor, is_gone ? "---" : xp_op_format_share(text, samples, total), PERCENT_WIDTH);
+	if (options->accumulated)
+		put(cursor, is_gone ? "---" : xp_op_format_share(text, figures.running[i], total),
+		    RUNNING_PERCENT_WIDTH);
+	if (sheet->is_differential) {
+		const double share_before = xp_percent(samples_before, column->total_before);
+		const double share = xp_percent(samples, total);
+
+		put(cursor, is_gone ? "---" : format_change(text, share_before, share), CHANGE_WIDTH);
+	}
+}
+
+/* The fields that a function and an address both have. */
+static void put_common_fields(struct cursor *cursor, const struct xp_op_fields *fields, const struct xp_op_key *key,
+			      struct xp_op_figures figures)
+{
+	const struct xp_op_sheet *sheet = fields->sheet;
+
+	if (shows_addresses(sheet->options)) {
+		char text[XP_OP_NUMBER_SIZE];
+
+		snprintf(text, sizeof(text), fields->has_wide_addresses ? "%016" PRIx64 : "%08" PRIx64, key->address);
+		put(cursor, text, ADDRESS_WIDTH);
+	}
+	for (size_t i = 0; i < sheet->columns.count; i++)
+		put_column(cursor, sheet, figures, i);
+	if (sheet->options->debug_info)
+		put(cursor, key->source_line ? xp_op_path_text(sheet, key->source_line) : "(no location information)",
+		    SOURCE_LINE_WIDTH);
+}
+
+void xp_op_write_detail(const struct xp_op_fields *fields, const struct xp_op_key *key, struct xp_op_figures figures)
+{
+	struct cursor cursor = {.out = fields->sheet->out};
+
+	put_common_fields(&cursor, fields, key, figures);
+}
+
+void xp_op_write_function(const struct xp_op_fields *fields, const struct xp_op_key *key, struct xp_op_figures figures,
+			  const char *suffix)
+{
+	const struct xp_op_sheet *sheet = fields->sheet;
+	struct cursor cursor = {.out = sheet->out};
+
+	put_common_fields(&cursor, fields, key, figures);
+	if (fields->has_images)
+		put(&cursor, xp_op_path_text(sheet, key->image), IMAGE_WIDTH);
+	if (fields->has_apps)
+		put(&cursor, xp_op_path_text(sheet, key->app), IMAGE_WIDTH);
+	/* With no field for the image, "(no symbols)" would say nothing at all, so the image goes before it. */
+	if (!key->symbol && !sheet->profile->is_legacy && !fields->has_images && !fields->has_apps)
+		put(&cursor, xp_op_path_text(sheet, key->image), NO_WIDTH);
+	put(&cursor, xp_op_symbol_text(sheet, key), NO_WIDTH);
 	fprintf(sheet->out, "%s\n", suffix);
 }

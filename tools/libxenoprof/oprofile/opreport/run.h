@@ -5,6 +5,7 @@
 
 #include "base/base.h"
 
+/* The work of xp_write_opreport(). */
 bool xp_opreport_run(const struct xp_opreport_options *options, FILE *out, struct xp_error *error);
 
 /* The one profile that oparchive's specifications name. */
@@ -14,6 +15,7 @@ struct xp_oparchive_choice {
 	char session[PATH_MAX]; /* its name in the archive */
 };
 
+/* Gives a notice for each specification that an archive has no use for. */
 bool xp_oparchive_choose(const struct xp_opreport_options *options, struct xp_oparchive_choice *choice,
 			 struct xp_error *error);
 

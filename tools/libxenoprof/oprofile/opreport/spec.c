@@ -1,107 +1,157 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Profile specifications: TAG:VALUE,... words that choose the samples. */
+/* Parses profile specifications, and matches rows against them. */
 #include <fnmatch.h>
 
-#include "oprofile/opreport/opreport.h"
+#include "oprofile/legacy/event_code.h"
+#include "oprofile/opreport/spec.h"
 
-static const char *const tags[XP_SPEC_BINARY] = {
-	"archive", "session", "session-exclude", "domain", "image", "lib-image", "image-exclude",
-	"event",   "count",   "unit-mask",	 "cpu",	   "tid",   "tgid",
+static const char *const tag_names[XP_SPEC_BINARY] = {
+	[XP_SPEC_ARCHIVE] = "archive",
+	[XP_SPEC_SESSION] = "session",
+	[XP_SPEC_SESSION_EXCLUDE] = "session-exclude",
+	[XP_SPEC_DOMAIN] = "domain",
+	[XP_SPEC_IMAGE] = "image",
+	[XP_SPEC_LIB_IMAGE] = "lib-image",
+	[XP_SPEC_IMAGE_EXCLUDE] = "image-exclude",
+	[XP_SPEC_EVENT] = "event",
+	[XP_SPEC_COUNT] = "count",
+	[XP_SPEC_UNIT_MASK] = "unit-mask",
+	[XP_SPEC_CPU] = "cpu",
+	[XP_SPEC_TID] = "tid",
+	[XP_SPEC_TGID] = "tgid",
 };
 
-static bool add_word(struct xp_specs *specs, const char *word, struct xp_error *error)
+/* The tag that the word's first length bytes spell, or XP_NR_SPECS. */
+static enum xp_op_tag find_tag(const char *word, size_t length)
+{
+	for (enum xp_op_tag tag = 0; tag < XP_COUNT(tag_names); tag++)
+		if (strlen(tag_names[tag]) == length && !strncmp(word, tag_names[tag], length))
+			return tag;
+	return XP_NR_SPECS;
+}
+
+static bool add_word(struct xp_op_specs *specs, const char *word, struct xp_error *error)
 {
 	const size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyz-");
-	size_t tag = 0;
 
 	if (word[length] != ':') {
 		xp_put_format(&specs->text[XP_SPEC_BINARY], "%s,", word);
 		return true;
 	}
-	while (tag < XP_COUNT(tags) && (strlen(tags[tag]) != length || strncmp(word, tags[tag], length) != 0))
-		tag++;
-	if (tag == XP_COUNT(tags) || !word[length + 1])
-		return xp_fail(error, XP_ERROR_TODO,
+
+	const enum xp_op_tag tag = find_tag(word, length);
+	const char *values = word + length + 1;
+
+	if (tag == XP_NR_SPECS || !*values)
+		return xp_fail(error, XP_ERROR_INVALID,
 			       "cannot use the specification '%s'. Give a value to one of archive:, session:, "
-			       "session-exclude:, domain:, image:, "
-			       "lib-image:, image-exclude:, event:, count:, unit-mask:, cpu:, tid: or tgid:.",
+			       "session-exclude:, domain:, image:, lib-image:, image-exclude:, event:, count:, "
+			       "unit-mask:, cpu:, tid: or tgid:.",
 			       word);
-	xp_put_format(&specs->text[tag], "%s,", word + length + 1);
+	xp_put_format(&specs->text[tag], "%s,", values);
 	return true;
 }
 
-bool xp_specs_parse(struct xp_specs *specs, const char *const *words, struct xp_error *error)
+static bool check_numbers(const struct xp_op_specs *specs, enum xp_op_tag tag, struct xp_error *error)
 {
 	uint64_t number;
 
-	for (; words && *words; words++)
-		if (!add_word(specs, *words, error))
-			return false;
-	for (size_t tag = 0; tag < XP_NR_SPECS; tag++) {
-		if (specs->text[tag].failed || !xp_list_split(&specs->values[tag], xp_buffer_text(&specs->text[tag])))
-			return xp_no_memory(error);
-		xp_each (value, &specs->values[tag].words)
-			if (tag >= XP_SPEC_COUNT && tag <= XP_SPEC_TGID &&
-			    !xp_parse_number(*value, 0, UINT64_MAX, &number))
-				return xp_fail(error, XP_ERROR_TODO, "%s: takes numbers, and '%s' is not one",
-					       tags[tag], *value);
-	}
-	return specs->values[XP_SPEC_ARCHIVE].words.count <= 1 ||
-	       xp_fail(error, XP_ERROR_TODO, "archive: takes one directory");
+	xp_each (value, &specs->values[tag].words)
+		if (!xp_parse_number(*value, 0, UINT64_MAX, &number))
+			return xp_fail(error, XP_ERROR_INVALID, "%s: takes numbers, and '%s' is not one",
+				       tag_names[tag], *value);
+	return true;
 }
 
-bool xp_names_path(const struct xp_list *patterns, const char *path)
+bool xp_op_specs_parse(struct xp_op_specs *specs, const char *const *words, struct xp_error *error)
 {
-	xp_each (pattern, &patterns->words)
+	for (const char *const *word = words; word && *word; word++)
+		if (!add_word(specs, *word, error))
+			return false;
+	for (enum xp_op_tag tag = 0; tag < XP_NR_SPECS; tag++)
+		if (!xp_list_split(&specs->values[tag], xp_buffer_text(&specs->text[tag])))
+			return xp_no_memory(error);
+	/* If a value was lost, the wrong profile might be read or packed. */
+	if (xp_out_of_memory())
+		return xp_no_memory(error);
+	for (enum xp_op_tag tag = XP_SPEC_COUNT; tag <= XP_SPEC_TGID; tag++)
+		if (!check_numbers(specs, tag, error))
+			return false;
+	if (specs->values[XP_SPEC_ARCHIVE].words.count > 1)
+		return xp_fail(error, XP_ERROR_INVALID, "archive: takes one directory");
+	return true;
+}
+
+static bool is_given(const struct xp_op_specs *specs, enum xp_op_tag tag)
+{
+	return specs->values[tag].words.count > 0;
+}
+
+bool xp_op_specs_name(const struct xp_op_specs *specs, enum xp_op_tag tag, const char *path)
+{
+	xp_each (pattern, &specs->values[tag].words)
 		if (!fnmatch(*pattern, path, 0) || !fnmatch(*pattern, xp_basename(path), 0) || !strcmp(*pattern, path))
 			return true;
 	return false;
 }
 
-static bool allows_path(const struct xp_list *patterns, const char *path)
+static bool allows_name(const struct xp_op_specs *specs, enum xp_op_tag tag, const char *name)
 {
-	return !patterns->words.count || xp_names_path(patterns, path);
+	return !is_given(specs, tag) || xp_op_specs_name(specs, tag, name);
 }
 
-static bool allows_number(const struct xp_list *numbers, uint64_t value)
+static bool allows_number(const struct xp_op_specs *specs, enum xp_op_tag tag, uint64_t number)
 {
-	xp_each (number, &numbers->words)
-		if (strtoull(*number, NULL, 0) == value)
+	xp_each (value, &specs->values[tag].words)
+		if (strtoull(*value, NULL, 0) == number)
 			return true;
-	return !numbers->words.count;
+	return !is_given(specs, tag);
 }
 
-static bool allows_event(const struct xp_specs *specs, const struct xp_host_event *event)
+static bool allows_event(const struct xp_op_specs *specs, const struct xp_host_event *event)
 {
-	return allows_path(&specs->values[XP_SPEC_EVENT], event->name) &&
-	       allows_number(&specs->values[XP_SPEC_COUNT], event->period) &&
-	       allows_number(&specs->values[XP_SPEC_UNIT_MASK], event->code >> 8 & 0xff);
+	return allows_name(specs, XP_SPEC_EVENT, event->name) && allows_number(specs, XP_SPEC_COUNT, event->period) &&
+	       allows_number(specs, XP_SPEC_UNIT_MASK, xp_op_unit_mask(event->code));
 }
 
-bool xp_specs_match(const struct xp_specs *specs, const struct xp_profile *profile, const struct xp_row *row,
-		    uint32_t app)
+static bool allows_binaries(const struct xp_op_specs *specs, const char *app, const char *image)
 {
-	const struct xp_list *values = specs->values;
-	const uint32_t *of = row->key.of;
-	const char *app_path = xp_profile_string(profile, app), *image = xp_profile_string(profile, of[XP_KEY_IMAGE]);
-
-	/* OProfile's files do not say where a sample was taken unless they are separated by it. */
-	if (profile->is_legacy && ((values[XP_SPEC_CPU].words.count && !(profile->separate & XP_SEPARATE_CPU)) ||
-				   (values[XP_SPEC_TID].words.count + values[XP_SPEC_TGID].words.count &&
-				    !(profile->separate & XP_SEPARATE_THREAD))))
+	if (xp_op_specs_name(specs, XP_SPEC_IMAGE_EXCLUDE, app))
 		return false;
-	return allows_event(specs, &profile->events.items[of[XP_KEY_EVENT]].event) &&
-	       allows_path(&values[XP_SPEC_IMAGE], app_path) && allows_path(&values[XP_SPEC_LIB_IMAGE], image) &&
-	       (allows_path(&values[XP_SPEC_BINARY], app_path) || allows_path(&values[XP_SPEC_BINARY], image)) &&
-	       !xp_names_path(&values[XP_SPEC_IMAGE_EXCLUDE], app_path) &&
-	       allows_number(&values[XP_SPEC_CPU], of[XP_KEY_CPU]) &&
-	       allows_number(&values[XP_SPEC_TID], of[XP_KEY_TID]) &&
-	       allows_number(&values[XP_SPEC_TGID], of[XP_KEY_PID]);
+	if (!allows_name(specs, XP_SPEC_IMAGE, app) || !allows_name(specs, XP_SPEC_LIB_IMAGE, image))
+		return false;
+	return allows_name(specs, XP_SPEC_BINARY, app) || allows_name(specs, XP_SPEC_BINARY, image);
 }
 
-void xp_specs_free(struct xp_specs *specs)
+static bool allows_cpu_and_task(const struct xp_op_specs *specs, const struct xp_profile *profile,
+				const struct xp_row_key *key)
 {
-	for (size_t tag = 0; tag < XP_NR_SPECS; tag++) {
+	/* OProfile's files do not say which CPU or task a sample is of, unless they are separated by it. */
+	const bool knows_cpu = !profile->is_legacy || (profile->separate & XP_SEPARATE_CPU);
+	const bool knows_task = !profile->is_legacy || (profile->separate & XP_SEPARATE_THREAD);
+
+	if (!knows_cpu && is_given(specs, XP_SPEC_CPU))
+		return false;
+	if (!knows_task && (is_given(specs, XP_SPEC_TID) || is_given(specs, XP_SPEC_TGID)))
+		return false;
+	return allows_number(specs, XP_SPEC_CPU, key->of[XP_KEY_CPU]) &&
+	       allows_number(specs, XP_SPEC_TID, key->of[XP_KEY_TID]) &&
+	       allows_number(specs, XP_SPEC_TGID, key->of[XP_KEY_PID]);
+}
+
+bool xp_op_specs_match(const struct xp_op_specs *specs, const struct xp_profile *profile, const struct xp_row *row,
+		       uint32_t app)
+{
+	const char *app_path = xp_profile_string(profile, app);
+	const char *image_path = xp_profile_string(profile, row->key.of[XP_KEY_IMAGE]);
+
+	return allows_event(specs, &xp_row_event(profile, row)->event) &&
+	       allows_binaries(specs, app_path, image_path) && allows_cpu_and_task(specs, profile, &row->key);
+}
+
+void xp_op_specs_free(struct xp_op_specs *specs)
+{
+	for (enum xp_op_tag tag = 0; tag < XP_NR_SPECS; tag++) {
 		xp_buffer_free(&specs->text[tag]);
 		xp_list_free(&specs->values[tag]);
 	}

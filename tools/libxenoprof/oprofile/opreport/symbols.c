@@ -1,82 +1,122 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* opreport -l and -d: the list of functions, and of the addresses in each. */
-#include "oprofile/opreport/opreport.h"
+/* opreport -l and -d: the list of functions, and of the sampled addresses in each. */
+#include "oprofile/opreport/fields.h"
+#include "oprofile/opreport/layouts.h"
 
-/* In the key of a detail, the symbol is its function's line. */
+/* The lines of the report. OProfile calls the addresses "details". */
+struct listing {
+	struct xp_op_lines functions; /* the value of each is where its details begin in their order */
+	struct xp_op_lines details;   /* in each key, symbol is the number of the function's line */
+	struct xp_op_fields fields;
+	uint64_t *running, *running_details; /* by column, for -a */
+};
+
+static bool add_cell(struct listing *listing, const struct xp_op_cell *cell)
+{
+	const uint32_t function = xp_op_lines_add(&listing->functions, cell->function, cell->column, cell->samples);
+	const struct xp_op_key detail = {
+		.symbol = function, .source_line = cell->source_line, .address = cell->address};
+
+	if (function == XP_NONE)
+		return false;
+	if (!listing->details.sheet->options->details)
+		return true;
+	return xp_op_lines_add(&listing->details, detail, cell->column, cell->samples) != XP_NONE;
+}
+
 static int compare_details(const void *left, const void *right, void *details)
 {
-	const struct xp_line_key *a = xp_line_key(details, *(const uint32_t *)left),
-				 *b = xp_line_key(details, *(const uint32_t *)right);
+	const struct xp_op_key *a = xp_op_line_key(details, *(const uint32_t *)left);
+	const struct xp_op_key *b = xp_op_line_key(details, *(const uint32_t *)right);
 
-	return a->symbol != b->symbol ? XP_ORDER(a->symbol, b->symbol) : XP_ORDER(a->address, b->address);
+	if (a->symbol != b->symbol)
+		return XP_ORDER(a->symbol, b->symbol);
+	return XP_ORDER(a->address, b->address);
 }
 
-/* The value of each function's key is where its details begin in their order. */
-static void order_details(struct xp_lines *functions, struct xp_lines *details, struct xp_layout *layout)
+/* Sort them by function and address, and note where those of each function begin. */
+static void sort_details(struct listing *listing)
 {
-	if (details->order.count)
-		qsort_r(details->order.items, details->order.count, sizeof(uint32_t), compare_details, details);
-	for (size_t i = details->order.count; i--;) {
-		const struct xp_line_key *key = xp_line_key(details, details->order.items[i]);
+	struct xp_op_lines *details = &listing->details;
 
-		functions->keys.entries.items[key->symbol].value = i;
-		layout->digits = key->address > UINT32_MAX ? 16 : layout->digits;
+	if (!details->order.count)
+		return;
+	qsort_r(details->order.items, details->order.count, sizeof(*details->order.items), compare_details, details);
+
+	/* Going backwards, the last position to be noted for a function is its first. */
+	for (size_t i = details->order.count; i-- > 0;) {
+		const struct xp_op_key *key = xp_op_line_key(details, details->order.items[i]);
+
+		*xp_op_line_value(&listing->functions, key->symbol) = i;
+		if (key->address > UINT32_MAX)
+			listing->fields.has_wide_addresses = true;
 	}
 }
 
-static void write_details(const struct xp_layout *layout, const struct xp_lines *functions,
-			  const struct xp_lines *details, uint32_t function, uint64_t *running)
+static void write_detail(const struct listing *listing, uint32_t function, uint32_t detail)
 {
-	const struct xp_sheet *sheet = layout->sheet;
+	const struct xp_op_sheet *sheet = listing->fields.sheet;
+	const struct xp_arch *arch = sheet->profile->arch;
+	const struct xp_op_figures figures = {
+		.counts = xp_op_line_counts(&listing->details, detail),
+		.totals = xp_op_line_counts(&listing->functions, function),
+		.running = listing->running_details,
+	};
+	struct xp_op_key key = *xp_op_line_key(&listing->details, detail);
+	/* Where instructions come in bundles, one is shown as its bundle's address and its slot. */
+	const unsigned int in_bundle = arch->bundle_size ? (unsigned int)(key.address % arch->bundle_size) : 0;
 
-	memset(running, 0, sheet->columns.count * sizeof(*running));
-	for (size_t i = functions->keys.entries.items[function].value; i < details->order.count; i++) {
-		struct xp_line_key key = *xp_line_key(details, details->order.items[i]);
-		const uint64_t in_bundle =
-			sheet->profile->arch->bundle_size ? key.address % sheet->profile->arch->bundle_size : 0;
+	key.address -= in_bundle;
+	fputs("  ", sheet->out);
+	xp_op_write_detail(&listing->fields, &key, figures);
+	if (arch->bundle_size)
+		fprintf(sheet->out, "  slot %u", in_bundle / arch->slot_step);
+	fputc('\n', sheet->out);
+}
 
-		if (key.symbol != function)
+static void write_function(const struct listing *listing, uint32_t function)
+{
+	const struct xp_op_lines *details = &listing->details;
+	const struct xp_op_figures figures = {
+		.counts = xp_op_line_counts(&listing->functions, function),
+		.running = listing->running,
+	};
+
+	xp_op_write_function(&listing->fields, xp_op_line_key(&listing->functions, function), figures, "");
+
+	memset(listing->running_details, 0, details->sheet->columns.count * sizeof(*listing->running_details));
+	for (size_t i = *xp_op_line_value(&listing->functions, function); i < details->order.count; i++) {
+		if (xp_op_line_key(details, details->order.items[i])->symbol != function)
 			break;
-		key.address -= in_bundle;
-		fputs("  ", sheet->out);
-		xp_write_op_line(layout, &key,
-				 (struct xp_figures){xp_line_counts(details, details->order.items[i]),
-						     xp_line_counts(functions, function), running},
-				 NULL);
-		fprintf(sheet->out, sheet->profile->arch->bundle_size ? "  slot %u\n" : "\n",
-			(unsigned int)(in_bundle / MAX(sheet->profile->arch->slot_step, 1)));
+		write_detail(listing, function, details->order.items[i]);
 	}
 }
 
-bool xp_write_op_symbols(const struct xp_sheet *sheet)
+void xp_op_write_symbols(const struct xp_op_sheet *sheet)
 {
-	struct xp_lines functions = {.sheet = sheet}, details = {.sheet = sheet};
-	uint64_t *running = calloc(2 * sheet->columns.count + 1, sizeof(*running));
-	bool ok = running;
+	struct listing listing = {
+		.functions.sheet = sheet,
+		.details.sheet = sheet,
+		.running = xp_alloc_array(sheet->columns.count, sizeof(uint64_t)),
+		.running_details = xp_alloc_array(sheet->columns.count, sizeof(uint64_t)),
+	};
 
-	xp_each (cell, &sheet->cells) {
-		struct xp_line_key place = cell->place;
+	if (!listing.running || !listing.running_details)
+		goto out;
+	xp_each (cell, &sheet->cells)
+		if (!add_cell(&listing, cell))
+			goto out;
 
-		place.symbol = xp_lines_add(&functions, cell->function, cell->column, cell->samples);
-		ok = ok && place.symbol != XP_NONE &&
-		     (!sheet->options->details ||
-		      xp_lines_add(&details, place, cell->column, cell->samples) != XP_NONE);
-	}
-	if (ok) {
-		xp_lines_arrange(&functions);
+	xp_op_lines_sort(&listing.functions);
+	listing.fields = xp_op_choose_fields(&listing.functions);
+	sort_details(&listing);
 
-		struct xp_layout layout = xp_op_layout(&functions);
-
-		order_details(&functions, &details, &layout);
-		xp_write_op_titles(&layout);
-		xp_each (line, &functions.order) {
-			xp_write_op_line(&layout, xp_line_key(&functions, *line),
-					 (struct xp_figures){xp_line_counts(&functions, *line), NULL, running}, "");
-			write_details(&layout, &functions, &details, *line, running + sheet->columns.count);
-		}
-	}
-	xp_lines_free(&functions);
-	xp_lines_free(&details);
-	free(running);
-	return ok;
+	xp_op_write_titles(&listing.fields);
+	xp_each (function, &listing.functions.order)
+		write_function(&listing, *function);
+out:
+	xp_op_lines_free(&listing.functions);
+	xp_op_lines_free(&listing.details);
+	free(listing.running);
+	free(listing.running_details);
 }

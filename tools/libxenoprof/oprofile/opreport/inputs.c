@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finds the profiles that opreport or oparchive is to read. */
+#include <unistd.h>
+
+#include "analysis/input.h"
+#include "oprofile/control.h"
+#include "oprofile/opreport/inputs.h"
+
+/* The session directory of OProfile's operf, which its opreport prefers if it is in the working directory. */
+#define LOCAL_SESSION_DIR "oprofile_data"
+
+const char *xp_op_sysroot(const struct xp_opreport_options *options, const struct xp_op_specs *specs)
+{
+	const char *archive = xp_op_specs_first(specs, XP_SPEC_ARCHIVE);
+
+	if (archive)
+		return archive;
+	return options->root ? options->root : "/";
+}
+
+static const char *choose_session_dir(const struct xp_opreport_options *options, const char *archive)
+{
+	if (options->session_dir)
+		return options->session_dir;
+	if (!archive && access(LOCAL_SESSION_DIR, F_OK) == 0)
+		return LOCAL_SESSION_DIR;
+	return XP_DEFAULT_SESSION_DIR;
+}
+
+/* session is a name, a path, or NULL for the session directory itself, which stands for its current profile. */
+static bool add_session(const struct xp_opreport_options *options, const struct xp_op_specs *specs, const char *session,
+			struct xp_paths *inputs, struct xp_error *error)
+{
+	const char *archive = xp_op_specs_first(specs, XP_SPEC_ARCHIVE);
+	const char *session_dir = choose_session_dir(options, archive);
+	const char *prefix = archive ? archive : "";
+	const char *slash = archive ? "/" : "";
+	char path[PATH_MAX];
+	int length;
+
+	if (xp_op_specs_name(specs, XP_SPEC_SESSION_EXCLUDE, session ? session : XP_OP_CURRENT_SESSION))
+		return true;
+
+	if (!session)
+		length = snprintf(path, sizeof(path), "%s%s%s", prefix, slash, session_dir);
+	else if (session[0] == '.' || session[0] == '/')
+		length = snprintf(path, sizeof(path), "%s", session);
+	else
+		length = snprintf(path, sizeof(path), "%s%s%s/samples/%s", prefix, slash, session_dir, session);
+	if (length >= PATH_MAX)
+		return xp_fail(error, XP_ERROR_LIMIT, "the path %.200s... is too long", path);
+	return xp_paths_add(inputs, path, error);
+}
+
+bool xp_op_find_inputs(const struct xp_opreport_options *options, const struct xp_op_specs *specs,
+		       struct xp_paths *inputs, struct xp_error *error)
+{
+	const char *archive = xp_op_specs_first(specs, XP_SPEC_ARCHIVE);
+	const struct xp_list *sessions = &specs->values[XP_SPEC_SESSION];
+	char path[PATH_MAX];
+
+	if (archive && access(archive, F_OK) != 0)
+		return xp_fail(error, XP_ERROR_NOT_FOUND, "there is no archive at %s", archive);
+
+	if (!sessions->words.count) {
+		if (archive && !options->session_dir && xp_find_in_archive(archive, path))
+			return xp_paths_add(inputs, path, error);
+		if (!add_session(options, specs, NULL, inputs, error))
+			return false;
+	}
+	xp_each (session, &sessions->words)
+		if (!add_session(options, specs, *session, inputs, error))
+			return false;
+	if (!inputs->names.count)
+		return xp_fail(error, XP_ERROR_INVALID, "session-exclude: leaves no session");
+	return true;
+}

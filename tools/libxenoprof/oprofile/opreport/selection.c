@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Loads the profiles that opreport's specifications name, and keeps the rows that they choose. */
+#include "oprofile/daemon/separation.h"
+#include "oprofile/input.h"
+#include "oprofile/opreport/dialect.h"
+#include "oprofile/opreport/inputs.h"
+#include "oprofile/opreport/selection.h"
+
+/* Each word of --merge, and the separations that it undoes. */
+static const struct {
+	const char *name;
+	unsigned int separations;
+} merges[] = {
+	{.name = "cpu", .separations = XP_SEPARATE_CPU},
+	{.name = "lib", .separations = XP_SEPARATE_LIB | XP_SEPARATE_KERNEL},
+	{.name = "tid", .separations = XP_SEPARATE_THREAD},
+	{.name = "tgid", .separations = XP_SEPARATE_THREAD | XP_SEPARATE_TGID},
+	{.name = "domain", .separations = XP_SEPARATE_DOMAIN},
+	{.name = "unitmask", .separations = XP_SEPARATE_UNIT_MASK},
+	{.name = "all", .separations = UINT_MAX},
+};
+
+/* The lists of names that a row must be in, or not be in. An empty list asks for nothing. */
+struct name_filters {
+	struct xp_list included_symbols, excluded_symbols;
+	struct xp_list images; /* from opcontrol --image */
+};
+
+/* 0 for a word that is not known. */
+static unsigned int find_merge(const char *word)
+{
+	for (size_t i = 0; i < XP_COUNT(merges); i++)
+		if (!strcmp(word, merges[i].name))
+			return merges[i].separations;
+	return 0;
+}
+
+static bool parse_merge_words(const struct xp_list *list, unsigned int *merged, struct xp_error *error)
+{
+	xp_each (word, &list->words) {
+		const unsigned int separations = find_merge(*word);
+
+		if (!separations)
+			return xp_fail(error, XP_ERROR_INVALID,
+				       "cannot merge '%s'; choose from cpu, lib, tid, tgid, domain, unitmask and all",
+				       *word);
+		*merged |= separations;
+	}
+	return true;
+}
+
+static bool parse_merge(const char *text, unsigned int *merged, struct xp_error *error)
+{
+	struct xp_list list;
+	const bool ok = xp_list_split(&list, text) ? parse_merge_words(&list, merged, error) : xp_no_memory(error);
+
+	xp_list_free(&list);
+	return ok;
+}
+
+/* The keys that the layout needs, and those that a specification or a column may need. */
+static unsigned int choose_keys(const struct xp_opreport_options *options)
+{
+	unsigned int keys = XP_KEY_BIT(XP_KEY_DOMAIN) | XP_KEY_BIT(XP_KEY_CPU) | XP_KEY_BIT(XP_KEY_MODE) |
+			    XP_KEY_BIT(XP_KEY_IMAGE) | XP_KEY_BIT(XP_KEY_PID) | XP_KEY_BIT(XP_KEY_TID) |
+			    XP_KEY_BIT(XP_KEY_PROGRAM);
+
+	if (options->callgraph)
+		return keys | XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_STACK);
+	if (options->symbols || options->details || options->xml)
+		keys |= XP_KEY_BIT(XP_KEY_SYMBOL);
+	if (options->details || options->addresses || options->debug_info || options->sort || options->xml)
+		keys |= XP_KEY_BIT(XP_KEY_PLACE);
+	if (options->debug_info)
+		keys |= XP_KEY_BIT(XP_KEY_LINE);
+	return keys;
+}
+
+/* The inputs end with NULL. */
+static bool load_inputs(struct xp_op_selection *selection, const struct xp_opreport_options *options,
+			char *const *inputs, unsigned int merged, struct xp_error *error)
+{
+	const struct xp_query query = {
+		.input = inputs[0],
+		.other_inputs = inputs + 1,
+		.keys = choose_keys(options),
+		.domains = xp_buffer_text(&selection->specs.text[XP_SPEC_DOMAIN]),
+		.until = XP_FOREVER,
+		.images.symfs = xp_op_sysroot(options, &selection->specs),
+		.naming = {.full_paths = true, .mangled = options->mangled, .image = xp_op_image_name},
+		.notifier = xp_notices_notifier(&selection->notices),
+	};
+	const struct xp_legacy_options legacy = {
+		.for_opreport = true,
+		.merge_unit_masks = merged & XP_SEPARATE_UNIT_MASK,
+		.image_paths = options->image_paths,
+	};
+
+	snprintf(selection->input, sizeof(selection->input), "%s", query.input);
+	if (!xp_load_input(&selection->profile, &query, &legacy, error))
+		return false;
+	/* Write nothing of a profile that has something left out. */
+	if (xp_out_of_memory())
+		return xp_no_memory(error);
+	return true;
+}
+
+static bool load(struct xp_op_selection *selection, const struct xp_opreport_options *options, unsigned int merged,
+		 struct xp_error *error)
+{
+	struct xp_paths inputs = {0};
+	bool ok = false;
+
+	if (!xp_op_find_inputs(options, &selection->specs, &inputs, error))
+		goto out;
+	/* The NULL that ends the list. */
+	if (!xp_push(&inputs.names)) {
+		ok = xp_no_memory(error);
+		goto out;
+	}
+	ok = load_inputs(selection, options, inputs.names.items, merged, error);
+out:
+	xp_paths_free(&inputs);
+	return ok;
+}
+
+/* --separate takes the place of the default that opcontrol left, and --merge then takes from either. */
+static bool choose_separations(struct xp_op_selection *selection, const struct xp_opreport_options *options,
+			       unsigned int merged, struct xp_error *error)
+{
+	unsigned int separate = selection->profile.separate;
+
+	if (options->separate && !xp_parse_separation(options->separate, &separate, error))
+		return false;
+	if (separate & XP_SEPARATE_THREAD)
+		separate |= XP_SEPARATE_TGID;
+	selection->separate = separate & ~merged;
+	return true;
+}
+
+bool xp_op_separates_mode(const struct xp_op_selection *selection, unsigned int mode)
+{
+	return selection->separate & (mode == XENOPROF_MODE_USER ? XP_SEPARATE_LIB : XP_SEPARATE_KERNEL);
+}
+
+uint32_t xp_op_app(const struct xp_op_selection *selection, const struct xp_row *row)
+{
+	const struct xp_profile *profile = &selection->profile;
+	const uint32_t image = row->key.of[XP_KEY_IMAGE];
+	const uint32_t program = row->key.of[XP_KEY_PROGRAM];
+	/* OProfile files anonymous memory under its program, whatever is separated. */
+	const bool is_anonymous = profile->is_legacy && xp_profile_string(profile, image)[0] != '/';
+
+	if (program && (is_anonymous || xp_op_separates_mode(selection, row->key.of[XP_KEY_MODE])))
+		return program;
+	return image;
+}
+
+bool xp_op_is_arc(const struct xp_op_selection *selection, const struct xp_row *row)
+{
+	const struct xp_profile *profile = &selection->profile;
+	size_t depth;
+
+	if (!profile->is_legacy || !profile->has_stacks)
+		return false;
+	xp_profile_stack(profile, row->key.of[XP_KEY_STACK], &depth);
+	return depth > 1;
+}
+
+static bool has_word(const struct xp_list *list, const char *word)
+{
+	return xp_find_name(list->words.items, list->words.count, word) < list->words.count;
+}
+
+static bool allows_word(const struct xp_list *list, const char *word)
+{
+	return !list->words.count || has_word(list, word);
+}
+
+static bool is_chosen(const struct xp_op_selection *selection, const struct xp_opreport_options *options,
+		      const struct name_filters *filters, const struct xp_row *row)
+{
+	const struct xp_profile *profile = &selection->profile;
+	const uint32_t app = xp_op_app(selection, row);
+	const uint32_t image = row->key.of[XP_KEY_IMAGE];
+	const char *symbol = xp_profile_string(profile, row->key.of[XP_KEY_SYMBOL]);
+
+	if (!xp_op_specs_match(&selection->specs, profile, row, app))
+		return false;
+	if (options->exclude_dependent && image != app)
+		return false;
+	if (!allows_word(&filters->included_symbols, symbol) || has_word(&filters->excluded_symbols, symbol))
+		return false;
+	return allows_word(&filters->images, xp_profile_string(profile, app)) ||
+	       allows_word(&filters->images, xp_profile_string(profile, image));
+}
+
+/* False if out of memory. */
+static bool keep_chosen_rows(struct xp_op_selection *selection, const struct xp_opreport_options *options)
+{
+	struct xp_profile *profile = &selection->profile;
+	struct name_filters filters = {0};
+	size_t kept = 0;
+	bool ok = false;
+
+	if (!xp_list_split(&filters.included_symbols, options->include_symbols))
+		goto out;
+	if (!xp_list_split(&filters.excluded_symbols, options->exclude_symbols))
+		goto out;
+	if (!xp_list_split(&filters.images, xp_profile_string(profile, profile->image_filter)))
+		goto out;
+
+	xp_each (row, &profile->rows)
+		if (is_chosen(selection, options, &filters, row))
+			profile->rows.items[kept++] = *row;
+	profile->rows.count = kept;
+	ok = true;
+out:
+	xp_list_free(&filters.included_symbols);
+	xp_list_free(&filters.excluded_symbols);
+	xp_list_free(&filters.images);
+	return ok;
+}
+
+bool xp_op_select(struct xp_op_selection *selection, const struct xp_opreport_options *options,
+		  const char *const *words, struct xp_error *error)
+{
+	unsigned int merged = 0;
+
+	if (!xp_op_specs_parse(&selection->specs, words, error))
+		return false;
+	if (!parse_merge(options->merge, &merged, error))
+		return false;
+	if (!load(selection, options, merged, error))
+		return false;
+	if (!choose_separations(selection, options, merged, error))
+		return false;
+	if (!selection->profile.rows.count) {
+		/* The notices say why. */
+		xp_op_tell_notices(options, &selection->notices, selection->input);
+		return xp_fail(error, XP_ERROR_NOT_FOUND, "there are no samples to report");
+	}
+
+	if (!keep_chosen_rows(selection, options))
+		return xp_no_memory(error);
+	if (!selection->profile.rows.count)
+		return xp_fail(error, XP_ERROR_NOT_FOUND,
+			       "no samples match the specification; run opreport without it to see what there is");
+	return true;
+}
+
+void xp_op_selection_free(struct xp_op_selection *selection)
+{
+	xp_op_specs_free(&selection->specs);
+	xp_profile_free(&selection->profile);
+	xp_notices_free(&selection->notices);
+}
