@@ -16,6 +16,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+enum { PIECE_SEPARATOR = 0xfe, PIECE_HEAD_SIZE = 2, MAX_PIECE_SIZE = 8192, FASTEST_COMPRESSION = -1 };
+
 static struct xp_error error;
 static FILE *nowhere;
 
@@ -25,8 +27,10 @@ static const char *as_file(const void *data, size_t size)
 	static char path[32];
 	static int fd = -1;
 
-	if (fd < 0)
-		snprintf(path, sizeof(path), XP_DESCRIPTOR_PATH "%d", fd = memfd_create("input", 0));
+	if (fd < 0) {
+		fd = memfd_create("input", 0);
+		snprintf(path, sizeof(path), XP_DESCRIPTOR_PATH "%d", fd);
+	}
 	if (ftruncate(fd, 0) || pwrite(fd, data, size, 0) != (ssize_t)size)
 		err(1, "memfd");
 	return path;
@@ -40,53 +44,66 @@ static struct xp_buffer as_text(const uint8_t *data, size_t size)
 	return text;
 }
 
-/* Pieces between bytes of 0xfe become sound chunks, so that checksums do not hide the parsers behind them. */
+/* A piece's first byte chooses the kind of chunk, its second is the count of samples, and the rest is the payload. */
+static void put_chunk(const uint8_t *piece, size_t size, struct xp_buffer *file)
+{
+	uint8_t packed[ZSTD_COMPRESSBOUND(MAX_PIECE_SIZE)];
+	const size_t raw_size = MIN(size - PIECE_HEAD_SIZE, MAX_PIECE_SIZE);
+	const size_t stored_size =
+		ZSTD_compress(packed, sizeof(packed), piece + PIECE_HEAD_SIZE, raw_size, FASTEST_COMPRESSION);
+	struct xp_chunk_header header = {
+		.magic = XP_CHUNK_MAGIC,
+		.kind = XP_CHUNK_FACTS + piece[0] % (unsigned int)XP_CHUNK_TRACE,
+		.stored_size = (uint32_t)stored_size,
+		.raw_size = (uint32_t)raw_size,
+		.last_time = UINT32_MAX,
+		.domains = UINT64_MAX,
+		.nr_samples = piece[1],
+		.payload_crc = xp_crc(packed, stored_size),
+	};
+
+	header.header_crc = xp_header_crc(&header);
+	xp_put(file, &header, sizeof(header));
+	xp_put(file, packed, stored_size);
+}
+
+/* Each piece of the input becomes a sound chunk, so that checksums do not hide the parsers behind them. */
 static void frame_chunks(const uint8_t *data, const uint8_t *end, struct xp_buffer *file)
 {
-	xp_put(file, &(struct xp_file_header){XP_FILE_MAGIC, XP_FORMAT_VERSION, 0}, sizeof(struct xp_file_header));
-	for (const uint8_t *next; end - data > 2; data = next + (next < end)) {
-		uint8_t packed[1 << 14];
+	const struct xp_file_header header = {.magic = XP_FILE_MAGIC, .version = XP_FORMAT_VERSION};
 
-		next = memchr(data + 2, 0xfe, (size_t)(end - data - 2));
-		next = next ? next : end;
+	xp_put(file, &header, sizeof(header));
+	while (end - data > PIECE_HEAD_SIZE) {
+		const uint8_t *payload = data + PIECE_HEAD_SIZE;
+		const uint8_t *separator = memchr(payload, PIECE_SEPARATOR, (size_t)(end - payload));
 
-		const size_t raw = MIN((size_t)(next - data - 2), sizeof(packed) / 2),
-			     size = ZSTD_compress(packed, sizeof(packed), data + 2, raw, -1);
-		struct xp_chunk_header header = {XP_CHUNK_MAGIC,
-						 data[0] % 4U + 1,
-						 (uint32_t)size,
-						 (uint32_t)raw,
-						 0,
-						 UINT32_MAX,
-						 UINT64_MAX,
-						 data[1],
-						 0,
-						 xp_crc(packed, size),
-						 0};
-
-		header.header_crc = xp_header_crc(&header);
-		xp_put(file, &header, sizeof(header));
-		xp_put(file, packed, size);
+		if (!separator) {
+			put_chunk(data, (size_t)(end - data), file);
+			return;
+		}
+		put_chunk(data, (size_t)(separator - data), file);
+		data = separator + 1;
 	}
 }
 
+/* The first byte chooses the report's format. An input that begins as a recording does is taken as it is. */
 static void recording(const uint8_t *data, size_t size)
 {
 	struct xp_buffer file = {0};
 
 	if (!size)
 		return;
-	if (data[0] == 'X')
+	if (data[0] == XP_FILE_MAGIC[0])
 		xp_put(&file, data, size);
 	else
 		frame_chunks(data + 1, data + size, &file);
 
-	/* The jail has no files, so no path in the input is opened. */
-	struct xp_report *report =
-		xp_report_open(&(struct xp_report_options){.input = as_file(file.data, file.size),
-							   .format = data[0] % (XP_FORMAT_TRACE + 1U),
-							   .images.symfs = "empty"},
-			       &error);
+	const struct xp_report_options options = {
+		.input = as_file(file.data, file.size),
+		.format = data[0] % (XP_FORMAT_TRACE + 1U),
+		.images.symfs = "empty", /* so that no path in the input is opened */
+	};
+	struct xp_report *report = xp_report_open(&options, &error);
 
 	if (report)
 		xp_report_write(report, nowhere, &error);
@@ -104,10 +121,24 @@ static void script(const uint8_t *data, size_t size)
 
 static void trace(const uint8_t *data, size_t size)
 {
-	xp_write_exits(&(struct xp_exits_options){.report = {.input = as_file(data, size),
-							     .keys = size % 8 ? "vcpu,mmio" : NULL,
-							     .format = XP_FORMAT_JSON}},
-		       nowhere, &error);
+	const struct xp_report_options report = {
+		.input = as_file(data, size),
+		.keys = size % 8 ? "vcpu,mmio" : NULL,
+		.format = XP_FORMAT_JSON,
+	};
+
+	xp_write_exits(&(struct xp_exits_options){.report = report}, nowhere, &error);
+}
+
+static void check_symbols_are_disjoint(const struct xp_symtab *table)
+{
+	uint64_t previous_end = 0;
+
+	xp_each (symbol, &table->symbols) {
+		if (symbol->start < previous_end || symbol->end < symbol->start)
+			abort();
+		previous_end = symbol->end;
+	}
 }
 
 static void map(const uint8_t *data, size_t size)
@@ -117,10 +148,7 @@ static void map(const uint8_t *data, size_t size)
 
 	if (xp_decode_text(&text) &&
 	    xp_symtab_read_map(table, xp_buffer_text(&text), XP_MAP_CORE | XP_MAP_MODULES, &error))
-		xp_each (symbol, &table->symbols)
-			if (symbol->end < symbol->start ||
-			    (symbol > table->symbols.items && symbol[-1].end > symbol->start))
-				abort();
+		check_symbols_are_disjoint(table);
 	xp_symtab_free(table);
 	xp_buffer_free(&text);
 }
@@ -128,7 +156,7 @@ static void map(const uint8_t *data, size_t size)
 static bool use_symbol(void *context, const struct xp_listed_symbol *symbol)
 {
 	(void)context;
-	return strlen(symbol->name);
+	return strlen(symbol->name) > 0;
 }
 
 static void kallsyms(const uint8_t *data, size_t size)
@@ -239,17 +267,35 @@ static void settings(const uint8_t *data, size_t size)
 	xp_buffer_free(&text);
 }
 
+/* A parser, under the name that FUZZ_TARGET gives it. */
+struct target {
+	const char *name;
+	void (*run)(const uint8_t *data, size_t size);
+};
+
+static const struct target *choose_target(void)
+{
+	static const struct target targets[] = {
+		{.name = "recording", .run = recording}, {.name = "script", .run = script},
+		{.name = "trace", .run = trace},	 {.name = "map", .run = map},
+		{.name = "kallsyms", .run = kallsyms},	 {.name = "unpack", .run = unpack},
+		{.name = "guest", .run = guest},	 {.name = "orc", .run = orc},
+		{.name = "legacy", .run = legacy},	 {.name = "settings", .run = settings},
+	};
+	const char *name = getenv("FUZZ_TARGET");
+
+	for (size_t i = 0; name && i < XP_COUNT(targets); i++)
+		if (!strcmp(name, targets[i].name))
+			return &targets[i];
+	errx(1, "FUZZ_TARGET names no parser");
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const char *const names[] = {"recording", "script", "trace", "map",    "kallsyms",
-					    "unpack",	 "guest",  "orc",   "legacy", "settings"};
-	static void (*const targets[])(const uint8_t *, size_t) = {recording, script, trace, map,    kallsyms,
-								   unpack,    guest,  orc,   legacy, settings};
-	const char *name = getenv("FUZZ_TARGET");
-	const size_t target = xp_find_name(names, XP_COUNT(names), name ? name : "");
-
-	if (target == XP_COUNT(names) || (!nowhere && !(nowhere = fopen("/dev/null", "we"))))
-		errx(1, "FUZZ_TARGET names no parser");
-	targets[target](data, size);
+	if (!nowhere)
+		nowhere = fopen("/dev/null", "we");
+	if (!nowhere)
+		err(1, "/dev/null");
+	choose_target()->run(data, size);
 	return 0;
 }
