@@ -36,6 +36,10 @@ holds 'a trace that begins with no time counts from its first one' untimed.json 
 	'.duration_ns == 100000 and (.vcpus | map([.domain, .running_ns, .runnable_ns, .blocked_ns]) | sort) == [[1, 40000, 60000, 0], [2, 70000, 0, 30000]]'
 exits untimed-exit
 holds 'and an exit before that is not timed' untimed-exit.json '.unmatched == 1 and .rows == []'
+exits noted --vendor amd
+holds 'a recording gives the same exits' noted.json "$two"
+holds "of its notes, those on a shared trace are shown, in any words" noted.json \
+	'notes("Another program read") and notes("In other words") and (notes("Xen keeps") | not)'
 
 exits detailed
 holds 'an unknown code keeps its number' detailed.json 'any(.rows[]; .reason | test("999|0x3e7"))'

@@ -5,9 +5,11 @@ Times are in microseconds, at a clock of 1 GHz.
 """
 import struct
 import sys
+import zlib
 
 RUNNING, RUNNABLE, BLOCKED = range(3)
 AMD_CPUID, AMD_HLT, AMD_IO, AMD_MSR, AMD_VMMCALL, AMD_NPF = 0x72, 0x78, 0x7b, 0x7c, 0x81, 0x400
+FACTS_CHUNK, TRACE_CHUNK, NOTE_FACT = 1, 4, 10
 
 
 def record(event, time, *words):
@@ -87,10 +89,28 @@ def untimed_exit():
     return window(0, leave(None, AMD_CPUID), enter(3), record(0x21002, 9, 1 << 16))
 
 
+def chunk(kind, content):
+    """A chunk of a recording. Its zstd frame is one block, which is not compressed."""
+    frame = struct.pack("<IBI", 0xfd2fb528, 0xa0, len(content)) + (len(content) << 3 | 1).to_bytes(3, "little") + content
+    header = struct.pack("<4s3I32xI", b"XPCK", kind, len(frame), len(content), zlib.crc32(frame))
+    return header + struct.pack("<I", zlib.crc32(header)) + frame
+
+
+def note(*texts):
+    return bytes([NOTE_FACT, 0, len(texts)]) + b"".join(text.encode() + b"\0" for text in texts)
+
+
+def noted():
+    """A recording, and not a file of xentrace's. Its first note has no kind, as release 0.1 wrote it."""
+    notes = (note("Another program read Xen's trace buffers meanwhile, so exits may be missing or wrongly timed.")
+             + note("In other words.", "trace-shared") + note("Xen keeps its trace buffers.", "trace-buffers-kept"))
+    return [b"XENOPROF" + struct.pack("<2I", 1, 0), chunk(FACTS_CHUNK, notes), chunk(TRACE_CHUNK, b"".join(simple()))]
+
+
 TRACES = {
     "simple": simple, "intel": lambda: simple(10), "recent": lambda: simple(AMD_CPUID, 0x81103), "lossy": lossy,
     "moving": moving, "detailed": detailed, "spread": spread, "damaged": damaged, "untimed": untimed,
-    "untimed-exit": untimed_exit, "bad-stamp": bad_stamp,
+    "untimed-exit": untimed_exit, "bad-stamp": bad_stamp, "noted": noted,
     "idle": lambda: window(0, change(0, 0, RUNNABLE, RUNNING), change(9, 0, RUNNING, BLOCKED)),
 }
 

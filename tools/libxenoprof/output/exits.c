@@ -2,29 +2,59 @@
 /* The three tables of "xenoprof exits". */
 #include <inttypes.h>
 
+#include "analysis/exits/hypercalls.h"
 #include "output/exits.h"
 #include "output/notices.h"
 
-static const char *const key_titles[] = {"MSR", "Port", "MMIO", "Hypercall", "Domain", "vCPU", "Reason", "Symbol"};
-static const unsigned int key_order[] = {XP_BY_DOMAIN,	 XP_BY_VCPU,	 XP_BY_REASON,	      XP_DETAIL_MSR,
-					 XP_DETAIL_PORT, XP_DETAIL_MMIO, XP_DETAIL_HYPERCALL, XP_BY_SYMBOL};
-#define WITH_ACCESS (1U << XP_DETAIL_MSR | 1U << XP_DETAIL_PORT | 1U << XP_DETAIL_MMIO)
+/* The keys whose rows keep reads and writes apart. */
+#define ACCESS_KEYS (XP_EXIT_KEY_BIT(XP_BY_MSR) | XP_EXIT_KEY_BIT(XP_BY_PORT) | XP_EXIT_KEY_BIT(XP_BY_MMIO))
+#define VCPU_KEYS (XP_EXIT_KEY_BIT(XP_BY_DOMAIN) | XP_EXIT_KEY_BIT(XP_BY_VCPU))
 
+/* The column of one key. */
+struct key_column {
+	enum xp_exit_key key;
+	enum xp_column_type type;
+	const char *title;
+};
+
+/* From left to right. */
+static const struct key_column key_columns[] = {
+	{.key = XP_BY_DOMAIN, .type = XP_COLUMN_ID, .title = "Domain"},
+	{.key = XP_BY_VCPU, .type = XP_COLUMN_NUMBER, .title = "vCPU"},
+	{.key = XP_BY_REASON, .type = XP_COLUMN_TEXT, .title = "Reason"},
+	{.key = XP_BY_MSR, .type = XP_COLUMN_TEXT, .title = "MSR"},
+	{.key = XP_BY_PORT, .type = XP_COLUMN_TEXT, .title = "Port"},
+	{.key = XP_BY_MMIO, .type = XP_COLUMN_TEXT, .title = "MMIO"},
+	{.key = XP_BY_HYPERCALL, .type = XP_COLUMN_TEXT, .title = "Hypercall"},
+	{.key = XP_BY_SYMBOL, .type = XP_COLUMN_TEXT, .title = "Symbol"},
+};
+
+/* The sums over all rows of one domain, of which each row's shares are. */
+struct domain_sums {
+	uint64_t count, handling;
+};
+
+/* Gives an empty grid the columns and rows of one table. */
 typedef void grid_filler(const struct xp_exit_analysis *analysis, struct xp_grid *grid);
 
 static void add_key_columns(struct xp_grid *grid, unsigned int keys)
 {
-	for (const unsigned int *key = key_order; key < key_order + XP_COUNT(key_order); key++)
-		if (keys >> *key & 1)
-			xp_grid_add_column(grid, xp_exit_key_names[*key], key_titles[*key],
-					   *key == XP_BY_DOMAIN ? XP_COLUMN_ID
-					   : *key == XP_BY_VCPU ? XP_COLUMN_NUMBER
-								: XP_COLUMN_TEXT);
+	for (size_t i = 0; i < XP_COUNT(key_columns); i++) {
+		const struct key_column *column = &key_columns[i];
+
+		if (keys & XP_EXIT_KEY_BIT(column->key))
+			xp_grid_add_column(grid, xp_exit_key_names[column->key], column->title, column->type);
+	}
+}
+
+static void add_duration(const struct xp_exit_analysis *analysis, struct xp_grid *grid, uint64_t cycles)
+{
+	xp_grid_add_number(grid, xp_cycles_to_ns(analysis, cycles));
 }
 
 static void add_domain(const struct xp_exit_analysis *analysis, struct xp_grid *grid, uint16_t id)
 {
-	const struct xp_host_domain *domain = xp_host_domain(&analysis->input.host, id);
+	const struct xp_host_domain *domain = xp_host_domain(&analysis->host, id);
 	struct xp_buffer name = {0};
 
 	if (domain && domain->name)
@@ -33,11 +63,21 @@ static void add_domain(const struct xp_exit_analysis *analysis, struct xp_grid *
 	xp_buffer_free(&name);
 }
 
-static void add_key(const struct xp_exit_analysis *analysis, struct xp_grid *grid, const struct xp_exit_row *row,
-		    unsigned int key)
+static const char *reason_name(const struct xp_exit_analysis *analysis, uint32_t reason, char text[XP_EXIT_NAME_SIZE])
 {
-	const uint64_t value = row->of[key];
-	const bool is_unknown = row->of[XP_BY_DOMAIN] == XP_UNKNOWN_DOMAIN;
+	const struct xp_arch *arch = xp_host_arch(&analysis->host);
+
+	if (arch->exit_reason_name)
+		return arch->exit_reason_name(analysis->is_amd, reason, text);
+	snprintf(text, XP_EXIT_NAME_SIZE, "%" PRIu32, reason);
+	return text;
+}
+
+static void add_key(const struct xp_exit_analysis *analysis, struct xp_grid *grid, const struct xp_exit_row *row,
+		    enum xp_exit_key key)
+{
+	const uint64_t value = row->key.of[key];
+	const bool is_unknown = row->key.of[XP_BY_DOMAIN] == XP_UNKNOWN_DOMAIN;
 	char text[XP_EXIT_NAME_SIZE];
 
 	if (is_unknown && (key == XP_BY_DOMAIN || key == XP_BY_VCPU)) {
@@ -49,8 +89,8 @@ static void add_key(const struct xp_exit_analysis *analysis, struct xp_grid *gri
 	} else if (key == XP_BY_SYMBOL) {
 		xp_grid_add_text(grid, xp_string(&analysis->tally.strings, (uint32_t)value));
 	} else if (key == XP_BY_REASON) {
-		xp_grid_add_text(grid, xp_arch_x86_64.exit_reason_name(analysis->is_amd, (uint32_t)value, text));
-	} else if (key == XP_DETAIL_HYPERCALL) {
+		xp_grid_add_text(grid, reason_name(analysis, (uint32_t)value, text));
+	} else if (key == XP_BY_HYPERCALL) {
 		xp_grid_add_text(grid, xp_hypercall_name((uint32_t)value, text));
 	} else {
 		snprintf(text, sizeof(text), "0x%" PRIx64, value);
@@ -61,109 +101,117 @@ static void add_key(const struct xp_exit_analysis *analysis, struct xp_grid *gri
 static void add_keys(const struct xp_exit_analysis *analysis, struct xp_grid *grid, const struct xp_exit_row *row,
 		     unsigned int keys)
 {
-	for (size_t i = 0; i < XP_COUNT(key_order); i++)
-		if (keys & 1U << key_order[i])
-			add_key(analysis, grid, row, key_order[i]);
+	for (size_t i = 0; i < XP_COUNT(key_columns); i++)
+		if (keys & XP_EXIT_KEY_BIT(key_columns[i].key))
+			add_key(analysis, grid, row, key_columns[i].key);
 }
 
-/* The sums over the domain of the row, which is its first. */
-static struct xp_exit_row sum_of_domain(const struct xp_exit_rows *rows, const struct xp_exit_row *first)
+static bool begins_domain(const struct xp_exit_rows *table, const struct xp_exit_row *row)
 {
-	struct xp_exit_row sum = {0};
+	return row == table->rows.items || row[-1].key.of[XP_BY_DOMAIN] != row->key.of[XP_BY_DOMAIN];
+}
 
-	for (const struct xp_exit_row *row = first;
-	     row < rows->rows.items + rows->rows.count && row->of[XP_BY_DOMAIN] == first->of[XP_BY_DOMAIN]; row++) {
-		sum.count += row->count;
-		sum.handling = xp_saturating_sum(sum.handling, row->handling);
+/* first is the domain's first row. */
+static struct domain_sums sum_domain(const struct xp_exit_rows *table, const struct xp_exit_row *first)
+{
+	const struct xp_exit_row *end = table->rows.items + table->rows.count;
+	struct domain_sums sums = {0};
+
+	for (const struct xp_exit_row *row = first; row < end; row++) {
+		if (row != first && begins_domain(table, row))
+			break;
+		sums.count += row->count;
+		sums.handling = xp_saturating_sum(sums.handling, row->handling);
 	}
-	return sum;
+	return sums;
 }
 
-static bool begins_domain(const struct xp_exit_rows *rows, const struct xp_exit_row *row)
+static void add_exit_columns(struct xp_grid *grid, unsigned int keys)
 {
-	return row == rows->rows.items || row[-1].of[XP_BY_DOMAIN] != row->of[XP_BY_DOMAIN];
-}
-
-static void fill_exits(const struct xp_exit_analysis *analysis, struct xp_grid *grid)
-{
-	static const char *const times[][2] = {{"total_ns", "Total"},
-					       {"min_ns", "Min"},
-					       {"mean_ns", "Mean"},
-					       {"p50_ns", "p50"},
-					       {"p99_ns", "p99"},
-					       {"max_ns", "Max"},
-					       {"descheduled_ns", "Descheduled"}};
-	const struct xp_exit_tally *tally = &analysis->tally;
-	struct xp_exit_row sum = {0};
-
-	add_key_columns(grid, tally->keys);
-	if (tally->keys & WITH_ACCESS)
+	add_key_columns(grid, keys);
+	if (keys & ACCESS_KEYS)
 		xp_grid_add_column(grid, "access", "Access", XP_COLUMN_TEXT);
 	xp_grid_add_column(grid, "count", "Count", XP_COLUMN_NUMBER);
 	xp_grid_add_column(grid, "count_percent", "Count%", XP_COLUMN_PERCENT);
 	xp_grid_add_column(grid, "time_percent", "Time%", XP_COLUMN_PERCENT);
-	for (size_t i = 0; i < XP_COUNT(times); i++)
-		xp_grid_add_column(grid, times[i][0], times[i][1], XP_COLUMN_DURATION);
+	xp_grid_add_column(grid, "total_ns", "Total", XP_COLUMN_DURATION);
+	xp_grid_add_column(grid, "min_ns", "Min", XP_COLUMN_DURATION);
+	xp_grid_add_column(grid, "mean_ns", "Mean", XP_COLUMN_DURATION);
+	xp_grid_add_column(grid, "p50_ns", "p50", XP_COLUMN_DURATION);
+	xp_grid_add_column(grid, "p99_ns", "p99", XP_COLUMN_DURATION);
+	xp_grid_add_column(grid, "max_ns", "Max", XP_COLUMN_DURATION);
+	xp_grid_add_column(grid, "descheduled_ns", "Descheduled", XP_COLUMN_DURATION);
+}
 
-	xp_each (row, &tally->exits.rows) {
-		const uint64_t total = xp_cycles_to_ns(analysis, row->handling);
-		const uint64_t values[] = {total,
-					   xp_cycles_to_ns(analysis, row->min),
-					   (total + row->count / 2) / row->count,
-					   xp_cycles_to_ns(analysis, row->p50),
-					   xp_cycles_to_ns(analysis, row->p99),
-					   xp_cycles_to_ns(analysis, row->max),
-					   xp_cycles_to_ns(analysis, row->descheduled)};
+static void add_exit_row(const struct xp_exit_analysis *analysis, struct xp_grid *grid, const struct xp_exit_row *row,
+			 const struct domain_sums *sums)
+{
+	const uint64_t total_ns = xp_cycles_to_ns(analysis, row->handling);
+	const uint64_t mean_ns = (total_ns + row->count / 2) / row->count;
 
-		if (begins_domain(&tally->exits, row))
-			sum = sum_of_domain(&tally->exits, row);
-		add_keys(analysis, grid, row, tally->keys);
-		if (tally->keys & WITH_ACCESS)
-			xp_grid_add_text(grid, row->is_write ? "write" : "read");
-		xp_grid_add_number(grid, row->count);
-		xp_grid_add_real(grid, xp_percent(row->count, sum.count));
-		xp_grid_add_real(grid, xp_percent(row->handling, sum.handling));
-		for (size_t i = 0; i < XP_COUNT(values); i++)
-			xp_grid_add_number(grid, values[i]);
+	add_keys(analysis, grid, row, analysis->tally.keys);
+	if (analysis->tally.keys & ACCESS_KEYS)
+		xp_grid_add_text(grid, row->key.is_write ? "write" : "read");
+	xp_grid_add_number(grid, row->count);
+	xp_grid_add_real(grid, xp_percent(row->count, sums->count));
+	xp_grid_add_real(grid, xp_percent(row->handling, sums->handling));
+	xp_grid_add_number(grid, total_ns);
+	add_duration(analysis, grid, row->min);
+	xp_grid_add_number(grid, mean_ns);
+	add_duration(analysis, grid, row->p50);
+	add_duration(analysis, grid, row->p99);
+	add_duration(analysis, grid, row->max);
+	add_duration(analysis, grid, row->descheduled);
+}
+
+static void fill_exits(const struct xp_exit_analysis *analysis, struct xp_grid *grid)
+{
+	const struct xp_exit_rows *table = &analysis->tally.exits;
+	struct domain_sums sums = {0};
+
+	add_exit_columns(grid, analysis->tally.keys);
+	xp_each (row, &table->rows) {
+		if (begins_domain(table, row))
+			sums = sum_domain(table, row);
+		add_exit_row(analysis, grid, row, &sums);
 	}
 }
 
 static void fill_hypercalls(const struct xp_exit_analysis *analysis, struct xp_grid *grid)
 {
-	const struct xp_exit_rows *rows = &analysis->tally.hypercalls;
-	const unsigned int keys =
-		(analysis->tally.keys & (1U << XP_BY_DOMAIN | 1U << XP_BY_VCPU)) | 1U << XP_DETAIL_HYPERCALL;
-	struct xp_exit_row sum = {0};
+	const struct xp_exit_rows *table = &analysis->tally.hypercalls;
+	const unsigned int keys = (analysis->tally.keys & VCPU_KEYS) | XP_EXIT_KEY_BIT(XP_BY_HYPERCALL);
+	struct domain_sums sums = {0};
 
 	add_key_columns(grid, keys);
 	xp_grid_add_column(grid, "count", "Count", XP_COLUMN_NUMBER);
 	xp_grid_add_column(grid, "count_percent", "Count%", XP_COLUMN_PERCENT);
 	xp_grid_add_column(grid, "in_multicall", "In multicalls", XP_COLUMN_NUMBER);
-	xp_each (row, &rows->rows) {
-		if (begins_domain(rows, row))
-			sum = sum_of_domain(rows, row);
+	xp_each (row, &table->rows) {
+		if (begins_domain(table, row))
+			sums = sum_domain(table, row);
 		add_keys(analysis, grid, row, keys);
 		xp_grid_add_number(grid, row->count);
-		xp_grid_add_real(grid, xp_percent(row->count, sum.count));
+		xp_grid_add_real(grid, xp_percent(row->count, sums.count));
 		xp_grid_add_number(grid, row->in_multicall);
 	}
 }
 
 static void fill_vcpus(const struct xp_exit_analysis *analysis, struct xp_grid *grid)
 {
-	add_key_columns(grid, 1U << XP_BY_DOMAIN | 1U << XP_BY_VCPU);
+	add_key_columns(grid, VCPU_KEYS);
 	xp_grid_add_column(grid, "running_ns", "Running", XP_COLUMN_DURATION);
 	xp_grid_add_column(grid, "runnable_ns", "Runnable (steal)", XP_COLUMN_DURATION);
 	xp_grid_add_column(grid, "blocked_ns", "Blocked", XP_COLUMN_DURATION);
 	xp_each (vcpu, &analysis->tally.totals.vcpus) {
-		if (vcpu->domain >= XENOPROF_DOMID_IDLE)
-			continue;
-		if (analysis->tally.is_left_out[vcpu->domain])
+		/* The idle domain and the unknown one have the highest ids. */
+		if (vcpu->domain >= XENOPROF_DOMID_IDLE || analysis->tally.is_left_out[vcpu->domain])
 			continue;
 		add_domain(analysis, grid, vcpu->domain);
 		xp_grid_add_number(grid, vcpu->id);
-		for (size_t state = 0; state < XP_COUNT(vcpu->times); state++)
-			xp_grid_add_number(grid, xp_cycles_to_ns(analysis, vcpu->times[state]));
+		add_duration(analysis, grid, vcpu->times[XP_RUNNING]);
+		add_duration(analysis, grid, vcpu->times[XP_RUNNABLE]);
+		add_duration(analysis, grid, vcpu->times[XP_BLOCKED]);
 	}
 }
 

@@ -17,9 +17,9 @@ struct xp_reader_visitor {
 	bool (*fact)(void *context, const struct xp_fact *fact);
 	/* May be NULL. It fails the cursor if the table is malformed. */
 	bool (*symbols)(void *context, struct xp_cursor *encoded);
-	void *context;
 	/* May be NULL. A cursor that has failed stands for records that were lost to damage. */
 	bool (*trace)(void *context, struct xp_cursor *records);
+	void *context;
 };
 
 /* What the reader has learnt of the file as a whole. */

@@ -12,7 +12,4 @@
 #include "recording/site.h"
 #include "recording/writer.h"
 
-/* series.c: remove all but the last keep files, unless that is 0, and name the next. */
-bool xp_series_advance(const char *name, unsigned int keep, char next[PATH_MAX], struct xp_error *error);
-
 #endif

@@ -1,10 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Xen's trace records, as xentrace saves them: windows of one CPU's records, each behind a CPU_CHANGE. */
-#ifndef XP_TRACE_H
-#define XP_TRACE_H
+/*
+ * Xen's trace records, as its public/trace.h defines them and xentrace saves them.
+ *
+ * A record is a header of 32 bits, perhaps a time stamp of 64, and up to seven words of 32. The header has the
+ * event in its low 28 bits, then the count of words, and in its top bit whether there is a time stamp.
+ *
+ * A trace is a series of windows. Each is a CPU_CHANGE record, whose words are a CPU and a size in bytes, and then
+ * that many bytes of that CPU's records.
+ */
+#ifndef XP_RECORDING_XENTRACE_H
+#define XP_RECORDING_XENTRACE_H
 
 #include "base/base.h"
 
+/* The events that we read, and two flags of those about exits. */
 enum xp_trace_event {
 	XP_TRC_LOST = 0x1f001,
 	XP_TRC_CPU_CHANGE = 0x1f003,
@@ -22,56 +31,61 @@ enum xp_trace_event {
 	XP_TRC_MMIO_WRITE = 0x82217,
 	XP_TRC_PV_HYPERCALL = 0x20100d,
 	XP_TRC_PV_SUBCALL = 0x20200e,
-	XP_TRC_WIDE = 0x100, /* its address has two words */
+
+	XP_TRC_WIDE = 0x100, /* its address takes two words */
 	XP_TRC_NESTED = 0x400,
 };
 
-enum xp_runstate { XP_RUNNING, XP_RUNNABLE, XP_BLOCKED, XP_OFFLINE, XP_STATE_UNKNOWN };
-
+/* The fields of a header. */
 #define XP_TRACE_HAS_TIME (UINT32_C(1) << 31)
-#define XP_TRACE_MAX_SIZE 40
+#define XP_TRACE_WORDS_SHIFT 28
+#define XP_TRACE_MAX_WORDS 7U
+#define XP_TRACE_EVENT_MASK 0xfffffffU
+#define XP_TRACE_CLASS_SHIFT 16
+#define XP_TRACE_SUBCLASS_MASK 0xf000U
+#define XP_TRACE_STATES_MASK 0xff0U
+
+#define XP_TRACE_MAX_SIZE (sizeof(uint32_t) + sizeof(uint64_t) + XP_TRACE_MAX_WORDS * sizeof(uint32_t))
+
+/* The header of the record that begins a window. */
+#define XP_TRACE_WINDOW_HEADER (XP_TRC_CPU_CHANGE | 2U << XP_TRACE_WORDS_SHIFT)
 
 static inline uint32_t xp_trace_class(uint32_t header)
 {
-	return header >> 16 & 0xfff;
+	return (header & XP_TRACE_EVENT_MASK) >> XP_TRACE_CLASS_SHIFT;
 }
 
-/* An event has one class, and a subclass. */
+/* Every event has exactly one class bit, and a subclass. Most damage does not. */
 static inline bool xp_trace_is_plausible(uint32_t header)
 {
 	const uint32_t class = xp_trace_class(header);
 
-	return class && !(class & (class - 1)) && (header & 0xf000);
+	return class && !(class & (class - 1)) && (header & XP_TRACE_SUBCLASS_MASK);
 }
 
 static inline unsigned int xp_trace_words(uint32_t header)
 {
-	return header >> 28 & 7;
+	return header >> XP_TRACE_WORDS_SHIFT & XP_TRACE_MAX_WORDS;
 }
 
+/* Of the whole record, in bytes. */
 static inline size_t xp_trace_size(uint32_t header)
 {
-	return 4 + (header & XP_TRACE_HAS_TIME ? 8 : 0) + 4 * (size_t)xp_trace_words(header);
+	const size_t time_size = header & XP_TRACE_HAS_TIME ? sizeof(uint64_t) : 0;
+
+	return sizeof(header) + time_size + xp_trace_words(header) * sizeof(uint32_t);
 }
 
-static inline enum xp_runstate xp_old_state(uint32_t header)
-{
-	return MIN(header >> 8 & 0xf, XP_OFFLINE);
-}
-
-static inline enum xp_runstate xp_new_state(uint32_t header)
-{
-	return MIN(header >> 4 & 0xf, XP_OFFLINE);
-}
-
-/* The event, less its flags and states. */
+/* The event, less its flags and run states. */
 static inline enum xp_trace_event xp_trace_kind(uint32_t header)
 {
-	const uint32_t event = header & 0xfffffff;
+	const uint32_t event = header & XP_TRACE_EVENT_MASK;
 
-	if ((event & ~0xff0U) == XP_TRC_RUNSTATE)
+	if (xp_trace_class(event) == xp_trace_class(XP_TRC_EXIT))
+		return event & ~(uint32_t)(XP_TRC_WIDE | XP_TRC_NESTED);
+	if ((event & ~XP_TRACE_STATES_MASK) == XP_TRC_RUNSTATE)
 		return XP_TRC_RUNSTATE;
-	return event >> 16 == XP_TRC_ENTRY >> 16 ? event & ~(uint32_t)(XP_TRC_WIDE | XP_TRC_NESTED) : event;
+	return event;
 }
 
 /* Xen's mask lets whole classes through, most of which no report reads. */

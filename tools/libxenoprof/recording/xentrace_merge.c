@@ -1,212 +1,327 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Finds the windows of a Xen trace, and decides whose turn it is. */
 #include "recording/xentrace_merge.h"
 
-enum { MAX_CPUS = 16384, CPU_CHANGE_HEADER = XP_TRC_CPU_CHANGE | 2 << 28 };
+enum {
+	HEADER_SIZE = sizeof(uint32_t),
+	/* CPUs from this number on, and records before the first window, count as one CPU. */
+	OTHER_CPU = 16384,
+	RECORDS_TO_PROBE = 4,
+	XEN_RUNSTATE_RUNNING = 0,
+};
 
-#define GAP_UNTOLD UINT32_MAX
+/* The CPU of the empty window that xp_trace_put_gap() writes. */
+#define GAP_CPU UINT32_MAX
+/* For gaps_reported: it differs from every window's gaps_before. */
+#define GAP_PENDING UINT32_MAX
 
 bool xp_looks_like_trace(const uint8_t *bytes, size_t size)
 {
 	size_t at = 0;
 
-	for (int i = 0; i < 4 && at + 4 <= size; i++, at += xp_trace_size((uint32_t)xp_load(bytes + at, 4)))
-		if (!xp_trace_is_plausible((uint32_t)xp_load(bytes + at, 4)))
+	if (size < HEADER_SIZE)
+		return size == 0;
+	for (int i = 0; i < RECORDS_TO_PROBE && at + HEADER_SIZE <= size; i++) {
+		const uint32_t header = xp_trace_header_at(bytes + at);
+
+		if (!xp_trace_is_plausible(header))
 			return false;
-	return at || !size;
+		at += xp_trace_size(header);
+	}
+	return true;
+}
+
+void xp_trace_put_gap(struct xp_buffer *trace)
+{
+	const uint32_t window[] = {htole32(XP_TRACE_WINDOW_HEADER), htole32(GAP_CPU), 0};
+
+	xp_put(trace, window, sizeof(window));
+}
+
+static struct xp_trace_record read_record(const uint8_t *at, uint32_t cpu, uint64_t last_time)
+{
+	return xp_trace_record_at(at, xp_trace_header_at(at), cpu, last_time);
 }
 
 static bool is_whole_record(const uint8_t *at, const uint8_t *end)
 {
-	const uint32_t header = end - at >= 4 ? (uint32_t)xp_load(at, 4) : 0;
+	if (end - at < HEADER_SIZE)
+		return false;
+
+	const uint32_t header = xp_trace_header_at(at);
 
 	return xp_trace_is_plausible(header) && xp_trace_size(header) <= (size_t)(end - at);
 }
 
 static bool belongs_in_window(const uint8_t *at, const uint8_t *end)
 {
-	return is_whole_record(at, end) && xp_trace_kind((uint32_t)xp_load(at, 4)) != XP_TRC_CPU_CHANGE;
+	return is_whole_record(at, end) && xp_trace_kind(xp_trace_header_at(at)) != XP_TRC_CPU_CHANGE;
 }
 
-static bool add_window(struct xp_merge *merge, uint32_t cpu, struct xp_trace_window window)
+static bool add_window(struct xp_merge *merge, uint32_t cpu, const struct xp_trace_window *window)
 {
-	if (window.at == window.end)
+	if (window->at == window->end)
 		return true;
 
-	const uint32_t index = xp_intern(&merge->cpus, &(uint32_t){MIN(cpu, MAX_CPUS)}, sizeof(cpu));
+	const uint32_t id = MIN(cpu, OTHER_CPU);
+	const uint32_t index = xp_intern(&merge->cpu_ids, &id, sizeof(id));
 
-	if (index == XP_NONE || (index == merge->streams.count && !xp_push(&merge->streams)))
+	if (index == XP_NONE)
+		return false;
+	if (index == merge->cpus.count && !xp_push(&merge->cpus))
 		return false;
 
-	struct xp_trace_stream *stream = &merge->streams.items[index];
-	struct xp_trace_window *slot = xp_push(&stream->windows);
+	struct xp_trace_window *slot = xp_push(&merge->cpus.items[index].windows);
 
-	if (slot)
-		*slot = window;
-	return slot;
+	if (!slot)
+		return false;
+	*slot = *window;
+	return true;
 }
 
-/* The size that a window claims is wrong once the file is cut, so it counts only if the next window bears it out. */
-static const uint8_t *end_of_window(const uint8_t *at, const uint8_t *end, size_t claimed)
+/* The size that a window claims is wrong once the file is cut, so it counts only if what follows bears it out. */
+static const uint8_t *find_window_end(const uint8_t *at, const uint8_t *end, size_t claimed_size)
 {
 	const size_t left = (size_t)(end - at);
 
-	if (claimed == left || (claimed + 4 <= left && xp_load(at + claimed, 4) == CPU_CHANGE_HEADER))
-		return at + claimed;
+	if (claimed_size == left)
+		return end;
+	if (claimed_size + HEADER_SIZE <= left && xp_trace_header_at(at + claimed_size) == XP_TRACE_WINDOW_HEADER)
+		return at + claimed_size;
 	while (belongs_in_window(at, end))
-		at += xp_trace_size((uint32_t)xp_load(at, 4));
+		at += xp_trace_size(xp_trace_header_at(at));
 	return at;
+}
+
+/* Returns the start of the next window, or the end. */
+static const uint8_t *skip_damage(struct xp_merge *merge, const uint8_t *at, const uint8_t *end)
+{
+	const uint32_t header = htole32(XP_TRACE_WINDOW_HEADER);
+	const uint8_t *next = memmem(at + 1, (size_t)(end - at - 1), &header, sizeof(header));
+
+	if (!next)
+		next = end;
+	merge->skipped_bytes += (uint64_t)(next - at);
+	return next;
 }
 
 static bool find_windows(struct xp_merge *merge, const uint8_t *at, const uint8_t *end)
 {
-	uint32_t cpu = MAX_CPUS, gaps = 0, claimed = 0;
+	uint32_t cpu = OTHER_CPU;
+	uint32_t claimed_size = 0;
+	uint32_t nr_gaps = 0;
 
 	for (;;) {
-		const struct xp_trace_window window = {at, end_of_window(at, end, claimed), gaps};
+		const struct xp_trace_window window = {
+			.at = at,
+			.end = find_window_end(at, end, claimed_size),
+			.gaps_before = nr_gaps,
+		};
 
-		if (!add_window(merge, cpu, window))
+		if (!add_window(merge, cpu, &window))
 			return false;
 		at = window.end;
-		if (end - at < 4)
+		if (end - at < HEADER_SIZE)
 			return true;
+
+		/* A window ends only at a CPU_CHANGE or at damage. */
 		if (is_whole_record(at, end)) {
-			const struct xp_trace_record change = xp_trace_decode(at, 0, 0);
+			const struct xp_trace_record change = read_record(at, 0, 0);
 
 			cpu = xp_trace_word(&change, 0);
-			claimed = xp_trace_word(&change, 1);
-			gaps += cpu == XP_TRACE_GAP;
+			claimed_size = xp_trace_word(&change, 1);
+			if (cpu == GAP_CPU)
+				nr_gaps++;
 			at += xp_trace_size(change.header);
 		} else {
-			const uint8_t *next =
-				memmem(at + 1, (size_t)(end - at - 1), &(uint32_t){htole32(CPU_CHANGE_HEADER)}, 4);
-
-			merge->skipped += (uint64_t)((next ? next : end) - at);
-			at = next ? next : end;
-			claimed = 0;
-			gaps++;
+			at = skip_damage(merge, at, end);
+			claimed_size = 0;
+			nr_gaps++;
 		}
 	}
 }
 
-/* Returns whether it has a record left. Damage costs the rest of its window. */
-static bool look_ahead(struct xp_merge *merge, struct xp_trace_stream *stream)
+/* Move on to the CPU's next sound record, and set next_time. False if it has none. */
+static bool find_next_record(struct xp_merge *merge, struct xp_trace_cpu *cpu)
 {
-	for (; stream->window < stream->windows.count; stream->window++) {
-		const struct xp_trace_window *window = &stream->windows.items[stream->window];
+	for (; cpu->window < cpu->windows.count; cpu->window++) {
+		const struct xp_trace_window *window = &cpu->windows.items[cpu->window];
 
 		if (belongs_in_window(window->at, window->end)) {
-			const struct xp_trace_record next = xp_trace_decode(window->at, 0, stream->time);
-			const bool is_gap = next.kind == XP_TRC_LOST || window->gaps_before != stream->gaps_told;
+			const struct xp_trace_record next = read_record(window->at, 0, cpu->last_time);
+			const bool is_gap =
+				xp_trace_kind(next.header) == XP_TRC_LOST || window->gaps_before != cpu->gaps_reported;
 
-			stream->due = is_gap ? stream->time : next.time;
+			/* A gap must be known before the other CPUs' records of that time are read. */
+			cpu->next_time = is_gap ? cpu->last_time : next.time;
 			return true;
 		}
-		merge->skipped += (uint64_t)(window->end - window->at);
-		if (window->at != window->end)
-			stream->gaps_told = GAP_UNTOLD;
+		/* Damage costs the rest of its window. */
+		if (window->at != window->end) {
+			merge->skipped_bytes += (uint64_t)(window->end - window->at);
+			cpu->gaps_reported = GAP_PENDING;
+		}
 	}
 	return false;
 }
 
-static void sift(struct xp_merge *merge, size_t at)
+static uint64_t next_time_at(const struct xp_merge *merge, size_t place)
+{
+	return merge->cpus.items[merge->heap.items[place]].next_time;
+}
+
+static void sift_down(struct xp_merge *merge, size_t place)
 {
 	uint32_t *heap = merge->heap.items;
-	const struct xp_trace_stream *streams = merge->streams.items;
 
-	for (size_t child; (child = 2 * at + 1) < merge->heap.count; at = child) {
-		const uint32_t parent = heap[at];
+	for (size_t child = 2 * place + 1; child < merge->heap.count; child = 2 * place + 1) {
+		const uint32_t parent = heap[place];
 
-		child += child + 1 < merge->heap.count && streams[heap[child + 1]].due < streams[heap[child]].due;
-		if (streams[parent].due <= streams[heap[child]].due)
+		if (child + 1 < merge->heap.count && next_time_at(merge, child + 1) < next_time_at(merge, child))
+			child++;
+		if (next_time_at(merge, place) <= next_time_at(merge, child))
 			break;
-		heap[at] = heap[child];
+		heap[place] = heap[child];
 		heap[child] = parent;
+		place = child;
 	}
 }
 
 bool xp_merge_open(struct xp_merge *merge, const uint8_t *bytes, size_t size)
 {
 	*merge = (struct xp_merge){0};
-	if ((size && !find_windows(merge, bytes, bytes + size)) || !xp_resize(&merge->heap, merge->streams.count))
+	if (size && !find_windows(merge, bytes, bytes + size))
 		return false;
-	merge->heap.count = 0;
-	for (uint32_t cpu = 0; cpu < merge->streams.count; cpu++)
-		if (look_ahead(merge, &merge->streams.items[cpu]))
-			merge->heap.items[merge->heap.count++] = cpu;
-	for (size_t i = merge->heap.count; i--;)
-		sift(merge, i);
+
+	for (uint32_t cpu = 0; cpu < merge->cpus.count; cpu++) {
+		if (!find_next_record(merge, &merge->cpus.items[cpu]))
+			continue;
+
+		uint32_t *slot = xp_push(&merge->heap);
+
+		if (!slot)
+			return false;
+		*slot = cpu;
+	}
+	for (size_t place = merge->heap.count; place > 0; place--)
+		sift_down(merge, place - 1);
 	return true;
 }
 
 static void end_turn(struct xp_merge *merge)
 {
-	struct xp_trace_stream *stream = &merge->streams.items[merge->turn.cpu];
+	struct xp_trace_cpu *cpu = &merge->cpus.items[merge->turn.cpu];
 
-	stream->windows.items[stream->window].at = merge->turn.at;
-	stream->time = merge->turn.time;
-	merge->turn = (struct xp_trace_turn){0};
-	if (!look_ahead(merge, stream))
-		merge->heap.items[0] = merge->heap.items[--merge->heap.count];
-	sift(merge, 0);
+	cpu->windows.items[cpu->window].at = merge->turn.at;
+	cpu->last_time = merge->turn.time;
+	if (!find_next_record(merge, cpu)) {
+		merge->heap.count--;
+		merge->heap.items[0] = merge->heap.items[merge->heap.count];
+	}
+	sift_down(merge, 0);
+}
+
+/* The second earliest of the heap is one of the top's two children. */
+static uint64_t next_time_of_others(const struct xp_merge *merge)
+{
+	uint64_t time = XP_FOREVER;
+
+	for (size_t child = 1; child <= 2 && child < merge->heap.count; child++)
+		time = MIN(time, next_time_at(merge, child));
+	return time;
 }
 
 bool xp_merge_next_turn(struct xp_merge *merge, struct xp_trace_record *record)
 {
 	if (merge->turn.at)
 		end_turn(merge);
-	if (!merge->heap.count)
+	if (!merge->heap.count) {
+		merge->turn = (struct xp_trace_turn){0};
 		return false;
+	}
 
-	const uint32_t cpu = merge->heap.items[0];
-	struct xp_trace_stream *stream = &merge->streams.items[cpu];
-	const struct xp_trace_window *window = &stream->windows.items[stream->window];
+	const uint32_t index = merge->heap.items[0];
+	struct xp_trace_cpu *cpu = &merge->cpus.items[index];
+	const struct xp_trace_window *window = &cpu->windows.items[cpu->window];
 
-	*record = xp_trace_decode(window->at, cpu, stream->time);
-	merge->turn = (struct xp_trace_turn){window->at, window->end, record->time, UINT64_MAX, cpu};
-	for (size_t child = 1; child <= 2 && child < merge->heap.count; child++)
-		merge->turn.until = MIN(merge->turn.until, merge->streams.items[merge->heap.items[child]].due);
-	if (window->gaps_before != stream->gaps_told) {
-		stream->gaps_told = window->gaps_before;
-		record->kind = XP_TRC_LOST;
-		record->header = 0;
+	*record = read_record(window->at, index, cpu->last_time);
+	merge->turn = (struct xp_trace_turn){
+		.at = window->at,
+		.end = window->end,
+		.time = record->time,
+		.until = next_time_of_others(merge),
+		.cpu = index,
+	};
+	if (window->gaps_before != cpu->gaps_reported) {
+		/* The record only lends its time to the gap, and is itself taken next. */
+		cpu->gaps_reported = window->gaps_before;
+		record->header = XP_TRC_LOST;
 	} else {
 		merge->turn.at += xp_trace_size(record->header);
 	}
 	return true;
 }
 
-bool xp_merge_foresee(const struct xp_merge *merge, uint32_t *vcpu)
+/* What a later record of a CPU's says about the vCPU that is running there now. */
+enum clue { CLUE_NONE, CLUE_NAMES_IT, CLUE_TOO_LATE };
+
+static enum clue clue_in(uint32_t header)
 {
-	const struct xp_trace_stream *stream = &merge->streams.items[merge->turn.cpu];
+	switch (xp_trace_kind(header)) {
+	case XP_TRC_LOST:
+		return CLUE_TOO_LATE;
+	case XP_TRC_STILL_RUNNING:
+		return CLUE_NAMES_IT;
+	case XP_TRC_RUNSTATE:
+		if (xp_trace_new_state(header) == XEN_RUNSTATE_RUNNING)
+			return CLUE_TOO_LATE;
+		return xp_trace_old_state(header) == XEN_RUNSTATE_RUNNING ? CLUE_NAMES_IT : CLUE_NONE;
+	default:
+		return CLUE_NONE;
+	}
+}
 
-	for (size_t i = stream->window;
-	     i < stream->windows.count && stream->windows.items[i].gaps_before == stream->gaps_told; i++) {
-		const struct xp_trace_window *window = &stream->windows.items[i];
+static enum clue find_clue(const uint8_t *at, const uint8_t *end, uint32_t *word)
+{
+	while (at < end) {
+		if (!belongs_in_window(at, end))
+			return CLUE_TOO_LATE;
 
-		for (const uint8_t *at = i == stream->window ? merge->turn.at : window->at; at < window->end;) {
-			if (!belongs_in_window(at, window->end))
-				return false;
+		const struct xp_trace_record record = read_record(at, 0, 0);
+		const enum clue clue = clue_in(record.header);
 
-			const struct xp_trace_record record = xp_trace_decode(at, 0, 0);
-			const bool change = record.kind == XP_TRC_RUNSTATE;
-
-			if (record.kind == XP_TRC_LOST || (change && xp_new_state(record.header) == XP_RUNNING))
-				return false;
-			*vcpu = xp_trace_word(&record, 0);
-			if (record.kind == XP_TRC_STILL_RUNNING ||
-			    (change && xp_old_state(record.header) == XP_RUNNING))
-				return true;
-			at += xp_trace_size(record.header);
+		if (clue != CLUE_NONE) {
+			*word = xp_trace_word(&record, 0);
+			return clue;
 		}
+		at += xp_trace_size(record.header);
+	}
+	return CLUE_NONE;
+}
+
+bool xp_merge_peek_vcpu(const struct xp_merge *merge, uint32_t *word)
+{
+	const struct xp_trace_cpu *cpu = &merge->cpus.items[merge->turn.cpu];
+
+	for (size_t i = cpu->window; i < cpu->windows.count; i++) {
+		const struct xp_trace_window *window = &cpu->windows.items[i];
+
+		if (window->gaps_before != cpu->gaps_reported)
+			return false;
+
+		const enum clue clue = find_clue(i == cpu->window ? merge->turn.at : window->at, window->end, word);
+
+		if (clue != CLUE_NONE)
+			return clue == CLUE_NAMES_IT;
 	}
 	return false;
 }
 
 void xp_merge_close(struct xp_merge *merge)
 {
-	xp_each (stream, &merge->streams)
-		free(stream->windows.items);
-	free(merge->streams.items);
+	xp_interner_free(&merge->cpu_ids);
+	xp_each (cpu, &merge->cpus)
+		free(cpu->windows.items);
+	free(merge->cpus.items);
 	free(merge->heap.items);
-	xp_interner_free(&merge->cpus);
 }

@@ -1,257 +1,239 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Most records name no vCPU, so each CPU's current one is followed. Nothing is timed across a gap. */
-#include "analysis/exits/exits.h"
+/* Pairs each exit with its entry, and adds up each vCPU's time in each run state. Nothing is timed across a gap. */
+#include "analysis/exits/follow.h"
 
-enum { HYPERCALL_BITS = 0xfffff, FIRST_AMD_ONLY_CODE = 0x60, LOWEST_AMD_CODE = -16 };
-
-/* Half a day or more, in cycles. Only a damaged time stamp makes Xen's handling of an exit so long. */
+/* Half a day or more, in cycles. Only a damaged time stamp makes the handling of an exit so long. */
 #define IMPOSSIBLE_HANDLING (UINT64_C(1) << 48)
 
+/* The state of one pass through a stream. */
 struct follower {
-	struct xp_merge *merge;
-	const struct xp_exit_visitor *visitor;
-	struct xp_trace_totals *totals;
-	struct xp_interner ids;
-	uint32_t *current; /* by CPU: an index + 1 */
-	uint32_t last_cpu;
-	struct xp_traced_vcpu *last_vcpu; /* the current one there, or NULL if that may have changed */
-	uint64_t gaps_until;
+	const struct xp_event_stream *stream;
+	struct xp_exit_visitor visitor;
+	struct xp_trace_totals totals; /* its vCPUs have the stream's indexes */
+	uint64_t last_gap_end;
 };
 
-/* A word of the scheduler's: the vCPU, and above it the domain. Returns an index + 1, or 0. */
-static uint32_t find_vcpu(struct follower *follower, uint32_t word)
+/* Add the stream's vCPUs as far as that index. */
+static bool add_vcpus(struct follower *follower, uint32_t index)
 {
-	const uint32_t index = xp_intern(&follower->ids, &word, sizeof(word));
+	struct xp_trace_totals *totals = &follower->totals;
 
-	if (index == follower->totals->vcpus.count) {
-		struct xp_traced_vcpu *vcpu = xp_push(&follower->totals->vcpus);
+	while (totals->vcpus.count <= index) {
+		const struct xp_vcpu_id id = xp_event_stream_vcpu(follower->stream, (uint32_t)totals->vcpus.count);
+		struct xp_traced_vcpu *vcpu = xp_push(&totals->vcpus);
 
 		if (!vcpu)
-			return 0;
-		*vcpu = (struct xp_traced_vcpu){.domain = (uint16_t)(word >> 16),
-						.id = (uint16_t)word,
-						.state = XP_STATE_UNKNOWN,
-						.since = follower->totals->first_time};
+			return false;
+		vcpu->domain = id.domain;
+		vcpu->id = id.vcpu;
+		vcpu->state = XP_STATE_UNKNOWN;
+		vcpu->state_since = totals->first_time;
 	}
-	return index + 1;
+	return true;
 }
 
-static struct xp_traced_vcpu *vcpu_at(const struct follower *follower, uint32_t number)
-{
-	return number ? &follower->totals->vcpus.items[number - 1] : NULL;
-}
-
+/* Give up on the exit that the vCPU is in, if any. */
 static void drop_exit(struct follower *follower, struct xp_traced_vcpu *vcpu)
 {
-	if (vcpu->in_exit)
-		follower->totals->unmatched++;
+	if (!vcpu->in_exit)
+		return;
+	follower->totals.unmatched++;
 	vcpu->in_exit = false;
 }
 
-static struct xp_traced_vcpu *find_current(struct follower *follower, uint32_t cpu)
+/* Whether the state that it is now said to leave is the one that it was last seen to enter. */
+static bool could_be_in(const struct xp_traced_vcpu *vcpu, enum xp_runstate state)
 {
-	uint32_t word;
-
-	if (!follower->current[cpu])
-		follower->current[cpu] = find_vcpu(follower, xp_merge_foresee(follower->merge, &word)
-								     ? word
-								     : (uint32_t)XP_UNKNOWN_DOMAIN << 16 | cpu);
-	follower->last_cpu = cpu;
-	follower->last_vcpu = vcpu_at(follower, follower->current[cpu]);
-	if (follower->last_vcpu)
-		follower->last_vcpu->has_run = true;
-	return follower->last_vcpu;
+	return vcpu->state == state || vcpu->state == XP_STATE_UNKNOWN;
 }
 
-static inline struct xp_traced_vcpu *current_vcpu(struct follower *follower, uint32_t cpu)
-{
-	return follower->last_vcpu && follower->last_cpu == cpu ? follower->last_vcpu : find_current(follower, cpu);
-}
-
-/* A gap on any CPU may hide a waking, but only its own can hide the end of a run. */
+/* Add the time for which the vCPU has been in this state, if that is sure. */
 static void end_state(const struct follower *follower, struct xp_traced_vcpu *vcpu, enum xp_runstate state,
 		      uint64_t time)
 {
-	const bool seen_whole = vcpu->since >= follower->gaps_until || vcpu->state == XP_RUNNING;
-	/* A trace can begin with records that carry no time. */
-	const uint64_t since = MAX(vcpu->since, follower->totals->first_time);
+	/* A trace can begin with events that have no time. */
+	const uint64_t since = MAX(vcpu->state_since, follower->totals.first_time);
 
-	if (state < XP_OFFLINE && (vcpu->state == state || vcpu->state == XP_STATE_UNKNOWN) && seen_whole &&
-	    time > since)
+	if (state >= XP_COUNT(vcpu->times) || !could_be_in(vcpu, state))
+		return;
+	/* A gap on any CPU may hide a waking. The end of a run can be hidden only on its own, which follow_gap() sees.
+	 */
+	if (vcpu->state_since < follower->last_gap_end && vcpu->state != XP_RUNNING)
+		return;
+	if (time > since)
 		vcpu->times[state] += time - since;
 }
 
-static bool change_state(struct follower *follower, const struct xp_trace_record *record)
+static void follow_runstate(struct follower *follower, struct xp_traced_vcpu *vcpu, const struct xp_vcpu_event *event)
 {
-	_Static_assert(!XP_RUNNING && !(XP_TRC_STILL_RUNNING & 0xff0), "still running is from running to running");
+	const enum xp_runstate from = event->runstate.from;
+	const enum xp_runstate to = event->runstate.to;
 
-	const enum xp_runstate old = xp_old_state(record->header), new = xp_new_state(record->header);
-	const uint32_t number = find_vcpu(follower, xp_trace_word(record, 0));
-	struct xp_traced_vcpu *vcpu = vcpu_at(follower, number);
-	uint32_t *current = &follower->current[record->cpu];
-
-	follower->last_vcpu = NULL;
-	if (!vcpu)
-		return false;
-	if (vcpu->state != old && vcpu->state != XP_STATE_UNKNOWN)
+	if (!could_be_in(vcpu, from))
 		drop_exit(follower, vcpu);
-	if (vcpu->in_exit && old != XP_RUNNING)
-		vcpu->exit.descheduled += record->time - MIN(record->time, vcpu->since);
-	end_state(follower, vcpu, old, record->time);
-	vcpu->has_run |= old == XP_RUNNING || new == XP_RUNNING;
-	vcpu->has_left_cpu |= new != XP_RUNNING;
-	vcpu->state = new;
-	vcpu->since = record->time;
+	if (vcpu->in_exit && from != XP_RUNNING && event->time > vcpu->state_since)
+		vcpu->exit.descheduled += event->time - vcpu->state_since;
+	end_state(follower, vcpu, from, event->time);
+	vcpu->state = to;
+	vcpu->state_since = event->time;
 
-	if (new == XP_RUNNING) {
-		if (*current && *current != number)
-			drop_exit(follower, vcpu_at(follower, *current));
-		*current = number;
-		vcpu->cpu = record->cpu;
-	} else if (*current == number) {
-		*current = 0;
-	}
-	return true;
+	if (from == XP_RUNNING || to == XP_RUNNING)
+		vcpu->has_run = true;
+	if (to == XP_RUNNING)
+		vcpu->cpu = event->cpu;
+	else
+		vcpu->has_left_cpu = true;
+	if (event->runstate.displaced != XP_NONE)
+		drop_exit(follower, &follower->totals.vcpus.items[event->runstate.displaced]);
 }
 
-static bool lose_records(struct follower *follower, const struct xp_trace_record *record)
+static bool follow_gap(struct follower *follower, const struct xp_vcpu_event *event)
 {
-	struct xp_traced_vcpu *vcpu = vcpu_at(follower, follower->current[record->cpu]);
-	const uint32_t named = xp_trace_word(record, 1);
+	/* An earlier event has added any vCPU that ran here. */
+	if (event->vcpu < follower->totals.vcpus.count) {
+		struct xp_traced_vcpu *vcpu = &follower->totals.vcpus.items[event->vcpu];
 
-	if (vcpu) {
 		drop_exit(follower, vcpu);
 		vcpu->state = XP_STATE_UNKNOWN;
 	}
-	follower->totals->gaps++;
-	follower->totals->lost_records += xp_trace_word(record, 0);
-	follower->gaps_until = MAX(follower->gaps_until, record->time);
-	follower->current[record->cpu] = 0;
-	follower->last_vcpu = NULL;
+	follower->totals.gaps++;
+	follower->totals.lost_records += event->gap.nr_lost;
+	follower->last_gap_end = MAX(follower->last_gap_end, event->time);
 
-	/* The mark has the two halves of the scheduler's word the other way round. */
-	return xp_trace_words(record->header) < 2 ||
-	       (follower->current[record->cpu] = find_vcpu(follower, named << 16 | named >> 16));
+	if (event->gap.next_vcpu == XP_NONE)
+		return true;
+	return add_vcpus(follower, event->gap.next_vcpu);
 }
 
-static uint64_t address_at(const struct xp_trace_record *record, unsigned int index, bool wide)
+static void follow_exit(struct follower *follower, struct xp_traced_vcpu *vcpu, const struct xp_vcpu_event *event)
 {
-	return xp_trace_word(record, index) | (wide ? (uint64_t)xp_trace_word(record, index + 1) << 32 : 0);
-}
-
-static inline void add_detail(struct xp_traced_vcpu *vcpu, const struct xp_trace_record *record, enum xp_detail detail,
-			      bool is_write)
-{
-	struct xp_exit *exit = &vcpu->exit;
-
-	exit->details[detail] = address_at(record, 0, record->header & XP_TRC_WIDE);
-	exit->has_detail |= 1U << detail;
-	exit->is_write = (exit->is_write & ~(1U << detail)) | (unsigned int)is_write << detail;
-}
-
-static void leave(struct follower *follower, struct xp_traced_vcpu *vcpu, const struct xp_trace_record *record)
-{
-	const uint32_t code = xp_trace_word(record, 0);
-
 	drop_exit(follower, vcpu);
-	/* Intel has flags above the low 16 bits, and AMD has a few negative codes. */
-	vcpu->exit.reason = code >= (uint32_t)LOWEST_AMD_CODE ? code : code & UINT16_MAX;
-	vcpu->exit.pc = address_at(record, 1, record->header & XP_TRC_WIDE);
-	vcpu->exit.has_detail = vcpu->exit.is_write = 0;
-	vcpu->exit.descheduled = 0;
-	vcpu->exited_at = record->time;
-	vcpu->cpu = record->cpu;
 	vcpu->in_exit = true;
 	vcpu->has_left_cpu = false;
+	vcpu->exit_time = event->time;
+	vcpu->cpu = event->cpu;
+	vcpu->exit.reason = event->exit.reason;
+	vcpu->exit.pc = event->exit.pc;
+	vcpu->exit.has_detail = 0;
+	vcpu->exit.is_write = 0;
+	vcpu->exit.descheduled = 0;
 
-	follower->totals->has_exits = true;
-	if (record->kind == XP_TRC_SVM_EXIT)
-		follower->totals->has_svm_records = true;
-	if (vcpu->exit.reason >= FIRST_AMD_ONLY_CODE)
-		follower->totals->has_amd_codes = true;
+	follower->totals.has_exits = true;
+	follower->totals.highest_reason = MAX(follower->totals.highest_reason, event->exit.reason);
 }
 
-static inline bool enter(struct follower *follower, struct xp_traced_vcpu *vcpu, const struct xp_trace_record *record)
+static void follow_detail(struct xp_exit *exit, const struct xp_vcpu_event *event)
 {
-	const uint64_t whole = record->time - vcpu->exited_at;
+	const unsigned int bit = 1U << event->detail.kind;
 
-	if (!vcpu->exited_at || record->time < vcpu->exited_at || vcpu->exit.descheduled > whole ||
-	    whole - vcpu->exit.descheduled >= IMPOSSIBLE_HANDLING || vcpu->cpu != record->cpu ||
-	    (vcpu->has_left_cpu && vcpu->exited_at < follower->gaps_until))
-		drop_exit(follower, vcpu);
+	exit->details[event->detail.kind] = event->detail.value;
+	exit->has_detail |= bit;
+	if (event->detail.is_write)
+		exit->is_write |= bit;
+	else
+		exit->is_write &= ~bit;
+}
+
+/* Whether this entry is sure to be the end of the vCPU's exit, and their times make sense. */
+static bool can_time_exit(const struct follower *follower, const struct xp_traced_vcpu *vcpu,
+			  const struct xp_vcpu_event *entry)
+{
+	const uint64_t elapsed = entry->time - vcpu->exit_time;
+
+	if (!vcpu->exit_time || entry->time < vcpu->exit_time)
+		return false;
+	if (vcpu->exit.descheduled > elapsed || elapsed - vcpu->exit.descheduled >= IMPOSSIBLE_HANDLING)
+		return false;
+	/* It has moved to this CPU unseen. */
+	if (vcpu->cpu != entry->cpu)
+		return false;
+	/* While it was off its CPU, it may have run unseen in another CPU's gap. */
+	return !vcpu->has_left_cpu || vcpu->exit_time >= follower->last_gap_end;
+}
+
+static bool follow_entry(struct follower *follower, struct xp_traced_vcpu *vcpu, const struct xp_vcpu_event *event)
+{
 	if (!vcpu->in_exit)
 		return true;
+	if (!can_time_exit(follower, vcpu, event)) {
+		drop_exit(follower, vcpu);
+		return true;
+	}
 	vcpu->in_exit = false;
-	vcpu->exit.handling = whole - vcpu->exit.descheduled;
-	return follower->visitor->exit(follower->visitor->context, vcpu, &vcpu->exit);
+	vcpu->exit.handling = event->time - vcpu->exit_time - vcpu->exit.descheduled;
+	return follower->visitor.exit(follower->visitor.context, vcpu, &vcpu->exit);
 }
 
-static bool follow_detail(struct follower *follower, const struct xp_trace_record *record)
+static bool follow_event(struct follower *follower, const struct xp_vcpu_event *event)
 {
-	struct xp_traced_vcpu *vcpu = current_vcpu(follower, record->cpu);
+	struct xp_trace_totals *totals = &follower->totals;
 
-	if (!vcpu)
+	if (event->kind == XP_VCPU_GAP)
+		return follow_gap(follower, event);
+	if (!totals->first_time)
+		totals->first_time = event->time;
+	totals->last_time = MAX(totals->last_time, event->time);
+	if (event->kind == XP_VCPU_OTHER)
+		return true;
+
+	if (event->vcpu >= totals->vcpus.count && !add_vcpus(follower, event->vcpu))
 		return false;
-	switch (record->kind) {
-	case XP_TRC_MSR_READ:
-	case XP_TRC_MSR_WRITE:
-		add_detail(vcpu, record, XP_DETAIL_MSR, record->kind == XP_TRC_MSR_WRITE);
-		break;
-	case XP_TRC_PORT_READ:
-	case XP_TRC_PORT_WRITE:
-		add_detail(vcpu, record, XP_DETAIL_PORT, record->kind == XP_TRC_PORT_WRITE);
-		break;
-	case XP_TRC_MMIO_READ:
-	case XP_TRC_MMIO_WRITE:
-		add_detail(vcpu, record, XP_DETAIL_MMIO, record->kind == XP_TRC_MMIO_WRITE);
-		break;
-	case XP_TRC_HVM_HYPERCALL:
-		add_detail(vcpu, record, XP_DETAIL_HYPERCALL, false);
-		break;
+
+	struct xp_traced_vcpu *vcpu = &totals->vcpus.items[event->vcpu];
+
+	if (event->kind == XP_VCPU_RUNSTATE) {
+		follow_runstate(follower, vcpu, event);
+		return true;
+	}
+
+	/* Only a running vCPU can do any of the rest. */
+	vcpu->has_run = true;
+	switch (event->kind) {
+	case XP_VCPU_EXIT:
+		follow_exit(follower, vcpu, event);
+		return true;
+	case XP_VCPU_ENTRY:
+		return follow_entry(follower, vcpu, event);
+	case XP_VCPU_DETAIL:
+		follow_detail(&vcpu->exit, event);
+		return true;
 	default:
-		return follower->visitor->pv_hypercall(follower->visitor->context, vcpu,
-						       xp_trace_word(record, 0) & HYPERCALL_BITS,
-						       record->kind == XP_TRC_PV_SUBCALL);
+		return follower->visitor.pv_hypercall(follower->visitor.context, vcpu, event->hypercall.number,
+						      event->hypercall.in_multicall);
 	}
-	return true;
 }
 
-static bool follow(struct follower *follower, const struct xp_trace_record *record)
+static bool follow_stream(struct follower *follower, struct xp_event_stream *stream)
 {
-	if (record->kind == XP_TRC_LOST)
-		return lose_records(follower, record);
-	if (!follower->totals->first_time)
-		follower->totals->first_time = record->time;
-	follower->totals->last_time = MAX(follower->totals->last_time, record->time);
+	struct xp_vcpu_event event;
 
-	/* Most records, so they take the shortest way. */
-	if (record->kind >= XP_TRC_ENTRY && record->kind <= XP_TRC_SVM_EXIT) {
-		struct xp_traced_vcpu *vcpu = current_vcpu(follower, record->cpu);
-
-		if (vcpu && record->kind != XP_TRC_ENTRY)
-			leave(follower, vcpu, record);
-		return vcpu && (record->kind != XP_TRC_ENTRY || enter(follower, vcpu, record));
-	}
-	if (record->kind == XP_TRC_RUNSTATE || record->kind == XP_TRC_STILL_RUNNING)
-		return change_state(follower, record);
-	return !xp_trace_is_useful(record->kind) || follow_detail(follower, record);
+	while (stream->next(stream, &event))
+		if (!follow_event(follower, &event))
+			return false;
+	return !xp_out_of_memory();
 }
 
-bool xp_follow_trace(struct xp_merge *merge, const struct xp_exit_visitor *visitor, struct xp_trace_totals *totals)
+/* A vCPU that is running at the end is known to run only as long as its own CPU's trace goes on. */
+static void end_all_states(struct follower *follower)
 {
-	struct follower follower = {merge, visitor, totals,
-				    .current = calloc(merge->streams.count + 1, sizeof(uint32_t))};
-	struct xp_trace_record record;
-	bool ok = follower.current;
+	xp_each (vcpu, &follower->totals.vcpus) {
+		uint64_t end = follower->totals.last_time;
 
-	while (ok && xp_merge_next(merge, &record))
-		ok = follow(&follower, &record);
-	xp_each (vcpu, &totals->vcpus) {
-		drop_exit(&follower, vcpu);
-		end_state(&follower, vcpu, vcpu->state,
-			  vcpu->state == XP_RUNNING ? merge->streams.items[vcpu->cpu].time : totals->last_time);
+		if (vcpu->state == XP_RUNNING)
+			end = follower->stream->cpu_end_times.items[vcpu->cpu];
+		drop_exit(follower, vcpu);
+		end_state(follower, vcpu, vcpu->state, end);
 	}
-	xp_interner_free(&follower.ids);
-	free(follower.current);
+}
+
+bool xp_follow_trace(struct xp_event_stream *stream, const struct xp_exit_visitor *visitor,
+		     struct xp_trace_totals *totals)
+{
+	struct follower follower = {.stream = stream, .visitor = *visitor};
+	const bool ok = follow_stream(&follower, stream);
+
+	if (ok)
+		end_all_states(&follower);
+	*totals = follower.totals;
 	return ok;
 }

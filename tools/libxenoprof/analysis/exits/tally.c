@@ -1,90 +1,121 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Adds exits and hypercalls up by the chosen keys. */
-#include "analysis/exits/input.h"
+/* Adds each exit and each hypercall to its row, and then sorts the rows. */
+#include "analysis/exits/tally.h"
 
-#define KEY_SIZE offsetof(struct xp_exit_row, count)
-#define DETAILS ((1U << XP_NR_DETAILS) - 1)
+#define DETAIL_KEYS (XP_EXIT_KEY_BIT(XP_NR_DETAILS) - 1)
+/* With any of these, a vCPU and a reason are not enough to find an exit's row. */
+#define UNCACHED_KEYS (DETAIL_KEYS | XP_EXIT_KEY_BIT(XP_BY_SYMBOL))
 
-static struct xp_exit_row *find_row(struct xp_exit_rows *rows, struct xp_exit_row *key,
-				    const struct xp_traced_vcpu *vcpu, unsigned int keys)
+static struct xp_exit_row *add_row(struct xp_exit_rows *table, const struct xp_exit_row_key *key)
+{
+	/* The rows are about to move. */
+	if (table->rows.count == table->rows.capacity)
+		for (size_t i = 0; i < XP_COUNT(table->cache); i++)
+			table->cache[i].row = NULL;
+
+	struct xp_exit_row *row = xp_push(&table->rows);
+
+	if (!row)
+		return NULL;
+	row->key = *key;
+	row->min = UINT64_MAX;
+	return row;
+}
+
+/* Complete the key with the vCPU, and find or add its row. NULL if memory has run out. */
+static struct xp_exit_row *find_row(struct xp_exit_rows *table, struct xp_exit_row_key *key,
+				    const struct xp_traced_vcpu *vcpu, unsigned int chosen_keys)
 {
 	key->of[XP_BY_DOMAIN] = vcpu->domain;
 	key->of[XP_BY_VCPU] = vcpu->domain == XP_UNKNOWN_DOMAIN ? 0 : vcpu->id;
 	for (unsigned int i = 0; i < XP_NR_EXIT_KEYS; i++)
-		key->of[i] = keys >> i & 1 ? key->of[i] : 0;
+		if (!(chosen_keys & XP_EXIT_KEY_BIT(i)))
+			key->of[i] = 0;
 
-	const uint32_t index = xp_intern(&rows->keys, key, KEY_SIZE);
+	const uint32_t index = xp_intern(&table->keys, key, sizeof(*key));
 
-	if (index != rows->rows.count)
-		return index == XP_NONE ? NULL : &rows->rows.items[index];
-	if (rows->rows.count == rows->rows.capacity) /* the rows are about to move */
-		for (size_t i = 0; i < XP_COUNT(rows->recent); i++)
-			rows->recent[i].row = NULL;
-
-	struct xp_exit_row *row = xp_push(&rows->rows);
-
-	key->min = UINT64_MAX;
-	if (row)
-		*row = *key;
-	return row;
+	if (index == XP_NONE)
+		return NULL;
+	if (index < table->rows.count)
+		return &table->rows.items[index];
+	return add_row(table, key);
 }
 
-/* Where a vCPU and a code are all the key, this spares most searches. */
-static struct xp_recent_row *recall(struct xp_exit_rows *rows, const struct xp_traced_vcpu *vcpu, uint32_t code)
+/* The cache's slot for a vCPU and a reason or hypercall. Its row is NULL if it was another's until now. */
+static struct xp_cached_row *claim_slot(struct xp_exit_rows *table, const struct xp_traced_vcpu *vcpu, uint32_t code)
 {
-	const uint64_t short_key = (uint64_t)vcpu->domain << 48 | (uint64_t)vcpu->id << 32 | code;
-	struct xp_recent_row *recent = &rows->recent[short_key * XP_HASH_FACTOR >> (64 - XP_RECENT_ROW_BITS)];
+	const uint64_t tag = (uint64_t)vcpu->domain << 48 | (uint64_t)vcpu->id << 32 | code;
+	struct xp_cached_row *slot = &table->cache[tag * XP_HASH_FACTOR >> (64 - XP_ROW_CACHE_BITS)];
 
-	if (recent->short_key != short_key)
-		*recent = (struct xp_recent_row){short_key, NULL};
-	return recent;
+	if (slot->tag != tag)
+		*slot = (struct xp_cached_row){.tag = tag};
+	return slot;
 }
 
-/* Only kernels are looked in: a program's address means nothing without its process. */
+/* It looks only in the kernel, since a program's address means nothing without its process. */
+static uint32_t resolve_symbol(struct xp_exit_tally *tally, uint16_t domain, uint64_t pc)
+{
+	const struct xp_site site = {.domain = domain, .nr_frames = 1, .nr_kernel = 1, .frames = {pc}};
+	/* A trace's clock is not that of the facts, so the kernel is taken as it was at the end. */
+	const struct xp_resolve_request request = {.site = &site, .time = XP_FOREVER - 1};
+	struct xp_resolved_frames frames;
+
+	xp_resolve(tally->resolver, &request, &frames, &XP_ALWAYS);
+
+	const char *symbol = frames.items[frames.count - 1].symbol;
+
+	if (!symbol)
+		return 0;
+	return xp_name_symbol(&tally->strings, &(struct xp_naming){0}, symbol);
+}
+
+/* The index of the function's name, or 0 if it has none. Each PC is resolved once. */
 static uint64_t symbol_at(struct xp_exit_tally *tally, uint16_t domain, uint64_t pc)
 {
-	const uint32_t index = xp_intern(&tally->symbols, (uint64_t[]){domain, pc}, 2 * sizeof(pc));
-
-	if (index == XP_NONE || domain > XP_MAX_DOMAIN)
+	if (domain > XP_MAX_DOMAIN)
 		return 0;
-	if (!tally->symbols.entries.items[index].value) {
-		const struct xp_site site = {.domain = domain, .nr_frames = 1, .nr_kernel = 1, .frames = {pc}};
-		const struct xp_resolve_request request = {.site = &site, .time = XP_FOREVER - 1};
-		struct xp_resolved_frames frames;
 
-		xp_resolve(tally->resolver, &request, &frames, &XP_ALWAYS);
+	const uint64_t key[] = {domain, pc};
+	const uint32_t index = xp_intern(&tally->symbols, key, sizeof(key));
 
-		const char *symbol = frames.items[frames.count - 1].symbol;
-		const uint32_t name = symbol ? xp_name_symbol(&tally->strings, &(struct xp_naming){0}, symbol) : 0;
+	if (index == XP_NONE)
+		return 0;
 
-		tally->symbols.entries.items[index].value = name + 1ULL;
-	}
-	return tally->symbols.entries.items[index].value - 1;
+	uint64_t *known = &tally->symbols.entries.items[index].value;
+
+	if (!*known)
+		*known = (uint64_t)resolve_symbol(tally, domain, pc) + 1;
+	return *known - 1;
 }
 
-__attribute__((noinline)) static struct xp_exit_row *
+/* Not inline, so that add_exit() needs no room for a key when the cache has the row. */
+static __attribute__((noinline)) struct xp_exit_row *
 find_exit_row(struct xp_exit_tally *tally, const struct xp_traced_vcpu *vcpu, const struct xp_exit *exit)
 {
-	struct xp_exit_row key = {.is_write = !!(exit->is_write & tally->keys)};
+	struct xp_exit_row_key key = {.is_write = (exit->is_write & tally->keys) != 0};
 
 	memcpy(key.of, exit->details, sizeof(exit->details));
 	key.of[XP_BY_REASON] = exit->reason;
-	key.of[XP_BY_SYMBOL] = tally->resolver ? symbol_at(tally, vcpu->domain, exit->pc) : 0;
+	if (tally->resolver)
+		key.of[XP_BY_SYMBOL] = symbol_at(tally, vcpu->domain, exit->pc);
 	return find_row(&tally->exits, &key, vcpu, tally->keys);
 }
 
 static bool add_exit(void *context, const struct xp_traced_vcpu *vcpu, const struct xp_exit *exit)
 {
 	struct xp_exit_tally *tally = context;
+	const unsigned int missing_details = tally->keys & DETAIL_KEYS & ~exit->has_detail;
 
-	if (tally->is_left_out[vcpu->domain] || (tally->keys & DETAILS & ~exit->has_detail))
+	if (tally->is_left_out[vcpu->domain] || missing_details)
 		return true;
 
-	struct xp_recent_row *recent = recall(&tally->exits, vcpu, exit->reason);
-	struct xp_exit_row *row = recent->row;
+	struct xp_cached_row *slot = claim_slot(&tally->exits, vcpu, exit->reason);
 
-	if (!row || tally->keys & (DETAILS | 1U << XP_BY_SYMBOL))
-		row = recent->row = find_exit_row(tally, vcpu, exit);
+	if (!slot->row || (tally->keys & UNCACHED_KEYS))
+		slot->row = find_exit_row(tally, vcpu, exit);
+
+	struct xp_exit_row *row = slot->row;
+
 	if (!row)
 		return false;
 	row->count++;
@@ -92,7 +123,7 @@ static bool add_exit(void *context, const struct xp_traced_vcpu *vcpu, const str
 	row->max = MAX(row->max, exit->handling);
 	row->handling = xp_saturating_sum(row->handling, exit->handling);
 	row->descheduled = xp_saturating_sum(row->descheduled, exit->descheduled);
-	return xp_histogram_add(&row->times, exit->handling);
+	return xp_histogram_add(&row->histogram, exit->handling);
 }
 
 static bool add_hypercall(void *context, const struct xp_traced_vcpu *vcpu, uint32_t number, bool in_multicall)
@@ -102,43 +133,59 @@ static bool add_hypercall(void *context, const struct xp_traced_vcpu *vcpu, uint
 	if (tally->is_left_out[vcpu->domain])
 		return true;
 
-	struct xp_recent_row *recent = recall(&tally->hypercalls, vcpu, number);
+	struct xp_cached_row *slot = claim_slot(&tally->hypercalls, vcpu, number);
 
-	if (!recent->row)
-		recent->row = find_row(&tally->hypercalls, &(struct xp_exit_row){.of[XP_DETAIL_HYPERCALL] = number},
-				       vcpu, tally->keys | 1U << XP_DETAIL_HYPERCALL | 1U << XP_BY_DOMAIN);
-	if (!recent->row)
-		return false;
-	recent->row->count++;
-	recent->row->in_multicall += in_multicall;
+	if (!slot->row) {
+		struct xp_exit_row_key key = {.of[XP_BY_HYPERCALL] = number};
+
+		slot->row = find_row(&tally->hypercalls, &key, vcpu, tally->keys | XP_EXIT_KEY_BIT(XP_BY_HYPERCALL));
+		if (!slot->row)
+			return false;
+	}
+	slot->row->count++;
+	if (in_multicall)
+		slot->row->in_multicall++;
 	return true;
+}
+
+/* By nearest rank: the least time that this share of the exits do not exceed. */
+static uint64_t percentile(struct xp_exit_row *row, unsigned int percent)
+{
+	return xp_histogram_select(&row->histogram, howmany(row->count * percent, 100) - 1);
 }
 
 static int compare_rows(const void *left, const void *right)
 {
-	const struct xp_exit_row *a = left, *b = right;
+	const struct xp_exit_row *a = left;
+	const struct xp_exit_row *b = right;
 
-	if (a->of[XP_BY_DOMAIN] != b->of[XP_BY_DOMAIN])
-		return XP_ORDER(a->of[XP_BY_DOMAIN], b->of[XP_BY_DOMAIN]);
-	return a->count != b->count ? XP_ORDER(b->count, a->count) : memcmp(a, b, KEY_SIZE);
+	if (a->key.of[XP_BY_DOMAIN] != b->key.of[XP_BY_DOMAIN])
+		return XP_ORDER(a->key.of[XP_BY_DOMAIN], b->key.of[XP_BY_DOMAIN]);
+	if (a->count != b->count)
+		return XP_ORDER(b->count, a->count);
+	return memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
 static int compare_vcpus(const void *left, const void *right)
 {
-	const struct xp_traced_vcpu *a = left, *b = right;
+	const struct xp_traced_vcpu *a = left;
+	const struct xp_traced_vcpu *b = right;
 
-	return a->domain != b->domain ? XP_ORDER(a->domain, b->domain) : XP_ORDER(a->id, b->id);
+	if (a->domain != b->domain)
+		return XP_ORDER(a->domain, b->domain);
+	return XP_ORDER(a->id, b->id);
 }
 
-bool xp_tally_exits(struct xp_exit_tally *tally, struct xp_merge *merge)
+bool xp_tally_exits(struct xp_exit_tally *tally, struct xp_event_stream *stream)
 {
-	if (!xp_follow_trace(merge, &(struct xp_exit_visitor){add_exit, add_hypercall, tally}, &tally->totals))
+	const struct xp_exit_visitor visitor = {.exit = add_exit, .pv_hypercall = add_hypercall, .context = tally};
+
+	if (!xp_follow_trace(stream, &visitor, &tally->totals))
 		return false;
 
 	xp_each (row, &tally->exits.rows) {
-		/* By nearest rank. */
-		row->p50 = xp_histogram_select(&row->times, howmany(row->count, 2) - 1);
-		row->p99 = xp_histogram_select(&row->times, howmany(row->count * 99, 100) - 1);
+		row->p50 = percentile(row, 50);
+		row->p99 = percentile(row, 99);
 	}
 	xp_sort(&tally->exits.rows, compare_rows);
 	xp_sort(&tally->hypercalls.rows, compare_rows);
@@ -146,12 +193,12 @@ bool xp_tally_exits(struct xp_exit_tally *tally, struct xp_merge *merge)
 	return true;
 }
 
-static void free_rows(struct xp_exit_rows *rows)
+static void free_rows(struct xp_exit_rows *table)
 {
-	xp_each (row, &rows->rows)
-		xp_histogram_free(&row->times);
-	free(rows->rows.items);
-	xp_interner_free(&rows->keys);
+	xp_each (row, &table->rows)
+		xp_histogram_free(&row->histogram);
+	free(table->rows.items);
+	xp_interner_free(&table->keys);
 }
 
 void xp_exit_tally_free(struct xp_exit_tally *tally)
@@ -159,6 +206,6 @@ void xp_exit_tally_free(struct xp_exit_tally *tally)
 	free_rows(&tally->exits);
 	free_rows(&tally->hypercalls);
 	free(tally->totals.vcpus.items);
-	xp_interner_free(&tally->symbols);
 	xp_strings_free(&tally->strings);
+	xp_interner_free(&tally->symbols);
 }

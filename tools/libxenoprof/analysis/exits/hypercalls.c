@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The names of Xen's hypercalls, by the numbers of its public/xen.h. */
-#include "analysis/exits/exits.h"
+#include "analysis/exits/hypercalls.h"
 
 /* clang-format off */
 static const char *const hypercall_names[] = {

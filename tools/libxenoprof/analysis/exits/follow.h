@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Follows each vCPU through a stream of events: it pairs exits with entries, and times run states. All in cycles. */
+#ifndef XP_ANALYSIS_EXITS_FOLLOW_H
+#define XP_ANALYSIS_EXITS_FOLLOW_H
+
+#include "recording/vcpu_events.h"
+
+/* One VM exit, from leaving the guest to entering it again. */
+struct xp_exit {
+	uint32_t reason;
+	uint64_t pc;
+	unsigned int has_detail, is_write; /* a bit for each enum xp_detail */
+	uint64_t details[XP_NR_DETAILS];   /* valid only where has_detail says so */
+	uint64_t handling;		   /* its time on the CPU, in the hypervisor */
+	uint64_t descheduled;		   /* the rest of its time */
+};
+
+/* A vCPU that the trace mentions. */
+struct xp_traced_vcpu {
+	uint16_t domain, id;
+	uint64_t times[XP_OFFLINE]; /* how long it was running, runnable and blocked */
+	bool has_run;
+
+	/* The rest is follow.c's own. */
+	enum xp_runstate state;
+	uint64_t state_since;
+	uint32_t cpu; /* where it last ran */
+	bool in_exit;
+	bool has_left_cpu; /* during that exit */
+	uint64_t exit_time;
+	struct xp_exit exit;
+};
+
+/* Takes what is found. Each function returns false only if it has run out of room. */
+struct xp_exit_visitor {
+	bool (*exit)(void *context, const struct xp_traced_vcpu *vcpu, const struct xp_exit *exit);
+	bool (*pv_hypercall)(void *context, const struct xp_traced_vcpu *vcpu, uint32_t number, bool in_multicall);
+	void *context;
+};
+
+/* What is known of the trace as a whole. */
+struct xp_trace_totals {
+	XP_VECTOR(struct xp_traced_vcpu) vcpus; /* the caller frees them */
+	uint64_t first_time, last_time;
+	uint64_t unmatched; /* exits that could not be timed */
+	uint64_t gaps, lost_records;
+	bool has_exits;
+	uint32_t highest_reason;
+};
+
+/* Read the stream to its end, and fill in the totals. False if memory has run out. */
+bool xp_follow_trace(struct xp_event_stream *stream, const struct xp_exit_visitor *visitor,
+		     struct xp_trace_totals *totals);
+
+#endif

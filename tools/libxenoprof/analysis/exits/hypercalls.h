@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The names of Xen's hypercalls. */
+#ifndef XP_ANALYSIS_EXITS_HYPERCALLS_H
+#define XP_ANALYSIS_EXITS_HYPERCALLS_H
+
+#include "arch/arch.h"
+
+/* Fills in text, and returns it. A hypercall that is not known keeps its number. */
+const char *xp_hypercall_name(uint32_t number, char text[XP_EXIT_NAME_SIZE]);
+
+#endif

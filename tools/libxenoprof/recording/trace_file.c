@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Gets the bytes of a trace into memory, and gives them to their decoder. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "recording/trace_file.h"
+#include "recording/xentrace_decoder.h"
+#include "recording/xentrace_merge.h"
+
+/* A small hostile recording could unpack to any size. */
+#define MAX_UNPACKED_SIZE ((size_t)16 << 30)
+
+/* Gathers the trace chunks of a recording, and passes all else on. */
+struct unpacker {
+	const struct xp_reader_visitor *visitor;
+	struct xp_buffer *trace;
+	bool has_trace;
+};
+
+static bool pass_fact(void *context, const struct xp_fact *fact)
+{
+	const struct unpacker *unpacker = context;
+
+	return unpacker->visitor->fact(unpacker->visitor->context, fact);
+}
+
+static bool pass_symbols(void *context, struct xp_cursor *encoded)
+{
+	const struct unpacker *unpacker = context;
+
+	return unpacker->visitor->symbols(unpacker->visitor->context, encoded);
+}
+
+static bool append_trace(void *context, struct xp_cursor *records)
+{
+	struct unpacker *unpacker = context;
+
+	if (records->failed) {
+		xp_trace_put_gap(unpacker->trace);
+	} else {
+		xp_put(unpacker->trace, records->at, (size_t)(records->end - records->at));
+		unpacker->has_trace = true;
+	}
+	return !unpacker->trace->failed && unpacker->trace->size <= MAX_UNPACKED_SIZE;
+}
+
+static bool unpack_recording(struct xp_trace_file *file, const char *path, const struct xp_reader_visitor *visitor,
+			     const struct xp_notifier *notifier, struct xp_error *error)
+{
+	struct unpacker unpacker = {.visitor = visitor, .trace = &file->unpacked};
+	const struct xp_reader_visitor unpacking = {
+		.fact = pass_fact,
+		.symbols = visitor->symbols ? pass_symbols : NULL,
+		.trace = append_trace,
+		.context = &unpacker,
+	};
+	struct xp_reader *reader = xp_reader_open(path, &unpacking, notifier, error);
+
+	if (!reader)
+		return false;
+	xp_reader_close(reader);
+	if (!unpacker.has_trace)
+		return xp_fail(error, XP_ERROR_NOT_FOUND,
+			       "%s has no trace of exits. Record one with: xenoprof record --exits", path);
+	return true;
+}
+
+static bool map_descriptor(struct xp_trace_file *file, int fd, const char *path, struct xp_error *error)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
+		return xp_fail(error, XP_ERROR_UNSUPPORTED, "cannot read %s: it is not a regular file", path);
+	/* An empty file is an empty trace, but cannot be mapped. */
+	if (!status.st_size)
+		return true;
+
+	void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
+
+	if (mapping == MAP_FAILED)
+		return xp_fail_errno(error, "cannot read %s: %s", path, strerror(errno));
+	file->mapping = mapping;
+	file->mapping_size = (size_t)status.st_size;
+	return true;
+}
+
+static bool map_xentrace_file(struct xp_trace_file *file, const char *path, struct xp_error *error)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd < 0)
+		return xp_fail_errno(error,
+				     "cannot read %s: %s. Make it with 'xenoprof record --exits', or with xentrace.",
+				     path, strerror(errno));
+
+	const bool is_mapped = map_descriptor(file, fd, path, error);
+
+	close(fd);
+	if (!is_mapped)
+		return false;
+	if (!xp_looks_like_trace(file->mapping, file->mapping_size))
+		return xp_fail(error, XP_ERROR_BAD_DATA, "%s is neither a recording nor a file of xentrace's", path);
+	return true;
+}
+
+bool xp_trace_file_open(struct xp_trace_file *file, const char *path, const struct xp_reader_visitor *visitor,
+			const struct xp_notifier *notifier, struct xp_error *error)
+{
+	*file = (struct xp_trace_file){0};
+	if (xp_file_is_recording(path)) {
+		if (!unpack_recording(file, path, visitor, notifier, error))
+			return false;
+		file->events = xp_xentrace_decode(file->unpacked.data, file->unpacked.size);
+	} else {
+		if (!map_xentrace_file(file, path, error))
+			return false;
+		file->events = xp_xentrace_decode(file->mapping, file->mapping_size);
+	}
+	if (!file->events)
+		return xp_no_memory(error);
+	return true;
+}
+
+void xp_trace_file_close(struct xp_trace_file *file)
+{
+	if (file->events)
+		file->events->close(file->events);
+	xp_buffer_free(&file->unpacked);
+	if (file->mapping)
+		munmap(file->mapping, file->mapping_size);
+	*file = (struct xp_trace_file){0};
+}
