@@ -35,6 +35,23 @@ if [ -n "${OPROFILE_CASES:-}" ]; then
 	run_cases other "$OPROFILE_CASES" "$OPROFILE_CASES"
 fi
 
+# OProfile's opreport ends with status 1 for each of these too.
+while IFS='|' read -r line pattern; do
+	read -ra words <<<"$line"
+	refuses "opreport $line" "$pattern" opreport archive:./archive "${words[@]}"
+done <<'END'
+-c -d|a call graph has no details
+-X -a|XML has no percentages
+-l -%|changes nothing in a list of symbols
+-w|are about symbols; add -l
+-l -s colour|cannot sort by 'colour'
+-m colour|cannot merge 'colour'
+cpu:0|no samples match
+{ session:current } { session:callgraph }|a differential is a list of symbols
+-l { session:current|the braces do not pair up
+-l { session:current } { session:per-cpu }|do not have the same events, CPUs or tasks
+END
+
 must opreport archive:./archive -l --xml -o report.xml
 check 'the XML is well formed' xmllint --noout report.xml
 
