@@ -3,7 +3,7 @@
 # make deb        Debian packages, into build/deb/
 # make demo       set up, boot Xen under QEMU, profile it and print the report
 # make check      set up, lint, and run the tests, with three boots of Xen
-# make check-all  those, the other boots, and the demo
+# make check-all  those, the static analyser, the other boots, and the demo
 # make bench      the benchmarks, beside their peers; or only PARTS
 # make soak       the long live tests
 # make fuzz       fuzz the hypercall for an hour and each parser for 20 minutes; or only TARGETS
@@ -29,7 +29,7 @@ check:
 
 check-all:
 	@scripts/install-packages tools rig qemu check deb
-	@tests/run lint unit model cli live demo matrix
+	@tests/run lint analysis unit model cli live demo matrix
 
 bench:
 	@scripts/install-packages tools rig qemu check

@@ -1,6 +1,6 @@
 # The linters. "make format" rewrites what lint-format would refuse.
 
-.PHONY: format lint-format lint-tidy lint-shell lint-python lint-types lint-javascript lint-sparse
+.PHONY: format lint-format lint-tidy lint-tidy-quick lint-shell lint-python lint-types lint-javascript lint-sparse
 
 C_FILES := $(shell find xen linux-dom0 tools tests examples -name '*.[ch]')
 SCRIPTS := $(shell grep -r -l -E '^\#(!/bin/(ba)?sh| shellcheck shell=)' .ci scripts tests tools/completion)
@@ -31,8 +31,12 @@ $(call tidy,$(TIDY_DRIVER)): TIDY_FLAGS = -std=gnu11 -nostdinc -D__KERNEL__ -DMO
 
 lint-tidy: $(call tidy,$(TIDY_X86) $(TIDY_IA64) $(TIDY_TOOLS) $(TIDY_DRIVER))
 
+# The static analyser takes most of the time. This keeps it for the code that runs in Xen or a kernel.
+lint-tidy-quick: lint-tidy
+lint-tidy-quick: TIDY_OPTIONS = $(if $(filter xen/% linux-dom0/%,$*),,'--checks=-clang-analyzer-*')
+
 tidy/%: $(EMPTY_HEADERS)/.done
-	clang-tidy --quiet $* -- $(TIDY_FLAGS) -fno-caret-diagnostics
+	clang-tidy --quiet $(TIDY_OPTIONS) $* -- $(TIDY_FLAGS) -fno-caret-diagnostics
 
 lint-shell:
 	shellcheck -x -P SCRIPTDIR -P scripts -P tests/cli $(SCRIPTS)
