@@ -175,53 +175,84 @@ static void unpack(const uint8_t *data, size_t size)
 	xp_buffer_free(&out);
 }
 
-/* Frame 0 is a table whose entries lead to frame 1, which maps gigabytes that are the input, over and over. */
+/* Fill a page with copies of the pattern. */
+static void repeat_in_page(uint8_t *page, const void *pattern, size_t size)
+{
+	for (size_t at = 0; at < XP_PAGE_SIZE; at += size)
+		memcpy(page + at, pattern, MIN(size, XP_PAGE_SIZE - at));
+}
+
+/*
+ * Frame 0 is a page table whose entries all lead to frame 1, whose entries all map one huge page. Each frame of that
+ * is the input, over and over, except that one in 16 cannot be read.
+ */
 static void read_frames(void *context, const uint64_t *frames, size_t count, uint8_t *pages, bool *readable)
 {
+	enum { PRESENT = 0x1, HUGE_PAGE = 0x80, GIB = 1 << 30 };
+	static const uint64_t table_entries[] = {XP_PAGE_SIZE | PRESENT, GIB | HUGE_PAGE | PRESENT};
 	const struct xp_buffer *input = context;
 
-	for (size_t i = 0; i < count; i++, pages += XP_PAGE_SIZE) {
-		const uint64_t entry = frames[i] ? 0x40000081 : XP_PAGE_SIZE | 1;
-		const size_t part = frames[i] < 2 ? sizeof(entry) : MIN(input->size, XP_PAGE_SIZE);
+	for (size_t i = 0; i < count; i++) {
+		uint8_t *page = pages + i * XP_PAGE_SIZE;
 
-		readable[i] = part && frames[i] % 16 != 15;
-		for (size_t at = 0; part && at < XP_PAGE_SIZE; at += part)
-			memcpy(pages + at, frames[i] < 2 ? (const void *)&entry : input->data,
-			       MIN(part, XP_PAGE_SIZE - at));
+		readable[i] = frames[i] % 16 != 15;
+		if (frames[i] < XP_COUNT(table_entries))
+			repeat_in_page(page, &table_entries[frames[i]], sizeof(*table_entries));
+		else if (input->size)
+			repeat_in_page(page, input->data, input->size);
+		else
+			readable[i] = false;
 	}
 }
 
+/* For an input that has no BTF: member N is at offset 8 N. seeds.py assumes the same. */
+static void make_up_layout(struct xp_guest *guest)
+{
+	for (uint32_t i = 0; i < XP_NR_MEMBERS; i++)
+		guest->members[i] = (struct xp_member_place){.offset = 8 * i, .size = 8};
+	for (uint32_t i = XP_RANGE_PIVOTS; i <= XP_GAP_RANGE_SLOTS; i++)
+		guest->members[i].size = 16;
+	guest->members[XP_SYMBOLS_COUNT].size = 1;
+}
+
+static struct xp_cursor cursor_over(const uint8_t *data, size_t size)
+{
+	return (struct xp_cursor){.at = data, .end = data + size};
+}
+
+/* As a guest's memory, and then as the snapshot that its reader sends back. */
 static void guest(const uint8_t *data, size_t size)
 {
-	struct xp_buffer input = as_text(data, size), items = {0}, list = {0};
-	struct xp_guest linux_guest = {.space.source = {read_frames, &input},
-				       .landmarks = {KERNEL_HALF, KERNEL_HALF + 512, KERNEL_HALF, KERNEL_HALF + size}};
-	struct xp_sink output = {.writer = xp_writer_open("/dev/null", &error)};
+	enum { PAGE_BUDGET = 64 };
+	struct xp_buffer input = as_text(data, size);
+	struct xp_buffer items = {0};
+	struct xp_buffer modules = {0};
+	struct xp_guest linux_guest = {
+		.space.source = {.read = read_frames, .context = &input},
+		.landmarks = {KERNEL_HALF, KERNEL_HALF + 512, KERNEL_HALF, KERNEL_HALF + size},
+	};
+	struct xp_sink sink = {.writer = xp_writer_open("/dev/null", &error)};
 	struct xp_symtab *table = xp_symtab_new(XP_SYMTAB_MODULES, "input");
 	struct xp_looks looks = {0};
 
-	xp_space_forget(&linux_guest.space, 64);
+	xp_space_forget(&linux_guest.space, PAGE_BUDGET);
 	xp_space_keep_kernel_half(&linux_guest.space, 0);
 	if (!xp_guest_read_layout(&linux_guest, &error))
-		for (uint32_t i = 0; i < XP_NR_MEMBERS; i++)
-			linux_guest.members[i] =
-				(struct xp_member_place){8 * i, i >= XP_RANGE_PIVOTS && i <= XP_GAP_RANGE_SLOTS ? 16
-								: i == XP_SYMBOLS_COUNT				? 1
-														: 8};
+		make_up_layout(&linux_guest);
 	xp_guest_list_processes(&linux_guest, &items);
-	xp_guest_list_modules(&linux_guest, &list);
-	if (list.size)
-		xp_guest_add_module_symbols(&linux_guest, (const void *)list.data, table);
+	xp_guest_list_modules(&linux_guest, &modules);
+	if (modules.size)
+		xp_guest_add_module_symbols(&linux_guest, (const void *)modules.data, table);
 	if (items.size)
-		xp_looks_add(&looks, &output, (struct xp_cursor){items.data, items.data + items.size, false}, 1, 2);
-	xp_looks_add(&looks, &output, (struct xp_cursor){data, data + size, false}, 3, 4);
+		xp_looks_add(&looks, &sink, cursor_over(items.data, items.size), 1, 2);
+	xp_looks_add(&looks, &sink, cursor_over(data, size), 3, 4);
 
 	xp_interner_free(&looks.items);
-	xp_writer_close(output.writer);
+	xp_sink_close(&sink);
 	xp_symtab_free(table);
 	xp_space_free(&linux_guest.space);
 	xp_buffer_free(&items);
-	xp_buffer_free(&list);
+	xp_buffer_free(&modules);
 	xp_buffer_free(&input);
 }
 
@@ -231,12 +262,13 @@ static void orc(const uint8_t *data, size_t size)
 	const size_t third = size / 3 & ~(size_t)7;
 	struct xp_orc tables = {.ips = as_text(data, third), .entries = as_text(data + third, third)};
 	struct xp_buffer stack = as_text(data + 2 * third, third);
-	struct xp_registers registers = {64, 0, 16, true};
+	const struct xp_windows windows = {.first = stack.data, .end = stack.data + stack.size};
+	struct xp_registers registers = {.pc = 64, .fp = 16, .interrupted = true};
 
-	for (int depth = xp_orc_prepare(&tables) ? 0 : XP_MAX_DEPTH; depth < XP_MAX_DEPTH; depth++)
-		if (xp_orc_step(&tables, 0, &(struct xp_windows){.first = stack.data, .end = stack.data + stack.size},
-				&registers) != XP_STEP_CALLER)
-			break;
+	if (xp_orc_prepare(&tables))
+		for (int depth = 0; depth < XP_MAX_DEPTH; depth++)
+			if (xp_orc_step(&tables, 0, &windows, &registers) != XP_STEP_CALLER)
+				break;
 	xp_orc_free(&tables);
 	xp_buffer_free(&stack);
 }
