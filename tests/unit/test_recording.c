@@ -185,7 +185,8 @@ TEST(forged_contents_are_reported_without_harm)
 				.input = path, .format = round % 3, .keys = "domain,process,mode,symbol"},
 			&error);
 
-		assert_true(report && xp_report_write(report, out, &error) && report->profile.total.stored <= SAMPLES);
+		assert_true(report && xp_report_write(report, out, &error) &&
+			    xp_report_totals(report).stored <= SAMPLES);
 		xp_report_close(report);
 		xp_buffer_free(&forged);
 	}
