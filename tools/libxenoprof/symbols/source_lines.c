@@ -156,9 +156,14 @@ static bool index_units(struct xp_source_lines *lines, Dwarf *dwarf)
 
 	if (setjmp(libdw_escape))
 		return false;
-	while (!XP_MARK_ENOMEM(dwarf_get_units(dwarf, current, &current, NULL, NULL, &unit, NULL)))
+	while (!XP_MARK_ENOMEM(dwarf_get_units(dwarf, current, &current, NULL, NULL, &unit, NULL))) {
+		/* libdw hands over a unit whose table of abbreviations it could not allocate, and crashes on its use.
+		 */
+		if (xp_out_of_memory())
+			return false;
 		if (!add_unit_ranges(lines, &unit))
 			return false;
+	}
 	xp_sort(&lines->ranges, compare_ranges);
 	return lines->ranges.count > 0;
 }
