@@ -15,6 +15,13 @@ uint32_t xp_strings_add(struct xp_strings *strings, const char *text)
 
 	if (!text)
 		return 0;
+
+	/* Nearly every name is plain, and needs no copy. */
+	const size_t plain = xp_plain_length(text);
+
+	if (!text[plain])
+		return add_safe(strings, text, plain);
+
 	xp_put_safe(&safe, text, "");
 
 	const uint32_t number = add_safe(strings, xp_buffer_text(&safe), safe.size);

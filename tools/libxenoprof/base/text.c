@@ -42,6 +42,15 @@ static size_t printable_length(const unsigned char *text)
 	return code < least[length] || code == 0x7f || code > 0x10ffff || surrogate || reorders ? 0 : length;
 }
 
+size_t xp_plain_length(const char *text)
+{
+	size_t length = 0;
+
+	while (text[length] >= ' ' && text[length] <= '~')
+		length++;
+	return length;
+}
+
 void xp_put_safe(struct xp_buffer *buffer, const char *text, const char *also)
 {
 	const char *listed = text + strcspn(text, also);

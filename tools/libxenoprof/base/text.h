@@ -8,7 +8,9 @@
 
 /* Append text with control characters, invalid UTF-8 and those in also as \xNN. */
 void xp_put_safe(struct xp_buffer *buffer, const char *text, const char *also);
-/* The same into a fixed array, cut at a whole character. */
+/* The length of the printable ASCII that the text begins with. */
+size_t xp_plain_length(const char *text);
+/* Like xp_put_safe(), into a fixed array, cut at a whole character. */
 void xp_copy_safe(char *out, size_t size, const char *text);
 /* Pad safe text with spaces to a width in characters. */
 void xp_write_padded(FILE *out, const char *text, size_t width);

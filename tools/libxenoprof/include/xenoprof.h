@@ -42,7 +42,6 @@ enum xp_error_code {
 	XP_ERROR_BAD_DATA,    /* a file is damaged, or is not of the kind that was expected */
 	XP_ERROR_LIMIT,	      /* something is too large, or there are too many */
 	XP_ERROR_SYSTEM,      /* a call to Linux or Xen failed for another reason, such as a full disk */
-	XP_ERROR_TODO,
 };
 
 /* The option that a failure is about. A front end puts its own flag in place of the option's name. */
