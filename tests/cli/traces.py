@@ -91,7 +91,8 @@ def untimed_exit():
 
 def chunk(kind, content):
     """A chunk of a recording. Its zstd frame is one block, which is not compressed."""
-    frame = struct.pack("<IBI", 0xfd2fb528, 0xa0, len(content)) + (len(content) << 3 | 1).to_bytes(3, "little") + content
+    block = (len(content) << 3 | 1).to_bytes(3, "little") + content
+    frame = struct.pack("<IBI", 0xfd2fb528, 0xa0, len(content)) + block
     header = struct.pack("<4s3I32xI", b"XPCK", kind, len(frame), len(content), zlib.crc32(frame))
     return header + struct.pack("<I", zlib.crc32(header)) + frame
 
