@@ -28,7 +28,7 @@ bool xp_write_script(const char *input, FILE *out, const struct xp_listener *lis
 
 bool xp_import_script(FILE *text, const char *name, const char *output, struct xp_error *error)
 {
-	const bool ok = xp_script_import(fileno(text), name ? name : "the text", file_or_default(output), error);
+	const bool ok = xp_script_import(text, name ? name : "the text", file_or_default(output), error);
 
 	return xp_check_memory(ok, error);
 }

@@ -78,6 +78,17 @@ void xp_buffer_free(struct xp_buffer *buffer)
 	*buffer = (struct xp_buffer){0};
 }
 
+/* Take in the bytes that were read into the room behind it. */
+static bool extend(struct xp_buffer *buffer, size_t more, size_t limit)
+{
+	buffer->size += more;
+	buffer->data[buffer->size] = 0;
+	if (buffer->size <= limit)
+		return true;
+	errno = EFBIG;
+	return false;
+}
+
 bool xp_put_file(struct xp_buffer *buffer, int fd, size_t limit)
 {
 	while (xp_buffer_reserve(buffer, READ_SIZE)) {
@@ -85,12 +96,22 @@ bool xp_put_file(struct xp_buffer *buffer, int fd, size_t limit)
 
 		if (got <= 0)
 			return got == 0;
-		buffer->size += (size_t)got;
-		buffer->data[buffer->size] = 0;
-		if (buffer->size > limit) {
-			errno = EFBIG;
+		if (!extend(buffer, (size_t)got, limit))
 			return false;
-		}
+	}
+	errno = ENOMEM;
+	return false;
+}
+
+bool xp_put_stream(struct xp_buffer *buffer, FILE *stream, size_t limit)
+{
+	while (xp_buffer_reserve(buffer, READ_SIZE)) {
+		const size_t got = fread(buffer->data + buffer->size, 1, READ_SIZE, stream);
+
+		if (!extend(buffer, got, limit))
+			return false;
+		if (got < READ_SIZE)
+			return !ferror(stream);
 	}
 	errno = ENOMEM;
 	return false;

@@ -22,6 +22,7 @@ const char *xp_buffer_text(const struct xp_buffer *buffer);
 void xp_buffer_free(struct xp_buffer *buffer);
 /* Append all that is left of fd, up to limit bytes. Sets errno; EFBIG beyond the limit. */
 bool xp_put_file(struct xp_buffer *buffer, int fd, size_t limit);
+bool xp_put_stream(struct xp_buffer *buffer, FILE *stream, size_t limit);
 bool xp_put_path(struct xp_buffer *buffer, const char *path, size_t limit);
 
 #endif

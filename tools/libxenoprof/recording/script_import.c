@@ -148,9 +148,9 @@ static bool import_lines(char *text, const char *name, struct xp_writer *writer,
 	return true;
 }
 
-static bool read_text(int fd, const char *name, struct xp_buffer *text, struct xp_error *error)
+static bool read_text(FILE *stream, const char *name, struct xp_buffer *text, struct xp_error *error)
 {
-	if (!xp_put_file(text, fd, MAX_TEXT_SIZE))
+	if (!xp_put_stream(text, stream, MAX_TEXT_SIZE))
 		return xp_fail_errno(error, "cannot read %s: %s", name, strerror(errno));
 	if (!text->size)
 		return xp_fail(error, XP_ERROR_BAD_DATA, "%s is empty, so nothing was imported", name);
@@ -162,13 +162,13 @@ static bool read_text(int fd, const char *name, struct xp_buffer *text, struct x
 	return true;
 }
 
-bool xp_script_import(int fd, const char *name, const char *output, struct xp_error *error)
+bool xp_script_import(FILE *stream, const char *name, const char *output, struct xp_error *error)
 {
 	struct xp_buffer text = {0};
 	struct xp_writer *writer = NULL;
 	bool ok = false;
 
-	if (!read_text(fd, name, &text, error))
+	if (!read_text(stream, name, &text, error))
 		goto out;
 	writer = xp_writer_open(output, error);
 	if (!writer)
