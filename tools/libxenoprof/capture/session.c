@@ -232,10 +232,9 @@ static void emit_complete(struct xp_session *session)
 	xp_emit_fact(&session->sink, &(struct xp_fact){.kind = XP_FACT_COMPLETE});
 }
 
+/* After a failed allocation a fact may be missing, so the writer then fails, now and at every later call. */
 static bool write_out(struct xp_session *session, struct xp_error *error)
 {
-	if (xp_out_of_memory())
-		return xp_no_memory(error);
 	return xp_writer_flush(session->sink.writer, error);
 }
 
@@ -353,8 +352,10 @@ bool xp_session_is_sampling(const struct xp_session *session)
 bool xp_session_add_domains(struct xp_session *session, const struct xp_domain_config *domains, struct xp_error *error)
 {
 	xp_each (source, &session->sources)
-		if (source->ops->add_domains && !source->ops->add_domains(source->state, domains, error))
+		if (source->ops->add_domains && !source->ops->add_domains(source->state, domains, error)) {
+			xp_writer_check_memory(session->sink.writer);
 			return false;
+		}
 	return write_out(session, error);
 }
 
@@ -450,6 +451,7 @@ bool xp_session_step(struct xp_session *session, int fd, int timeout_ms, struct 
 	if (xp_monotonic_ns() - session->flushed_at >= FLUSH_INTERVAL_NS)
 		return xp_session_flush(session, error);
 	collect(session);
+	xp_writer_check_memory(session->sink.writer);
 	return true;
 }
 
