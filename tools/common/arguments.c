@@ -68,9 +68,9 @@ const char *const *cli_parse(const struct cli_syntax *syntax, int argc, const ch
 	/* A reader that has seen enough is no error. */
 	signal(SIGPIPE, SIG_DFL);
 
+	errno = 0;
 	context = poptGetContext(NULL, argc, argv, syntax->options, flags);
-	if (!context)
-		cli_die("out of memory");
+	check_popt_memory();
 	parse_options(context, syntax, name);
 
 	const char *const *operands = poptGetArgs(context);

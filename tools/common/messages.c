@@ -79,19 +79,27 @@ void cli_set_error(struct xp_error *error, enum xp_error_code code, const char *
 	va_end(arguments);
 }
 
+/* The flag for each of the library's options. */
+static const char *flags[] = {
+	[XP_OPTION_KEYS] = "--by",
+	[XP_OPTION_TIME] = "--time",
+	[XP_OPTION_KERNELS] = "--image",
+	[XP_OPTION_GUEST_ROOTS] = "--guest-root",
+	[XP_OPTION_INTROSPECT] = "--introspect",
+	[XP_OPTION_EXITS] = "--exits",
+	[XP_OPTION_KEEP] = "--keep",
+	[XP_OPTION_ACTIVE] = "--active-domains",
+	[XP_OPTION_PASSIVE] = "--domains",
+};
+
+void cli_set_flag(enum xp_option option, const char *flag)
+{
+	flags[option] = flag;
+}
+
 /* NULL for an option that has no flag here, such as one of a later library. */
 static const char *flag_of(enum xp_option option)
 {
-	static const char *const flags[] = {
-		[XP_OPTION_KEYS] = "--by",
-		[XP_OPTION_TIME] = "--time",
-		[XP_OPTION_KERNELS] = "--image",
-		[XP_OPTION_GUEST_ROOTS] = "--guest-root",
-		[XP_OPTION_INTROSPECT] = "--introspect",
-		[XP_OPTION_EXITS] = "--exits",
-		[XP_OPTION_KEEP] = "--keep",
-	};
-
 	return option < CLI_COUNT(flags) ? flags[option] : NULL;
 }
 

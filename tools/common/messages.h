@@ -15,6 +15,8 @@ void cli_say(const char *format, ...) CLI_PRINTF(1);
 _Noreturn void cli_die(const char *format, ...) CLI_PRINTF(1);
 /* Unless ok, die of the error, with the flag in place of the name of the library's option. */
 void cli_check(bool ok, const struct xp_error *error);
+/* For a command whose flag for an option is not the one that xenoprof has. */
+void cli_set_flag(enum xp_option option, const char *flag);
 /* Fill in an error, for a caller that must clean up before it dies. */
 void cli_set_error(struct xp_error *error, enum xp_error_code code, const char *format, ...) CLI_PRINTF(3);
 

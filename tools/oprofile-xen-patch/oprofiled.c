@@ -95,6 +95,8 @@ int main(int argc, const char **argv)
 {
 	struct xp_error error;
 
+	cli_set_flag(XP_OPTION_KERNELS, "--passive-images");
+	cli_set_flag(XP_OPTION_PASSIVE, "--passive-domains");
 	settings = xp_settings_open(false, &error);
 	cli_check(settings != NULL, &error);
 	cli_parse(&syntax, argc, argv);

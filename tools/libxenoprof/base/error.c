@@ -28,6 +28,8 @@ const char *xp_option_name(enum xp_option option)
 		[XP_OPTION_INTROSPECT] = "`introspect`",
 		[XP_OPTION_EXITS] = "`exits`",
 		[XP_OPTION_KEEP] = "`keep`",
+		[XP_OPTION_ACTIVE] = "`active`",
+		[XP_OPTION_PASSIVE] = "`passive`",
 	};
 
 	return option < XP_COUNT(names) ? names[option] : NULL;

@@ -54,6 +54,8 @@ enum xp_option {
 	XP_OPTION_INTROSPECT,
 	XP_OPTION_EXITS,
 	XP_OPTION_KEEP,
+	XP_OPTION_ACTIVE,
+	XP_OPTION_PASSIVE,
 };
 
 /* A failure: one line, safe for a terminal, that names the cause and the next step. Copy it whole. */

@@ -254,14 +254,21 @@ static bool dispatch(struct xp_daemon *daemon, enum xp_request request, char *bo
 		       "the daemon does not know that request; restart it with opcontrol --shutdown");
 }
 
-/* A reply has no place for the error's option, so the client cannot put the flag in. Images are all that it sends. */
+/* A reply has no place for the error's option, so the flag goes in here. These are the options that a client sends. */
 static void put_error(struct xp_buffer *message, const struct xp_error *error)
 {
-	const char *name = xp_option_name(XP_OPTION_KERNELS);
-	const char *found = xp_error_option(error) == XP_OPTION_KERNELS ? strstr(error->message, name) : NULL;
+	static const char *const flags[] = {
+		[XP_OPTION_KERNELS] = "--passive-images",
+		[XP_OPTION_ACTIVE] = "--active-domains",
+		[XP_OPTION_PASSIVE] = "--passive-domains",
+	};
+	const enum xp_option option = xp_error_option(error);
+	const char *flag = option < XP_COUNT(flags) ? flags[option] : NULL;
+	const char *name = xp_option_name(option);
+	const char *found = flag ? strstr(error->message, name) : NULL;
 
 	if (found)
-		xp_put_format(message, "%.*s--image%s", (int)(found - error->message), error->message,
+		xp_put_format(message, "%.*s%s%s", (int)(found - error->message), error->message, flag,
 			      found + strlen(name));
 	else
 		xp_put_text(message, error->message);

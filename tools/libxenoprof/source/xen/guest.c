@@ -6,24 +6,24 @@
 
 #include "source/xen/private.h"
 
-static bool refuse_list(const struct xp_xen *xen, const char *flag, struct xp_error *error)
+static bool refuse_list(const struct xp_xen *xen, enum xp_option list, struct xp_error *error)
 {
-	return xp_fail(error, XP_ERROR_INVALID,
-		       "%s is for dom0, and this is domain %u. Give the list there, and leave it out here.", flag,
-		       xen->info.domid);
+	return xp_fail_option(error, list,
+			      "%s is for dom0, and this is domain %u. Give the list there, and leave it out here.",
+			      xp_option_name(list), xen->info.domid);
 }
 
 /* A guest can add no domain. It accepts only a list that is the whole choice, and that it is in. */
 static bool guest_add_domains(struct xp_xen *xen, const struct xp_domain_config *domains, struct xp_error *error)
 {
 	if (domains->active)
-		return refuse_list(xen, "--active-domains", error);
+		return refuse_list(xen, XP_OPTION_ACTIVE, error);
 	if (!domains->passive)
 		return true;
 	if (!domains->omit_self)
-		return refuse_list(xen, "--passive-domains", error);
+		return refuse_list(xen, XP_OPTION_PASSIVE, error);
 	if (strcmp(domains->passive, "all") != 0 && !xp_domain_matches(domains->passive, xen->self, NULL))
-		return refuse_list(xen, "--domains", error);
+		return refuse_list(xen, XP_OPTION_PASSIVE, error);
 	return true;
 }
 
