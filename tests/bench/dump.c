@@ -63,7 +63,7 @@ static int introspect(const char *path)
 	if (fd < 0 || read(fd, &state, sizeof(state)) != sizeof(state))
 		errx(1, "cannot read the dump");
 
-	struct xp_symtab *table = xp_guest_find_kernel(&guest, state.syscall_entry, state.root, &error);
+	struct xp_symtab *table = xp_guest_find_kernel(&guest, state.syscall_entry, state.page_table, &error);
 
 	if (!table)
 		errx(1, "%s", error.message);

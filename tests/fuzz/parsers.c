@@ -5,7 +5,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "oprofile/daemon/daemon.h"
+#include "oprofile/daemon/daemonrc.h"
 #include "capture/introspection/introspector.h"
 #include "capture/introspection/linux.h"
 #include "oprofile/legacy/legacy.h"
@@ -228,12 +228,12 @@ static void guest(const uint8_t *data, size_t size)
 	struct xp_buffer items = {0};
 	struct xp_buffer modules = {0};
 	struct xp_guest linux_guest = {
-		.space.source = {.read = read_frames, .context = &input},
-		.landmarks = {KERNEL_HALF, KERNEL_HALF + 512, KERNEL_HALF, KERNEL_HALF + size},
+		.space = {.arch = &xp_arch_x86_64, .source = {.read = read_frames, .context = &input}},
+		.addresses = {KERNEL_HALF, KERNEL_HALF + 512, KERNEL_HALF, KERNEL_HALF + size},
 	};
 	struct xp_sink sink = {.writer = xp_writer_open("/dev/null", &error)};
 	struct xp_symtab *table = xp_symtab_new(XP_SYMTAB_MODULES, "input");
-	struct xp_looks looks = {0};
+	struct xp_snapshot_log log = {0};
 
 	xp_space_forget(&linux_guest.space, PAGE_BUDGET);
 	xp_space_keep_kernel_half(&linux_guest.space, 0);
@@ -244,10 +244,10 @@ static void guest(const uint8_t *data, size_t size)
 	if (modules.size)
 		xp_guest_add_module_symbols(&linux_guest, (const void *)modules.data, table);
 	if (items.size)
-		xp_looks_add(&looks, &sink, cursor_over(items.data, items.size), 1, 2);
-	xp_looks_add(&looks, &sink, cursor_over(data, size), 3, 4);
+		xp_snapshot_log_add(&log, &sink, cursor_over(items.data, items.size), 1, 2);
+	xp_snapshot_log_add(&log, &sink, cursor_over(data, size), 3, 4);
 
-	xp_interner_free(&looks.items);
+	xp_interner_free(&log.items);
 	xp_sink_close(&sink);
 	xp_symtab_free(table);
 	xp_space_free(&linux_guest.space);

@@ -7,7 +7,7 @@ TEST(one_stalled_snapshot_leaves_no_gap_longer_than_itself)
 {
 	const uint64_t usual = 10 * XP_NS_PER_MS;
 	const uint64_t stalled = 2 * XP_NS_PER_SECOND;
-	struct xp_looks log = {0};
+	struct xp_snapshot_log log = {0};
 
 	for (int i = 0; i < 200; i++)
 		assert_in_range(xp_snapshot_log_delay(&log, i == 100 ? stalled : usual), 1, stalled);
@@ -16,7 +16,7 @@ TEST(one_stalled_snapshot_leaves_no_gap_longer_than_itself)
 TEST(snapshots_fill_a_tenth_of_the_time_however_a_guest_spaces_the_slow_ones)
 {
 	for (int spacing = 1; spacing <= 64; spacing++) {
-		struct xp_looks log = {0};
+		struct xp_snapshot_log log = {0};
 		uint64_t busy = 0;
 		uint64_t waiting = 0;
 

@@ -110,7 +110,7 @@ static bool add_guest_root(struct xp_domain_list *list, const char *option, stru
 /* Returns the id of the file's table, or 0. Domains that name one file share it. */
 static uint64_t emit_kernel_file(struct xp_sink *sink, const char *path, struct xp_error *error)
 {
-	xp_each (known, &sink->host.tables)
+	xp_each (known, &sink->host.symtabs)
 		if ((*known)->kind == XP_SYMTAB_KERNEL_FILE && !strcmp((*known)->path, path))
 			return (*known)->id;
 

@@ -83,7 +83,7 @@ static void write_symtab(struct xp_sink *sink, const struct xp_symtab *table)
 
 uint64_t xp_emit_symtab(struct xp_sink *sink, struct xp_symtab *table)
 {
-	const uint64_t id = sink->host.tables.count + 1;
+	const uint64_t id = sink->host.symtabs.count + 1;
 
 	if (!table)
 		return 0;
@@ -127,12 +127,12 @@ void xp_emit_notice(struct xp_sink *sink, struct xp_raw_notice notice, const cha
 /* Whether a table is of a domain's modules, and there is a later one. */
 static bool is_outdated(const struct xp_host *host, size_t index)
 {
-	const struct xp_symtab *table = host->tables.items[index];
+	const struct xp_symtab *table = host->symtabs.items[index];
 
 	if (table->kind != XP_SYMTAB_MODULES)
 		return false;
-	for (size_t i = index + 1; i < host->tables.count; i++) {
-		const struct xp_symtab *later = host->tables.items[i];
+	for (size_t i = index + 1; i < host->symtabs.count; i++) {
+		const struct xp_symtab *later = host->symtabs.items[i];
 
 		if (later->kind == XP_SYMTAB_MODULES && later->domain == table->domain)
 			return true;
@@ -150,9 +150,9 @@ void xp_emit_again(struct xp_sink *sink)
 
 		xp_emit_event(sink, id, &event);
 	}
-	for (size_t i = 0; i < host->tables.count; i++)
+	for (size_t i = 0; i < host->symtabs.count; i++)
 		if (!is_outdated(host, i))
-			write_symtab(sink, host->tables.items[i]);
+			write_symtab(sink, host->symtabs.items[i]);
 	for (uint32_t i = 0; i < host->notes.entries.count; i++) {
 		const struct xp_raw_notice notice = xp_host_notice(host, i);
 		const struct xp_fact fact = xp_notice_fact(&notice);

@@ -37,7 +37,7 @@ void xp_xenctrl_close(struct xp_xenctrl *xc);
 /* The registers of a vCPU that a sample needs. */
 struct xp_vcpu_state {
 	uint64_t pc, sp, fp;
-	uint64_t root, user_root; /* of its page tables, of which a PV guest has two */
+	uint64_t page_table, user_page_table; /* a PV guest has two */
 	uint64_t syscall_entry;
 	bool in_kernel, is_64bit;
 };

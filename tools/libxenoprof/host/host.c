@@ -238,9 +238,9 @@ void xp_host_free(struct xp_host *host)
 	xp_each (domain, &host->domains)
 		free(domain->name);
 	free(host->domains.items);
-	xp_each (table, &host->tables)
+	xp_each (table, &host->symtabs)
 		xp_symtab_free(*table);
-	free(host->tables.items);
+	free(host->symtabs.items);
 	xp_processes_free(&host->processes);
 	xp_snapshots_free(&host->snapshots);
 	memset(host, 0, sizeof(*host));

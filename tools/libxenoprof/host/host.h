@@ -59,7 +59,7 @@ struct xp_host {
 	/* What ran on it. */
 	struct xp_interner domain_ids;
 	XP_VECTOR(struct xp_host_domain) domains; /* as numbered by domain_ids */
-	XP_VECTOR(struct xp_symtab *) tables;
+	XP_VECTOR(struct xp_symtab *) symtabs;
 	struct xp_processes processes;
 	struct xp_snapshots snapshots;
 };

@@ -10,7 +10,7 @@ bool xp_host_add_symtab(struct xp_host *host, struct xp_symtab *table)
 	if (!table)
 		return false;
 
-	struct xp_symtab **slot = xp_push(&host->tables);
+	struct xp_symtab **slot = xp_push(&host->symtabs);
 
 	if (!slot) {
 		xp_symtab_free(table);
@@ -25,8 +25,8 @@ const struct xp_symtab *xp_host_symtab(const struct xp_host *host, enum xp_symta
 {
 	const struct xp_symtab *found = NULL;
 
-	for (size_t i = 0; i < host->tables.count; i++) {
-		const struct xp_symtab *table = host->tables.items[i];
+	for (size_t i = 0; i < host->symtabs.count; i++) {
+		const struct xp_symtab *table = host->symtabs.items[i];
 
 		if (table->kind != kind)
 			continue;
@@ -50,8 +50,8 @@ const struct xp_symtab *xp_host_kernel(const struct xp_host *host, uint16_t doma
 	const struct xp_host_domain *known = xp_host_domain(host, domain);
 	const struct xp_symtab *from_file = NULL;
 
-	for (size_t i = 0; i < host->tables.count; i++) {
-		const struct xp_symtab *table = host->tables.items[i];
+	for (size_t i = 0; i < host->symtabs.count; i++) {
+		const struct xp_symtab *table = host->symtabs.items[i];
 
 		if (table->kind == XP_SYMTAB_KERNEL_LIVE && table->domain == domain)
 			return table;

@@ -52,7 +52,7 @@ static const struct xp_symtab *given_kernel(const struct xp_resolver *resolver, 
 
 static void gather_modules(const struct xp_host *host, uint16_t id, struct xp_resolver_domain *domain)
 {
-	xp_each (symtab, &host->tables) {
+	xp_each (symtab, &host->symtabs) {
 		if ((*symtab)->kind != XP_SYMTAB_MODULES || (*symtab)->domain != id)
 			continue;
 

@@ -64,7 +64,7 @@ static const struct xp_symtab *recorded_symtab(const struct xp_host *host, uint1
 {
 	const struct xp_symtab *found = NULL;
 
-	xp_each (item, &host->tables) {
+	xp_each (item, &host->symtabs) {
 		const struct xp_symtab *symtab = *item;
 
 		if (symtab->kind != XP_SYMTAB_PROGRAM || symtab->domain != domain || strcmp(symtab->path, path) != 0)

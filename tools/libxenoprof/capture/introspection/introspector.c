@@ -22,7 +22,7 @@ enum { MAX_EVENTS = 16, WAIT_MS = 1 };
 
 /* A guest and its reader. It outlives the reader, so that a guest which has failed is not tried again. */
 struct guest {
-	struct xp_looks log;
+	struct xp_snapshot_log log;
 	struct xp_exchange *exchange;
 	pid_t pid; /* 0 once its reader has gone */
 	int socket;
@@ -236,7 +236,7 @@ static bool take_items(const struct xp_introspector *introspector, struct guest 
 	const uint64_t began = guest->began + introspector->clock_offset;
 
 	end_snapshot(guest, MIN_DELAY_NS);
-	return xp_looks_add(&guest->log, introspector->sink, in, began, recording_time(introspector));
+	return xp_snapshot_log_add(&guest->log, introspector->sink, in, began, recording_time(introspector));
 }
 
 /* False if the reader has broken the rules. */

@@ -32,7 +32,7 @@ static bool take_symbol(void *context, const struct xp_listed_symbol *symbol)
 	const size_t index = xp_find_name(symbol_names, XP_NR_GUEST_SYMBOLS, symbol->name);
 
 	if (index < XP_NR_GUEST_SYMBOLS)
-		search->guest->landmarks[index] = symbol->address;
+		search->guest->addresses[index] = symbol->address;
 	return xp_symtab_add_listed(search->table, symbol);
 }
 
@@ -61,7 +61,7 @@ static bool search_through(struct search *search, uint64_t entry, uint64_t page_
 
 static bool find_symbols(struct search *search, uint64_t entry, uint64_t page_table)
 {
-	const uint64_t user_bit = xp_space_arch(&search->guest->space)->kpti_user_bit;
+	const uint64_t user_bit = search->guest->space.arch->kpti_user_bit;
 
 	if (search_through(search, entry, page_table))
 		return true;
@@ -74,8 +74,8 @@ static bool find_symbols(struct search *search, uint64_t entry, uint64_t page_ta
 
 static void read_build_id(struct xp_guest *guest, struct xp_symtab *table)
 {
-	const uint64_t start = guest->landmarks[XP_AT_NOTES];
-	const uint64_t size = guest->landmarks[XP_AT_NOTES_END] - start;
+	const uint64_t start = guest->addresses[XP_AT_NOTES];
+	const uint64_t size = guest->addresses[XP_AT_NOTES_END] - start;
 	uint8_t notes[MAX_NOTES_SIZE];
 
 	if (size <= sizeof(notes) && xp_space_read_kernel(&guest->space, start, notes, size))
@@ -107,7 +107,7 @@ struct xp_symtab *xp_guest_find_kernel(struct xp_guest *guest, uint64_t syscall_
 {
 	struct xp_symtab *table = xp_symtab_new(XP_SYMTAB_KERNEL_LIVE, "vmlinux");
 
-	memset(guest->landmarks, 0, sizeof(guest->landmarks));
+	memset(guest->addresses, 0, sizeof(guest->addresses));
 	if (!table) {
 		(void)xp_no_memory(error);
 		return NULL;

@@ -95,8 +95,8 @@ static bool has_sound_header(const struct xp_buffer *bytes)
 
 static struct btf *read_btf(struct xp_guest *guest)
 {
-	const uint64_t start = guest->landmarks[XP_AT_BTF];
-	const uint64_t size = guest->landmarks[XP_AT_BTF_END] - start;
+	const uint64_t start = guest->addresses[XP_AT_BTF];
+	const uint64_t size = guest->addresses[XP_AT_BTF_END] - start;
 	struct xp_buffer bytes = {0};
 	struct btf *btf = NULL;
 

@@ -82,7 +82,7 @@ struct xp_member_place {
 struct xp_guest {
 	struct xp_space space;
 	bool is_pv;
-	uint64_t landmarks[XP_NR_GUEST_SYMBOLS]; /* the symbols' addresses, or 0 */
+	uint64_t addresses[XP_NR_GUEST_SYMBOLS]; /* the symbols' addresses, or 0 */
 	struct xp_member_place members[XP_NR_MEMBERS];
 };
 

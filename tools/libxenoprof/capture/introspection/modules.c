@@ -30,7 +30,7 @@ void xp_guest_list_modules(struct xp_guest *guest, struct xp_buffer *list)
 	uint64_t address = 0;
 
 	for (int i = 0; i < MAX_MODULES; i++) {
-		address = xp_guest_next(guest, guest->landmarks[XP_AT_MODULES], address, XP_MODULE_LIST);
+		address = xp_guest_next(guest, guest->addresses[XP_AT_MODULES], address, XP_MODULE_LIST);
 		if (!address)
 			break;
 		add_module(guest, address, list);

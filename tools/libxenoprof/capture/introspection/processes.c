@@ -47,7 +47,7 @@ static uint64_t member(const struct walk *walk, uint64_t object, enum xp_member_
 
 static uint64_t kpti_user_bit(const struct walk *walk)
 {
-	return xp_space_arch(&walk->guest->space)->kpti_user_bit;
+	return walk->guest->space.arch->kpti_user_bit;
 }
 
 static void put_item(struct walk *walk, const struct xp_snapshot_item *item)
@@ -226,7 +226,7 @@ static bool has_user_page_table(const struct walk *walk, uint64_t page_table)
 {
 	const uint64_t user_bit = kpti_user_bit(walk);
 
-	if (!user_bit || walk->guest->is_pv || !walk->guest->landmarks[XP_AT_PTI])
+	if (!user_bit || walk->guest->is_pv || !walk->guest->addresses[XP_AT_PTI])
 		return false;
 	return !(page_table & user_bit);
 }
@@ -263,7 +263,7 @@ static void add_process(struct walk *walk, uint64_t task)
 
 void xp_guest_list_processes(struct xp_guest *guest, struct xp_buffer *items)
 {
-	const uint64_t head = guest->landmarks[XP_AT_INIT_TASK] + guest->members[XP_TASK_LIST].offset;
+	const uint64_t head = guest->addresses[XP_AT_INIT_TASK] + guest->members[XP_TASK_LIST].offset;
 	struct walk walk = {.guest = guest, .items = items};
 	uint64_t task = 0;
 

@@ -7,7 +7,7 @@
 enum { MAX_IDS = 1 << 24, MAX_ITEM_SIZE = PATH_MAX + 256 };
 enum { DELAY_FACTOR = 9, SNAPSHOTS_IN_MEAN = 16 };
 
-static bool emit_item(const struct xp_looks *log, struct xp_sink *sink, uint32_t index)
+static bool emit_item(const struct xp_snapshot_log *log, struct xp_sink *sink, uint32_t index)
 {
 	const struct xp_interned *interned = &log->items.entries.items[index];
 	struct xp_snapshot_item item;
@@ -47,7 +47,7 @@ static bool intern_items(struct xp_cursor in, struct xp_interner *items)
 }
 
 /* An item that is still there keeps its id. One that has gone was last seen in the snapshot before. */
-static void carry_over_items(const struct xp_looks *log, struct xp_sink *sink, struct xp_interner *current)
+static void carry_over_items(const struct xp_snapshot_log *log, struct xp_sink *sink, struct xp_interner *current)
 {
 	for (uint32_t i = 0; i < log->items.entries.count; i++) {
 		const struct xp_interned *old = &log->items.entries.items[i];
@@ -64,7 +64,7 @@ static void carry_over_items(const struct xp_looks *log, struct xp_sink *sink, s
 	}
 }
 
-static bool emit_new_items(struct xp_looks *log, struct xp_sink *sink)
+static bool emit_new_items(struct xp_snapshot_log *log, struct xp_sink *sink)
 {
 	for (uint32_t i = 0; i < log->items.entries.count; i++) {
 		uint64_t *id = &log->items.entries.items[i].value;
@@ -78,7 +78,8 @@ static bool emit_new_items(struct xp_looks *log, struct xp_sink *sink)
 	return true;
 }
 
-bool xp_looks_add(struct xp_looks *log, struct xp_sink *sink, struct xp_cursor items, uint64_t began, uint64_t ended)
+bool xp_snapshot_log_add(struct xp_snapshot_log *log, struct xp_sink *sink, struct xp_cursor items, uint64_t began,
+			 uint64_t ended)
 {
 	const struct xp_fact snapshot = {.kind = XP_FACT_SNAPSHOT, .entry = {.domain = log->domain, .time = began}};
 	struct xp_interner current = {0};
@@ -99,13 +100,13 @@ bool xp_looks_add(struct xp_looks *log, struct xp_sink *sink, struct xp_cursor i
 }
 
 /* The mean spreads the delay for one stalled snapshot over many, since a long gap leaves processes without names. */
-uint64_t xp_snapshot_log_delay(struct xp_looks *log, uint64_t took_ns)
+uint64_t xp_snapshot_log_delay(struct xp_snapshot_log *log, uint64_t took_ns)
 {
 	log->mean_ns = (log->mean_ns * (SNAPSHOTS_IN_MEAN - 1) + took_ns) / SNAPSHOTS_IN_MEAN;
 	return log->mean_ns * DELAY_FACTOR;
 }
 
-void xp_snapshot_log_describe(const struct xp_looks *log, struct xp_sink *sink)
+void xp_snapshot_log_describe(const struct xp_snapshot_log *log, struct xp_sink *sink)
 {
 	struct xp_writer *outgoing = sink->outgoing;
 

@@ -6,7 +6,7 @@
 #include "capture/sink.h"
 
 /* The snapshots of one guest. Set the domain, and leave the rest zero. */
-struct xp_looks {
+struct xp_snapshot_log {
 	uint16_t domain;
 	struct xp_interner items; /* of the last snapshot; the values are their ids in the recording */
 	uint64_t last_id;
@@ -15,10 +15,11 @@ struct xp_looks {
 };
 
 /* Emit the facts of a new snapshot. False if its items make no sense. */
-bool xp_looks_add(struct xp_looks *log, struct xp_sink *sink, struct xp_cursor items, uint64_t began, uint64_t ended);
+bool xp_snapshot_log_add(struct xp_snapshot_log *log, struct xp_sink *sink, struct xp_cursor items, uint64_t began,
+			 uint64_t ended);
 /* Emit the items of the last one again, for a new file. */
-void xp_snapshot_log_describe(const struct xp_looks *log, struct xp_sink *sink);
+void xp_snapshot_log_describe(const struct xp_snapshot_log *log, struct xp_sink *sink);
 /* How long to wait after a snapshot that took so long, for snapshots to fill no more than a tenth of the time. */
-uint64_t xp_snapshot_log_delay(struct xp_looks *log, uint64_t took_ns);
+uint64_t xp_snapshot_log_delay(struct xp_snapshot_log *log, uint64_t took_ns);
 
 #endif

@@ -60,12 +60,12 @@ bool xp_space_keep_kernel_half(struct xp_space *space, uint64_t page_table)
 
 bool xp_space_is_kernel_address(const struct xp_space *space, uint64_t address)
 {
-	return address >= xp_space_arch(space)->kernel_start;
+	return address >= space->arch->kernel_start;
 }
 
 bool xp_space_translate(struct xp_space *space, uint64_t page_table, uint64_t address, uint64_t *physical)
 {
-	const struct xp_arch *arch = xp_space_arch(space);
+	const struct xp_arch *arch = space->arch;
 	const bool is_kernel = xp_space_is_kernel_address(space, address);
 
 	if (!is_kernel && address >= arch->user_end)

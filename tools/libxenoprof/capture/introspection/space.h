@@ -23,11 +23,6 @@ struct xp_space {
 	uint8_t kernel_table[XP_PAGE_SIZE]; /* a top-level table, for the kernel's addresses */
 };
 
-static inline const struct xp_arch *xp_space_arch(const struct xp_space *space)
-{
-	return space->arch ? space->arch : &xp_arch_x86_64;
-}
-
 /* Drop the copies, and allow this many more pages to be read. */
 void xp_space_forget(struct xp_space *space, size_t budget);
 /* From now on, translate the kernel's addresses by a copy of this top-level table, which the guest may then free. */

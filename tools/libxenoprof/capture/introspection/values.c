@@ -69,10 +69,10 @@ static bool read_orc(struct xp_guest *guest, uint64_t ips, uint64_t entries, uin
 
 bool xp_guest_read_kernel_orc(struct xp_guest *guest, struct xp_orc *orc)
 {
-	const uint64_t ips = guest->landmarks[XP_AT_ORC_IPS];
-	const uint64_t count = (guest->landmarks[XP_AT_ORC_IPS_END] - ips) / XP_ORC_IP_SIZE;
+	const uint64_t ips = guest->addresses[XP_AT_ORC_IPS];
+	const uint64_t count = (guest->addresses[XP_AT_ORC_IPS_END] - ips) / XP_ORC_IP_SIZE;
 
-	return read_orc(guest, ips, guest->landmarks[XP_AT_ORC], count, orc);
+	return read_orc(guest, ips, guest->addresses[XP_AT_ORC], count, orc);
 }
 
 bool xp_guest_read_module_orc(struct xp_guest *guest, const struct xp_guest_module *module, struct xp_orc *orc)

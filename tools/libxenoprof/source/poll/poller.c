@@ -7,8 +7,6 @@
 
 #include "source/poll/poller.h"
 
-#define USER_END (UINT64_C(1) << 47)
-
 enum {
 	STACK_PAGES = 64, /* the most that are read for one stack */
 	BUSY_TICKS = 8,	  /* awake at so many ticks in a row, a vCPU is busy */
@@ -64,7 +62,7 @@ static bool next_domain(void *context, struct xenoprof_domain *domain)
 		.type = hvm ? XENOPROF_TYPE_HVM : XENOPROF_TYPE_PV,
 		.nr_vcpus = info.max_vcpu_id + 1,
 		.syscall_entry = polled->syscall_entry,
-		.root = state.root,
+		.root = state.page_table,
 	};
 	return true;
 }
@@ -82,7 +80,8 @@ static bool read_stack_word(void *context, uint64_t address, uint64_t *word)
 {
 	const struct stack *stack = context;
 	const struct xp_vcpu_state *state = stack->state;
-	const uint64_t page_table = address < USER_END && state->user_root ? state->user_root : state->root;
+	const bool is_users = address < stack->space->arch->user_end && state->user_page_table;
+	const uint64_t page_table = is_users ? state->user_page_table : state->page_table;
 
 	return xp_space_read(stack->space, page_table, address, word, sizeof(*word));
 }
@@ -99,6 +98,7 @@ static void add_callers(struct xp_poller *poller, const struct xp_vcpu_state *st
 		site->flags |= XP_STACK_CUT;
 		return;
 	}
+	poller->space.arch = &xp_arch_x86_64;
 	poller->space.source = (struct xp_frame_source){.read = xp_read_mapped_frames, .context = &frames};
 	xp_space_forget(&poller->space, STACK_PAGES);
 	site->flags |= XP_STACK_APPROXIMATE;
@@ -119,7 +119,7 @@ static void take_sample(struct xp_poller *poller, struct xp_listed_domain *domai
 	if (!timed_read(poller, site.domain, info->vcpu, &state))
 		return;
 	site.mode = state.in_kernel ? XENOPROF_MODE_KERNEL : XENOPROF_MODE_USER;
-	site.page_table = state.root;
+	site.page_table = state.page_table;
 	xp_site_add(&site, site.mode, state.pc);
 	if (poller->list.sink->host.depth)
 		add_callers(poller, &state, sample.time, &site);
