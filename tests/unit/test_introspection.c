@@ -353,7 +353,7 @@ static const char *function_at(enum xp_symtab_kind kind, uint64_t address)
 {
 	const char *name = "(none)";
 
-	xp_each (table, &recorded.tables) {
+	xp_each (table, &recorded.symtabs) {
 		const struct xp_symbol *symbol = xp_symtab_find(*table, address);
 
 		if ((*table)->kind == kind && (*table)->domain == GUEST && symbol)
@@ -392,7 +392,7 @@ TEST(the_kernel_the_processes_and_their_code_are_named)
 	read_recording();
 	assert_int_equal(recorded.notes.entries.count, 0);
 	assert_string_equal(function_at(XP_SYMTAB_KERNEL_LIVE, TEXT + 0xff), "schedule");
-	assert_string_equal(recorded.tables.items[0]->identity, "01020304");
+	assert_string_equal(recorded.symtabs.items[0]->identity, "01020304");
 	assert_true(has_caller(TEXT));
 	assert_string_equal(describe(guest.page_table, 0, time), "42 init");
 	assert_string_equal(describe(user_page_table, 0, time), "42 init");
@@ -437,7 +437,7 @@ TEST(a_module_is_known_only_while_it_is_loaded)
 	assert_true(has_caller(TEXT));
 
 	read_recording();
-	assert_int_equal(recorded.tables.count, 3);
+	assert_int_equal(recorded.symtabs.count, 3);
 	assert_string_equal(function_at(XP_SYMTAB_MODULES, MODULE_TEXT + 0x3f), "net_poll");
 	assert_string_equal(function_at(XP_SYMTAB_MODULES, MODULE_TEXT + 0x40), "(none)");
 }
@@ -472,7 +472,7 @@ TEST(symbols_that_disagree_with_the_system_call_entry_are_refused)
 	take_snapshots();
 	read_recording();
 	assert_given_up("does not agree");
-	assert_int_equal(recorded.tables.count, 0);
+	assert_int_equal(recorded.symtabs.count, 0);
 }
 
 #define WITH_GUEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
