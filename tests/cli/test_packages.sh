@@ -15,9 +15,11 @@ shows 'each command has a manual page' 'duration' zcat root/usr/share/man/man1/x
 must make -s -C "$BUILD/deb/source" install PREFIX=/opt/xenoprof DESTDIR="$PWD/staged"
 prefix=$PWD/staged/opt/xenoprof
 PATH=$prefix/bin:$PATH
-nm -D --defined-only "$prefix/lib/libxenoprof.so" | awk '$2 == "T" { sub(/@@XENOPROF.*/, "()", $3); print $3 }' | sort >exported.txt
+# The private version is for the OProfile commands of the same release.
+nm -D --defined-only "$prefix/lib/libxenoprof.so" |
+	awk '$2 == "T" && $3 !~ /@@XENOPROF_PRIVATE_/ { sub(/@@XENOPROF_[0-9]+$/, "()", $3); print $3 }' | sort >exported.txt
 check 'the library exports its header, with versions, and nothing else' \
-	diff exported.txt <(grep -o 'xp_[a-z_]*(' "$prefix/include/xenoprof.h" | sed 's/$/)/' | sort)
+	diff exported.txt <(grep -o 'xp_[a-z_]*(' "$prefix/include/xenoprof.h" | sed 's/$/)/' | sort -u)
 read -ra flags < <(PKG_CONFIG_SYSROOT_DIR=$PWD/staged PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --cflags --libs xenoprof)
 check 'the example builds against it' cc -Wall -Wextra -Werror -o example "$prefix/share/doc/xenoprof/examples/profile.c" "${flags[@]}"
 
