@@ -4,6 +4,7 @@
  *
  *   cc profile.c $(pkg-config --cflags --libs xenoprof) -o profile && ./profile gzip -k FILE
  */
+#define _GNU_SOURCE 1
 #include <poll.h>
 #include <spawn.h>
 #include <sys/pidfd.h>
@@ -13,8 +14,6 @@
 
 #define RECORDING "example.data"
 #define NR_ROWS 10
-
-extern char **environ;
 
 /* An event loop of our own: the recorder is one descriptor among others. */
 static bool sample_until_readable(struct xp_recorder *recorder, int fd, struct xp_error *error)

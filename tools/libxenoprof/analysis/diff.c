@@ -39,9 +39,12 @@ bool xp_change_is_noise(const struct xp_change *change)
 /* A profile's only event is compared with whichever the other has. */
 static uint64_t busy_of(const struct xp_profile *profile, const char *event)
 {
-	xp_each (item, &profile->events)
+	for (size_t i = 0; i < profile->events.count; i++) {
+		const struct xp_profile_event *item = &profile->events.items[i];
+
 		if (profile->events.count == 1 || !strcmp(item->event.name, event))
 			return item->busy;
+	}
 	return 0;
 }
 
@@ -104,8 +107,8 @@ static bool add_side(struct matcher *matcher, enum xp_side side)
 {
 	const struct xp_profile *profile = matcher->profiles[side];
 
-	xp_each (item, &profile->events)
-		matcher->diff->busy[side] += item->busy;
+	for (size_t i = 0; i < profile->events.count; i++)
+		matcher->diff->busy[side] += profile->events.items[i].busy;
 	xp_each (row, &profile->rows) {
 		const char *event = xp_row_event(profile, row)->event.name;
 		struct xp_change *change = change_of(matcher, profile, row);

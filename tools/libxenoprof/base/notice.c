@@ -29,16 +29,22 @@ void xp_notify(const struct xp_notifier *notifier, struct xp_raw_notice notice)
 		notifier->take(notifier->context, &notice);
 }
 
-void xp_notifyf(const struct xp_notifier *notifier, struct xp_raw_notice notice, const char *format, ...)
+void xp_vnotifyf(const struct xp_notifier *notifier, struct xp_raw_notice notice, const char *format, va_list arguments)
 {
 	char text[XP_MESSAGE_SIZE];
+
+	xp_format_message(text, format, arguments);
+	notice.text = text;
+	xp_notify(notifier, notice);
+}
+
+void xp_notifyf(const struct xp_notifier *notifier, struct xp_raw_notice notice, const char *format, ...)
+{
 	va_list arguments;
 
 	va_start(arguments, format);
-	xp_format_message(text, format, arguments);
+	xp_vnotifyf(notifier, notice, format, arguments);
 	va_end(arguments);
-	notice.text = text;
-	xp_notify(notifier, notice);
 }
 
 static void tell_user(void *context, const struct xp_raw_notice *raw)

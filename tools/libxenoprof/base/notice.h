@@ -49,6 +49,8 @@ enum xp_notice_kind xp_notice_kind_named(const char *name);
 void xp_notify(const struct xp_notifier *notifier, struct xp_raw_notice notice);
 /* Word a notice, and pass it on. */
 void xp_notifyf(const struct xp_notifier *notifier, struct xp_raw_notice notice, const char *format, ...) XP_PRINTF(3);
+void xp_vnotifyf(const struct xp_notifier *notifier, struct xp_raw_notice notice, const char *format, va_list arguments)
+	__attribute__((format(printf, 3, 0)));
 /* Takes notices that have their text to the user. The listeners must outlive it. */
 struct xp_notifier xp_user_notifier(const struct xp_listeners *listeners);
 

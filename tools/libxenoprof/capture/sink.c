@@ -114,14 +114,12 @@ struct xp_notifier xp_sink_notifier(struct xp_sink *sink)
 
 void xp_emit_notice(struct xp_sink *sink, struct xp_raw_notice notice, const char *format, ...)
 {
-	char text[XP_MESSAGE_SIZE];
+	const struct xp_notifier notifier = xp_sink_notifier(sink);
 	va_list arguments;
 
 	va_start(arguments, format);
-	xp_format_message(text, format, arguments);
+	xp_vnotifyf(&notifier, notice, format, arguments);
 	va_end(arguments);
-	notice.text = text;
-	take_notice(sink, &notice);
 }
 
 /* Whether a table is of a domain's modules, and there is a later one. */

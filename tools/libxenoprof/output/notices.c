@@ -6,6 +6,7 @@
 #include "symbols/symbols.h"
 
 /* Those that have no name or figure in them. */
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): long sentences go on in the next line. */
 static const char *const plain_sentences[XP_NR_NOTICE_KINDS] = {
 	[XP_NOTICE_XEN_UNNAMED] = "Xen's functions have no names. To name them, add --xen XEN_SYMS.",
 	[XP_NOTICE_XEN_HIDDEN] =
@@ -37,6 +38,7 @@ static const char *const plain_sentences[XP_NR_NOTICE_KINDS] = {
 	[XP_NOTICE_EXITS_NO_HVM] = "There are no exits: only PVH and HVM guests make them, and none ran.",
 	[XP_NOTICE_EXITS_UNPAIRED] = "No exit that was chosen has both its ends in the trace.",
 };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 /* Each of these three appends nothing for a notice of another kind. */
 static void put_about_names(struct xp_buffer *out, const struct xp_raw_notice *notice)
