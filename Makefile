@@ -50,7 +50,7 @@ xen-patch:
 
 # Keeps the downloads, Xen and QEMU.
 clean:
-	rm -rf build/bin build/obj build/lib build/man build/deb build/bench build/tests build/results build/demo
+	rm -rf build/bin build/dynamic build/obj build/lib build/man build/deb build/bench build/tests build/results build/demo
 
 distclean:
 	rm -rf build

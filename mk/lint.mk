@@ -1,8 +1,8 @@
 # The linters. "make format" rewrites what lint-format would refuse.
 
-.PHONY: format lint-format lint-tidy lint-tidy-quick lint-shell lint-python lint-types lint-javascript lint-sparse
+.PHONY: format lint-format lint-tidy lint-tidy-quick lint-shell lint-python lint-types lint-javascript lint-sparse lint-layers
 
-C_FILES := $(shell find xen linux-dom0 tools tests examples -name '*.[ch]')
+C_FILES := $(shell find xen linux-dom0 tools tests examples -name '*.[ch]' -not -path 'tests/library/release-*')
 SCRIPTS := $(shell grep -r -l -E '^\#(!/bin/(ba)?sh| shellcheck shell=)' .ci scripts tests tools/completion)
 PYTHON_SOURCE := $(shell grep -r -l -E '^\#!.*python' scripts)
 PYTHON := $(PYTHON_SOURCE) $(wildcard tests/*/*.py)
@@ -17,7 +17,7 @@ lint-format:
 # Each file with the flags that it is built with. The driver's turn comes with sparse.
 TIDY_X86 := $(sort $(X86_SOURCES) $(wildcard tests/model/x86/*.c) tests/bench/sample_cost.c)
 TIDY_IA64 := $(wildcard xen/arch/ia64/oprofile/*.c tests/model/ia64/*.c)
-TIDY_TOOLS := $(wildcard tools/*/*.c tools/*/*/*.c tests/unit/*.c tests/workloads/*.c tests/rig/*.c \
+TIDY_TOOLS := $(filter tools/%.c,$(C_FILES)) $(wildcard tests/library/*.c tests/unit/*.c tests/workloads/*.c tests/rig/*.c \
 	tests/fuzz/*.c examples/*.c) $(filter-out %/sample_cost.c,$(wildcard tests/bench/*.c))
 TIDY_DRIVER := $(wildcard linux-dom0/drivers/xenoprof/*.c)
 $(call tidy,$(TIDY_X86)): TIDY_FLAGS := $(X86_CFLAGS)
@@ -54,3 +54,7 @@ lint-javascript:
 
 lint-sparse: build/debian/dom0/.done
 	$(RIG)/driver dom0 build/driver-sparse C=2 CF=-Wsparse-error
+
+# It reads the symbols of the objects too.
+lint-layers: $(call objects,$(filter tools/%.c,$(C_FILES)))
+	scripts/check-layers
