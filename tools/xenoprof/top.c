@@ -30,6 +30,7 @@ static const struct poptOption options[] = {
 	CLI_END,
 };
 
+/* What the screen lists. */
 enum view { DOMAINS, FUNCTIONS, PROCESSES, IMAGES, VCPUS, NR_VIEWS };
 
 /* For each view, the key that chooses it, its title, and the report's keys. */

@@ -17,6 +17,7 @@ struct xp_query_hooks {
 	void *context;
 };
 
+/* What a profile is to be made of. */
 struct xp_query {
 	const char *input;
 	char *const *other_inputs; /* of the same kind, ending with NULL; or NULL */

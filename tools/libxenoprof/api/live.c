@@ -14,6 +14,7 @@ enum { WINDOWS_PER_FILE = 20 };
 
 #define DEFAULT_WINDOW_NS (5 * XP_NS_PER_SECOND)
 
+/* A recorder, and the file in memory that it writes. */
 struct xp_live {
 	struct xp_recorder *recorder;
 	uint64_t window_ns;

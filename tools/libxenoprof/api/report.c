@@ -4,6 +4,7 @@
 #include "api/report.h"
 #include "output/notices.h"
 
+/* A loaded profile, with all that its format needs. */
 struct xp_report {
 	const struct xp_report_format *format;
 	struct xp_listener listener;

@@ -18,6 +18,7 @@ struct frame_cursor {
 	bool owes_gap; /* the stack is cut, and has not yet ended in a gap */
 };
 
+/* An open input, and the place in it. */
 struct xp_samples {
 	struct xp_report_options options;
 	struct xp_query query;

@@ -7,6 +7,7 @@
 #include "base/notice_kinds.h"
 
 #define XP_NOTICE_CONSTANT(constant, name, severity) XP_NOTICE_##constant,
+/* A constant for each kind, such as XP_NOTICE_SAMPLES_LOST. */
 enum xp_notice_kind { XP_NOTICE_KINDS(XP_NOTICE_CONSTANT) XP_NR_NOTICE_KINDS };
 
 /*

@@ -38,6 +38,7 @@ struct xp_resolver_domain {
 	bool told_no_address, told_no_programs;
 };
 
+/* One recording's host, and the images that have been read for it. */
 struct xp_resolver {
 	const struct xp_host *host;
 	const struct xp_arch *arch;

@@ -45,6 +45,7 @@ struct recent_rule {
 	union rule rule;
 };
 
+/* The call-frame information that has been read so far. */
 struct xp_cfi {
 	const struct xp_host *host;
 	XP_VECTOR(struct file) files; /* by the host's file number */

@@ -70,6 +70,7 @@ enum xp_guest_symbol {
 /* clang-format on */
 
 #define XP_MEMBER_CONSTANT(name, structure, path) XP_##name,
+/* A constant for each of those members. */
 enum xp_member_id { XP_MEMBERS(XP_MEMBER_CONSTANT) XP_NR_MEMBERS };
 #define XP_LAST_REQUIRED_MEMBER XP_MM_PAGE_TABLE
 
