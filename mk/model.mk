@@ -11,7 +11,7 @@ X86_TESTS := $(patsubst tests/model/x86/%.c,build/tests/programs/%,$(filter-out 
 MODEL_TESTS := $(X86_TESTS) build/tests/programs/test_threads
 
 # An empty file for each header that the overlay takes from Xen.
-$(EMPTY_HEADERS)/.done: $(shell find xen -name '*.[ch]')
+$(EMPTY_HEADERS)/.done: $(shell find xen -name '*.[ch]' -not -path 'xen/livepatch/*')
 	for header in $$(sed -n 's/^#include <\(.*\)>.*/\1/p' $^ | sort -u); do \
 		[ -e xen/include/$$header ] || [ -e $(@D)/$$header ] || install -D -m 644 /dev/null $(@D)/$$header; \
 	done

@@ -248,6 +248,8 @@ void model_destroy_domain(struct domain *d)
 	free(d);
 }
 
+DEFINE_PER_CPU(struct vcpu *, curr_vcpu);
+
 void model_schedule(unsigned int cpu, struct vcpu *v)
 {
 	static struct domain idle_domain = {.domain_id = DOMID_IDLE};
@@ -260,6 +262,7 @@ void model_schedule(unsigned int cpu, struct vcpu *v)
 			model.cpus[other].running = &idle[other];
 	}
 	model.cpus[cpu].running = v ? v : &idle[cpu];
+	per_cpu(curr_vcpu, cpu) = model.cpus[cpu].running;
 }
 
 long model_hypercall(struct domain *d, int cmd, void *argument, size_t size)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The modelled host's CPUs, locks, timers and softirqs. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "model.h"
@@ -228,7 +227,26 @@ bool model_timer_interrupt(unsigned int cpu, const struct cpu_user_regs *regs)
 
 void register_cpu_notifier(struct notifier_block *block)
 {
+	ASSERT(!block->chain.is_linked);
+	block->chain.is_linked = true;
 	cpu_notifier = block;
+}
+
+/* As Xen's: a name of its own is in the buffer, and for a patch's the buffer has the name of the patch. */
+const char *symbols_lookup(unsigned long address, unsigned long *size, unsigned long *offset, char *buffer)
+{
+	const struct model_patch *patch = &model.patch;
+
+	ASSERT(model.rcu_depth);
+	*size = 16;
+	*offset = address % 16;
+	strlcpy(buffer, "xen_function", KSYM_NAME_LEN + 1);
+	if (address < patch->start || !patch->name)
+		return buffer;
+	*size = patch->size;
+	*offset = address - patch->start;
+	strlcpy(buffer, patch->name, KSYM_NAME_LEN + 1);
+	return patch->function;
 }
 
 void model_set_online(unsigned int cpu, bool online)
@@ -278,4 +296,5 @@ void model_halt(void)
 			model_softirqs(cpu, false);
 	}
 	ASSERT(!model.allocations && !model.nr_logged && !model.nr_locks_held && !xenoprof_timer_on);
+	xenoprof_exit();
 }

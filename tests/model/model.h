@@ -17,6 +17,12 @@ struct model_cpu {
 	struct timer *timer;
 };
 
+/* A live patch with one function. Xen takes what lies beyond it for a part of it. */
+struct model_patch {
+	const char *name, *function;
+	unsigned long start, size;
+};
+
 struct model {
 	unsigned int cpu;
 	struct model_cpu cpus[NR_CPUS];
@@ -26,6 +32,7 @@ struct model {
 	long allocations;	      /* blocks and mappings now held */
 	unsigned int nr_logged, nr_locks_taken, nr_locks_held;
 	int rcu_depth;
+	struct model_patch patch;
 	void (*interleave)(void);
 };
 

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
 #define CONFIG_PROFILER 1
@@ -124,8 +125,13 @@ void local_irq_disable(void);
 void local_irq_enable(void);
 
 enum { NOTIFY_DONE, CPU_ONLINE, CPU_DOWN_PREPARE, CPU_DOWN_FAILED };
+struct list_head {
+	bool is_linked;
+};
+#define list_del(entry) ((entry)->is_linked = false)
 struct notifier_block {
 	int (*notifier_call)(struct notifier_block *block, unsigned long action, void *cpu);
+	struct list_head chain;
 };
 void register_cpu_notifier(struct notifier_block *block);
 
@@ -250,12 +256,14 @@ struct domain {
 extern struct domain *domain_list;
 struct vcpu *model_current(void);
 #define current model_current()
+extern struct vcpu *per_cpu_curr_vcpu[]; /* the one whose registers are in the guest's frame */
 #define for_each_domain(d) for ((d) = domain_list; (d); (d) = (d)->next)
 #define is_control_domain(d) (!(d)->domain_id)
 #define is_system_domain(d) ((d)->domain_id >= DOMID_FIRST_RESERVED)
 #define is_idle_vcpu(v) ((v)->domain->domain_id == DOMID_IDLE)
 #define is_hvm_domain(d) ((d)->is_hvm)
 #define is_hvm_vcpu(v) is_hvm_domain((v)->domain)
+#define DEFINE_RCU_READ_LOCK(name) __attribute__((unused)) char name
 #define rcu_read_lock(lock) model_rcu(1)
 #define rcu_read_unlock(lock) model_rcu(-1)
 #define rcu_unlock_domain(d) model_rcu(-1)
@@ -265,6 +273,9 @@ struct domain *rcu_lock_domain_by_id(domid_t domid);
 enum { VIRQ_XENOPROF = 7, XSM_HOOK, XENOPROF_init, XENOPROF_start };
 void send_guest_vcpu_virq(struct vcpu *v, int virq);
 int xsm_profile(int action, const struct domain *d, int op);
+#define KSYM_NAME_LEN 127
+const char *symbols_lookup(unsigned long address, unsigned long *size, unsigned long *offset, char *buffer);
+#define strlcpy(to, from, size) snprintf(to, size, "%s", from)
 int xen_build_id(const void **id, unsigned int *size);
 /* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */
 

@@ -2,7 +2,6 @@
 /* xenoprof: the session, the hypercall, and who may call what. */
 
 #include <xen/errno.h>
-#include <xen/hypercall.h>
 #include <xen/version.h>
 #include <xen/vmap.h>
 #include <xen/xenoprof_core.h>
@@ -206,8 +205,7 @@ static void get_info(const struct domain *currd, struct xenoprof_info *info)
         info->role = XENOPROF_ROLE_CONTROL;
         info->nr_cpus = nr_cpu_ids;
         info->cpu_khz = cpu_khz;
-        if ( IS_ENABLED(CONFIG_FRAME_POINTER) )
-            info->flags |= XENOPROF_INFO_FRAME_POINTERS;
+        info->flags |= xenoprof_form_flags();
     }
 }
 
@@ -305,6 +303,9 @@ static struct xenoprof_status dispatch(int cmd, struct xenoprof_op *op,
 
     case XENOPROF_OP_arch:
         return arch_xenoprof_op(op, arg);
+
+    case XENOPROF_OP_get_symbol:
+        return xenoprof_get_symbol(&op->u.symbol);
     }
 
     ASSERT_UNREACHABLE();
@@ -390,7 +391,7 @@ static int errno_of(unsigned int error)
     return -errnos[error];
 }
 
-long do_xenoprof_op(int cmd, XEN_GUEST_HANDLE_PARAM(void) arg)
+long xenoprof_hypercall(int cmd, XEN_GUEST_HANDLE_PARAM(void) arg)
 {
     struct xenoprof_op op;
     struct xenoprof_status status;
@@ -399,7 +400,7 @@ long do_xenoprof_op(int cmd, XEN_GUEST_HANDLE_PARAM(void) arg)
     BUILD_BUG_ON(XENOPROF_DOMID_IDLE != DOMID_IDLE);
     BUILD_BUG_ON(XENOPROF_DOMID_DEFAULT != DOMID_INVALID);
 
-    if ( cmd < XENOPROF_OP_get_info || cmd > XENOPROF_OP_arch )
+    if ( cmd < XENOPROF_OP_get_info || cmd > XENOPROF_OP_get_symbol )
         return -EOPNOTSUPP;
 
     /* Writing first shows that the outcome can be told, before there is one. */
@@ -439,4 +440,25 @@ void xenoprof_domain_reclaim(const struct domain *d)
     else if ( session->owner )
         xenoprof_detach_own(d->domain_id);
     spin_unlock(&xenoprof_lock);
+}
+
+void xenoprof_init(void)
+{
+    xenoprof_drains_init();
+    xenoprof_cpus_init();
+    arch_xenoprof_init();
+    xenoprof_hooks_init();
+}
+
+/* Closing a session takes IPIs, so it cannot be done from here. */
+bool xenoprof_can_exit(void)
+{
+    return !session->owner;
+}
+
+void xenoprof_exit(void)
+{
+    ASSERT(xenoprof_can_exit());
+
+    xenoprof_hooks_exit();
 }

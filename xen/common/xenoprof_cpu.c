@@ -2,7 +2,6 @@
 /* xenoprof: starting and stopping the CPUs, as they come and go. */
 
 #include <xen/cpu.h>
-#include <xen/init.h>
 #include <xen/nospec.h>
 #include <xen/smp.h>
 #include <xen/xenoprof_core.h>
@@ -261,13 +260,9 @@ static int cf_check cpu_callback(struct notifier_block *nfb,
     return NOTIFY_DONE;
 }
 
-static int __init cf_check xenoprof_cpu_init(void)
+struct notifier_block xenoprof_cpu_notifier = { .notifier_call = cpu_callback };
+
+void xenoprof_cpus_init(void)
 {
-    static struct notifier_block notifier = { .notifier_call = cpu_callback };
-
     cpumask_copy(&usable, &cpu_online_map);
-    register_cpu_notifier(&notifier);
-
-    return 0;
 }
-__initcall(xenoprof_cpu_init);

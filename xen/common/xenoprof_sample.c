@@ -2,14 +2,12 @@
 /*
  * xenoprof: the way of a sample, from interrupt to staging to ring.
  *
- * XENOPROF_SOFTIRQ may run inside a long hypercall, with any lock held.
- * XENOPROF_STACK_SOFTIRQ runs only on the way out of Xen, before the
- * scheduler, and so is the one that may read the guest's memory.
+ * The sample softirq may run inside a long hypercall, with any lock held.
+ * The stack softirq runs only on the way out of Xen, before the scheduler,
+ * and so is the one that may read the guest's memory.
  */
 
 #include <xen/event.h>
-#include <xen/init.h>
-#include <xen/softirq.h>
 #include <xen/xenoprof_core.h>
 
 static const struct xenoprof_session *const session = &xenoprof_session;
@@ -50,14 +48,14 @@ void xenoprof_take_sample(struct xenoprof_cpu *c,
     unsigned int waiting = head - read_atomic(&c->staged_tail);
     /* The slot at the head is always free, even when it cannot be kept. */
     struct xenoprof_capture *cap = &c->staged[head % XENOPROF_STAGING];
-    bool later;
 
     cap->time = now;
     cap->domid = curr->domain->domain_id;
     cap->vcpu = curr->vcpu_id;
     cap->event = event;
     cap->mode = XENOPROF_MODE_XEN;
-    cap->pc = cap->root = cap->guest_sp = 0;
+    cap->pc = cap->root = 0;
+    cap->guest = (struct xenoprof_place){};
     cap->flags = regs ? 0 : XENOPROF_SAMPLE_NO_ADDRESS;
     cap->nr_frames = 0;
     cap->for_others = false;
@@ -79,14 +77,15 @@ void xenoprof_take_sample(struct xenoprof_cpu *c,
         return;
     }
 
+    cap->awaited = wants_guest_stack(cap);
+
     smp_wmb(); /* Pairs with drain(), which may run on another CPU. */
     write_atomic(&c->staged_head, head + 1);
 
-    later = wants_guest_stack(cap);
-    if ( later )
-        raise_softirq(XENOPROF_STACK_SOFTIRQ);
-    if ( !later || waiting >= XENOPROF_STAGING / 2 )
-        raise_softirq(XENOPROF_SOFTIRQ);
+    if ( cap->awaited )
+        xenoprof_raise_stack_softirq();
+    if ( !cap->awaited || waiting >= XENOPROF_STAGING / 2 )
+        xenoprof_raise_sample_softirq();
 }
 
 static bool write_sample(struct xenoprof_ring *ring, const struct delivery *out,
@@ -287,25 +286,20 @@ void xenoprof_wait_for_drains(void)
     }
 }
 
-static void cf_check sample_softirq(void)
+void cf_check xenoprof_sample_softirq(void)
 {
     drain_cpu(smp_processor_id(), DRAIN_READY);
 }
 
-static void cf_check stack_softirq(void)
+void cf_check xenoprof_stack_softirq(void)
 {
     drain_cpu(smp_processor_id(), DRAIN_WALK);
 }
 
-static int __init cf_check xenoprof_sample_init(void)
+void xenoprof_drains_init(void)
 {
     unsigned int cpu;
 
     for ( cpu = 0; cpu < NR_CPUS; cpu++ )
         spin_lock_init(&drains[cpu].lock);
-    open_softirq(XENOPROF_SOFTIRQ, sample_softirq);
-    open_softirq(XENOPROF_STACK_SOFTIRQ, stack_softirq);
-
-    return 0;
 }
-__initcall(xenoprof_sample_init);

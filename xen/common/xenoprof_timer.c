@@ -10,12 +10,12 @@
  * and yet the number of ticks is exact.
  */
 
-#include <xen/percpu.h>
 #include <xen/xenoprof_core.h>
 
 bool __read_mostly xenoprof_timer_on;
 
-static DEFINE_PER_CPU(struct xenoprof_cpu *, ticking);
+/* An array, since a live patch cannot have per-CPU data. */
+static struct xenoprof_cpu *__read_mostly ticking[NR_CPUS];
 
 static s_time_t period(void)
 {
@@ -64,7 +64,7 @@ static void take_tick(struct xenoprof_cpu *c, const struct cpu_user_regs *regs,
 /* The timer interrupt, which fires for all of Xen's timers. */
 void xenoprof_timer_tick(const struct cpu_user_regs *regs)
 {
-    struct xenoprof_cpu *c = this_cpu(ticking);
+    struct xenoprof_cpu *c = ticking[smp_processor_id()];
     s_time_t now;
 
     if ( !c || c->throttled_at )
@@ -95,14 +95,14 @@ static struct xenoprof_status cf_check timer_start(struct xenoprof_cpu *c)
 {
     c->slot = NOW();
     c->phase = xenoprof_random(c, period());
-    this_cpu(ticking) = c;
+    ticking[c->id] = c;
 
     return XENOPROF_SUCCESS;
 }
 
 static void cf_check timer_stop(struct xenoprof_cpu *c)
 {
-    this_cpu(ticking) = NULL;
+    ticking[c->id] = NULL;
     miss_overdue(c, NOW());
 }
 

@@ -96,7 +96,7 @@ static void try_raw(struct domain *d)
 
 static void operate(struct domain *d)
 {
-	const int cmd = XENOPROF_OP_get_info + (int)pick(14);
+	const int cmd = XENOPROF_OP_get_info + (int)pick(15);
 	struct xenoprof_op op = {0};
 
 	if (cmd == XENOPROF_OP_configure) {

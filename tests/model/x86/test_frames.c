@@ -170,27 +170,92 @@ static void a_circle_of_frames_ends(void **state)
 	assert_int_equal(((const struct xenoprof_guest_state *)(sample_of(regs) + 1))->nr_windows, 2);
 }
 
-static void xen_is_joined_to_a_guest_only_if_it_has_not_moved(void **state)
+/* A sample in Xen, while the vCPU is in a hypercall. */
+static void interrupt_hypercall(struct domain *d)
 {
-	const struct cpu_user_regs regs = {.rip = XEN_TEXT};
+	on_stack(d, KERNEL_PC, KERNEL_STACK);
+	interrupt(&(struct cpu_user_regs){.rip = XEN_TEXT, .rsp = (uintptr_t)hardware_guest_frame(1) - 8});
+	model_softirqs(1, true);
+	assert_int_equal(count_host_samples(), 0);
+}
 
+/* NULL if the sample was not joined. */
+static const struct xenoprof_guest_state *leave_xen(void)
+{
+	model_softirqs(1, false);
+
+	const struct xenoprof_sample *sample = host_sample();
+
+	assert_true(sample->flags & (XENOPROF_SAMPLE_GUEST | XENOPROF_SAMPLE_UNJOINED));
+	return sample->flags & XENOPROF_SAMPLE_GUEST ? (const void *)(sample + 1) : NULL;
+}
+
+static void move_to_user(void)
+{
+	hardware_guest_frame(1)->rip = USER_PC;
+	hardware_guest_frame(1)->rsp = USER_STACK;
+	pv->vcpu[0]->arch.in_pv_kernel = false;
+}
+
+static void xen_is_joined_to_the_place_that_the_guest_came_from(void **state)
+{
 	boot(INTEL);
 	start_timer(16);
 	map_stacks(pv);
-	for (int change = 0; change < 4; change++) {
-		on_stack(pv, KERNEL_PC, KERNEL_STACK);
-		interrupt(&regs);
-		model_softirqs(1, true);
-		assert_int_equal(count_host_samples(), 0);
-		if (change == 1)
-			hardware_guest_frame(1)->rsp += 8;
-		if (change == 2)
-			model_schedule(1, pv->vcpu[1]);
-		if (change == 3)
-			pv->vcpu[0]->arch.guest_table += PAGE_SIZE;
-		model_softirqs(1, false);
-		assert_true(host_sample()->flags & (change ? XENOPROF_SAMPLE_UNJOINED : XENOPROF_SAMPLE_GUEST));
-	}
+
+	interrupt_hypercall(pv);
+	assert_int_equal(leave_xen()->pc, KERNEL_PC);
+
+	interrupt_hypercall(pv);
+	move_to_user();
+
+	const struct xenoprof_guest_state *after_iret = leave_xen();
+
+	assert_int_equal(after_iret->pc, KERNEL_PC);
+	assert_int_equal(after_iret->sp, KERNEL_STACK);
+	assert_int_equal(after_iret->mode, XENOPROF_MODE_KERNEL);
+	assert_int_equal(after_iret->nr_windows, 1);
+
+	interrupt_hypercall(pv);
+	pv->vcpu[0]->arch.guest_table += PAGE_SIZE;
+	assert_int_equal(leave_xen()->nr_windows, 1);
+}
+
+static void a_frame_that_is_being_filled_is_not_believed(void **state)
+{
+	boot(INTEL);
+	start_timer(16);
+	map_stacks(pv);
+
+	/* It is still another vCPU's. */
+	on_stack(pv, KERNEL_PC, KERNEL_STACK);
+	per_cpu(curr_vcpu, 1) = dom0->vcpu[1];
+	interrupt(&(struct cpu_user_regs){.rip = XEN_TEXT, .rsp = (uintptr_t)hardware_guest_frame(1) - 8});
+	move_to_user();
+	assert_int_equal(leave_xen()->pc, USER_PC);
+
+	/* Entry code has not pushed all of it. */
+	on_stack(pv, KERNEL_PC, KERNEL_STACK);
+	interrupt(&(struct cpu_user_regs){.rip = XEN_TEXT, .rsp = (uintptr_t)hardware_guest_frame(1) + 8});
+	move_to_user();
+	assert_int_equal(leave_xen()->pc, USER_PC);
+}
+
+static void xen_is_not_joined_to_a_guest_that_has_gone_on(void **state)
+{
+	boot(INTEL);
+	start_timer(16);
+	map_stacks(pv);
+
+	interrupt_hypercall(pv);
+	model_schedule(1, pv->vcpu[1]);
+	assert_null(leave_xen());
+
+	/* Xen's copy of this root may have been out of date. */
+	map_stacks(hvm);
+	interrupt_hypercall(hvm);
+	hvm->vcpu[0]->arch.hvm.guest_cr[3] += PAGE_SIZE;
+	assert_null(leave_xen());
 }
 
 static void a_long_hypercall_loses_no_sample_that_waits_for_a_stack(void **state)
@@ -216,7 +281,9 @@ int main(void)
 		TEST(only_cached_ram_of_its_own_is_read),
 		TEST(the_slots_of_xen_in_a_pv_table_are_not_followed),
 		TEST(a_circle_of_frames_ends),
-		TEST(xen_is_joined_to_a_guest_only_if_it_has_not_moved),
+		TEST(xen_is_joined_to_the_place_that_the_guest_came_from),
+		TEST(a_frame_that_is_being_filled_is_not_believed),
+		TEST(xen_is_not_joined_to_a_guest_that_has_gone_on),
 		TEST(a_long_hypercall_loses_no_sample_that_waits_for_a_stack),
 	};
 

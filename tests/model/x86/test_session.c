@@ -202,6 +202,41 @@ static void a_role_dies_with_its_domain(void **state)
 	assert_int_equal(command(pv, XENOPROF_OP_get_domain), XENOPROF_ERR_NOT_ACTIVE);
 }
 
+static unsigned int look_up(struct domain *d, uint64_t address)
+{
+	return call(d, XENOPROF_OP_get_symbol, (struct xenoprof_op){.u.symbol.address = address});
+}
+
+static void only_the_owner_gets_names_and_only_in_a_live_patch(void **state)
+{
+	const uint64_t start = XEN_TEXT + 0x1000000;
+	char long_name[KSYM_NAME_LEN + 1] = "";
+
+	boot(NO_PMU);
+	model.patch = (struct model_patch){"xsa", "file.c#fixed", start, 32};
+	assert_ok(look_up(dom0, start + 31));
+	assert_true(answer.u.symbol.address == start && answer.u.symbol.size == 32);
+	assert_string_equal(answer.u.symbol.name, "file.c#fixed");
+	assert_string_equal(answer.u.symbol.patch, "xsa");
+	assert_int_equal(look_up(dom0, start + 32), XENOPROF_ERR_NO_INDEX);
+	assert_int_equal(look_up(dom0, XEN_TEXT), XENOPROF_ERR_NO_INDEX);
+
+	assert_ok(set_role(dom0, 1, XENOPROF_ROLE_ACTIVE, 0));
+	assert_int_equal(look_up(pv, start), XENOPROF_ERR_NOT_CONTROL);
+
+	model.patch.name = memset(long_name, 'x', KSYM_NAME_LEN);
+	assert_ok(look_up(dom0, start));
+	assert_int_equal(strlen(answer.u.symbol.patch), sizeof(answer.u.symbol.patch) - 1);
+}
+
+static void the_extension_cannot_leave_during_a_session(void **state)
+{
+	boot(NO_PMU);
+	assert_false(xenoprof_can_exit());
+	assert_ok(command(dom0, XENOPROF_OP_close));
+	assert_true(xenoprof_can_exit());
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -215,6 +250,8 @@ int main(void)
 		TEST(a_slow_timer_handler_is_throttled),
 		TEST(an_active_guest_gets_only_its_own),
 		TEST(a_role_dies_with_its_domain),
+		TEST(only_the_owner_gets_names_and_only_in_a_live_patch),
+		TEST(the_extension_cannot_leave_during_a_session),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -29,6 +29,7 @@
 #define XENOPROF_OP_attach     43 /* u.ring     likewise; frames follow   */
 #define XENOPROF_OP_detach     44 /* u.ring     owner or active domain    */
 #define XENOPROF_OP_arch       45 /* u.perfmon  the owner; only on ia64   */
+#define XENOPROF_OP_get_symbol 46 /* u.symbol   the owner                 */
 
 /* Causes of failure, in xenoprof_op.error, with the errno that is returned. */
 #define XENOPROF_OK               0
@@ -124,6 +125,7 @@ struct xenoprof_info {
     struct xenoprof_config config;
 #define XENOPROF_INFO_FRAME_POINTERS (1u << 0) /* Xen's stack can be walked */
 #define XENOPROF_INFO_HIDE_XEN       (1u << 1) /* for this caller */
+#define XENOPROF_INFO_LIVE_PATCH     (1u << 2) /* not built in */
     uint32_t flags;
     uint32_t nr_cpus;       /* control only: one more than the highest CPU id */
     uint32_t cpu_khz;       /* control only */
@@ -201,6 +203,15 @@ struct xenoprof_ring_id {
     uint32_t pad2;
 };
 
+/* The function of a live patch that holds an address, or else NO_INDEX. */
+struct xenoprof_symbol {
+    uint64_t address; /* IN: any in the function; OUT: its first */
+    uint32_t size;
+    uint32_t pad;
+    char name[128]; /* both end with a NUL, and may have been cut */
+    char patch[96];
+};
+
 struct xenoprof_op {
     uint32_t version; /* IN: XENOPROF_ABI_VERSION */
     uint32_t error;   /* OUT: XENOPROF_ERR_*.  An unpatched Xen leaves it. */
@@ -216,6 +227,7 @@ struct xenoprof_op {
         struct xenoprof_cpu_counts cpu;
         struct xenoprof_ring_id ring;
         struct xenoprof_perfmon perfmon;
+        struct xenoprof_symbol symbol;
     } u;
 };
 

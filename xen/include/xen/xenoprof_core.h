@@ -13,10 +13,10 @@
 #define __XEN_XENOPROF_CORE_H__
 
 #include <xen/guest_access.h>
-#include <xen/profiler.h>
 #include <xen/sched.h>
 #include <xen/spinlock.h>
 #include <xen/timer.h>
+#include <xen/xenoprof_hooks.h>
 #include <xen/xenoprof_tree.h>
 
 #include <public/xenoprof_abi.h>
@@ -42,15 +42,22 @@ static inline struct xenoprof_status xenoprof_status(unsigned int error,
 
 #define XENOPROF_SUCCESS xenoprof_status(XENOPROF_OK, 0)
 
+/* Where a guest stood. */
+struct xenoprof_place {
+    uint64_t pc, sp, fp;
+};
+
 /* What an interrupt saw.  Values only, since the domain may die. */
 struct xenoprof_capture {
     s_time_t time;
-    uint64_t pc, root, guest_sp;
+    uint64_t pc, root;
+    struct xenoprof_place guest; /* its pc is 0 if only sp is known */
     domid_t domid;
     uint16_t vcpu;
     uint16_t flags; /* XENOPROF_SAMPLE_* */
     uint8_t mode, event, nr_frames;
     bool for_others; /* Xen was serving an interrupt, and not this vCPU */
+    bool awaited;    /* the stack softirq comes before this vCPU runs again */
     uint64_t frames[XENOPROF_MAX_XEN_FRAMES];
 };
 
@@ -151,7 +158,8 @@ struct xenoprof_status xenoprof_configure(const struct xenoprof_config *config,
                                           const struct xenoprof_event *events);
 void xenoprof_unconfigure(void);
 
-/* xenoprof_cpu.c, under xenoprof_lock */
+/* xenoprof_cpu.c.  All but the first under xenoprof_lock. */
+void xenoprof_cpus_init(void);
 bool xenoprof_cpus_alloc(void);
 void xenoprof_cpus_free(void);
 bool xenoprof_cpus_running(void);
@@ -189,8 +197,12 @@ void xenoprof_ring_count_loss(struct xenoprof_ring *ring);
 void xenoprof_take_sample(struct xenoprof_cpu *c,
                           const struct cpu_user_regs *regs, unsigned int event,
                           s_time_t now);
+void xenoprof_drains_init(void);
 void xenoprof_flush(unsigned int cpu);
 void xenoprof_wait_for_drains(void);
+
+/* xenoprof_symbol.c */
+struct xenoprof_status xenoprof_get_symbol(struct xenoprof_symbol *symbol);
 
 /* xenoprof_throttle.c, on c's CPU.  The first two in the source's interrupt. */
 bool xenoprof_charge(struct xenoprof_cpu *c, s_time_t began);
@@ -204,6 +216,9 @@ extern const struct xenoprof_source xenoprof_timer_source;
 /* The architecture's part. */
 extern const struct xenoprof_source arch_xenoprof_pmu_source;
 
+/* From xenoprof_init(). */
+void arch_xenoprof_init(void);
+
 /*
  * On the CPU in question, with interrupts off: prove that its counters count
  * and can take these events, and change nothing.
@@ -212,7 +227,7 @@ struct xenoprof_status arch_xenoprof_probe(const struct xenoprof_event *events,
                                            unsigned int nr_events,
                                            struct xenoprof_pmu *pmu);
 
-/* Interrupt or NMI: fill in pc, mode, root, guest_sp, for_others and frames. */
+/* Interrupt or NMI: fill in pc, mode, root, guest, for_others and frames. */
 void arch_xenoprof_capture(const struct cpu_user_regs *regs,
                            struct xenoprof_capture *cap, unsigned int depth);
 

@@ -207,3 +207,6 @@ const struct xenoprof_source arch_xenoprof_pmu_source = {
     .stop = pmu_stop,
     .tend = pmu_tend,
 };
+
+/* Each start reads all that it needs from the CPU. */
+void arch_xenoprof_init(void) {}

@@ -1,4 +1,5 @@
 obj-y += frame.o
+obj-y += frame_pointer.o
 obj-y += guest_memory.o
 obj-y += guest_stack.o
 obj-y += pmu.o

@@ -4,7 +4,6 @@
  * No lock is taken here, and no memory is read but Xen's own.
  */
 
-#include <xen/kernel.h>
 #include <xen/sched.h>
 
 #include <asm/hardirq.h>
@@ -13,6 +12,7 @@
 #include <asm/regs.h>
 
 #include "guest.h"
+#include "xen_stack.h"
 
 #ifdef XENOPROF_TREE_PRIVATE_VMCB
 #include "../hvm/svm/vmcb.h"
@@ -52,50 +52,6 @@ uint64_t xenoprof_guest_root(const struct vcpu *curr)
     return curr->arch.hvm.guest_cr[3] & X86_CR3_ADDR_MASK;
 }
 
-static bool on_own_stack(unsigned long sp)
-{
-    return (sp & ~(STACK_SIZE - 1)) ==
-           ((unsigned long)guest_cpu_user_regs() & ~(STACK_SIZE - 1));
-}
-
-/*
- * Follow Xen's frame pointers.  Near an entry point rsp and rbp are still the
- * guest's, so every frame must lie in this CPU's stack, above the one before.
- * Return true if the walk reached the outermost frame.
- */
-static bool walk_xen_stack(const struct cpu_user_regs *regs,
-                           struct xenoprof_capture *cap, unsigned int depth)
-{
-    const unsigned long rip_index = (offsetof(struct cpu_user_regs, rip) -
-                                     offsetof(struct cpu_user_regs, rbp)) /
-                                    sizeof(unsigned long);
-    unsigned long low = regs->rsp, fp = regs->rbp, high;
-
-    if ( !IS_ENABLED(CONFIG_FRAME_POINTER) || !on_own_stack(low) )
-        return false;
-    high = get_stack_trace_bottom(low);
-
-    for ( ;; )
-    {
-        /* An inverted pointer marks the rbp of a saved register frame. */
-        bool saved_regs = fp < low || fp >= high;
-        unsigned long at = saved_regs ? ~fp : fp;
-        unsigned long index = saved_regs ? rip_index : 1;
-        const unsigned long *frame = (const unsigned long *)at;
-
-        if ( at < low || at >= high || (at % sizeof(*frame)) ||
-             at + index * sizeof(*frame) > high )
-            return true;
-        if ( cap->nr_frames == depth || !is_active_kernel_text(frame[index]) )
-            return false;
-
-        /* One more makes an interrupted rip like a return address. */
-        cap->frames[cap->nr_frames++] = frame[index] + saved_regs;
-        fp = frame[0];
-        low = (unsigned long)&frame[index + 1];
-    }
-}
-
 /* VMX keeps its exit reason in the VMCS, which an NMI may not rely on. */
 static bool entered_by_interrupt(const struct vcpu *curr,
                                  const struct cpu_user_regs *guest)
@@ -110,6 +66,25 @@ static bool entered_by_interrupt(const struct vcpu *curr,
             vector != INT_SYSCALL && vector != INT_HYPERCALL);
 }
 
+/* An NMI can come while entry code, or a context switch, fills that frame. */
+static struct xenoprof_place guest_place(const struct vcpu *curr,
+                                         const struct cpu_user_regs *regs)
+{
+    const struct cpu_user_regs *guest = guest_cpu_user_regs();
+    bool may_be_saving =
+        regs->rsp == (unsigned long)guest && !(regs->rflags & X86_EFLAGS_IF);
+
+    if ( !on_own_stack(regs->rsp) || regs->rsp > (unsigned long)guest ||
+         this_cpu(curr_vcpu) != curr )
+        return (struct xenoprof_place){ .sp = guest->rsp };
+
+    return (struct xenoprof_place){
+        .pc = guest->rip,
+        .sp = guest->rsp,
+        .fp = may_be_saving ? 0 : guest->rbp,
+    };
+}
+
 static void capture_xen(const struct vcpu *curr,
                         const struct cpu_user_regs *regs,
                         struct xenoprof_capture *cap, unsigned int depth)
@@ -118,15 +93,15 @@ static void capture_xen(const struct vcpu *curr,
 
     cap->mode = XENOPROF_MODE_XEN;
     cap->pc = regs->rip;
-    cap->guest_sp = guest->rsp;
+    cap->guest = guest_place(curr, regs);
 
     /* A timer tick is itself one level of interrupt; an NMI is none. */
     cap->for_others =
         local_irq_count(smp_processor_id()) > (xenoprof_timer_on ? 1u : 0u) ||
         entered_by_interrupt(curr, guest);
 
-    if ( depth &&
-         !walk_xen_stack(regs, cap, min(depth, XENOPROF_MAX_XEN_FRAMES + 0u)) )
+    if ( depth && !xenoprof_walk_xen_stack(
+                      regs, cap, min(depth, XENOPROF_MAX_XEN_FRAMES + 0u)) )
         cap->flags |= XENOPROF_SAMPLE_XEN_CUT;
 }
 
@@ -135,7 +110,7 @@ static void capture_guest(struct xenoprof_capture *cap, uint64_t pc,
 {
     cap->mode = kernel ? XENOPROF_MODE_KERNEL : XENOPROF_MODE_USER;
     cap->pc = pc;
-    cap->guest_sp = sp;
+    cap->guest.sp = sp;
 }
 
 void arch_xenoprof_capture(const struct cpu_user_regs *regs,

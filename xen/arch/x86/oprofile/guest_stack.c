@@ -139,15 +139,67 @@ static void copy_kernel_stacks(struct copier *copier, unsigned int depth)
         copy_user_stack(copier, regs->sp, regs->fp, depth);
 }
 
-static bool runs_64bit(struct vcpu *curr, const struct cpu_user_regs *regs,
-                       bool kernel)
+static bool runs_64bit(struct vcpu *curr,
+                       const struct xenoprof_guest_state *state)
 {
     if ( is_hvm_vcpu(curr) )
         return hvm_guest_x86_mode(curr) == 8 &&
                !(curr->arch.hvm.guest_cr[4] & X86_CR4_LA57);
 
-    return !is_pv_32bit_vcpu(curr) &&
-           (kernel || !looks_32bit(regs->rip, regs->rsp));
+    return !is_pv_32bit_vcpu(curr) && (state->mode == XENOPROF_MODE_KERNEL ||
+                                       !looks_32bit(state->pc, state->sp));
+}
+
+/* Whether the vCPU's memory is as it was at the sample. */
+static bool has_stood_still(const struct vcpu *curr,
+                            const struct xenoprof_capture *cap)
+{
+    const struct cpu_user_regs *regs = guest_cpu_user_regs();
+    bool has_same_root = cap->root == xenoprof_guest_root(curr);
+
+    /* Xen may have moved it since, but it has not run. */
+    if ( cap->mode == XENOPROF_MODE_XEN && cap->awaited )
+        return has_same_root || !is_hvm_vcpu(curr);
+
+    return has_same_root && cap->guest.sp == regs->rsp;
+}
+
+/*
+ * Xen moves a PV guest, into its kernel or by an iret, and the sample belongs
+ * to the place that it came from.  If only one register differs, the sample
+ * fell between the two stores, or an instruction was emulated.
+ */
+static bool was_moved(const struct vcpu *curr,
+                      const struct xenoprof_place *then)
+{
+    const struct cpu_user_regs *now = guest_cpu_user_regs();
+
+    return !is_hvm_vcpu(curr) && then->pc && then->pc != now->rip &&
+           then->sp != now->rsp;
+}
+
+static struct xenoprof_guest_state
+first_frame(struct vcpu *curr, const struct xenoprof_place *then)
+{
+    const struct cpu_user_regs *regs = guest_cpu_user_regs();
+    struct xenoprof_place place = { regs->rip, regs->rsp, regs->rbp };
+    bool kernel = is_hvm_vcpu(curr) ? hvm_get_cpl(curr) != 3
+                                    : guest_kernel_mode(curr, regs);
+
+    if ( was_moved(curr, then) )
+    {
+        place = *then;
+        /* Xen changes its note of the mode before it changes the frame. */
+        kernel = (place.sp >> 63) ||
+                 !pagetable_get_paddr(curr->arch.guest_table_user);
+    }
+
+    return (struct xenoprof_guest_state){
+        .pc = place.pc,
+        .sp = place.sp,
+        .fp = place.fp,
+        .mode = kernel ? XENOPROF_MODE_KERNEL : XENOPROF_MODE_USER,
+    };
 }
 
 unsigned int arch_xenoprof_guest_state(const struct xenoprof_capture *cap,
@@ -155,7 +207,6 @@ unsigned int arch_xenoprof_guest_state(const struct xenoprof_capture *cap,
                                        struct xenoprof_guest_state *state)
 {
     struct vcpu *curr = current;
-    const struct cpu_user_regs *regs = guest_cpu_user_regs();
     struct copier copier = {
         .domain = curr->domain,
         .root = cap->root,
@@ -163,30 +214,21 @@ unsigned int arch_xenoprof_guest_state(const struct xenoprof_capture *cap,
         .next = (uint8_t *)(state + 1),
         .room = config->stack_bytes,
     };
-    bool kernel;
 
-    if ( !cap->root || cap->root != xenoprof_guest_root(curr) ||
-         cap->guest_sp != regs->rsp )
+    if ( !cap->root || !has_stood_still(curr, cap) )
         return 0;
 
-    kernel = is_hvm_vcpu(curr) ? hvm_get_cpl(curr) != 3
-                               : guest_kernel_mode(curr, regs);
-    *state = (struct xenoprof_guest_state){
-        .pc = regs->rip,
-        .sp = regs->rsp,
-        .fp = regs->rbp,
-        .mode = kernel ? XENOPROF_MODE_KERNEL : XENOPROF_MODE_USER,
-    };
+    *state = first_frame(curr, &cap->guest);
 
-    if ( !runs_64bit(curr, regs, kernel) )
+    if ( !runs_64bit(curr, state) )
         state->flags |= XENOPROF_GUEST_NOT_64BIT;
-    else if ( kernel )
+    else if ( state->mode == XENOPROF_MODE_KERNEL )
         copy_kernel_stacks(&copier, config->depth);
     else
     {
         if ( !is_hvm_vcpu(curr) )
             copier.root = pagetable_get_paddr(curr->arch.guest_table_user);
-        copy_user_stack(&copier, regs->rsp, regs->rbp, config->depth);
+        copy_user_stack(&copier, state->sp, state->fp, config->depth);
     }
 
     return copier.next - (uint8_t *)state;

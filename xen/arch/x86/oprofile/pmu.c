@@ -7,7 +7,6 @@
  */
 
 #include <xen/delay.h>
-#include <xen/percpu.h>
 #include <xen/sched.h>
 
 #include <asm/apic.h>
@@ -41,9 +40,10 @@ struct pmu_cpu {
     uint64_t selects[XENOPROF_MAX_EVENTS], counters[XENOPROF_MAX_EVENTS];
     uint64_t fixed_control, global_control;
     uint32_t lvtpc;
-};
+} __cacheline_aligned;
 
-static DEFINE_PER_CPU(struct pmu_cpu, pmu_cpu);
+/* An array, since a live patch cannot have per-CPU data. */
+static struct pmu_cpu pmu_cpus[NR_CPUS];
 
 static const struct xenoprof_session *const session = &xenoprof_session;
 static nmi_callback_t *displaced_callback;
@@ -234,7 +234,7 @@ static bool claim_late_nmi(struct pmu_cpu *p, unsigned int cpu)
 
 static int cf_check overflow_nmi(const struct cpu_user_regs *regs, int cpu)
 {
-    struct pmu_cpu *p = &this_cpu(pmu_cpu);
+    struct pmu_cpu *p = &pmu_cpus[cpu];
     unsigned int handled =
         ACCESS_ONCE(p->live) ? handle_overflows(p, regs, NOW()) : 0;
 
@@ -275,7 +275,7 @@ static bool is_stuck(struct pmu_cpu *p)
 
 static s_time_t cf_check pmu_tend(struct xenoprof_cpu *c, s_time_t now)
 {
-    struct pmu_cpu *p = &this_cpu(pmu_cpu);
+    struct pmu_cpu *p = &pmu_cpus[c->id];
 
     age_late_nmis(p);
     if ( ACCESS_ONCE(p->live) && is_stuck(p) )
@@ -289,7 +289,7 @@ static s_time_t cf_check pmu_tend(struct xenoprof_cpu *c, s_time_t now)
 /* The first call of pmu_tend() sets the counters going. */
 static struct xenoprof_status cf_check pmu_start(struct xenoprof_cpu *c)
 {
-    struct pmu_cpu *p = &this_cpu(pmu_cpu);
+    struct pmu_cpu *p = &pmu_cpus[c->id];
     const struct pmu_layout *layout = &p->plan.layout;
     struct xenoprof_status status = xenoprof_pmu_plan(
         session->events, session->config.nr_events, &p->plan, &c->pmu);
@@ -318,7 +318,7 @@ static struct xenoprof_status cf_check pmu_start(struct xenoprof_cpu *c)
 
 static void cf_check pmu_stop(struct xenoprof_cpu *c)
 {
-    struct pmu_cpu *p = &this_cpu(pmu_cpu);
+    struct pmu_cpu *p = &pmu_cpus[c->id];
     const struct pmu_layout *layout = &p->plan.layout;
     unsigned int i;
 
@@ -344,7 +344,11 @@ static void cf_check pmu_stop(struct xenoprof_cpu *c)
 
 static void cf_check pmu_reserve(void)
 {
-    displaced_callback = set_nmi_callback(overflow_nmi);
+    nmi_callback_t *found = set_nmi_callback(overflow_nmi);
+
+    /* One who borrowed the callback during a release gives ours back. */
+    if ( found != overflow_nmi )
+        displaced_callback = found;
 }
 
 static void cf_check pmu_release(void)
@@ -352,7 +356,6 @@ static void cf_check pmu_release(void)
     /* An NMI that is on its way must still find us: an unknown one is fatal. */
     udelay(200);
     set_nmi_callback(displaced_callback);
-    displaced_callback = NULL;
 }
 
 const struct xenoprof_source arch_xenoprof_pmu_source = {

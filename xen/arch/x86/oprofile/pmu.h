@@ -88,4 +88,7 @@ static inline uint64_t fixed_field(unsigned int slot, uint64_t bits)
     return bits << (4 * (slot - FIRST_FIXED));
 }
 
+/* Switching vPMU off later leaves dom0's counters loaded, so it is for good. */
+extern bool xenoprof_vpmu_booted;
+
 #endif /* __X86_OPROFILE_PMU_H__ */

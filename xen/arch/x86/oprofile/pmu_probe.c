@@ -6,7 +6,6 @@
  */
 
 #include <xen/delay.h>
-#include <xen/init.h>
 #include <xen/sched.h>
 
 #include <asm/apic.h>
@@ -17,8 +16,7 @@
 
 #define TRIAL_MICROSECS 50
 
-/* Switching vPMU off later leaves dom0's counters loaded, so it is for good. */
-static bool __ro_after_init vpmu_booted;
+bool __read_mostly xenoprof_vpmu_booted;
 
 static bool try_read(uint32_t msr, uint64_t *value)
 {
@@ -161,7 +159,7 @@ struct xenoprof_status xenoprof_pmu_plan(const struct xenoprof_event *events,
 
     if ( nmi_watchdog != NMI_NONE )
         return xenoprof_status(XENOPROF_ERR_PMU_WATCHDOG, 0);
-    if ( vpmu_booted )
+    if ( xenoprof_vpmu_booted )
         return xenoprof_status(XENOPROF_ERR_PMU_VPMU, 0);
     if ( !vendor || !vendor->describe(&plan->layout) ||
          !find_free(&plan->layout, &free) )
@@ -226,10 +224,7 @@ void arch_xenoprof_identify(struct xenoprof_info *info)
     info->cpu_family = boot_cpu_data.x86;
 }
 
-static int __init cf_check xenoprof_pmu_init(void)
+void arch_xenoprof_init(void)
 {
-    vpmu_booted = vpmu_mode != XENPMU_MODE_OFF;
-
-    return 0;
+    xenoprof_vpmu_booted = vpmu_mode != XENPMU_MODE_OFF;
 }
-__initcall(xenoprof_pmu_init);
