@@ -4,7 +4,7 @@
 
 C_FILES := $(shell find xen linux-dom0 tools tests examples -name '*.[ch]' -not -path 'tests/library/release-*')
 SCRIPTS := $(shell grep -r -l -E '^\#(!/bin/(ba)?sh| shellcheck shell=)' .ci scripts tests tools/completion)
-PYTHON_SOURCE := $(shell grep -r -l -E '^\#!.*python' scripts)
+PYTHON_SOURCE := $(sort $(shell grep -r -l -E '^\#!.*python' scripts) $(wildcard scripts/*/*.py))
 PYTHON := $(PYTHON_SOURCE) $(wildcard tests/*/*.py)
 tidy = $(addprefix tidy/,$1)
 

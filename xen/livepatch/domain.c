@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* xenoprof as a live patch: the hooks in a domain's life. */
+
+#include <xen/sched.h>
+
+#include <public/sched.h>
+
+#include "livepatch.h"
+
+int original_domain_teardown(struct domain *d);
+int original_domain_shutdown(struct domain *d, uint8_t reason);
+int original_arch_domain_soft_reset(struct domain *d);
+
+static int detour_domain_teardown(struct domain *d)
+{
+    xenoprof_domain_teardown(d);
+
+    return original_domain_teardown(d);
+}
+DETOUR(domain_teardown);
+
+static int detour_domain_shutdown(struct domain *d, uint8_t reason)
+{
+    if ( reason == SHUTDOWN_suspend )
+        xenoprof_domain_reclaim(d);
+
+    return original_domain_shutdown(d, reason);
+}
+DETOUR(domain_shutdown);
+
+static int detour_arch_domain_soft_reset(struct domain *d)
+{
+    xenoprof_domain_reclaim(d);
+
+    return original_arch_domain_soft_reset(d);
+}
+DETOUR(arch_domain_soft_reset);
