@@ -114,6 +114,7 @@ static int device_release(struct inode *inode, struct file *file)
 		xenoprof_tags_stop();
 		claim.file = NULL;
 	}
+	xenoprof_patch_put();
 	mutex_unlock(&xenoprof_mutex);
 
 	return 0;
@@ -128,6 +129,7 @@ static int forward_call(const struct file *file, struct xenoprof_ioc_call *arg)
 	case XENOPROF_OP_stop:
 	case XENOPROF_OP_set_domain:
 	case XENOPROF_OP_arch:
+	case XENOPROF_OP_get_symbol:
 		if (claim.file != file)
 			return -EPERM;
 		break;
@@ -153,6 +155,10 @@ static int dispatch(struct file *file, unsigned int cmd, void *arg,
 		return forward_call(file, arg);
 	if (cmd == XENOPROF_IOC_CLAIM)
 		return take_claim(file, arg);
+	if (cmd == XENOPROF_IOC_IS_TIED)
+		return xenoprof_patch_is_tied();
+	if (cmd == XENOPROF_IOC_TIE)
+		return xenoprof_patch_tie(value);
 	if (claim.file != file)
 		return -EPERM;
 	if (cmd == XENOPROF_IOC_ADD_RING)
@@ -173,7 +179,8 @@ static long device_ioctl(struct file *file, unsigned int cmd,
 
 	if (cmd != XENOPROF_IOC_CALL && cmd != XENOPROF_IOC_CLAIM &&
 	    cmd != XENOPROF_IOC_ADD_RING && cmd != XENOPROF_IOC_REMOVE_RING &&
-	    cmd != XENOPROF_IOC_LEND)
+	    cmd != XENOPROF_IOC_LEND && cmd != XENOPROF_IOC_TIE &&
+	    cmd != XENOPROF_IOC_IS_TIED)
 		return -ENOTTY;
 
 	arg = _IOC_DIR(cmd) & _IOC_WRITE ? memdup_user(user, size) :
@@ -226,7 +233,14 @@ static ssize_t device_read(struct file *file, char __user *buffer, size_t size,
 
 static int device_open(struct inode *inode, struct file *file)
 {
-	return capable(CAP_SYS_ADMIN) ? nonseekable_open(inode, file) : -EPERM;
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+
+	mutex_lock(&xenoprof_mutex);
+	xenoprof_patch_get();
+	mutex_unlock(&xenoprof_mutex);
+
+	return nonseekable_open(inode, file);
 }
 
 static const struct file_operations device_operations = {
@@ -266,6 +280,7 @@ static int __init xenoprof_init(void)
 static void __exit xenoprof_exit(void)
 {
 	misc_deregister(&device);
+	xenoprof_patch_exit();
 	xenoprof_rings_exit();
 }
 

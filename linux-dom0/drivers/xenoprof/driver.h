@@ -8,11 +8,20 @@
 
 #include "xenoprof_ioctl.h"
 
-/* Guards the claim and the rings.  Never held across a copy to or from user. */
+/* Guards all of the driver's state.  Never held across a copy to or from user.
+ */
 extern struct mutex xenoprof_mutex;
 
 /* device.c */
 int xenoprof_hypercall(unsigned int cmd, struct xenoprof_op *op);
+
+/* livepatch.c: all but the last under xenoprof_mutex.  A user is an open file.
+ */
+void xenoprof_patch_get(void);
+void xenoprof_patch_put(void);
+int xenoprof_patch_tie(u32 version);
+bool xenoprof_patch_is_tied(void);
+void xenoprof_patch_exit(void);
 
 /* ring.c: all but the last two under xenoprof_mutex */
 void xenoprof_rings_begin(bool control);

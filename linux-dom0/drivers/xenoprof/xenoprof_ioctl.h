@@ -55,4 +55,14 @@ struct xenoprof_ioc_ring {
  */
 #define XENOPROF_IOC_LEND _IO('X', 0x44)
 
+/* What Xen's patcher knows our live patch as. */
+#define XENOPROF_LIVE_PATCH_NAME "xenoprof"
+/*
+ * Have the driver take the live patch out once the device's last file has been
+ * closed.  The argument is Xen's sysctl version, or 0 to let the patch stay.
+ */
+#define XENOPROF_IOC_TIE _IO('X', 0x45)
+/* Returns 1 or 0. */
+#define XENOPROF_IOC_IS_TIED _IO('X', 0x46)
+
 #endif /* _XENOPROF_IOCTL_H */
