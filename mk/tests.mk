@@ -11,7 +11,7 @@ build/tests/workload: tests/workloads/workload.c
 
 build/tests/raw-caller: tests/workloads/raw-caller.c build/lib/libxenoprof.a
 	@mkdir -p $(@D)
-	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $^ -lxenctrl
+	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $^ -lxenctrl -Wl,--as-needed $(XP_LIBS)
 
 build/tests/unikernel: tests/workloads/unikernel.c
 	@mkdir -p $(@D)

@@ -29,7 +29,7 @@ XP_CFLAGS := -std=gnu17 $(WARNINGS) $(XP_CPPFLAGS)
 SYSTEM_SFRAME := $(filter /%,$(shell $(CC) -print-file-name=libsframe.a))
 BFD_ARCHIVES := libbfd.a libiberty.a $(notdir $(SYSTEM_SFRAME))
 XP_LIBS := $(addprefix -l:,$(BFD_ARCHIVES)) $(addprefix -Xlinker --exclude-libs=,$(BFD_ARCHIVES)) \
-	-ldw -lelf -lzstd -lz -llzma -llz4 -ljson-c -lbpf -lxenstore -lxenforeignmemory -lm
+	-ldw -lelf -lzstd -lz -llzma -llz4 -ljson-c -lbpf -lxencall -lxenstore -lxenforeignmemory -lm
 CLI_LIBS := -lpopt -lncursesw -ltinfo
 
 SONAME := libxenoprof.so.0

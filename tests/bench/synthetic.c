@@ -125,8 +125,11 @@ static void run_domain(struct simulation *simulation, uint16_t cpu, uint16_t dom
 static double drain_rings(struct simulation *simulation)
 {
 	static const uint8_t event_ids[XENOPROF_MAX_EVENTS];
-	const struct xp_intake intake = {
-		.sink = &simulation->sink, .domains = &simulation->list, .event_ids = event_ids};
+	struct xp_patch_names no_patches = {0};
+	const struct xp_intake intake = {.sink = &simulation->sink,
+					 .domains = &simulation->list,
+					 .event_ids = event_ids,
+					 .patch_names = &no_patches};
 	const double start = cpu_seconds();
 	struct xp_error error;
 

@@ -26,6 +26,31 @@ static void check_popt_memory(void)
 		cli_die("out of memory");
 }
 
+/* Among a table's own options: the CLI_CODED_OPTIONAL() that the word "--NAME=VALUE" is, or NULL. */
+static const struct poptOption *find_optional(const struct poptOption *table, const char *word)
+{
+	const size_t length = strcspn(word, "=") - strlen("--");
+
+	for (const struct poptOption *option = table; option->longName || option->arg; option++)
+		if (option->argInfo == POPT_ARG_NONE && option->argDescrip && strlen(option->longName) == length &&
+		    !strncmp(word + strlen("--"), option->longName, length))
+			return option;
+	return NULL;
+}
+
+/* popt takes such an option's value for a mistake, and goes on after it. */
+static bool handle_optional_value(const struct cli_syntax *syntax, const char *word)
+{
+	const struct poptOption *option = find_optional(syntax->options, word);
+
+	for (const struct poptOption *group = syntax->options; !option && (group->longName || group->arg); group++)
+		if (group->argInfo == POPT_ARG_INCLUDE_TABLE)
+			option = find_optional(group->arg, word);
+	if (option)
+		syntax->handle_option(option->val, strchr(word, '=') + 1);
+	return option;
+}
+
 static void parse_options(poptContext context, const struct cli_syntax *syntax, const char *name)
 {
 	for (;;) {
@@ -36,6 +61,8 @@ static void parse_options(poptContext context, const struct cli_syntax *syntax, 
 		check_popt_memory();
 		if (code == POPT_NO_MORE_OPTIONS)
 			return;
+		if (code == POPT_ERROR_UNWANTEDARG && handle_optional_value(syntax, poptBadOption(context, 0)))
+			continue;
 		if (code < 0)
 			cli_die("%s: %s. See: %s --help", poptBadOption(context, 0), poptStrerror(code), name);
 		if (code == HELP) {

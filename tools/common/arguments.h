@@ -24,6 +24,8 @@
 #define CLI_CODED_TEXT(name, letter, code, help, value) \
 	CLI_OPTION(name, letter, POPT_ARG_STRING, NULL, code, help, value)
 #define CLI_CODED_FLAG(name, letter, code, help) CLI_OPTION(name, letter, POPT_ARG_NONE, NULL, code, help, NULL)
+/* A flag that may have "=VALUE". Unlike popt's own kind, it never takes the next word. */
+#define CLI_CODED_OPTIONAL(name, code, help, value) CLI_OPTION(name, 0, POPT_ARG_NONE, NULL, code, help, value)
 
 /* An option that is accepted, and that --help leaves out. */
 #define CLI_HIDDEN(name, letter, type, variable, code) \

@@ -41,7 +41,9 @@ static void write_option(FILE *out, const struct poptOption *option)
 	else
 		column = fprintf(out, "      --%s", option->longName);
 	/* "--image DOMAIN=FILE" is easier to read than "--image=DOMAIN=FILE", and both are accepted. */
-	if (value)
+	if (value && option->argInfo == POPT_ARG_NONE)
+		column += fprintf(out, "[=%s]", value);
+	else if (value)
 		column += fprintf(out, "%c%s", strchr(value, '=') ? ' ' : '=', value);
 	if (column + MIN_GAP > DESCRIPTION_COLUMN) {
 		fputc('\n', out);

@@ -90,6 +90,7 @@ static const char *flags[] = {
 	[XP_OPTION_KEEP] = "--keep",
 	[XP_OPTION_ACTIVE] = "--active-domains",
 	[XP_OPTION_PASSIVE] = "--domains",
+	[XP_OPTION_LIVE_PATCH] = "--live-patch",
 };
 
 void cli_set_flag(enum xp_option option, const char *flag)

@@ -3,7 +3,7 @@
 #include "options.h"
 
 /* popt reports no option whose code is 0. */
-enum { NO_VMLINUX = 1, OBSOLETE, FIRST_SETTING };
+enum { NO_VMLINUX = 1, OBSOLETE, LIVE_PATCH, FIRST_SETTING };
 
 #define VALUE(name, letter, setting, help, value) CLI_CODED_TEXT(name, letter, FIRST_SETTING + (setting), help, value)
 #define SWITCH(name, setting, help) CLI_CODED_FLAG(name, 0, FIRST_SETTING + (setting), help)
@@ -32,6 +32,7 @@ struct poptOption setting_options[] = {
 	SWITCH("hide-xen", XP_SET_HIDE_XEN, "for this run: show active guests no address of Xen's"),
 	SWITCH("guest-stacks", XP_SET_GUEST_STACKS, "for this run: read the stacks of passive guests too"),
 	SWITCH("introspect", XP_SET_INTROSPECT, "for this run: read passive guests' symbols from their memory"),
+	CLI_CODED_OPTIONAL("live-patch", LIVE_PATCH, "for this run: put the extension into the running Xen", "FILE"),
 
 	/* The names that OProfile's daemon and the patches for Xen used. */
 	ALIAS("events", XP_SET_EVENTS),
@@ -61,12 +62,21 @@ static void set(struct xp_settings *settings, enum xp_setting which, const char 
 	cli_check(xp_settings_set(settings, which, value, &error), &error);
 }
 
+static void set_live_patch(struct xp_settings *settings, const char *file)
+{
+	set(settings, XP_SET_LIVE_PATCH, "1");
+	if (file)
+		set(settings, XP_SET_LIVE_PATCH_FILE, file);
+}
+
 void apply_setting_option(struct xp_settings *settings, int code, const char *value)
 {
 	if (code == OBSOLETE)
 		cli_say("Address ranges, buffer tuning, tracing of the daemon and extended features have no meaning "
 			"any more, so '%s' is not used.",
 			value ? value : "--verbose");
+	else if (code == LIVE_PATCH)
+		set_live_patch(settings, value);
 	else if (code == NO_VMLINUX)
 		set(settings, XP_SET_VMLINUX, "none");
 	else

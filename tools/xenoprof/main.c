@@ -4,8 +4,8 @@
 #include "help.h"
 
 static const struct command *const commands[] = {
-	&record_command,  &report_command, &top_command,    &exits_command, &diff_command,
-	&archive_command, &script_command, &import_command, &list_command,  &doctor_command,
+	&record_command, &report_command, &top_command,	 &exits_command,  &diff_command,      &archive_command,
+	&script_command, &import_command, &list_command, &doctor_command, &livepatch_command,
 };
 
 static const struct poptOption options[] = {CLI_END};
@@ -25,7 +25,7 @@ static void write_help(FILE *out)
 	cli_write_usage(out, "xenoprof", &syntax);
 	fputs("\nCommands:\n", out);
 	for (size_t i = 0; i < CLI_COUNT(commands); i++)
-		fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->syntax.summary);
+		fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->syntax.summary);
 	cli_write_options_and_examples(out, &syntax);
 }
 

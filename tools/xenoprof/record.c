@@ -176,7 +176,8 @@ const struct command record_command = {
 	.syntax.usage = "[OPTION]... [-- COMMAND...]",
 	.syntax.summary = "sample this host, or one command, into a file",
 	.syntax.options = options,
-	.syntax.examples = {{"Sample every domain for ten seconds.", "xenoprof record --duration 10"},
+	.syntax.examples = {{"Sample Xen and every domain for ten seconds, on a stock Xen.",
+			     "xenoprof record --live-patch -g --duration 10"},
 			    {"Record call stacks for as long as a command runs.", "xenoprof record -g -- make"},
 			    {"Sample dom0 and a guest, with the guest's own names and stacks.",
 			     "xenoprof record --introspect --guest-stacks --domains 0,web"},
@@ -184,5 +185,6 @@ const struct command record_command = {
 			     "xenoprof record -F 99 --rotate 60 --keep 120 -o /var/tmp/host"}},
 	.syntax.max_operands = UINT_MAX,
 	.syntax.options_end_at_operand = true,
+	.syntax.handle_option = handle_sampling_option,
 	.run = run_record,
 };

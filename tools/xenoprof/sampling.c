@@ -3,11 +3,14 @@
 #include "commands.h"
 #include "sampling.h"
 
+enum { LIVE_PATCH = 1 };
+
 static struct xp_record_options settings;
 static const char *rate, *depth, *source;
 static int stacks, guest_stacks, hide_xen, introspect;
 
 struct poptOption sampling_options[] = {
+	CLI_CODED_OPTIONAL("live-patch", LIVE_PATCH, "put the extension into the running Xen, until the end", "FILE"),
 	CLI_TEXT("frequency", 'F', &rate, "samples a second on each busy CPU (1000)", "HZ"),
 	CLI_TEXTS("event", 'e', &settings.events, "an event from 'xenoprof list' (cycles, or else timer)", "EVENT"),
 	CLI_FLAG("stacks", 'g', &stacks, "record call stacks"),
@@ -21,6 +24,18 @@ struct poptOption sampling_options[] = {
 	IMAGE_OPTIONS(settings.images),
 	POPT_TABLEEND,
 };
+
+void handle_sampling_option(int code, const char *value)
+{
+	static char file[PATH_MAX];
+
+	(void)code;
+	if (value && (!*value || strlen(value) >= sizeof(file)))
+		cli_die("--live-patch= needs the name of a file");
+	snprintf(file, sizeof(file), "%s", value ? value : "");
+	settings.live_patch = true;
+	settings.live_patch_file = value ? file : NULL;
+}
 
 struct xp_record_options sampling_settings(void)
 {

@@ -326,5 +326,6 @@ const struct command top_command = {
 	.syntax.options = options,
 	.syntax.examples = {{"Watch the host, with guests named from their memory.", "xenoprof top --introspect"},
 			    {"Browse a recording.", "xenoprof top -i xenoprof.data"}},
+	.syntax.handle_option = handle_sampling_option,
 	.run = run_top,
 };

@@ -5,8 +5,10 @@
 
 #include "capture/events.h"
 #include "capture/xenctrl.h"
+#include "source/livepatch/status.h"
 #include "source/perf/perf_events.h"
 #include "source/xen/device.h"
+#include "source/xen/form.h"
 #include "source/xen/self_test.h"
 
 void xp_write_event_list(FILE *out)
@@ -67,7 +69,7 @@ static bool diagnose_xen(FILE *out, bool self_test, bool *works, struct xp_error
 		return self_test ? pass_on(error, &why) : true;
 	}
 
-	fputs("Source xen:    works\n", out);
+	fprintf(out, "Source xen:    works%s\n", info.flags & XENOPROF_INFO_LIVE_PATCH ? ", as a live patch" : "");
 	if (info.role == XENOPROF_ROLE_CONTROL) {
 		const bool has_stacks = info.flags & XENOPROF_INFO_FRAME_POINTERS;
 
@@ -78,6 +80,22 @@ static bool diagnose_xen(FILE *out, bool self_test, bool *works, struct xp_error
 	}
 	close(device);
 	return ok;
+}
+
+/* Returns the commands that record with the live patch; NULL if it is not needed, or not possible. */
+static const char *diagnose_live_patch(FILE *out)
+{
+	const char *command;
+	struct xp_error why;
+
+	if (xp_extension_form() != XP_FORM_ABSENT)
+		return NULL;
+	if (!xp_patch_command(&command, &why)) {
+		fprintf(out, "Live patch:    no: %s\n", why.message);
+		return NULL;
+	}
+	fputs("Live patch:    this Xen takes one, which adds the source xen\n", out);
+	return command;
 }
 
 /* This and the next return whether the source works. */
@@ -187,6 +205,7 @@ static bool diagnose(FILE *out, bool self_test, struct xp_error *error)
 	fprintf(out, "Host:          %s\nCPU:           %s\n", describe_platform(), cpu.model);
 
 	const bool passed = diagnose_xen(out, self_test, &xen_works, error);
+	const char *patch_command = diagnose_live_patch(out);
 	const bool poll_works = diagnose_poll(out);
 	const bool linux_works = diagnose_linux(out);
 	const char *best = NULL;
@@ -200,6 +219,8 @@ static bool diagnose(FILE *out, bool self_test, struct xp_error *error)
 	if (best)
 		fprintf(out, "\nThe best source here is %s. To use it: xenoprof record %s\n", best,
 			geteuid() ? "-- COMMAND" : "--duration 10");
+	if (patch_command)
+		fprintf(out, "To see into Xen too, with no reboot: %s\n", patch_command);
 	if (!passed)
 		return false;
 	if (!best)

@@ -15,6 +15,9 @@
 /* -1, 0 or 1, for a comparison function. */
 #define XP_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* What those who lack the extension are told to run. */
+#define XP_LIVE_PATCH_COMMAND "xenoprof record --live-patch -g --duration 10"
+
 #define XP_NS_PER_SECOND UINT64_C(1000000000)
 #define XP_NS_PER_MS UINT64_C(1000000)
 #define XP_PAGE_SIZE UINT64_C(4096)

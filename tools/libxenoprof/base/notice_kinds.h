@@ -24,6 +24,7 @@
 	each(INTROSPECTION_FAILED, "introspection-failed", NAMES) \
 	each(TRACE_BUFFERS_KEPT, "trace-buffers-kept", INFO) \
 	each(TRACE_SHARED, "trace-shared", FIGURES) \
+	each(LIVE_PATCH, "live-patch", INFO) \
 	each(DAEMON, "daemon", INFO) \
 	each(DAEMON_FAILED, "daemon-failed", FIGURES) \
 	/* Of a file */ \

@@ -27,11 +27,13 @@ struct xp_capture_config {
 	unsigned int depth;	   /* callers to keep; 0 for no stacks */
 	unsigned int cpu_ring_samples, vcpu_ring_samples;
 	struct xp_domain_config domains;
-	const char *xen_image;	/* a file with Xen's symbols */
-	const char *own_kernel; /* and one with this domain's kernel's, whichever id it has */
-	bool children_only;	/* for the linux source: only the programs that this process starts from now on */
-	bool introspect;	/* read passive guests' symbols and processes from their memory */
-	bool exits;		/* trace VM exits, hypercalls and run states too */
+	const char *xen_image;	     /* a file with Xen's symbols */
+	const char *own_kernel;	     /* and one with this domain's kernel's, whichever id it has */
+	bool children_only;	     /* for the linux source: only the programs that this process starts from now on */
+	bool introspect;	     /* read passive guests' symbols and processes from their memory */
+	bool exits;		     /* trace VM exits, hypercalls and run states too */
+	bool live_patch;	     /* put the extension into Xen for this session */
+	const char *live_patch_file; /* for that, or NULL */
 };
 
 /* The rate that was asked for, or else the default. */

@@ -151,6 +151,11 @@ void xp_emit_again(struct xp_sink *sink)
 	for (size_t i = 0; i < host->symtabs.count; i++)
 		if (!is_outdated(host, i))
 			write_symtab(sink, host->symtabs.items[i]);
+	xp_each (symbol, &host->patch_symbols.all) {
+		const struct xp_fact fact = xp_patch_symbol_fact(symbol);
+
+		xp_write_fact(sink->writer, &fact);
+	}
 	for (uint32_t i = 0; i < host->notes.entries.count; i++) {
 		const struct xp_raw_notice notice = xp_host_notice(host, i);
 		const struct xp_fact fact = xp_notice_fact(&notice);

@@ -27,7 +27,7 @@ uint64_t xp_emit_symtab(struct xp_sink *sink, struct xp_symtab *table);
 void xp_emit_notice(struct xp_sink *sink, struct xp_raw_notice notice, const char *format, ...) XP_PRINTF(3);
 /* Takes notices that have their text, as xp_emit_notice() does. */
 struct xp_notifier xp_sink_notifier(struct xp_sink *sink);
-/* Write the events, symbol tables, notices and guests' roots again, for a new file. */
+/* Write the events, symbols, notices and guests' roots again, for a new file. */
 void xp_emit_again(struct xp_sink *sink);
 
 /* The samples that have been emitted for a CPU, into all files. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* libxenctrl, loaded on first use: its ABI changes with each Xen release, and only polling and tracing need it. */
+/* libxenctrl, loaded on first use: its ABI changes with each release, and the extension does not need it. */
 #ifndef XP_CAPTURE_XENCTRL_H
 #define XP_CAPTURE_XENCTRL_H
 
@@ -14,11 +14,19 @@
 	each(xc_, interface_close) \
 	each(xc_, physinfo) \
 	each(xc_, sysctl) \
+	each(xc_, version) \
 	each(xc_, domain_getinfolist) \
 	each(xc_, domain_get_guest_width) \
 	each(xc_, vcpu_getinfo) \
 	each(xc_, vcpu_getcontext) \
 	each(xc_, domain_hvm_getcontext_partial) \
+	each(xc_, livepatch_get) \
+	each(xc_, livepatch_list_get_sizes) \
+	each(xc_, livepatch_list) \
+	each(xc_, livepatch_upload) \
+	each(xc_, livepatch_apply) \
+	each(xc_, livepatch_revert) \
+	each(xc_, livepatch_unload) \
 	each(xc_, map_foreign_range) \
 	each(xc_, map_foreign_pages)
 /* clang-format on */

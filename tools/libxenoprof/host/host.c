@@ -158,6 +158,8 @@ bool xp_host_apply(struct xp_host *host, const struct xp_fact *fact)
 		return replace_text(&host->image_filter, xp_fact_text(fact, XP_FACT_TEXT));
 	case XP_FACT_GUEST_ROOT:
 		return apply_guest_root(host, fact);
+	case XP_FACT_PATCH_SYMBOL:
+		return xp_patch_symbols_apply(&host->patch_symbols, fact);
 	case XP_FACT_GUEST_ENTRY:
 	case XP_FACT_GUEST_ENTRY_GONE:
 	case XP_FACT_SNAPSHOT:
@@ -241,6 +243,7 @@ void xp_host_free(struct xp_host *host)
 	xp_each (table, &host->symtabs)
 		xp_symtab_free(*table);
 	free(host->symtabs.items);
+	xp_patch_symbols_free(&host->patch_symbols);
 	xp_processes_free(&host->processes);
 	xp_snapshots_free(&host->snapshots);
 	memset(host, 0, sizeof(*host));

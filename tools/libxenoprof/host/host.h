@@ -9,6 +9,7 @@
 #define XP_HOST_HOST_H
 
 #include "arch/arch.h"
+#include "host/patch_symbols.h"
 #include "host/processes.h"
 #include "host/snapshots.h"
 #include "recording/recording.h"
@@ -60,6 +61,7 @@ struct xp_host {
 	struct xp_interner domain_ids;
 	XP_VECTOR(struct xp_host_domain) domains; /* as numbered by domain_ids */
 	XP_VECTOR(struct xp_symtab *) symtabs;
+	struct xp_patch_symbols patch_symbols;
 	struct xp_processes processes;
 	struct xp_snapshots snapshots;
 };

@@ -56,6 +56,7 @@ enum xp_option {
 	XP_OPTION_KEEP,
 	XP_OPTION_ACTIVE,
 	XP_OPTION_PASSIVE,
+	XP_OPTION_LIVE_PATCH,
 };
 
 /* A failure: one line, safe for a terminal, that names the cause and the next step. Copy it whole. */
@@ -156,6 +157,8 @@ struct xp_record_options {
 	struct xp_notice_listener notices;
 	uint64_t rotate_ns; /* begin a new file this often: OUTPUT.000001, OUTPUT.000002 and so on */
 	uint64_t keep;	    /* and remove all but this many; 0 keeps them all */
+	bool live_patch;    /* put the extension into the running Xen, and take it out when the recorder closes */
+	const char *live_patch_file; /* for that, or NULL for the one that is kept for this Xen */
 };
 
 /* Counts of samples: taken = stored + lost. A missed one was due, and never taken. */
@@ -195,6 +198,15 @@ void xp_recorder_close(struct xp_recorder *recorder);
 void xp_write_event_list(FILE *out);
 /* Say what this host offers; with self_test, also sample with each CPU's counters. */
 bool xp_write_diagnosis(FILE *out, bool self_test, struct xp_error *error);
+
+/* Put the extension into the running Xen as a live patch, to stay. file and listener may be NULL. */
+bool xp_live_patch_load(const char *file, const struct xp_listener *listener, struct xp_error *error);
+/* Take it out. That it is not there is no error. */
+bool xp_live_patch_unload(struct xp_error *error);
+/* The running Xen's build-id in hex, which a live patch must be made for. It fails if this Xen takes none. */
+bool xp_live_patch_target(char *build_id, size_t size, struct xp_error *error);
+/* Say whether it is there, which file is kept for this Xen, and which other patches are applied. */
+bool xp_write_live_patch_status(FILE *out, bool *is_applied, struct xp_error *error);
 
 /* Reading. An input is a recording, a session directory of opcontrol's, or an archive's directory. */
 

@@ -30,6 +30,9 @@ enum xp_setting {
 	XP_SET_HIDE_XEN,
 	XP_SET_GUEST_STACKS,
 	XP_SET_INTROSPECT,
+	/* Likewise, but only for its start, and so never sent. */
+	XP_SET_LIVE_PATCH,
+	XP_SET_LIVE_PATCH_FILE,
 	/* Remembered too. The first list of events replaces the remembered ones, and later lists add to it. */
 	XP_SET_EVENTS,
 	XP_SET_SEPARATE,

@@ -17,7 +17,7 @@ static const char *const plain_sentences[XP_NR_NOTICE_KINDS] = {
 		"A guest's process has a name only between two looks that agree on it, so short-lived ones have none.",
 	[XP_NOTICE_POLL_MISSES_XEN] =
 		"Xen's own functions cannot be seen by polling: its work for a guest is filed under "
-		"the guest's code that caused it. The xenoprof extension shows them (docs/install.md).",
+		"the guest's code that caused it. To see them, with no reboot: " XP_LIVE_PATCH_COMMAND,
 	[XP_NOTICE_NO_FRAME_POINTERS] = "This Xen has no frame pointers, so its functions have no callers within Xen. "
 					"Build it with CONFIG_FRAME_POINTER=y.",
 	[XP_NOTICE_NO_STACKS] = "The recording has no call stacks. Record with -g, or opcontrol --callgraph=DEPTH.",

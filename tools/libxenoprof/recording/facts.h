@@ -28,6 +28,7 @@ enum xp_fact_kind {
 	XP_FACT_SNAPSHOT,	  /* a snapshot ended: all entries that are not gone hold until its time */
 	XP_FACT_GUEST_ROOT,	  /* where a guest's root file system can be read */
 	XP_FACT_IMAGE_FILTER,	  /* the only binaries that opreport is to show */
+	XP_FACT_PATCH_SYMBOL,	  /* a function of a live patch of Xen's */
 };
 
 /* The flags of an XP_FACT_HOST. */
@@ -86,6 +87,9 @@ struct xp_fact {
 		struct {
 			uint64_t from, until;
 		} tasks_lost;
+		struct {
+			uint64_t start, end;
+		} patch_symbol;
 		/* For the three kinds about snapshots. An entry with an end is a mapping, and else a process. */
 		struct {
 			uint64_t domain, id, time, page_table, pid, start, end, offset;
@@ -105,6 +109,9 @@ enum xp_fact_text {
 
 	XP_FACT_FILE_PATH = 0, /* of a mapping, in the recorder's domain or in a guest */
 	XP_FACT_FILE_IDENTITY = 1,
+
+	XP_FACT_SYMBOL_NAME = 0,
+	XP_FACT_SYMBOL_IMAGE = 1,
 
 	XP_FACT_NOTE_TEXT = 0,
 	XP_FACT_NOTE_KIND = 1, /* by its name */

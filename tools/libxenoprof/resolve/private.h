@@ -58,7 +58,7 @@ struct xp_resolver_domain *xp_resolver_domain(struct xp_resolver *resolver, uint
 /* Fill in the function at a link address of the symtab. */
 void xp_find_function(const struct xp_symtab *symtab, uint64_t linked, struct xp_resolved_frame *frame);
 
-/* Each names frame->address, and returns the image, or NULL if it lies in none or in a module. They take the lock. */
+/* Each names frame->address, and returns the image, or NULL for a module, a patch or none. They take the lock. */
 struct xp_image *xp_resolve_in_xen(struct xp_resolver *resolver, struct xp_resolved_frame *frame);
 struct xp_image *xp_resolve_in_kernel(struct xp_resolver *resolver, const struct xp_resolve_request *request,
 				      struct xp_resolved_frame *frame, struct xp_span *span);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Names in Xen. */
+/* Names in Xen and in its live patches. */
 #include "resolve/private.h"
 
 static void look_up_xen(struct xp_resolver *resolver)
@@ -42,7 +42,15 @@ static bool is_stub(const struct xp_resolver *resolver, uint64_t address)
 
 struct xp_image *xp_resolve_in_xen(struct xp_resolver *resolver, struct xp_resolved_frame *frame)
 {
+	const struct xp_patch_symbol *patched = xp_patch_symbols_find(&resolver->host->patch_symbols, frame->address);
 	struct xp_image *xen = &resolver->xen;
+
+	if (patched) {
+		frame->function = patched->start;
+		frame->symbol = patched->name;
+		frame->image = patched->image;
+		return NULL;
+	}
 
 	pthread_mutex_lock(&resolver->lock);
 	if (!xen->looked_up)

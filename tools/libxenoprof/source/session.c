@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "capture/platform.h"
+#include "source/livepatch/source.h"
 #include "source/perf/linux.h"
 #include "source/poll/poll.h"
 #include "source/session.h"
@@ -18,7 +19,7 @@ static const struct xp_source_ops *best_sampler(const struct xp_capture_config *
 	struct xenoprof_info info;
 	struct xp_error why;
 
-	if (xp_names_guests(config->domains.active))
+	if (config->live_patch || xp_names_guests(config->domains.active))
 		return &xp_xen_source;
 	if (!xp_runs_on_xen())
 		return needs_guests ? &xp_xen_source : &xp_linux_source;
@@ -73,6 +74,11 @@ static bool add_sources(struct xp_session *session, const struct xp_capture_conf
 	const struct xp_source_ops *sampler = choose_sampler(config, xp_session_sink(session));
 
 	if (!check_dom0_options(config, sampler, error))
+		return false;
+	if (config->live_patch && sampler != &xp_xen_source)
+		return xp_fail_option(error, XP_OPTION_LIVE_PATCH, "%s is for the source xen, and %s needs none",
+				      xp_option_name(XP_OPTION_LIVE_PATCH), sampler->name);
+	if (config->live_patch && !xp_session_add_source(session, &xp_live_patch_source, config, error))
 		return false;
 	if (!xp_session_add_source(session, sampler, config, error))
 		return false;

@@ -8,6 +8,8 @@
 #include "oprofile/daemon/spawn.h"
 #include "recording/session_dir.h"
 #include "source/xen/device.h"
+#include "source/xen/driver.h"
+#include "source/xen/form.h"
 #include "symbols/image.h"
 
 /* What the steps of one action share. */
@@ -83,6 +85,10 @@ static bool update_running_daemon(const struct call *call)
 {
 	if (!check_settings_for_later(call))
 		return false;
+	if (call->settings->values[XP_SET_LIVE_PATCH] && xp_extension_form() == XP_FORM_ABSENT)
+		return xp_fail(
+			call->error, XP_ERROR_BUSY,
+			"a daemon is running, and --live-patch is for a new one. First run: opcontrol --shutdown");
 	if (!xp_settings_has_run_values(call->settings))
 		return true;
 	return xp_client_add_domains(&call->client, call->settings, call->error);
@@ -175,7 +181,7 @@ static bool save(const struct call *call, const char *name)
 	return begin_new_file(call);
 }
 
-/* Opening the device loads the driver. Other sources do without it, so a failure is only a notice. */
+/* Other sources do without the driver, so a failure is only a notice. */
 static void load_driver(const struct call *call)
 {
 	struct xenoprof_info info;
@@ -183,6 +189,7 @@ static void load_driver(const struct call *call)
 
 	if (!xp_runs_on_xen())
 		return;
+	xp_driver_try_to_load();
 
 	const int device = xp_device_open(&info, &cause);
 
@@ -197,7 +204,7 @@ static bool unload_driver(const struct call *call)
 {
 	if (!shut_down(call))
 		return false;
-	return xp_device_unload(call->error);
+	return xp_driver_unload(call->error);
 }
 
 /* Without a value, the fallback is written; without that either, nothing is. */

@@ -80,7 +80,7 @@ bool xp_client_add_domains(const struct xp_client *client, const struct xp_setti
 	bool ok;
 
 	xp_put_format(&request, "%c", XP_REQUEST_ADD_DOMAINS);
-	for (size_t i = XP_FIRST_RUN_SETTING; i < XP_NR_TEXT_SETTINGS; i++)
+	for (size_t i = XP_FIRST_RUN_SETTING; i < XP_END_OF_SENT_SETTINGS; i++)
 		xp_put_format(&request, "%s\n", settings->values[i] ? settings->values[i] : "");
 	if (request.failed)
 		ok = xp_no_memory(error);

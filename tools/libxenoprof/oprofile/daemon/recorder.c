@@ -68,6 +68,8 @@ static struct xp_capture_config capture_config(const struct xp_settings *setting
 		.xen_image = xp_settings_image(settings, XP_SET_XEN),
 		.own_kernel = xp_settings_image(settings, XP_SET_VMLINUX),
 		.introspect = settings->values[XP_SET_INTROSPECT] != NULL,
+		.live_patch = settings->values[XP_SET_LIVE_PATCH] != NULL,
+		.live_patch_file = settings->values[XP_SET_LIVE_PATCH_FILE],
 	};
 }
 

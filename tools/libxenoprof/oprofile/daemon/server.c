@@ -186,7 +186,7 @@ static bool add_domains(struct xp_daemon *daemon, char *lines, struct xp_error *
 {
 	struct xp_settings settings = {0}; /* its values point into the lines */
 
-	for (size_t i = XP_FIRST_RUN_SETTING; i < XP_NR_TEXT_SETTINGS; i++) {
+	for (size_t i = XP_FIRST_RUN_SETTING; i < XP_END_OF_SENT_SETTINGS; i++) {
 		char *line = xp_next_line(&lines);
 
 		if (line && *line)
@@ -261,6 +261,7 @@ static void put_error(struct xp_buffer *message, const struct xp_error *error)
 		[XP_OPTION_KERNELS] = "--passive-images",
 		[XP_OPTION_ACTIVE] = "--active-domains",
 		[XP_OPTION_PASSIVE] = "--passive-domains",
+		[XP_OPTION_LIVE_PATCH] = "--live-patch",
 	};
 	const enum xp_option option = xp_error_option(error);
 	const char *flag = option < XP_COUNT(flags) ? flags[option] : NULL;

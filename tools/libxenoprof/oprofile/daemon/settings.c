@@ -82,6 +82,7 @@ static void put_value(struct xp_buffer *text, enum xp_setting which, const char 
 {
 	switch (which) {
 	case XP_SET_SESSION_DIR:
+	case XP_SET_LIVE_PATCH_FILE:
 		put_absolute_path(text, value);
 		break;
 	case XP_SET_VMLINUX:

@@ -8,7 +8,11 @@
 #include "xenoprof_ioctl.h"
 
 /* The settings before XP_SET_EVENTS are kept as text: first the remembered ones, and then those of one run. */
-enum { XP_FIRST_RUN_SETTING = XP_SET_RATE, XP_NR_TEXT_SETTINGS = XP_SET_EVENTS };
+enum {
+	XP_FIRST_RUN_SETTING = XP_SET_RATE,
+	XP_END_OF_SENT_SETTINGS = XP_SET_LIVE_PATCH,
+	XP_NR_TEXT_SETTINGS = XP_SET_EVENTS
+};
 
 /* A value for each setting. One that is all zero is empty. */
 struct xp_settings {

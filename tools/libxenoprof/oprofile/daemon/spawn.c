@@ -30,6 +30,8 @@ static const struct {
 	[XP_SET_HIDE_XEN] = {.name = "hide-xen", .is_switch = true},
 	[XP_SET_GUEST_STACKS] = {.name = "guest-stacks", .is_switch = true},
 	[XP_SET_INTROSPECT] = {.name = "introspect", .is_switch = true},
+	[XP_SET_LIVE_PATCH] = {.name = "live-patch", .is_switch = true},
+	[XP_SET_LIVE_PATCH_FILE] = {.name = "live-patch"},
 };
 
 /* Returns how many it has stored. One that could not be allocated is NULL. */

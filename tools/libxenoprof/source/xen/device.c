@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Calls into Xen through the driver, and words for each way in which they fail. */
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "source/xen/device.h"
-
-#define DEVICE "/dev/xenoprof"
+#include "source/xen/driver.h"
+#include "source/xen/form.h"
 
 void xp_explain_unlisted(unsigned int domid, struct xp_error *error)
 {
@@ -107,16 +103,22 @@ bool xp_device_cpu_counts(int device, unsigned int cpu, struct xenoprof_cpu_coun
 	return true;
 }
 
-static void try_to_load_driver(void)
+static void explain_no_extension(struct xp_error *error)
 {
-	char name[] = "modprobe";
-	char quiet[] = "-q";
-	char module[] = "xenoprof";
-	char *const argv[] = {name, quiet, module, NULL};
-	pid_t pid;
+	xp_set_error(error, XP_ERROR_UNSUPPORTED,
+		     "this Xen does not have the xenoprof extension. To add it for one recording, with no reboot, run "
+		     "in dom0: " XP_LIVE_PATCH_COMMAND ". To build it in, see 'make xen-patch' in docs/install.md.");
+}
 
-	if (!posix_spawn(&pid, "/sbin/modprobe", NULL, NULL, argv, environ))
-		waitpid(pid, NULL, 0);
+/* The driver is loaded unasked only where it may be of use. */
+static int open_driver(struct xp_error *error)
+{
+	if (!xp_driver_is_loaded() && xp_extension_form() == XP_FORM_ABSENT) {
+		explain_no_extension(error);
+		return -1;
+	}
+	xp_driver_try_to_load();
+	return xp_driver_open(error);
 }
 
 int xp_device_open(struct xenoprof_info *info, struct xp_error *error)
@@ -129,28 +131,17 @@ int xp_device_open(struct xenoprof_info *info, struct xp_error *error)
 			     "record in dom0 of a Xen host; 'make demo' shows one under QEMU.");
 		return -1;
 	}
-	if (access(DEVICE, F_OK) && !geteuid())
-		try_to_load_driver();
 
-	const int device = open(DEVICE, O_RDWR | O_CLOEXEC);
+	const int device = open_driver(error);
 
-	if (device < 0) {
-		if (errno == ENOENT)
-			xp_set_error(error, XP_ERROR_UNSUPPORTED,
-				     "the xenoprof driver is not loaded: there is no " DEVICE
-				     ". Build it (docs/install.md), and run as root: modprobe xenoprof");
-		else
-			(void)xp_fail_errno(error, "cannot open " DEVICE ": %s. Run as root.", strerror(errno));
+	if (device < 0)
 		return -1;
-	}
 	if (xp_device_call(device, XENOPROF_OP_get_info, &call, error)) {
 		*info = call.op.u.info;
 		return device;
 	}
 	if (!call.op.error)
-		xp_set_error(error, XP_ERROR_UNSUPPORTED,
-			     "this Xen does not have the xenoprof extension. Rebuild it after 'make xen-patch "
-			     "XEN_SRC=DIR' (docs/install.md), and reboot.");
+		explain_no_extension(error);
 	close(device);
 	return -1;
 }
@@ -170,15 +161,4 @@ bool xp_device_claim(int device, struct xp_error *error)
 		       claim.holder_pid, claim.holder_name,
 		       strcmp(claim.holder_name, "oprofiled") != 0 ? "wait for it, or interrupt it"
 								   : "opcontrol --shutdown");
-}
-
-bool xp_device_unload(struct xp_error *error)
-{
-	if (access(DEVICE, F_OK))
-		return true;
-	if (!syscall(SYS_delete_module, "xenoprof", O_NONBLOCK))
-		return true;
-	if (errno == EWOULDBLOCK)
-		return xp_fail(error, XP_ERROR_BUSY, "cannot unload the driver: another program is using it");
-	return xp_fail_errno(error, "cannot unload the driver: %s", strerror(errno));
 }

@@ -15,8 +15,6 @@ bool xp_device_call(int device, unsigned int cmd, struct xenoprof_ioc_call *call
 bool xp_device_info(int device, struct xenoprof_info *info);
 /* False past the last CPU. */
 bool xp_device_cpu_counts(int device, unsigned int cpu, struct xenoprof_cpu_counts *counts);
-/* Remove the driver from the kernel, if it is there. */
-bool xp_device_unload(struct xp_error *error);
 /* What an active domain that is not, or no longer, listed is told. */
 void xp_explain_unlisted(unsigned int domid, struct xp_error *error);
 

@@ -31,6 +31,7 @@ static void take_sample(void *context, const struct xenoprof_sample *raw)
 	xp_site_add(&site, site.mode, raw->pc);
 	if (intake->unwinder)
 		xp_unwind(intake->unwinder, raw, &site);
+	xp_name_patch_frames(intake->patch_names, &site, intake->sink);
 	xp_emit_sample(intake->sink, &sample, &site);
 
 	if (intake->domains && drain->domid != raw->record.domid) {

@@ -36,6 +36,7 @@ struct xp_xen {
 	/* In dom0. A guest's list stays empty. */
 	struct xp_domain_list domains;
 	uint32_t vcpu_ring_pages;
+	struct xp_patch_names patch_names;
 
 	/* In a guest, which Xen does not tell how long it has sampled. */
 	uint64_t started_at, sampling_ns;

@@ -81,6 +81,7 @@ static void drain(struct xp_xen *xen, struct xp_ring *ring)
 		.domains = is_control(xen) ? &xen->domains : NULL,
 		.self = xen->self,
 		.event_ids = xen->event_ids,
+		.patch_names = &xen->patch_names,
 		.unwinder = xen->unwinder,
 	};
 
@@ -116,10 +117,11 @@ void xp_xen_remove_rings(struct xp_xen *xen, uint16_t domid)
 	}
 }
 
-/* Look for new domains and modules. */
+/* Look for new domains, modules and live patches. */
 static void rescan(struct xp_xen *xen, bool reread_names)
 {
 	xen->rescanned_at = xp_monotonic_ns();
+	xp_patch_names_forget(&xen->patch_names);
 	if (xen->role->update_domains)
 		xen->role->update_domains(xen, reread_names);
 	if (!xen->sampling)
@@ -289,6 +291,9 @@ static bool claim_and_emit_symbols(struct xp_xen *xen, const struct xp_capture_c
 
 	xp_format_hex(xen->build_id, xen->info.build_id, MIN(xen->info.build_id_size, sizeof(xen->info.build_id)));
 	xp_emit_xen_symbols(xen->sink, hypervisor, xen->build_id);
+	if (is_control(xen))
+		xen->patch_names = (struct xp_patch_names){.device = xen->device,
+							   .xen = xp_host_symtab(&xen->sink->host, XP_SYMTAB_XEN)};
 	xen->symbols.domain = xen->self;
 	xp_emit_own_symbols(xen->sink, kernel, &xen->symbols);
 	return true;
@@ -350,6 +355,7 @@ static void xen_close(void *state)
 		xp_ring_close(ring);
 	free(xen->rings.items);
 	xp_domain_list_close(&xen->domains);
+	xp_patch_names_forget(&xen->patch_names);
 	xp_unwinder_free(xen->unwinder);
 	xp_local_symbols_free(&xen->symbols);
 	xp_close_fd(xen->device);

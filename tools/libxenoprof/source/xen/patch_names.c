@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Asks Xen for the names of the addresses that lie outside its own image. */
+#include "source/xen/patch_names.h"
+#include "source/xen/device.h"
+
+/* A released extension or driver refuses, and the address then has no name. */
+static void ask(int device, uint64_t address, struct xp_sink *sink)
+{
+	struct xenoprof_ioc_call call = {.op.u.symbol.address = address};
+	struct xenoprof_symbol *symbol = &call.op.u.symbol;
+	char image[sizeof(symbol->patch) + sizeof(".livepatch")];
+
+	if (!xp_device_call(device, XENOPROF_OP_get_symbol, &call, NULL))
+		return;
+
+	/* Xen writes a static function as FILE#NAME. */
+	const char *file_end = strrchr(symbol->name, '#');
+	struct xp_fact fact = {
+		.kind = XP_FACT_PATCH_SYMBOL,
+		.patch_symbol = {.start = symbol->address, .end = symbol->address + symbol->size},
+	};
+
+	snprintf(image, sizeof(image), "%s.livepatch", symbol->patch);
+	fact.texts[XP_FACT_SYMBOL_NAME] = file_end ? file_end + 1 : symbol->name;
+	fact.texts[XP_FACT_SYMBOL_IMAGE] = image;
+	if (!xp_patch_symbols_have(&sink->host.patch_symbols, &fact))
+		xp_emit_fact(sink, &fact);
+}
+
+void xp_name_patch_frames(struct xp_patch_names *names, const struct xp_site *site, struct xp_sink *sink)
+{
+	for (unsigned int i = 0; names->xen && i < site->nr_xen; i++) {
+		const uint64_t address = site->frames[i] - (i ? xp_host_arch(&sink->host)->call_site_offset : 0);
+		const size_t nr_asked = names->asked.entries.count;
+
+		if (!site->frames[i] || xp_symtab_spans(names->xen, address))
+			continue;
+		if (xp_intern(&names->asked, &address, sizeof(address)) == nr_asked)
+			ask(names->device, address, sink);
+	}
+}
+
+void xp_patch_names_forget(struct xp_patch_names *names)
+{
+	xp_interner_free(&names->asked);
+}
