@@ -38,7 +38,7 @@ install-sources:
 	install -D scripts/xen-patch $(SHARE)/xenoprof/scripts/xen-patch
 
 deb:
-	@scripts/install-packages tools deb
+	@scripts/install-packages tools livepatch deb
 	rm -rf build/deb
 	mkdir -p build/deb/source
 	cp -r Makefile README.md COPYING debian docs examples linux-dom0 mk scripts tests tools xen build/deb/source

@@ -22,6 +22,28 @@ add_modules() {
 	done
 }
 
+# as_packages_install ROOT PAYLOADS: put the live patch and the driver where --live-patch looks for them.
+as_packages_install() {
+	local root=$1 modules
+	modules=$root/lib/modules/$(ls "$BUILD/debian/dom0/lib/modules")
+	install -D -m 644 -t "$root/usr/lib/xenoprof/livepatch" "$2"/*.livepatch
+	mkdir -p "$modules" "$root/sbin"
+	ln -s ../xenoprof.ko "$modules/"
+	echo xenoprof.ko: >"$modules/modules.dep"
+	ln -s /bin/busybox "$root/sbin/modprobe"
+}
+
+# make_efi_disk FOLDER XEN_ARGS DOM0_ARGS: FOLDER/efi-disk, which boots the xen, vmlinuz and initrd beside it.
+make_efi_disk() (
+	cd "$1" || exit
+	printf '%s\n' '[global]' default=rig '[rig]' "options=$2" "kernel=vmlinuz $3" ramdisk=initrd >bootx64.cfg
+	truncate -s 1G efi-disk
+	mformat -i efi-disk -F ::
+	mmd -i efi-disk ::efi ::efi/boot
+	mcopy -i efi-disk xen ::efi/boot/bootx64.efi
+	mcopy -i efi-disk bootx64.cfg vmlinuz initrd ::efi/boot/
+)
+
 pack() {
 	(cd "$1" && find . | cpio -o -H newc -R 0:0 --quiet)
 }

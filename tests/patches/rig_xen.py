@@ -1,0 +1,15 @@
+"""One of the rig's builds of Xen, as the live patch's builder sees it."""
+import sys
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(TOP / "scripts/livepatch"))
+
+from hypervisor import Hypervisor  # noqa: E402
+from tree import Tree  # noqa: E402
+
+
+def open_xen(flavour, work):
+    folder = TOP / f"build/rig/xen-{flavour}"
+    tree = Tree(TOP / "build/debian/xen/src", folder / "xen.config", work)
+    return tree, Hypervisor(folder / ("xen" if flavour == "efi" else "xen-syms"), tree)
