@@ -2,7 +2,7 @@
 # make install    and into PREFIX (/usr/local), with the library and the manual
 # make deb        Debian packages, into build/deb/
 # make demo       set up, boot Xen under QEMU, profile it and print the report
-# make check      set up, lint, and run the tests, with three boots of Xen
+# make check      set up, lint, and run the tests, with four boots of Xen
 # make check-all  those, the static analyser, the other boots, and the demo
 # make bench      the benchmarks, beside their peers; or only PARTS
 # make soak       the long live tests
@@ -11,7 +11,7 @@
 
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: all install install-sources deb demo check check-all bench soak fuzz xen-patch clean distclean
+.PHONY: all install install-overlay install-sources deb demo check check-all bench soak fuzz xen-patch clean distclean
 
 JOBS := -j$(shell nproc)
 
@@ -29,7 +29,7 @@ check:
 
 check-all:
 	@scripts/install-packages tools livepatch rig qemu check deb
-	@tests/run lint analysis unit model cli live demo matrix
+	@tests/run lint analysis unit model cli live demo matrix patched
 
 bench:
 	@scripts/install-packages tools livepatch rig qemu check

@@ -17,7 +17,7 @@ manual: $(MANUAL)
 
 test-programs: $(DYNAMIC_TOOLS) manual
 
-install: $(DYNAMIC_TOOLS) $(SHARED) manual
+install: $(DYNAMIC_TOOLS) $(SHARED) manual install-overlay
 	install -D -t $(DESTDIR)$(PREFIX)/bin $(DYNAMIC_TOOLS)
 	install -D -m 644 -t $(DESTDIR)$(LIBDIR) $(SHARED)
 	ln -sf $(notdir $(SHARED)) $(DESTDIR)$(LIBDIR)/$(SONAME)
@@ -30,12 +30,15 @@ install: $(DYNAMIC_TOOLS) $(SHARED) manual
 	install -D -m 644 -t $(SHARE)/bash-completion/completions tools/completion/xenoprof
 	$(foreach tool,$(filter op%,$(TOOL_NAMES)),ln -sf xenoprof $(SHARE)/bash-completion/completions/$(tool);)
 
-# The sources that other builds need: the driver for DKMS, and the overlay for Xen.
-install-sources:
+# The extension's source, and the scripts that put it into a Xen tree or make a live patch of it.
+install-overlay:
+	find xen -type f -not -name '.*' -exec install -D -m 644 {} $(SHARE)/xenoprof/{} \;
+	for file in $(BUILDER); do install -D -m $$([ -x $$file ] && echo 755 || echo 644) $$file $(SHARE)/xenoprof/$$file; done
+
+# The sources that other builds need: that, and the driver for DKMS.
+install-sources: install-overlay
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/src/xenoprof-$(VERSION) $(filter-out %/dkms.conf,$(DRIVER))
 	$(FILL_IN) $(filter %/dkms.conf,$(DRIVER)) >$(DESTDIR)$(PREFIX)/src/xenoprof-$(VERSION)/dkms.conf
-	find xen -type f -not -name '.*' -exec install -D -m 644 {} $(SHARE)/xenoprof/{} \;
-	install -D scripts/xen-patch $(SHARE)/xenoprof/scripts/xen-patch
 
 deb:
 	@scripts/install-packages tools livepatch deb

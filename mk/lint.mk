@@ -20,6 +20,7 @@ TIDY_IA64 := $(wildcard xen/arch/ia64/oprofile/*.c tests/model/ia64/*.c)
 TIDY_TOOLS := $(filter tools/%.c,$(C_FILES)) $(wildcard tests/library/*.c tests/unit/*.c tests/workloads/*.c tests/rig/*.c \
 	tests/fuzz/*.c examples/*.c) $(filter-out %/sample_cost.c,$(wildcard tests/bench/*.c))
 TIDY_DRIVER := $(wildcard linux-dom0/drivers/xenoprof/*.c)
+TIDY_PATCHES := $(wildcard xen/livepatch/*.c tests/patches/*.c)
 $(call tidy,$(TIDY_X86)): TIDY_FLAGS := $(X86_CFLAGS)
 $(call tidy,$(TIDY_IA64)): TIDY_FLAGS := $(IA64_CFLAGS)
 $(call tidy,$(TIDY_TOOLS)): TIDY_FLAGS := $(XP_CFLAGS)
@@ -28,8 +29,13 @@ $(call tidy,$(TIDY_DRIVER)): TIDY_FLAGS = -std=gnu11 -nostdinc -D__KERNEL__ -DMO
 	-DCC_USING_FENTRY -Ixen/include/public -include linux/kconfig.h -include linux/compiler_types.h \
 	$(foreach tree,$(wildcard build/debian/dom0/usr/src/linux-headers-*), \
 		$(foreach part,arch/x86/include include,$(addprefix -isystem $(tree)/$(part),/ /generated /uapi /generated/uapi)))
+$(call tidy,$(TIDY_PATCHES)): build/rig/xen-stock/livepatch/.done
+$(call tidy,$(TIDY_PATCHES)): TIDY_FLAGS = -std=gnu99 -nostdinc -D__XEN__ -DCONFIG_PROFILER -fcf-protection=branch \
+	$(filter -DHAVE_AS_%,$(file <build/payload-stock/source/xen/compile-command)) -include xen/config.h \
+	-Ixen/include -isystem build/payload-stock/payload $(addprefix -isystem build/payload-stock/source/xen/, \
+		include arch/x86/include arch/x86/include/asm/mach-generic arch/x86/include/asm/mach-default)
 
-lint-tidy: $(call tidy,$(TIDY_X86) $(TIDY_IA64) $(TIDY_TOOLS) $(TIDY_DRIVER))
+lint-tidy: $(call tidy,$(TIDY_X86) $(TIDY_IA64) $(TIDY_TOOLS) $(TIDY_DRIVER) $(TIDY_PATCHES))
 
 # The static analyser takes most of the time. This keeps it for the code that runs in Xen or a kernel.
 lint-tidy-quick: lint-tidy

@@ -3,7 +3,7 @@
 RIG := tests/rig/build
 OVERLAY := $(shell find xen -type f -not -path 'xen/arch/ia64/*' -not -name .clang-format)
 BUILT_IN := $(filter-out xen/livepatch/%,$(OVERLAY))
-BUILDER := $(wildcard scripts/livepatch/*) scripts/xen-patch
+BUILDER := $(wildcard scripts/livepatch/*.*) scripts/xen-patch
 DRIVER := $(wildcard linux-dom0/drivers/xenoprof/*) $(wildcard xen/include/public/*)
 
 .PHONY: rig live-rig
@@ -39,7 +39,7 @@ build/rig/xen-efi/xen: build/debian/xen-stock/.done
 build/rig/xen-%/livepatch/.done: build/rig/xen-%/xen build/debian/xen/.done $(OVERLAY) $(BUILDER)
 	@$(RIG)/payload $*
 
-build/rig/xen-%/patches/.done: build/rig/xen-%/livepatch/.done $(wildcard tests/patches/*)
+build/rig/xen-%/patches/.done: build/rig/xen-%/livepatch/.done $(wildcard tests/patches/*.*)
 	@tests/patches/make_patches.py $*
 	@touch $@
 

@@ -2,7 +2,7 @@
 
 .PHONY: live-programs test-programs
 
-live-programs: build/tests/workload build/tests/raw-caller build/tests/unikernel
+live-programs: build/tests/workload build/tests/raw-caller build/tests/unikernel build/tests/narrow-guest
 
 # At a fixed address, so that a test can know a passive guest's functions.
 build/tests/workload: tests/workloads/workload.c
@@ -17,6 +17,11 @@ build/tests/unikernel: tests/workloads/unikernel.c
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) -O1 -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-asynchronous-unwind-tables \
 		-ffreestanding -nostdlib -static -no-pie -o $@ $<
+
+build/tests/narrow-guest: tests/workloads/narrow-guest.c xen/include/public/xenoprof_abi.h
+	@mkdir -p $(@D)
+	$(CC) $(XP_CFLAGS) -m32 -O1 -ffreestanding -fno-pic -mgeneral-regs-only -nostdlib -static -no-pie \
+		-Wl,-Ttext-segment=0x100000,--build-id=none -o $@ $<
 
 build/tests/compress: tests/workloads/compress.c build/lib/libxenoprof.a
 	@mkdir -p $(@D)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from common import Refusal, run
 from disassembly import disassemble
+from objects import elf_build_ids
 from tree import Tree
 
 # In a CodeView record the signature follows "RSDS".
@@ -24,9 +25,8 @@ def read_build_id(path: Path) -> str:
     """As Xen gives it, once this binary has booted."""
     content = path.read_bytes()
     if content.startswith(b"\x7fELF"):
-        found = re.search(r"Build ID: ([0-9a-f]+)", run("readelf", "-n", path))
-        if found:
-            return found[1]
+        for build_id in elf_build_ids(path):
+            return build_id
     elif content.startswith(b"MZ"):
         found = re.search(r"CodeView +\w+ \w+ (\w+)", run("objdump", "-p", path))
         if found:

@@ -1,11 +1,14 @@
-"""A relocatable object file: its sections, symbols and relocations."""
+"""ELF files: the sections, symbols and relocations of a relocatable one, and the build-id of any."""
 from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from elftools.common.exceptions import ELFError  # type: ignore
 from elftools.elf.elffile import ELFFile  # type: ignore
+
+from common import Refusal
 
 R_X86_64_64, R_X86_64_PC32, R_X86_64_PLT32 = 1, 2, 4
 SHF_ALLOC = 2
@@ -32,6 +35,16 @@ class Relocation:
     @property
     def size(self) -> int:
         return 8 if self.kind == R_X86_64_64 else 4
+
+
+def elf_build_ids(path: Path) -> list[str]:
+    """Of any ELF file; there is one at most."""
+    try:
+        with path.open("rb") as file:
+            return [note["n_desc"] for section in ELFFile(file).iter_sections("SHT_NOTE")
+                    for note in section.iter_notes() if note["n_type"] == "NT_GNU_BUILD_ID"]
+    except ELFError as error:
+        raise Refusal(f"{path} is damaged or cut short: {error}") from error
 
 
 class Object:

@@ -10,6 +10,12 @@ done
 check 'the driver is there for DKMS' grep '^BUILT_MODULE_NAME.*xenoprof' root/usr/src/xenoprof-*/dkms.conf
 check 'and builds from there' make -s -C "$BUILD/debian/dom0/headers/" CONFIG_DEBUG_INFO_BTF_MODULES= M="$(echo "$PWD"/root/usr/src/xenoprof-*)"
 check 'the overlay fits Xen from there' root/usr/share/xenoprof/scripts/xen-patch "$BUILD/debian/xen/src" "$PWD/plain.patch"
+for binary in "$BUILD"/debian/xen-stock/{usr/lib/debug/boot/xen-syms-*-amd64,boot/xen-*.efi}; do
+	build_id=$(cd "$TOP/scripts/livepatch" && python3 -B -c 'import sys, hypervisor as h; print(h.read_build_id(h.Path(sys.argv[1])))' "$binary")
+	check "there is a live patch for Debian's ${binary##*/}" [ -s "root/usr/lib/xenoprof/livepatch/$build_id.livepatch" ]
+done
+refuses 'the installed command finds its builder' 'neither xen-syms nor xen.efi' \
+	env LD_LIBRARY_PATH="$(echo root/usr/lib/*-gnu)" root/usr/bin/xenoprof livepatch build --xen plain.patch
 shows 'each command has a manual page' 'duration' zcat root/usr/share/man/man1/xenoprof-record.1.gz
 
 must make -s -C "$BUILD/deb/source" install PREFIX=/opt/xenoprof DESTDIR="$PWD/staged"

@@ -3,7 +3,7 @@
 set -e
 cd "$OUT"
 
-echo "== Xen and dom0 are up. Starting a PV guest and a PVH guest"
+echo "== Debian's own Xen and dom0 are up. Starting a PV guest and a PVH guest"
 guest-start pv-forks pv &
 guest-start pvh-random pvh-kaslr
 wait $!
@@ -18,9 +18,11 @@ guest-run pv-forks 'while :; do /bin/true; done >/dev/null 2>&1 &'
 guest-run pvh-random 'dd if=/dev/urandom of=/dev/null bs=256k >/dev/null 2>&1 &'
 
 # No symbol file is given. The guests have the programs that dom0 has, so its root stands for theirs.
-set -- xenoprof record --guest-stacks --introspect --guest-root pvh-random=/ --exits -F 250 --duration 12 -- compress /bin/busybox
+set -- xenoprof record --live-patch --guest-stacks --introspect --guest-root pvh-random=/ --exits -F 250 --duration 12 -- compress /bin/busybox
 echo "== $*"
 "$@" 2>record.log
+echo "== xenoprof livepatch status"
+xenoprof livepatch status | head -n 1 | tee status.txt
 xl pause pv-forks
 xl pause pvh-random
 

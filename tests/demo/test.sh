@@ -3,6 +3,7 @@
 . "$(dirname "$0")/../cli/setup.sh"
 
 shows 'the demo prints a table of the domains' '^[12] pvh-random +[0-9]+ ' "$TOP/tests/demo/run" --icount=4
+check 'the live patch has gone afterwards' grep 'not loaded$' "$BUILD/demo/status.txt"
 holds 'each guest does its own kind of work' "$BUILD/demo/report.json" \
 	'def of($name): .domains[] | select(.name == $name);
 	(of("pv-forks") | .xen > .user) and (of("pvh-random") | .kernel > .user + .xen) and adds_up'

@@ -132,6 +132,43 @@ same_free_pages() {
 	[ "$(free_pages)" -ge "$1" ]
 }
 
+PATCHES=/usr/local/bin
+
+xen_has_our_patch() {
+	xen-livepatch list | grep xenoprof
+}
+
+our_patch_is_gone() {
+	! xen_has_our_patch
+}
+
+# apply_patch NAME [OPTION], remove_patch NAME: one of tests/patches.
+apply_patch() {
+	must xen-livepatch upload "$1" "$PATCHES/$1.livepatch"
+	must xen-livepatch apply "$@"
+}
+
+remove_patch() {
+	must xen-livepatch revert "$1"
+	must xen-livepatch unload "$1"
+}
+
+# xen_said WORD: the rest of the last such line from one of those.
+xen_said() {
+	xl dmesg | sed -n "s/.*livepatch: test: $1 //p" | tail -n 1
+}
+
+# Of Xen's text and the pointers that our patch swaps.
+xen_digest() {
+	apply_patch digest
+	remove_patch digest
+	xen_said digest
+}
+
+# A command that enters Xen by hypercalls, system calls, faults, switches and exits, in dom0 and both guests.
+MANY_WAYS='workload hypercalls 0.2; workload ioctls 0.1; seq 20 | xargs -n 1 /bin/true; seq 9000 | cat >/dev/null'
+MANY_WAYS="$MANY_WAYS; guest-run pv '$MANY_WAYS'; guest-run pvh '$MANY_WAYS'"
+
 fresh_session() {
 	opcontrol --shutdown >/dev/null
 	rm -rf "$SESSION" ~/.oprofile

@@ -27,6 +27,7 @@ refuses 'a second daemon' "process $(daemon_pid) " opcontrol --start --session-d
 refuses 'an empty report says why' 'Sampling was never started' opreport
 refuses 'rmmod while the driver is in use' 'xenoprof' rmmod xenoprof
 must opcontrol --deinit
+rm -f /lib/modules/*/modules.dep
 refuses 'no driver' 'driver is not loaded.*modprobe xenoprof' record --source xen
 must insmod /lib/modules/xenoprof.ko
 check 'the earlier recording is as it was' cmp kept.data /tmp/copy

@@ -1,5 +1,6 @@
 # shellcheck shell=sh
 # sequence.sh TEST...: in dom0, run the tests of one boot. Each has its own $OUT, and finds the host at rest.
+# With FORM=live-patch they find the live patch loaded.
 
 come_to_rest() {
 	opcontrol --shutdown >/dev/null
@@ -12,6 +13,7 @@ come_to_rest() {
 	done
 }
 
+[ "$FORM" != live-patch ] || xenoprof livepatch load || exit
 status=0
 for test; do
 	echo "-- $test"
@@ -21,4 +23,8 @@ for test; do
 	shift
 	[ $# = 0 ] || come_to_rest
 done
+if [ "$FORM" = live-patch ]; then
+	opcontrol --shutdown >/dev/null
+	xenoprof livepatch unload || status=1
+fi
 exit $status

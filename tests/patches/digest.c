@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Changes nothing. When it is applied, it prints a digest of Xen's text and of the pointers that xenoprof swaps. */
+#include <xen/notifier.h>
 #include <xen/softirq.h>
 
 #include "patch.h"
@@ -27,7 +28,8 @@ static void cf_check print_digest(void)
 	digest = add(digest, vectors, X86_NR_VECTORS * sizeof(void *));
 	digest = add(digest, softirqs, NR_SOFTIRQS * sizeof(void *));
 	digest = add(digest, nmi_callback, sizeof(void *));
-	list_for_each(link, &cpu_chain.head) digest = add(digest, link, sizeof(*link));
+	list_for_each (link, &cpu_chain.head)
+		digest = add(digest, link, sizeof(*link));
 	printk("livepatch: test: digest %016lx\n", digest);
 }
 LIVEPATCH_LOAD_HOOK(print_digest);

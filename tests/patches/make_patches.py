@@ -27,6 +27,9 @@ def main(flavour):
     payload = Payload(tree, xen, tree.work / "patches")
     for name in ("vendor", "clash", "digest"):
         make_foreign(payload, name, output)
+    ours = (TOP / f"build/rig/xen-{flavour}/livepatch/{xen.build_id}.livepatch").read_bytes()
+    build_id = bytes.fromhex(xen.build_id)
+    (output / "other-build.livepatch").write_bytes(ours.replace(build_id, build_id[::-1]))
     if tree.is_enabled("FRAME_POINTER"):
         payload.sources = [HERE / "two_walks.c" if path.name == "unwind.c" else path for path in payload.sources]
         (output / "two-walks.livepatch").write_bytes(payload.build(Witnesses(tree)))

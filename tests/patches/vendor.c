@@ -7,13 +7,13 @@ static always_inline void stay_in_xen(s_time_t duration)
 	const s_time_t end = NOW() + duration;
 
 	while (NOW() < end)
-		for (unsigned int i = 0; i < 100000; i++)
+		for (unsigned int i = 0; i < 1000; i++)
 			barrier();
 }
 
 static const char *vendor_extra_version(void)
 {
-	stay_in_xen(MILLISECS(20));
+	stay_in_xen(MICROSECS(500));
 	return "-vendor";
 }
 REPLACE(xen_extra_version, vendor_extra_version);

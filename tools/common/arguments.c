@@ -26,7 +26,7 @@ static void check_popt_memory(void)
 		cli_die("out of memory");
 }
 
-/* Among a table's own options: the CLI_CODED_OPTIONAL() that the word "--NAME=VALUE" is, or NULL. */
+/* Among a table's own options: the CLI_CODED_OPTIONAL() that the word "--NAME[=VALUE]" is, or NULL. */
 static const struct poptOption *find_optional(const struct poptOption *table, const char *word)
 {
 	const size_t length = strcspn(word, "=") - strlen("--");
@@ -38,17 +38,19 @@ static const struct poptOption *find_optional(const struct poptOption *table, co
 	return NULL;
 }
 
-/* popt takes such an option's value for a mistake, and goes on after it. */
-static bool handle_optional_value(const struct cli_syntax *syntax, const char *word)
+/* popt takes such an option's value for a mistake, and goes on after it. Without one, it offers an earlier option's. */
+static bool handle_optional(const struct cli_syntax *syntax, int code, const char *word)
 {
 	const struct poptOption *option = find_optional(syntax->options, word);
+	const char *equals = strchr(word, '=');
 
 	for (const struct poptOption *group = syntax->options; !option && (group->longName || group->arg); group++)
 		if (group->argInfo == POPT_ARG_INCLUDE_TABLE)
 			option = find_optional(group->arg, word);
-	if (option)
-		syntax->handle_option(option->val, strchr(word, '=') + 1);
-	return option;
+	if (!option || code != (equals ? POPT_ERROR_UNWANTEDARG : option->val))
+		return false;
+	syntax->handle_option(option->val, equals ? equals + 1 : NULL);
+	return true;
 }
 
 static void parse_options(poptContext context, const struct cli_syntax *syntax, const char *name)
@@ -61,7 +63,7 @@ static void parse_options(poptContext context, const struct cli_syntax *syntax, 
 		check_popt_memory();
 		if (code == POPT_NO_MORE_OPTIONS)
 			return;
-		if (code == POPT_ERROR_UNWANTEDARG && handle_optional_value(syntax, poptBadOption(context, 0)))
+		if (handle_optional(syntax, code, poptBadOption(context, 0)))
 			continue;
 		if (code < 0)
 			cli_die("%s: %s. See: %s --help", poptBadOption(context, 0), poptStrerror(code), name);

@@ -10,7 +10,7 @@ static const char *rate, *depth, *source;
 static int stacks, guest_stacks, hide_xen, introspect;
 
 struct poptOption sampling_options[] = {
-	CLI_CODED_OPTIONAL("live-patch", LIVE_PATCH, "put the extension into the running Xen, until the end", "FILE"),
+	CLI_CODED_OPTIONAL("live-patch", LIVE_PATCH, "add the extension to the running Xen meanwhile", "FILE"),
 	CLI_TEXT("frequency", 'F', &rate, "samples a second on each busy CPU (1000)", "HZ"),
 	CLI_TEXTS("event", 'e', &settings.events, "an event from 'xenoprof list' (cycles, or else timer)", "EVENT"),
 	CLI_FLAG("stacks", 'g', &stacks, "record call stacks"),

@@ -170,13 +170,18 @@ static void a_circle_of_frames_ends(void **state)
 	assert_int_equal(((const struct xenoprof_guest_state *)(sample_of(regs) + 1))->nr_windows, 2);
 }
 
-/* A sample in Xen, while the vCPU is in a hypercall. */
+/* A sample in Xen, with rsp so far from the guest's frame. */
+static void interrupt_xen(int distance)
+{
+	interrupt(&(struct cpu_user_regs){.rip = XEN_TEXT, .rsp = (uintptr_t)hardware_guest_frame(1) + distance});
+	model_softirqs(1, true);
+	assert_int_equal(count_host_samples(), 0);
+}
+
 static void interrupt_hypercall(struct domain *d)
 {
 	on_stack(d, KERNEL_PC, KERNEL_STACK);
-	interrupt(&(struct cpu_user_regs){.rip = XEN_TEXT, .rsp = (uintptr_t)hardware_guest_frame(1) - 8});
-	model_softirqs(1, true);
-	assert_int_equal(count_host_samples(), 0);
+	interrupt_xen(-8);
 }
 
 /* NULL if the sample was not joined. */
@@ -190,14 +195,14 @@ static const struct xenoprof_guest_state *leave_xen(void)
 	return sample->flags & XENOPROF_SAMPLE_GUEST ? (const void *)(sample + 1) : NULL;
 }
 
-static void move_to_user(void)
+static void move_guest(uint64_t pc, uint64_t sp)
 {
-	hardware_guest_frame(1)->rip = USER_PC;
-	hardware_guest_frame(1)->rsp = USER_STACK;
-	pv->vcpu[0]->arch.in_pv_kernel = false;
+	hardware_guest_frame(1)->rip = pc;
+	hardware_guest_frame(1)->rsp = sp;
+	pv->vcpu[0]->arch.in_pv_kernel = pc != USER_PC;
 }
 
-static void xen_is_joined_to_the_place_that_the_guest_came_from(void **state)
+static void xen_is_joined_to_a_guest_that_it_has_moved(void **state)
 {
 	boot(INTEL);
 	start_timer(16);
@@ -206,19 +211,30 @@ static void xen_is_joined_to_the_place_that_the_guest_came_from(void **state)
 	interrupt_hypercall(pv);
 	assert_int_equal(leave_xen()->pc, KERNEL_PC);
 
+	/* An iret. */
 	interrupt_hypercall(pv);
-	move_to_user();
+	move_guest(USER_PC, USER_STACK);
+	assert_int_equal(leave_xen()->pc, USER_PC);
 
-	const struct xenoprof_guest_state *after_iret = leave_xen();
+	/* An event. */
+	interrupt_hypercall(pv);
+	move_guest(KERNEL_PC + 64, KERNEL_STACK - 64);
+	assert_int_equal(leave_xen()->pc, KERNEL_PC);
 
-	assert_int_equal(after_iret->pc, KERNEL_PC);
-	assert_int_equal(after_iret->sp, KERNEL_STACK);
-	assert_int_equal(after_iret->mode, XENOPROF_MODE_KERNEL);
-	assert_int_equal(after_iret->nr_windows, 1);
-
+	/* A switch of process. */
 	interrupt_hypercall(pv);
 	pv->vcpu[0]->arch.guest_table += PAGE_SIZE;
 	assert_int_equal(leave_xen()->nr_windows, 1);
+
+	/* A system call. */
+	on_stack(pv, USER_PC, USER_STACK);
+	interrupt_xen(-8);
+	move_guest(KERNEL_PC, KERNEL_STACK);
+
+	const struct xenoprof_guest_state *caller = leave_xen();
+
+	assert_true(caller->pc == USER_PC && caller->sp == USER_STACK && caller->mode == XENOPROF_MODE_USER);
+	assert_int_equal(caller->nr_windows, 1);
 }
 
 static void a_frame_that_is_being_filled_is_not_believed(void **state)
@@ -228,17 +244,17 @@ static void a_frame_that_is_being_filled_is_not_believed(void **state)
 	map_stacks(pv);
 
 	/* It is still another vCPU's. */
-	on_stack(pv, KERNEL_PC, KERNEL_STACK);
+	on_stack(pv, USER_PC, USER_STACK);
 	per_cpu(curr_vcpu, 1) = dom0->vcpu[1];
-	interrupt(&(struct cpu_user_regs){.rip = XEN_TEXT, .rsp = (uintptr_t)hardware_guest_frame(1) - 8});
-	move_to_user();
-	assert_int_equal(leave_xen()->pc, USER_PC);
+	interrupt_xen(-8);
+	move_guest(KERNEL_PC, KERNEL_STACK);
+	assert_int_equal(leave_xen()->pc, KERNEL_PC);
 
 	/* Entry code has not pushed all of it. */
-	on_stack(pv, KERNEL_PC, KERNEL_STACK);
-	interrupt(&(struct cpu_user_regs){.rip = XEN_TEXT, .rsp = (uintptr_t)hardware_guest_frame(1) + 8});
-	move_to_user();
-	assert_int_equal(leave_xen()->pc, USER_PC);
+	on_stack(pv, USER_PC, USER_STACK);
+	interrupt_xen(8);
+	move_guest(KERNEL_PC, KERNEL_STACK);
+	assert_int_equal(leave_xen()->pc, KERNEL_PC);
 }
 
 static void xen_is_not_joined_to_a_guest_that_has_gone_on(void **state)
@@ -281,7 +297,7 @@ int main(void)
 		TEST(only_cached_ram_of_its_own_is_read),
 		TEST(the_slots_of_xen_in_a_pv_table_are_not_followed),
 		TEST(a_circle_of_frames_ends),
-		TEST(xen_is_joined_to_the_place_that_the_guest_came_from),
+		TEST(xen_is_joined_to_a_guest_that_it_has_moved),
 		TEST(a_frame_that_is_being_filled_is_not_believed),
 		TEST(xen_is_not_joined_to_a_guest_that_has_gone_on),
 		TEST(a_long_hypercall_loses_no_sample_that_waits_for_a_stack),

@@ -27,15 +27,23 @@ static void ask(int device, uint64_t address, struct xp_sink *sink)
 		xp_emit_fact(sink, &fact);
 }
 
+/* A function that is known is asked about once for all its addresses: the patch may have been replaced. */
+static bool is_new_question(struct xp_patch_names *names, uint64_t address, const struct xp_host *host)
+{
+	const struct xp_patch_symbol *known = xp_patch_symbols_find(&host->patch_symbols, address);
+	const uint64_t question = known ? known->start : address;
+	const size_t nr_asked = names->asked.entries.count;
+
+	return xp_intern(&names->asked, &question, sizeof(question)) == nr_asked;
+}
+
 void xp_name_patch_frames(struct xp_patch_names *names, const struct xp_site *site, struct xp_sink *sink)
 {
 	for (unsigned int i = 0; names->xen && i < site->nr_xen; i++) {
 		const uint64_t address = site->frames[i] - (i ? xp_host_arch(&sink->host)->call_site_offset : 0);
-		const size_t nr_asked = names->asked.entries.count;
 
-		if (!site->frames[i] || xp_symtab_spans(names->xen, address))
-			continue;
-		if (xp_intern(&names->asked, &address, sizeof(address)) == nr_asked)
+		if (site->frames[i] && !xp_symtab_spans(names->xen, address) &&
+		    is_new_question(names, address, &sink->host))
 			ask(names->device, address, sink);
 	}
 }

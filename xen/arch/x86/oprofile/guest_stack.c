@@ -164,20 +164,31 @@ static bool has_stood_still(const struct vcpu *curr,
     return has_same_root && cap->guest.sp == regs->rsp;
 }
 
+/* Xen changes its own note of a PV guest's mode before it changes the frame. */
+static bool was_in_kernel(const struct vcpu *curr,
+                          const struct xenoprof_place *then)
+{
+    return (then->sp >> 63) ||
+           !pagetable_get_paddr(curr->arch.guest_table_user);
+}
+
 /*
- * Xen moves a PV guest, into its kernel or by an iret, and the sample belongs
- * to the place that it came from.  If only one register differs, the sample
- * fell between the two stores, or an instruction was emulated.
+ * Whether Xen has since sent a PV guest to one of its kernel's entry points.
+ * If only one register differs, the sample fell between the two stores.
  */
-static bool was_moved(const struct vcpu *curr,
-                      const struct xenoprof_place *then)
+static bool was_bounced(const struct vcpu *curr,
+                        const struct xenoprof_place *then)
 {
     const struct cpu_user_regs *now = guest_cpu_user_regs();
 
-    return !is_hvm_vcpu(curr) && then->pc && then->pc != now->rip &&
-           then->sp != now->rsp;
+    if ( is_hvm_vcpu(curr) || !then->pc || then->pc == now->rip ||
+         !guest_kernel_mode(curr, now) )
+        return false;
+
+    return now->rsp < then->sp || !was_in_kernel(curr, then);
 }
 
+/* A bounce is work for the code that it leaves, an iret for where it leads. */
 static struct xenoprof_guest_state
 first_frame(struct vcpu *curr, const struct xenoprof_place *then)
 {
@@ -186,12 +197,10 @@ first_frame(struct vcpu *curr, const struct xenoprof_place *then)
     bool kernel = is_hvm_vcpu(curr) ? hvm_get_cpl(curr) != 3
                                     : guest_kernel_mode(curr, regs);
 
-    if ( was_moved(curr, then) )
+    if ( was_bounced(curr, then) )
     {
         place = *then;
-        /* Xen changes its note of the mode before it changes the frame. */
-        kernel = (place.sp >> 63) ||
-                 !pagetable_get_paddr(curr->arch.guest_table_user);
+        kernel = was_in_kernel(curr, then);
     }
 
     return (struct xenoprof_guest_state){
