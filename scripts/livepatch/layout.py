@@ -26,7 +26,8 @@ WITNESSES = """
 # The code once what can never run is gone, and while fields still have their names.
 DUMP_FIELDS = "-fdump-tree-ssa"
 
-STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
+# An asm's text, which is dumped with its newlines and quotes as they are; or any other string.
+STRING = re.compile(r'__asm__[ \w]*\("(?s:.*?)"(?= : |\);$)|"(?:[^"\\\n]|\\.)*"', re.M)
 DEFINITION = re.compile(r"\b(?:struct|union) (\w+) \{")
 DECLARATION = re.compile(r"\b(?:struct|union) (\w+) (?:\* *)?(?:const |restrict )*([\w.]+)(?:\[\d*\])?[;,)]")
 # NAME->a.b, NAME.a[i].b or MEM[(struct TYPE *)...].a
