@@ -20,24 +20,24 @@ all:
 include mk/tools.mk mk/rig.mk mk/model.mk mk/tests.mk mk/bench.mk mk/install.mk mk/lint.mk
 
 demo:
-	@scripts/install-packages tools livepatch rig
+	@scripts/install-packages tools rig
 	@tests/demo/run
 
 check:
-	@scripts/install-packages tools livepatch rig qemu check deb
+	@scripts/install-packages tools rig qemu check deb
 	@tests/run lint unit model cli live
 
 check-all:
-	@scripts/install-packages tools livepatch rig qemu check deb
+	@scripts/install-packages tools rig qemu check deb
 	@tests/run lint analysis unit model cli live demo matrix patched
 
 bench:
-	@scripts/install-packages tools livepatch rig qemu check
+	@scripts/install-packages tools rig qemu check
 	@$(MAKE) -s $(JOBS) bench-programs live-programs rig
 	@tests/bench/run.py $(PARTS)
 
 soak:
-	@scripts/install-packages tools livepatch rig qemu check
+	@scripts/install-packages tools rig qemu check
 	@tests/run soak
 
 fuzz:

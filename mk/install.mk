@@ -41,7 +41,7 @@ install-sources: install-overlay
 	$(FILL_IN) $(filter %/dkms.conf,$(DRIVER)) >$(DESTDIR)$(PREFIX)/src/xenoprof-$(VERSION)/dkms.conf
 
 deb:
-	@scripts/install-packages tools livepatch deb
+	@scripts/install-packages tools deb
 	rm -rf build/deb
 	mkdir -p build/deb/source
 	cp -r Makefile README.md COPYING debian docs examples linux-dom0 mk scripts tests tools xen build/deb/source

@@ -15,8 +15,6 @@ JUMP_SIZE = 5
 ENDBR64 = bytes.fromhex("f30f1efa")
 # Never a branch, and never what Xen rewrites at boot.
 MOVABLE = re.compile(r"(push|mov|movabs|mov[sz][bwl]+|lea|sub|add|and|or|xor|cmp|test)[bwlq]?")
-# The functions that are static, and their files.
-STATICS = {"domain_teardown": "common/domain.c"}
 
 
 @dataclass(frozen=True)
@@ -26,8 +24,9 @@ class Detour:
     displaced: bytes
 
 
-def plan_detour(xen: Hypervisor, function: str) -> Detour:
-    symbol = xen.get(f"{STATICS[function]}#{function}" if function in STATICS else function)
+def plan_detour(xen: Hypervisor, file: str, function: str) -> Detour:
+    static = f"{file}#{function}"
+    symbol = xen.get(static if xen.find(static) else function)
     start = symbol.address
     # The patcher leaves an endbr64 in place.
     end = movable = start + len(ENDBR64) * (xen.bytes_at(start, len(ENDBR64)) == ENDBR64)

@@ -68,7 +68,8 @@ class Hypervisor:
     def get(self, wanted: str) -> Symbol:
         found = self.find(wanted)
         if len(found) != 1:
-            raise Refusal(f"the payload needs {wanted}, and {self.path} has {'several' if found else 'no such symbol'}. "
+            has = "several" if found else "no such symbol"
+            raise Refusal(f"the payload needs {wanted}, and {self.path} has {has}. "
                           "Build the extension into this Xen instead (docs/install.md).")
         return found[0]
 

@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from borrowed import check_types
 from common import OVERLAY, Refusal, say, some_of
 from hypervisor import Hypervisor
 from objects import R_X86_64_64, Object, Relocation, Symbol
@@ -101,6 +102,7 @@ class Witnesses:
         paths = {source: tree.root.parent / "witnesses" / source.replace("/", "-").replace(".c", ".o")
                  for source in WITNESSES if (tree.root / source).exists()}
         tree.compile_all({Path(source): path for source, path in paths.items() if not path.exists()}, DUMP_FIELDS)
+        check_types(tree)
         self.files = [Witness(source, path) for source, path in paths.items()]
         self.fields = fields_of(paths.values())
 

@@ -1,11 +1,11 @@
 """The steps from a tree and a binary to a payload that has passed every check."""
 from __future__ import annotations
 
-import re
 import shutil
 from pathlib import Path
 
 import safety
+from borrowed import borrowed_from
 from common import OVERLAY, Refusal, run, say
 from detours import detour_assembly, detour_header, plan_detour
 from hypervisor import Hypervisor
@@ -18,8 +18,6 @@ from unwind import Deriver, Rule, rows
 LINKER_SCRIPT = Path(__file__).resolve().parent / "payload.lds"
 SOURCES = ("common/*.c", "arch/x86/oprofile/*.c", "livepatch/*.c")
 ONLY_BUILT_IN = ("xenoprof_builtin.c", "frame_pointer.c")
-# Detours that only a Xen with this option has a function for.
-OPTIONAL_DETOURS = {"do_entry_int82": "PV32"}
 TABLES = "xenoprof_unwind_tables"
 # No name may be one that Xen or another patch has. This makes each look like a static of a file that they lack.
 PREFIX = "xenoprof#"
@@ -70,9 +68,8 @@ class Payload:
         return self.folder / name
 
     def make_detours(self) -> Path:
-        wanted = [name for path in self.sources for name in re.findall(r"^DETOUR\((\w+)\);", path.read_text(), re.M)]
-        detours = [plan_detour(self.xen, name) for name in wanted
-                   if name not in OPTIONAL_DETOURS or self.tree.is_enabled(OPTIONAL_DETOURS[name])]
+        detours = [plan_detour(self.xen, file, name) for file, name, is_detoured in borrowed_from(self.tree)
+                   if is_detoured]
         (self.folder / "generated/xenoprof_detours.h").write_text(detour_header(detours))
         return self.assemble("detours.o", detour_assembly(detours))
 

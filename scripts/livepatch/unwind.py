@@ -20,6 +20,7 @@ MAX_DISTANCE = 0xffff
 MAX_SAVED_FP = 0xff
 CONSTANT_TO_RSP = re.compile(r"\$(0x[0-9a-f]+),%rsp")
 ADDRESS_TO_RSP = re.compile(r"(-?0x[0-9a-f]+)?\(%r([sb]p)\),%rsp")
+FRAME_POINTER = ("%rbp", "%ebp", "%bp", "%bpl")
 ONLY_READ = ("cmp", "test", "push", "bt ")
 # The names of code that has been moved out of a function's way.
 OUT_OF_LINE = re.compile(r"\.(cold|unlikely)")
@@ -112,7 +113,7 @@ def execute(instruction: Instruction, frame: Frame) -> Frame:
         saved_fp = saved_fp or sp or 0
     elif instruction.op == "mov" and instruction.operands == "%rsp,%rbp":
         fp = sp
-    elif instruction.op == "leave" or ("bp" in instruction.operands and writes(instruction, "%rbp", "%ebp", "%bp", "%bpl")):
+    elif instruction.op == "leave" or ("bp" in instruction.operands and writes(instruction, *FRAME_POINTER)):
         fp = None
     if sp is not None and sp < saved_fp:
         saved_fp = 0

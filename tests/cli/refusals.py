@@ -53,7 +53,7 @@ def main(work):
     payload = FaultyPayload(tree, xen, work / "faulty")
     for name, payload.fault in FAULTS.items():
         attempt(name, lambda: payload.build(witnesses))
-    attempt("unmovable start", lambda: plan_detour(xen, "xen_extra_version"))
+    attempt("unmovable start", lambda: plan_detour(xen, "common/version.c", "xen_extra_version"))
 
 
 main(Path(sys.argv[1]).absolute())

@@ -55,7 +55,10 @@ refuses 'a .config that is not there' 'nowhere: No such file' build --config now
 refuses 'another directory for the source' 'is not a Xen source tree' build --xen-src .
 refuses 'an output that cannot be written' 'cannot write in /nowhere' build -o /nowhere/x
 
-# A later release, as it were, with one more field in a struct.
+# Later releases, as it were: with another type for a static, and with one more field in a struct.
+sed -i 's/^static unsigned int __read_mostly opt_vpmu_enabled/static bool opt_vpmu_enabled/' work/source/xen/arch/x86/cpu/vpmu.c
+refuses 'a static whose type has changed' 'gives another type to, one of: opt_vpmu_enabled\.' build_again
+cp "$SOURCE/xen/arch/x86/cpu/vpmu.c" work/source/xen/arch/x86/cpu/
 sed -i 's/^    int              processor;$/    long added;\n&/' work/source/xen/include/xen/sched.h
 rm -r work/source/witnesses
 refuses 'headers whose layout is not that of the binary' 'are not those of .*give other code for' build_again

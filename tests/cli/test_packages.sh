@@ -11,7 +11,7 @@ check 'the driver is there for DKMS' grep '^BUILT_MODULE_NAME.*xenoprof' root/us
 check 'and builds from there' make -s -C "$BUILD/debian/dom0/headers/" CONFIG_DEBUG_INFO_BTF_MODULES= M="$(echo "$PWD"/root/usr/src/xenoprof-*)"
 check 'the overlay fits Xen from there' root/usr/share/xenoprof/scripts/xen-patch "$BUILD/debian/xen/src" "$PWD/plain.patch"
 for binary in "$BUILD"/debian/xen-stock/{usr/lib/debug/boot/xen-syms-*-amd64,boot/xen-*.efi}; do
-	build_id=$(cd "$TOP/scripts/livepatch" && python3 -B -c 'import sys, hypervisor as h; print(h.read_build_id(h.Path(sys.argv[1])))' "$binary")
+	build_id=$(cd "$TOP/scripts/livepatch" && /usr/bin/python3 -B -c 'import sys, hypervisor as h; print(h.read_build_id(h.Path(sys.argv[1])))' "$binary")
 	check "there is a live patch for Debian's ${binary##*/}" [ -s "root/usr/lib/xenoprof/livepatch/$build_id.livepatch" ]
 done
 refuses 'the installed command finds its builder' 'neither xen-syms nor xen.efi' \

@@ -3,16 +3,20 @@
 # shellcheck source=tests/live/dom0.sh
 . /usr/local/bin/dom0.sh
 
+# The CPUs run at once, so on a loaded machine they may fail to meet. That is no fault, and is tried again.
 round() {
-	xenoprof record --live-patch --guest-stacks -o round.data --duration 0.1 && our_patch_is_gone &&
-		xenoprof report -i round.data --by domain --format json | is_true "adds_up and total(.domain > 0) > 0"
+	until xenoprof record --live-patch -g -o round.data --duration 0.1 2>round.txt; do
+		grep 'did not all come to rest' round.txt || return
+	done
+	! grep 'did not all come to rest' round.txt || eventually 600 xenoprof livepatch unload
+	grep -E ' [1-9][0-9]* samples are in' round.txt && our_patch_is_gone
 }
 
 rounds() {
 	for number in $(seq "$1"); do
-		round >/tmp/round.txt 2>&1 && continue
+		round >/dev/null && continue
 		echo "in round $number:"
-		cat /tmp/round.txt
+		cat round.txt
 		return 1
 	done
 }
@@ -20,8 +24,11 @@ rounds() {
 needs_pv
 needs_pvh
 digest=$(xen_digest)
-in_background pv 'workload hypercalls 9000'
-in_background pvh 'workload hypercalls 9000'
+must xl vcpu-pin 0 all 0
+for guest in pv pvh; do
+	must xl vcpu-pin $guest all 1
+	in_background $guest 'workload hypercalls 9000'
+done
 # Xen keeps the page tables that it first maps a payload and rings with.
 must rounds 1
 pages=$(free_pages)

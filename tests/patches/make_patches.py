@@ -15,7 +15,8 @@ HERE = Path(__file__).resolve().parent
 def make_foreign(payload, name, output):
     """A patch that is not xenoprof's."""
     code = payload.tree.compile(HERE / f"{name}.c", payload.folder / f"{name}.o")
-    path = payload.link(f"{name}.livepatch", [code, payload.assemble("depends.o", depends_assembly(payload.xen.build_id))])
+    depends = payload.assemble("depends.o", depends_assembly(payload.xen.build_id))
+    path = payload.link(f"{name}.livepatch", [code, depends])
     renames = [f"--redefine-sym={wanted}={payload.xen.get(wanted).name}" for wanted in Object(path).imports()]
     run("objcopy", f"--redefine-sym=xenoprof_text={name}_text", *renames, path, output / path.name)
 

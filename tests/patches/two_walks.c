@@ -16,12 +16,14 @@ static atomic_t same, blind, cut, different;
 static struct xenoprof_capture other[NR_CPUS];
 static unsigned long example;
 
-/* Frame pointers cannot show the caller of a function that was interrupted before it had made its frame. */
-static bool is_frameless(unsigned long interrupted)
+/* Frame pointers cannot show the caller of code that was interrupted before it had made its frame. */
+static bool is_frameless(unsigned long interrupted, bool is_leaf)
 {
 	const struct unwind_rule rule = find_rule(interrupted);
 
-	/* Or between its push of rbp and its move to rbp. */
+	if (rule.kind == UNWIND_INTERRUPT)
+		return is_leaf;
+	/* It has not pushed rbp, or has done no more. */
 	return rule.kind == UNWIND_SP && (!rule.saved_fp || rule.distance == WORD);
 }
 
@@ -35,7 +37,7 @@ static atomic_t *compare(const struct xenoprof_capture *rules, const struct xeno
 
 		if (matched < pointers->nr_frames && rules->frames[i] == pointers->frames[matched])
 			matched++;
-		else if (!is_frameless(inner))
+		else if (!is_frameless(inner, !i))
 			return &different;
 	}
 	if (matched < pointers->nr_frames)

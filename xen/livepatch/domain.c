@@ -7,10 +7,6 @@
 
 #include "livepatch.h"
 
-int original_domain_teardown(struct domain *d);
-int original_domain_shutdown(struct domain *d, uint8_t reason);
-int original_arch_domain_soft_reset(struct domain *d);
-
 static int detour_domain_teardown(struct domain *d)
 {
     xenoprof_domain_teardown(d);

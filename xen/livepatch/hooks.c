@@ -10,16 +10,16 @@
 #include <xen/sched.h>
 #include <xen/softirq.h>
 
-#include <asm/nmi.h>
+#include <asm/irq.h>
+
+#include "../arch/x86/oprofile/pmu.h"
+#include "livepatch.h"
 
 #ifdef XENOPROF_TREE_ASM_IRQ_VECTORS
 #include <asm/irq-vectors.h>
 #else
 #include <irq_vectors.h>
 #endif
-
-#include "../arch/x86/oprofile/pmu.h"
-#include "livepatch.h"
 
 /*
  * Xen's table of softirqs is full, so we share two whose handlers do not mind
@@ -29,19 +29,6 @@
 #define SAMPLE_SOFTIRQ TIMER_SOFTIRQ
 #define STACK_SOFTIRQ  SCHED_SLAVE_SOFTIRQ
 
-typedef void vector_handler_t(struct cpu_user_regs *regs);
-
-extern vector_handler_t *xen_vectors[] XEN_STATIC("arch/x86/irq.c",
-                                                  direct_apic_vector);
-extern softirq_handler xen_softirqs[] XEN_STATIC("common/softirq.c",
-                                                 softirq_handlers);
-extern struct notifier_head xen_cpu_chain XEN_STATIC("common/cpu.c", cpu_chain);
-extern unsigned int xen_vpmu_enabled XEN_STATIC("arch/x86/cpu/vpmu.c",
-                                                opt_vpmu_enabled);
-/* The patcher borrows the NMI callback, and puts this back afterwards. */
-extern nmi_callback_t *xen_nmi_callback XEN_STATIC("arch/x86/livepatch.c",
-                                                   saved_nmi_callback);
-
 /* What was there before us. */
 static struct {
     vector_handler_t *timer_vector;
@@ -49,12 +36,21 @@ static struct {
     nmi_callback_t *nmi_callback;
 } found;
 
+#ifdef XENOPROF_TREE_VECTORS_WITHOUT_REGS
+static void cf_check timer_vector(void)
+{
+    if ( unlikely(xenoprof_timer_on) )
+        xenoprof_timer_tick(get_irq_regs());
+    found.timer_vector();
+}
+#else
 static void cf_check timer_vector(struct cpu_user_regs *regs)
 {
     if ( unlikely(xenoprof_timer_on) )
         xenoprof_timer_tick(regs);
     found.timer_vector(regs);
 }
+#endif
 
 static void cf_check sample_softirq(void)
 {
@@ -102,31 +98,31 @@ static void join_chain(struct notifier_head *chain,
 void xenoprof_hooks_init(void)
 {
     /* By now vPMU may have been switched off, and can be switched on again. */
-    xenoprof_vpmu_booted |= xen_vpmu_enabled;
+    xenoprof_vpmu_booted |= xen_opt_vpmu_enabled;
     /* A guest's recorder may outlast a patch, and must see the events change.
      */
     xenoprof_generation = NOW() / MICROSECS(1);
 
-    found.timer_vector = xen_vectors[LOCAL_TIMER_VECTOR];
-    found.sample_softirq = xen_softirqs[SAMPLE_SOFTIRQ];
-    found.stack_softirq = xen_softirqs[STACK_SOFTIRQ];
-    found.nmi_callback = xen_nmi_callback;
+    found.timer_vector = xen_direct_apic_vector[LOCAL_TIMER_VECTOR];
+    found.sample_softirq = xen_softirq_handlers[SAMPLE_SOFTIRQ];
+    found.stack_softirq = xen_softirq_handlers[STACK_SOFTIRQ];
+    found.nmi_callback = xen_saved_nmi_callback;
 
-    xen_vectors[LOCAL_TIMER_VECTOR] = timer_vector;
-    xen_softirqs[SAMPLE_SOFTIRQ] = sample_softirq;
-    xen_softirqs[STACK_SOFTIRQ] = stack_softirq;
+    xen_direct_apic_vector[LOCAL_TIMER_VECTOR] = timer_vector;
+    xen_softirq_handlers[SAMPLE_SOFTIRQ] = sample_softirq;
+    xen_softirq_handlers[STACK_SOFTIRQ] = stack_softirq;
     join_chain(&xen_cpu_chain, &xenoprof_cpu_notifier);
 }
 
 void xenoprof_hooks_exit(void)
 {
     list_del(&xenoprof_cpu_notifier.chain);
-    xen_softirqs[STACK_SOFTIRQ] = found.stack_softirq;
-    xen_softirqs[SAMPLE_SOFTIRQ] = found.sample_softirq;
-    xen_vectors[LOCAL_TIMER_VECTOR] = found.timer_vector;
+    xen_softirq_handlers[STACK_SOFTIRQ] = found.stack_softirq;
+    xen_softirq_handlers[SAMPLE_SOFTIRQ] = found.sample_softirq;
+    xen_direct_apic_vector[LOCAL_TIMER_VECTOR] = found.timer_vector;
 
     /* It is ours if the last session closed while the patcher had it. */
-    xen_nmi_callback = found.nmi_callback;
+    xen_saved_nmi_callback = found.nmi_callback;
 }
 
 /* By this the tools know the file for ours. */

@@ -22,12 +22,6 @@
 #define MODE_32BIT 4
 #define MODE_64BIT 8
 
-void original_pv_hypercall(struct cpu_user_regs *regs);
-void original_do_entry_int82(struct cpu_user_regs *regs);
-int original_hvm_hypercall(struct cpu_user_regs *regs);
-enum mc_disposition original_pv_do_multicall_call(struct mc_state *state);
-enum mc_disposition original_hvm_do_multicall_call(struct mc_state *state);
-
 static long call_xenoprof(int cmd, unsigned long arg)
 {
     return xenoprof_hypercall(cmd, guest_handle_from_ptr(_p(arg), void));

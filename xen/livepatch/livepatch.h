@@ -9,25 +9,27 @@
 #include <xen/livepatch.h>
 #include <xen/livepatch_payload.h>
 
-/* For a declaration: it stands for a static of that file of Xen's. */
-#define XEN_STATIC(file, name) asm("\"" file "#" #name "\"")
+#include "borrowed.h"
 
 /*
  * Xen's function jumps to detour_NAME(), and original_NAME() carries on with
- * it.  The build finds the uses of this, and writes original_NAME() and the
- * header below.  Xen refuses to apply the patch unless the function still
- * begins with the expected bytes, so no vendor's fix is ever bypassed.
+ * it.  The build writes the header below.  Xen refuses to apply the patch
+ * unless the function still begins with the expected bytes, so no vendor's fix
+ * is ever bypassed.
  */
-#define DETOUR(fn)                                            \
-    static struct livepatch_func __used __aligned(8)          \
-        __section(".livepatch.funcs") patch_##fn = {          \
-            .version = LIVEPATCH_PAYLOAD_VERSION,             \
-            .name = DETOUR_NAME_##fn,                         \
-            .new_addr = detour_##fn,                          \
-            .old_size = sizeof(DETOUR_BYTES_##fn) - 1,        \
-            .expect = { .enabled = 1,                         \
-                        .len = sizeof(DETOUR_BYTES_##fn) - 1, \
-                        .data = DETOUR_BYTES_##fn },          \
+#define DETOUR(fn)                                                      \
+    _Static_assert(__builtin_types_compatible_p(typeof(detour_##fn),    \
+                                                typeof(original_##fn)), \
+                   "a detour must have its function's type");           \
+    static struct livepatch_func __used __aligned(8)                    \
+        __section(".livepatch.funcs") patch_##fn = {                    \
+            .version = LIVEPATCH_PAYLOAD_VERSION,                       \
+            .name = DETOUR_NAME_##fn,                                   \
+            .new_addr = detour_##fn,                                    \
+            .old_size = sizeof(DETOUR_BYTES_##fn) - 1,                  \
+            .expect = { .enabled = 1,                                   \
+                        .len = sizeof(DETOUR_BYTES_##fn) - 1,           \
+                        .data = DETOUR_BYTES_##fn },                    \
         }
 
 #include <generated/xenoprof_detours.h>
