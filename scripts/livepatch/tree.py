@@ -12,6 +12,8 @@ from common import SCRIPTS, Refusal, run, say, some_of
 
 HERE = Path(__file__).resolve().parent
 BUILT_FILES = shutil.ignore_patterns("*.o", "*.a", ".*.cmd", ".*.d", ".*.d2", "xen-syms*", "xen.gz", "xen.efi*", ".git")
+# The hooks rely on how these behave, which no comparison of code can prove.
+OLDEST, NEWEST = (4, 17), (4, 20)
 NEEDED = {
     "LIVEPATCH": "cannot be patched live. Use --source poll, or build the extension in (docs/install.md)",
     "X86": "is not for x86, where alone xenoprof runs as a live patch",
@@ -48,6 +50,13 @@ def find_top(source: Path) -> Path:
     raise Refusal(f"{source} is not a Xen source tree: it needs xen/common/domain.c and Config.mk")
 
 
+def check_release(top: Path) -> None:
+    numbers = re.findall(r"^export XEN_(?:SUB)?VERSION *= *(\d+)", (top / "xen/Makefile").read_text(), re.M)
+    if not OLDEST <= tuple(map(int, numbers)) <= NEWEST:
+        raise Refusal(f"this is Xen {'.'.join(numbers)}, and the live patch fits {OLDEST[0]}.{OLDEST[1]} to "
+                      f"{NEWEST[0]}.{NEWEST[1]}. Use --source poll, or build the extension in (docs/install.md).")
+
+
 class Tree:
     """The user's tree is only read. work is ours, and what an earlier build left there is used again."""
 
@@ -59,7 +68,9 @@ class Tree:
         text = "".join(f"CONFIG_{name}={value}\n" for name, value in self.options.items())
         stamp = work / "configured"
         if not stamp.exists() or stamp.read_text() != f"{source}\n{text}":
-            self.copy(find_top(source))
+            top = find_top(source)
+            check_release(top)
+            self.copy(top)
             self.configure(text)
             stamp.write_text(f"{source}\n{text}")
         self.command = shlex.split((self.root / "compile-command").read_text())
