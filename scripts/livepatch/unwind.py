@@ -128,6 +128,16 @@ def rule_for(frame: Frame, prefer_fp: bool) -> Rule:
     return Rule(distance, kind, saved_fp)
 
 
+def rule_before(instruction: Instruction, after: Rule) -> Rule:
+    """From the rule of the next instruction."""
+    grown = growth(instruction)
+    if grown is None or "bp" in instruction.operands or instruction.op.startswith((*ENDS_PATH, "call", "ud")):
+        return NO_RULE
+    if after.kind in (Kind.NONE, Kind.FP):
+        return after
+    return after._replace(distance=after.distance - grown) if 0 <= after.distance - grown <= MAX_DISTANCE else NO_RULE
+
+
 class Function:
     """All that can be reached from one entry, without a call."""
 
@@ -152,7 +162,7 @@ class Deriver:
         self.inconsistent: list[int] = []
 
     def derive(self) -> dict[int, Rule]:
-        """The surest first: what is called, then the entry code, then what only a pointer leads to."""
+        """The surest first: what is called, the entry code, what only a pointer leads to, and what only a fault."""
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 10000))
         for entry in sorted(filter(None, self.called)):
             self.can_return(entry)
@@ -160,6 +170,7 @@ class Deriver:
         for entry in sorted(self.entries):
             if entry in self.code and entry not in self.rules:
                 self.can_return(entry)
+        self.follow_fixups()
         return self.rules
 
     def only_pushes(self, call: Instruction) -> bool:
@@ -276,6 +287,20 @@ class Deriver:
             if address in self.code and address not in self.rules and 0 <= distance <= MAX_DISTANCE:
                 self.rules[address] = Rule(distance, Kind.INTERRUPT, 0)
                 waiting += [(neighbour, distance + grown) for neighbour, grown in edges[address]]
+
+    def follow_fixups(self) -> None:
+        """Code that recovers from a fault ends with a jump back into its function. So work backwards from that."""
+        rule = NO_RULE
+        for address in sorted(self.code, reverse=True):
+            instruction = self.code[address]
+            if instruction.op == "jmp" and instruction.target is not None:
+                rule = self.rules.get(instruction.target, NO_RULE)
+            else:
+                rule = rule_before(instruction, rule)
+            if address in self.rules:
+                rule = NO_RULE
+            elif rule != NO_RULE:
+                self.rules[address] = rule
 
 
 def rows(code: dict[int, Instruction], rules: dict[int, Rule], text: range) -> list[tuple[int, Rule]]:

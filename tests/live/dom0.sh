@@ -166,8 +166,9 @@ xen_digest() {
 }
 
 # A command that enters Xen by hypercalls, system calls, faults, switches and exits, in dom0 and both guests.
+# The last part runs the extension's own code, and makes Xen recover from faults.
 MANY_WAYS='workload hypercalls 0.2; workload ioctls 0.1; seq 20 | xargs -n 1 /bin/true; seq 9000 | cat >/dev/null'
-MANY_WAYS="$MANY_WAYS; guest-run pv '$MANY_WAYS'; guest-run pvh '$MANY_WAYS'"
+MANY_WAYS="$MANY_WAYS; guest-run pv '$MANY_WAYS'; guest-run pvh '$MANY_WAYS'; guest-run pv raw-caller refusals passive 1500"
 
 fresh_session() {
 	opcontrol --shutdown >/dev/null

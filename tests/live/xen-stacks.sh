@@ -7,6 +7,7 @@ needs_pv
 needs_pvh
 must xenoprof record -o ways.data --live-patch --guest-stacks --image pv="$GUEST_VMLINUX" --image pvh="$GUEST_VMLINUX" \
 	-F 2000 -- sh -ec "$MANY_WAYS"
+cp "$LAST" record.txt
 
 # A stack is whole if Xen's addresses lead to another, with no gap: script prints a gap as 0.
 xenoprof script -i ways.data | awk '$5 == "xen" {
@@ -27,9 +28,9 @@ holds 'a page fault and an exit come by their own entries' ways.stacks.json \
 to_json ways.data
 holds "every sample in Xen has a name" ways.json 'share(.symbol != null; .mode == "xen") | debug > 99.5'
 if xenoprof doctor | grep -q '^Source xen: *works$'; then
-	shows 'a Xen that has the extension gets no live patch' 'built in, so no live patch was loaded' xenoprof report -i ways.data
+	check 'a Xen that has the extension gets no live patch' grep 'built in, so no live patch was loaded' record.txt
 else
-	holds 'those in the live patch too' ways.json 'total(.image == "xenoprof.livepatch" and .symbol != null) > 10'
+	holds 'those in the live patch too' ways.json 'total(.image == "xenoprof.livepatch" and .symbol != null) | debug > 50'
 fi
 
 finish
