@@ -275,7 +275,7 @@ void send_guest_vcpu_virq(struct vcpu *v, int virq);
 int xsm_profile(int action, const struct domain *d, int op);
 #define KSYM_NAME_LEN 127
 const char *symbols_lookup(unsigned long address, unsigned long *size, unsigned long *offset, char *buffer);
-#define strlcpy(to, from, size) snprintf(to, size, "%s", from)
+#define strlcpy(to, from, size) snprintf(to, size, "%.*s", (int)(size)-1, from)
 int xen_build_id(const void **id, unsigned int *size);
 /* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */
 

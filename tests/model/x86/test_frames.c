@@ -81,6 +81,9 @@ static void xen_frames_are_followed_only_within_its_stack(void **state)
 	assert_true(sample_of(&regs)->flags & XENOPROF_SAMPLE_XEN_CUT);
 	regs.rbp = 8;
 	assert_int_equal(sample_of(&regs)->nr_frames, 0);
+	regs.rsp = USER_STACK;
+	sample = sample_of(&regs);
+	assert_true(!sample->nr_frames && !(sample->flags & XENOPROF_SAMPLE_XEN_CUT));
 
 	regs = in_xen(&frames);
 	model_CONFIG_FRAME_POINTER = false;

@@ -17,8 +17,11 @@ bool xenoprof_walk_xen_stack(const struct cpu_user_regs *regs,
                                     sizeof(unsigned long);
     unsigned long low = regs->rsp, fp = regs->rbp, high;
 
-    if ( !IS_ENABLED(CONFIG_FRAME_POINTER) || !on_own_stack(low) )
+    if ( !IS_ENABLED(CONFIG_FRAME_POINTER) )
         return false;
+    /* At the very edge of Xen there is no caller. */
+    if ( !on_own_stack(low) )
+        return true;
     high = get_stack_trace_bottom(low);
 
     for ( ;; )
