@@ -10,6 +10,7 @@ from common import OVERLAY, Refusal, run, some_of
 from tree import Tree
 
 HEADER = OVERLAY / "livepatch/borrowed.h"
+DECLARATION = re.compile(r'XEN_(STATIC|ORIGINAL)\(\s*"(\S+)",\s*(\w+)\)')
 # Functions that only a Xen with this option has.
 OPTIONAL = {"do_entry_int82": "PV32"}
 
@@ -26,7 +27,7 @@ class Borrowed(NamedTuple):
 
 def borrowed_from(tree: Tree) -> list[Borrowed]:
     return [Borrowed(file, name, kind == "ORIGINAL")
-            for kind, file, name in re.findall(r'XEN_(STATIC|ORIGINAL)\("(\S+)", (\w+)\)', HEADER.read_text())
+            for kind, file, name in DECLARATION.findall(HEADER.read_text())
             if name not in OPTIONAL or tree.is_enabled(OPTIONAL[name])]
 
 

@@ -75,7 +75,7 @@ shows 'bash completes commands' '^record report top exits diff archive script im
 shows 'actions' '^build load unload status$' completes xenoprof livepatch ''
 shows 'options' '^--domain$' completes xenoprof report --do
 shows 'those with a letter too' '^--input --image$' completes xenoprof report --i
-shows 'each only once' '^--list-events$' completes opcontrol --li
+shows 'each only once' '^--list-events$' completes opcontrol --lis
 shows 'formats' '^table json csv folded html pprof trace$' completes xenoprof report --format ''
 shows 'after = too' '^json$' completes xenoprof diff --format = j
 shows 'and other choices' '^auto xen poll linux$' completes xenoprof top --source ''

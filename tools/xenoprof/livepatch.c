@@ -25,7 +25,7 @@ static struct poptOption build_options[] = {
 };
 
 static const struct poptOption options[] = {
-	CLI_GROUP("For build", build_options),
+	CLI_GROUP("Building", build_options),
 	CLI_END,
 };
 

@@ -88,10 +88,10 @@ static void join_chain(struct notifier_head *chain,
 {
     struct list_head *head = &chain->head, *next;
 
-    list_for_each(
-        next,
-        head) if ( list_entry(next, struct notifier_block, chain)->priority <
-                   notifier->priority ) break;
+    list_for_each ( next, head )
+        if ( list_entry(next, struct notifier_block, chain)->priority <
+             notifier->priority )
+            break;
     list_add_tail(&notifier->chain, next);
 }
 
@@ -99,8 +99,7 @@ void xenoprof_hooks_init(void)
 {
     /* By now vPMU may have been switched off, and can be switched on again. */
     xenoprof_vpmu_booted |= xen_opt_vpmu_enabled;
-    /* A guest's recorder may outlast a patch, and must see the events change.
-     */
+    /* A guest's recorder may outlast a patch, and must see a change. */
     xenoprof_generation = NOW() / MICROSECS(1);
 
     found.timer_vector = xen_direct_apic_vector[LOCAL_TIMER_VECTOR];

@@ -8,15 +8,13 @@
 
 #include "xenoprof_ioctl.h"
 
-/* Guards all of the driver's state.  Never held across a copy to or from user.
- */
+/* Guards the driver's state.  Never held across a copy to or from user. */
 extern struct mutex xenoprof_mutex;
 
 /* device.c */
 int xenoprof_hypercall(unsigned int cmd, struct xenoprof_op *op);
 
-/* livepatch.c: all but the last under xenoprof_mutex.  A user is an open file.
- */
+/* livepatch.c: all but the last under xenoprof_mutex */
 void xenoprof_patch_get(void);
 void xenoprof_patch_put(void);
 int xenoprof_patch_tie(u32 version);

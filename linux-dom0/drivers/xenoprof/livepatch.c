@@ -36,8 +36,9 @@ struct livepatch_sysctl {
 #define MAX_TRIES 40
 
 /* xenoprof_mutex */
-static u32 sysctl_version; /* 0 unless the patch is tied */
-static unsigned int nr_users, nr_tries;
+static u32 sysctl_version;    /* 0 unless the patch is tied */
+static unsigned int nr_users; /* open files */
+static unsigned int nr_tries;
 
 static int ask_patcher(u32 action)
 {
