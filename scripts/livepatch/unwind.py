@@ -159,7 +159,6 @@ class Deriver:
         self.returns: dict[int, bool] = {}  # by entry
         self.depths: dict[int, int | None] = {}  # of each instruction of a function that has rules
         self.rules: dict[int, Rule] = {}
-        self.inconsistent: list[int] = []
 
     def derive(self) -> dict[int, Rule]:
         """The surest first: what is called, the entry code, what only a pointer leads to, and what only a fault."""
@@ -187,8 +186,6 @@ class Deriver:
             self.returns[entry] = function.returns or not function.is_consistent
             if function.is_consistent:
                 self.adopt(function)
-            else:
-                self.inconsistent.append(entry)
         return self.returns[entry]
 
     def adopt(self, function: Function) -> None:

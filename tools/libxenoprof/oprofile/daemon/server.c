@@ -261,7 +261,6 @@ static void put_error(struct xp_buffer *message, const struct xp_error *error)
 		[XP_OPTION_KERNELS] = "--passive-images",
 		[XP_OPTION_ACTIVE] = "--active-domains",
 		[XP_OPTION_PASSIVE] = "--passive-domains",
-		[XP_OPTION_LIVE_PATCH] = "--live-patch",
 	};
 	const enum xp_option option = xp_error_option(error);
 	const char *flag = option < XP_COUNT(flags) ? flags[option] : NULL;

@@ -13,16 +13,18 @@ static void ask(int device, uint64_t address, struct xp_sink *sink)
 	if (!xp_device_call(device, XENOPROF_OP_get_symbol, &call, NULL))
 		return;
 
-	/* Xen writes a static function as FILE#NAME. */
-	const char *file_end = strrchr(symbol->name, '#');
-	struct xp_fact fact = {
-		.kind = XP_FACT_PATCH_SYMBOL,
-		.patch_symbol = {.start = symbol->address, .end = symbol->address + symbol->size},
-	};
-
 	snprintf(image, sizeof(image), "%s.livepatch", symbol->patch);
-	fact.texts[XP_FACT_SYMBOL_NAME] = file_end ? file_end + 1 : symbol->name;
-	fact.texts[XP_FACT_SYMBOL_IMAGE] = image;
+
+	/* Xen writes a static function as FILE#NAME. */
+	char *file_end = strrchr(symbol->name, '#');
+	const struct xp_patch_symbol function = {
+		.start = symbol->address,
+		.end = symbol->address + symbol->size,
+		.name = file_end ? file_end + 1 : symbol->name,
+		.image = image,
+	};
+	const struct xp_fact fact = xp_patch_symbol_fact(&function);
+
 	if (!xp_patch_symbols_have(&sink->host.patch_symbols, &fact))
 		xp_emit_fact(sink, &fact);
 }
