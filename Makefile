@@ -1,6 +1,7 @@
 # make            the tools, into build/bin/
 # make install    and into PREFIX (/usr/local), with the library and the manual
 # make deb        Debian packages, into build/deb/
+# make portable   a tarball of the commands for hosts with an old C library, as XCP-ng is, into build/portable/
 # make demo       set up, boot Xen under QEMU, profile it and print the report
 # make check      set up, lint, and run the tests, with four boots of Xen
 # make check-all  those, the static analyser, the other boots, and the demo
@@ -11,13 +12,16 @@
 
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: all install install-overlay install-sources deb demo check check-all bench soak fuzz xen-patch clean distclean
+.PHONY: all install install-overlay install-sources deb portable demo check check-all bench soak fuzz xen-patch clean distclean
 
 JOBS := -j$(shell nproc)
 
+# A warning fails the tests, and no other build: a newer compiler has new ones.
+check check-all: export WERROR := -Werror
+
 all:
 
-include mk/tools.mk mk/rig.mk mk/model.mk mk/tests.mk mk/bench.mk mk/install.mk mk/lint.mk
+include mk/tools.mk mk/rig.mk mk/model.mk mk/tests.mk mk/bench.mk mk/install.mk mk/portable.mk mk/lint.mk
 
 demo:
 	@scripts/install-packages tools rig
@@ -29,7 +33,7 @@ check:
 
 check-all:
 	@scripts/install-packages tools rig qemu check deb
-	@tests/run lint analysis unit model cli live demo matrix patched
+	@tests/run lint analysis unit model cli live demo matrix patched hosts
 
 bench:
 	@scripts/install-packages tools rig qemu check
@@ -50,7 +54,7 @@ xen-patch:
 
 # Keeps the downloads, Xen and QEMU.
 clean:
-	rm -rf build/bin build/dynamic build/obj build/lib build/man build/deb build/bench build/tests build/results build/demo
+	rm -rf build/bin build/dynamic build/obj build/lib build/man build/deb build/portable build/bench build/tests build/results build/demo
 
 distclean:
 	rm -rf build

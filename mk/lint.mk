@@ -22,6 +22,7 @@ TIDY_TOOLS := $(filter tools/%.c,$(C_FILES)) $(wildcard tests/library/*.c tests/
 TIDY_DRIVER := $(wildcard linux-dom0/drivers/xenoprof/*.c)
 TIDY_PATCHES := $(wildcard xen/livepatch/*.c tests/patches/*.c)
 $(call tidy,$(TIDY_X86)): TIDY_FLAGS := $(X86_CFLAGS)
+tidy/tests/model/x86/test_big_host.c: TIDY_FLAGS += -DNR_CPUS=512
 $(call tidy,$(TIDY_IA64)): TIDY_FLAGS := $(IA64_CFLAGS)
 $(call tidy,$(TIDY_TOOLS)): TIDY_FLAGS := $(XP_CFLAGS)
 $(call tidy,$(TIDY_DRIVER)): build/debian/dom0/.done

@@ -2,13 +2,13 @@
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 EMPTY_HEADERS := build/tests/empty-headers
-MODEL_CFLAGS := -std=gnu17 -O1 -g -Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initializers \
+MODEL_CFLAGS := -std=gnu17 -O1 -g -Wall -Wextra $(WERROR) -Wno-unused-parameter -Wno-missing-field-initializers \
 	$(XP_CPPFLAGS) -Ixen/include -I$(EMPTY_HEADERS) -include tests/model/xen.h
 MODEL_SOURCES := $(wildcard xen/common/*.c tests/model/*.c)
 X86_CFLAGS := $(MODEL_CFLAGS) -DMODEL_ARCH_H='"x86/arch.h"'
 X86_SOURCES := $(MODEL_SOURCES) $(wildcard xen/arch/x86/oprofile/*.c) tests/model/x86/hardware.c
-X86_TESTS := $(patsubst tests/model/x86/%.c,build/tests/programs/%,$(filter-out %/test_threads.c,$(wildcard tests/model/x86/test_*.c)))
-MODEL_TESTS := $(X86_TESTS) build/tests/programs/test_threads
+X86_TESTS := $(patsubst tests/model/x86/%.c,build/tests/programs/%,$(filter-out %/test_threads.c %/test_big_host.c,$(wildcard tests/model/x86/test_*.c)))
+MODEL_TESTS := $(X86_TESTS) build/tests/programs/test_threads build/tests/programs/test_big_host
 
 # An empty file for each header that the overlay takes from Xen.
 $(EMPTY_HEADERS)/.done: $(shell find xen -name '*.[ch]' -not -path 'xen/livepatch/*')
@@ -19,7 +19,7 @@ $(EMPTY_HEADERS)/.done: $(shell find xen -name '*.[ch]' -not -path 'xen/livepatc
 
 # variant NAME FLAGS: objects under build/obj/NAME.
 define variant
-build/obj/$1/%.o: %.c | $$(EMPTY_HEADERS)/.done
+build/obj/$1/%.o: %.c build/obj/system | $$(EMPTY_HEADERS)/.done
 	@mkdir -p $$(@D)
 	clang $2 -MMD -MP -c -o $$@ $$<
 endef
@@ -27,6 +27,7 @@ variant_objects = $(patsubst %.c,build/obj/$1/%.o,$2)
 
 $(eval $(call variant,x86,$$(X86_CFLAGS) $$(SANITIZE)))
 $(eval $(call variant,x86-fuzz,$$(X86_CFLAGS) $$(SANITIZE) -fsanitize=fuzzer-no-link))
+$(eval $(call variant,x86-big,$$(X86_CFLAGS) -DNR_CPUS=512))
 $(eval $(call variant,x86-threads,$$(X86_CFLAGS) -fsanitize=thread))
 
 $(X86_TESTS): build/tests/programs/%: build/obj/x86/tests/model/x86/%.o \
@@ -39,11 +40,16 @@ build/tests/programs/test_threads: $(call variant_objects,x86-threads,$(X86_SOUR
 	@mkdir -p $(@D)
 	clang -fsanitize=thread -o $@ $^ -lcmocka
 
+build/tests/programs/test_big_host: $(call variant_objects,x86-big,$(X86_SOURCES) tests/model/x86/test_big_host.c) \
+		build/lib/libxenoprof.a
+	@mkdir -p $(@D)
+	clang -o $@ $^ -lcmocka
+
 build/tests/fuzz: $(call variant_objects,x86-fuzz,$(X86_SOURCES) tests/model/x86/fuzz.c)
 	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^
 
 # ia64. Its assembly is only assembled; the PMU model takes its place.
-IA64 := ia64-linux-gnu-
+IA64 := build/debian/ia64/tools/usr/bin/ia64-linux-gnu-
 IA64_CFLAGS := $(MODEL_CFLAGS) -DMODEL_ARCH_H='"ia64/arch.h"'
 IA64_SOURCES := $(MODEL_SOURCES) $(wildcard xen/arch/ia64/oprofile/*.c) tests/model/ia64/hardware.c
 IA64_IMAGES := $(addprefix build/tests/ia64/,xen-syms vmlinux program)
@@ -65,7 +71,7 @@ build/tests/ia64/scenario: $(call variant_objects,checked,$(LIB_SOURCES)) \
 
 build/tests/ia64/registers.o: xen/arch/ia64/oprofile/registers.S
 build/tests/ia64/image.o: tests/model/ia64/image.s
-build/tests/ia64/registers.o build/tests/ia64/image.o:
+build/tests/ia64/registers.o build/tests/ia64/image.o: | build/debian/ia64/.done
 	@mkdir -p $(@D)
 	$(IA64)as -xexplicit --fatal-warnings -o $@ $<
 

@@ -1,4 +1,5 @@
 # The parts of the rig. tests/rig/run asks for the ones that it needs.
+# The name of a part for another release of Debian than this machine's ends in _12 or _13.
 
 RIG := tests/rig/build
 OVERLAY := $(shell find xen -type f -not -path 'xen/arch/ia64/*' -not -name .clang-format)
@@ -16,29 +17,43 @@ live-rig: build/rig/qemu-pmu build/rig/xen-debug/xen build/rig/xen-stock/patches
 build/debian/%/.done:
 	@$(RIG)/download $*
 
-$(foreach flavour,release debug plain,build/rig/xen-$(flavour)/xen): build/rig/xen-%/xen: \
-		build/debian/xen/.done $(BUILT_IN) scripts/xen-patch
-	@$(RIG)/xen $*
+# release_rules SUFFIX
+define release_rules
+$(foreach flavour,release debug plain,build/rig/xen-$(flavour)$1/xen): build/rig/xen-%/xen: \
+		build/debian/xen$1/.done $(BUILT_IN) scripts/xen-patch
+	@$(RIG)/xen $$*
 
-build/rig/xen-bare/xen: build/debian/xen/.done
-	@$(RIG)/xen bare
+build/rig/xen-bare$1/xen: build/debian/xen$1/.done
+	@$(RIG)/xen bare$1
 
-build/rig/xen-stock/xen: build/debian/xen-stock/.done
-	@mkdir -p $(@D)
-	cp build/debian/xen-stock/boot/xen-*.config $@.config
-	cp build/debian/xen-stock/usr/lib/debug/boot/xen-syms-*-amd64 $@-syms
-	gzip -dc build/debian/xen-stock/boot/xen-*.gz >$@
+build/rig/xen-stock$1/xen: build/debian/xen-stock$1/.done
+	@mkdir -p $$(@D)
+	cp $$(<D)/boot/xen-*.config $$@.config
+	cp $$(<D)/usr/lib/debug/boot/xen-syms-*-amd64 $$@-syms
+	gzip -dc $$(<D)/boot/xen-*.gz >$$@
 
-build/rig/xen-efi/xen: build/debian/xen-stock/.done
-	@mkdir -p $(@D)
-	cp build/debian/xen-stock/boot/xen-*.config $@.config
-	cp build/debian/xen-stock/boot/xen-*.efi $@
+build/rig/xen-efi$1/xen: build/debian/xen-stock$1/.done
+	@mkdir -p $$(@D)
+	cp $$(<D)/boot/xen-*.config $$@.config
+	cp $$(<D)/boot/xen-*.efi $$@
 
-# For a Xen without the extension: our live patch, and those that the tests apply beside it.
-.PRECIOUS: build/rig/xen-%/livepatch/.done
-build/rig/xen-%/livepatch/.done: build/rig/xen-%/xen build/debian/xen/.done $(OVERLAY) $(BUILDER)
-	@$(RIG)/payload $*
+# For a Xen without the extension: our live patch.
+$(foreach flavour,stock efi bare,build/rig/xen-$(flavour)$1/livepatch/.done): build/rig/xen-%/livepatch/.done: \
+		build/rig/xen-%/xen build/debian/xen$1/.done $(OVERLAY) $(BUILDER)
+	@$(RIG)/payload $$*
 
+build/rig/dom0$1.cpio: build/debian/xen-utils$1/.done
+
+build/rig/device-model$1.cpio: build/debian/device-model$1/.done build/debian/xen-utils$1/.done \
+		$(RIG)/device-model $(RIG)/image.sh
+	@$(RIG)/device-model $1
+endef
+
+$(eval $(call release_rules,))
+$(eval $(call release_rules,_12))
+$(eval $(call release_rules,_13))
+
+# The live patches that the tests apply beside ours.
 build/rig/xen-%/patches/.done: build/rig/xen-%/livepatch/.done $(wildcard tests/patches/*.*)
 	@tests/patches/make_patches.py $*
 	@touch $@
@@ -58,8 +73,8 @@ build/rig/rig-agent: tests/rig/agent.c
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $< -lxenstore
 
-build/rig/dom0.cpio: build/debian/xen-utils/.done
-$(foreach kernel,dom0 guest recent,build/rig/$(kernel).cpio): build/rig/%.cpio: \
+KERNELS := $(foreach kernel,dom0 guest,$(kernel) $(kernel)_12 $(kernel)_13) oldest recent newest
+$(foreach kernel,$(KERNELS),build/rig/$(kernel).cpio): build/rig/%.cpio: \
 		$(TOOLS) build/rig/rig-agent build/rig/%/xenoprof.ko build/rig/%/vmlinux \
 		$(wildcard tests/rig/dom0/* tests/rig/guest/*) tests/rig/boot.sh $(RIG)/initramfs $(RIG)/image.sh
 	@$(RIG)/initramfs $*

@@ -16,12 +16,12 @@ RUNPATH ?= $$ORIGIN/$(shell realpath -m --relative-to='$(DESTDIR)$(PREFIX)/bin' 
 VERSION := $(shell sed -n 's/^\#define XP_VERSION "\(.*\)"/\1/p' tools/libxenoprof/include/xenoprof.h)
 FILL_IN = sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|'
 PAGE := tools/libxenoprof/output/page
-XEN_RELEASE := $(basename $(shell pkg-config --modversion xencontrol 2>/dev/null))
+XEN_VERSION := $(subst ., ,$(shell pkg-config --modversion xencontrol 2>/dev/null))
 
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wvla
+WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wvla
 PUBLIC_CPPFLAGS := -D_GNU_SOURCE -Itools/libxenoprof/include -Itools/common
 XP_CPPFLAGS := $(PUBLIC_CPPFLAGS) -Itools/libxenoprof -Ixen/include/public -Ilinux-dom0/drivers/xenoprof \
-	-DXP_PAGE_DIRECTORY='"$(PAGE)"' -DXP_XENCTRL_LIBRARY='"libxenctrl.so.$(XEN_RELEASE)"'
+	-DXP_PAGE_DIRECTORY='"$(PAGE)"' -DXP_XEN_MAJOR=$(word 1,$(XEN_VERSION)) -DXP_XEN_MINOR=$(word 2,$(XEN_VERSION))
 XP_CFLAGS := -std=gnu17 $(WARNINGS) $(XP_CPPFLAGS)
 
 # The ABI of libbfd changes with every release of binutils, so it is linked statically, and its names are hidden.
@@ -51,7 +51,15 @@ objects = $(patsubst %.c,build/obj/%.o,$1)
 
 all: $(TOOLS) $(DYNAMIC_TOOLS)
 
-build/obj/%.o: %.c
+# An upgraded package keeps the dates of its files, so make cannot see it. This file changes with what the objects
+# take from the system.
+SYSTEM_BFD := $(filter /%,$(shell $(CC) -print-file-name=libbfd.a))
+build/obj/system: always
+	@mkdir -p $(@D)
+	@{ echo Xen $(XEN_VERSION); $(CC) --version; stat -L -c '%s %Y' $(SYSTEM_BFD); } >$@.new
+	@cmp -s $@.new $@ || cp $@.new $@
+
+build/obj/%.o: %.c build/obj/system
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) -fPIC -fno-semantic-interposition $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
@@ -71,12 +79,12 @@ build/obj/xenoprof.map: tools/libxenoprof/xenoprof.map tools/libxenoprof/include
 	$(FILL_IN) $< >$@
 
 # libbfd's debugging information would add 4 MB to each command.
-build/obj/bfd/libbfd.a: $(filter /%,$(shell $(CC) -print-file-name=libbfd.a))
+build/obj/bfd/libbfd.a: $(SYSTEM_BFD) build/obj/system
 	@mkdir -p $(@D)
 	$(OBJCOPY) --strip-debug $< $@
 
 # A copy that can go into a shared library, for the reason that tools/sframe/stderr.c gives.
-build/obj/sframe/libsframe.a: $(SYSTEM_SFRAME)
+build/obj/sframe/libsframe.a: $(SYSTEM_SFRAME) build/obj/system
 	@mkdir -p $(@D)
 	$(OBJCOPY) --redefine-sym stderr=sframe_stderr $< $@
 

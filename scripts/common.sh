@@ -35,3 +35,13 @@ step() {
 		die "failed: $title (the whole log is $log)"
 	fi
 }
+
+# The release of Debian on this machine: 12, 13, or nothing for another system.
+host_release() {
+	sed -n 's/^VERSION_ID="\(1[23]\)"$/\1/p' /etc/os-release
+}
+
+# release_suffix RELEASE: what the names of the rig's parts for that release end in.
+release_suffix() {
+	[ "$1" = "$(host_release)" ] || echo "_$1"
+}

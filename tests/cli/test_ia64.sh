@@ -6,7 +6,7 @@ images=$BUILD/tests/ia64
 accessors() {
 	grep -o 'xenoprof_[a-z_]*(' "$TOP/xen/arch/ia64/oprofile/registers.h" | tr -d '(' | sort
 }
-check 'the assembly defines each accessor' diff <(accessors) <(ia64-linux-gnu-nm -g -j "$images/registers.o" | sort)
+check 'the assembly defines each accessor' diff <(accessors) <("$BUILD/debian/ia64/tools/usr/bin/ia64-linux-gnu-nm" -g -j "$images/registers.o" | sort)
 shows 'the images are for ia64' 'Machine: +Intel IA-64' readelf -h "$images/vmlinux"
 
 # splits NAME RECORDING IMAGE...: opreport -l gives 60/30/10 within each image, to 1 point.

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # sequence.sh TEST...: in dom0, run the tests of one boot. Each has its own $OUT, and finds the host at rest.
-# With FORM=live-patch they find the live patch loaded.
+# With FORM=live-patch they find the live patch loaded, and so do those that come after the word "patched".
 
 come_to_rest() {
 	opcontrol --shutdown >/dev/null
@@ -16,11 +16,16 @@ come_to_rest() {
 [ "$FORM" != live-patch ] || xenoprof livepatch load || exit
 status=0
 for test; do
+	shift
+	if [ "$test" = patched ]; then
+		FORM=live-patch
+		xenoprof livepatch load || exit
+		continue
+	fi
 	echo "-- $test"
 	mkdir "$OUT/$test"
 	: >"$OUT/$test/results"
 	OUT=$OUT/$test sh "/usr/local/bin/$test.sh" || status=1
-	shift
 	[ $# = 0 ] || come_to_rest
 done
 if [ "$FORM" = live-patch ]; then

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The modelled host's domains and memory. Every kind of domain names a frame by its machine number. */
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -35,49 +36,18 @@ static bool may_allocate(void)
 	return true;
 }
 
-void *vzalloc(size_t size)
+void *xzalloc_bytes(size_t size)
 {
+	model.now += model.costs.kilobyte * (s_time_t)size / 1024;
 	return may_allocate() ? calloc(1, size) : NULL;
 }
 
-void vfree(void *block)
+void xfree(void *block)
 {
 	ASSERT(context() == IN_HYPERCALL);
+	model.now += model.costs.kilobyte * (s_time_t)malloc_usable_size(block) / 1024;
 	model.allocations -= block != NULL;
 	free(block);
-	model_interleave();
-}
-
-/*
- * A mapping of its own between guard pages, so that a stray or late write is a fault; the page before the first guard
- * holds its size. ThreadSanitizer cannot see through an alias, so there the frames must be adjacent.
- */
-void *vmap(const mfn_t *mfns, unsigned int count)
-{
-	if (!may_allocate())
-		return NULL;
-	if (__has_feature(thread_sanitizer))
-		return memory + mfns[0] * PAGE_SIZE;
-
-	const size_t size = (count + 3) * PAGE_SIZE;
-	uint8_t *area = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), *first = area + 2 * PAGE_SIZE;
-
-	ASSERT(area != MAP_FAILED && !mprotect(area, PAGE_SIZE, PROT_READ | PROT_WRITE));
-	*(size_t *)area = size;
-	for (unsigned int i = 0; i < count; i++) {
-		ASSERT(frame_table[mfns[i]].type_references);
-		ASSERT(mmap(first + i * PAGE_SIZE, PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-			    memory_file, (off_t)(mfns[i] * PAGE_SIZE)) != MAP_FAILED);
-	}
-	return first;
-}
-
-void vunmap(const void *address)
-{
-	size_t *area = (size_t *)((const uint8_t *)address - 2 * PAGE_SIZE);
-
-	ASSERT(context() == IN_HYPERCALL && (__has_feature(thread_sanitizer) || !munmap(area, *area)));
-	model.allocations--;
 	model_interleave();
 }
 
@@ -94,6 +64,7 @@ struct page_info *get_page_from_gfn(struct domain *d, uint64_t gfn, p2m_type_t *
 		return NULL;
 	*type = page->type;
 	page->references++;
+	model.now += model.costs.page;
 	return page;
 }
 
@@ -106,17 +77,20 @@ int check_get_page_from_gfn(struct domain *d, uint64_t gfn, bool readonly, p2m_t
 
 bool get_page_type(struct page_info *page, int type)
 {
+	model.now += model.costs.page;
 	page->type_references += !page->is_page_table;
 	return !page->is_page_table;
 }
 
 void put_page(struct page_info *page)
 {
+	model.now += model.costs.page;
 	ASSERT(page->references-- > page->type_references);
 }
 
 void model_put_page_and_type(struct page_info *page)
 {
+	model.now += model.costs.page;
 	ASSERT(page->type_references--);
 	put_page(page);
 }
@@ -126,6 +100,21 @@ void *__map_domain_page(const struct page_info *page) /* NOLINT(bugprone-reserve
 	ASSERT(page->references && page->type <= p2m_ram_logdirty && page->owner == current->domain);
 	model.allocations++;
 	return memory + page_to_mfn(page) * PAGE_SIZE;
+}
+
+/* Only a page that is lent may be mapped by its number, and never in an interrupt. */
+void *map_domain_page(mfn_t mfn)
+{
+	ASSERT(mfn < MODEL_FRAMES && frame_table[mfn].type_references && context() < IN_IRQ);
+	model.allocations++;
+	return memory + mfn * PAGE_SIZE;
+}
+
+void paging_mark_dirty(const struct domain *d, mfn_t mfn)
+{
+	ASSERT(frame_table[mfn].owner == d && frame_table[mfn].references);
+	frame_table[mfn].is_dirty = true;
+	model.now += model.costs.page;
 }
 
 void unmap_domain_page(const void *address)
@@ -144,6 +133,7 @@ bool model_copy(void *xen, struct model_handle guest, size_t offset, size_t size
 
 	model_interleave();
 	ASSERT(context() == IN_HYPERCALL);
+	model.now += model.costs.copy;
 	if (offset + size > guest.size)
 		return true;
 	memcpy(to_guest ? bytes + offset : xen, to_guest ? xen : bytes + offset, size);
@@ -224,6 +214,21 @@ bool model_holds_pages_of(const struct domain *d)
 	return false;
 }
 
+static void end_slice(s_time_t began, bool is_preempted)
+{
+	ASSERT(!model.rcu_depth && !model.nr_locks_held);
+	model.tally.nr_slices++;
+	model.tally.longest_slice = max(model.tally.longest_slice, model.now - began);
+
+	void (*const others)(void) = model.between_slices;
+
+	if (!is_preempted || !others)
+		return;
+	model.between_slices = NULL;
+	others();
+	model.between_slices = others;
+}
+
 /* Xen takes the vCPUs off their CPUs without running our softirqs first. */
 void model_destroy_domain(struct domain *d)
 {
@@ -233,8 +238,13 @@ void model_destroy_domain(struct domain *d)
 		if (model.cpus[cpu].running->domain == d)
 			model_schedule(cpu, NULL);
 	d->is_dying = true;
-	xenoprof_domain_teardown(d);
-	xenoprof_domain_teardown(d);
+	for (bool finished = false; !finished;) {
+		const s_time_t began = model.now;
+
+		finished = xenoprof_domain_teardown(d);
+		end_slice(began, !finished);
+	}
+	ASSERT(xenoprof_domain_teardown(d));
 	ASSERT(!model_holds_pages_of(d));
 
 	while (*link != d)
@@ -265,15 +275,26 @@ void model_schedule(unsigned int cpu, struct vcpu *v)
 	per_cpu(curr_vcpu, cpu) = model.cpus[cpu].running;
 }
 
+long hypercall_create_continuation(unsigned int op, const char *format, int cmd, struct model_handle arg)
+{
+	model.is_preempted = true;
+	return op;
+}
+
 long model_hypercall(struct domain *d, int cmd, void *argument, size_t size)
 {
 	struct vcpu *before = current;
+	bool is_preempted;
+	long result;
 
 	model.cpus[model.cpu].running = d->vcpu[0];
+	do {
+		const s_time_t began = model.now;
 
-	const long result = do_xenoprof_op(cmd, (struct model_handle){argument, size});
-
-	ASSERT(!model.rcu_depth && !model.nr_locks_held);
+		result = do_xenoprof_op(cmd, (struct model_handle){argument, size});
+		is_preempted = xchg(&model.is_preempted, false);
+		end_slice(began, is_preempted);
+	} while (is_preempted);
 	model.cpus[model.cpu].running = before;
 	return result;
 }

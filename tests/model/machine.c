@@ -96,10 +96,19 @@ void spin_lock(spinlock_t *lock)
 	ASSERT(!lock->holder);
 	ASSERT(here()->nr_locks == (lock != &xenoprof_lock && spin_is_locked(&xenoprof_lock)));
 	ASSERT(lock != &xenoprof_lock || here()->context == IN_HYPERCALL);
+	model.now += model.costs.lock;
 	lock->holder = model.cpu + 1;
 	here()->nr_locks++;
 	model.nr_locks_taken++;
 	model.nr_locks_held++;
+}
+
+bool spin_trylock(spinlock_t *lock)
+{
+	if (lock->holder)
+		return false;
+	spin_lock(lock);
+	return true;
 }
 
 void spin_unlock(spinlock_t *lock)
@@ -117,7 +126,7 @@ void model_interrupt(unsigned int cpu, enum model_context context, void (*handle
 	const struct model_cpu before = *c;
 	const unsigned int from = model.cpu;
 
-	ASSERT(cpu_online_map.bits >> cpu & 1);
+	ASSERT(cpumask_test_cpu(cpu, &cpu_online_map));
 	ASSERT(context == IN_NMI ? c->context != IN_NMI : !c->irqs_off);
 	model.cpu = cpu;
 	c->context = context;
@@ -128,15 +137,39 @@ void model_interrupt(unsigned int cpu, enum model_context context, void (*handle
 	model.cpu = from;
 }
 
+const cpumask_t *cpumask_of(unsigned int cpu)
+{
+	static cpumask_t masks[NR_CPUS];
+
+	cpumask_set_cpu(cpu, &masks[cpu]);
+	return &masks[cpu];
+}
+
+unsigned int cpumask_first(const cpumask_t *mask)
+{
+	unsigned int cpu;
+
+	for_each_cpu (cpu, mask)
+		return cpu;
+	return NR_CPUS;
+}
+
 void on_selected_cpus(const cpumask_t *cpus, void (*function)(void *), void *data, int wait)
 {
+	const s_time_t began = model.now;
+	s_time_t ended = began;
 	unsigned int cpu;
 
 	ASSERT(wait && !here()->irqs_off);
 	for_each_cpu (cpu, cpus) {
+		if (model.costs.broadcast)
+			model.now = began;
 		model_interleave();
 		model_arch_ipi(cpu, function, data);
+		ended = max(ended, model.now);
 	}
+	model.now = ended + model.costs.broadcast;
+	model.tally.nr_broadcasts++;
 }
 
 void open_softirq(int number, void (*handler)(void))
@@ -194,6 +227,7 @@ void kill_timer(struct timer *timer)
 {
 	ASSERT(here()->context == IN_HYPERCALL && model.cpus[timer->cpu].timer == timer);
 	model.cpus[timer->cpu].timer = NULL;
+	model.now += model.costs.timer_per_cpu * nr_cpu_ids;
 }
 
 static bool timer_is_due(const struct model_cpu *c)
@@ -252,9 +286,9 @@ const char *symbols_lookup(unsigned long address, unsigned long *size, unsigned 
 void model_set_online(unsigned int cpu, bool online)
 {
 	ASSERT(cpu && cpu < nr_cpu_ids && cpu != model.cpu);
-	if (online == (cpu_online_map.bits >> cpu & 1))
+	if (online == cpumask_test_cpu(cpu, &cpu_online_map))
 		return;
-	cpu_online_map.bits |= 1U << cpu;
+	cpumask_set_cpu(cpu, &cpu_online_map);
 	cpu_notifier->notifier_call(cpu_notifier, online ? CPU_ONLINE : CPU_DOWN_PREPARE, (void *)(uintptr_t)cpu);
 	if (online)
 		return;
@@ -271,7 +305,8 @@ struct domain *model_boot(unsigned int nr_cpus)
 	model = (struct model){.now = MILLISECS(1000)};
 	model_CONFIG_FRAME_POINTER = true;
 	nr_cpu_ids = nr_cpus;
-	cpu_online_map.bits = (1U << nr_cpus) - 1;
+	for (unsigned int cpu = 0; cpu < NR_CPUS; cpu++)
+		cpu_online_map.has[cpu] = cpu < nr_cpus;
 	open_softirq(TIMER_SOFTIRQ, timer_softirq);
 	model_arch_boot();
 	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++)
@@ -288,11 +323,12 @@ struct domain *model_boot(unsigned int nr_cpus)
 void model_halt(void)
 {
 	model.interleave = NULL;
+	model.between_slices = NULL;
 	while (domain_list)
 		model_destroy_domain(domain_list);
 	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++) {
 		ASSERT(!model.cpus[cpu].timer);
-		if (cpu_online_map.bits >> cpu & 1)
+		if (cpumask_test_cpu(cpu, &cpu_online_map))
 			model_softirqs(cpu, false);
 	}
 	ASSERT(!model.allocations && !model.nr_logged && !model.nr_locks_held && !xenoprof_timer_on);

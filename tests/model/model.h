@@ -5,7 +5,12 @@
 
 #include <xen/xenoprof_core.h>
 
-enum { MODEL_DOMAINS = 8, MODEL_DOMAIN_FRAMES = 512, MODEL_FRAMES = MODEL_DOMAINS * MODEL_DOMAIN_FRAMES };
+#if NR_CPUS > 4
+enum { MODEL_DOMAINS = 128, MODEL_DOMAIN_FRAMES = 16384 };
+#else
+enum { MODEL_DOMAINS = 8, MODEL_DOMAIN_FRAMES = 512 };
+#endif
+enum { MODEL_FRAMES = MODEL_DOMAINS * MODEL_DOMAIN_FRAMES };
 
 enum model_context { IN_HYPERCALL, IN_NESTED_SOFTIRQ, IN_SOFTIRQ, IN_IRQ, IN_NMI };
 
@@ -23,7 +28,25 @@ struct model_patch {
 	unsigned long start, size;
 };
 
+/* The time that Xen's services take, in ns. With a broadcast that costs anything, the CPUs serve it side by side. */
+struct model_costs {
+	s_time_t broadcast, lock, copy;
+	s_time_t page;		 /* each reference that is taken or dropped, and each mark in the dirty log */
+	s_time_t kilobyte;	 /* allocated or freed */
+	s_time_t timer_per_cpu; /* kill_timer() looks at every CPU */
+};
+
+/* What hypercalls have done since the test last cleared this. A slice ends where Xen can preempt the caller. */
+struct model_tally {
+	unsigned int nr_broadcasts, nr_slices;
+	s_time_t longest_slice;
+};
+
 struct model {
+	struct model_costs costs;
+	struct model_tally tally;
+	bool is_preempted;
+	void (*between_slices)(void);
 	unsigned int cpu;
 	struct model_cpu cpus[NR_CPUS];
 	s_time_t now;
@@ -59,7 +82,7 @@ void model_destroy_domain(struct domain *d);
 bool model_holds_pages_of(const struct domain *d);
 /* Make v, or the idle vCPU for NULL, current on that CPU and on no other. */
 void model_schedule(unsigned int cpu, struct vcpu *v);
-/* From d's vCPU 0, on the CPU in hand. */
+/* From d's vCPU 0, on the CPU in hand, and again for as long as it is preempted. */
 long model_hypercall(struct domain *d, int cmd, void *argument, size_t size);
 /* A domain's Nth frame, as it sees it. */
 void *model_page(const struct domain *d, unsigned int index);

@@ -19,6 +19,7 @@ extern bool model_CONFIG_FRAME_POINTER;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): the names are Xen's. */
 #define cf_check
+#define always_inline inline
 #define __init
 #define __read_mostly
 #define __ro_after_init
@@ -39,6 +40,7 @@ _Noreturn void model_panic(const char *condition, const char *file, int line);
 void model_log(void);
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define DIV_ROUND_UP(n, d) (((n) + (d)-1) / (d))
 #define min_t(type, a, b) \
 	({ \
 		type first_ = (a), second_ = (b); \
@@ -99,7 +101,9 @@ typedef struct {
 void model_interleave(void);
 
 /* CPUs */
+#ifndef NR_CPUS
 #define NR_CPUS 4
+#endif
 extern unsigned int nr_cpu_ids;
 extern unsigned long cpu_khz;
 unsigned int smp_processor_id(void);
@@ -108,18 +112,21 @@ unsigned int smp_processor_id(void);
 #define this_cpu(name) per_cpu(name, smp_processor_id())
 
 typedef struct {
-	unsigned int bits;
+	bool has[NR_CPUS];
 } cpumask_t;
 extern cpumask_t cpu_online_map;
-#define cpumask_of(cpu) (&(const cpumask_t){1U << (cpu)})
+const cpumask_t *cpumask_of(unsigned int cpu);
+/* NR_CPUS if there is none. */
+unsigned int cpumask_first(const cpumask_t *mask);
 #define cpumask_copy(to, from) (*(to) = *(from))
-#define cpumask_first(mask) __builtin_ctz((mask)->bits)
-#define cpumask_clear_cpu(cpu, mask) ((mask)->bits &= ~(1U << (cpu)))
-#define cpumask_test_and_set_cpu(cpu, mask) \
-	(__atomic_fetch_or(&(mask)->bits, 1U << (cpu), __ATOMIC_RELAXED) & 1U << (cpu))
+#define cpumask_empty(mask) (cpumask_first(mask) == NR_CPUS)
+#define cpumask_test_cpu(cpu, mask) ((mask)->has[cpu])
+#define cpumask_set_cpu(cpu, mask) ((mask)->has[cpu] = true)
+#define cpumask_clear_cpu(cpu, mask) ((mask)->has[cpu] = false)
+#define cpumask_test_and_set_cpu(cpu, mask) xchg(&(mask)->has[cpu], true)
 #define for_each_cpu(cpu, mask) \
 	for ((cpu) = 0; (cpu) < NR_CPUS; (cpu)++) \
-		if ((mask)->bits >> (cpu)&1)
+		if (cpumask_test_cpu(cpu, mask))
 void on_selected_cpus(const cpumask_t *cpus, void (*function)(void *), void *data, int wait);
 void local_irq_disable(void);
 void local_irq_enable(void);
@@ -142,6 +149,7 @@ typedef struct {
 #define spin_lock_init(lock) ((lock)->holder = 0)
 #define spin_is_locked(lock) ((lock)->holder == smp_processor_id() + 1)
 void spin_lock(spinlock_t *lock);
+bool spin_trylock(spinlock_t *lock);
 void spin_unlock(spinlock_t *lock);
 
 enum { TIMER_SOFTIRQ, XENOPROF_STACK_SOFTIRQ, XENOPROF_SOFTIRQ, NR_SOFTIRQS };
@@ -150,6 +158,7 @@ void raise_softirq(int number);
 
 /* Time */
 typedef int64_t s_time_t;
+#define STIME_MAX INT64_MAX
 #define MICROSECS(n) ((s_time_t)(n)*1000)
 #define MILLISECS(n) ((s_time_t)(n)*1000000)
 s_time_t NOW(void);
@@ -169,11 +178,13 @@ void kill_timer(struct timer *timer);
 #define PAGE_SHIFT 12
 #define PAGE_SIZE (1UL << PAGE_SHIFT)
 #define PAGE_MASK (~(PAGE_SIZE - 1))
-void *vzalloc(size_t size);
-void vfree(void *block);
-#define xzalloc(type) ((type *)vzalloc(sizeof(type)))
-#define xzalloc_flex_struct(type, field, count) ((type *)vzalloc(sizeof(type) + (count) * sizeof(*((type *)0)->field)))
-#define xfree vfree
+/* Xen's vmap() and vmalloc() are left out: to undo either, it interrupts every CPU once for each page. */
+void *xzalloc_bytes(size_t size);
+void xfree(void *block);
+#define xzalloc(type) ((type *)xzalloc_bytes(sizeof(type)))
+#define xzalloc_array(type, count) ((type *)xzalloc_bytes((count) * sizeof(type)))
+#define xzalloc_flex_struct(type, field, count) ((type *)xzalloc_bytes(sizeof(type) + (count) * sizeof(*((type *)0)->field)))
+#define XFREE(block) (xfree((void *)(block)), (block) = NULL)
 
 typedef uint64_t mfn_t;
 typedef enum {
@@ -190,11 +201,13 @@ enum { PGT_writable_page };
 struct page_info {
 	struct domain *owner;
 	p2m_type_t type;
-	bool is_page_table;
+	bool is_page_table, is_dirty;
 	unsigned int references, type_references;
 };
 extern struct page_info frame_table[];
 #define _gfn(number) (number)
+#define _mfn(number) (number)
+#define mfn_x(mfn) (mfn)
 #define mfn_to_page(mfn) (&frame_table[mfn])
 #define page_to_mfn(page) ((mfn_t)((page)-frame_table))
 #define page_get_owner(page) ((page)->owner)
@@ -206,8 +219,8 @@ void put_page(struct page_info *page);
 void model_put_page_and_type(struct page_info *page);
 void *__map_domain_page(const struct page_info *page);
 void unmap_domain_page(const void *address);
-void *vmap(const mfn_t *mfns, unsigned int count);
-void vunmap(const void *address);
+void *map_domain_page(mfn_t mfn);
+void paging_mark_dirty(const struct domain *d, mfn_t mfn);
 
 struct model_handle {
 	void *bytes;
@@ -227,6 +240,8 @@ static inline size_t model_bytes(size_t count, size_t size)
 	model_copy((void *)(from), handle, model_bytes(at, sizeof(*(from))), model_bytes(count, sizeof(*(from))), true)
 #define copy_to_guest(handle, from, count) copy_to_guest_offset(handle, 0, from, count)
 long do_xenoprof_op(int cmd, struct model_handle arg);
+enum { __HYPERVISOR_xenoprof_op = 31 };
+long hypercall_create_continuation(unsigned int op, const char *format, int cmd, struct model_handle arg);
 
 /* Domains */
 typedef uint16_t domid_t;

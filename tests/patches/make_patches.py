@@ -26,7 +26,7 @@ def main(flavour):
     output.mkdir(exist_ok=True)
     tree, xen = open_xen(flavour, TOP / f"build/payload-{flavour}")
     payload = Payload(tree, xen, tree.work / "patches")
-    for name in ("vendor", "clash", "digest"):
+    for name in ("vendor", "clash", "digest", "stuck"):
         make_foreign(payload, name, output)
     ours = (TOP / f"build/rig/xen-{flavour}/livepatch/{xen.build_id}.livepatch").read_bytes()
     build_id = bytes.fromhex(xen.build_id)

@@ -1,4 +1,5 @@
 """One of the rig's builds of Xen, as the live patch's builder sees it."""
+import os
 import sys
 from pathlib import Path
 
@@ -11,5 +12,9 @@ from tree import Tree  # noqa: E402
 
 def open_xen(flavour, work):
     folder = TOP / f"build/rig/xen-{flavour}"
-    tree = Tree(TOP / "build/debian/xen/src", folder / "xen.config", work)
-    return tree, Hypervisor(folder / ("xen" if flavour == "efi" else "xen-syms"), tree)
+    kind, *release = flavour.partition("_")
+    suffix = "".join(release)
+    if kind != "bare":
+        os.environ["PATH"] = f"{TOP}/build/debian/xen-stock{suffix}/compilers:{os.environ['PATH']}"
+    tree = Tree(TOP / f"build/debian/xen{suffix}/src", folder / "xen.config", work)
+    return tree, Hypervisor(folder / ("xen" if kind == "efi" else "xen-syms"), tree)

@@ -1,6 +1,7 @@
 # shellcheck shell=sh
 # The first steps of init, in dom0 and in guests.
-export PATH=/usr/local/bin:/usr/bin:/usr/lib/xen-4.17/bin:/bin HOME=/root
+PATH=/usr/local/bin:/usr/bin:$(echo /usr/lib/xen-4.*/bin):/bin
+export PATH HOME=/root
 export XEN_SYMS=/boot/xen-syms VMLINUX=/boot/vmlinux GUEST_VMLINUX=/boot/guest/vmlinux
 
 mount -t proc proc /proc

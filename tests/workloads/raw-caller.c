@@ -7,13 +7,13 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <xenctrl.h>
+
+#include "capture/xenctrl.h"
+#include "source/xen/device.h"
+#include "source/xen/ring.h"
 
 #include <xen/sched.h>
 #include <xen/sys/privcmd.h>
-
-#include "source/xen/device.h"
-#include "source/xen/ring.h"
 
 #define EXPECT(condition) ((condition) ? (void)0 : errx(1, "line %d: %s is false", __LINE__, #condition))
 
@@ -244,32 +244,32 @@ static void grant_soft_reset(xc_interface *xen, uint32_t domid)
 	EXPECT(await_shutdown(xen, domid) == SHUTDOWN_poweroff);
 }
 
-static void print_trace_mask(xc_interface *xen)
+static void print_trace_mask(const struct xp_xenctrl *xc)
 {
 	struct xen_sysctl call = {.cmd = XEN_SYSCTL_tbuf_op, .u.tbuf_op.cmd = XEN_SYSCTL_TBUFOP_get_info};
 
-	EXPECT(!xc_sysctl(xen, &call));
+	EXPECT(!xc->sysctl(xc->handle, &call));
 	printf("%x\n", call.u.tbuf_op.evt_mask);
 }
 
+/* The questions go through the running Xen's own library. The two actions need a Xen of the release that is linked. */
 static bool ask_toolstack(const char *what, uint32_t domid, unsigned int times)
 {
-	xc_interface *xen = xc_interface_open(NULL, NULL, 0);
-	xc_physinfo_t host = {0};
+	struct xp_xenctrl xc;
 	xc_domaininfo_t domain;
 
-	EXPECT(xen && !xc_physinfo(xen, &host));
+	EXPECT(xp_xenctrl_open(&xc, NULL));
 	if (!strcmp(what, "free-pages"))
-		printf("%" PRIu64 "\n", (uint64_t)host.free_pages);
-	else if (!strcmp(what, "cpu-time") && xc_domain_getinfolist(xen, domid, 1, &domain) == 1 &&
+		printf("%" PRIu64 "\n", (uint64_t)xc.host.free_pages);
+	else if (!strcmp(what, "cpu-time") && xc.domain_getinfolist(xc.handle, domid, 1, &domain) == 1 &&
 		 domain.domain == domid)
 		printf("%" PRIu64 "\n", (uint64_t)domain.cpu_time);
 	else if (!strcmp(what, "trace-mask"))
-		print_trace_mask(xen);
+		print_trace_mask(&xc);
 	else if (!strcmp(what, "repin"))
-		repin(xen, domid, times);
+		repin(xc_interface_open(NULL, NULL, 0), domid, times);
 	else if (!strcmp(what, "grant-soft-reset"))
-		grant_soft_reset(xen, domid);
+		grant_soft_reset(xc_interface_open(NULL, NULL, 0), domid);
 	else
 		return false;
 	return true;

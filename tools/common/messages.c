@@ -91,6 +91,7 @@ static const char *flags[] = {
 	[XP_OPTION_ACTIVE] = "--active-domains",
 	[XP_OPTION_PASSIVE] = "--domains",
 	[XP_OPTION_LIVE_PATCH] = "--live-patch",
+	[XP_OPTION_RING_MEMORY] = "--ring-memory",
 };
 
 void cli_set_flag(enum xp_option option, const char *flag)

@@ -3,10 +3,10 @@
 #include "commands.h"
 #include "sampling.h"
 
-enum { LIVE_PATCH = 1 };
+enum { LIVE_PATCH = 1, MAX_RING_MIB = 1 << 20 };
 
 static struct xp_record_options settings;
-static const char *rate, *depth, *source;
+static const char *rate, *depth, *source, *ring_memory;
 static int stacks, guest_stacks, hide_xen, introspect;
 
 struct poptOption sampling_options[] = {
@@ -21,6 +21,7 @@ struct poptOption sampling_options[] = {
 	CLI_TEXT("active-domains", 0, &settings.active, "guests that may also profile themselves", "LIST"),
 	CLI_FLAG("hide-xen", 0, &hide_xen, "show those guests no address of Xen's"),
 	CLI_TEXT("source", 0, &source, "where samples come from (auto)", "auto|xen|poll|linux"),
+	CLI_TEXT("ring-memory", 0, &ring_memory, "memory for all rings (64, or 2% of RAM if less)", "MIB"),
 	IMAGE_OPTIONS(settings.images),
 	POPT_TABLEEND,
 };
@@ -49,6 +50,7 @@ struct xp_record_options sampling_settings(void)
 	settings.source = cli_choice(source, "source", sources, CLI_COUNT(sources));
 	settings.hz = cli_number(rate, "rate", 1, XP_MAX_HZ);
 	settings.depth = cli_number(depth, "depth", 1, XP_MAX_DEPTH);
+	settings.ring_mib = cli_number(ring_memory, "amount of memory", 1, MAX_RING_MIB);
 	if (!settings.depth && (stacks || guest_stacks))
 		settings.depth = XP_DEFAULT_DEPTH;
 	if (!settings.passive)

@@ -3,7 +3,6 @@
 
 #include <xen/errno.h>
 #include <xen/version.h>
-#include <xen/vmap.h>
 #include <xen/xenoprof_core.h>
 #include <xsm/xsm.h>
 
@@ -14,40 +13,45 @@
     ((1u << XENOPROF_MODE_USER) | (1u << XENOPROF_MODE_KERNEL) | \
      (1u << XENOPROF_MODE_XEN))
 
+/* With the piece of work that overruns it, a slice stays well under 1 ms. */
+#define SLICE MICROSECS(250)
+
 DEFINE_SPINLOCK(xenoprof_lock);
 struct xenoprof_session xenoprof_session;
 uint32_t xenoprof_generation;
 
 static struct xenoprof_session *const session = &xenoprof_session;
 
+static s_time_t slice_end; /* xenoprof_lock */
+
+bool xenoprof_slice_is_over(void)
+{
+    return NOW() >= slice_end;
+}
+
+/* What a session needs is allocated on its owner's next call. */
 static struct xenoprof_status open_session(struct domain *currd)
 {
     if ( session->owner )
         return xenoprof_status(XENOPROF_ERR_SESSION_HELD,
                                session->owner->domain_id);
 
-    session->targets =
-        vzalloc(DOMID_FIRST_RESERVED * sizeof(struct xenoprof_target *));
-    if ( !session->targets || !xenoprof_cpus_alloc() )
-    {
-        vfree(session->targets);
-        session->targets = NULL;
-        return xenoprof_status(XENOPROF_ERR_NO_MEMORY, 0);
-    }
-
     session->owner = currd;
 
     return XENOPROF_SUCCESS;
 }
 
-static void close_session(void)
+static bool close_session(void)
 {
-    xenoprof_cpus_stop();
-    xenoprof_forget_all();
-    xenoprof_cpus_free();
-    vfree(session->targets);
+    session->is_closing = true;
+    if ( !xenoprof_cpus_stop() || !xenoprof_forget_all() ||
+         !xenoprof_cpus_free() )
+        return false;
+
     xfree(session->arch);
     memset(session, 0, sizeof(*session));
+
+    return true;
 }
 
 static struct xenoprof_status check_events(const struct xenoprof_config *config,
@@ -115,6 +119,7 @@ struct xenoprof_status xenoprof_configure(const struct xenoprof_config *config,
 /* The counts and the events' descriptions stay readable. */
 void xenoprof_unconfigure(void)
 {
+    /* The owner's next call finishes the stop, if need be. */
     xenoprof_cpus_stop();
     session->source = NULL;
 }
@@ -234,6 +239,16 @@ static bool may_call(const struct domain *currd, int cmd)
            (open_to_active_domains(cmd) && is_active(currd));
 }
 
+/* Finish what the owner's earlier calls have begun. */
+static struct xenoprof_status catch_up(void)
+{
+    if ( !session->is_closing )
+        return xenoprof_cpus_prepare();
+
+    return xenoprof_status(
+        close_session() ? XENOPROF_ERR_NO_SESSION : XENOPROF_UNFINISHED, 0);
+}
+
 static struct xenoprof_status dispatch(int cmd, struct xenoprof_op *op,
                                        XEN_GUEST_HANDLE_PARAM(void) arg)
 {
@@ -260,12 +275,19 @@ static struct xenoprof_status dispatch(int cmd, struct xenoprof_op *op,
         return xenoprof_status(XENOPROF_ERR_SESSION_HELD,
                                session->owner->domain_id);
 
+    if ( cmd == XENOPROF_OP_close )
+        return xenoprof_success_if(close_session());
+
+    if ( currd == session->owner )
+    {
+        struct xenoprof_status status = catch_up();
+
+        if ( status.error )
+            return status;
+    }
+
     switch ( cmd )
     {
-    case XENOPROF_OP_close:
-        close_session();
-        return XENOPROF_SUCCESS;
-
     case XENOPROF_OP_probe_pmu:
         if ( xenoprof_cpus_running() )
             return xenoprof_status(XENOPROF_ERR_RUNNING, 0);
@@ -280,8 +302,7 @@ static struct xenoprof_status dispatch(int cmd, struct xenoprof_op *op,
         return xenoprof_cpus_start();
 
     case XENOPROF_OP_stop:
-        xenoprof_cpus_stop();
-        return XENOPROF_SUCCESS;
+        return xenoprof_success_if(xenoprof_cpus_stop());
 
     case XENOPROF_OP_set_domain:
         return xenoprof_set_domain(&op->u.domain);
@@ -344,7 +365,13 @@ static struct xenoprof_status call(int cmd, struct xenoprof_op *op,
     if ( !xsm_allows(currd) )
         return xenoprof_status(XENOPROF_ERR_XSM, 0);
 
-    spin_lock(&xenoprof_lock);
+    /* Guests never queue for the lock, or dom0 could wait behind all of them. */
+    if ( is_control_domain(currd) )
+        spin_lock(&xenoprof_lock);
+    else if ( !spin_trylock(&xenoprof_lock) )
+        return xenoprof_success_if(false);
+
+    slice_end = NOW() + SLICE;
     status = dispatch(cmd, op, arg);
     spin_unlock(&xenoprof_lock);
 
@@ -384,6 +411,7 @@ static int errno_of(unsigned int error)
         [XENOPROF_ERR_CONTEXT_HELD] = EBUSY,
         [XENOPROF_ERR_LOADED] = EBUSY,
         [XENOPROF_ERR_REGISTER] = EINVAL,
+        [XENOPROF_ERR_NMI_HELD] = EBUSY,
     };
 
     ASSERT(error < ARRAY_SIZE(errnos));
@@ -408,26 +436,36 @@ long xenoprof_hypercall(int cmd, XEN_GUEST_HANDLE_PARAM(void) arg)
         return -EFAULT;
 
     status = call(cmd, &op, arg);
+    if ( status.error == XENOPROF_UNFINISHED )
+        return hypercall_create_continuation(__HYPERVISOR_xenoprof_op, "ih",
+                                             cmd, arg);
+
     op.error = status.error;
     op.detail = status.detail;
 
     return copy_to_guest(arg, &op, 1) ? -EFAULT : errno_of(status.error);
 }
 
-void xenoprof_domain_teardown(const struct domain *d)
+bool xenoprof_domain_teardown(const struct domain *d)
 {
+    bool finished = true;
+
     if ( is_system_domain(d) )
-        return;
+        return true;
 
     spin_lock(&xenoprof_lock);
+    slice_end = NOW() + SLICE;
     if ( d == session->owner )
-        close_session();
+        finished = close_session();
     /* A creation that failed for a duplicate id must not touch the holder. */
     else if ( session->owner && d->vcpu && d->vcpu[0] )
-        xenoprof_forget_domain(d->domain_id);
+        finished = xenoprof_forget_domain(d->domain_id);
     spin_unlock(&xenoprof_lock);
+
+    return finished;
 }
 
+/* Xen cannot restart these callers.  The driver leaves them nothing to do. */
 void xenoprof_domain_reclaim(const struct domain *d)
 {
     /* Only these two can have lent pages. */
@@ -435,6 +473,7 @@ void xenoprof_domain_reclaim(const struct domain *d)
         return;
 
     spin_lock(&xenoprof_lock);
+    slice_end = STIME_MAX;
     if ( d == session->owner )
         close_session();
     else if ( session->owner )

@@ -8,42 +8,65 @@
 
 static struct xenoprof_session *const session = &xenoprof_session;
 
-/* Both under xenoprof_lock. */
-static cpumask_t usable; /* online, and not about to go down */
+/* All under xenoprof_lock. */
+static cpumask_t usable;  /* online, and not about to go down */
+static cpumask_t started; /* with a timer to kill, and perhaps staged samples */
+static unsigned int nr_allocated;
 static bool running;
 
-void xenoprof_cpus_free(void)
+static bool allocate_cpu(unsigned int cpu)
 {
-    unsigned int cpu;
+    struct xenoprof_cpu *c = xzalloc(struct xenoprof_cpu);
 
-    for ( cpu = 0; cpu < nr_cpu_ids; cpu++ )
-    {
-        struct xenoprof_cpu *c = session->cpus[cpu];
+    if ( !c )
+        return false;
 
-        ACCESS_ONCE(session->cpus[cpu]) = NULL;
-        /* Passes through the drain lock, so that no softirq still holds c. */
-        xenoprof_flush(cpu);
-        xfree(c);
-    }
+    c->id = cpu;
+    c->random = ((uint32_t)NOW() + cpu * 0x9e3779b9u) | 1;
+    smp_wmb(); /* A stale softirq follows the pointer at once. */
+    ACCESS_ONCE(session->cpus[cpu]) = c;
+
+    return true;
 }
 
-bool xenoprof_cpus_alloc(void)
+/* Before each operation of the owner's.  It leaves that a whole slice. */
+struct xenoprof_status xenoprof_cpus_prepare(void)
 {
-    unsigned int cpu;
-
-    for ( cpu = 0; cpu < nr_cpu_ids; cpu++ )
+    if ( !running && xenoprof_cpus_have_samples() )
     {
-        struct xenoprof_cpu *c = xzalloc(struct xenoprof_cpu);
+        xenoprof_cpus_stop();
+        return xenoprof_success_if(false);
+    }
 
-        if ( !c )
-        {
-            xenoprof_cpus_free();
+    if ( nr_allocated == nr_cpu_ids )
+        return XENOPROF_SUCCESS;
+
+    do
+    {
+        if ( !allocate_cpu(nr_allocated) )
+            return xenoprof_status(XENOPROF_ERR_NO_MEMORY, 0);
+        nr_allocated++;
+    } while ( nr_allocated < nr_cpu_ids && !xenoprof_slice_is_over() );
+
+    return xenoprof_success_if(false);
+}
+
+/* Once they have all been stopped. */
+bool xenoprof_cpus_free(void)
+{
+    while ( nr_allocated )
+    {
+        struct xenoprof_cpu *c = session->cpus[--nr_allocated];
+
+        ACCESS_ONCE(session->cpus[c->id]) = NULL;
+        /* Passes through the drain lock, so that no softirq still holds c. */
+        xenoprof_flush(c->id);
+        if ( c->idle_ring )
+            xenoprof_ring_return(c->idle_ring);
+        xfree(c);
+
+        if ( xenoprof_slice_is_over() )
             return false;
-        }
-        c->id = cpu;
-        c->random = ((uint32_t)NOW() + cpu * 0x9e3779b9u) | 1;
-        smp_wmb(); /* A stale softirq follows the pointer at once. */
-        ACCESS_ONCE(session->cpus[cpu]) = c;
     }
 
     return true;
@@ -52,6 +75,12 @@ bool xenoprof_cpus_alloc(void)
 bool xenoprof_cpus_running(void)
 {
     return running;
+}
+
+/* Whether any may yet write to a ring. */
+bool xenoprof_cpus_have_samples(void)
+{
+    return !cpumask_empty(&started);
 }
 
 /* IPI */
@@ -63,7 +92,7 @@ static void cf_check start_here(void *unused)
     if ( c->status.error )
         return;
 
-    c->started = true;
+    cpumask_set_cpu(c->id, &started);
     c->started_at = NOW();
     xenoprof_tending_start(c);
 }
@@ -73,7 +102,7 @@ static void cf_check stop_here(void *unused)
 {
     struct xenoprof_cpu *c = session->cpus[smp_processor_id()];
 
-    if ( !c->started )
+    if ( !cpumask_test_cpu(c->id, &started) )
         return;
 
     session->source->stop(c);
@@ -81,23 +110,12 @@ static void cf_check stop_here(void *unused)
     c->sampling_ns += NOW() - c->started_at;
 }
 
-static void stop_cpus(const cpumask_t *cpus)
+static void finish_stop(unsigned int cpu)
 {
-    unsigned int cpu;
-
-    on_selected_cpus(cpus, stop_here, NULL, 1);
-
-    for_each_cpu ( cpu, cpus )
-    {
-        struct xenoprof_cpu *c = session->cpus[cpu];
-
-        if ( !c->started )
-            continue;
-        /* Not in the IPI, which may have interrupted the timer's callback. */
-        kill_timer(&c->timer);
-        xenoprof_flush(cpu);
-        c->started = false;
-    }
+    /* Not in the IPI, which may have interrupted the timer's callback. */
+    kill_timer(&session->cpus[cpu]->timer);
+    xenoprof_flush(cpu);
+    cpumask_clear_cpu(cpu, &started);
 }
 
 static struct xenoprof_status first_failure(void)
@@ -111,17 +129,29 @@ static struct xenoprof_status first_failure(void)
     return XENOPROF_SUCCESS;
 }
 
-void xenoprof_cpus_stop(void)
+/* Sampling ends with the first call. */
+bool xenoprof_cpus_stop(void)
 {
+    unsigned int cpu;
+
     ASSERT(spin_is_locked(&xenoprof_lock));
 
-    if ( !running )
-        return;
+    if ( running )
+    {
+        on_selected_cpus(&usable, stop_here, NULL, 1);
+        if ( session->source->release )
+            session->source->release();
+        running = false;
+    }
 
-    stop_cpus(&usable);
-    if ( session->source->release )
-        session->source->release();
-    running = false;
+    for_each_cpu ( cpu, &started )
+    {
+        finish_stop(cpu);
+        if ( xenoprof_slice_is_over() )
+            return false;
+    }
+
+    return true;
 }
 
 struct xenoprof_status xenoprof_cpus_start(void)
@@ -133,8 +163,10 @@ struct xenoprof_status xenoprof_cpus_start(void)
     if ( running )
         return XENOPROF_SUCCESS;
 
-    if ( session->source->reserve )
-        session->source->reserve();
+    status = session->source->reserve ? session->source->reserve()
+                                      : XENOPROF_SUCCESS;
+    if ( status.error )
+        return status;
 
     running = true;
     on_selected_cpus(&usable, start_here, NULL, 1);
@@ -208,11 +240,13 @@ struct xenoprof_status xenoprof_cpu_counts(struct xenoprof_cpu_counts *counts)
 {
     const struct xenoprof_cpu *c;
     unsigned int cpu = counts->cpu, i;
+    bool is_sampling;
 
     if ( cpu >= nr_cpu_ids )
         return xenoprof_status(XENOPROF_ERR_NO_INDEX, 0);
 
     c = array_access_nospec(session->cpus, cpu);
+    is_sampling = cpumask_test_cpu(c->id, &started);
     *counts = (struct xenoprof_cpu_counts){
         .cpu = cpu,
         .error = c->status.error,
@@ -221,8 +255,9 @@ struct xenoprof_status xenoprof_cpu_counts(struct xenoprof_cpu_counts *counts)
         .missed = read_atomic(&c->missed),
         .filtered = read_atomic(&c->filtered),
         .sampling_ns =
-            c->sampling_ns + (c->started ? NOW() - c->started_at : 0),
+            c->sampling_ns + (is_sampling ? NOW() - c->started_at : 0),
         .throttled_ns = read_atomic(&c->throttled_ns),
+        .flags = cpumask_test_cpu(c->id, &usable) ? 0 : XENOPROF_CPU_OFFLINE,
     };
     smp_rmb(); /* Last, so that it is never less than stored + lost. */
     counts->taken = read_atomic(&c->taken);
@@ -251,7 +286,9 @@ static int cf_check cpu_callback(struct notifier_block *nfb,
     case CPU_DOWN_PREPARE:
         spin_lock(&xenoprof_lock);
         if ( running )
-            stop_cpus(cpumask_of(cpu));
+            on_selected_cpus(cpumask_of(cpu), stop_here, NULL, 1);
+        if ( cpumask_test_cpu(cpu, &started) )
+            finish_stop(cpu);
         cpumask_clear_cpu(cpu, &usable);
         spin_unlock(&xenoprof_lock);
         break;

@@ -9,7 +9,13 @@
 
 #define DOMAIN_FLAGS (XENOPROF_DOMAIN_STACKS | XENOPROF_DOMAIN_HIDE_XEN)
 
+#define TARGETS_PER_PAGE (PAGE_SIZE / sizeof(struct xenoprof_target *))
+
 static struct xenoprof_session *const session = &xenoprof_session;
+
+/* By domain id, a page at a time.  Published under xenoprof_lock. */
+static struct xenoprof_target **targets[DIV_ROUND_UP(DOMID_FIRST_RESERVED,
+                                                     TARGETS_PER_PAGE)];
 
 /* Written under xenoprof_lock.  Static, so that reading needs no lock. */
 static union xenoprof_policy policies[DOMID_FIRST_RESERVED], default_policy;
@@ -28,6 +34,40 @@ union xenoprof_policy xenoprof_policy(domid_t domid)
     return policy;
 }
 
+/* Under xenoprof_lock or a drain lock. */
+struct xenoprof_target *xenoprof_target(domid_t domid)
+{
+    struct xenoprof_target **page;
+
+    if ( domid >= DOMID_FIRST_RESERVED )
+        return NULL;
+
+    page = ACCESS_ONCE(array_access_nospec(targets, domid / TARGETS_PER_PAGE));
+
+    return page ? ACCESS_ONCE(page[domid % TARGETS_PER_PAGE]) : NULL;
+}
+
+static struct xenoprof_target *add_target(domid_t domid, unsigned int nr_vcpus)
+{
+    struct xenoprof_target **page =
+        targets[domid / TARGETS_PER_PAGE]
+            ?: xzalloc_array(struct xenoprof_target *, TARGETS_PER_PAGE);
+    struct xenoprof_target *target;
+
+    if ( !page )
+        return NULL;
+
+    target = xzalloc_flex_struct(struct xenoprof_target, vcpu, nr_vcpus);
+    if ( target )
+        target->nr_vcpus = nr_vcpus;
+
+    smp_wmb(); /* Samplers follow the pointers without xenoprof_lock. */
+    ACCESS_ONCE(page[domid % TARGETS_PER_PAGE]) = target;
+    ACCESS_ONCE(targets[domid / TARGETS_PER_PAGE]) = page;
+
+    return target;
+}
+
 /*
  * A domain without vCPUs is still being made, and one that is dying has had,
  * or is waiting for, its teardown: neither may gain any state.
@@ -41,7 +81,6 @@ static struct xenoprof_status get_target(domid_t domid,
                                          struct xenoprof_target **found)
 {
     struct domain *d = rcu_lock_domain_by_id(domid);
-    struct xenoprof_target *target;
     unsigned int nr_vcpus = d && is_alive(d) ? d->max_vcpus : 0;
 
     ASSERT(spin_is_locked(&xenoprof_lock));
@@ -51,76 +90,86 @@ static struct xenoprof_status get_target(domid_t domid,
     if ( !nr_vcpus )
         return xenoprof_status(XENOPROF_ERR_NO_DOMAIN, 0);
 
-    target = session->targets[domid];
-    if ( !target )
-    {
-        target = xzalloc_flex_struct(struct xenoprof_target, vcpu, nr_vcpus);
-        if ( !target )
-            return xenoprof_status(XENOPROF_ERR_NO_MEMORY, 0);
-        target->nr_vcpus = nr_vcpus;
-        smp_wmb(); /* Samplers follow the pointer without xenoprof_lock. */
-        ACCESS_ONCE(session->targets[domid]) = target;
-    }
-    *found = target;
+    *found = xenoprof_target(domid) ?: add_target(domid, nr_vcpus);
 
-    return XENOPROF_SUCCESS;
+    return xenoprof_status(*found ? XENOPROF_OK : XENOPROF_ERR_NO_MEMORY, 0);
 }
 
-static void detach_slot(struct xenoprof_ring **slot)
+static void wait_for_samplers(void)
+{
+    if ( xenoprof_cpus_have_samples() )
+        xenoprof_wait_for_drains();
+}
+
+/* Return whether there is time for more. */
+static bool detach_slot(struct xenoprof_ring **slot)
 {
     struct xenoprof_ring *ring = *slot;
 
     if ( !ring )
-        return;
+        return true;
 
     ACCESS_ONCE(*slot) = NULL;
-    xenoprof_wait_for_drains();
-    xenoprof_ring_unmap(ring);
+    wait_for_samplers();
+    xenoprof_ring_return(ring);
+
+    return !xenoprof_slice_is_over();
 }
 
-void xenoprof_detach_own(domid_t domid)
+bool xenoprof_detach_own(domid_t domid)
 {
-    struct xenoprof_target *target = session->targets[domid];
+    struct xenoprof_target *target = xenoprof_target(domid);
     unsigned int i;
 
     ASSERT(spin_is_locked(&xenoprof_lock));
 
     for ( i = 0; target && i < target->nr_vcpus; i++ )
-        detach_slot(&target->vcpu[i].own);
+        if ( !detach_slot(&target->vcpu[i].own) )
+            return false;
+
+    return true;
 }
 
-void xenoprof_forget_domain(domid_t domid)
+bool xenoprof_forget_domain(domid_t domid)
 {
-    struct xenoprof_target *target = session->targets[domid];
+    struct xenoprof_target *target = xenoprof_target(domid);
     unsigned int i;
 
     ASSERT(spin_is_locked(&xenoprof_lock));
 
     if ( !target )
-        return;
-
-    write_atomic(&policies[domid].raw, 0);
-    ACCESS_ONCE(session->targets[domid]) = NULL;
-    xenoprof_wait_for_drains();
+        return true;
 
     for ( i = 0; i < target->nr_vcpus; i++ )
-    {
-        xenoprof_ring_unmap(target->vcpu[i].ring);
-        xenoprof_ring_unmap(target->vcpu[i].own);
-    }
+        if ( !detach_slot(&target->vcpu[i].ring) ||
+             !detach_slot(&target->vcpu[i].own) )
+            return false;
+
+    write_atomic(&policies[domid].raw, 0);
+    ACCESS_ONCE(targets[domid / TARGETS_PER_PAGE][domid % TARGETS_PER_PAGE]) =
+        NULL;
+    wait_for_samplers();
     xfree(target);
+
+    return !xenoprof_slice_is_over();
 }
 
-void xenoprof_forget_all(void)
+/* Once the CPUs have all been stopped. */
+bool xenoprof_forget_all(void)
 {
-    unsigned int i;
+    unsigned int i, j;
 
     write_atomic(&default_policy.raw, 0);
-    for ( i = 0; i < DOMID_FIRST_RESERVED; i++ )
-        if ( session->targets[i] )
-            xenoprof_forget_domain(i);
-    for ( i = 0; i < nr_cpu_ids; i++ )
-        detach_slot(&session->cpus[i]->idle_ring);
+
+    for ( i = 0; i < ARRAY_SIZE(targets); i++ )
+    {
+        for ( j = 0; targets[i] && j < TARGETS_PER_PAGE; j++ )
+            if ( !xenoprof_forget_domain(i * TARGETS_PER_PAGE + j) )
+                return false;
+        XFREE(targets[i]);
+    }
+
+    return true;
 }
 
 struct xenoprof_status xenoprof_set_domain(const struct xenoprof_domain *arg)
@@ -150,17 +199,20 @@ struct xenoprof_status xenoprof_set_domain(const struct xenoprof_domain *arg)
     if ( status.error )
         return status;
 
+    /* The rings go first: a guest takes the loss of its role for their return. */
+    target->is_leaving = arg->role != XENOPROF_ROLE_ACTIVE;
+    if ( target->is_leaving && !xenoprof_detach_own(arg->domid) )
+        return xenoprof_success_if(false);
+
     policy.explicit = 1;
     write_atomic(&policies[arg->domid].raw, policy.raw);
-    if ( arg->role != XENOPROF_ROLE_ACTIVE )
-        xenoprof_detach_own(arg->domid);
 
     return XENOPROF_SUCCESS;
 }
 
 static void describe(const struct domain *d, struct xenoprof_domain *info)
 {
-    const struct xenoprof_target *target = session->targets[d->domain_id];
+    const struct xenoprof_target *target = xenoprof_target(d->domain_id);
     union xenoprof_policy policy = xenoprof_policy(d->domain_id);
     unsigned int i;
 
@@ -236,12 +288,12 @@ static struct xenoprof_status find_slot(const struct xenoprof_ring_id *id,
     /* A dying domain gains no ring, but keeps its old ones until teardown. */
     if ( attaching )
         status = get_target(id->domid, &target);
-    else if ( id->domid < DOMID_FIRST_RESERVED )
-        target =
-            session
-                ->targets[array_index_nospec(id->domid, DOMID_FIRST_RESERVED)];
+    else
+        target = xenoprof_target(id->domid);
     if ( !target )
         return status;
+    if ( attaching && !owner && (target->is_leaving || session->is_closing) )
+        return xenoprof_status(XENOPROF_ERR_NOT_ACTIVE, 0);
     if ( id->vcpu >= target->nr_vcpus )
         return xenoprof_status(XENOPROF_ERR_NO_INDEX, 0);
 
@@ -268,7 +320,7 @@ struct xenoprof_status xenoprof_attach(const struct xenoprof_ring_id *id,
     if ( *slot )
         return xenoprof_status(XENOPROF_ERR_RING_EXISTS, 0);
 
-    status = xenoprof_ring_map(currd, id->nr_pages, arg, &ring);
+    status = xenoprof_ring_borrow(currd, id->nr_pages, arg, &ring);
     if ( status.error )
         return status;
 

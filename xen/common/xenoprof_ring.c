@@ -3,13 +3,17 @@
  * xenoprof: a ring in pages that its consumer lends.  The consumer can write
  * any of it at any time, so of what is there only the tail is ever read while
  * sampling, once per record.  The barriers' letters are the ABI header's.
+ *
+ * A page is mapped only while it is written.  To take down a lasting mapping,
+ * Xen would have to interrupt every CPU.
  */
 
+#include <xen/domain_page.h>
 #include <xen/mm.h>
-#include <xen/vmap.h>
 #include <xen/xenoprof_core.h>
 
 #include <asm/p2m.h>
+#include <asm/paging.h>
 
 #define RECORD_ALIGN sizeof(uint64_t)
 
@@ -31,10 +35,17 @@ static struct page_info *borrow_page(struct domain *d, uint64_t gfn)
     return page;
 }
 
+/* A migration that is under way must send again what Xen has written. */
 static void free_ring(struct xenoprof_ring *ring)
 {
     while ( ring->nr_frames )
-        put_page_and_type(mfn_to_page(ring->mfns[--ring->nr_frames]));
+    {
+        mfn_t mfn = _mfn(ring->frames[--ring->nr_frames]);
+        struct page_info *page = mfn_to_page(mfn);
+
+        paging_mark_dirty(page_get_owner(page), mfn);
+        put_page_and_type(page);
+    }
     xfree(ring);
 }
 
@@ -44,88 +55,104 @@ static struct xenoprof_status borrow_pages(struct xenoprof_ring *ring,
 {
     const unsigned int first = sizeof(struct xenoprof_op) / sizeof(uint64_t);
 
+    /* All at once, since each copy from an HVM domain walks its page tables. */
+    if ( copy_from_guest_offset(&ring->frames[0], arg, first, count) )
+        return xenoprof_status(XENOPROF_ERR_FAULT, 0);
+
     for ( ; ring->nr_frames < count; ring->nr_frames++ )
     {
-        struct page_info *page;
-        uint64_t gfn;
+        struct page_info *page = borrow_page(d, ring->frames[ring->nr_frames]);
 
-        if ( copy_from_guest_offset(&gfn, arg, first + ring->nr_frames, 1) )
-            return xenoprof_status(XENOPROF_ERR_FAULT, 0);
-
-        page = borrow_page(d, gfn);
         if ( !page )
             return xenoprof_status(XENOPROF_ERR_BAD_FRAME, ring->nr_frames);
-        ring->mfns[ring->nr_frames] = page_to_mfn(page);
+        ring->frames[ring->nr_frames] = mfn_x(page_to_mfn(page));
     }
 
     return XENOPROF_SUCCESS;
 }
 
+static struct xenoprof_ring_header *map_header(const struct xenoprof_ring *ring)
+{
+    return map_domain_page(_mfn(ring->frames[0]));
+}
+
 /* Hypercall.  The frame numbers follow the operation at arg. */
-struct xenoprof_status xenoprof_ring_map(struct domain *d,
-                                         unsigned int nr_pages,
-                                         XEN_GUEST_HANDLE_PARAM(void) arg,
-                                         struct xenoprof_ring **mapped)
+struct xenoprof_status xenoprof_ring_borrow(struct domain *d,
+                                            unsigned int nr_pages,
+                                            XEN_GUEST_HANDLE_PARAM(void) arg,
+                                            struct xenoprof_ring **borrowed)
 {
     struct xenoprof_ring *ring =
-        xzalloc_flex_struct(struct xenoprof_ring, mfns, nr_pages + 1);
+        xzalloc_flex_struct(struct xenoprof_ring, frames, nr_pages + 1);
+    struct xenoprof_ring_header *header;
     struct xenoprof_status status;
 
     if ( !ring )
         return xenoprof_status(XENOPROF_ERR_NO_MEMORY, 0);
 
     status = borrow_pages(ring, d, nr_pages + 1, arg);
-    if ( !status.error )
-        ring->header = vmap(ring->mfns, ring->nr_frames);
-    if ( !ring->header )
+    if ( status.error )
     {
         free_ring(ring);
-        return status.error ? status
-                            : xenoprof_status(XENOPROF_ERR_NO_MEMORY, 0);
+        return status;
     }
 
-    ring->data = (uint8_t *)ring->header + PAGE_SIZE;
     ring->size = nr_pages * PAGE_SIZE;
 
     /* Any aligned head is safe, and the counts matter only to the consumer. */
-    ring->head = read_atomic(&ring->header->head) & ~(RECORD_ALIGN - 1);
-    ring->stored = read_atomic(&ring->header->stored);
-    ring->lost = read_atomic(&ring->header->lost);
-    write_atomic(&ring->header->head, ring->head);
-    write_atomic(&ring->header->attached, 1);
-    *mapped = ring;
+    header = map_header(ring);
+    ring->head = read_atomic(&header->head) & ~(RECORD_ALIGN - 1);
+    ring->stored = read_atomic(&header->stored);
+    ring->lost = read_atomic(&header->lost);
+    write_atomic(&header->head, ring->head);
+    write_atomic(&header->attached, 1);
+    unmap_domain_page(header);
+    *borrowed = ring;
 
     return XENOPROF_SUCCESS;
 }
 
 /* No sampler may still be able to reach the ring. */
-void xenoprof_ring_unmap(struct xenoprof_ring *ring)
+void xenoprof_ring_return(struct xenoprof_ring *ring)
 {
-    if ( !ring )
-        return;
+    struct xenoprof_ring_header *header = map_header(ring);
 
     smp_wmb(); /* Whoever sees the flag clear has seen every record. */
-    write_atomic(&ring->header->attached, 0);
-    vunmap(ring->header);
+    write_atomic(&header->attached, 0);
+    unmap_domain_page(header);
     free_ring(ring);
 }
 
-/*
- * Under a drain lock.  Return room for one record, or NULL if there is none.
- * Set *wake if that record takes the ring past half full.
- */
-void *xenoprof_ring_reserve(struct xenoprof_ring *ring, unsigned int size,
-                            bool *wake)
+/* Copy to that place in the data, which has room before its end. */
+static void copy_in(const struct xenoprof_ring *ring, uint32_t offset,
+                    const uint8_t *bytes, unsigned int size)
 {
-    uint32_t used = ring->head - read_atomic(&ring->header->tail);
+    while ( size )
+    {
+        unsigned int within = offset % PAGE_SIZE;
+        unsigned int part = min_t(unsigned int, size, PAGE_SIZE - within);
+        uint8_t *page =
+            map_domain_page(_mfn(ring->frames[1 + offset / PAGE_SIZE]));
+
+        memcpy(page + within, bytes, part);
+        unmap_domain_page(page);
+        offset += part;
+        bytes += part;
+        size -= part;
+    }
+}
+
+/* Move the head to where a record of this size can begin, if there is room. */
+static bool make_room(struct xenoprof_ring *ring, uint32_t tail,
+                      unsigned int size, bool *wake)
+{
+    uint32_t used = ring->head - tail;
     uint32_t offset = ring->head & (ring->size - 1);
     uint32_t padding = offset + size > ring->size ? ring->size - offset : 0;
 
-    ASSERT(size && !(size % RECORD_ALIGN));
-
     /* A tail that makes no sense reads as a full ring. */
     if ( used > ring->size || padding + size > ring->size - used )
-        return NULL;
+        return false;
 
     smp_mb(); /* A */
 
@@ -134,27 +161,64 @@ void *xenoprof_ring_reserve(struct xenoprof_ring *ring, unsigned int size,
 
     if ( padding )
     {
-        *(struct xenoprof_record *)(ring->data + offset) =
-            (struct xenoprof_record){ .size = padding,
-                                      .type = XENOPROF_RECORD_PAD };
+        const struct xenoprof_record pad = { .size = padding,
+                                             .type = XENOPROF_RECORD_PAD };
+
+        copy_in(ring, offset, (const uint8_t *)&pad, sizeof(pad));
         ring->head += padding;
-        offset = 0;
     }
 
-    return ring->data + offset;
+    return true;
 }
 
-void xenoprof_ring_commit(struct xenoprof_ring *ring, unsigned int size)
+/*
+ * Under a drain lock.  Append one record, unless there is no room for it.
+ * Set *wake if it takes the ring past half full.
+ */
+bool xenoprof_ring_write(struct xenoprof_ring *ring,
+                         const struct xenoprof_part *parts,
+                         unsigned int nr_parts, bool *wake)
 {
-    ring->head += size;
-    smp_wmb(); /* B */
-    write_atomic(&ring->header->head, ring->head);
-    ring->stored++;
-    write_atomic(&ring->header->stored, ring->stored);
+    const struct xenoprof_record *record = parts[0].bytes;
+    struct xenoprof_ring_header *header = map_header(ring);
+    bool fits = make_room(ring, read_atomic(&header->tail), record->size, wake);
+    unsigned int i;
+
+    ASSERT(record->size && !(record->size % RECORD_ALIGN));
+
+    if ( fits )
+    {
+        for ( i = 0; i < nr_parts; i++ )
+        {
+            copy_in(ring, ring->head & (ring->size - 1), parts[i].bytes,
+                    parts[i].size);
+            ring->head += parts[i].size;
+        }
+        smp_wmb(); /* B */
+        write_atomic(&header->head, ring->head);
+        ring->stored++;
+        write_atomic(&header->stored, ring->stored);
+    }
+    unmap_domain_page(header);
+
+    return fits;
 }
 
 void xenoprof_ring_count_loss(struct xenoprof_ring *ring)
 {
+    struct xenoprof_ring_header *header = map_header(ring);
+
     ring->lost++;
-    write_atomic(&ring->header->lost, ring->lost);
+    write_atomic(&header->lost, ring->lost);
+    unmap_domain_page(header);
+}
+
+uint64_t xenoprof_ring_tag(const struct xenoprof_ring *ring)
+{
+    const struct xenoprof_ring_header *header = map_header(ring);
+    uint64_t tag = read_atomic(&header->tag);
+
+    unmap_domain_page(header);
+
+    return tag;
 }

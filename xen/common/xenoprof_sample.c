@@ -88,32 +88,23 @@ void xenoprof_take_sample(struct xenoprof_cpu *c,
         xenoprof_raise_sample_softirq();
 }
 
-static bool write_sample(struct xenoprof_ring *ring, const struct delivery *out,
+static bool write_sample(struct xenoprof_ring *ring, struct delivery *out,
                          bool *wake)
 {
-    unsigned int frame_bytes = out->sample.nr_frames * sizeof(*out->frames);
-    unsigned int size = sizeof(out->sample) + frame_bytes + out->guest_size;
-    struct xenoprof_sample *slot =
-        ring ? xenoprof_ring_reserve(ring, size, wake) : NULL;
+    const struct xenoprof_part parts[] = {
+        { &out->sample, sizeof(out->sample) },
+        { out->frames, out->sample.nr_frames * sizeof(*out->frames) },
+        { out->guest_state, out->guest_size },
+    };
 
-    if ( !slot )
-        return false;
+    out->sample.record.size = parts[0].size + parts[1].size + parts[2].size;
 
-    *slot = out->sample;
-    slot->record.size = size;
-    if ( frame_bytes )
-        memcpy(slot + 1, out->frames, frame_bytes);
-    if ( out->guest_size )
-        memcpy((uint8_t *)(slot + 1) + frame_bytes, out->guest_state,
-               out->guest_size);
-    xenoprof_ring_commit(ring, size);
-
-    return true;
+    return ring && xenoprof_ring_write(ring, parts, ARRAY_SIZE(parts), wake);
 }
 
 static void set_tag(struct delivery *out, const struct xenoprof_ring *ring)
 {
-    out->sample.tag = read_atomic(&ring->header->tag);
+    out->sample.tag = xenoprof_ring_tag(ring);
     out->sample.flags |= XENOPROF_SAMPLE_TAGGED;
 }
 
@@ -156,7 +147,7 @@ static void deliver_to_guest(struct xenoprof_vcpu *vcpu, struct delivery *out,
         wake_reader(current->domain);
 }
 
-static void deliver(struct xenoprof_cpu *c, const struct xenoprof_capture *cap,
+static void deliver(struct xenoprof_cpu *c, struct xenoprof_capture *cap,
                     bool may_walk)
 {
     const struct vcpu *curr = current;
@@ -165,8 +156,7 @@ static void deliver(struct xenoprof_cpu *c, const struct xenoprof_capture *cap,
     bool is_current =
         curr->domain->domain_id == cap->domid && curr->vcpu_id == cap->vcpu;
     union xenoprof_policy policy = xenoprof_policy(cap->domid);
-    struct xenoprof_target *target =
-        idle ? NULL : ACCESS_ONCE(session->targets[cap->domid]);
+    struct xenoprof_target *target = xenoprof_target(cap->domid);
     struct xenoprof_vcpu *vcpu = target && cap->vcpu < target->nr_vcpus
                                      ? &target->vcpu[cap->vcpu]
                                      : NULL;
@@ -185,6 +175,9 @@ static void deliver(struct xenoprof_cpu *c, const struct xenoprof_capture *cap,
     };
 
     ASSERT(spin_is_locked(&drains[c->id].lock));
+
+    if ( is_current )
+        cap->root = arch_xenoprof_settled_root(cap);
 
     if ( idle || policy.role != XENOPROF_ROLE_UNLISTED )
     {
@@ -238,8 +231,7 @@ static void drain(struct xenoprof_cpu *c, enum drain_mode mode)
 
     for ( tail = c->staged_tail; tail != head; tail++ )
     {
-        const struct xenoprof_capture *cap =
-            &c->staged[tail % XENOPROF_STAGING];
+        struct xenoprof_capture *cap = &c->staged[tail % XENOPROF_STAGING];
 
         if ( mode == DRAIN_READY && head - tail <= XENOPROF_STAGING / 2 &&
              wants_guest_stack(cap) )

@@ -106,9 +106,11 @@ static void cf_check timer_stop(struct xenoprof_cpu *c)
     miss_overdue(c, NOW());
 }
 
-static void cf_check timer_reserve(void)
+static struct xenoprof_status cf_check timer_reserve(void)
 {
     ACCESS_ONCE(xenoprof_timer_on) = true;
+
+    return XENOPROF_SUCCESS;
 }
 
 static void cf_check timer_release(void)

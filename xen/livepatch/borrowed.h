@@ -45,6 +45,9 @@ int original_domain_shutdown(struct domain *d, uint8_t reason)
 int original_arch_domain_soft_reset(struct domain *d)
     XEN_ORIGINAL("arch/x86/domain.c", arch_domain_soft_reset);
 
+int original_stop_machine_run(int (*fn)(void *), void *data, unsigned int cpu)
+    XEN_ORIGINAL("common/stop_machine.c", stop_machine_run);
+
 void original_pv_hypercall(struct cpu_user_regs *regs)
     XEN_ORIGINAL("arch/x86/pv/hypercall.c", pv_hypercall);
 void original_do_entry_int82(struct cpu_user_regs *regs)

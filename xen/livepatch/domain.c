@@ -9,7 +9,8 @@
 
 static int detour_domain_teardown(struct domain *d)
 {
-    xenoprof_domain_teardown(d);
+    if ( !xenoprof_domain_teardown(d) )
+        return -ERESTART;
 
     return original_domain_teardown(d);
 }

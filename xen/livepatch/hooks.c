@@ -33,7 +33,6 @@
 static struct {
     vector_handler_t *timer_vector;
     softirq_handler sample_softirq, stack_softirq;
-    nmi_callback_t *nmi_callback;
 } found;
 
 #ifdef XENOPROF_TREE_VECTORS_WITHOUT_REGS
@@ -99,13 +98,14 @@ void xenoprof_hooks_init(void)
 {
     /* By now vPMU may have been switched off, and can be switched on again. */
     xenoprof_vpmu_booted |= xen_opt_vpmu_enabled;
+    /* The patcher has the callback just now. */
+    xenoprof_usual_nmi_callback = xen_saved_nmi_callback;
     /* A guest's recorder may outlast a patch, and must see a change. */
     xenoprof_generation = NOW() / MICROSECS(1);
 
     found.timer_vector = xen_direct_apic_vector[LOCAL_TIMER_VECTOR];
     found.sample_softirq = xen_softirq_handlers[SAMPLE_SOFTIRQ];
     found.stack_softirq = xen_softirq_handlers[STACK_SOFTIRQ];
-    found.nmi_callback = xen_saved_nmi_callback;
 
     xen_direct_apic_vector[LOCAL_TIMER_VECTOR] = timer_vector;
     xen_softirq_handlers[SAMPLE_SOFTIRQ] = sample_softirq;
@@ -121,7 +121,7 @@ void xenoprof_hooks_exit(void)
     xen_direct_apic_vector[LOCAL_TIMER_VECTOR] = found.timer_vector;
 
     /* It is ours if the last session closed while the patcher had it. */
-    xen_saved_nmi_callback = found.nmi_callback;
+    xen_saved_nmi_callback = xenoprof_usual_nmi_callback;
 }
 
 /* By this the tools know the file for ours. */

@@ -18,6 +18,9 @@
 
 #define OURS __HYPERVISOR_xenoprof_op
 
+/* Of both syscall and int $0x82. */
+#define PV_CALL_SIZE 2
+
 /* What hvm_guest_x86_mode() returns. */
 #define MODE_32BIT 4
 #define MODE_64BIT 8
@@ -27,14 +30,28 @@ static long call_xenoprof(int cmd, unsigned long arg)
     return xenoprof_hypercall(cmd, guest_handle_from_ptr(_p(arg), void));
 }
 
-/* It is never preempted, so there is no continuation to make. */
-static void serve_registers(struct cpu_user_regs *regs, bool compat)
+/* A continuation needs to know which registers hold the arguments. */
+static void set_compat(struct vcpu *curr, bool compat)
 {
-    current->hcall_preempted = false;
+#ifdef CONFIG_COMPAT
+    curr->hcall_compat = compat;
+#endif
+}
+
+/* Return whether the guest is to make the call again. */
+static bool serve_registers(struct cpu_user_regs *regs, bool compat)
+{
+    struct vcpu *curr = current;
+
+    curr->hcall_preempted = false;
+    set_compat(curr, compat);
     if ( compat )
         regs->rax = (uint32_t)call_xenoprof(regs->ebx, regs->ecx);
     else
         regs->rax = call_xenoprof(regs->edi, regs->rsi);
+    set_compat(curr, false);
+
+    return curr->hcall_preempted;
 }
 
 static void serve_pv(struct cpu_user_regs *regs, bool compat)
@@ -47,7 +64,8 @@ static void serve_pv(struct cpu_user_regs *regs, bool compat)
         __trace_hypercall(TRC_PV_HYPERCALL_V2, OURS, args);
     }
 
-    serve_registers(regs, compat);
+    if ( serve_registers(regs, compat) )
+        regs->rip -= PV_CALL_SIZE;
 }
 
 static bool is_our_entry(const struct mc_state *state, bool compat)
@@ -112,6 +130,7 @@ static int detour_hvm_hypercall(struct cpu_user_regs *regs)
 {
     struct vcpu *curr = current;
     unsigned int token;
+    bool again;
     int mode;
 
     if ( likely(regs->eax != OURS) )
@@ -125,10 +144,10 @@ static int detour_hvm_hypercall(struct cpu_user_regs *regs)
 
     /* That cache is only for the emulation of instructions. */
     token = hvmemul_cache_disable(curr);
-    serve_registers(regs, mode != MODE_64BIT);
+    again = serve_registers(regs, mode != MODE_64BIT);
     hvmemul_cache_restore(curr, token);
 
-    return HVM_HCALL_completed;
+    return again ? HVM_HCALL_preempted : HVM_HCALL_completed;
 }
 DETOUR(hvm_hypercall);
 

@@ -251,7 +251,7 @@ static const struct file_operations device_operations = {
 	.poll = device_poll,
 	.mmap = device_mmap,
 	.unlocked_ioctl = device_ioctl,
-	.compat_ioctl = compat_ptr_ioctl,
+	.compat_ioctl = device_ioctl, /* x86 widens a pointer unaided */
 };
 
 static struct miscdevice device = {

@@ -4,12 +4,13 @@
  * page references, so pages outlive their ring until the last munmap.
  */
 
+#include <linux/hashtable.h>
 #include <linux/mm.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/syscore_ops.h>
 #include <linux/vmalloc.h>
 #include <linux/workqueue.h>
-#include <linux/xarray.h>
 #include <xen/page.h>
 
 #include "driver.h"
@@ -20,7 +21,10 @@
 #define VCPU_BITS 16
 #define OFFSET_BITS 11 /* in pages */
 
+#define BUCKET_BITS 8
+
 struct ring {
+	struct hlist_node link;
 	struct xenoprof_ring_id id;
 	struct xenoprof_ring_header *header;
 	bool tagged;
@@ -35,7 +39,7 @@ struct attach_args {
  * Changed under xenoprof_mutex.  For suspend, which can take no lock, the
  * work is freezable and so is every task that could be in an ioctl.
  */
-static DEFINE_XARRAY(rings);
+static DEFINE_HASHTABLE(rings, BUCKET_BITS);
 static bool is_control, keep_lent;
 
 static void lend_again(struct work_struct *work);
@@ -44,6 +48,17 @@ static DECLARE_DELAYED_WORK(lend_work, lend_again);
 static unsigned long index_of(const struct xenoprof_ring_id *id)
 {
 	return (unsigned long)id->domid << VCPU_BITS | id->vcpu;
+}
+
+static struct ring *find(unsigned long index)
+{
+	struct ring *ring;
+
+	hash_for_each_possible(rings, ring, link, index)
+		if (index_of(&ring->id) == index)
+			return ring;
+
+	return NULL;
 }
 
 /* Asked each time: a restored domain has a new id. */
@@ -109,7 +124,7 @@ static bool detach(const struct ring *ring)
 
 static void destroy(struct ring *ring)
 {
-	xa_erase(&rings, index_of(&ring->id));
+	hash_del(&ring->link);
 	if (ring->tagged)
 		xenoprof_tag_set(ring->id.vcpu, NULL);
 
@@ -137,15 +152,16 @@ int xenoprof_ring_add(struct xenoprof_ioc_ring *arg)
 	    (!is_control && arg->id.domid))
 		return -EINVAL;
 
+	if (find(index_of(&arg->id)))
+		return -EBUSY;
+
 	ring = kzalloc(sizeof(*ring), GFP_KERNEL);
 	if (!ring)
 		return -ENOMEM;
 
 	ring->id = arg->id;
 	ring->header = vmalloc_user((ring->id.nr_pages + 1) * PAGE_SIZE);
-	err = ring->header ?
-		      xa_insert(&rings, index_of(&ring->id), ring, GFP_KERNEL) :
-		      -ENOMEM;
+	err = ring->header ? 0 : -ENOMEM;
 	if (err)
 		goto free;
 
@@ -153,8 +169,9 @@ int xenoprof_ring_add(struct xenoprof_ioc_ring *arg)
 	if (is_control)
 		err = attach(ring, arg);
 	if (err || arg->result)
-		goto erase;
+		goto free;
 
+	hash_add(rings, &ring->link, index_of(&ring->id));
 	ring->tagged = !is_control || ring->id.domid == own_domid();
 	if (ring->tagged)
 		xenoprof_tag_set(ring->id.vcpu, &ring->header->tag);
@@ -162,8 +179,6 @@ int xenoprof_ring_add(struct xenoprof_ioc_ring *arg)
 
 	return 0;
 
-erase:
-	xa_erase(&rings, index_of(&ring->id));
 free:
 	vfree(ring->header);
 	kfree(ring);
@@ -173,9 +188,8 @@ free:
 
 int xenoprof_ring_remove(struct xenoprof_ioc_ring *arg)
 {
-	struct ring *ring = arg->id.vcpu >> VCPU_BITS ?
-				    NULL :
-				    xa_load(&rings, index_of(&arg->id));
+	struct ring *ring =
+		arg->id.vcpu >> VCPU_BITS ? NULL : find(index_of(&arg->id));
 
 	if (!ring)
 		return -ENOENT;
@@ -188,7 +202,7 @@ int xenoprof_ring_remove(struct xenoprof_ioc_ring *arg)
 
 int xenoprof_ring_mmap(struct vm_area_struct *vma)
 {
-	const struct ring *ring = xa_load(&rings, vma->vm_pgoff >> OFFSET_BITS);
+	const struct ring *ring = find(vma->vm_pgoff >> OFFSET_BITS);
 
 	if (!ring || vma->vm_pgoff % (1 << OFFSET_BITS) ||
 	    !(vma->vm_flags & VM_SHARED))
@@ -201,11 +215,11 @@ int xenoprof_ring_mmap(struct vm_area_struct *vma)
 static int lend_all(void)
 {
 	struct xenoprof_ioc_ring answer = {};
-	unsigned long index;
+	unsigned int bucket;
 	struct ring *ring;
 	int err = 0;
 
-	xa_for_each(&rings, index, ring)
+	hash_for_each(rings, bucket, ring, link)
 		if (!err && !READ_ONCE(ring->header->attached))
 			err = attach(ring, &answer) ?: answer.result;
 
@@ -214,10 +228,10 @@ static int lend_all(void)
 
 static void recall_all(void)
 {
-	unsigned long index;
+	unsigned int bucket;
 	struct ring *ring;
 
-	xa_for_each(&rings, index, ring)
+	hash_for_each(rings, bucket, ring, link)
 		detach(ring);
 }
 
@@ -256,12 +270,15 @@ void xenoprof_rings_begin(bool control)
 
 void xenoprof_rings_end(void)
 {
-	unsigned long index;
+	struct hlist_node *next;
+	unsigned int bucket;
 	struct ring *ring;
 
 	keep_lent = false;
-	xa_for_each(&rings, index, ring)
+	hash_for_each_safe(rings, bucket, next, ring, link) {
 		destroy(ring);
+		cond_resched();
+	}
 }
 
 /*

@@ -49,7 +49,7 @@ static uint16_t any_domid(void)
 
 static bool is_online(unsigned int cpu)
 {
-	return cpu_online_map.bits >> cpu & 1;
+	return cpumask_test_cpu(cpu, &cpu_online_map);
 }
 
 static void try_configure(struct domain *d)
@@ -299,6 +299,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	model.interleave = NULL;
 	if (xenoprof_session.owner) {
 		xenoprof_session.owner->denied_by_xsm = false;
+		model.fail_allocation = 0;
 		ASSERT(!command(xenoprof_session.owner, XENOPROF_OP_stop));
 		for (unsigned int cpu = 0; cpu < CPUS; cpu++)
 			ASSERT(counts_of(cpu).taken == counts_of(cpu).stored + counts_of(cpu).lost);

@@ -79,6 +79,8 @@ uint32_t model_cpuid(uint32_t leaf, unsigned int word)
 		return 0x20;
 	case 0xa:
 		return intel[word];
+	case 0x1a:
+		return pmu->core_kind;
 	case 0x80000000:
 		return pmu->kind == AMD_V2 ? 0x80000022 : 0x80000008;
 	case 0x80000001:

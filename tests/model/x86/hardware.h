@@ -16,6 +16,7 @@ struct pmu {
 	enum pmu_kind kind;
 	unsigned int version, nr_general, nr_fixed;
 	uint32_t missing_events; /* Intel's CPUID bits */
+	uint32_t core_kind;	 /* and its leaf 0x1a */
 	bool dead;		 /* its registers are there, and do not count */
 	bool faults;		 /* CPUID promises registers that are not there */
 	bool nmi_pending;

@@ -114,6 +114,34 @@ static void a_hybrid_part_offers_what_its_least_core_has(void **state)
 	assert_int_equal(answer.detail, 1);
 }
 
+static void a_models_own_event_is_refused_where_the_cores_differ(void **state)
+{
+	const struct xenoprof_event own = event(0x01d1, PERIOD);
+
+	boot(INTEL);
+	pmus[0].core_kind = pmus[1].core_kind = 0x40000001;
+	assert_ok(choose(1, &own));
+	pmus[1].core_kind = 0x20000001;
+	assert_int_equal(command(dom0, XENOPROF_OP_start), XENOPROF_ERR_EVENT);
+	assert_int_equal(choose(1, &own), XENOPROF_ERR_EVENT);
+	start_one(CACHE_MISSES, PERIOD);
+}
+
+static void an_event_that_one_general_counter_would_miscount_is_refused(void **state)
+{
+	static const uint64_t fixed_only[] = {0x0100, 0x0200, 0x0400, 0x0500, 0x1000000 | REFERENCE_CYCLES};
+
+	boot(INTEL);
+	for (size_t i = 0; i < ARRAY_SIZE(fixed_only); i++)
+		assert_int_equal(choose(1, (struct xenoprof_event[]){event(fixed_only[i], PERIOD)}), XENOPROF_ERR_EVENT);
+	model_halt();
+	boot(AMD_CORE);
+	assert_int_equal(choose(1, (struct xenoprof_event[]){event(0xff03, PERIOD)}), XENOPROF_ERR_EVENT);
+	assert_ok(choose(1, (struct xenoprof_event[]){event(0x100000003, PERIOD)}));
+	boot_cpu_data.x86 = 0x16;
+	assert_ok(choose(1, (struct xenoprof_event[]){event(0xff03, PERIOD)}));
+}
+
 static void counters_that_cannot_be_used_say_why(void **state)
 {
 	boot(INTEL);
@@ -237,6 +265,41 @@ static void a_swallowed_nmi_does_not_end_sampling(void **state)
 	assert_true(counts_of(1).taken > 90);
 }
 
+static void no_counter_runs_while_microcode_is_loaded(void **state)
+{
+	boot(AMD_CORE);
+	start_one(AMD_CYCLES, 1000);
+	xenoprof_pause_counters();
+	assert_ok(command(dom0, XENOPROF_OP_stop));
+	assert_ok(command(dom0, XENOPROF_OP_start));
+	happen(AMD_CYCLES, 100000UL * STEP, USER_PC);
+	assert_int_equal(counts_of(1).taken, 0);
+	xenoprof_resume_counters();
+	happen(AMD_CYCLES, 10000, USER_PC);
+	assert_in_range(counts_of(1).taken, 9, 10);
+	xenoprof_pause_counters();
+	hardware_count(1, AMD_CYCLES, 2000, 0);
+	assert_false(pmus[1].nmi_pending);
+	xenoprof_resume_counters();
+}
+
+static int patchers_callback(const struct cpu_user_regs *regs, int cpu)
+{
+	return 1;
+}
+
+static void a_start_is_refused_while_the_patcher_has_the_nmi_callback(void **state)
+{
+	boot(AMD_CORE);
+	assert_ok(choose(1, (struct xenoprof_event[]){event(AMD_CYCLES, PERIOD)}));
+
+	nmi_callback_t *saved = set_nmi_callback(patchers_callback);
+
+	assert_int_equal(command(dom0, XENOPROF_OP_start), XENOPROF_ERR_NMI_HELD);
+	assert_ptr_equal(set_nmi_callback(saved), patchers_callback);
+	assert_ok(command(dom0, XENOPROF_OP_start));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -244,6 +307,8 @@ int main(void)
 		TEST(a_pv_kernel_is_filtered_as_a_kernel),
 		TEST(intel_fills_its_fixed_counters_first),
 		TEST(a_hybrid_part_offers_what_its_least_core_has),
+		TEST(a_models_own_event_is_refused_where_the_cores_differ),
+		TEST(an_event_that_one_general_counter_would_miscount_is_refused),
 		TEST(counters_that_cannot_be_used_say_why),
 		TEST(a_counter_of_the_firmware_is_left_alone),
 		TEST(a_start_that_fails_on_one_cpu_is_undone_on_all),
@@ -251,6 +316,8 @@ int main(void)
 		TEST(an_nmi_that_arrives_after_the_stop_is_claimed_and_takes_no_sample),
 		TEST(a_storm_at_any_step_of_a_start_or_stop_leaves_no_nmi_unclaimed),
 		TEST(a_swallowed_nmi_does_not_end_sampling),
+		TEST(no_counter_runs_while_microcode_is_loaded),
+		TEST(a_start_is_refused_while_the_patcher_has_the_nmi_callback),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

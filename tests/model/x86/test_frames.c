@@ -290,6 +290,37 @@ static void a_long_hypercall_loses_no_sample_that_waits_for_a_stack(void **state
 	assert_int_equal(count_host_samples(), 500);
 }
 
+static void an_nmi_early_in_a_vm_exit_gets_the_root_and_stack_of_that_exit(void **state)
+{
+	const struct xenoprof_event event = {.code = INSTRUCTIONS, .period = PERIOD, .modes = ALL_MODES};
+
+	for (enum pmu_kind kind = AMD_V2; kind <= INTEL; kind++) {
+		boot(kind);
+		map_stacks(hvm);
+		assert_ok(configure(dom0, (struct xenoprof_config){XENOPROF_SOURCE_PMU, 1, 16, 8192}, &event));
+		assert_ok(command(dom0, XENOPROF_OP_start));
+
+		struct cpu_user_regs *guest = run_guest(hvm->vcpu[0], KERNEL_PC);
+		uint64_t *xens_copy = &hvm->vcpu[0]->arch.hvm.guest_cr[3];
+		const uint64_t root = *xens_copy;
+
+		/* Xen still has what the exit before this one left. */
+		*xens_copy = root + PAGE_SIZE;
+		guest->rsp = USER_STACK;
+		hardware_count(1, INSTRUCTIONS, 2UL * PERIOD, 0);
+		assert_true(hardware_nmi(1, &(struct cpu_user_regs){.rip = XEN_TEXT}));
+		*xens_copy = root;
+		guest->rsp = KERNEL_STACK;
+		model_softirqs(1, false);
+
+		const struct xenoprof_sample *sample = host_sample();
+
+		assert_int_equal(sample->root, root);
+		assert_true(sample->flags & XENOPROF_SAMPLE_GUEST);
+		model_halt();
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -303,6 +334,7 @@ int main(void)
 		TEST(xen_is_joined_to_a_guest_that_it_has_moved),
 		TEST(a_frame_that_is_being_filled_is_not_believed),
 		TEST(xen_is_not_joined_to_a_guest_that_has_gone_on),
+		cmocka_unit_test(an_nmi_early_in_a_vm_exit_gets_the_root_and_stack_of_that_exit),
 		TEST(a_long_hypercall_loses_no_sample_that_waits_for_a_stack),
 	};
 

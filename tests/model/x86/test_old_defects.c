@@ -85,7 +85,7 @@ static void rewrite_header(void)
 	for (uint32_t *word = (uint32_t *)hostile; word < (uint32_t *)(hostile + 1); word++)
 		*word = seed = seed * 1664525 + 1013904223;
 	if (seed & 0x30000)
-		hostile->tail = xenoprof_session.targets[1]->vcpu[0].own->head - seed % (2UL * RING_PAGES * PAGE_SIZE);
+		hostile->tail = xenoprof_target(1)->vcpu[0].own->head - seed % (2UL * RING_PAGES * PAGE_SIZE);
 }
 
 static void xsa313_xen_trusts_nothing_in_a_ring_header(void **state)
@@ -345,11 +345,10 @@ static void idle_and_unlisted_time_is_reported(void **state)
 	assert_true(unlisted->record.domid == 1 && !unlisted->pc && unlisted->flags == XENOPROF_SAMPLE_NO_ADDRESS);
 }
 
-static void the_watchdog_keeps_its_counter(void **state)
+static void the_timer_leaves_the_watchdog_alone(void **state)
 {
 	boot(AMD_CORE);
 	nmi_watchdog = 1;
-	assert_int_equal(command(dom0, XENOPROF_OP_probe_pmu), XENOPROF_ERR_PMU_WATCHDOG);
 	start_timer(0);
 	tick(run_guest(pv->vcpu[0], USER_PC));
 	assert_true(counts_of(1).stored == 1 && nmi_watchdog && !pmus[0].nr_writes && !pmus[1].nr_writes);
@@ -420,7 +419,7 @@ int main(void)
 		TEST(stopping_does_not_spin_on_a_changed_lvtpc),
 		TEST(zen_and_hygon_are_accepted),
 		TEST(idle_and_unlisted_time_is_reported),
-		TEST(the_watchdog_keeps_its_counter),
+		TEST(the_timer_leaves_the_watchdog_alone),
 		TEST(a_dead_owner_ends_its_session),
 		TEST(a_cpu_that_comes_online_or_wakes_from_sleep_samples),
 	};

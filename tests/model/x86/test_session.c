@@ -79,7 +79,7 @@ static void a_failed_allocation_leaves_nothing(void **state)
 			attach(dom0, (struct xenoprof_ring_id){.domid = 1, .nr_pages = 2}, 0);
 		refusals += answer.error == XENOPROF_ERR_NO_MEMORY;
 	}
-	assert_int_equal(refusals, 6);
+	assert_int_equal(refusals, 5);
 }
 
 static void samples_go_to_the_vcpu_ring_then_the_idle_ring_then_are_lost(void **state)
@@ -193,6 +193,42 @@ static void an_active_guest_gets_only_its_own(void **state)
 	assert_int_equal(host_sample()->pc, XEN_TEXT);
 }
 
+static void pages_that_come_back_are_marked_for_a_migration(void **state)
+{
+	boot(NO_PMU);
+	assert_ok(set_role(dom0, 1, XENOPROF_ROLE_ACTIVE, 0));
+	assert_ok(attach(pv, (struct xenoprof_ring_id){.domid = 1, .nr_pages = 4}, 0));
+	assert_ok(call(pv, XENOPROF_OP_detach, (struct xenoprof_op){.u.ring.domid = 1}));
+	for (unsigned int i = 0; i < 8; i++)
+		assert_int_equal(frame_table[pv->first_frame + i].is_dirty, i <= 4);
+}
+
+/* The driver frees a ring's pages once a detach succeeds, or is refused for want of a role. */
+static void cling_to_rings(void)
+{
+	const struct xenoprof_ring_id id = {.domid = 1, .nr_pages = 1};
+
+	if (command(pv, XENOPROF_OP_get_domain) == XENOPROF_ERR_NOT_ACTIVE)
+		assert_false(model_holds_pages_of(pv));
+	assert_int_equal(attach(pv, id, 200), XENOPROF_ERR_NOT_ACTIVE);
+}
+
+static void a_guest_keeps_its_role_until_its_rings_are_back_and_cannot_put_that_off(void **state)
+{
+	boot(NO_PMU);
+	model.costs.page = MICROSECS(10);
+	for (int closing = 0; closing <= 1; closing++) {
+		assert_ok(set_role(dom0, 1, XENOPROF_ROLE_ACTIVE, 0));
+		lend(pv, 1, 0);
+		lend(pv, 1, 1);
+		model.between_slices = cling_to_rings;
+		model.tally.nr_slices = 0;
+		assert_ok(closing ? command(dom0, XENOPROF_OP_close) : set_role(dom0, 1, XENOPROF_ROLE_PASSIVE, 0));
+		assert_true(model.tally.nr_slices > 2 && !model_holds_pages_of(pv));
+		model.between_slices = NULL;
+	}
+}
+
 static void a_role_dies_with_its_domain(void **state)
 {
 	boot(NO_PMU);
@@ -249,6 +285,8 @@ int main(void)
 		TEST(ticks_fall_evenly_within_a_period),
 		TEST(a_slow_timer_handler_is_throttled),
 		TEST(an_active_guest_gets_only_its_own),
+		TEST(pages_that_come_back_are_marked_for_a_migration),
+		TEST(a_guest_keeps_its_role_until_its_rings_are_back_and_cannot_put_that_off),
 		TEST(a_role_dies_with_its_domain),
 		TEST(only_the_owner_gets_names_and_only_in_a_live_patch),
 		TEST(the_extension_cannot_leave_during_a_session),

@@ -13,16 +13,16 @@ static void *produce(void *ring)
 	for (uint64_t number = 0; number < RECORDS; number++) {
 		const uint8_t nr_frames = number % MOST_FRAMES;
 		const uint16_t size = sizeof(struct xenoprof_sample) + nr_frames * sizeof(uint64_t);
-		struct xenoprof_sample *slot;
+		const struct xenoprof_sample sample = {
+			.record = {size, XENOPROF_RECORD_SAMPLE}, .nr_frames = nr_frames, .pc = number};
+		uint64_t frames[MOST_FRAMES];
+		const struct xenoprof_part parts[] = {{&sample, sizeof(sample)}, {frames, size - sizeof(sample)}};
 		bool wake;
 
-		while (!(slot = xenoprof_ring_reserve(ring, size, &wake)))
-			sched_yield();
-		*slot = (struct xenoprof_sample){
-			.record = {size, XENOPROF_RECORD_SAMPLE}, .nr_frames = nr_frames, .pc = number};
 		for (size_t i = 0; i < nr_frames; i++)
-			((uint64_t *)(slot + 1))[i] = number;
-		xenoprof_ring_commit(ring, size);
+			frames[i] = number;
+		while (!xenoprof_ring_write(ring, parts, ARRAY_SIZE(parts), &wake))
+			sched_yield();
 	}
 	return NULL;
 }
@@ -36,7 +36,7 @@ static void consume(void *next, const struct xenoprof_sample *sample)
 
 static void every_record_arrives_whole_and_in_order_across_the_wrap(void **state)
 {
-	struct xp_ring reader = {.id = {.domid = 1, .nr_pages = 1}, .tail = UINT32_MAX - 0xffff};
+	struct xp_ring reader = {.id = {.domid = 1, .nr_pages = 2}, .tail = UINT32_MAX - 0xffff};
 	uint64_t next = 0;
 	pthread_t producer;
 
@@ -44,7 +44,7 @@ static void every_record_arrives_whole_and_in_order_across_the_wrap(void **state
 	reader.header = model_page(dom0, 100);
 	reader.header->head = reader.header->tail = reader.tail;
 	assert_ok(attach(dom0, reader.id, 100));
-	assert_false(pthread_create(&producer, NULL, produce, xenoprof_session.targets[1]->vcpu[0].ring));
+	assert_false(pthread_create(&producer, NULL, produce, xenoprof_target(1)->vcpu[0].ring));
 	for (; next < RECORDS; sched_yield()) {
 		xp_ring_mark(&reader);
 		assert_true(xp_ring_drain(&reader, consume, &next));

@@ -1,13 +1,32 @@
 # shellcheck shell=bash
 # Helpers for filling an initramfs.
 
+LOADER=/lib64/ld-linux-x86-64.so.2
+loader=$LOADER library_path=/usr/lib/x86_64-linux-gnu
+GRUB=$BUILD/debian/grub/usr
+
+# use_libraries_of SUFFIX: from now on add_program also takes that release's. Of two with one name, it takes the newer.
+use_libraries_of() {
+	local theirs
+	theirs=$(printf '%s:' "$BUILD"/debian/{xen-utils,device-model}"$1"/{,usr/}lib/x86_64-linux-gnu)
+	if [[ $1 && ${1#_} -gt $(host_release) ]]; then
+		loader=$BUILD/debian/xen-utils$1/usr/lib/x86_64-linux-gnu/${LOADER##*/}
+		library_path=$theirs$library_path
+	else
+		library_path+=:${theirs%:}
+	fi
+}
+
 # add_program ROOT FILE [DIRECTORY]: copy a file, with the libraries it needs.
 add_program() {
-	local root=$1 file=$2 library
+	local root=$1 file=$2 name path
 	install -D -m 755 "$file" "$root/${3:-usr/bin}/${file##*/}"
-	for library in $(ldd "$file" 2>/dev/null | grep -o '/[^ ]*'); do
-		[ -e "$root$library" ] || install -D "$library" "$root$library"
-	done
+	readelf -d "$file" 2>/dev/null | grep NEEDED >/dev/null || return 0
+	install -D "$loader" "$root$LOADER"
+	"$loader" --library-path "$library_path" --list "$(realpath "$file")" | awk '$1 ~ /^lib/ { print $1, $3 }' |
+		while read -r name path; do
+			install -C -D "$path" "$root/lib/x86_64-linux-gnu/$name"
+		done
 }
 
 # add_modules ROOT KERNEL MODULE...: copy modules, with the ones they need.
@@ -22,11 +41,11 @@ add_modules() {
 	done
 }
 
-# as_packages_install ROOT PAYLOADS: put the live patch and the driver where --live-patch looks for them.
+# as_packages_install ROOT KERNEL PAYLOADS: put the live patch and the driver where --live-patch looks for them.
 as_packages_install() {
 	local root=$1 modules
-	modules=$root/lib/modules/$(ls "$BUILD/debian/dom0/lib/modules")
-	install -D -m 644 -t "$root/usr/lib/xenoprof/livepatch" "$2"/*.livepatch
+	modules=$root/lib/modules/$(ls "$BUILD/debian/$2/lib/modules")
+	install -D -m 644 -t "$root/usr/lib/xenoprof/livepatch" "$3"/*.livepatch
 	mkdir -p "$modules" "$root/sbin"
 	ln -s ../xenoprof.ko "$modules/"
 	echo xenoprof.ko: >"$modules/modules.dep"
@@ -42,6 +61,32 @@ make_efi_disk() (
 	mmd -i efi-disk ::efi ::efi/boot
 	mcopy -i efi-disk xen ::efi/boot/bootx64.efi
 	mcopy -i efi-disk bootx64.cfg vmlinuz initrd ::efi/boot/
+)
+
+# make_iso FOLDER FILE COMMAND...: a CD or disk with the folder's files, on which GRUB runs those commands.
+make_iso() {
+	mkdir -p "$1/boot/grub"
+	printf '%s\n' "${@:3}" boot >"$1/boot/grub/grub.cfg"
+	"$GRUB/bin/grub-mkrescue" -d "$GRUB/lib/grub/i386-pc" --install-modules='normal multiboot linux boot' \
+		--fonts= --locales= --themes= -o "$2" "$1" -quiet
+}
+
+# These two take the folder of the guests' files. A kernel picks a random address only when a boot loader starts it.
+make_pvh_grub() (
+	cd "$1" || exit
+	printf '%s\n' "linux (memdisk)/vmlinuz $(cat pvh.args)" 'initrd (memdisk)/initrd' boot >grub.cfg
+	tar -c -h -f memdisk vmlinuz initrd
+	"$GRUB/bin/grub-mkimage" -d "$GRUB/lib/grub/i386-xen_pvh" -O i386-xen_pvh -c grub.cfg -p / \
+		-m memdisk -o grub memdisk tar linux
+	rm memdisk grub.cfg
+)
+
+make_hvm_disk() (
+	cd "$1" || exit
+	mkdir files
+	ln vmlinuz initrd files/
+	make_iso files disk "linux /vmlinuz $(cat pvh.args)" 'initrd /initrd'
+	rm -r files
 )
 
 pack() {

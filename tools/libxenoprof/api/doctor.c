@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "capture/events.h"
-#include "capture/xenctrl.h"
 #include "source/livepatch/status.h"
 #include "source/perf/perf_events.h"
+#include "source/poll/poller.h"
 #include "source/xen/device.h"
 #include "source/xen/form.h"
 #include "source/xen/self_test.h"
@@ -108,9 +108,15 @@ static bool diagnose_poll(FILE *out)
 		fprintf(out, "Source poll:   no, and no --exits: %s\n", why.message);
 		return false;
 	}
-	fputs("Source poll:   works, and so does --exits\n", out);
+
+	const bool works = xp_try_polling(&xc, &why);
+
+	if (works)
+		fputs("Source poll:   works, and so does --exits\n", out);
+	else
+		fprintf(out, "Source poll:   no: %s\n", why.message);
 	xp_xenctrl_close(&xc);
-	return true;
+	return works;
 }
 
 static bool diagnose_linux(FILE *out)
@@ -139,13 +145,15 @@ static bool diagnose_linux(FILE *out)
 	return true;
 }
 
+enum { LIST_START_SIZE = 128 << 10 };
+
 /* Whether a list of symbols shows addresses. */
 static bool lists_addresses(const char *path)
 {
 	struct xp_buffer text = {0};
 
-	/* A limit of 1 ends it after the first read. */
-	xp_put_path(&text, path, 1);
+	/* Per-CPU variables may come first, with offsets for addresses. */
+	xp_put_path(&text, path, LIST_START_SIZE);
 
 	const bool found = strstr(xp_buffer_text(&text), "ffff");
 

@@ -31,6 +31,7 @@ static struct xp_session_config session_config(const struct xp_record_options *o
 		.depth = options->depth,
 		.cpu_ring_samples = options->cpu_ring_samples,
 		.vcpu_ring_samples = options->vcpu_ring_samples,
+		.ring_mib = options->ring_mib,
 		.domains = domain_config(options),
 		.xen_image = options->images.xen,
 		.own_kernel = options->own_kernel,

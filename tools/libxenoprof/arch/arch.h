@@ -36,6 +36,8 @@ struct xp_arch {
 
 	/* Programs lie below user_end, and a kernel from kernel_start on. No address between them is valid. */
 	uint64_t user_end, kernel_start;
+	/* Linux's image and its modules lie from here on. */
+	uint64_t linux_code_start;
 	/* Whether an address is in the entry code that Xen generates for each CPU. xen_start is that of its image. */
 	bool (*is_xen_stub)(uint64_t address, uint64_t xen_start);
 
@@ -45,6 +47,8 @@ struct xp_arch {
 	bool has_stacks;
 	struct xp_dwarf_registers dwarf;
 	struct xp_frame_layout frame;
+	/* In a Linux with frame pointers: the step from its entry code to what that interrupted. NO_RULE elsewhere. */
+	enum xp_step (*entry_frame_step)(const struct xp_windows *windows, struct xp_registers *registers);
 	/* Where Linux has ORC tables: as xp_orc_prepare() and xp_orc_step(). */
 	bool (*orc_prepare)(struct xp_orc *orc);
 	enum xp_step (*orc_step)(const struct xp_orc *orc, uint64_t slide, const struct xp_windows *windows,
@@ -59,6 +63,8 @@ struct xp_arch {
 	/* With KPTI a process has a second top-level table, for user mode. Its address is the first's with this bit
 	 * set. */
 	uint64_t kpti_user_bit;
+	/* Whether two top-level tables map the same program. */
+	bool (*maps_same_program)(const uint8_t *top, const uint8_t *other);
 	/* What seccomp calls it: an AUDIT_ARCH_ constant. */
 	uint32_t audit_arch;
 

@@ -7,12 +7,16 @@
 
 enum { XP_ORC_IP_SIZE = 4, XP_ORC_ENTRY_SIZE = 6 };
 
+/* Linux 6.4 numbered the types anew, and 7.1 the registers. */
+enum xp_orc_format { XP_ORC_UNKNOWN, XP_ORC_BEFORE_6_4, XP_ORC_SINCE_6_4, XP_ORC_SINCE_7_1, XP_NR_ORC_FORMATS };
+
 /* The tables of a kernel or a module. Each entry holds from its address to the next. */
 struct xp_orc {
 	uint64_t ips_address; /* of the table of addresses, which are relative to their own place */
 	struct xp_buffer ips, entries;
+	bool may_be_unsorted; /* as in the file of a kernel before 5.6, which sorted them at boot */
 	size_t count;
-	bool since_6_4; /* which numbered the types anew */
+	enum xp_orc_format format;
 };
 
 /* Check tables that have been filled in, and set their count and format. False if they are of no use. */

@@ -31,6 +31,7 @@ const char *xp_option_name(enum xp_option option)
 		[XP_OPTION_ACTIVE] = "`active`",
 		[XP_OPTION_PASSIVE] = "`passive`",
 		[XP_OPTION_LIVE_PATCH] = "`live_patch`",
+		[XP_OPTION_RING_MEMORY] = "`ring_mib`",
 	};
 
 	return option < XP_COUNT(names) ? names[option] : NULL;

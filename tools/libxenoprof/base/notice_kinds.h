@@ -15,6 +15,8 @@
 	each(USER_MODE_ONLY, "user-mode-only", FIGURES) \
 	each(DRIVER_SILENT, "driver-silent", FIGURES) \
 	each(RING_CORRUPT, "ring-corrupt", FIGURES) \
+	each(DOMAIN_UNSAMPLED, "domain-unsampled", FIGURES) \
+	each(CPU_UNSAMPLED, "cpu-unsampled", FIGURES) \
 	each(STACKS_UNAVAILABLE, "stacks-unavailable", NAMES) \
 	each(UNWIND_TABLES_MISSING, "unwind-tables-missing", NAMES) \
 	each(SYMBOLS_UNREADABLE, "symbols-unreadable", NAMES) \

@@ -26,6 +26,7 @@ struct xp_capture_config {
 	const char *const *events; /* ending with NULL */
 	unsigned int depth;	   /* callers to keep; 0 for no stacks */
 	unsigned int cpu_ring_samples, vcpu_ring_samples;
+	uint64_t ring_mib; /* the most that all rings together may take */
 	struct xp_domain_config domains;
 	const char *xen_image;	     /* a file with Xen's symbols */
 	const char *own_kernel;	     /* and one with this domain's kernel's, whichever id it has */

@@ -39,6 +39,18 @@ static struct xp_listed_domain *find_or_add(struct xp_domain_list *list, uint16_
 	return domain;
 }
 
+void xp_domain_list_note_unlistable(const struct xp_domain_list *list, const char *why)
+{
+	xp_emit_notice(list->sink, XP_NOTICE(DOMAIN_UNSAMPLED),
+		       "Xen would not list its domains, so guests' samples may be missing: %s.", why);
+}
+
+void xp_domain_list_note_unsampled(const struct xp_domain_list *list, uint16_t id, const char *why)
+{
+	xp_emit_notice(list->sink, XP_NOTICE(DOMAIN_UNSAMPLED, XP_OF_DOMAIN(id)),
+		       "Xen refused a call for domain %u, so its samples are missing or have no addresses: %s.", id, why);
+}
+
 static void emit_domain(const struct xp_domain_list *list, const struct xp_listed_domain *domain)
 {
 	xp_emit_domain(list->sink, &domain->state, domain->name, domain->table);
@@ -63,6 +75,7 @@ static void apply_requests(struct xp_domain_list *list, struct xp_listed_domain 
 {
 	const bool is_self = domain->state.domid == list->self;
 	unsigned int role = domain->state.role;
+	struct xp_error why;
 
 	if (list->samples_all || (is_self && list->samples_self))
 		role = MAX(role, XENOPROF_ROLE_PASSIVE);
@@ -79,8 +92,10 @@ static void apply_requests(struct xp_domain_list *list, struct xp_listed_domain 
 		return;
 	if (is_self)
 		role = XENOPROF_ROLE_ACTIVE;
-	if (set_role(list, domain->state.domid, role, NULL))
+	if (set_role(list, domain->state.domid, role, &why))
 		domain->state.role = (uint8_t)role;
+	else if (xp_error_code(&why) != XP_ERROR_NOT_FOUND)
+		xp_domain_list_note_unsampled(list, domain->state.domid, why.message);
 }
 
 /* Ask Xen for every domain. With apply, those that have changed get their roles, and are emitted. */

@@ -58,6 +58,9 @@ bool xp_domain_list_has_changed(struct xp_domain_list *list);
 void xp_domain_list_update(struct xp_domain_list *list, bool reread_names);
 /* Emit every domain again, for a new file. */
 void xp_domain_list_describe(const struct xp_domain_list *list);
+/* For the source to say, in the recording, that Xen has refused a call, and why. */
+void xp_domain_list_note_unlistable(const struct xp_domain_list *list, const char *why);
+void xp_domain_list_note_unsampled(const struct xp_domain_list *list, uint16_t id, const char *why);
 /* NULL if it has never been seen. */
 struct xp_listed_domain *xp_domain_list_find(const struct xp_domain_list *list, uint16_t id);
 /* A table of each domain's role, state, samples and losses. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds an event's code: in the table of portable events, in its own text, or through libpfm4. */
 #include <inttypes.h>
+#include <linux/perf_event.h>
 #include <strings.h>
 
 #include "capture/events.h"
@@ -8,19 +9,24 @@
 
 /* The filter, interrupt and enable bits of an event-select register, which Xen sets. */
 #define CONTROL_BITS UINT64_C(0x30000530000)
+#define USER_BIT (UINT64_C(1) << 16)
+#define KERNEL_BIT (UINT64_C(1) << 17)
+#define GUEST_AND_HOST_BITS (UINT64_C(3) << 40)
+#define EVENT_NUMBER_BITS UINT64_C(0xf000000ff)
 #define UNIT_MASK_SHIFT 8
 #define UNIT_MASK_BITS ((uint64_t)UINT8_MAX << UNIT_MASK_SHIFT)
 
 /* Above these bits, Xen notes the counter that an ia64 event is on. */
 #define IA64_CODE_BITS UINT64_C(0xffffffffff)
 
-enum { MAX_ALIASES = 3, FIRST_ZEN_FAMILY = 0x17 };
+enum { MAX_ALIASES = 3, FIRST_ZEN_FAMILY = 0x17, ZEN_FLOPS = 0x003 };
 
 /* An event that has one name on every CPU. A code is 0 where that kind of CPU has no such event. */
 struct portable_event {
 	const char *name;
 	const char *aliases[MAX_ALIASES]; /* the first is ia64's name, if it has the event */
 	uint16_t intel, zen, older_amd, ia64;
+	enum perf_hw_id generic;
 	const char *meaning;
 };
 
@@ -32,6 +38,7 @@ static const struct portable_event portable_events[] = {
 		.zen = 0x0076,
 		.older_amd = 0x0076,
 		.ia64 = 0x12,
+		.generic = PERF_COUNT_HW_CPU_CYCLES,
 		.meaning = "clock cycles while not halted",
 	},
 	{
@@ -41,6 +48,7 @@ static const struct portable_event portable_events[] = {
 		.zen = 0x00c0,
 		.older_amd = 0x00c0,
 		.ia64 = 0x08,
+		.generic = PERF_COUNT_HW_INSTRUCTIONS,
 		.meaning = "instructions retired",
 	},
 	{
@@ -49,6 +57,7 @@ static const struct portable_event portable_events[] = {
 		.intel = 0x4f2e,
 		.zen = 0xff60,
 		.older_amd = 0x077d,
+		.generic = PERF_COUNT_HW_CACHE_REFERENCES,
 		.meaning = "requests to the last-level cache (on AMD, to L2)",
 	},
 	{
@@ -57,6 +66,7 @@ static const struct portable_event portable_events[] = {
 		.intel = 0x412e,
 		.zen = 0x0964,
 		.older_amd = 0x077e,
+		.generic = PERF_COUNT_HW_CACHE_MISSES,
 		.meaning = "misses in that cache",
 	},
 	{
@@ -65,6 +75,7 @@ static const struct portable_event portable_events[] = {
 		.intel = 0x00c4,
 		.zen = 0x00c2,
 		.older_amd = 0x00c2,
+		.generic = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
 		.meaning = "branches retired",
 	},
 	{
@@ -73,22 +84,38 @@ static const struct portable_event portable_events[] = {
 		.intel = 0x00c5,
 		.zen = 0x00c3,
 		.older_amd = 0x00c3,
+		.generic = PERF_COUNT_HW_BRANCH_MISSES,
 		.meaning = "mispredicted branches retired",
 	},
 	{
 		.name = "ref-cycles",
 		.intel = 0x0300,
+		.generic = PERF_COUNT_HW_REF_CPU_CYCLES,
 		.meaning = "cycles at the nominal clock rate (Intel only)",
 	},
 };
 
 static const struct portable_event *const cycles = &portable_events[0];
 
+/* Intel's tables give a fixed counter's event a code that no counter takes. Its twin counts the same. */
+static const struct twin {
+	uint16_t stand_in, code;
+} intel_twins[] = {
+	{.stand_in = 0x0100, .code = 0x00c0}, /* instructions */
+	{.stand_in = 0x0200, .code = 0x003c}, /* cycles */
+	{.stand_in = 0x0400, .code = 0x01a4}, /* top-down slots */
+};
+
+static bool is_intel(const struct xp_cpu *cpu)
+{
+	return !cpu->is_ia64 && !strcmp(cpu->vendor, "GenuineIntel");
+}
+
 static uint64_t portable_code(const struct portable_event *event, const struct xp_cpu *cpu)
 {
 	if (cpu->is_ia64)
 		return event->ia64;
-	if (!strcmp(cpu->vendor, "GenuineIntel"))
+	if (is_intel(cpu))
 		return event->intel;
 	return cpu->family >= FIRST_ZEN_FAMILY ? event->zen : event->older_amd;
 }
@@ -129,9 +156,28 @@ static bool look_up_with_libpfm(const struct xp_event_spec *spec, uint64_t *code
 	return xp_pfm_encode(name, code, error);
 }
 
-static bool find_code(const struct xp_event_spec *spec, const struct xp_cpu *cpu, uint64_t *code,
+/* libpfm4 has filters of its own, such as :k=1:u=0, which it gives as bits of the code. */
+static bool take_filter(const struct xp_event_spec *spec, struct xenoprof_event *event, struct xp_error *error)
+{
+	const bool in_user = event->code & USER_BIT;
+	const bool in_kernel = event->code & KERNEL_BIT;
+
+	if (event->code & GUEST_AND_HOST_BITS)
+		return xp_fail(error, XP_ERROR_UNSUPPORTED,
+			       "'%s' has a filter for guests or the host; record it whole, and report --by domain,mode",
+			       event->name);
+	if (!in_user && !in_kernel)
+		return xp_fail(error, XP_ERROR_INVALID, "'%s' leaves out every mode; filter with :u, :k or :x", event->name);
+	if (in_user != in_kernel)
+		event->modes = spec->modes | (in_user ? XP_COUNT_USER : XP_COUNT_KERNEL);
+	event->code &= ~CONTROL_BITS;
+	return true;
+}
+
+static bool find_code(const struct xp_event_spec *spec, const struct xp_cpu *cpu, struct xenoprof_event *event,
 		      struct xp_error *error)
 {
+	uint64_t *code = &event->code;
 	const char *name = xp_buffer_text(&spec->name);
 	const struct portable_event *portable = find_portable(name);
 
@@ -151,8 +197,15 @@ static bool find_code(const struct xp_event_spec *spec, const struct xp_cpu *cpu
 			       name);
 	if (!look_up_with_libpfm(spec, code, error))
 		return false;
-	*code &= ~CONTROL_BITS;
-	return true;
+	return take_filter(spec, event, error);
+}
+
+static uint64_t intel_twin_of(uint64_t code)
+{
+	for (size_t i = 0; i < XP_COUNT(intel_twins); i++)
+		if ((uint16_t)code == intel_twins[i].stand_in)
+			return code - intel_twins[i].stand_in + intel_twins[i].code;
+	return code;
 }
 
 static bool encode(const struct xp_event_spec *spec, const struct xp_cpu *cpu, struct xenoprof_event *event,
@@ -169,10 +222,12 @@ static bool encode(const struct xp_event_spec *spec, const struct xp_cpu *cpu, s
 				       "the timer takes no filter; record it whole, and report --by mode");
 		return true;
 	}
-	if (!find_code(spec, cpu, &event->code, error))
+	if (!find_code(spec, cpu, event, error))
 		return false;
 	if (spec->unit_mask)
 		event->code = (event->code & ~UNIT_MASK_BITS) | spec->unit_mask << UNIT_MASK_SHIFT;
+	if (is_intel(cpu))
+		event->code = intel_twin_of(event->code);
 	*kind = event->code == portable_code(cycles, cpu) ? XP_EVENT_CYCLES : XP_EVENT_OTHER;
 	return true;
 }
@@ -187,6 +242,34 @@ bool xp_parse_event(const char *text, const struct xp_cpu *cpu, struct xenoprof_
 		ok = encode(&spec, cpu, event, kind, error);
 	xp_event_spec_free(&spec);
 	return ok;
+}
+
+bool xp_find_generic_event(const struct xp_cpu *cpu, uint64_t code, uint64_t *id)
+{
+	for (size_t i = 0; i < XP_COUNT(portable_events); i++) {
+		if (code && code == portable_code(&portable_events[i], cpu)) {
+			*id = portable_events[i].generic;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool xp_check_for_one_counter(const struct xenoprof_event *event, const struct xp_cpu *cpu, struct xp_error *error)
+{
+	const uint64_t number = event->code & EVENT_NUMBER_BITS;
+	uint64_t generic;
+
+	if (is_intel(cpu) && !number && !xp_find_generic_event(cpu, event->code, &generic))
+		return xp_fail(error, XP_ERROR_UNSUPPORTED,
+			       "'%s' needs a fixed counter that Xen does not drive; choose another from 'xenoprof list'",
+			       event->name);
+	if (!cpu->is_ia64 && !is_intel(cpu) && cpu->family >= FIRST_ZEN_FAMILY && number == ZEN_FLOPS)
+		return xp_fail(error, XP_ERROR_UNSUPPORTED,
+			       "'%s' needs a pair of counters, and one alone would count too few; choose another from "
+			       "'xenoprof list'",
+			       event->name);
+	return true;
 }
 
 void xp_name_ia64_event(struct xenoprof_event *event)

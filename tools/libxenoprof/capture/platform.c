@@ -32,3 +32,23 @@ bool xp_runs_in_dom0(void)
 	xp_buffer_free(&features);
 	return is_dom0;
 }
+
+static unsigned int read_number(const char *path)
+{
+	struct xp_buffer text = {0};
+
+	xp_put_path(&text, path, MAX_PROPERTY_SIZE);
+
+	const unsigned int number = (unsigned int)strtoul(xp_buffer_text(&text), NULL, 10);
+
+	xp_buffer_free(&text);
+	return number;
+}
+
+struct xp_xen_release xp_running_xen_release(void)
+{
+	return (struct xp_xen_release){
+		.major = read_number("/sys/hypervisor/version/major"),
+		.minor = read_number("/sys/hypervisor/version/minor"),
+	};
+}

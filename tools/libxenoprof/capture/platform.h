@@ -8,4 +8,12 @@
 bool xp_runs_on_xen(void);
 bool xp_runs_in_dom0(void);
 
+/* A release of Xen, such as 4.17. */
+struct xp_xen_release {
+	unsigned int major, minor;
+};
+
+/* Of the Xen that this runs on; 0.0 if there is none. */
+struct xp_xen_release xp_running_xen_release(void);
+
 #endif

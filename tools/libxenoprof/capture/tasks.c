@@ -7,7 +7,6 @@
 #include "capture/proc_scan.h"
 #include "capture/tasks.h"
 
-enum { RING_SIZE = 512 << 10 };
 #define HOTPLUG_CHECK_INTERVAL_NS (XP_NS_PER_SECOND / 5)
 /* More than the longest record, which is that of a mapping with its path. */
 #define RECORD_ROOM (2 * (uint64_t)PATH_MAX)
@@ -16,6 +15,7 @@ enum { RING_SIZE = 512 << 10 };
 struct task_event {
 	struct xp_perf_ring ring;
 	uint64_t time_enabled; /* at the last check for hotplug */
+	bool has_arrived;
 };
 
 /* The events of all CPUs, and how far their records are known to be complete. */
@@ -28,7 +28,7 @@ struct xp_tasks {
 	bool has_missed;	 /* something may have been since */
 	uint64_t hotplug_checked_at;
 	uint64_t described_at;
-	size_t nr_cpus;
+	size_t ring_size, nr_cpus;
 	struct task_event cpus[];
 };
 
@@ -82,13 +82,13 @@ static bool open_event(struct xp_tasks *tasks, unsigned int cpu)
 	};
 
 	event->time_enabled = 0;
-	if (xp_perf_open(&event->ring, attr, tasks->children_only, cpu, RING_SIZE, tasks->epoll))
+	if (xp_perf_open(&event->ring, attr, tasks->children_only, cpu, tasks->ring_size, tasks->epoll))
 		return true;
 	if (errno != EINVAL)
 		return false;
 	/* Kernels before 5.12 give no build-ids. */
 	attr.build_id = 0;
-	return xp_perf_open(&event->ring, attr, tasks->children_only, cpu, RING_SIZE, tasks->epoll);
+	return xp_perf_open(&event->ring, attr, tasks->children_only, cpu, tasks->ring_size, tasks->epoll);
 }
 
 static void take_mmap(struct xp_tasks *tasks, const struct mmap_record *record, uint64_t time)
@@ -177,9 +177,19 @@ static void follow_hotplug(struct xp_tasks *tasks)
 		drain(tasks, &event->ring);
 		xp_perf_close(&event->ring);
 		/* If it opens, the CPU has come back, and has run for a while with no event. */
-		if (open_event(tasks, cpu))
+		if (open_event(tasks, cpu)) {
+			event->has_arrived = true;
 			tasks->has_missed = true;
+		}
 	}
+}
+
+bool xp_tasks_take_arrival(struct xp_tasks *tasks, unsigned int cpu)
+{
+	if (!tasks || cpu >= tasks->nr_cpus || !tasks->cpus[cpu].has_arrived)
+		return false;
+	tasks->cpus[cpu].has_arrived = false;
+	return true;
 }
 
 /* Say which time has no reliable names, and begin afresh from /proc. */
@@ -216,7 +226,7 @@ void xp_tasks_collect(struct xp_tasks *tasks, uint64_t clock_offset)
 		recover_from_loss(tasks, was_complete_until);
 }
 
-struct xp_tasks *xp_tasks_open(struct xp_sink *sink, int epoll, uint64_t clock_offset, bool children_only)
+struct xp_tasks *xp_tasks_open(struct xp_sink *sink, int epoll, uint64_t clock_offset, bool children_only, uint32_t ring_pages)
 {
 	const size_t nr_cpus = xp_nr_cpus();
 	struct xp_tasks *tasks = xp_alloc(sizeof(*tasks) + nr_cpus * sizeof(*tasks->cpus));
@@ -227,6 +237,7 @@ struct xp_tasks *xp_tasks_open(struct xp_sink *sink, int epoll, uint64_t clock_o
 	tasks->epoll = epoll;
 	tasks->clock_offset = clock_offset;
 	tasks->children_only = children_only;
+	tasks->ring_size = ring_pages * XP_PAGE_SIZE;
 	tasks->nr_cpus = nr_cpus;
 
 	/* One scan of /proc, never brought up to date, would give later programs wrong names. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* libxenctrl, loaded on first use: its ABI changes with each release, and the extension does not need it. */
+/* libxenctrl, loaded on first use: each release of Xen takes calls only from its own, and the extension needs none. */
 #ifndef XP_CAPTURE_XENCTRL_H
 #define XP_CAPTURE_XENCTRL_H
 
@@ -7,14 +7,18 @@
 #include <xenctrl.h>
 
 #include "capture/dynamic.h"
+#include "capture/platform.h"
+
+/* As from Xen 4.19 on. An older library takes no last argument, and on x86-64 never sees that it was given. */
+typedef int xp_livepatch_upload(xc_interface *handle, char *name, unsigned char *payload, uint32_t size, bool force);
 
 /* clang-format off */
 #define XP_XENCTRL_FUNCTIONS(each) \
 	each(xc_, interface_open) \
 	each(xc_, interface_close) \
-	each(xc_, physinfo) \
 	each(xc_, sysctl) \
 	each(xc_, version) \
+	each(xc_, tbuf_set_cpu_mask) \
 	each(xc_, domain_getinfolist) \
 	each(xc_, domain_get_guest_width) \
 	each(xc_, vcpu_getinfo) \
@@ -23,7 +27,6 @@
 	each(xc_, livepatch_get) \
 	each(xc_, livepatch_list_get_sizes) \
 	each(xc_, livepatch_list) \
-	each(xc_, livepatch_upload) \
 	each(xc_, livepatch_apply) \
 	each(xc_, livepatch_revert) \
 	each(xc_, livepatch_unload) \
@@ -35,9 +38,13 @@
 struct xp_xenctrl {
 	xc_interface *handle;
 	xc_physinfo_t host;
+	uint32_t sysctl_version;
+	xp_livepatch_upload *livepatch_upload;
 	XP_XENCTRL_FUNCTIONS(XP_IMPORT_FIELD)
 };
 
+/* Whether tools that were built with the headers of one release can use the library of the other. */
+bool xp_check_xen_release(struct xp_xen_release running, struct xp_xen_release built_for, struct xp_error *error);
 /* Success proves that Xen answers. Closing is harmless after a failure. */
 bool xp_xenctrl_open(struct xp_xenctrl *xc, struct xp_error *error);
 void xp_xenctrl_close(struct xp_xenctrl *xc);

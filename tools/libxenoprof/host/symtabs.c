@@ -79,6 +79,9 @@ enum xp_fit xp_kernel_slide(const struct xp_host *host, uint16_t domain, const s
 
 	if (!known->syscall_entry || known->kernel_changed || !linked_entry)
 		return XP_FIT_NO_SLIDE;
+	/* With KPTI, Linux 4.19 is entered through a copy of that code, which says nothing of where the rest is. */
+	if (known->syscall_entry < xp_host_arch(host)->linux_code_start)
+		return XP_FIT_NO_SLIDE;
 	*slide = known->syscall_entry - linked_entry;
 	return *slide % SLIDE_ALIGNMENT ? XP_FIT_MISMATCH : XP_FIT_ENTRY;
 }

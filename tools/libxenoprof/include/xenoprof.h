@@ -57,6 +57,7 @@ enum xp_option {
 	XP_OPTION_ACTIVE,
 	XP_OPTION_PASSIVE,
 	XP_OPTION_LIVE_PATCH,
+	XP_OPTION_RING_MEMORY,
 };
 
 /* A failure: one line, safe for a terminal, that names the cause and the next step. Copy it whole. */
@@ -159,6 +160,7 @@ struct xp_record_options {
 	uint64_t keep;	    /* and remove all but this many; 0 keeps them all */
 	bool live_patch;    /* put the extension into the running Xen, and take it out when the recorder closes */
 	const char *live_patch_file; /* for that, or NULL for the one that is kept for this Xen */
+	uint64_t ring_mib; /* for all rings together; by default 64, or 2% of this domain's memory if that is less */
 };
 
 /* Counts of samples: taken = stored + lost. A missed one was due, and never taken. */

@@ -145,7 +145,7 @@ static void put_about_samples(struct xp_buffer *out, const struct xp_raw_notice 
 	case XP_NOTICE_SAMPLES_LOST:
 		xp_put_format(out,
 			      "%" PRIu64 " samples (%.1f%%) were lost because the recorder fell behind. Sample less "
-			      "often, or give it more CPU time.",
+			      "often, or give it more CPU time or --ring-memory.",
 			      notice->count, percent);
 		break;
 	case XP_NOTICE_THROTTLED:

@@ -14,16 +14,24 @@ static bool add_to_table(void *table, const struct xp_listed_symbol *symbol)
 }
 
 /* A stripped Linux still has the list that it shows in /proc/kallsyms. */
-static void read_built_in_symbols(struct xp_symtab *table, int fd)
+static bool read_built_in_symbols(struct xp_symtab *table, int fd, struct xp_error *error)
 {
+	enum xp_kallsyms_result result = XP_KALLSYMS_ABSENT;
 	struct xp_buffer rodata = {0};
 	uint64_t address;
 
-	if (xp_read_elf_section(fd, ".rodata", &rodata, &address) &&
-	    !xp_decode_kallsyms(rodata.data, rodata.size, add_to_table, table))
+	if (xp_read_elf_section(fd, ".rodata", &rodata, &address))
+		result = xp_decode_kallsyms(rodata.data, rodata.size, address, add_to_table, table);
+	if (result != XP_KALLSYMS_DECODED)
 		table->symbols.count = 0;
 	xp_symtab_finish(table);
 	xp_buffer_free(&rodata);
+	if (result == XP_KALLSYMS_UNKNOWN)
+		return xp_fail(error, XP_ERROR_UNSUPPORTED,
+			       "the symbol list in %s has a layout that this xenoprof does not know. Give the kernel's "
+			       "vmlinux or System.map.",
+			       table->path);
+	return true;
 }
 
 static bool is_elf(int fd)
@@ -46,8 +54,8 @@ static bool read_kernel(struct xp_symtab *table, struct xp_sysroot *sysroot, int
 	if (is_elf(fd)) {
 		if (!xp_symtab_read_elf(table, sysroot, fd, error))
 			return false;
-		if (!table->symbols.count)
-			read_built_in_symbols(table, fd);
+		if (!table->symbols.count && !read_built_in_symbols(table, fd, error))
+			return false;
 	} else if (!xp_symtab_read_map_file(table, fd, error)) {
 		return false;
 	}

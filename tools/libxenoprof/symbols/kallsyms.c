@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Finds and decodes the symbol list inside a 64-bit Linux, by its shape alone. Its parts are aligned to 8:
+ * Finds and decodes the symbol list inside a 64-bit Linux, by its shape alone:
  *
  *   [offsets, base]  count  names  markers  [order]  tokens  token index  [offsets, base]
  *
  * A name is a length and then token numbers; its first letter is the symbol's type. A marker gives the place of every
- * 256th name. The offsets, from which the addresses come, moved to the end in Linux 6.4.
+ * 256th name. The offsets, from which the addresses come, moved to the end in Linux 6.4. From 7.0 on there is no base,
+ * and each counts from its own place.
  */
 #include "symbols/kallsyms.h"
 
@@ -14,9 +15,9 @@
 /* What load() gives beyond the end of the bytes. */
 #define OUT_OF_BOUNDS UINT64_MAX
 
-enum { NR_TOKENS = 256, NAMES_PER_MARKER = 256, PART_ALIGNMENT = 8 };
-/* The sizes of the numbers in each part. The count is of 4 bytes, and is read with the zeros that pad it. */
-enum { OFFSET_SIZE = 4, BASE_SIZE = 8, COUNT_SIZE = 8, MARKER_SIZE = 4, TOKEN_INDEX_SIZE = 2 };
+enum { NR_TOKENS = 256, NAMES_PER_MARKER = 256, LEAST_ALIGNMENT = 4 };
+/* The sizes of the numbers in each part. */
+enum { OFFSET_SIZE = 4, BASE_SIZE = 8, TOKEN_INDEX_SIZE = 2 };
 enum { SHORT_ORDER_SIZE = 3, LONG_ORDER_SIZE = 4 };
 /* A length with this bit goes on in a second byte. */
 enum { LENGTH_BITS = 7, LONG_LENGTH = 1 << LENGTH_BITS };
@@ -32,20 +33,38 @@ enum {
 	MAX_STEPS = 1 << 25,
 };
 
+/* How the parts are packed. The count takes as many bytes as they are aligned to. */
+static const struct packing {
+	size_t alignment, marker_size;
+} packings[] = {
+	{.alignment = 8, .marker_size = 4},
+	{.alignment = 8, .marker_size = 8}, /* up to Linux 4.19 */
+	{.alignment = 4, .marker_size = 4}, /* from 7.0 on */
+};
+
+/* How an offset gives an address. */
+enum offset_kind {
+	FROM_BASE,
+	FROM_BASE_IF_NEGATIVE, /* and any other is an address: that of a per-CPU variable */
+	FROM_ITSELF,
+};
+
 /* The bytes that are searched, and what is known of the list in them. */
 struct kallsyms {
 	const uint8_t *bytes;
 	size_t size;
+	uint64_t address;
+	struct packing packing;
 	size_t steps;				    /* of the search so far */
 	size_t tokens, token_index, names, offsets; /* where these parts begin */
 	uint32_t count;
 	uint64_t base;
-	bool absolute_percpu; /* then negative offsets count up from the base, and others are addresses */
+	enum offset_kind offset_kind;
 };
 
-static size_t align_part(size_t offset)
+static size_t align_part(const struct kallsyms *list, size_t offset)
 {
-	return roundup(offset, PART_ALIGNMENT);
+	return roundup(offset, list->packing.alignment);
 }
 
 static uint64_t load(const struct kallsyms *list, size_t at, size_t size)
@@ -75,7 +94,7 @@ static bool find_tokens(struct kallsyms *list, size_t zero)
 		starts[token] = at;
 		at = (size_t)(end - list->bytes) + 1;
 	}
-	list->token_index = align_part(at);
+	list->token_index = align_part(list, at);
 
 	const uint64_t zero_start = token_start(list, '0');
 
@@ -88,7 +107,7 @@ static bool find_tokens(struct kallsyms *list, size_t zero)
 	for (size_t token = '0'; token < NR_TOKENS; token++)
 		if (list->tokens + token_start(list, token) != starts[token])
 			return false;
-	return list->tokens % PART_ALIGNMENT == 0;
+	return list->tokens % list->packing.alignment == 0;
 }
 
 /* The length of the name at *at, which moves on to its tokens. */
@@ -108,20 +127,21 @@ static size_t take_length(const struct kallsyms *list, size_t *at)
 static bool has_markers_at(const struct kallsyms *list, size_t markers, size_t last_marker)
 {
 	const size_t count = list->count;
-	const size_t last = markers + (count - 1) / NAMES_PER_MARKER * MARKER_SIZE;
-	const size_t end = align_part(last + MARKER_SIZE);
+	const size_t marker_size = list->packing.marker_size;
+	const size_t last = markers + (count - 1) / NAMES_PER_MARKER * marker_size;
+	const size_t end = align_part(list, last + marker_size);
 
-	if (list->tokens != end && list->tokens != align_part(end + count * SHORT_ORDER_SIZE) &&
-	    list->tokens != align_part(end + count * LONG_ORDER_SIZE))
+	if (list->tokens != end && list->tokens != align_part(list, end + count * SHORT_ORDER_SIZE) &&
+	    list->tokens != align_part(list, end + count * LONG_ORDER_SIZE))
 		return false;
-	return load(list, markers, MARKER_SIZE) == 0 && load(list, last, MARKER_SIZE) == last_marker;
+	return load(list, markers, marker_size) == 0 && load(list, last, marker_size) == last_marker;
 }
 
 /* Whether a count stands here: that many names must follow, and then markers that fit them. */
 static bool find_names(struct kallsyms *list, size_t place)
 {
-	const uint64_t count = load(list, place, COUNT_SIZE);
-	const size_t names = place + COUNT_SIZE;
+	const uint64_t count = load(list, place, list->packing.alignment);
+	const size_t names = place + list->packing.alignment;
 	size_t at = names;
 	size_t last_marker = 0;
 
@@ -142,7 +162,7 @@ static bool find_names(struct kallsyms *list, size_t place)
 	}
 	list->count = (uint32_t)count;
 	list->names = names;
-	return has_markers_at(list, align_part(at), last_marker);
+	return has_markers_at(list, align_part(list, at), last_marker);
 }
 
 static int32_t offset_of(const struct kallsyms *list, size_t index)
@@ -154,7 +174,9 @@ static uint64_t address_of(const struct kallsyms *list, size_t index)
 {
 	const int32_t offset = offset_of(list, index);
 
-	if (!list->absolute_percpu)
+	if (list->offset_kind == FROM_ITSELF)
+		return list->address + list->offsets + index * OFFSET_SIZE + (uint64_t)(int64_t)offset;
+	if (list->offset_kind == FROM_BASE)
 		return list->base + (uint32_t)offset;
 	if (offset >= 0)
 		return (uint64_t)offset;
@@ -163,11 +185,19 @@ static uint64_t address_of(const struct kallsyms *list, size_t index)
 
 static size_t size_of_offsets(const struct kallsyms *list)
 {
-	return align_part((size_t)list->count * OFFSET_SIZE);
+	return align_part(list, (size_t)list->count * OFFSET_SIZE);
+}
+
+static bool is_sorted(const struct kallsyms *list)
+{
+	for (size_t i = 1; i < list->count; i++)
+		if (address_of(list, i) < address_of(list, i - 1))
+			return false;
+	return true;
 }
 
 /* Whether the offsets stand here: a base must follow them, and the addresses must come out in order. */
-static bool find_offsets(struct kallsyms *list, size_t offsets)
+static bool find_offsets_and_base(struct kallsyms *list, size_t offsets)
 {
 	if (offsets >= list->size)
 		return false;
@@ -175,28 +205,45 @@ static bool find_offsets(struct kallsyms *list, size_t offsets)
 	list->base = load(list, offsets + size_of_offsets(list), BASE_SIZE);
 	if (list->base < LOWEST_BASE || list->base == OUT_OF_BOUNDS)
 		return false;
-	list->absolute_percpu = offset_of(list, list->count - 1) < 0;
-	for (size_t i = 1; i < list->count; i++)
-		if (address_of(list, i) < address_of(list, i - 1))
-			return false;
-	return true;
+	list->offset_kind = offset_of(list, list->count - 1) < 0 ? FROM_BASE_IF_NEGATIVE : FROM_BASE;
+	return is_sorted(list);
 }
 
-/* The tokens are found first. From there the search goes back to the count. */
-static bool find_list(struct kallsyms *list, size_t zero)
+/* Offsets from any one place would come out in order too. But every kernel has two names for some address. */
+static bool find_offsets_from_themselves(struct kallsyms *list, size_t offsets)
 {
-	if (!find_tokens(list, zero))
+	if (offsets + size_of_offsets(list) > list->size)
 		return false;
-	for (size_t place = list->tokens; place >= PART_ALIGNMENT && list->steps < MAX_STEPS;) {
-		list->steps++;
-		place -= PART_ALIGNMENT;
-		if (!find_names(list, place))
-			continue;
-		if (find_offsets(list, place - BASE_SIZE - size_of_offsets(list)))
+	list->offsets = offsets;
+	list->offset_kind = FROM_ITSELF;
+	if (address_of(list, 0) < LOWEST_BASE || !is_sorted(list))
+		return false;
+	for (size_t i = 1; i < list->count; i++)
+		if (address_of(list, i) == address_of(list, i - 1))
 			return true;
-		return find_offsets(list, list->token_index + (size_t)NR_TOKENS * TOKEN_INDEX_SIZE);
-	}
 	return false;
+}
+
+static bool find_offsets(struct kallsyms *list, size_t count_place)
+{
+	const size_t behind = list->token_index + (size_t)NR_TOKENS * TOKEN_INDEX_SIZE;
+
+	if (find_offsets_and_base(list, count_place - BASE_SIZE - size_of_offsets(list)))
+		return true;
+	return find_offsets_and_base(list, behind) || find_offsets_from_themselves(list, behind);
+}
+
+/* Go back from the tokens to the count, in all packings at once: a wrong one alone would search to the very start. */
+static const struct kallsyms *find_list(struct kallsyms *lists, size_t count)
+{
+	for (size_t place = lists->tokens; place >= LEAST_ALIGNMENT && lists->steps < MAX_STEPS;) {
+		lists->steps++;
+		place -= LEAST_ALIGNMENT;
+		for (struct kallsyms *list = lists; list < lists + count; list++)
+			if (place % list->packing.alignment == 0 && find_names(list, place))
+				return find_offsets(list, place) ? list : NULL;
+	}
+	return NULL;
 }
 
 /* Spell out the name at *at, which moves on to the next. Returns its length. */
@@ -233,24 +280,48 @@ static bool visit_all(const struct kallsyms *list, xp_symbol_visitor *visit, voi
 	return true;
 }
 
-bool xp_decode_kallsyms(const uint8_t *bytes, size_t size, xp_symbol_visitor *visit, void *context)
+/* Fill in a list for each packing that the tokens fit, if the token "0" is at this place. Returns how many. */
+static size_t fit_tokens(const struct kallsyms *blank, size_t zero, struct kallsyms *lists)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < XP_COUNT(packings); i++) {
+		lists[count] = *blank;
+		lists[count].packing = packings[i];
+		if (find_tokens(&lists[count], zero))
+			count++;
+	}
+	return count;
+}
+
+enum xp_kallsyms_result xp_decode_kallsyms(const uint8_t *bytes, size_t size, uint64_t address, xp_symbol_visitor *visit,
+					   void *context)
 {
 	/* A letter that occurs in any name is the token of its own number, so every kernel has these ten in a row. */
 	static const char digits[] = {'0', 0, '1', 0, '2', 0, '3', 0, '4', 0, '5', 0, '6', 0, '7', 0, '8', 0, '9', 0};
-	struct kallsyms list = {.bytes = bytes, .size = size};
+	struct kallsyms blank = {.bytes = bytes, .size = size, .address = address};
+	enum xp_kallsyms_result result = XP_KALLSYMS_ABSENT;
 	size_t from = 0;
 
 	for (int i = 0; i < MAX_CANDIDATES && from < size; i++) {
 		const uint8_t *found = memmem(bytes + from, size - from, digits, sizeof(digits));
+		struct kallsyms lists[XP_COUNT(packings)];
 
 		if (!found)
-			return false;
+			break;
+		from = (size_t)(found - bytes) + 1;
 
-		const size_t zero = (size_t)(found - bytes);
+		const size_t count = fit_tokens(&blank, from - 1, lists);
 
-		if (find_list(&list, zero))
-			return visit_all(&list, visit, context);
-		from = zero + 1;
+		if (!count)
+			continue;
+
+		const struct kallsyms *list = find_list(lists, count);
+
+		if (list)
+			return visit_all(list, visit, context) ? XP_KALLSYMS_DECODED : XP_KALLSYMS_ABSENT;
+		result = XP_KALLSYMS_UNKNOWN;
+		blank.steps = lists->steps;
 	}
-	return false;
+	return result;
 }

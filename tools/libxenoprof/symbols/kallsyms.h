@@ -8,7 +8,14 @@
 /* Takes each symbol in the order of addresses. It returns false to stop. */
 typedef bool xp_symbol_visitor(void *context, const struct xp_listed_symbol *symbol);
 
-/* False if these bytes do not hold a whole list, or visit has stopped. They must start at a multiple of 8. */
-bool xp_decode_kallsyms(const uint8_t *bytes, size_t size, xp_symbol_visitor *visit, void *context);
+enum xp_kallsyms_result {
+	XP_KALLSYMS_DECODED,
+	XP_KALLSYMS_ABSENT,  /* or the visitor has stopped */
+	XP_KALLSYMS_UNKNOWN, /* its tokens are there, but the rest is cut off, or in no layout that we know */
+};
+
+/* The bytes lie at that address in the kernel, which is a multiple of 8. Only a whole list is visited. */
+enum xp_kallsyms_result xp_decode_kallsyms(const uint8_t *bytes, size_t size, uint64_t address, xp_symbol_visitor *visit,
+					   void *context);
 
 #endif

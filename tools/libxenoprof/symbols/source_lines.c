@@ -10,6 +10,7 @@
 #include "symbols/libelf.h"
 #include "symbols/source_lines.h"
 #include "symbols/unpack.h"
+#include "symbols/zstd_sections.h"
 
 /* Addresses that belong to one compilation unit. */
 struct unit_range {
@@ -106,7 +107,7 @@ static bool attach_alt_file(struct xp_source_lines *lines, struct xp_sysroot *sy
 	if (size < 0 || size > XP_MAX_BUILD_ID_SIZE)
 		return false;
 	xp_format_hex(wanted, build_id, (size_t)size);
-	lines->alt_fd = open_alt_file(sysroot, path, name, wanted);
+	lines->alt_fd = xp_expand_zstd_sections(open_alt_file(sysroot, path, name, wanted));
 	if (lines->alt_fd < 0)
 		return false;
 	xp_image_identity(lines->alt_fd, found);
@@ -181,7 +182,7 @@ static Dwarf *open_dwarf(struct xp_source_lines *lines, const struct xp_sysroot 
 	if (!lines->session)
 		return NULL;
 
-	const int fd = xp_image_open_unpacked(sysroot, path, NULL);
+	const int fd = xp_expand_zstd_sections(xp_image_open_unpacked(sysroot, path, NULL));
 
 	if (fd < 0)
 		return NULL;

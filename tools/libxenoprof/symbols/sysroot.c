@@ -1,18 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Opens images. Within a sysroot the kernel resolves each path, so no "..", link or mount of /proc leads out. */
+/* Opens images. Within a sysroot no "..", link or mount of /proc leads out. */
 #include <dirent.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "symbols/confined.h"
 #include "symbols/enomem.h"
 #include "symbols/identity.h"
 #include "symbols/sysroot.h"
-
-/* openat2() fails with EAGAIN if anything is renamed or mounted while it works. */
-enum { MAX_OPEN_TRIES = 16 };
 
 /* An open sysroot. */
 struct xp_sysroot {
@@ -35,28 +31,12 @@ static const char *path_below(const char *path, const char *directory)
 	return path + length;
 }
 
-static int open_confined(const struct xp_sysroot *sysroot, const char *path, int flags)
-{
-	const struct open_how how = {
-		.flags = (unsigned int)(flags | O_CLOEXEC),
-		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
-	};
-
-	for (int i = 0; i < MAX_OPEN_TRIES; i++) {
-		const int fd = (int)syscall(SYS_openat2, sysroot->fd, path, &how, sizeof(how));
-
-		if (fd >= 0 || errno != EAGAIN)
-			return fd;
-	}
-	return -1;
-}
-
 static int open_in(const struct xp_sysroot *sysroot, const char *path, int flags)
 {
 	if (!sysroot)
 		return open(path, flags | O_CLOEXEC);
 
-	const int fd = open_confined(sysroot, path, flags);
+	const int fd = xp_open_confined(sysroot->fd, path, flags);
 
 	if (fd >= 0 || errno != ENOENT)
 		return fd;
@@ -66,7 +46,7 @@ static int open_in(const struct xp_sysroot *sysroot, const char *path, int flags
 
 	if (!inner)
 		inner = path_below(path, sysroot->real_path);
-	return inner ? open_confined(sysroot, inner, flags) : -1;
+	return inner ? xp_open_confined(sysroot->fd, inner, flags) : -1;
 }
 
 static bool is_whole_file_system(int fd)
@@ -88,13 +68,6 @@ static bool set_up(struct xp_sysroot *sysroot, const char *directory, bool is_ne
 		if (!sysroot->real_path && errno == ENOMEM)
 			return xp_fail_errno(error, "out of memory");
 	}
-
-	const int probe = open_confined(sysroot, "/", O_PATH);
-
-	if (probe < 0)
-		return xp_fail_errno(error, "cannot confine the search to %s: %s. That needs Linux 5.6 or later.",
-				     directory, strerror(errno));
-	close(probe);
 	return true;
 }
 

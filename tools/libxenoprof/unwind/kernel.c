@@ -3,6 +3,34 @@
 #include "unwind/frame_pointer.h"
 #include "unwind/kernel.h"
 
+static bool has_function(const struct xp_symtab *table, const char *name)
+{
+	xp_each (symbol, &table->symbols)
+		if (!strcmp(xp_symtab_string(table, symbol->name), name))
+			return true;
+	return false;
+}
+
+/* These two ask which unwinder a kernel has for itself. */
+static bool is_linux(const struct xp_symtab *table)
+{
+	return has_function(table, "unwind_next_frame");
+}
+
+static bool uses_orc(const struct xp_symtab *table)
+{
+	return has_function(table, "unwind_init") || has_function(table, "unwind_module_init") ||
+	       has_function(table, "orc_find");
+}
+
+static void notify_unknown_format(const struct xp_kernel_unwinder *kernels, uint16_t domain)
+{
+	xp_notifyf(&kernels->notifier, XP_NOTICE(UNWIND_TABLES_MISSING, XP_OF_DOMAIN(domain)),
+		   "Domain %u's kernel stacks have no callers: its ORC tables have a layout that this xenoprof does not "
+		   "know. Upgrade xenoprof.",
+		   domain);
+}
+
 void xp_kernel_unwinder_reload_modules(struct xp_kernel_unwinder *kernels)
 {
 	xp_orc_set_free(&kernels->own_modules);
@@ -26,12 +54,22 @@ static bool load_own_image(struct xp_kernel_unwinder *kernels, const struct xp_o
 void xp_kernel_unwinder_load_own(struct xp_kernel_unwinder *kernels, const struct xp_orc_location *location,
 				 const char *image)
 {
+	const struct xp_symtab *live = xp_host_symtab(kernels->host, XP_SYMTAB_KERNEL_LIVE);
+
+	if (live && is_linux(live) && !uses_orc(live)) {
+		kernels->own_has_frame_pointers = true;
+		return;
+	}
 	if (xp_orc_set_add_running_kernel(&kernels->own_kernel, xp_host_arch(kernels->host), location)) {
 		xp_kernel_unwinder_reload_modules(kernels);
 		return;
 	}
 	if (load_own_image(kernels, location, image) || xp_out_of_memory())
 		return;
+	if (kernels->own_kernel.saw_unknown_format) {
+		notify_unknown_format(kernels, kernels->self);
+		return;
+	}
 	xp_notifyf(&kernels->notifier, XP_NOTICE(UNWIND_TABLES_MISSING, XP_OF_DOMAIN(kernels->self)),
 		   "This kernel's stacks have no callers: its ORC tables were not found in /proc/kallsyms and "
 		   "/proc/kcore. Under lockdown, give its vmlinux.");
@@ -56,13 +94,14 @@ static const struct xp_kernel_file *file_of(struct xp_kernel_unwinder *kernels, 
 	if (file->is_tried)
 		return file;
 	file->is_tried = true;
-	if (xp_orc_set_add_file(&file->orc, arch, table->path))
+	if (table->kind != XP_SYMTAB_KERNEL_LIVE && xp_orc_set_add_file(&file->orc, arch, table->path))
 		return file;
 	if (xp_out_of_memory())
 		return NULL;
 
-	/* A kernel without ORC tables keeps frame pointers. Only an ELF file shows that, and a list has no identity. */
-	file->has_frame_pointers = *table->identity != 0;
+	/* Any other kernel is taken to keep frame pointers if its ELF file has no tables. A list has no identity. */
+	file->is_linux = is_linux(table);
+	file->has_frame_pointers = file->is_linux ? !uses_orc(table) : *table->identity && !file->orc.saw_unknown_format;
 	return file;
 }
 
@@ -87,6 +126,24 @@ static enum xp_step frame_pointer_step(const struct xp_symtab *table, uint64_t s
 	return step;
 }
 
+/* Linux's chain also leads from one stack to another, through modules, and on to the code that was interrupted. */
+static enum xp_step linux_frame_step(const struct xp_arch *arch, struct xp_site *site, const struct xp_windows *windows,
+				     struct xp_registers *registers)
+{
+	enum xp_step step = arch->entry_frame_step(windows, registers);
+
+	site->flags |= XP_STACK_GUESSED;
+	if (step != XP_STEP_NO_RULE)
+		return step;
+	/* An interrupt's stack may lie above that of the task, so a saved frame pointer may lead down. */
+	if (!registers->interrupted)
+		registers->sp = MIN(registers->sp, registers->fp);
+	step = xp_frame_pointer_step(arch, windows, registers);
+	if (step == XP_STEP_CALLER && registers->pc < arch->linux_code_start)
+		return XP_STEP_STUCK;
+	return step;
+}
+
 /* For a guest of which introspection has given no tables. */
 static enum xp_step step_by_symtab(struct xp_kernel_unwinder *kernels, const struct xp_arch *arch, struct xp_site *site,
 				   const struct xp_windows *windows, struct xp_registers *registers)
@@ -98,10 +155,6 @@ static enum xp_step step_by_symtab(struct xp_kernel_unwinder *kernels, const str
 		notify_no_tables(kernels, site->domain);
 		return XP_STEP_NO_RULE;
 	}
-
-	/* Its symbols came from introspection, which would have found ORC tables too. */
-	if (table->kind == XP_SYMTAB_KERNEL_LIVE)
-		return frame_pointer_step(table, 0, arch, site, windows, registers);
 	if (xp_kernel_slide(kernels->host, site->domain, table, &slide) >= XP_FIT_NO_SLIDE)
 		return XP_STEP_NO_RULE;
 
@@ -109,9 +162,13 @@ static enum xp_step step_by_symtab(struct xp_kernel_unwinder *kernels, const str
 
 	if (!file)
 		return XP_STEP_NO_RULE;
+	if (file->has_frame_pointers && file->is_linux)
+		return linux_frame_step(arch, site, windows, registers);
 	if (file->has_frame_pointers)
 		return frame_pointer_step(table, slide, arch, site, windows, registers);
-	if (!file->orc.tables.count)
+	if (file->orc.saw_unknown_format)
+		notify_unknown_format(kernels, site->domain);
+	else if (!file->orc.tables.count)
 		notify_no_tables(kernels, site->domain);
 	return xp_orc_set_step(&file->orc, arch, slide, windows, registers);
 }
@@ -121,6 +178,8 @@ enum xp_step xp_kernel_step(struct xp_kernel_unwinder *kernels, const struct xp_
 {
 	const uint16_t domain = site->domain;
 
+	if (domain == kernels->self && kernels->own_has_frame_pointers)
+		return linux_frame_step(arch, site, windows, registers);
 	if (domain == kernels->self) {
 		const enum xp_step step =
 			xp_orc_set_step(&kernels->own_kernel, arch, kernels->own_slide, windows, registers);
@@ -129,8 +188,15 @@ enum xp_step xp_kernel_step(struct xp_kernel_unwinder *kernels, const struct xp_
 			return step;
 		return xp_orc_set_step(&kernels->own_modules, arch, 0, windows, registers);
 	}
-	if (domain < kernels->introspected.count && kernels->introspected.items[domain].tables.count)
-		return xp_orc_set_step(&kernels->introspected.items[domain], arch, 0, windows, registers);
+
+	const struct xp_orc_set *set = domain < kernels->introspected.count ? &kernels->introspected.items[domain] : NULL;
+
+	if (set && set->tables.count)
+		return xp_orc_set_step(set, arch, 0, windows, registers);
+	if (set && set->saw_unknown_format) {
+		notify_unknown_format(kernels, domain);
+		return XP_STEP_NO_RULE;
+	}
 	return step_by_symtab(kernels, arch, site, windows, registers);
 }
 

@@ -6,10 +6,10 @@
 #include "host/host.h"
 #include "unwind/orc_set.h"
 
-/* What the file of a kernel's symbols has for unwinding. */
+/* What a kernel's symbols, and their file, have for unwinding. */
 struct xp_kernel_file {
 	bool is_tried;
-	bool has_frame_pointers;
+	bool is_linux, has_frame_pointers;
 	struct xp_orc_set orc;
 };
 
@@ -20,6 +20,7 @@ struct xp_kernel_unwinder {
 	uint16_t self; /* the recording domain */
 	struct xp_orc_set own_kernel, own_modules;
 	uint64_t own_slide;
+	bool own_has_frame_pointers;
 	XP_VECTOR(struct xp_kernel_file) files;	   /* by the id of their symbol table */
 	XP_VECTOR(struct xp_orc_set) introspected; /* by domain: its kernel's tables first */
 };

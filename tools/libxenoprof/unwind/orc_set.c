@@ -22,6 +22,7 @@ bool xp_orc_set_add(struct xp_orc_set *set, const struct xp_arch *arch, struct x
 	struct xp_orc *slot = is_sound ? xp_push(&set->tables) : NULL;
 
 	if (!slot) {
+		set->saw_unknown_format |= orc->entries.size && orc->format == XP_ORC_UNKNOWN;
 		xp_orc_free(orc);
 		return false;
 	}
@@ -32,7 +33,7 @@ bool xp_orc_set_add(struct xp_orc_set *set, const struct xp_arch *arch, struct x
 bool xp_orc_set_add_file(struct xp_orc_set *set, const struct xp_arch *arch, const char *path)
 {
 	const int fd = xp_image_open_unpacked(NULL, path, NULL);
-	struct xp_orc orc = {0};
+	struct xp_orc orc = {.may_be_unsorted = true};
 	uint64_t entries_address;
 
 	if (fd < 0)

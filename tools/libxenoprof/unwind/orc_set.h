@@ -13,6 +13,7 @@ struct xp_orc_location {
 /* Tables that have been checked. A set that is all zero is empty. */
 struct xp_orc_set {
 	XP_VECTOR(struct xp_orc) tables;
+	bool saw_unknown_format;
 };
 
 /* Takes the tables over, and keeps them if they are sound. */

@@ -63,6 +63,7 @@
 #define XENOPROF_ERR_CONTEXT_HELD 28 /* EBUSY                              */
 #define XENOPROF_ERR_LOADED       29 /* EBUSY                              */
 #define XENOPROF_ERR_REGISTER     30 /* EINVAL  detail: its index          */
+#define XENOPROF_ERR_NMI_HELD     31 /* EBUSY   as by the live patcher     */
 
 /* Limits. */
 #define XENOPROF_PAGE_SIZE       4096
@@ -188,6 +189,9 @@ struct xenoprof_cpu_counts {
     uint64_t filtered; /* overflows in a mode that the event leaves out */
     uint64_t sampling_ns, throttled_ns;
     uint64_t counted[XENOPROF_MAX_EVENTS]; /* events; exact once stopped */
+#define XENOPROF_CPU_OFFLINE (1u << 0)
+    uint32_t flags; /* an older Xen leaves this as it was given */
+    uint32_t pad;
 };
 
 /*

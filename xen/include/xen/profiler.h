@@ -14,19 +14,29 @@ extern bool xenoprof_timer_on;
 
 void xenoprof_timer_tick(const struct cpu_user_regs *regs);
 
-/* The domain is dying: forget it.  May be called again. */
-void xenoprof_domain_teardown(const struct domain *d);
+/* The domain is dying: forget it.  Call again until this returns true. */
+bool xenoprof_domain_teardown(const struct domain *d);
 
 /* Suspend or soft reset: the domain's pages are about to change their use. */
 void xenoprof_domain_reclaim(const struct domain *d);
+
+/* With interrupts on, around code that can take no NMI of ours.  They nest. */
+void xenoprof_pause_counters(void);
+void xenoprof_resume_counters(void);
 
 #else
 
 #define xenoprof_timer_on false
 
 static inline void xenoprof_timer_tick(const struct cpu_user_regs *regs) {}
-static inline void xenoprof_domain_teardown(const struct domain *d) {}
 static inline void xenoprof_domain_reclaim(const struct domain *d) {}
+static inline void xenoprof_pause_counters(void) {}
+static inline void xenoprof_resume_counters(void) {}
+
+static inline bool xenoprof_domain_teardown(const struct domain *d)
+{
+    return true;
+}
 
 #endif /* CONFIG_PROFILER */
 

@@ -8,6 +8,10 @@
  *   a drain lock    held while that CPU's staged samples go to rings.  Passing
  *                   through all of them waits out every user of a ring.
  * Interrupts and NMIs take no lock: they only append to their CPU's staging.
+ *
+ * Work that grows with the host is done a CPU or a ring at a time.  A function
+ * that does such work returns false if its slice of time has run out, and
+ * carries on when it is called again.
  */
 #ifndef __XEN_XENOPROF_CORE_H__
 #define __XEN_XENOPROF_CORE_H__
@@ -42,6 +46,14 @@ static inline struct xenoprof_status xenoprof_status(unsigned int error,
 
 #define XENOPROF_SUCCESS xenoprof_status(XENOPROF_OK, 0)
 
+/* No caller sees this cause: its hypercall is made again, and carries on. */
+#define XENOPROF_UNFINISHED (~0u)
+
+static inline struct xenoprof_status xenoprof_success_if(bool finished)
+{
+    return xenoprof_status(finished ? XENOPROF_OK : XENOPROF_UNFINISHED, 0);
+}
+
 /* Where a guest stood. */
 struct xenoprof_place {
     uint64_t pc, sp, fp;
@@ -62,19 +74,22 @@ struct xenoprof_capture {
 };
 
 struct xenoprof_ring {
-    struct xenoprof_ring_header *header; /* shared, and so hostile */
-    uint8_t *data;
     uint32_t size, head;
     uint64_t stored, lost;
     unsigned int nr_frames;
-    mfn_t mfns[];
+    uint64_t frames[]; /* the header's, then the data's; shared and hostile */
+};
+
+/* A piece of a record.  The first begins with the struct xenoprof_record. */
+struct xenoprof_part {
+    const void *bytes;
+    unsigned int size;
 };
 
 struct xenoprof_cpu {
     unsigned int id;
 
     /* xenoprof_lock */
-    bool started;
     struct xenoprof_status status; /* of the last check or start */
     struct xenoprof_pmu pmu;       /* from the last probe */
     s_time_t started_at, sampling_ns;
@@ -114,6 +129,7 @@ struct xenoprof_vcpu {
 
 struct xenoprof_target {
     unsigned int nr_vcpus;
+    bool is_leaving; /* it is losing its active role, and may lend no more */
     atomic_t lost;
     struct xenoprof_vcpu vcpu[];
 };
@@ -129,7 +145,7 @@ union xenoprof_policy {
 /* A source of interrupts. */
 struct xenoprof_source {
     /* Optional.  Under xenoprof_lock, around all the starts and stops. */
-    void (*reserve)(void);
+    struct xenoprof_status (*reserve)(void);
     void (*release)(void);
     /* On c's CPU, with interrupts off.  A failed start leaves no trace. */
     struct xenoprof_status (*start)(struct xenoprof_cpu *c);
@@ -144,7 +160,7 @@ struct xenoprof_session {
     const struct xenoprof_source *source;
     struct xenoprof_config config;
     struct xenoprof_event events[XENOPROF_MAX_EVENTS];
-    struct xenoprof_target **targets; /* by domain id */
+    bool is_closing;
     struct xenoprof_cpu *cpus[NR_CPUS];
     void *arch; /* the architecture's, and freed with the session */
 };
@@ -157,41 +173,46 @@ extern uint32_t xenoprof_generation; /* counts configurations */
 struct xenoprof_status xenoprof_configure(const struct xenoprof_config *config,
                                           const struct xenoprof_event *events);
 void xenoprof_unconfigure(void);
+/* Ask after each piece of work, so that every call gets some done. */
+bool xenoprof_slice_is_over(void);
 
 /* xenoprof_cpu.c.  All but the first under xenoprof_lock. */
 void xenoprof_cpus_init(void);
-bool xenoprof_cpus_alloc(void);
-void xenoprof_cpus_free(void);
+struct xenoprof_status xenoprof_cpus_prepare(void);
+bool xenoprof_cpus_free(void);
 bool xenoprof_cpus_running(void);
+bool xenoprof_cpus_have_samples(void);
 struct xenoprof_status xenoprof_cpus_start(void);
-void xenoprof_cpus_stop(void);
+bool xenoprof_cpus_stop(void);
 void xenoprof_cpus_reset_counts(void);
 struct xenoprof_status xenoprof_cpus_probe(const struct xenoprof_event *events,
                                            unsigned int nr_events,
                                            struct xenoprof_pmu *pmu);
 struct xenoprof_status xenoprof_cpu_counts(struct xenoprof_cpu_counts *counts);
 
-/* xenoprof_domain.c.  All but the first under xenoprof_lock. */
+/* xenoprof_domain.c.  All but the first two under xenoprof_lock. */
 union xenoprof_policy xenoprof_policy(domid_t domid);
+struct xenoprof_target *xenoprof_target(domid_t domid);
 struct xenoprof_status xenoprof_set_domain(const struct xenoprof_domain *arg);
 struct xenoprof_status xenoprof_get_domain(struct xenoprof_domain *arg);
 struct xenoprof_status xenoprof_attach(const struct xenoprof_ring_id *id,
                                        XEN_GUEST_HANDLE_PARAM(void) arg);
 struct xenoprof_status xenoprof_detach(const struct xenoprof_ring_id *id);
-void xenoprof_detach_own(domid_t domid);
-void xenoprof_forget_domain(domid_t domid);
-void xenoprof_forget_all(void);
+bool xenoprof_detach_own(domid_t domid);
+bool xenoprof_forget_domain(domid_t domid);
+bool xenoprof_forget_all(void);
 
 /* xenoprof_ring.c */
-struct xenoprof_status xenoprof_ring_map(struct domain *d,
-                                         unsigned int nr_pages,
-                                         XEN_GUEST_HANDLE_PARAM(void) arg,
-                                         struct xenoprof_ring **mapped);
-void xenoprof_ring_unmap(struct xenoprof_ring *ring);
-void *xenoprof_ring_reserve(struct xenoprof_ring *ring, unsigned int size,
-                            bool *wake);
-void xenoprof_ring_commit(struct xenoprof_ring *ring, unsigned int size);
+struct xenoprof_status xenoprof_ring_borrow(struct domain *d,
+                                            unsigned int nr_pages,
+                                            XEN_GUEST_HANDLE_PARAM(void) arg,
+                                            struct xenoprof_ring **borrowed);
+void xenoprof_ring_return(struct xenoprof_ring *ring);
+bool xenoprof_ring_write(struct xenoprof_ring *ring,
+                         const struct xenoprof_part *parts,
+                         unsigned int nr_parts, bool *wake);
 void xenoprof_ring_count_loss(struct xenoprof_ring *ring);
+uint64_t xenoprof_ring_tag(const struct xenoprof_ring *ring);
 
 /* xenoprof_sample.c.  The first runs in the source's interrupt or NMI. */
 void xenoprof_take_sample(struct xenoprof_cpu *c,
@@ -230,6 +251,9 @@ struct xenoprof_status arch_xenoprof_probe(const struct xenoprof_event *events,
 /* Interrupt or NMI: fill in pc, mode, root, guest, for_others and frames. */
 void arch_xenoprof_capture(const struct cpu_user_regs *regs,
                            struct xenoprof_capture *cap, unsigned int depth);
+
+/* Softirq, while cap's vCPU is current: its root, if that was not yet known. */
+uint64_t arch_xenoprof_settled_root(const struct xenoprof_capture *cap);
 
 /*
  * Softirq, with no lock of Xen's held.  Write the state and stack windows of

@@ -23,6 +23,7 @@ void xenoprof_init(void);
 bool xenoprof_can_exit(void);
 void xenoprof_exit(void);
 
+/* It may make a continuation. */
 long xenoprof_hypercall(int cmd, XEN_GUEST_HANDLE_PARAM(void) arg);
 
 /* Softirq.  A call that was not asked for is harmless. */

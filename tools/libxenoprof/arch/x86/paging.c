@@ -33,3 +33,18 @@ bool xp_x86_walk_page_table(const uint8_t *top, uint64_t address, xp_page_getter
 	}
 	return false;
 }
+
+/* The lower half is the program's. KPTI's two tables differ there only in who may execute it. */
+bool xp_x86_maps_same_program(const uint8_t *top, const uint8_t *other)
+{
+	bool maps_anything = false;
+
+	for (size_t index = 0; index < ENTRIES_PER_TABLE / 2; index++) {
+		const uint64_t entry = xp_load(top + index * PTE_SIZE, PTE_SIZE);
+
+		if ((entry ^ xp_load(other + index * PTE_SIZE, PTE_SIZE)) & (PTE_ADDRESS | PTE_PRESENT))
+			return false;
+		maps_anything |= entry & PTE_PRESENT;
+	}
+	return maps_anything;
+}

@@ -4,6 +4,7 @@
 
 #include "arch/x86/exits.h"
 #include "arch/x86/paging.h"
+#include "arch/x86/pt_regs.h"
 
 /* The end of the gigabyte that holds Xen's image has a page of generated entry code for each CPU. */
 #define XEN_AREA_SIZE (UINT64_C(1) << 30)
@@ -20,16 +21,19 @@ const struct xp_arch xp_arch_x86_64 = {
 
 	.user_end = UINT64_C(0x0000800000000000),
 	.kernel_start = UINT64_C(0xffff800000000000),
+	.linux_code_start = UINT64_C(0xffffffff80000000),
 	.is_xen_stub = is_xen_stub,
 
 	.has_stacks = true,
 	.dwarf = {.sp = 7, .fp = 6, .return_address = 16},
 	.frame = {.saved_fp = 0, .return_address = 8, .caller_sp = 16},
+	.entry_frame_step = xp_x86_entry_frame_step,
 	.orc_prepare = xp_orc_prepare,
 	.orc_step = xp_orc_step,
 
 	.walk_page_table = xp_x86_walk_page_table,
 	.kpti_user_bit = XP_PAGE_SIZE,
+	.maps_same_program = xp_x86_maps_same_program,
 	.audit_arch = AUDIT_ARCH_X86_64,
 
 	.exit_reason_name = xp_x86_exit_reason_name,

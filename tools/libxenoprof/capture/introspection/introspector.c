@@ -12,7 +12,7 @@
 #include "capture/introspection/reader.h"
 
 /* What a guest may cost. It has ORC tables for its kernel and for each of up to 4096 modules. */
-enum { MAX_SEARCHES = 3, MAX_TABLES = 256, MAX_ORC_PER_SNAPSHOT = 4097 };
+enum { MAX_SEARCHES = 3, MAX_GAPS = 2, MAX_TABLES = 256, MAX_ORC_PER_SNAPSHOT = 4097 };
 #define MAX_SNAPSHOT_NS (120 * XP_NS_PER_SECOND)
 /* The least time to the next snapshot: after one that worked, and after one that found no kernel. */
 #define MIN_DELAY_NS (100 * XP_NS_PER_MS)
@@ -28,7 +28,7 @@ struct guest {
 	int socket;
 	uint64_t page_table;
 	uint64_t began, due; /* this snapshot and the next, by xp_monotonic_ns(); began is 0 between two */
-	unsigned int nr_failed_searches, nr_tables, nr_orc;
+	unsigned int nr_failed_searches, nr_gaps, nr_tables, nr_orc;
 	bool is_awaited; /* xp_introspector_sync() waits for its next snapshot to begin */
 };
 
@@ -114,13 +114,18 @@ static bool reader_spawn(const struct xp_introspector *introspector, struct gues
 	return true;
 }
 
-static void give_up(const struct xp_introspector *introspector, struct guest *guest, const char *why)
+static void note_failure(const struct xp_introspector *introspector, const struct guest *guest, const char *why)
 {
 	/* Our own want of memory is not the guest's fault, and ends the recording. */
 	if (!xp_out_of_memory())
 		xp_emit_notice(introspector->sink, XP_NOTICE(INTROSPECTION_FAILED, XP_OF_DOMAIN(guest->log.domain)),
 			       "Domain %u could not be %sintrospected, so some of its samples have no names: %.300s.",
 			       guest->log.domain, guest->nr_tables ? "fully " : "", why);
+}
+
+static void give_up(const struct xp_introspector *introspector, struct guest *guest, const char *why)
+{
+	note_failure(introspector, guest, why);
 	reader_stop(guest);
 }
 
@@ -270,6 +275,9 @@ static bool handle_message(struct xp_introspector *introspector, struct guest *g
 		if (guest->nr_failed_searches == MAX_SEARCHES)
 			give_up(introspector, guest, xp_buffer_text(payload));
 		return true;
+	case XP_FOUND_GAP:
+		note_failure(introspector, guest, xp_buffer_text(payload));
+		return ++guest->nr_gaps <= MAX_GAPS;
 	case XP_FOUND_NO_LAYOUT:
 		give_up(introspector, guest, xp_buffer_text(payload));
 		return true;

@@ -4,8 +4,10 @@
 #include "symbols/kallsyms.h"
 
 #define SEARCH_STEP (UINT64_C(2) << 20)
+/* KASLR keeps the image within this much of its lowest place. */
+#define IMAGE_RANGE (UINT64_C(1) << 30)
 
-enum { MAX_SEARCH_STEPS = 48, MAX_SEARCH_PAGES = 32768, MAX_NOTES_SIZE = 4096 };
+enum { MAX_SEARCH_STEPS = 48, MAX_STEPS_BEHIND_TOKENS = 2, MAX_SEARCH_PAGES = 32768, MAX_NOTES_SIZE = 4096 };
 
 static const char *const symbol_names[XP_NR_GUEST_SYMBOLS] = {
 	[XP_AT_INIT_TASK] = "init_task",
@@ -17,13 +19,15 @@ static const char *const symbol_names[XP_NR_GUEST_SYMBOLS] = {
 	[XP_AT_ORC] = "__start_orc_unwind",
 	[XP_AT_NOTES] = "__start_notes",
 	[XP_AT_NOTES_END] = "__stop_notes",
-	[XP_AT_PTI] = "pti_init",
+	[XP_AT_TRAMPOLINE] = "entry_SYSCALL_64_trampoline",
 };
 
 /* A search for a guest's symbols, and the table that takes them. */
 struct search {
 	struct xp_guest *guest;
 	struct xp_symtab *table;
+	bool is_readable; /* whether a page table could be read at all */
+	enum xp_kallsyms_result result;
 };
 
 static bool take_symbol(void *context, const struct xp_listed_symbol *symbol)
@@ -36,27 +40,45 @@ static bool take_symbol(void *context, const struct xp_listed_symbol *symbol)
 	return xp_symtab_add_listed(search->table, symbol);
 }
 
+/* With KPTI, Linux 4.19 has its entry outside its image. That then begins at the first place that is mapped. */
+static uint64_t find_start(struct xp_space *space, uint64_t entry)
+{
+	const uint64_t lowest = space->arch->linux_code_start;
+	uint64_t physical;
+
+	for (uint64_t address = lowest; entry < lowest && address < lowest + IMAGE_RANGE; address += SEARCH_STEP)
+		if (xp_space_translate(space, 0, address, &physical))
+			return address;
+	return entry & ~(SEARCH_STEP - 1);
+}
+
 /* Read on from the entry, a step at a time, until what has been read holds the whole list. */
 static bool search_through(struct search *search, uint64_t entry, uint64_t page_table)
 {
 	struct xp_space *space = &search->guest->space;
-	const uint64_t start = entry & ~(SEARCH_STEP - 1);
 	struct xp_buffer image = {0};
-	bool is_found = false;
+	unsigned int nr_unknown = 0;
 
 	xp_space_forget(space, MAX_SEARCH_PAGES);
 	if (!xp_space_keep_kernel_half(space, page_table))
 		return false;
-	for (uint64_t step = 0; step < MAX_SEARCH_STEPS && !is_found && !xp_out_of_memory(); step++) {
+	search->is_readable = true;
+
+	const uint64_t start = find_start(space, entry);
+
+	for (uint64_t step = 0; step < MAX_SEARCH_STEPS && !xp_out_of_memory(); step++) {
 		const uint64_t address = start + step * SEARCH_STEP;
 
 		if (address < start)
 			break;
 		xp_space_append(space, address, SEARCH_STEP, &image);
-		is_found = xp_decode_kallsyms(image.data, image.size, take_symbol, search);
+		search->result = xp_decode_kallsyms(image.data, image.size, start, take_symbol, search);
+		nr_unknown += search->result == XP_KALLSYMS_UNKNOWN;
+		if (search->result == XP_KALLSYMS_DECODED || nr_unknown > MAX_STEPS_BEHIND_TOKENS)
+			break;
 	}
 	xp_buffer_free(&image);
-	return is_found;
+	return search->result == XP_KALLSYMS_DECODED;
 }
 
 static bool find_symbols(struct search *search, uint64_t entry, uint64_t page_table)
@@ -82,19 +104,34 @@ static void read_build_id(struct xp_guest *guest, struct xp_symtab *table)
 		xp_identity_in_notes(notes, size, table->identity);
 }
 
+/* Whether the entry is another mapping of the code that these symbols call the trampoline. */
+static bool is_trampoline(struct xp_guest *guest, uint64_t entry)
+{
+	uint64_t entered, named;
+
+	if (!guest->addresses[XP_AT_TRAMPOLINE] || !xp_space_translate(&guest->space, 0, entry, &entered))
+		return false;
+	return xp_space_translate(&guest->space, 0, guest->addresses[XP_AT_TRAMPOLINE], &named) && entered == named;
+}
+
 static bool read_kernel(struct xp_guest *guest, struct xp_symtab *table, uint64_t syscall_entry, uint64_t page_table,
 			struct xp_error *error)
 {
-	struct search search = {.guest = guest, .table = table};
+	struct search search = {.guest = guest, .table = table, .result = XP_KALLSYMS_ABSENT};
 	const bool is_found = find_symbols(&search, syscall_entry, page_table);
 
 	if (xp_out_of_memory())
 		return xp_no_memory(error);
+	if (!search.is_readable)
+		return xp_fail(error, XP_ERROR_PERMISSION, "Xen does not let its memory be read");
+	if (search.result == XP_KALLSYMS_UNKNOWN)
+		return xp_fail(error, XP_ERROR_UNSUPPORTED,
+			       "its symbol list has a layout that this xenoprof does not know; give its vmlinux or System.map");
 	if (!is_found)
 		return xp_fail(error, XP_ERROR_UNSUPPORTED,
 			       "no symbol list was found behind its system-call entry; it is not a 64-bit Linux "
 			       "with CONFIG_KALLSYMS");
-	if (syscall_entry != (guest->is_pv ? table->entry_pv : table->entry_hvm))
+	if (syscall_entry != (guest->is_pv ? table->entry_pv : table->entry_hvm) && !is_trampoline(guest, syscall_entry))
 		return xp_fail(error, XP_ERROR_BAD_DATA,
 			       "the symbol list in its memory does not agree with its system-call entry");
 	read_build_id(guest, table);

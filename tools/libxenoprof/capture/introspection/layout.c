@@ -109,6 +109,38 @@ static struct btf *read_btf(struct xp_guest *guest)
 	return btf;
 }
 
+/* For the members from first to last. what is what they are needed for. */
+static bool check_group(const struct xp_guest *guest, enum xp_member_id first, enum xp_member_id last, const char *what,
+			struct xp_error *error)
+{
+	for (size_t i = first; i <= last; i++)
+		if (!guest->members[i].size)
+			return xp_fail(error, XP_ERROR_UNSUPPORTED,
+				       "its %s have a layout that this xenoprof does not know, with no member %s in struct %s",
+				       what, member_names[i].path, member_names[i].structure);
+	return true;
+}
+
+bool xp_guest_check_modules(struct xp_guest *guest, struct xp_error *error)
+{
+	if (!guest->addresses[XP_AT_MODULES] || check_group(guest, XP_MODULE_STATE, XP_SYMBOLS_TYPES, "modules", error))
+		return true;
+	guest->members[XP_MODULE_LIST].size = 0;
+	return false;
+}
+
+/* Before Linux 6.1 a process has a list of its areas, and from then on a tree. */
+bool xp_guest_check_mappings(struct xp_guest *guest, struct xp_error *error)
+{
+	const bool has_list = check_group(guest, XP_MM_AREA_LIST, XP_AREA_NEXT, "mappings", NULL);
+
+	if (check_group(guest, has_list ? XP_AREA_START : XP_MM_AREAS, XP_MOUNT_POINT, "mappings", error))
+		return true;
+	guest->members[XP_MM_AREA_LIST].size = 0;
+	guest->members[XP_MM_AREAS].size = 0;
+	return false;
+}
+
 bool xp_guest_read_layout(struct xp_guest *guest, struct xp_error *error)
 {
 	struct btf *btf = read_btf(guest);
@@ -122,10 +154,5 @@ bool xp_guest_read_layout(struct xp_guest *guest, struct xp_error *error)
 			"its kernel has no readable BTF; it needs CONFIG_DEBUG_INFO_BTF and CONFIG_KALLSYMS_ALL");
 	find_members(guest, btf);
 	btf__free(btf);
-
-	for (size_t i = 0; i <= XP_LAST_REQUIRED_MEMBER; i++)
-		if (!guest->members[i].size)
-			return xp_fail(error, XP_ERROR_UNSUPPORTED, "its kernel has no member %s in struct %s",
-				       member_names[i].path, member_names[i].structure);
-	return true;
+	return check_group(guest, XP_TASK_LIST, XP_MM_PAGE_TABLE, "processes", error);
 }

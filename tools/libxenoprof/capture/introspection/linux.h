@@ -17,13 +17,13 @@ enum xp_guest_symbol {
 	XP_AT_ORC,
 	XP_AT_NOTES,
 	XP_AT_NOTES_END,
-	XP_AT_PTI,
+	XP_AT_TRAMPOLINE,
 	XP_NR_GUEST_SYMBOLS,
 };
 
 /*
  * The members of its structures that are needed: our name for each, the structure, and the path to it.
- * Without those up to XP_LAST_REQUIRED_MEMBER no process can be named. Any other that is missing reads as 0.
+ * They come in groups, which layout.c checks. One that is missing reads as 0.
  */
 /* clang-format off */
 #define XP_MEMBERS(each) \
@@ -45,8 +45,10 @@ enum xp_guest_symbol {
 	each(MODULE_ORC_COUNT, "module", "arch.num_orcs") \
 	each(MODULE_ORC_IPS, "module", "arch.orc_unwind_ip") \
 	each(MODULE_ORC, "module", "arch.orc_unwind") \
-	each(MM_AREAS, "mm_struct", "mm_mt.ma_root") \
 	each(MM_VDSO, "mm_struct", "context.vdso") \
+	each(MM_AREA_LIST, "mm_struct", "mmap") \
+	each(AREA_NEXT, "vm_area_struct", "vm_next") \
+	each(MM_AREAS, "mm_struct", "mm_mt.ma_root") \
 	each(RANGE_PIVOTS, "maple_range_64", "pivot") \
 	each(RANGE_SLOTS, "maple_range_64", "slot") \
 	each(GAP_RANGE_PIVOTS, "maple_arange_64", "pivot") \
@@ -72,7 +74,6 @@ enum xp_guest_symbol {
 #define XP_MEMBER_CONSTANT(name, structure, path) XP_##name,
 /* A constant for each of those members. */
 enum xp_member_id { XP_MEMBERS(XP_MEMBER_CONSTANT) XP_NR_MEMBERS };
-#define XP_LAST_REQUIRED_MEMBER XP_MM_PAGE_TABLE
 
 /* Where a member lies in its structure. */
 struct xp_member_place {
@@ -99,6 +100,9 @@ struct xp_symtab *xp_guest_find_kernel(struct xp_guest *guest, uint64_t syscall_
 				       struct xp_error *error);
 /* The second: find the members, in the kernel's BTF. */
 bool xp_guest_read_layout(struct xp_guest *guest, struct xp_error *error);
+/* These two fail if the layout lacks what is needed for those, which are then left unread. */
+bool xp_guest_check_modules(struct xp_guest *guest, struct xp_error *error);
+bool xp_guest_check_mappings(struct xp_guest *guest, struct xp_error *error);
 
 bool xp_guest_read_kernel_orc(struct xp_guest *guest, struct xp_orc *orc);
 bool xp_guest_read_module_orc(struct xp_guest *guest, const struct xp_guest_module *module, struct xp_orc *orc);

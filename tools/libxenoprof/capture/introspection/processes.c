@@ -221,14 +221,22 @@ static void add_areas(struct walk *walk, uint64_t pointer, uint64_t last, unsign
 	}
 }
 
-/* A kernel that can do KPTI gives each process both tables, whether it uses them or not. Under PV it never does. */
+static void add_listed_areas(struct walk *walk, uint64_t area)
+{
+	for (; area && walk->steps < MAX_STEPS; area = member(walk, area, XP_AREA_NEXT)) {
+		walk->steps++;
+		add_area(walk, area);
+	}
+}
+
+/* With KPTI the next page is its table for user mode. Without, that may be another process's. PV has no KPTI. */
 static bool has_user_page_table(const struct walk *walk, uint64_t page_table)
 {
 	const uint64_t user_bit = kpti_user_bit(walk);
 
-	if (!user_bit || walk->guest->is_pv || !walk->guest->addresses[XP_AT_PTI])
+	if (!user_bit || walk->guest->is_pv || (page_table & user_bit))
 		return false;
-	return !(page_table & user_bit);
+	return xp_space_maps_same_program(&walk->guest->space, page_table, page_table | user_bit);
 }
 
 static void add_process(struct walk *walk, uint64_t task)
@@ -259,6 +267,8 @@ static void add_process(struct walk *walk, uint64_t task)
 
 	if ((areas & NODE_TAG_MASK) == NODE_TAG)
 		add_areas(walk, areas, UINT64_MAX, 0);
+	else
+		add_listed_areas(walk, member(walk, mm, XP_MM_AREA_LIST));
 }
 
 void xp_guest_list_processes(struct xp_guest *guest, struct xp_buffer *items)

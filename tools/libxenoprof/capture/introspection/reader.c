@@ -168,6 +168,10 @@ void xp_read_guest(struct xp_exchange *exchange, const struct xp_reader_config *
 		send_error(&reader, XP_FOUND_NO_LAYOUT, &error);
 		_exit(0);
 	}
+	if (!xp_guest_check_modules(&reader.guest, &error))
+		send_error(&reader, XP_FOUND_GAP, &error);
+	if (!xp_guest_check_mappings(&reader.guest, &error))
+		send_error(&reader, XP_FOUND_GAP, &error);
 	for (;;) {
 		xp_space_forget(&reader.guest.space, PAGES_PER_SNAPSHOT);
 		send_modules_if_changed(&reader);

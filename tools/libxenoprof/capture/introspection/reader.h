@@ -16,6 +16,7 @@ enum xp_message_kind {
 	XP_FOUND_TABLE,	    /* encoded: the kernel's symbols, or all its modules' */
 	XP_FOUND_ORC,	    /* for "address": the addresses, and then the entries */
 	XP_FOUND_NO_LAYOUT, /* why, as text; it ends the last snapshot */
+	XP_FOUND_GAP,	    /* what will be left unread, and why, as text */
 	XP_FOUND_ITEMS,	    /* it ends a snapshot, and is answered when the next is due */
 	XP_FOUND_NOTHING,   /* why, as text; it ends a snapshot too */
 };

@@ -58,6 +58,17 @@ bool xp_space_keep_kernel_half(struct xp_space *space, uint64_t page_table)
 	return true;
 }
 
+bool xp_space_maps_same_program(struct xp_space *space, uint64_t page_table, uint64_t other)
+{
+	/* Fetching the second may move the first, so that is looked up again. */
+	if (!get_page(space, page_table))
+		return false;
+
+	const uint8_t *other_top = get_page(space, other);
+
+	return other_top && space->arch->maps_same_program(get_page(space, page_table), other_top);
+}
+
 bool xp_space_is_kernel_address(const struct xp_space *space, uint64_t address)
 {
 	return address >= space->arch->kernel_start;

@@ -27,6 +27,8 @@ struct xp_space {
 void xp_space_forget(struct xp_space *space, size_t budget);
 /* From now on, translate the kernel's addresses by a copy of this top-level table, which the guest may then free. */
 bool xp_space_keep_kernel_half(struct xp_space *space, uint64_t page_table);
+/* For the physical addresses of two top-level tables. */
+bool xp_space_maps_same_program(struct xp_space *space, uint64_t page_table, uint64_t other);
 bool xp_space_is_kernel_address(const struct xp_space *space, uint64_t address);
 /* page_table is the physical address of a top-level table. With a kept half, kernel addresses need none. */
 bool xp_space_translate(struct xp_space *space, uint64_t page_table, uint64_t address, uint64_t *physical);

@@ -44,7 +44,7 @@ static bool read_payload(const struct xp_xenctrl *xc, const char *file, struct x
 /* It is tied before it goes in, so that a kill at no moment leaves it behind. */
 static bool insert(struct xp_patch_use *use, const struct xp_buffer *payload, struct xp_error *error)
 {
-	if (ioctl(use->device, XENOPROF_IOC_TIE, XEN_SYSCTL_INTERFACE_VERSION))
+	if (ioctl(use->device, XENOPROF_IOC_TIE, use->xc.sysctl_version))
 		xp_notifyf(&use->notifier, XP_NOTICE(LIVE_PATCH),
 			   "This driver is too old to take the live patch out if this program is killed. Then run: "
 			   "xenoprof livepatch unload");

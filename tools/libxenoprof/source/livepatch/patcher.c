@@ -109,13 +109,7 @@ static bool explain_busy(const char *verb, const char *next_step, struct xp_erro
 
 static bool upload(const struct xp_xenctrl *xc, const struct xp_buffer *payload, struct xp_error *error)
 {
-#ifdef LIVEPATCH_FLAG_FORCE
-	const int failed = xc->livepatch_upload(xc->handle, NAME, payload->data, (uint32_t)payload->size, false);
-#else
-	const int failed = xc->livepatch_upload(xc->handle, NAME, payload->data, (uint32_t)payload->size);
-#endif
-
-	if (!failed)
+	if (!xc->livepatch_upload(xc->handle, NAME, payload->data, (uint32_t)payload->size, false))
 		return true;
 	if (errno == EEXIST)
 		return xp_fail(error, XP_ERROR_BUSY,

@@ -4,8 +4,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "capture/events.h"
 #include "source/perf/perf_events.h"
+
+/* Linux has this PMU only on a hybrid part. */
+#define SMALL_CORES_PMU "/sys/bus/event_source/devices/cpu_atom"
 
 enum { TRIAL_MS = 10, RARE_EVENT_PERIOD = 100000 };
 
@@ -122,9 +124,12 @@ static bool fit_event(const struct choice *choice, const char *text, struct xeno
 	return true;
 }
 
-static struct perf_event_attr make_attr(const struct xenoprof_event *event, enum xp_event_kind kind)
+bool xp_make_perf_attr(const struct xenoprof_event *event, enum xp_event_kind kind, const struct xp_cpu *cpu,
+		       bool is_hybrid, struct perf_event_attr *attr, struct xp_error *error)
 {
-	struct perf_event_attr attr = {
+	uint64_t generic;
+
+	*attr = (struct perf_event_attr){
 		.type = PERF_TYPE_RAW,
 		.config = event->code,
 		.sample_period = event->period,
@@ -132,21 +137,26 @@ static struct perf_event_attr make_attr(const struct xenoprof_event *event, enum
 		.exclude_kernel = !(event->modes & XP_COUNT_KERNEL),
 		.exclude_hv = 1,
 	};
-
 	if (kind == XP_EVENT_TIMER) {
-		attr.type = PERF_TYPE_SOFTWARE;
-		attr.config = PERF_COUNT_SW_CPU_CLOCK;
-	} else if (kind == XP_EVENT_CYCLES) {
-		attr.type = PERF_TYPE_HARDWARE;
-		attr.config = PERF_COUNT_HW_CPU_CYCLES;
+		attr->type = PERF_TYPE_SOFTWARE;
+		attr->config = PERF_COUNT_SW_CPU_CLOCK;
+	} else if (xp_find_generic_event(cpu, event->code, &generic)) {
+		attr->type = PERF_TYPE_HARDWARE;
+		attr->config = generic;
+	} else if (is_hybrid) {
+		return xp_fail(error, XP_ERROR_UNSUPPORTED,
+			       "this CPU has two kinds of core, and the code of '%s' is for only one; choose a portable "
+			       "event from 'xenoprof list'",
+			       event->name);
 	}
-	return attr;
+	return true;
 }
 
 static bool add_event(const struct choice *choice, const char *text, struct xp_perf_events *events,
 		      struct xp_error *error)
 {
 	struct xenoprof_event event;
+	struct perf_event_attr attr;
 	enum xp_event_kind kind;
 
 	if (events->count == XENOPROF_MAX_EVENTS)
@@ -156,8 +166,9 @@ static bool add_event(const struct choice *choice, const char *text, struct xp_p
 		return false;
 	if (!fit_event(choice, text, &event, kind, error))
 		return false;
+	if (!xp_make_perf_attr(&event, kind, &choice->cpu, access(SMALL_CORES_PMU, F_OK) == 0, &attr, error))
+		return false;
 
-	const struct perf_event_attr attr = make_attr(&event, kind);
 	const int cause =
 		xp_try_perf_event(attr.type, attr.config, choice->config->children_only, !attr.exclude_kernel);
 

@@ -9,7 +9,7 @@
 #include "source/perf/records.h"
 #include "source/perf/sampler.h"
 
-enum { RING_SIZE = 512 << 10, STACK_RING_SIZE = 8 << 20, USER_STACK_BYTES = 8192 };
+enum { LEAST_RING_PAGES = 16, RING_PAGES = 128, STACK_RING_PAGES = 2048, USER_STACK_BYTES = 8192 };
 
 /* A call chain begins with a mark of its context, and then has the PC again. */
 enum { FIRST_CALLER = 2 };
@@ -161,6 +161,90 @@ static void drain_cpu(struct xp_sampler *sampler, struct xp_sampler_cpu *cpu)
 	}
 }
 
+static void switch_cpu(const struct xp_sampler *sampler, const struct xp_sampler_cpu *cpu, unsigned long request)
+{
+	for (unsigned int event = 0; event < sampler->events.count; event++)
+		if (cpu->rings[event].page)
+			ioctl(cpu->rings[event].fd, request, 0);
+}
+
+static void switch_rings(const struct xp_sampler *sampler, unsigned long request)
+{
+	xp_each (cpu, &sampler->cpus)
+		switch_cpu(sampler, cpu, request);
+}
+
+static size_t ring_size(const struct xp_sampler *sampler)
+{
+	/* Without privilege all rings share an allowance of some megabytes. */
+	const uint32_t most = sampler->depth && geteuid() == 0 ? STACK_RING_PAGES : RING_PAGES;
+	const size_t count = sampler->cpus.count * sampler->events.count;
+
+	return xp_fit_rings(sampler->budget.for_samples, count, LEAST_RING_PAGES, most) * XP_PAGE_SIZE;
+}
+
+/* A CPU that is offline gets no ring, and that is no failure. */
+static bool try_ring(struct xp_sampler *sampler, unsigned int cpu, unsigned int event)
+{
+	struct xp_perf_ring *ring = &sampler->cpus.items[cpu].rings[event];
+
+	if (ring->page)
+		return true;
+	if (xp_perf_open(ring, sampler->events.attrs[event], sampler->children_only, cpu, ring_size(sampler),
+			 sampler->epoll))
+		return true;
+	return errno == ENODEV;
+}
+
+static bool explain_no_ring(unsigned int cpu, int cause, struct xp_error *error)
+{
+	/* ENOMEM here is the limit on locked memory, and no failed allocation. */
+	if (cause == ENOMEM || cause == EMFILE)
+		return xp_fail(error, XP_ERROR_LIMIT, "cannot sample CPU %u: %s. Raise ulimit -l and -n, or run as root.",
+			       cpu, strerror(cause));
+	return xp_fail(error, xp_errno_code(cause), "cannot sample CPU %u: %s. Choose an event that every CPU has.", cpu,
+		       strerror(cause));
+}
+
+static bool open_cpu(struct xp_sampler *sampler, unsigned int cpu, struct xp_error *error)
+{
+	for (unsigned int event = 0; event < sampler->events.count; event++) {
+		if (try_ring(sampler, cpu, event))
+			continue;
+		/* The kernel may be too old for PERF_FORMAT_LOST. */
+		sampler->events.attrs[event].read_format = 0;
+		if (!try_ring(sampler, cpu, event))
+			return explain_no_ring(cpu, errno, error);
+	}
+	return true;
+}
+
+static bool open_rings(struct xp_sampler *sampler, struct xp_error *error)
+{
+	for (unsigned int cpu = 0; cpu < sampler->cpus.count; cpu++)
+		if (!open_cpu(sampler, cpu, error))
+			return false;
+	return true;
+}
+
+/* For a CPU that has come online. Any events that it had before died when it went offline. */
+static void reopen_cpu(struct xp_sampler *sampler, unsigned int number)
+{
+	struct xp_sampler_cpu *cpu = &sampler->cpus.items[number];
+	struct xp_error why;
+
+	for (unsigned int event = 0; event < sampler->events.count; event++) {
+		xp_perf_close(&cpu->rings[event]);
+		cpu->lost_earlier += cpu->lost[event];
+		cpu->lost[event] = 0;
+	}
+	if (!open_cpu(sampler, number, &why))
+		xp_emit_notice(sampler->sink, XP_NOTICE(CPU_UNSAMPLED), "A CPU that came online took no samples: %s",
+			       why.message);
+	else if (!sampler->is_muted)
+		switch_cpu(sampler, cpu, PERF_EVENT_IOC_ENABLE);
+}
+
 /* Mappings are read after the mark and before the drain, so no sample is ahead of its mapping. */
 void xp_sampler_collect(struct xp_sampler *sampler)
 {
@@ -168,8 +252,11 @@ void xp_sampler_collect(struct xp_sampler *sampler)
 		for (unsigned int event = 0; event < sampler->events.count; event++)
 			xp_perf_mark(&cpu->rings[event]);
 	xp_tasks_collect(sampler->tasks, 0);
-	xp_each (cpu, &sampler->cpus)
-		drain_cpu(sampler, cpu);
+	for (unsigned int cpu = 0; cpu < sampler->cpus.count; cpu++) {
+		drain_cpu(sampler, &sampler->cpus.items[cpu]);
+		if (xp_tasks_take_arrival(sampler->tasks, cpu))
+			reopen_cpu(sampler, cpu);
+	}
 
 	const uint64_t now = xp_monotonic_ns();
 
@@ -179,50 +266,9 @@ void xp_sampler_collect(struct xp_sampler *sampler)
 	}
 }
 
-static void switch_rings(const struct xp_sampler *sampler, unsigned long request)
-{
-	xp_each (cpu, &sampler->cpus)
-		for (unsigned int event = 0; event < sampler->events.count; event++)
-			if (cpu->rings[event].page)
-				ioctl(cpu->rings[event].fd, request, 0);
-}
-
-/* A CPU that is offline gets no ring, and that is no failure. */
-static bool try_ring(struct xp_sampler *sampler, unsigned int cpu, unsigned int event)
-{
-	/* Without privilege all rings share an allowance of some megabytes. */
-	const size_t size = sampler->depth && geteuid() == 0 ? STACK_RING_SIZE : RING_SIZE;
-	struct xp_perf_ring *ring = &sampler->cpus.items[cpu].rings[event];
-
-	if (ring->page)
-		return true;
-	if (xp_perf_open(ring, sampler->events.attrs[event], sampler->children_only, cpu, size, sampler->epoll))
-		return true;
-	return errno == ENODEV;
-}
-
-static bool open_rings(struct xp_sampler *sampler, struct xp_error *error)
-{
-	for (unsigned int cpu = 0; cpu < sampler->cpus.count; cpu++) {
-		for (unsigned int event = 0; event < sampler->events.count; event++) {
-			if (try_ring(sampler, cpu, event))
-				continue;
-			/* The kernel may be too old for PERF_FORMAT_LOST. */
-			sampler->events.attrs[event].read_format = 0;
-			if (try_ring(sampler, cpu, event))
-				continue;
-			/* ENOMEM here is the limit on locked memory, and no failed allocation. */
-			return xp_fail(error, errno == ENOMEM ? XP_ERROR_LIMIT : xp_errno_code(errno),
-				       "cannot sample CPU %u: %s. Raise ulimit -l and -n, or run as root.", cpu,
-				       strerror(errno));
-		}
-	}
-	return true;
-}
-
 bool xp_sampler_start(struct xp_sampler *sampler, struct xp_error *error)
 {
-	sampler->tasks = xp_tasks_open(sampler->sink, sampler->epoll, 0, sampler->children_only);
+	sampler->tasks = xp_tasks_open(sampler->sink, sampler->epoll, 0, sampler->children_only, sampler->budget.task_pages);
 	if (!open_rings(sampler, error)) {
 		xp_tasks_close(sampler->tasks);
 		sampler->tasks = NULL;
@@ -244,6 +290,8 @@ void xp_sampler_stop(struct xp_sampler *sampler)
 	/* Have the last collection look at the modules. */
 	sampler->rescanned_at = 0;
 	xp_sampler_collect(sampler);
+	/* That may have found a new CPU. */
+	switch_rings(sampler, PERF_EVENT_IOC_DISABLE);
 	xp_tasks_close(sampler->tasks);
 	sampler->tasks = NULL;
 	sampler->sampling = false;
@@ -261,6 +309,7 @@ struct xp_counts xp_sampler_counts(const struct xp_sampler *sampler, unsigned in
 		counts.sampling_ns += xp_monotonic_ns() - sampler->started_at;
 	if (cpu < sampler->cpus.count) {
 		counts.throttled_ns = sampler->cpus.items[cpu].throttled_ns;
+		counts.lost = sampler->cpus.items[cpu].lost_earlier;
 		for (unsigned int event = 0; event < sampler->events.count; event++)
 			counts.lost += sampler->cpus.items[cpu].lost[event];
 	}
@@ -289,6 +338,7 @@ bool xp_sampler_open(struct xp_sampler *sampler, const struct xp_capture_config 
 
 	sampler->children_only = config->children_only;
 	sampler->depth = config->depth;
+	sampler->budget = xp_ring_budget(config);
 	if (!xp_choose_perf_events(config, sink, &sampler->events, error))
 		return false;
 	for (unsigned int event = 0; event < sampler->events.count; event++)

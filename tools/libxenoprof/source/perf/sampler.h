@@ -5,6 +5,7 @@
 
 #include "capture/local_symbols.h"
 #include "capture/perf_ring.h"
+#include "capture/ring_budget.h"
 #include "capture/tasks.h"
 #include "source/perf/perf_events.h"
 
@@ -12,6 +13,7 @@
 struct xp_sampler_cpu {
 	struct xp_perf_ring rings[XENOPROF_MAX_EVENTS];
 	uint64_t lost[XENOPROF_MAX_EVENTS];
+	uint64_t lost_earlier; /* by rings that ended when it went offline */
 	uint64_t throttled_at[XENOPROF_MAX_EVENTS]; /* 0 while it is not throttled */
 	uint64_t throttled_ns;
 	uint16_t physical; /* the CPU that its samples are filed under */
@@ -27,6 +29,7 @@ struct xp_sampler {
 	bool children_only, sampling;
 	unsigned int depth;
 	struct xp_perf_events events;
+	struct xp_ring_budget budget;
 	XP_VECTOR(struct xp_sampler_cpu) cpus;
 	struct xp_local_symbols symbols;
 	const struct xp_symtab *kernel; /* the running one's, or NULL */

@@ -3,6 +3,7 @@
  * Chooses the vCPUs to sample at each tick, and reads them.
  * No call here pauses a whole domain, or anything beyond its own end, so kill -9 leaves no guest stopped.
  */
+#include <errno.h>
 #include <sched.h>
 
 #include "source/poll/poller.h"
@@ -13,6 +14,30 @@ enum {
 	SLACK_TICKS = 2,  /* how far a busy one's samples may stray from its run time */
 };
 
+/* A call may fail for a domain that is being made or ended, or for a vCPU that is down. No sample is lost by that. */
+static bool is_real_failure(const struct xp_xenctrl *xc, uint16_t domain, int cause)
+{
+	xc_domaininfo_t info;
+
+	if (cause == ESRCH || cause == ENOENT || cause == ENODATA)
+		return false;
+
+	const int count = xc->domain_getinfolist(xc->handle, domain, 1, &info);
+
+	if (count < 0)
+		return true;
+	return count && info.domain == domain && !(info.flags & (XEN_DOMINF_dying | XEN_DOMINF_shutdown | XEN_DOMINF_paused));
+}
+
+/* After a call that has set errno. */
+static void note_failure(const struct xp_poller *poller, uint16_t domain)
+{
+	const int cause = errno;
+
+	if (is_real_failure(&poller->xc, domain, cause))
+		xp_domain_list_note_unsampled(&poller->list, domain, strerror(cause));
+}
+
 static bool timed_read(struct xp_poller *poller, uint16_t domain, uint32_t vcpu, struct xp_vcpu_state *state)
 {
 	struct xp_polled_domain *polled = &poller->domains.items[domain];
@@ -20,19 +45,26 @@ static bool timed_read(struct xp_poller *poller, uint16_t domain, uint32_t vcpu,
 	const bool ok = xp_read_vcpu(&poller->xc, domain, vcpu, polled->width, state);
 
 	poller->held_ns += xp_monotonic_ns() - began;
+	if (!ok)
+		note_failure(poller, domain);
 	if (ok && state->syscall_entry && !vcpu)
 		polled->syscall_entry = state->syscall_entry;
 	return ok;
 }
 
+/* If there is none, errno is 0 unless Xen has refused to say. */
 static bool next_living_domain(const struct xp_xenctrl *xc, uint32_t first, xc_domaininfo_t *info)
 {
-	while (xc->domain_getinfolist(xc->handle, first, 1, info) == 1) {
+	for (;; first = info->domain + 1U) {
+		const int count = xc->domain_getinfolist(xc->handle, first, 1, info);
+
+		if (!count)
+			errno = 0;
+		if (count != 1)
+			return false;
 		if (!(info->flags & XEN_DOMINF_dying))
 			return true;
-		first = info->domain + 1U;
 	}
-	return false;
 }
 
 static bool next_domain(void *context, struct xenoprof_domain *domain)
@@ -42,8 +74,11 @@ static bool next_domain(void *context, struct xenoprof_domain *domain)
 	struct xp_vcpu_state state = {0};
 	xc_domaininfo_t info;
 
-	if (!next_living_domain(xc, domain->domid, &info))
+	if (!next_living_domain(xc, domain->domid, &info)) {
+		if (errno)
+			xp_domain_list_note_unlistable(&poller->list, strerror(errno));
 		return false;
+	}
 	if (info.domain >= poller->domains.count && !xp_resize(&poller->domains, info.domain + 1U))
 		return false;
 
@@ -175,8 +210,10 @@ static void choose_vcpus(struct xp_poller *poller, struct xp_listed_domain *doma
 	for (uint32_t vcpu = 0; vcpu < polled->vcpus.count; vcpu++) {
 		xc_vcpuinfo_t info;
 
-		if (xc->vcpu_getinfo(xc->handle, domain->state.domid, vcpu, &info))
+		if (xc->vcpu_getinfo(xc->handle, domain->state.domid, vcpu, &info)) {
+			note_failure(poller, domain->state.domid);
 			continue;
+		}
 		if (!is_due(&polled->vcpus.items[vcpu], &info, own_cpu, elapsed))
 			continue;
 
@@ -208,6 +245,35 @@ void xp_poller_tick(struct xp_poller *poller, uint64_t elapsed)
 			choose_vcpus(poller, domain, own_cpu, (int64_t)elapsed);
 	xp_each (due, &poller->due)
 		take_sample(poller, due->domain, &due->info);
+}
+
+static bool try_guest(const struct xp_xenctrl *xc, const xc_domaininfo_t *info)
+{
+	struct xp_vcpu_state state;
+	xc_vcpuinfo_t vcpu;
+	unsigned int width = 0;
+
+	if (xc->vcpu_getinfo(xc->handle, info->domain, 0, &vcpu))
+		return false;
+	if (!(info->flags & XEN_DOMINF_hvm_guest) && xc->domain_get_guest_width(xc->handle, info->domain, &width))
+		return false;
+	return xp_read_vcpu(xc, info->domain, 0, width, &state);
+}
+
+bool xp_try_polling(const struct xp_xenctrl *xc, struct xp_error *error)
+{
+	xc_domaininfo_t info = {0};
+
+	while (next_living_domain(xc, info.domain + 1U, &info)) {
+		const int cause = try_guest(xc, &info) ? 0 : errno;
+
+		if (cause && is_real_failure(xc, info.domain, cause))
+			return xp_fail(error, XP_ERROR_PERMISSION, "Xen refuses to show the vCPUs of domain %u: %s",
+				       info.domain, strerror(cause));
+	}
+	if (errno)
+		return xp_fail_errno(error, "Xen would not list its domains: %s", strerror(errno));
+	return true;
 }
 
 void xp_poller_close(struct xp_poller *poller)

@@ -44,6 +44,8 @@ extern const struct xp_domain_ops xp_poller_domain_ops;
 
 /* Poll every passive vCPU once, which stands for this much time; with 0, it only notes their run times. */
 void xp_poller_tick(struct xp_poller *poller, uint64_t elapsed);
+/* Read one vCPU of each guest, as a tick would. */
+bool xp_try_polling(const struct xp_xenctrl *xc, struct xp_error *error);
 void xp_poller_close(struct xp_poller *poller);
 
 #endif

@@ -20,6 +20,7 @@ struct plan {
 	unsigned int hz;
 	struct xp_sink *sink;
 	struct xp_cpu cpu;
+	uint32_t nominal_khz;
 	struct xenoprof_pmu pmu;
 	struct xenoprof_ioc_call call;
 	enum xp_event_kind kinds[XENOPROF_MAX_EVENTS];
@@ -52,6 +53,12 @@ static bool submit(const struct plan *plan, struct xenoprof_ioc_call *call, stru
 	return false;
 }
 
+/* Xen measures the clock of CPUs that may be idle, and so slow. Under load none runs below its nominal rate. */
+static double busy_cycles_per_second(const struct plan *plan)
+{
+	return MAX(plan->pmu.cycles_khz, plan->nominal_khz) * 1e3;
+}
+
 /* Count the event beside cycles for a moment, to learn how often a busy CPU meets it. */
 static bool measure_rate(const struct plan *plan, const struct xenoprof_event *event, double *per_second,
 			 struct xp_error *error)
@@ -80,14 +87,14 @@ static bool measure_rate(const struct plan *plan, const struct xenoprof_event *e
 		events += counts.counted[0];
 		cycles += counts.counted[1];
 	}
-	*per_second = cycles ? (double)events / (double)cycles * plan->pmu.cycles_khz * 1e3 : 0;
+	*per_second = cycles ? (double)events / (double)cycles * busy_cycles_per_second(plan) : 0;
 	return true;
 }
 
 static bool find_period(struct plan *plan, unsigned int index, struct xp_error *error)
 {
 	struct xenoprof_event *event = &plan->call.events[index];
-	double per_second = plan->pmu.cycles_khz * 1e3;
+	double per_second = busy_cycles_per_second(plan);
 
 	if (plan->kinds[index] == XP_EVENT_OTHER && !measure_rate(plan, event, &per_second, error))
 		return false;
@@ -139,6 +146,8 @@ static bool add_event(struct plan *plan, const char *text, struct xp_error *erro
 			       XENOPROF_MAX_EVENTS);
 	if (!xp_parse_event(text, &plan->cpu, &plan->call.events[index], &plan->kinds[index], error))
 		return false;
+	if (plan->kinds[index] != XP_EVENT_TIMER && !xp_check_for_one_counter(&plan->call.events[index], &plan->cpu, error))
+		return false;
 	if (index && (plan->kinds[0] == XP_EVENT_TIMER || plan->kinds[index] == XP_EVENT_TIMER))
 		return xp_fail(error, XP_ERROR_INVALID,
 			       "the timer cannot be combined with another event; use cycles in its place");
@@ -177,10 +186,16 @@ static bool choose_events(struct plan *plan, const struct xp_capture_config *con
 	return true;
 }
 
-bool xp_configure(int device, const struct xp_cpu *cpu, const struct xp_capture_config *config, unsigned int depth,
+bool xp_configure(int device, const struct xenoprof_info *info, const struct xp_capture_config *config, unsigned int depth,
 		  struct xp_sink *sink, struct xp_error *error)
 {
-	struct plan plan = {.device = device, .hz = xp_config_hz(config), .sink = sink, .cpu = *cpu};
+	struct plan plan = {
+		.device = device,
+		.hz = xp_config_hz(config),
+		.sink = sink,
+		.cpu = xp_cpu_of(info),
+		.nominal_khz = info->cpu_khz,
+	};
 	struct xenoprof_config *wanted = &plan.call.op.u.config;
 
 	if (!choose_events(&plan, config, error))
@@ -200,7 +215,7 @@ bool xp_configure(int device, const struct xp_cpu *cpu, const struct xp_capture_
 	/* With perfmon too this comes first, since its refusals name their causes more closely. */
 	if (!submit(&plan, &plan.call, error))
 		return false;
-	if (xp_uses_perfmon(cpu, wanted))
+	if (xp_uses_perfmon(&plan.cpu, wanted))
 		return xp_perfmon_load(device, plan.call.events, wanted->nr_events, error);
 	return true;
 }

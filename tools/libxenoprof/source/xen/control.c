@@ -4,18 +4,19 @@
 #include "source/xen/perfmon.h"
 #include "source/xen/private.h"
 
-/* The usual numbers of data pages. A CPU's ring takes what the rings of its vCPUs cannot. */
-enum { VCPU_RING_PAGES = 16, STACK_VCPU_RING_PAGES = 128, STACK_CPU_RING_PAGES = 1024 };
-
 static bool next_domain(void *context, struct xenoprof_domain *domain)
 {
 	const struct xp_xen *xen = context;
 	struct xenoprof_ioc_call call = {.op.u.domain.domid = domain->domid};
+	struct xp_error why;
 
-	if (!xp_device_call(xen->device, XENOPROF_OP_get_domain, &call, NULL))
-		return false;
-	*domain = call.op.u.domain;
-	return true;
+	if (xp_device_call(xen->device, XENOPROF_OP_get_domain, &call, &why)) {
+		*domain = call.op.u.domain;
+		return true;
+	}
+	if (call.op.error != XENOPROF_ERR_NO_DOMAIN)
+		xp_domain_list_note_unlistable(&xen->domains, why.message);
+	return false;
 }
 
 static bool set_role(void *context, const struct xenoprof_domain *domain, struct xp_error *error)
@@ -28,19 +29,32 @@ static bool set_role(void *context, const struct xenoprof_domain *domain, struct
 
 static const struct xp_domain_ops domain_ops = {.next = next_domain, .set_role = set_role};
 
-/* False if any vCPU got none. */
-static bool add_vcpu_rings(struct xp_xen *xen, const struct xenoprof_domain *domain, struct xp_error *error)
+static bool add_own_rings(struct xp_xen *xen, const struct xenoprof_domain *domain, struct xp_error *error)
 {
-	bool ok = true;
+	struct xenoprof_ring_id id = {.domid = domain->domid, .nr_pages = xen->plan.own_pages};
 
-	for (uint32_t vcpu = 0; vcpu < domain->nr_vcpus; vcpu++) {
-		const struct xenoprof_ring_id id = {
-			.domid = domain->domid, .vcpu = vcpu, .nr_pages = xen->vcpu_ring_pages};
-
+	for (id.vcpu = 0; id.vcpu < domain->nr_vcpus; id.vcpu++)
 		if (!xp_xen_add_ring(xen, id, error))
-			ok = false;
-	}
-	return ok;
+			return false;
+	return true;
+}
+
+/* A vCPU that gets no ring loses nothing: its samples go to those of the CPUs. */
+static void add_guest_rings(struct xp_xen *xen, const struct xenoprof_domain *domain)
+{
+	struct xenoprof_ring_id id = {.domid = domain->domid, .nr_pages = xen->plan.guest_pages};
+
+	for (id.vcpu = 0; id.vcpu < domain->nr_vcpus && xp_take_guest_ring(&xen->plan); id.vcpu++)
+		if (!xp_xen_add_ring(xen, id, NULL))
+			xp_give_back_guest_rings(&xen->plan, 1);
+}
+
+static void remove_rings(struct xp_xen *xen, uint16_t domid)
+{
+	const size_t count = xp_xen_remove_rings(xen, domid);
+
+	if (domid != xen->self)
+		xp_give_back_guest_rings(&xen->plan, count);
 }
 
 /* Give rings to the domains that are sampled, and take them from the rest. */
@@ -54,27 +68,47 @@ static bool update_rings(struct xp_xen *xen, struct xp_error *error)
 		if (domain->has_rings == is_sampled)
 			continue;
 		domain->has_rings = is_sampled;
-		/* A guest that gets no ring loses nothing; our own vCPUs need theirs for the task's tag. */
 		if (!is_sampled)
-			xp_xen_remove_rings(xen, domain->state.domid);
+			remove_rings(xen, domain->state.domid);
 		else if (domain->state.domid != xen->self)
-			add_vcpu_rings(xen, &domain->state, NULL);
+			add_guest_rings(xen, &domain->state);
 		else
-			ok = add_vcpu_rings(xen, &domain->state, error);
+			ok = add_own_rings(xen, &domain->state, error);
 	}
 	return ok;
 }
 
+/* An older extension does not say, and then every CPU counts as online. */
+static bool is_offline(const struct xp_xen *xen, uint32_t cpu)
+{
+	struct xenoprof_cpu_counts counts;
+
+	return xp_device_cpu_counts(xen->device, cpu, &counts) && (counts.flags & XENOPROF_CPU_OFFLINE);
+}
+
+static bool add_cpu_rings(struct xp_xen *xen, const struct xp_capture_config *config, struct xp_error *error)
+{
+	struct xp_ring_demand demand = {.nr_own_vcpus = xen->info.nr_vcpus, .has_stacks = xen->depth > 0};
+	struct xenoprof_ring_id id = {.domid = XENOPROF_DOMID_IDLE};
+
+	for (uint32_t cpu = 0; cpu < xen->info.nr_cpus; cpu++)
+		demand.nr_offline += is_offline(xen, cpu);
+	demand.nr_online = xen->info.nr_cpus - demand.nr_offline;
+	if (!xp_plan_rings(config, xen->budget.for_samples, &demand, &xen->plan, error))
+		return false;
+	for (id.vcpu = 0; id.vcpu < xen->info.nr_cpus; id.vcpu++) {
+		id.nr_pages = is_offline(xen, id.vcpu) ? xen->plan.offline_pages : xen->plan.online_pages;
+		if (!xp_xen_add_ring(xen, id, error))
+			return false;
+	}
+	return true;
+}
+
 static bool control_claim(struct xp_xen *xen, const struct xp_capture_config *config, struct xp_error *error)
 {
-	const uint32_t usual_cpu_pages = xen->depth ? STACK_CPU_RING_PAGES : XP_CPU_RING_PAGES;
-	const uint32_t usual_vcpu_pages = xen->depth ? STACK_VCPU_RING_PAGES : VCPU_RING_PAGES;
-	const uint32_t cpu_pages = xp_ring_pages(config->cpu_ring_samples, usual_cpu_pages, XENOPROF_MAX_RING_PAGES);
-
-	xen->vcpu_ring_pages = xp_ring_pages(config->vcpu_ring_samples, usual_vcpu_pages, XENOPROF_MAX_RING_PAGES);
 	if (!xp_device_claim(xen->device, error))
 		return false;
-	if (!xp_configure(xen->device, &xen->cpu, config, xen->depth, xen->sink, error))
+	if (!xp_configure(xen->device, &xen->info, config, xen->depth, xen->sink, error))
 		return false;
 	xen->domains = (struct xp_domain_list){
 		.ops = &domain_ops,
@@ -84,13 +118,7 @@ static bool control_claim(struct xp_xen *xen, const struct xp_capture_config *co
 		.samples_self = !config->domains.omit_self,
 	};
 	xp_domain_list_open(&xen->domains, xen->epoll);
-	for (uint32_t cpu = 0; cpu < xen->info.nr_cpus; cpu++) {
-		const struct xenoprof_ring_id id = {.domid = XENOPROF_DOMID_IDLE, .vcpu = cpu, .nr_pages = cpu_pages};
-
-		if (!xp_xen_add_ring(xen, id, error))
-			return false;
-	}
-	return true;
+	return add_cpu_rings(xen, config, error);
 }
 
 static bool control_add_domains(struct xp_xen *xen, const struct xp_domain_config *domains, struct xp_error *error)

@@ -31,7 +31,8 @@ static bool guest_claim(struct xp_xen *xen, const struct xp_capture_config *conf
 {
 	const bool has_stacks = xen->info.config.depth > 0;
 	const uint32_t usual_pages = has_stacks ? XENOPROF_MAX_GUEST_PAGES : XP_CPU_RING_PAGES;
-	const uint32_t pages = xp_ring_pages(config->vcpu_ring_samples, usual_pages, XENOPROF_MAX_GUEST_PAGES);
+	const uint32_t most = xp_ring_pages(config->vcpu_ring_samples, usual_pages, XENOPROF_MAX_GUEST_PAGES);
+	const uint32_t pages = xp_fit_rings(xen->budget.for_samples, xen->info.nr_vcpus, XP_LEAST_STACK_PAGES, most);
 
 	if (!guest_add_domains(xen, &config->domains, error))
 		return false;

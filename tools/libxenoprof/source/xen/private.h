@@ -8,9 +8,7 @@
 #include "capture/source.h"
 #include "capture/tasks.h"
 #include "source/xen/intake.h"
-
-/* The usual number of data pages in a CPU's ring, without stacks. */
-#define XP_CPU_RING_PAGES 128
+#include "source/xen/ring_plan.h"
 
 /* The xen source. */
 struct xp_xen {
@@ -28,6 +26,7 @@ struct xp_xen {
 
 	uint32_t generation;			/* of the configuration that event_ids is for */
 	uint8_t event_ids[XENOPROF_MAX_EVENTS]; /* from Xen's index to the recording's id */
+	struct xp_ring_budget budget;
 	XP_VECTOR(struct xp_ring) rings;
 	struct xp_local_symbols symbols;
 	struct xp_tasks *tasks;
@@ -35,7 +34,7 @@ struct xp_xen {
 
 	/* In dom0. A guest's list stays empty. */
 	struct xp_domain_list domains;
-	uint32_t vcpu_ring_pages;
+	struct xp_ring_plan plan;
 	struct xp_patch_names patch_names;
 
 	/* In a guest, which Xen does not tell how long it has sampled. */
@@ -60,7 +59,7 @@ struct xp_xen_role {
 extern const struct xp_xen_role xp_xen_control, xp_xen_guest;
 
 bool xp_xen_add_ring(struct xp_xen *xen, struct xenoprof_ring_id id, struct xp_error *error);
-/* Take a domain's rings back from Xen, with the samples that are still in them. */
-void xp_xen_remove_rings(struct xp_xen *xen, uint16_t domid);
+/* Take a domain's rings back from Xen, with the samples that are still in them. Returns how many. */
+size_t xp_xen_remove_rings(struct xp_xen *xen, uint16_t domid);
 
 #endif

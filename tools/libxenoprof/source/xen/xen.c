@@ -101,8 +101,10 @@ bool xp_xen_add_ring(struct xp_xen *xen, struct xenoprof_ring_id id, struct xp_e
 	return true;
 }
 
-void xp_xen_remove_rings(struct xp_xen *xen, uint16_t domid)
+size_t xp_xen_remove_rings(struct xp_xen *xen, uint16_t domid)
 {
+	const size_t count = xen->rings.count;
+
 	for (size_t i = xen->rings.count; i--;) {
 		struct xp_ring *ring = &xen->rings.items[i];
 
@@ -115,6 +117,7 @@ void xp_xen_remove_rings(struct xp_xen *xen, uint16_t domid)
 		xen->rings.count--;
 		*ring = xen->rings.items[xen->rings.count];
 	}
+	return count - xen->rings.count;
 }
 
 /* Look for new domains, modules and live patches. */
@@ -182,7 +185,7 @@ static bool xen_start(void *state, struct xp_error *error)
 	xen->sampling = true;
 	rescan(xen, true);
 	xen_sync(xen);
-	xen->tasks = xp_tasks_open(xen->sink, xen->epoll, xen->clock_offset, false);
+	xen->tasks = xp_tasks_open(xen->sink, xen->epoll, xen->clock_offset, false, xen->budget.task_pages);
 
 	const uint64_t time = xen_time(xen);
 
@@ -319,6 +322,7 @@ static bool xen_open(void *state, const struct xp_capture_config *config, struct
 		return false;
 	xen->role = xen->info.role == XENOPROF_ROLE_CONTROL ? &xp_xen_control : &xp_xen_guest;
 	xen->self = xen->info.domid;
+	xen->budget = xp_ring_budget(config);
 	xen->cpu = xp_cpu_of(&xen->info);
 
 	const struct xp_arch *arch = xp_cpu_arch(&xen->cpu);

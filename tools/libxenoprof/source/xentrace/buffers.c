@@ -21,11 +21,7 @@ enum { WATCH_US = 150000 };
 /* Xen's answer replaces *op. */
 static bool tbuf_call(const struct xp_xenctrl *xc, struct xen_sysctl_tbuf_op *op)
 {
-	struct xen_sysctl call = {
-		.cmd = XEN_SYSCTL_tbuf_op,
-		.interface_version = XEN_SYSCTL_INTERFACE_VERSION,
-		.u.tbuf_op = *op,
-	};
+	struct xen_sysctl call = {.cmd = XEN_SYSCTL_tbuf_op, .u.tbuf_op = *op};
 	const int result = xc->sysctl(xc->handle, &call);
 
 	*op = call.u.tbuf_op;
@@ -41,6 +37,22 @@ static bool set_tracing(const struct xp_xenctrl *xc, bool on)
 static bool set_event_mask(const struct xp_xenctrl *xc, uint32_t mask)
 {
 	return tbuf_call(xc, &(struct xen_sysctl_tbuf_op){.cmd = XEN_SYSCTL_TBUFOP_set_evt_mask, .evt_mask = mask});
+}
+
+/* An earlier "xentrace -c" leaves its choice of CPUs behind, and Xen gives no way to read it. */
+static bool trace_every_cpu(const struct xp_xenctrl *xc)
+{
+	const size_t size = xc->host.max_cpu_id / CHAR_BIT + 1;
+	uint8_t *cpus = xp_alloc(size);
+
+	if (!cpus)
+		return false;
+	memset(cpus, UINT8_MAX, size);
+
+	const bool ok = !xc->tbuf_set_cpu_mask(xc->handle, cpus);
+
+	free(cpus);
+	return ok;
 }
 
 /* In the child: wait for the parent to close the pipe or die, and then put Xen back as it was. */
@@ -238,7 +250,7 @@ bool xp_trace_buffers_enable(struct xp_trace_buffers *buffers, uint32_t event_ma
 		buffer->consumed = buffer->shared->prod;
 		buffer->shared->cons = buffer->consumed;
 	}
-	if (!set_event_mask(&buffers->xc, event_mask) || !set_tracing(&buffers->xc, true))
+	if (!trace_every_cpu(&buffers->xc) || !set_event_mask(&buffers->xc, event_mask) || !set_tracing(&buffers->xc, true))
 		return xp_fail_errno(error, "Xen refuses to trace: %s", strerror(errno));
 	return true;
 }

@@ -39,6 +39,11 @@ void arch_xenoprof_capture(const struct cpu_user_regs *regs,
         cap->flags |= XENOPROF_SAMPLE_XEN_CUT;
 }
 
+uint64_t arch_xenoprof_settled_root(const struct xenoprof_capture *cap)
+{
+    return cap->root;
+}
+
 /* Callers are in the register stack, which only unwind tables can explain. */
 unsigned int arch_xenoprof_guest_state(const struct xenoprof_capture *cap,
                                        const struct xenoprof_config *config,

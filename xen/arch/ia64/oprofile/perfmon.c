@@ -271,8 +271,7 @@ struct xenoprof_status arch_xenoprof_op(const struct xenoprof_op *call,
             return refuse(XENOPROF_ERR_UNCONFIGURED);
         if ( op->command == XENOPROF_PFM_START )
             return xenoprof_cpus_start();
-        xenoprof_cpus_stop();
-        break;
+        return xenoprof_success_if(xenoprof_cpus_stop());
 
     case XENOPROF_PFM_UNLOAD_CONTEXT:
         unload(context);

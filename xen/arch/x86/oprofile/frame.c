@@ -28,9 +28,16 @@
 /* Where SVM lets in the interrupt or NMI that made the guest exit. */
 extern const char svm_stgi_label[];
 
-static bool is_svm_vcpu(const struct vcpu *v)
+/* A constant in a Xen that is built without SVM, and so without that label. */
+#ifdef XENOPROF_TREE_OPTIONAL_SVM
+#define uses_svm() using_svm()
+#else
+#define uses_svm() cpu_has_svm
+#endif
+
+static always_inline bool is_svm_vcpu(const struct vcpu *v)
 {
-    return is_hvm_vcpu(v) && cpu_has_svm;
+    return is_hvm_vcpu(v) && uses_svm();
 }
 
 static bool svm_exited_for_interrupt(const struct vcpu *v)
@@ -46,7 +53,7 @@ uint64_t xenoprof_guest_root(const struct vcpu *curr)
         return pagetable_get_paddr(curr->arch.guest_table);
 
     /* Under SVM, Xen's copy is not yet up to date at svm_stgi_label. */
-    if ( cpu_has_svm && paging_mode_hap(curr->domain) )
+    if ( uses_svm() && paging_mode_hap(curr->domain) )
         return vmcb_get_cr3(curr->arch.hvm.svm.vmcb) & X86_CR3_ADDR_MASK;
 
     return curr->arch.hvm.guest_cr[3] & X86_CR3_ADDR_MASK;
@@ -59,7 +66,7 @@ static bool entered_by_interrupt(const struct vcpu *curr,
     unsigned int vector = guest->entry_vector;
 
     if ( is_hvm_vcpu(curr) )
-        return cpu_has_svm && svm_exited_for_interrupt(curr);
+        return uses_svm() && svm_exited_for_interrupt(curr);
 
     return vector == X86_EXC_NMI ||
            (vector >= FIRST_INTERRUPT && vector <= LAST_INTERRUPT &&
@@ -148,6 +155,23 @@ void arch_xenoprof_capture(const struct cpu_user_regs *regs,
     }
 }
 
+/*
+ * Under VMX a guest changes its root with no exit, and Xen learns of it only
+ * some way into the next one.  An NMI before that point has seen the old root.
+ */
+uint64_t arch_xenoprof_settled_root(const struct xenoprof_capture *cap)
+{
+    struct vcpu *curr = current;
+    bool may_be_old = cap->mode == XENOPROF_MODE_XEN && cap->root &&
+                      is_hvm_vcpu(curr) && !uses_svm() &&
+                      paging_mode_hap(curr->domain);
+
+    if ( !may_be_old || nestedhvm_vcpu_in_guestmode(curr) )
+        return cap->root;
+
+    return xenoprof_guest_root(curr);
+}
+
 void arch_xenoprof_describe(const struct domain *d,
                             struct xenoprof_domain *info)
 {
@@ -169,7 +193,7 @@ void arch_xenoprof_describe(const struct domain *d,
     info->root = v->arch.hvm.guest_cr[3] & X86_CR3_ADDR_MASK;
 
     /* A nested guest swaps the VMCB; SVM updates it when the vCPU sleeps. */
-    if ( !cpu_has_svm )
+    if ( !uses_svm() )
         info->syscall_entry = v->arch.hvm.vmx.lstar;
     else if ( !nestedhvm_enabled(d) )
         info->syscall_entry = v->arch.hvm.svm.vmcb->lstar;

@@ -14,7 +14,7 @@
 #include <asm/msr.h>
 #include <asm/nmi.h>
 
-#include "pmu.h"
+#include "watchdog.h"
 
 #ifdef XENOPROF_TREE_ASM_IRQ_VECTORS
 #include <asm/irq-vectors.h>
@@ -34,6 +34,7 @@ struct pmu_cpu {
     unsigned int late_nmis; /* so many without an overflow may still be ours */
     uint64_t nr_nmis, stuck_at;
     struct pmu_plan plan;
+    struct watchdog watchdog;
     uint64_t loaded[XENOPROF_MAX_EVENTS]; /* events from load to overflow */
 
     /* As found. */
@@ -46,7 +47,10 @@ struct pmu_cpu {
 static struct pmu_cpu pmu_cpus[NR_CPUS];
 
 static const struct xenoprof_session *const session = &xenoprof_session;
-static nmi_callback_t *displaced_callback;
+
+/* Written under xenoprof_lock. */
+static bool reserved;
+static unsigned int nr_pauses;
 
 #define for_each_event(i) \
     for ( (i) = 0; (i) < session->config.nr_events; (i)++ )
@@ -168,7 +172,7 @@ static void run_counters(struct pmu_cpu *p)
         set_counting(p, false);
 }
 
-/* Also in the NMI, to throttle. */
+/* Also in the NMI, to throttle.  The watchdog needs the APIC's entry open. */
 static void halt_counters(struct pmu_cpu *p)
 {
     unsigned int i;
@@ -178,11 +182,18 @@ static void halt_counters(struct pmu_cpu *p)
     if ( !xchg(&p->live, false) )
         return;
 
-    apic_write(APIC_LVTPC, APIC_DM_NMI | APIC_LVT_MASKED);
+    if ( !p->watchdog.msr )
+        apic_write(APIC_LVTPC, APIC_DM_NMI | APIC_LVT_MASKED);
     set_counting(p, false);
     for_each_event ( i )
         p->c->counted[i] += progress(p, i);
     clear_status(p, p->plan.slots);
+}
+
+/* Intel masks the APIC's entry on each overflow, and drops what comes then. */
+static void reopen_entry(void)
+{
+    apic_write(APIC_LVTPC, APIC_DM_NMI);
 }
 
 static unsigned int handle_overflows(struct pmu_cpu *p,
@@ -209,8 +220,7 @@ static unsigned int handle_overflows(struct pmu_cpu *p,
     {
         p->nr_nmis++;
         clear_status(p, p->plan.slots);
-        /* Intel masks the entry on each overflow. */
-        apic_write(APIC_LVTPC, APIC_DM_NMI);
+        reopen_entry();
     }
 
     if ( handled && xenoprof_charge(p->c, now) )
@@ -235,15 +245,21 @@ static bool claim_late_nmi(struct pmu_cpu *p, unsigned int cpu)
 static int cf_check overflow_nmi(const struct cpu_user_regs *regs, int cpu)
 {
     struct pmu_cpu *p = &pmu_cpus[cpu];
-    unsigned int handled =
-        ACCESS_ONCE(p->live) ? handle_overflows(p, regs, NOW()) : 0;
+    unsigned int handled;
+    bool for_watchdog;
+
+    /* Before any counter is read, so that no overflow is both unseen and dropped. */
+    if ( p->watchdog.msr )
+        reopen_entry();
+
+    handled = ACCESS_ONCE(p->live) ? handle_overflows(p, regs, NOW()) : 0;
+    for_watchdog = watchdog_is_due(&p->watchdog);
 
     if ( !handled )
-        return claim_late_nmi(p, cpu) ||
-               (displaced_callback && displaced_callback(regs, cpu));
+        return !for_watchdog && claim_late_nmi(p, cpu);
 
-    if ( handled > 1 )
-        expect_late_nmis(p, handled - 1);
+    if ( handled + for_watchdog > 1 )
+        expect_late_nmis(p, handled + for_watchdog - 1);
 
     /* Only a return to a guest is sure to look for the softirq. */
     if ( !guest_mode(regs) )
@@ -252,12 +268,12 @@ static int cf_check overflow_nmi(const struct cpu_user_regs *regs, int cpu)
         apic_wait_icr_idle();
     }
 
-    return 1;
+    return !for_watchdog;
 }
 
 /*
- * Live patching and microcode loading borrow the NMI callback, and may swallow
- * an overflow.  A counter then stays past zero, with no NMI to reload it.
+ * Live patching borrows the NMI callback, and may swallow an overflow.  A
+ * counter then stays past zero, with no NMI to reload it.
  */
 static bool is_stuck(struct pmu_cpu *p)
 {
@@ -273,6 +289,13 @@ static bool is_stuck(struct pmu_cpu *p)
     return false;
 }
 
+static void run_if_allowed(struct pmu_cpu *p)
+{
+    if ( !ACCESS_ONCE(p->live) && !ACCESS_ONCE(p->c->throttled_at) &&
+         !ACCESS_ONCE(nr_pauses) )
+        run_counters(p);
+}
+
 static s_time_t cf_check pmu_tend(struct xenoprof_cpu *c, s_time_t now)
 {
     struct pmu_cpu *p = &pmu_cpus[c->id];
@@ -280,8 +303,7 @@ static s_time_t cf_check pmu_tend(struct xenoprof_cpu *c, s_time_t now)
     age_late_nmis(p);
     if ( ACCESS_ONCE(p->live) && is_stuck(p) )
         halt_counters(p);
-    if ( !ACCESS_ONCE(p->live) && !ACCESS_ONCE(c->throttled_at) )
-        run_counters(p);
+    run_if_allowed(p);
 
     return now + XENOPROF_WINDOW;
 }
@@ -300,7 +322,8 @@ static struct xenoprof_status cf_check pmu_start(struct xenoprof_cpu *c)
 
     p->c = c;
     p->late_nmis = 0;
-    p->lvtpc = apic_read(APIC_LVTPC);
+    watchdog_locate(&p->watchdog, &p->plan);
+    p->lvtpc = p->watchdog.msr ? APIC_DM_NMI : apic_read(APIC_LVTPC);
     if ( layout->global_control )
         rdmsrl(layout->global_control, p->global_control);
     if ( p->plan.slots & ~GENERAL_SLOTS )
@@ -342,20 +365,71 @@ static void cf_check pmu_stop(struct xenoprof_cpu *c)
     p->c = NULL;
 }
 
-static void cf_check pmu_reserve(void)
+/* An NMI that is on its way must still find us: an unknown one is fatal. */
+static void await_late_nmis(void)
+{
+    udelay(200);
+}
+
+static struct xenoprof_status cf_check pmu_reserve(void)
 {
     nmi_callback_t *found = set_nmi_callback(overflow_nmi);
 
-    /* One who borrowed the callback during a release gives ours back. */
-    if ( found != overflow_nmi )
-        displaced_callback = found;
+    /*
+     * The live patcher borrows the callback before the other CPUs have stopped,
+     * and puts back what it found.  That is ours if a release came meanwhile.
+     */
+    if ( found != xenoprof_usual_nmi_callback && found != overflow_nmi )
+    {
+        set_nmi_callback(found);
+        return xenoprof_status(XENOPROF_ERR_NMI_HELD, 0);
+    }
+
+    reserved = true;
+
+    return XENOPROF_SUCCESS;
 }
 
 static void cf_check pmu_release(void)
 {
-    /* An NMI that is on its way must still find us: an unknown one is fatal. */
-    udelay(200);
-    set_nmi_callback(displaced_callback);
+    await_late_nmis();
+    set_nmi_callback(xenoprof_usual_nmi_callback);
+    reserved = false;
+}
+
+/* IPI */
+static void cf_check follow_pauses(void *unused)
+{
+    struct pmu_cpu *p = &pmu_cpus[smp_processor_id()];
+
+    if ( !p->c )
+        return;
+
+    if ( nr_pauses )
+        halt_counters(p);
+    else
+        run_if_allowed(p);
+}
+
+void xenoprof_pause_counters(void)
+{
+    spin_lock(&xenoprof_lock);
+    nr_pauses++;
+    if ( reserved )
+    {
+        on_selected_cpus(&cpu_online_map, follow_pauses, NULL, 1);
+        await_late_nmis();
+    }
+    spin_unlock(&xenoprof_lock);
+}
+
+void xenoprof_resume_counters(void)
+{
+    spin_lock(&xenoprof_lock);
+    nr_pauses--;
+    if ( reserved )
+        on_selected_cpus(&cpu_online_map, follow_pauses, NULL, 1);
+    spin_unlock(&xenoprof_lock);
 }
 
 const struct xenoprof_source arch_xenoprof_pmu_source = {

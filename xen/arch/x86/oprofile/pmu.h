@@ -5,6 +5,8 @@
 
 #include <xen/xenoprof_core.h>
 
+#include <asm/nmi.h>
+
 /* Event-select bits that both vendors share. */
 #define EVTSEL_USR (1ul << 16)
 #define EVTSEL_OS  (1ul << 17)
@@ -27,6 +29,7 @@ struct pmu_layout {
     uint32_t fixed_control, fixed_counter;
     uint32_t global_control, global_status, global_clear;
     uint32_t missing_events; /* the vendor's own use */
+    uint32_t core_kind;      /* of a hybrid part, or else 0 */
 };
 
 struct pmu_vendor {
@@ -35,6 +38,8 @@ struct pmu_vendor {
     uint64_t code_bits;
     /* Describe this CPU.  False if it has no counters that we can drive. */
     bool (*describe)(struct pmu_layout *layout);
+    /* If cores can differ: whether a code means the same on all kinds. */
+    bool (*is_portable)(uint64_t code);
     /* The counters that can count this event. */
     uint64_t (*slots_for)(const struct pmu_layout *layout, uint64_t code);
 };
@@ -49,6 +54,7 @@ struct pmu_plan {
     struct pmu_layout layout;
     uint8_t slot[XENOPROF_MAX_EVENTS];
     uint64_t slots; /* all of them, as a set */
+    bool has_watchdog;
 };
 
 /* On the CPU in question, with interrupts off.  Changes nothing. */
@@ -90,5 +96,8 @@ static inline uint64_t fixed_field(unsigned int slot, uint64_t bits)
 
 /* Switching vPMU off later leaves dom0's counters loaded, so it is for good. */
 extern bool xenoprof_vpmu_booted;
+
+/* Xen's NMI callback while nobody has borrowed it. */
+extern nmi_callback_t *xenoprof_usual_nmi_callback;
 
 #endif /* __X86_OPROFILE_PMU_H__ */

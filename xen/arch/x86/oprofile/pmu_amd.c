@@ -20,6 +20,10 @@
 #define EAX_PERFMON_V2    (1u << 0)
 
 #define EVENT_HIGH_BITS 0xf00000000ul
+#define EVENT_NUMBER    (EVENT_HIGH_BITS | 0xff)
+
+/* From Zen on, it can rise faster than one counter does, and so needs two. */
+#define ZEN_FLOPS 0x003
 
 static bool cf_check amd_describe(struct pmu_layout *layout)
 {
@@ -86,6 +90,8 @@ static uint64_t family15_slots(unsigned int event)
 static uint64_t cf_check amd_slots_for(const struct pmu_layout *layout,
                                        uint64_t code)
 {
+    if ( boot_cpu_data.x86 >= 0x17 && (code & EVENT_NUMBER) == ZEN_FLOPS )
+        return 0;
     if ( boot_cpu_data.x86 == 0x15 && layout->version )
         return layout->slots & family15_slots(code & 0xff);
 

@@ -15,13 +15,18 @@
 #define GLOBAL_CONTROL  0x38fu
 #define GLOBAL_CLEAR    0x390u
 
-#define LEAF_PERFMON 0xau
+#define LEAF_PERFMON   0xau
+#define LEAF_CORE_KIND 0x1au
 
 /* Beyond these, the registers above belong to something else. */
 #define MAX_GENERAL 8u
 #define MAX_FIXED   3u
 
-/* Reference cycles have no event code: this is the customary stand-in. */
+/*
+ * Reference cycles have no event code: this is the customary stand-in.  Every
+ * code of event 0 stands for a fixed counter, and no general one can count it.
+ */
+#define EVENT_NUMBER     0xff
 #define REFERENCE_CYCLES 0x0300
 
 /* In the order of the bits of CPUID 0xa's ebx. */
@@ -61,6 +66,8 @@ static bool cf_check intel_describe(struct pmu_layout *layout)
         .global_clear = GLOBAL_CLEAR,
         .missing_events = ebx | (~0u << known_events),
     };
+    if ( cpuid_eax(0) >= LEAF_CORE_KIND )
+        layout->core_kind = cpuid_eax(LEAF_CORE_KIND);
     if ( layout->version < 2 || !layout->slots || layout->width < 32 ||
          layout->width > 63 )
         return false;
@@ -74,10 +81,21 @@ static bool cf_check intel_describe(struct pmu_layout *layout)
     return true;
 }
 
+static bool cf_check intel_is_portable(uint64_t code)
+{
+    unsigned int i;
+
+    for ( i = 0; i < ARRAY_SIZE(architectural_events); i++ )
+        if ( (code & 0xffff) == architectural_events[i] )
+            return true;
+
+    return code == REFERENCE_CYCLES;
+}
+
 static uint64_t cf_check intel_slots_for(const struct pmu_layout *layout,
                                          uint64_t code)
 {
-    uint64_t slots = code == REFERENCE_CYCLES ? 0 : GENERAL_SLOTS;
+    uint64_t slots = code & EVENT_NUMBER ? GENERAL_SLOTS : 0;
     unsigned int i;
 
     for ( i = 0; i < ARRAY_SIZE(architectural_events); i++ )
@@ -97,5 +115,6 @@ const struct pmu_vendor xenoprof_pmu_intel = {
     .cycles = 0x3c,
     .code_bits = EVTSEL_CODE,
     .describe = intel_describe,
+    .is_portable = intel_is_portable,
     .slots_for = intel_slots_for,
 };

@@ -12,11 +12,16 @@
 #include <asm/msr.h>
 #include <asm/vpmu.h>
 
-#include "pmu.h"
+#include "watchdog.h"
 
 #define TRIAL_MICROSECS 50
 
 bool __read_mostly xenoprof_vpmu_booted;
+nmi_callback_t *__read_mostly xenoprof_usual_nmi_callback;
+
+/* Of the cores that have been asked.  All have been by the time of a start. */
+static uint32_t first_core_kind;
+static bool cores_differ;
 
 static bool try_read(uint32_t msr, uint64_t *value)
 {
@@ -105,6 +110,25 @@ static uint32_t trial_khz(const struct pmu_vendor *vendor,
     return max_t(uint64_t, (after - before) * MILLISECS(1) / elapsed, 1);
 }
 
+static void note_core_kind(uint32_t kind)
+{
+    uint32_t first = cmpxchg(&first_core_kind, 0, kind);
+
+    if ( first && first != kind )
+        ACCESS_ONCE(cores_differ) = true;
+}
+
+static bool can_count(const struct pmu_vendor *vendor,
+                      const struct pmu_layout *layout, uint64_t code)
+{
+    if ( code & ~vendor->code_bits )
+        return false;
+    if ( ACCESS_ONCE(cores_differ) && !vendor->is_portable(code) )
+        return false;
+
+    return vendor->slots_for(layout, code);
+}
+
 /* Give each event a counter, those with the least choice first. */
 static struct xenoprof_status assign(const struct pmu_vendor *vendor,
                                      const struct xenoprof_event *events,
@@ -115,8 +139,7 @@ static struct xenoprof_status assign(const struct pmu_vendor *vendor,
 
     for ( i = 0; i < nr_events; i++ )
     {
-        if ( (events[i].code & ~vendor->code_bits) ||
-             !vendor->slots_for(&plan->layout, events[i].code) )
+        if ( !can_count(vendor, &plan->layout, events[i].code) )
             return xenoprof_status(XENOPROF_ERR_EVENT, i);
         if ( events[i].period > MAX_PERIOD )
             return xenoprof_status(XENOPROF_ERR_PERIOD, i);
@@ -157,13 +180,18 @@ struct xenoprof_status xenoprof_pmu_plan(const struct xenoprof_event *events,
     memset(plan, 0, sizeof(*plan));
     memset(info, 0, sizeof(*info));
 
-    if ( nmi_watchdog != NMI_NONE )
-        return xenoprof_status(XENOPROF_ERR_PMU_WATCHDOG, 0);
     if ( xenoprof_vpmu_booted )
         return xenoprof_status(XENOPROF_ERR_PMU_VPMU, 0);
     if ( !vendor || !vendor->describe(&plan->layout) ||
          !find_free(&plan->layout, &free) )
         return xenoprof_status(XENOPROF_ERR_NO_PMU, cpu);
+
+    note_core_kind(plan->layout.core_kind);
+
+    /* One that is not running where we expect it cannot be kept going. */
+    plan->has_watchdog = nmi_watchdog != NMI_NONE;
+    if ( plan->has_watchdog && (free & (1ul << WATCHDOG_SLOT)) )
+        return xenoprof_status(XENOPROF_ERR_PMU_WATCHDOG, 0);
 
     for_cycles =
         vendor->slots_for(&plan->layout, vendor->cycles) & GENERAL_SLOTS;
@@ -224,7 +252,18 @@ void arch_xenoprof_identify(struct xenoprof_info *info)
     info->cpu_family = boot_cpu_data.x86;
 }
 
+static int cf_check ignore_nmi(const struct cpu_user_regs *regs, int cpu)
+{
+    return 0;
+}
+
 void arch_xenoprof_init(void)
 {
     xenoprof_vpmu_booted = vpmu_mode != XENPMU_MODE_OFF;
+    first_core_kind = 0;
+    cores_differ = false;
+
+    /* It can be read only by setting it. */
+    xenoprof_usual_nmi_callback = set_nmi_callback(ignore_nmi);
+    set_nmi_callback(xenoprof_usual_nmi_callback);
 }
