@@ -1,6 +1,6 @@
 # make install, and the Debian packages.
 
-.PHONY: manual
+.PHONY: manual install-docs
 
 MANUAL := $(patsubst %,build/man/%.1,$(shell sed -n 's/^== //p' tools/manual.txt))
 SHARE = $(DESTDIR)$(PREFIX)/share
@@ -17,13 +17,15 @@ manual: $(MANUAL)
 
 test-programs: $(DYNAMIC_TOOLS) manual
 
-install: $(DYNAMIC_TOOLS) $(SHARED) manual install-overlay
+install: $(DYNAMIC_TOOLS) $(SHARED) install-docs install-overlay
 	install -D -t $(DESTDIR)$(PREFIX)/bin $(DYNAMIC_TOOLS)
 	install -D -m 644 -t $(DESTDIR)$(LIBDIR) $(SHARED)
 	ln -sf $(notdir $(SHARED)) $(DESTDIR)$(LIBDIR)/$(SONAME)
 	ln -sf $(SONAME) $(DESTDIR)$(LIBDIR)/libxenoprof.so
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include tools/libxenoprof/include/xenoprof.h
 	$(FILL_IN) tools/libxenoprof/xenoprof.pc.in | install -D -m 644 /dev/stdin $(DESTDIR)$(LIBDIR)/pkgconfig/xenoprof.pc
+
+install-docs: manual
 	install -D -m 644 -t $(SHARE)/man/man1 $(MANUAL)
 	install -D -m 644 -t $(SHARE)/doc/xenoprof README.md $(wildcard docs/*)
 	install -D -m 644 -t $(SHARE)/doc/xenoprof/examples examples/profile.c

@@ -23,6 +23,10 @@ build/tests/narrow-guest: tests/workloads/narrow-guest.c xen/include/public/xeno
 	$(CC) $(XP_CFLAGS) -m32 -O1 -ffreestanding -fno-pic -mgeneral-regs-only -nostdlib -static -no-pie \
 		-Wl,-Ttext-segment=0x100000,--build-id=none -o $@ $<
 
+build/tests/as-on-4.19: tests/workloads/as-on-4.19.c
+	@mkdir -p $(@D)
+	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $<
+
 build/tests/compress: tests/workloads/compress.c build/lib/libxenoprof.a
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $^ -l:libzstd.a
@@ -49,4 +53,4 @@ $(eval $(call variant,fuzzed,$$(XP_CFLAGS) -O1 -g $$(SANITIZE) -fsanitize=fuzzer
 build/tests/fuzz-parsers: $(call variant_objects,fuzzed,$(LIB_SOURCES) tests/fuzz/parsers.c)
 	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(XP_LIBS)
 
-test-programs: all build/tests/fail-allocations build/tests/fuzz-parsers live-programs $(CHECKED_TOOLS) $(UNIT_TESTS) $(MODEL_TESTS) $(IA64_PROGRAMS) build/tests/fuzz
+test-programs: all build/tests/as-on-4.19 build/tests/fail-allocations build/tests/fuzz-parsers live-programs $(CHECKED_TOOLS) $(UNIT_TESTS) $(MODEL_TESTS) $(IA64_PROGRAMS) build/tests/fuzz

@@ -71,6 +71,9 @@ must oparchive -o oparchived session:./xenoprof.data
 into here.opreport opreport session:./xenoprof.data -l
 
 cp program whole
+objcopy --compress-debug-sections=zstd program
+prints 'DWARF that is compressed with zstd gives the same lines' here.lines xenoprof report --by line
+cp whole program
 objcopy --only-keep-debug program program.debug
 strip program
 unnamed 'a stripped program has no names'
@@ -129,5 +132,13 @@ stays_inside 'a kernel' 1 'decoy-kernel within jail: No such file' xenoprof repo
 stays_inside 'Xen' 1 'decoy-kernel within jail: No such file' xenoprof report -i kernel.data --symfs jail --xen "$PWD/decoy-kernel"
 cp whole "$jail$PWD/program.debug"
 named 'what is inside is used' --symfs jail
+mkdir -p jail/a/b
+mv "$jail$PWD/program.debug" jail/a/moved
+ln -s ./b/../../../a/b/../moved jail/a/up
+ln -s /a/b jail/folder
+ln -s /folder/../up "$jail$PWD/program.debug"
+named 'also through links, which are followed as from the root' --symfs jail
+ln -s circle jail/circle
+refuses 'a circle of links ends' 'Too many levels' xenoprof report -i kernel.data --symfs jail --xen /circle
 
 finish

@@ -163,7 +163,7 @@ static void kallsyms(const uint8_t *data, size_t size)
 {
 	char identity[XP_IDENTITY_SIZE];
 
-	xp_decode_kallsyms(data, size, use_symbol, NULL);
+	xp_decode_kallsyms(data, size, UINT64_C(0xffffffff82000000), use_symbol, NULL);
 	xp_identity_in_notes(data, size, identity);
 }
 

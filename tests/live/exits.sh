@@ -56,6 +56,11 @@ holds "counts equal xenalyze's, but for those at the ends of the trace" bare.jso
 	"$(cat xenalyze.json) as \$theirs | [.rows[] | select(.domain == $pvh)] | (map(.count) | add) > 500 and (map(.count - (\$theirs[.reason] // 0) | fabs) | add | debug) <= 2"
 holds 'for a bare file the assumptions are stated' bare.json 'notes("AMD is assumed") and notes("2.4 GHz is assumed")'
 
+must xentrace -D -c 0 -T 1 /tmp/one-cpu.bin
+must xenoprof record -o every-cpu.data --exits -F 10 -- guest-run pvh workload hypercalls 0.1
+exits_json every-cpu -i every-cpu.data
+holds "an earlier xentrace's choice of CPUs is not inherited" every-cpu.json "any(.rows[]; .domain == $pvh and .count > 100)"
+
 into mask.txt raw-caller trace-mask
 xenoprof record -o killed.data --exits -F 10 2>/dev/null &
 must eventually 60 test -s killed.data

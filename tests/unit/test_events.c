@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From an event's text to its code, period and modes. */
-#include "capture/events.h"
+#include "source/perf/perf_events.h"
 #include "unit.h"
 
 enum { USER = 1, KERNEL = 2, XEN = 4, ALL = 7 };
@@ -26,6 +26,13 @@ TEST(each_form_gives_its_code)
 		{&intel, "LLC_MISSES:0x2000:0x4f", 0x4f2e, 0x2000, ALL},
 		{&intel, "BR_INST_RETIRED:NEAR_CALL:u", 0x02c4, 0, USER},
 		{&intel, "skl::L2_RQSTS:6000:MISS:0:1", 0x3f24, 6000, USER},
+		{&intel, "L2_RQSTS:MISS:k=1:u=0", 0x3f24, 0, KERNEL},
+		{&intel, "L2_RQSTS.MISS.u=1", 0x3f24, 0, USER},
+		/* As libpfm4 encodes INST_RETIRED:ANY, CPU_CLK_UNHALTED:THREAD and TOPDOWN:SLOTS on later models. */
+		{&intel, "r100", 0xc0, 0, ALL},
+		{&intel, "r200", 0x3c, 0, ALL},
+		{&intel, "r400", 0x01a4, 0, ALL},
+		{&zen, "r100", 0x100, 0, ALL},
 		{&itanium, "CPU_CYCLES:1000000:0:1:1", 0x12, 1000000, ALL},
 		{&itanium, "instructions", 0x08, 0, ALL},
 	};
@@ -51,6 +58,7 @@ TEST(a_bad_one_names_its_fault)
 		{"cycles:period=0", "not a period"},
 		{"cycles:5000:0x100", "unit mask"},
 		{"cycles:5000:0:0:0", "not both 0"},
+		{"L2_RQSTS:MISS:u=0", "leaves out every mode"},
 		{"timer:u", "takes no filter"},
 		{"OFFCORE_RESPONSE_0:DMND_DATA_RD", "more than a core counter"},
 	};
@@ -65,10 +73,51 @@ TEST(a_bad_one_names_its_fault)
 	}
 }
 
+static struct xenoprof_event parsed(const char *text, const struct xp_cpu *cpu)
+{
+	struct xenoprof_event event;
+	enum xp_event_kind kind;
+
+	assert_true(xp_parse_event(text, cpu, &event, &kind, NULL));
+	return event;
+}
+
+TEST(what_one_counter_would_miscount_is_refused_for_xen)
+{
+	const struct xenoprof_event flops = parsed("rff03", &zen), fixed = parsed("r500", &intel);
+	const struct xenoprof_event reference = parsed("ref-cycles", &intel);
+	struct xp_error error;
+
+	assert_false(xp_check_for_one_counter(&flops, &zen, &error));
+	assert_contains(error.message, "a pair of counters");
+	assert_false(xp_check_for_one_counter(&fixed, &intel, &error));
+	assert_contains(error.message, "a fixed counter");
+	assert_true(xp_check_for_one_counter(&flops, &intel, &error));
+	assert_true(xp_check_for_one_counter(&reference, &intel, &error));
+}
+
+TEST(on_a_hybrid_part_linux_is_asked_for_its_generic_events_and_for_no_other)
+{
+	const struct xenoprof_event misses = parsed("branch-misses", &intel), own = parsed("L2_RQSTS:MISS", &intel);
+	struct perf_event_attr attr;
+	struct xp_error error;
+
+	assert_true(xp_make_perf_attr(&misses, XP_EVENT_OTHER, &intel, true, &attr, &error));
+	assert_true(attr.type == PERF_TYPE_HARDWARE && attr.config == PERF_COUNT_HW_BRANCH_MISSES);
+	assert_true(xp_make_perf_attr(&own, XP_EVENT_OTHER, &intel, false, &attr, &error));
+	assert_true(attr.type == PERF_TYPE_RAW && attr.config == 0x3f24);
+	assert_false(xp_make_perf_attr(&own, XP_EVENT_OTHER, &intel, true, &attr, &error));
+	assert_contains(error.message, "two kinds of core");
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = {cmocka_unit_test(each_form_gives_its_code),
-					   cmocka_unit_test(a_bad_one_names_its_fault)};
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_form_gives_its_code),
+		cmocka_unit_test(a_bad_one_names_its_fault),
+		cmocka_unit_test(what_one_counter_would_miscount_is_refused_for_xen),
+		cmocka_unit_test(on_a_hybrid_part_linux_is_asked_for_its_generic_events_and_for_no_other),
+	};
 
 	/* Skylake's tables, whatever this machine is. */
 	setenv("LIBPFM_FORCE_PMU", "skl", 1);

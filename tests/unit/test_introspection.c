@@ -240,7 +240,7 @@ static void make_guest(bool has_btf)
 	const struct xp_listed_symbol symbols[] = {
 		{.address = TEXT, .type = 'T', .name = "schedule"},
 		{.address = SYSCALL_ENTRY, .type = 'T', .name = "entry_SYSCALL_64"},
-		{.address = TEXT + 0x200, .type = 'T', .name = "pti_init"},
+		{.address = TEXT + 0x200, .type = 'T', .name = "entry_SYSCALL_64_trampoline"},
 		{.address = guest.init_task, .type = 'D', .name = "init_task"},
 		{.address = modules, .type = 'd', .name = "modules"},
 		{.address = types, .type = 'R', .name = "__start_BTF"},
@@ -384,7 +384,8 @@ TEST(the_kernel_the_processes_and_their_code_are_named)
 {
 	const uint64_t user_page_table = guest.page_table + XP_PAGE_SIZE;
 
-	/* As if it had been caught in user mode with KPTI, when its table maps none of the kernel. */
+	/* As if it had been caught in user mode with KPTI, when its table maps the program and none of the kernel. */
+	memcpy(guest_memory + user_page_table, guest_memory + guest.page_table, XP_PAGE_SIZE / 2);
 	watch(SYSCALL_ENTRY, user_page_table);
 
 	const uint64_t time = take_snapshots();
@@ -401,6 +402,32 @@ TEST(the_kernel_the_processes_and_their_code_are_named)
 	assert_string_equal(describe(guest.page_table, PROGRAM + 0x5000, time), "(none)");
 	assert_string_equal(describe(guest.page_table, LIBRARY, time), "/usr/libc.so 5000 ~2000");
 	assert_string_equal(describe(guest.page_table, VDSO, time), "[vdso] 0 ?");
+}
+
+TEST(without_kpti_the_page_behind_a_table_may_belong_to_a_neighbour)
+{
+	const uint64_t neighbour = guest.page_table + XP_PAGE_SIZE;
+
+	*entry_for(neighbour, PROGRAM, 1) = GUEST_DATA | PRESENT;
+	watch(SYSCALL_ENTRY, guest.page_table);
+
+	const uint64_t time = take_snapshots();
+
+	read_recording();
+	assert_string_equal(describe(guest.page_table, 0, time), "42 init");
+	assert_string_equal(describe(neighbour, 0, time), "(none)");
+}
+
+TEST(a_kernel_that_is_entered_through_a_trampoline_is_found)
+{
+	const uint64_t entry_area = UINT64_C(0xfffffe0000006000);
+
+	*entry_for(guest.page_table, entry_area, 1) = GUEST_DATA | PRESENT;
+	watch(entry_area + 0x200, guest.page_table);
+	take_snapshots();
+	read_recording();
+	assert_int_equal(recorded.notes.entries.count, 0);
+	assert_string_equal(function_at(XP_SYMTAB_KERNEL_LIVE, TEXT), "schedule");
 }
 
 TEST(a_process_has_the_name_of_its_time)
@@ -465,6 +492,21 @@ TEST(a_kernel_without_btf_still_has_its_functions_named)
 	assert_string_equal(describe(guest.page_table, 0, time), "(none)");
 }
 
+TEST(mappings_in_an_unknown_layout_are_reported_and_not_guessed_at)
+{
+	char *member = memmem(at(TEXT), GUEST_DATA, "vm_pgoff", sizeof("vm_pgoff"));
+
+	*member = 'x';
+	watch(SYSCALL_ENTRY, guest.page_table);
+
+	const uint64_t time = take_snapshots();
+
+	read_recording();
+	assert_given_up("layout that this xenoprof does not know, with no member vm_pgoff");
+	assert_string_equal(describe(guest.page_table, 0, time), "42 init");
+	assert_string_equal(describe(guest.page_table, LIBRARY, time), "(none)");
+}
+
 TEST(symbols_that_disagree_with_the_system_call_entry_are_refused)
 {
 	watch(SYSCALL_ENTRY + 0x10, guest.page_table);
@@ -481,6 +523,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		WITH_GUEST(the_kernel_the_processes_and_their_code_are_named),
+		WITH_GUEST(without_kpti_the_page_behind_a_table_may_belong_to_a_neighbour),
+		WITH_GUEST(a_kernel_that_is_entered_through_a_trampoline_is_found),
+		WITH_GUEST(mappings_in_an_unknown_layout_are_reported_and_not_guessed_at),
 		WITH_GUEST(a_process_has_the_name_of_its_time),
 		WITH_GUEST(a_module_is_known_only_while_it_is_loaded),
 		WITH_GUEST(a_kernel_without_btf_still_has_its_functions_named),

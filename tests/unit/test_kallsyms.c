@@ -4,6 +4,7 @@
 #include "unit.h"
 
 #define BASE UINT64_C(0xffffffff81000000)
+#define DATA UINT64_C(0xffffffff82000000)
 
 enum { MAX_SYMBOLS = 700, NR_PERCPU = 3, LONG_NAME = 300, NOISE_SIZE = 512 };
 
@@ -14,6 +15,8 @@ static const struct kallsyms_layout layouts[] = {
 	{.absolute_percpu = true, .order_size = 3, .has_offsets_last = true},
 	{.absolute_percpu = false},
 	{.absolute_percpu = false, .order_size = 3, .has_offsets_last = true},
+	{.absolute_percpu = true, .has_long_markers = true},
+	{.own_address = DATA, .order_size = 3, .has_offsets_last = true},
 };
 
 /* A kernel's data with a list in it, and the symbols that went into that. */
@@ -26,6 +29,7 @@ struct kernel {
 };
 
 static struct kernel kernel;
+static enum xp_kallsyms_result last_result;
 static unsigned short seed[3] = {12};
 
 static void make_symbols(const struct kallsyms_layout *layout, size_t count)
@@ -50,7 +54,8 @@ static void make_symbols(const struct kallsyms_layout *layout, size_t count)
 		}
 		symbol->type = "TtWdr"[nrand48(seed) % 5];
 		symbol->address = address;
-		address += 16 * (uint64_t)(nrand48(seed) % 8);
+		/* As _text and _stext, the first two have one address. */
+		address += i ? 16 * (uint64_t)(nrand48(seed) % 8) : 0;
 	}
 }
 
@@ -87,11 +92,9 @@ static bool decode(size_t from, size_t to, xp_symbol_visitor *visit, void *conte
 
 	memcpy(copy, kernel.data.data + from, to - from);
 	kernel.nr_visited = 0;
-
-	const bool is_decoded = xp_decode_kallsyms(copy, to - from, visit, context);
-
+	last_result = xp_decode_kallsyms(copy, to - from, DATA + from, visit, context);
 	free(copy);
-	return is_decoded;
+	return last_result == XP_KALLSYMS_DECODED;
 }
 
 static void assert_refused(size_t from, size_t to)
@@ -119,7 +122,7 @@ TEST(a_list_that_is_cut_at_either_end_gives_nothing)
 	for (size_t i = 0; i < XP_COUNT(layouts); i++) {
 		make_kernel(&layouts[i], 40);
 
-		const size_t start = MIN(kernel.places.offsets, kernel.places.count);
+		const size_t start = MIN(kernel.places.offsets, kernel.places.count) / 8 * 8;
 		const size_t end = kernel.places.end;
 
 		assert_true(decode(start, end, expect_next_symbol, NULL));
@@ -145,13 +148,27 @@ TEST(parts_that_disagree_give_nothing)
 		make_kernel(&layouts[i], 300);
 		assert_refused_with_flipped(places->count, 0x10);
 		assert_refused_with_flipped(places->markers, 1);
-		assert_refused_with_flipped(places->markers + 4, 1);
+		assert_refused_with_flipped(places->markers + (layouts[i].has_long_markers ? 8 : 4), 1);
 		assert_refused_with_flipped(places->token_index + sizeof(uint16_t) * 'a', 1);
 		assert_refused_with_flipped(places->token_index + 1, 0x80);
-		assert_refused_with_flipped(places->base + 7, 0x80);
+		if (places->base)
+			assert_refused_with_flipped(places->base + 7, 0x80);
 		/* One address in the middle is now far out of order. */
 		assert_refused_with_flipped(places->offsets + sizeof(uint32_t) * 150 + 2, 0x40);
 	}
+}
+
+TEST(a_layout_that_is_not_known_is_reported_as_that)
+{
+	make_kernel(&(struct kallsyms_layout){.own_address = DATA, .has_offsets_last = true}, 300);
+
+	/* As if a later Linux counted every offset from the start of its text. */
+	for (size_t i = 0; i < kernel.count; i++)
+		((uint32_t *)(kernel.data.data + kernel.places.offsets))[i] = (uint32_t)(kernel.symbols[i].address - BASE);
+	assert_refused(0, kernel.data.size);
+	assert_int_equal(last_result, XP_KALLSYMS_UNKNOWN);
+	assert_refused(0, NOISE_SIZE);
+	assert_int_equal(last_result, XP_KALLSYMS_ABSENT);
 }
 
 static bool expect_ascending(void *context, const struct xp_listed_symbol *symbol)
@@ -206,6 +223,7 @@ int main(void)
 		cmocka_unit_test(every_layout_gives_every_symbol),
 		cmocka_unit_test(a_list_that_is_cut_at_either_end_gives_nothing),
 		cmocka_unit_test(parts_that_disagree_give_nothing),
+		cmocka_unit_test(a_layout_that_is_not_known_is_reported_as_that),
 		cmocka_unit_test(random_damage_is_refused_or_gives_a_sorted_list),
 		cmocka_unit_test(a_visitor_can_stop_it),
 	};

@@ -29,9 +29,10 @@ static int get(xc_interface *handle, char *name, xen_livepatch_status_t *status)
 	return fail_with(xen.refusal ? xen.refusal : xen.has_payload ? 0 : ENOENT);
 }
 
-static int upload(xc_interface *handle, char *name, unsigned char *payload, uint32_t size)
+static int upload(xc_interface *handle, char *name, unsigned char *payload, uint32_t size, bool force)
 {
 	(void)handle, (void)name, (void)payload, (void)size;
+	assert_false(force);
 	xen.has_payload = !xen.upload_refusal;
 	xen.status = (xen_livepatch_status_t){.state = LIVEPATCH_STATE_CHECKED};
 	return fail_with(xen.upload_refusal);

@@ -97,7 +97,7 @@ static const struct orc_row {
 	[REALIGNED] = {.sp_reg = ORC_BP_INDIRECT, .sp_offset = -8, .bp_reg = ORC_BP, .type = CALL},
 	[IRQ_STACK] = {.sp_reg = ORC_SP_INDIRECT, .sp_offset = 16, .type = CALL},
 	[SYSCALL] = {.sp_reg = ORC_SP, .type = REGS},
-	[IRET] = {.sp_reg = ORC_SP, .sp_offset = 8, .type = REGS_PARTIAL},
+	[IRET] = {.sp_reg = ORC_SP, .sp_offset = 16, .type = REGS_PARTIAL},
 	[KTHREAD] = {.type = END_OF_STACK},
 	[NO_HINT] = {.type = UNDEFINED},
 	[USES_R10] = {.sp_reg = ORC_R10, .type = CALL},
@@ -113,12 +113,23 @@ static uint64_t inside(int function)
 	return start_of(function) + FUNCTION_SIZE / 2;
 }
 
-/* Before 6.4 the types began with the call, and a bit behind their two marked the end. */
-static int old_type_bits(int type)
+/* The kernels whose tables differ. */
+enum linux_version { LINUX_4_19, LINUX_6_3, LINUX_6_4, LINUX_7_1, NR_VERSIONS };
+
+/* Before 6.4 the types began with the call, and a bit behind their two marked the end. 6.3 put another before it. */
+static int old_type_bits(int type, enum linux_version version)
 {
 	if (type >= CALL)
-		return type - CALL;
-	return type == END_OF_STACK ? 1 << 2 : 0;
+		return (type - CALL) | (version == LINUX_6_3 && type >= REGS) << 2;
+	return type == END_OF_STACK ? 1 << (version == LINUX_6_3 ? 3 : 2) : 0;
+}
+
+static int register_number(int reg, enum linux_version version)
+{
+	static const int since_7_1[] = {
+		[ORC_PREV_SP] = 8, [ORC_BP] = 4, [ORC_SP] = 3, [ORC_R10] = 6, [ORC_BP_INDIRECT] = 10, [ORC_SP_INDIRECT] = 9};
+
+	return version == LINUX_7_1 ? since_7_1[reg] : reg;
 }
 
 /* Since 6.4 a bit behind the type's three marks a frame that was interrupted. */
@@ -127,7 +138,7 @@ static int new_type_bits(int type)
 	return type >= REGS ? type | 1 << 3 : type;
 }
 
-static struct xp_orc make_orc(bool since_6_4)
+static struct xp_orc make_orc(enum linux_version version)
 {
 	struct xp_orc orc = {.ips_address = TABLES};
 
@@ -140,8 +151,8 @@ static struct xp_orc make_orc(bool since_6_4)
 		} entry = {
 			.sp_offset = (int16_t)row->sp_offset,
 			.bp_offset = (int16_t)row->bp_offset,
-			.regs = (uint8_t)(row->sp_reg | row->bp_reg << 4),
-			.type = (uint8_t)(since_6_4 ? new_type_bits(row->type) : old_type_bits(row->type)),
+			.regs = (uint8_t)(register_number(row->sp_reg, version) | register_number(row->bp_reg, version) << 4),
+			.type = (uint8_t)(version >= LINUX_6_4 ? new_type_bits(row->type) : old_type_bits(row->type, version)),
 		};
 
 		xp_put(&orc.ips, &ip, sizeof(ip));
@@ -165,7 +176,7 @@ static uint64_t word_at(size_t index)
 	return slot(index + 8);
 }
 
-TEST(each_kind_of_orc_entry_finds_its_caller_in_both_formats)
+TEST(each_kind_of_orc_entry_finds_its_caller_in_every_format)
 {
 	enum { SP = 2, FP = 10 };
 	const uint64_t slide = 0x1e00000;
@@ -181,14 +192,13 @@ TEST(each_kind_of_orc_entry_finds_its_caller_in_both_formats)
 			     .sp = word_at(SP + PT_SP),
 			     .fp = word_at(SP + PT_BP),
 			     .interrupted = true},
-		[IRET] = {.pc = word_at(SP + 1), .sp = word_at(SP + 4), .fp = slot(FP), .interrupted = true},
+		[IRET] = {.pc = word_at(SP + 2), .sp = word_at(SP + 5), .fp = slot(FP), .interrupted = true},
 	};
 
-	for (int format = 0; format < 2; format++) {
-		struct xp_orc orc = make_orc(format == 1);
+	for (enum linux_version version = 0; version < NR_VERSIONS; version++) {
+		struct xp_orc orc = make_orc(version);
 
 		assert_true(xp_orc_prepare(&orc));
-		assert_int_equal(orc.since_6_4, format == 1);
 		for (int i = 0; i < (int)XP_COUNT(callers); i++) {
 			struct xp_registers registers = {.pc = inside(i) + slide, .sp = slot(SP), .fp = slot(FP)};
 
@@ -210,8 +220,8 @@ static enum xp_step orc_outcome(const struct xp_orc *orc, uint64_t pc, bool inte
 
 TEST(orc_tells_the_end_of_a_stack_from_a_walk_that_is_stuck)
 {
-	for (int format = 0; format < 2; format++) {
-		struct xp_orc orc = make_orc(format == 1);
+	for (enum linux_version version = 0; version < NR_VERSIONS; version++) {
+		struct xp_orc orc = make_orc(version);
 
 		assert_true(xp_orc_prepare(&orc));
 		assert_int_equal(orc_outcome(&orc, inside(KTHREAD), false, STACK), XP_STEP_OUTERMOST);
@@ -234,7 +244,7 @@ TEST(orc_tells_the_end_of_a_stack_from_a_walk_that_is_stuck)
 
 TEST(orc_tables_end_where_they_are_cut_or_out_of_order)
 {
-	struct xp_orc orc = make_orc(true);
+	struct xp_orc orc = make_orc(LINUX_6_4);
 	const int32_t backwards = INT32_MIN;
 
 	memcpy(orc.ips.data + sizeof(backwards) * SYSCALL, &backwards, sizeof(backwards));
@@ -246,6 +256,27 @@ TEST(orc_tables_end_where_they_are_cut_or_out_of_order)
 	orc.ips.size = XP_ORC_IP_SIZE;
 	assert_false(xp_orc_prepare(&orc));
 	xp_orc_free(&orc);
+}
+
+TEST(the_tables_in_the_file_of_an_old_kernel_are_sorted_first)
+{
+	struct xp_orc sorted = make_orc(LINUX_4_19);
+	struct xp_orc orc = {.ips_address = TABLES, .may_be_unsorted = true};
+	const uint8_t end_of_an_object[XP_ORC_ENTRY_SIZE] = {0};
+
+	for (int i = NR_FUNCTIONS; i >= 0; i--) {
+		const int32_t ips[] = {(int32_t)(start_of(i) - (TABLES + orc.ips.size)),
+				       (int32_t)(start_of(i) - (TABLES + orc.ips.size + XP_ORC_IP_SIZE))};
+
+		xp_put(&orc.ips, ips, sizeof(ips));
+		xp_put(&orc.entries, sorted.entries.data + (size_t)i * XP_ORC_ENTRY_SIZE, XP_ORC_ENTRY_SIZE);
+		xp_put(&orc.entries, end_of_an_object, sizeof(end_of_an_object));
+	}
+	assert_true(xp_orc_prepare(&orc) && xp_orc_prepare(&sorted));
+	for (int i = 0; i < NR_FUNCTIONS; i++)
+		assert_int_equal(orc_outcome(&orc, inside(i), true, STACK), orc_outcome(&sorted, inside(i), true, STACK));
+	xp_orc_free(&orc);
+	xp_orc_free(&sorted);
 }
 
 /* Frame pointers */
@@ -297,7 +328,7 @@ static void take_notice(void *context, const struct xp_raw_notice *notice)
 
 static int set_up(void **state)
 {
-	struct xp_orc orc = make_orc(true);
+	struct xp_orc orc = make_orc(LINUX_6_4);
 
 	(void)state;
 	host = (struct xp_host){.depth = XP_DEFAULT_DEPTH};
@@ -428,6 +459,69 @@ TEST(a_kernel_without_tables_is_not_guessed_at)
 	assert_first_frames(unwind(&record, GUEST + 1), 4, XP_STACK_CUT);
 	assert_int_equal(last_notice.kind, XP_NOTICE_UNWIND_TABLES_MISSING);
 	assert_int_equal(last_notice.domain, GUEST + 1);
+}
+
+TEST(orc_tables_in_an_unknown_format_give_no_caller_and_a_notice)
+{
+	const struct record record = make_record();
+	struct xp_orc orc = make_orc(LINUX_6_4);
+
+	for (size_t at = 4; at < orc.entries.size; at += XP_ORC_ENTRY_SIZE)
+		orc.entries.data[at] += 2;
+	xp_unwinder_add_guest_orc(unwinder, GUEST + 1, &orc);
+	assert_first_frames(unwind(&record, GUEST + 1), 4, XP_STACK_CUT);
+	assert_int_equal(last_notice.kind, XP_NOTICE_UNWIND_TABLES_MISSING);
+}
+
+/* A running Linux, with that function of its own unwinder. */
+static void add_linux(uint16_t domain, const char *function)
+{
+	struct xp_symtab *table = xp_symtab_new(XP_SYMTAB_KERNEL_LIVE, "vmlinux");
+
+	table->domain = domain;
+	table->id = domain;
+	xp_symtab_add(table, TEXT, FUNCTION_SIZE, XP_GLOBAL, "unwind_next_frame", NULL);
+	xp_symtab_add(table, TEXT + FUNCTION_SIZE, FUNCTION_SIZE, XP_LOCAL, function, NULL);
+	xp_symtab_finish(table);
+	xp_host_add_symtab(&host, table);
+}
+
+TEST(a_linux_with_frame_pointers_is_unwound_through_an_interrupt_and_a_module_into_its_program)
+{
+	enum { SYSCALL_FRAME = 2, SYSCALL_REGS = 4, IRQ_FRAME = 30, IRQ_REGS = 32, USER_CS = 0x33 };
+	const uint64_t module = UINT64_C(0xffffffffc0001000);
+	const uint64_t expected[] = {start_of(LEAF) + 1, inside(IRET), module + 1, inside(SYSCALL), PROGRAM + 1,
+				     PROGRAM + 0x50, PROGRAM + 0x90};
+	struct record record = make_record();
+	uint64_t *words = record.kernel.words;
+
+	/* The interrupt's stack lies above the task's. */
+	record.state.fp = slot(IRQ_FRAME);
+	memset(words, 0, sizeof(record.kernel.words));
+	words[IRQ_FRAME] = slot(IRQ_REGS) + 1;
+	words[IRQ_FRAME + 1] = inside(IRET);
+	words[IRQ_REGS + PT_IP] = module;
+	words[IRQ_REGS + PT_SP] = STACK;
+	words[IRQ_REGS + PT_BP] = slot(SYSCALL_FRAME);
+	words[SYSCALL_FRAME + 1] = inside(SYSCALL);
+	words[SYSCALL_REGS + PT_IP] = PROGRAM;
+	words[SYSCALL_REGS + PT_IP + 1] = USER_CS;
+	words[SYSCALL_REGS + PT_SP] = USER_STACK;
+	words[SYSCALL_REGS + PT_BP] = USER_STACK + 16;
+
+	add_linux(SELF, "update_stack_state");
+	add_linux(GUEST + 1, "update_stack_state");
+	add_linux(GUEST + 2, "orc_find");
+	xp_unwinder_free(unwinder);
+	unwinder = xp_unwinder_new(&host, (struct xp_notifier){.take = take_notice}, SELF, &(struct xp_orc_location){0}, NULL);
+	for (int domain = SELF; domain <= GUEST + 1; domain += GUEST + 1) {
+		const struct xp_site site = unwind(&record, (uint16_t)domain);
+
+		assert_int_equal(site.flags, XP_STACK_GUESSED);
+		assert_int_equal(site.nr_frames, 3 + XP_COUNT(expected));
+		assert_memory_equal(site.frames + 3, expected, sizeof(expected));
+	}
+	assert_first_frames(unwind(&record, GUEST + 2), 4, XP_STACK_CUT);
 }
 
 TEST(hostile_stacks_end_within_the_depth)
@@ -629,15 +723,18 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_word_is_read_only_from_within_a_sound_window),
-		cmocka_unit_test(each_kind_of_orc_entry_finds_its_caller_in_both_formats),
+		cmocka_unit_test(each_kind_of_orc_entry_finds_its_caller_in_every_format),
 		cmocka_unit_test(orc_tells_the_end_of_a_stack_from_a_walk_that_is_stuck),
 		cmocka_unit_test(orc_tables_end_where_they_are_cut_or_out_of_order),
+		cmocka_unit_test(the_tables_in_the_file_of_an_old_kernel_are_sorted_first),
 		cmocka_unit_test(frame_pointers_lead_only_up_the_stack),
 		WITH_UNWINDER(a_stack_goes_from_xen_through_the_kernel_into_the_program),
 		WITH_UNWINDER(a_stack_is_cut_at_the_depth_and_where_its_record_ends),
 		WITH_UNWINDER(a_stack_is_not_joined_across_what_xen_could_not_see),
 		WITH_UNWINDER(a_guessed_caller_must_look_like_code),
 		WITH_UNWINDER(a_kernel_without_tables_is_not_guessed_at),
+		WITH_UNWINDER(orc_tables_in_an_unknown_format_give_no_caller_and_a_notice),
+		WITH_UNWINDER(a_linux_with_frame_pointers_is_unwound_through_an_interrupt_and_a_module_into_its_program),
 		WITH_UNWINDER(hostile_stacks_end_within_the_depth),
 		WITH_UNWINDER(cfi_finds_the_callers_that_the_compiler_knows),
 		WITH_UNWINDER(cfi_stops_at_the_end_of_its_window),

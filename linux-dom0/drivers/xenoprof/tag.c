@@ -2,6 +2,7 @@
 /* Keeps the running task's ids where Xen can copy them into a sample. */
 
 #include <linux/cpu.h>
+#include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/smp.h>

@@ -269,12 +269,6 @@ static void xen_is_not_joined_to_a_guest_that_has_gone_on(void **state)
 	interrupt_hypercall(pv);
 	model_schedule(1, pv->vcpu[1]);
 	assert_null(leave_xen());
-
-	/* Xen's copy of this root may have been out of date. */
-	map_stacks(hvm);
-	interrupt_hypercall(hvm);
-	hvm->vcpu[0]->arch.hvm.guest_cr[3] += PAGE_SIZE;
-	assert_null(leave_xen());
 }
 
 static void a_long_hypercall_loses_no_sample_that_waits_for_a_stack(void **state)

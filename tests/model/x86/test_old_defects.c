@@ -40,6 +40,8 @@ static void try_every_operation(struct domain *d)
 static void xsa151_a_dead_domain_leaves_no_memory(void **state)
 {
 	boot(NO_PMU);
+	/* The session keeps a page of its table of domains from the first one on. */
+	assert_ok(set_role(dom0, 0, XENOPROF_ROLE_PASSIVE, 0));
 
 	const long before = model.allocations;
 

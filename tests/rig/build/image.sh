@@ -65,10 +65,11 @@ make_efi_disk() (
 
 # make_iso FOLDER FILE COMMAND...: a CD or disk with the folder's files, on which GRUB runs those commands.
 make_iso() {
-	mkdir -p "$1/boot/grub"
-	printf '%s\n' "${@:3}" boot >"$1/boot/grub/grub.cfg"
-	"$GRUB/bin/grub-mkrescue" -d "$GRUB/lib/grub/i386-pc" --install-modules='normal multiboot linux boot' \
-		--fonts= --locales= --themes= -o "$2" "$1" -quiet
+	printf '%s\n' "${@:3}" boot >"$1/commands"
+	"$GRUB/bin/grub-mkimage" -d "$GRUB/lib/grub/i386-pc" -O i386-pc-eltorito -c "$1/commands" -p / -o "$1/grub" \
+		biosdisk iso9660 multiboot linux boot
+	xorrisofs -quiet -R -b grub -no-emul-boot -boot-load-size 4 -boot-info-table \
+		--grub2-boot-info --grub2-mbr "$GRUB/lib/grub/i386-pc/boot_hybrid.img" -o "$2" "$1"
 }
 
 # These two take the folder of the guests' files. A kernel picks a random address only when a boot loader starts it.

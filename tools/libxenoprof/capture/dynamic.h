@@ -21,7 +21,7 @@ struct xp_import {
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /*
- * Load a library and fill in the pointers. It stays loaded, so a second call is cheap.
+ * Load a library, or for NULL take this program, and fill in the pointers. It stays loaded, so a second call is cheap.
  * Returns NULL, or else the loader's reason for failing, which is valid until the next call.
  */
 const char *xp_load_library(const char *file, const struct xp_import *imports, size_t count);

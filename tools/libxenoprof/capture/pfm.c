@@ -5,6 +5,10 @@
 #include "capture/dynamic.h"
 #include "capture/pfm.h"
 
+#ifndef PFM_LIBRARY
+#define PFM_LIBRARY "libpfm.so.4"
+#endif
+
 /* clang-format off */
 #define PFM_FUNCTIONS(each) \
 	each(pfm_, initialize) \
@@ -25,7 +29,7 @@ static const char *load(struct pfm *functions)
 {
 	const struct xp_import imports[] = {PFM_FUNCTIONS(XP_IMPORT)};
 
-	return xp_load_library("libpfm.so.4", imports, XP_COUNT(imports));
+	return xp_load_library(PFM_LIBRARY, imports, XP_COUNT(imports));
 }
 
 static bool is_core_event(const struct pfm *pfm, int index)

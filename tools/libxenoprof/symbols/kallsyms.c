@@ -123,36 +123,22 @@ static size_t take_length(const struct kallsyms *list, size_t *at)
 	return (first - LONG_LENGTH) | second << LENGTH_BITS;
 }
 
-/* Whether markers stand here, of which the last has this value. Behind them come the tokens, or first an order. */
-static bool has_markers_at(const struct kallsyms *list, size_t markers, size_t last_marker)
+/* Whether the names end at the markers, and the first and last of those fit them. */
+static bool has_markers_at(struct kallsyms *list, size_t markers)
 {
-	const size_t count = list->count;
 	const size_t marker_size = list->packing.marker_size;
-	const size_t last = markers + (count - 1) / NAMES_PER_MARKER * marker_size;
-	const size_t end = align_part(list, last + marker_size);
-
-	if (list->tokens != end && list->tokens != align_part(list, end + count * SHORT_ORDER_SIZE) &&
-	    list->tokens != align_part(list, end + count * LONG_ORDER_SIZE))
-		return false;
-	return load(list, markers, marker_size) == 0 && load(list, last, marker_size) == last_marker;
-}
-
-/* Whether a count stands here: that many names must follow, and then markers that fit them. */
-static bool find_names(struct kallsyms *list, size_t place)
-{
-	const uint64_t count = load(list, place, list->packing.alignment);
-	const size_t names = place + list->packing.alignment;
-	size_t at = names;
+	const size_t last = markers + (list->count - 1) / NAMES_PER_MARKER * marker_size;
+	size_t at = list->names;
 	size_t last_marker = 0;
 
-	if (count < MIN_SYMBOLS || count > MAX_SYMBOLS || count * MIN_NAME_SIZE > list->tokens - place)
+	if (load(list, markers, marker_size) != 0)
 		return false;
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < list->count; i++) {
 		list->steps++;
-		if (at + MIN_NAME_SIZE >= list->tokens || list->steps > MAX_STEPS)
+		if (at + MIN_NAME_SIZE > markers || list->steps > MAX_STEPS)
 			return false;
 		if (i % NAMES_PER_MARKER == 0)
-			last_marker = at - names;
+			last_marker = at - list->names;
 
 		const size_t length = take_length(list, &at);
 
@@ -160,9 +146,29 @@ static bool find_names(struct kallsyms *list, size_t place)
 			return false;
 		at += length;
 	}
+	return align_part(list, at) == markers && load(list, last, marker_size) == last_marker;
+}
+
+/* Whether a count stands here. It says how far before the tokens the markers are, with or without an order between. */
+static bool find_names(struct kallsyms *list, size_t place)
+{
+	static const size_t order_sizes[] = {0, SHORT_ORDER_SIZE, LONG_ORDER_SIZE};
+	const uint64_t count = load(list, place, list->packing.alignment);
+
+	if (count < MIN_SYMBOLS || count > MAX_SYMBOLS)
+		return false;
 	list->count = (uint32_t)count;
-	list->names = names;
-	return has_markers_at(list, align_part(list, at), last_marker);
+	list->names = place + list->packing.alignment;
+	for (size_t i = 0; i < XP_COUNT(order_sizes); i++) {
+		const size_t behind_names = align_part(list, howmany(count, NAMES_PER_MARKER) * list->packing.marker_size) +
+					    align_part(list, count * order_sizes[i]);
+
+		if (list->names + count * MIN_NAME_SIZE + behind_names > list->tokens)
+			return false;
+		if (has_markers_at(list, list->tokens - behind_names))
+			return true;
+	}
+	return false;
 }
 
 static int32_t offset_of(const struct kallsyms *list, size_t index)

@@ -148,7 +148,7 @@ static bool has_format(const struct xp_orc *orc, enum xp_orc_format format)
 		if (entry.sp_base == BASE_SP && entry.type == TYPE_CALL)
 			nr_right++;
 	}
-	return nr_right && 2 * nr_right >= nr_beginnings;
+	return 2 * nr_right > nr_beginnings;
 }
 
 static enum xp_orc_format find_format(const struct xp_orc *orc)
