@@ -82,8 +82,9 @@ def build_one(arguments: argparse.Namespace, work: Path) -> None:
 
 
 def build_all_of_debian(store: Path, work: Path) -> None:
+    """A Xen whose source the archive does not keep gets none."""
     archive = Archive(work / "debian")
-    made = 0
+    store.mkdir(parents=True, exist_ok=True)
     for package, version in archive.versions():
         build = archive.fetch_build(package, version)
         try:
@@ -95,9 +96,6 @@ def build_all_of_debian(store: Path, work: Path) -> None:
         for binary in build.binaries:
             xen = Hypervisor(binary, tree)
             save(Payload(tree, xen, work / "payload").build(witnesses), place_in(store, xen.build_id))
-            made += 1
-    if not made:
-        raise Refusal("Debian's archive gave no Xen to make a live patch for")
 
 
 def main() -> None:

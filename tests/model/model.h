@@ -31,8 +31,8 @@ struct model_patch {
 /* The time that Xen's services take, in ns. With a broadcast that costs anything, the CPUs serve it side by side. */
 struct model_costs {
 	s_time_t broadcast, lock, copy;
-	s_time_t page;		 /* each reference that is taken or dropped, and each mark in the dirty log */
-	s_time_t kilobyte;	 /* allocated or freed */
+	s_time_t page;		/* each reference that is taken or dropped, and each mark in the dirty log */
+	s_time_t kilobyte;	/* allocated or freed */
 	s_time_t timer_per_cpu; /* kill_timer() looks at every CPU */
 };
 

@@ -183,7 +183,8 @@ void *xzalloc_bytes(size_t size);
 void xfree(void *block);
 #define xzalloc(type) ((type *)xzalloc_bytes(sizeof(type)))
 #define xzalloc_array(type, count) ((type *)xzalloc_bytes((count) * sizeof(type)))
-#define xzalloc_flex_struct(type, field, count) ((type *)xzalloc_bytes(sizeof(type) + (count) * sizeof(*((type *)0)->field)))
+#define xzalloc_flex_struct(type, field, count) \
+	((type *)xzalloc_bytes(sizeof(type) + (count) * sizeof(*((type *)0)->field)))
 #define XFREE(block) (xfree((void *)(block)), (block) = NULL)
 
 typedef uint64_t mfn_t;

@@ -8,8 +8,8 @@
 /* What differs between kernels. */
 struct kallsyms_layout {
 	bool has_offsets_last;	 /* since 6.4 */
-	bool has_long_markers; /* up to 4.19 */
-	uint64_t own_address; /* since 7.0, where offsets count from themselves: that of the buffer */
+	bool has_long_markers;	 /* up to 4.19 */
+	uint64_t own_address;	 /* since 7.0, where offsets count from themselves: that of the buffer */
 	bool absolute_percpu;	 /* CONFIG_KALLSYMS_ABSOLUTE_PERCPU */
 	unsigned int order_size; /* of each item of kallsyms_seqs_of_names, or 0 if there is none */
 };
@@ -79,7 +79,8 @@ static inline void put_order(struct xp_buffer *out, const struct kallsyms_layout
 		put_number(out, count - 1 - i, layout->order_size);
 }
 
-static inline void put_tokens(struct xp_buffer *out, const struct kallsyms_layout *layout, struct kallsyms_places *places)
+static inline void put_tokens(struct xp_buffer *out, const struct kallsyms_layout *layout,
+			      struct kallsyms_places *places)
 {
 	const size_t tokens = begin_part(out, layout);
 	size_t starts[256];

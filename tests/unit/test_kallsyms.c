@@ -164,7 +164,8 @@ TEST(a_layout_that_is_not_known_is_reported_as_that)
 
 	/* As if a later Linux counted every offset from the start of its text. */
 	for (size_t i = 0; i < kernel.count; i++)
-		((uint32_t *)(kernel.data.data + kernel.places.offsets))[i] = (uint32_t)(kernel.symbols[i].address - BASE);
+		((uint32_t *)(kernel.data.data + kernel.places.offsets))[i] =
+			(uint32_t)(kernel.symbols[i].address - BASE);
 	assert_refused(0, kernel.data.size);
 	assert_int_equal(last_result, XP_KALLSYMS_UNKNOWN);
 	assert_refused(0, NOISE_SIZE);

@@ -55,7 +55,8 @@ static void assert_polling_says(struct xen state, const char *words)
 	snprintf(path, sizeof(path), XP_DESCRIPTOR_PATH "%d", file);
 
 	struct xp_sink sink = {.writer = xp_writer_open(path, NULL)};
-	struct xp_poller poller = {.xc = xc, .list = {.ops = &xp_poller_domain_ops, .sink = &sink, .samples_all = true}};
+	struct xp_poller poller = {.xc = xc,
+				   .list = {.ops = &xp_poller_domain_ops, .sink = &sink, .samples_all = true}};
 
 	xen = state;
 	poller.list.context = &poller;

@@ -19,11 +19,11 @@ static uint64_t pinned(const struct xp_capture_config *config, uint64_t memory, 
 	}
 	while (nr_guests < 2000 && xp_take_guest_ring(plan))
 		nr_guests++;
-	return XP_PAGE_SIZE * (xp_rings_cost(demand->nr_online, plan->online_pages) +
-			       xp_rings_cost(demand->nr_offline, plan->offline_pages) +
-			       xp_rings_cost(demand->nr_own_vcpus, plan->own_pages) +
-			       xp_rings_cost(demand->nr_own_vcpus, budget.task_pages) +
-			       xp_rings_cost(nr_guests, plan->guest_pages));
+	return XP_PAGE_SIZE *
+	       (xp_rings_cost(demand->nr_online, plan->online_pages) +
+		xp_rings_cost(demand->nr_offline, plan->offline_pages) +
+		xp_rings_cost(demand->nr_own_vcpus, plan->own_pages) +
+		xp_rings_cost(demand->nr_own_vcpus, budget.task_pages) + xp_rings_cost(nr_guests, plan->guest_pages));
 }
 
 TEST(no_host_pins_more_than_64_mib_or_2_percent)
@@ -57,7 +57,8 @@ TEST(a_small_host_gets_the_usual_sizes_and_a_user_can_ask_for_more)
 
 	assert_true(pinned(&(struct xp_capture_config){0}, 4096 * MIB, &small, &plan));
 	assert_true(plan.online_pages == 1024 && plan.own_pages == 128);
-	assert_in_range(pinned(&(struct xp_capture_config){.ring_mib = 300}, 4096 * MIB, &big, &plan), 257 * MIB, 300 * MIB);
+	assert_in_range(pinned(&(struct xp_capture_config){.ring_mib = 300}, 4096 * MIB, &big, &plan), 257 * MIB,
+			300 * MIB);
 	assert_int_equal(plan.online_pages, 256);
 	assert_true(pinned(&(struct xp_capture_config){.cpu_ring_samples = 40000}, 4096 * MIB, &big, &plan));
 	assert_int_equal(plan.online_pages, 512);

@@ -126,8 +126,8 @@ static int old_type_bits(int type, enum linux_version version)
 
 static int register_number(int reg, enum linux_version version)
 {
-	static const int since_7_1[] = {
-		[ORC_PREV_SP] = 8, [ORC_BP] = 4, [ORC_SP] = 3, [ORC_R10] = 6, [ORC_BP_INDIRECT] = 10, [ORC_SP_INDIRECT] = 9};
+	static const int since_7_1[] = {[ORC_PREV_SP] = 8, [ORC_BP] = 4,	   [ORC_SP] = 3,
+					[ORC_R10] = 6,	   [ORC_BP_INDIRECT] = 10, [ORC_SP_INDIRECT] = 9};
 
 	return version == LINUX_7_1 ? since_7_1[reg] : reg;
 }
@@ -151,8 +151,10 @@ static struct xp_orc make_orc(enum linux_version version)
 		} entry = {
 			.sp_offset = (int16_t)row->sp_offset,
 			.bp_offset = (int16_t)row->bp_offset,
-			.regs = (uint8_t)(register_number(row->sp_reg, version) | register_number(row->bp_reg, version) << 4),
-			.type = (uint8_t)(version >= LINUX_6_4 ? new_type_bits(row->type) : old_type_bits(row->type, version)),
+			.regs = (uint8_t)(register_number(row->sp_reg, version) | register_number(row->bp_reg, version)
+											  << 4),
+			.type = (uint8_t)(version >= LINUX_6_4 ? new_type_bits(row->type)
+							       : old_type_bits(row->type, version)),
 		};
 
 		xp_put(&orc.ips, &ip, sizeof(ip));
@@ -274,7 +276,8 @@ TEST(the_tables_in_the_file_of_an_old_kernel_are_sorted_first)
 	}
 	assert_true(xp_orc_prepare(&orc) && xp_orc_prepare(&sorted));
 	for (int i = 0; i < NR_FUNCTIONS; i++)
-		assert_int_equal(orc_outcome(&orc, inside(i), true, STACK), orc_outcome(&sorted, inside(i), true, STACK));
+		assert_int_equal(orc_outcome(&orc, inside(i), true, STACK),
+				 orc_outcome(&sorted, inside(i), true, STACK));
 	xp_orc_free(&orc);
 	xp_orc_free(&sorted);
 }
@@ -490,8 +493,8 @@ TEST(a_linux_with_frame_pointers_is_unwound_through_an_interrupt_and_a_module_in
 {
 	enum { SYSCALL_FRAME = 2, SYSCALL_REGS = 4, IRQ_FRAME = 30, IRQ_REGS = 32, USER_CS = 0x33 };
 	const uint64_t module = UINT64_C(0xffffffffc0001000);
-	const uint64_t expected[] = {start_of(LEAF) + 1, inside(IRET), module + 1, inside(SYSCALL), PROGRAM + 1,
-				     PROGRAM + 0x50, PROGRAM + 0x90};
+	const uint64_t expected[] = {start_of(LEAF) + 1, inside(IRET),	 module + 1,	inside(SYSCALL),
+				     PROGRAM + 1,	 PROGRAM + 0x50, PROGRAM + 0x90};
 	struct record record = make_record();
 	uint64_t *words = record.kernel.words;
 
@@ -513,7 +516,8 @@ TEST(a_linux_with_frame_pointers_is_unwound_through_an_interrupt_and_a_module_in
 	add_linux(GUEST + 1, "update_stack_state");
 	add_linux(GUEST + 2, "orc_find");
 	xp_unwinder_free(unwinder);
-	unwinder = xp_unwinder_new(&host, (struct xp_notifier){.take = take_notice}, SELF, &(struct xp_orc_location){0}, NULL);
+	unwinder = xp_unwinder_new(&host, (struct xp_notifier){.take = take_notice}, SELF, &(struct xp_orc_location){0},
+				   NULL);
 	for (int domain = SELF; domain <= GUEST + 1; domain += GUEST + 1) {
 		const struct xp_site site = unwind(&record, (uint16_t)domain);
 
@@ -734,7 +738,8 @@ int main(void)
 		WITH_UNWINDER(a_guessed_caller_must_look_like_code),
 		WITH_UNWINDER(a_kernel_without_tables_is_not_guessed_at),
 		WITH_UNWINDER(orc_tables_in_an_unknown_format_give_no_caller_and_a_notice),
-		WITH_UNWINDER(a_linux_with_frame_pointers_is_unwound_through_an_interrupt_and_a_module_into_its_program),
+		WITH_UNWINDER(
+			a_linux_with_frame_pointers_is_unwound_through_an_interrupt_and_a_module_into_its_program),
 		WITH_UNWINDER(hostile_stacks_end_within_the_depth),
 		WITH_UNWINDER(cfi_finds_the_callers_that_the_compiler_knows),
 		WITH_UNWINDER(cfi_stops_at_the_end_of_its_window),

@@ -14,8 +14,8 @@
 static struct xenoprof_session *const session = &xenoprof_session;
 
 /* By domain id, a page at a time.  Published under xenoprof_lock. */
-static struct xenoprof_target **targets[DIV_ROUND_UP(DOMID_FIRST_RESERVED,
-                                                     TARGETS_PER_PAGE)];
+static struct xenoprof_target *
+    *targets[DIV_ROUND_UP(DOMID_FIRST_RESERVED, TARGETS_PER_PAGE)];
 
 /* Written under xenoprof_lock.  Static, so that reading needs no lock. */
 static union xenoprof_policy policies[DOMID_FIRST_RESERVED], default_policy;
@@ -199,7 +199,8 @@ struct xenoprof_status xenoprof_set_domain(const struct xenoprof_domain *arg)
     if ( status.error )
         return status;
 
-    /* The rings go first: a guest takes the loss of its role for their return. */
+    /* The rings go first: a guest takes the loss of its role for their return.
+     */
     target->is_leaving = arg->role != XENOPROF_ROLE_ACTIVE;
     if ( target->is_leaving && !xenoprof_detach_own(arg->domid) )
         return xenoprof_success_if(false);

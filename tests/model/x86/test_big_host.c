@@ -136,8 +136,11 @@ static size_t lend_as_planned(struct xp_ring_plan *plan, uint64_t memory, bool h
 		assert_ok(attach(dom0, (struct xenoprof_ring_id){DOMID_IDLE, 0, cpu, plan->online_pages}, next));
 		*headers++ = model_page(dom0, next);
 	}
-	for (unsigned int i = 0; i < NR_GUESTS * GUEST_VCPUS && xp_take_guest_ring(plan); i++, next += plan->guest_pages + 1) {
-		assert_ok(attach(dom0, (struct xenoprof_ring_id){1 + i / GUEST_VCPUS, 0, i % GUEST_VCPUS, plan->guest_pages}, next));
+	for (unsigned int i = 0; i < NR_GUESTS * GUEST_VCPUS && xp_take_guest_ring(plan);
+	     i++, next += plan->guest_pages + 1) {
+		assert_ok(attach(dom0,
+				 (struct xenoprof_ring_id){1 + i / GUEST_VCPUS, 0, i % GUEST_VCPUS, plan->guest_pages},
+				 next));
 		*headers++ = model_page(dom0, next);
 	}
 	*headers = NULL;

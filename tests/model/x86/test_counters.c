@@ -133,7 +133,8 @@ static void an_event_that_one_general_counter_would_miscount_is_refused(void **s
 
 	boot(INTEL);
 	for (size_t i = 0; i < ARRAY_SIZE(fixed_only); i++)
-		assert_int_equal(choose(1, (struct xenoprof_event[]){event(fixed_only[i], PERIOD)}), XENOPROF_ERR_EVENT);
+		assert_int_equal(choose(1, (struct xenoprof_event[]){event(fixed_only[i], PERIOD)}),
+				 XENOPROF_ERR_EVENT);
 	model_halt();
 	boot(AMD_CORE);
 	assert_int_equal(choose(1, (struct xenoprof_event[]){event(0xff03, PERIOD)}), XENOPROF_ERR_EVENT);

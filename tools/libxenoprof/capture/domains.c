@@ -48,7 +48,8 @@ void xp_domain_list_note_unlistable(const struct xp_domain_list *list, const cha
 void xp_domain_list_note_unsampled(const struct xp_domain_list *list, uint16_t id, const char *why)
 {
 	xp_emit_notice(list->sink, XP_NOTICE(DOMAIN_UNSAMPLED, XP_OF_DOMAIN(id)),
-		       "Xen refused a call for domain %u, so its samples are missing or have no addresses: %s.", id, why);
+		       "Xen refused a call for domain %u, so its samples are missing or have no addresses: %s.", id,
+		       why);
 }
 
 static void emit_domain(const struct xp_domain_list *list, const struct xp_listed_domain *domain)

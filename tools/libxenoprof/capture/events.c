@@ -167,7 +167,8 @@ static bool take_filter(const struct xp_event_spec *spec, struct xenoprof_event 
 			       "'%s' has a filter for guests or the host; record it whole, and report --by domain,mode",
 			       event->name);
 	if (!in_user && !in_kernel)
-		return xp_fail(error, XP_ERROR_INVALID, "'%s' leaves out every mode; filter with :u, :k or :x", event->name);
+		return xp_fail(error, XP_ERROR_INVALID, "'%s' leaves out every mode; filter with :u, :k or :x",
+			       event->name);
 	if (in_user != in_kernel)
 		event->modes = spec->modes | (in_user ? XP_COUNT_USER : XP_COUNT_KERNEL);
 	event->code &= ~CONTROL_BITS;
@@ -261,9 +262,10 @@ bool xp_check_for_one_counter(const struct xenoprof_event *event, const struct x
 	uint64_t generic;
 
 	if (is_intel(cpu) && !number && !xp_find_generic_event(cpu, event->code, &generic))
-		return xp_fail(error, XP_ERROR_UNSUPPORTED,
-			       "'%s' needs a fixed counter that Xen does not drive; choose another from 'xenoprof list'",
-			       event->name);
+		return xp_fail(
+			error, XP_ERROR_UNSUPPORTED,
+			"'%s' needs a fixed counter that Xen does not drive; choose another from 'xenoprof list'",
+			event->name);
 	if (!cpu->is_ia64 && !is_intel(cpu) && cpu->family >= FIRST_ZEN_FAMILY && number == ZEN_FLOPS)
 		return xp_fail(error, XP_ERROR_UNSUPPORTED,
 			       "'%s' needs a pair of counters, and one alone would count too few; choose another from "

@@ -226,7 +226,8 @@ void xp_tasks_collect(struct xp_tasks *tasks, uint64_t clock_offset)
 		recover_from_loss(tasks, was_complete_until);
 }
 
-struct xp_tasks *xp_tasks_open(struct xp_sink *sink, int epoll, uint64_t clock_offset, bool children_only, uint32_t ring_pages)
+struct xp_tasks *xp_tasks_open(struct xp_sink *sink, int epoll, uint64_t clock_offset, bool children_only,
+			       uint32_t ring_pages)
 {
 	const size_t nr_cpus = xp_nr_cpus();
 	struct xp_tasks *tasks = xp_alloc(sizeof(*tasks) + nr_cpus * sizeof(*tasks->cpus));

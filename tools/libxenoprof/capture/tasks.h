@@ -14,7 +14,8 @@ struct xp_tasks;
  * Emit every process, unless only children are followed, and from then on each change. Its descriptors join the epoll
  * set. NULL, after a notice, if the kernel refuses; that is harmless in the calls below.
  */
-struct xp_tasks *xp_tasks_open(struct xp_sink *sink, int epoll, uint64_t clock_offset, bool children_only, uint32_t ring_pages);
+struct xp_tasks *xp_tasks_open(struct xp_sink *sink, int epoll, uint64_t clock_offset, bool children_only,
+			       uint32_t ring_pages);
 /* Emit every process again, for a new file. */
 void xp_tasks_describe(struct xp_tasks *tasks);
 /* Emit the changes since the last call. */

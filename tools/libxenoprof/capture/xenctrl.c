@@ -21,11 +21,12 @@ bool xp_check_xen_release(struct xp_xen_release running, struct xp_xen_release b
 		return true;
 	if (has_known_abi(running) && has_known_abi(built_for))
 		return true;
-	return xp_fail(error, XP_ERROR_UNSUPPORTED,
-		       "this is Xen %u.%u, and these tools were built for %u.%u. Build them with the headers of Xen %u.%u; "
-		       "only %d.%d to %d.%d can share one build.",
-		       running.major, running.minor, built_for.major, built_for.minor, running.major, running.minor,
-		       MAJOR, OLDEST_MINOR, MAJOR, NEWEST_MINOR);
+	return xp_fail(
+		error, XP_ERROR_UNSUPPORTED,
+		"this is Xen %u.%u, and these tools were built for %u.%u. Build them with the headers of Xen %u.%u; "
+		"only %d.%d to %d.%d can share one build.",
+		running.major, running.minor, built_for.major, built_for.minor, running.major, running.minor, MAJOR,
+		OLDEST_MINOR, MAJOR, NEWEST_MINOR);
 }
 
 static const char *load(const char *library, struct xp_xenctrl *functions)
@@ -75,9 +76,10 @@ bool xp_xenctrl_open(struct xp_xenctrl *xc, struct xp_error *error)
 		return xp_fail_errno(error, "cannot open Xen's control interface: %s. %s", strerror(errno),
 				     geteuid() ? "Run as root." : "Run: modprobe xen-privcmd");
 	if (!try_calls(xc)) {
-		xp_set_error(error, XP_ERROR_UNSUPPORTED,
-			     "Xen refuses the calls of %s: %s. Install the libraries that were built with the running Xen.",
-			     library, strerror(errno));
+		xp_set_error(
+			error, XP_ERROR_UNSUPPORTED,
+			"Xen refuses the calls of %s: %s. Install the libraries that were built with the running Xen.",
+			library, strerror(errno));
 		xp_xenctrl_close(xc);
 		return false;
 	}

@@ -160,8 +160,9 @@ static bool find_names(struct kallsyms *list, size_t place)
 	list->count = (uint32_t)count;
 	list->names = place + list->packing.alignment;
 	for (size_t i = 0; i < XP_COUNT(order_sizes); i++) {
-		const size_t behind_names = align_part(list, howmany(count, NAMES_PER_MARKER) * list->packing.marker_size) +
-					    align_part(list, count * order_sizes[i]);
+		const size_t behind_names =
+			align_part(list, howmany(count, NAMES_PER_MARKER) * list->packing.marker_size) +
+			align_part(list, count * order_sizes[i]);
 
 		if (list->names + count * MIN_NAME_SIZE + behind_names > list->tokens)
 			return false;
@@ -300,8 +301,8 @@ static size_t fit_tokens(const struct kallsyms *blank, size_t zero, struct kalls
 	return count;
 }
 
-enum xp_kallsyms_result xp_decode_kallsyms(const uint8_t *bytes, size_t size, uint64_t address, xp_symbol_visitor *visit,
-					   void *context)
+enum xp_kallsyms_result xp_decode_kallsyms(const uint8_t *bytes, size_t size, uint64_t address,
+					   xp_symbol_visitor *visit, void *context)
 {
 	/* A letter that occurs in any name is the token of its own number, so every kernel has these ten in a row. */
 	static const char digits[] = {'0', 0, '1', 0, '2', 0, '3', 0, '4', 0, '5', 0, '6', 0, '7', 0, '8', 0, '9', 0};

@@ -15,7 +15,7 @@ enum xp_kallsyms_result {
 };
 
 /* The bytes lie at that address in the kernel, which is a multiple of 8. Only a whole list is visited. */
-enum xp_kallsyms_result xp_decode_kallsyms(const uint8_t *bytes, size_t size, uint64_t address, xp_symbol_visitor *visit,
-					   void *context);
+enum xp_kallsyms_result xp_decode_kallsyms(const uint8_t *bytes, size_t size, uint64_t address,
+					   xp_symbol_visitor *visit, void *context);
 
 #endif

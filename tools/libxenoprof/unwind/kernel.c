@@ -25,10 +25,11 @@ static bool uses_orc(const struct xp_symtab *table)
 
 static void notify_unknown_format(const struct xp_kernel_unwinder *kernels, uint16_t domain)
 {
-	xp_notifyf(&kernels->notifier, XP_NOTICE(UNWIND_TABLES_MISSING, XP_OF_DOMAIN(domain)),
-		   "Domain %u's kernel stacks have no callers: its ORC tables have a layout that this xenoprof does not "
-		   "know. Upgrade xenoprof.",
-		   domain);
+	xp_notifyf(
+		&kernels->notifier, XP_NOTICE(UNWIND_TABLES_MISSING, XP_OF_DOMAIN(domain)),
+		"Domain %u's kernel stacks have no callers: its ORC tables have a layout that this xenoprof does not "
+		"know. Upgrade xenoprof.",
+		domain);
 }
 
 void xp_kernel_unwinder_reload_modules(struct xp_kernel_unwinder *kernels)
@@ -101,7 +102,8 @@ static const struct xp_kernel_file *file_of(struct xp_kernel_unwinder *kernels, 
 
 	/* Any other kernel is taken to keep frame pointers if its ELF file has no tables. A list has no identity. */
 	file->is_linux = is_linux(table);
-	file->has_frame_pointers = file->is_linux ? !uses_orc(table) : *table->identity && !file->orc.saw_unknown_format;
+	file->has_frame_pointers =
+		file->is_linux ? !uses_orc(table) : *table->identity && !file->orc.saw_unknown_format;
 	return file;
 }
 
@@ -189,7 +191,8 @@ enum xp_step xp_kernel_step(struct xp_kernel_unwinder *kernels, const struct xp_
 		return xp_orc_set_step(&kernels->own_modules, arch, 0, windows, registers);
 	}
 
-	const struct xp_orc_set *set = domain < kernels->introspected.count ? &kernels->introspected.items[domain] : NULL;
+	const struct xp_orc_set *set =
+		domain < kernels->introspected.count ? &kernels->introspected.items[domain] : NULL;
 
 	if (set && set->tables.count)
 		return xp_orc_set_step(set, arch, 0, windows, registers);

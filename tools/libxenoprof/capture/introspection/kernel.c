@@ -126,12 +126,14 @@ static bool read_kernel(struct xp_guest *guest, struct xp_symtab *table, uint64_
 		return xp_fail(error, XP_ERROR_PERMISSION, "Xen does not let its memory be read");
 	if (search.result == XP_KALLSYMS_UNKNOWN)
 		return xp_fail(error, XP_ERROR_UNSUPPORTED,
-			       "its symbol list has a layout that this xenoprof does not know; give its vmlinux or System.map");
+			       "its symbol list has a layout that this xenoprof does not know; give its vmlinux or "
+			       "System.map");
 	if (!is_found)
 		return xp_fail(error, XP_ERROR_UNSUPPORTED,
 			       "no symbol list was found behind its system-call entry; it is not a 64-bit Linux "
 			       "with CONFIG_KALLSYMS");
-	if (syscall_entry != (guest->is_pv ? table->entry_pv : table->entry_hvm) && !is_trampoline(guest, syscall_entry))
+	if (syscall_entry != (guest->is_pv ? table->entry_pv : table->entry_hvm) &&
+	    !is_trampoline(guest, syscall_entry))
 		return xp_fail(error, XP_ERROR_BAD_DATA,
 			       "the symbol list in its memory does not agree with its system-call entry");
 	read_build_id(guest, table);

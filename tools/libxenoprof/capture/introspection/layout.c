@@ -115,9 +115,10 @@ static bool check_group(const struct xp_guest *guest, enum xp_member_id first, e
 {
 	for (size_t i = first; i <= last; i++)
 		if (!guest->members[i].size)
-			return xp_fail(error, XP_ERROR_UNSUPPORTED,
-				       "its %s have a layout that this xenoprof does not know, with no member %s in struct %s",
-				       what, member_names[i].path, member_names[i].structure);
+			return xp_fail(
+				error, XP_ERROR_UNSUPPORTED,
+				"its %s have a layout that this xenoprof does not know, with no member %s in struct %s",
+				what, member_names[i].path, member_names[i].structure);
 	return true;
 }
 

@@ -144,10 +144,11 @@ bool xp_make_perf_attr(const struct xenoprof_event *event, enum xp_event_kind ki
 		attr->type = PERF_TYPE_HARDWARE;
 		attr->config = generic;
 	} else if (is_hybrid) {
-		return xp_fail(error, XP_ERROR_UNSUPPORTED,
-			       "this CPU has two kinds of core, and the code of '%s' is for only one; choose a portable "
-			       "event from 'xenoprof list'",
-			       event->name);
+		return xp_fail(
+			error, XP_ERROR_UNSUPPORTED,
+			"this CPU has two kinds of core, and the code of '%s' is for only one; choose a portable "
+			"event from 'xenoprof list'",
+			event->name);
 	}
 	return true;
 }

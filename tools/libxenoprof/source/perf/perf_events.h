@@ -18,7 +18,8 @@ struct xp_perf_events {
 /* Choose the events, try each, and emit them. */
 bool xp_choose_perf_events(const struct xp_capture_config *config, struct xp_sink *sink, struct xp_perf_events *events,
 			   struct xp_error *error);
-/* How Linux is to be asked for an event. A model's own code means nothing to the other kind of core of a hybrid part. */
+/* How Linux is to be asked for an event. A model's own code means nothing to the other kind of core of a hybrid part.
+ */
 bool xp_make_perf_attr(const struct xenoprof_event *event, enum xp_event_kind kind, const struct xp_cpu *cpu,
 		       bool is_hybrid, struct perf_event_attr *attr, struct xp_error *error);
 /* 0 if such an event may be opened, or else an errno. */

@@ -200,10 +200,11 @@ static bool explain_no_ring(unsigned int cpu, int cause, struct xp_error *error)
 {
 	/* ENOMEM here is the limit on locked memory, and no failed allocation. */
 	if (cause == ENOMEM || cause == EMFILE)
-		return xp_fail(error, XP_ERROR_LIMIT, "cannot sample CPU %u: %s. Raise ulimit -l and -n, or run as root.",
-			       cpu, strerror(cause));
-	return xp_fail(error, xp_errno_code(cause), "cannot sample CPU %u: %s. Choose an event that every CPU has.", cpu,
-		       strerror(cause));
+		return xp_fail(error, XP_ERROR_LIMIT,
+			       "cannot sample CPU %u: %s. Raise ulimit -l and -n, or run as root.", cpu,
+			       strerror(cause));
+	return xp_fail(error, xp_errno_code(cause), "cannot sample CPU %u: %s. Choose an event that every CPU has.",
+		       cpu, strerror(cause));
 }
 
 static bool open_cpu(struct xp_sampler *sampler, unsigned int cpu, struct xp_error *error)
@@ -268,7 +269,8 @@ void xp_sampler_collect(struct xp_sampler *sampler)
 
 bool xp_sampler_start(struct xp_sampler *sampler, struct xp_error *error)
 {
-	sampler->tasks = xp_tasks_open(sampler->sink, sampler->epoll, 0, sampler->children_only, sampler->budget.task_pages);
+	sampler->tasks =
+		xp_tasks_open(sampler->sink, sampler->epoll, 0, sampler->children_only, sampler->budget.task_pages);
 	if (!open_rings(sampler, error)) {
 		xp_tasks_close(sampler->tasks);
 		sampler->tasks = NULL;

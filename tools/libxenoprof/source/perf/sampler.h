@@ -13,7 +13,7 @@
 struct xp_sampler_cpu {
 	struct xp_perf_ring rings[XENOPROF_MAX_EVENTS];
 	uint64_t lost[XENOPROF_MAX_EVENTS];
-	uint64_t lost_earlier; /* by rings that ended when it went offline */
+	uint64_t lost_earlier;			    /* by rings that ended when it went offline */
 	uint64_t throttled_at[XENOPROF_MAX_EVENTS]; /* 0 while it is not throttled */
 	uint64_t throttled_ns;
 	uint16_t physical; /* the CPU that its samples are filed under */

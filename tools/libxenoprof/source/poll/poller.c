@@ -26,7 +26,8 @@ static bool is_real_failure(const struct xp_xenctrl *xc, uint16_t domain, int ca
 
 	if (count < 0)
 		return true;
-	return count && info.domain == domain && !(info.flags & (XEN_DOMINF_dying | XEN_DOMINF_shutdown | XEN_DOMINF_paused));
+	return count && info.domain == domain &&
+	       !(info.flags & (XEN_DOMINF_dying | XEN_DOMINF_shutdown | XEN_DOMINF_paused));
 }
 
 /* After a call that has set errno. */

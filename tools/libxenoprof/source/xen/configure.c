@@ -146,7 +146,8 @@ static bool add_event(struct plan *plan, const char *text, struct xp_error *erro
 			       XENOPROF_MAX_EVENTS);
 	if (!xp_parse_event(text, &plan->cpu, &plan->call.events[index], &plan->kinds[index], error))
 		return false;
-	if (plan->kinds[index] != XP_EVENT_TIMER && !xp_check_for_one_counter(&plan->call.events[index], &plan->cpu, error))
+	if (plan->kinds[index] != XP_EVENT_TIMER &&
+	    !xp_check_for_one_counter(&plan->call.events[index], &plan->cpu, error))
 		return false;
 	if (index && (plan->kinds[0] == XP_EVENT_TIMER || plan->kinds[index] == XP_EVENT_TIMER))
 		return xp_fail(error, XP_ERROR_INVALID,
@@ -186,8 +187,8 @@ static bool choose_events(struct plan *plan, const struct xp_capture_config *con
 	return true;
 }
 
-bool xp_configure(int device, const struct xenoprof_info *info, const struct xp_capture_config *config, unsigned int depth,
-		  struct xp_sink *sink, struct xp_error *error)
+bool xp_configure(int device, const struct xenoprof_info *info, const struct xp_capture_config *config,
+		  unsigned int depth, struct xp_sink *sink, struct xp_error *error)
 {
 	struct plan plan = {
 		.device = device,

@@ -8,7 +8,7 @@
 #include "capture/sink.h"
 
 /* Choose between the counters and the timer, find the periods, and give it all to Xen. */
-bool xp_configure(int device, const struct xenoprof_info *info, const struct xp_capture_config *config, unsigned int depth,
-		  struct xp_sink *sink, struct xp_error *error);
+bool xp_configure(int device, const struct xenoprof_info *info, const struct xp_capture_config *config,
+		  unsigned int depth, struct xp_sink *sink, struct xp_error *error);
 
 #endif

@@ -38,8 +38,10 @@ static const struct refusal refusals[] = {
 		{XP_ERROR_BUSY,
 		 "a perfmon context is in use; end the program that holds it, or run opcontrol --shutdown"},
 	[XENOPROF_ERR_PMU_WATCHDOG] =
-		{XP_ERROR_BUSY, "Xen's NMI watchdog holds the counters (use a newer extension, or boot Xen without 'watchdog')"},
-	[XENOPROF_ERR_NMI_HELD] = {XP_ERROR_BUSY, "Xen is applying a live patch, or another profiler has its NMIs; try again"},
+		{XP_ERROR_BUSY,
+		 "Xen's NMI watchdog holds the counters (use a newer extension, or boot Xen without 'watchdog')"},
+	[XENOPROF_ERR_NMI_HELD] = {XP_ERROR_BUSY,
+				   "Xen is applying a live patch, or another profiler has its NMIs; try again"},
 	[XENOPROF_ERR_PMU_VPMU] = {XP_ERROR_BUSY,
 				   "Xen's vPMU holds the counters (boot Xen without 'vpmu' to free them)"},
 };

@@ -26,7 +26,8 @@ bool xp_plan_rings(const struct xp_capture_config *config, size_t room, const st
 
 	plan->online_pages = xp_fit_rings(room - least_offline - least_own, demand->nr_online, least_cpu, most_cpu);
 	room -= xp_rings_cost(demand->nr_online, plan->online_pages);
-	plan->offline_pages = xp_fit_rings((room - least_own) / OFFLINE_PART, demand->nr_offline, 1, plan->online_pages);
+	plan->offline_pages =
+		xp_fit_rings((room - least_own) / OFFLINE_PART, demand->nr_offline, 1, plan->online_pages);
 	room -= xp_rings_cost(demand->nr_offline, plan->offline_pages);
 	plan->own_pages = xp_fit_rings(room / OWN_PART, demand->nr_own_vcpus, 1, most_vcpu);
 	plan->guest_pages = most_vcpu;

@@ -250,7 +250,8 @@ bool xp_trace_buffers_enable(struct xp_trace_buffers *buffers, uint32_t event_ma
 		buffer->consumed = buffer->shared->prod;
 		buffer->shared->cons = buffer->consumed;
 	}
-	if (!trace_every_cpu(&buffers->xc) || !set_event_mask(&buffers->xc, event_mask) || !set_tracing(&buffers->xc, true))
+	if (!trace_every_cpu(&buffers->xc) || !set_event_mask(&buffers->xc, event_mask) ||
+	    !set_tracing(&buffers->xc, true))
 		return xp_fail_errno(error, "Xen refuses to trace: %s", strerror(errno));
 	return true;
 }

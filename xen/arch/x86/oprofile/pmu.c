@@ -248,7 +248,8 @@ static int cf_check overflow_nmi(const struct cpu_user_regs *regs, int cpu)
     unsigned int handled;
     bool for_watchdog;
 
-    /* Before any counter is read, so that no overflow is both unseen and dropped. */
+    /* Before any counter is read, so that no overflow is both unseen and
+     * dropped. */
     if ( p->watchdog.msr )
         reopen_entry();
 
