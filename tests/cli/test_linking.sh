@@ -49,4 +49,17 @@ must xenoprof import "$DATA/samples.txt"
 shows 'the installed xenoprof reports' 'tcp_sendmsg' "$prefix/bin/xenoprof" report --image "1=$DATA/System.map"
 shows 'and opcontrol knows its settings' '^Call-graph depth: 8$' "$prefix/bin/opcontrol" --status --callgraph=8
 
+# A tree with a build folder of its own, on a machine whose Xen can be upgraded.
+mkdir tree xen-package
+ln -s "$TOP"/{Makefile,mk,tools,xen,linux-dom0,scripts,tests,examples,.ci} tree/
+make_with_xen() {
+	printf 'Name: xencontrol\nDescription:\nVersion: %s\n' "$1" >xen-package/xencontrol.pc
+	PKG_CONFIG_PATH=$PWD/xen-package env -u WERROR -u MAKEFLAGS make -C tree build/obj/tools/libxenoprof/capture/xenctrl.o
+}
+into first.txt make_with_xen 4.17.5
+lacks 'a plain build does not stop at a warning' -Werror first.txt
+into again.txt make_with_xen 4.17.5
+lacks 'make does not build twice' 'xenctrl\.c' again.txt
+shows 'but does after an upgrade of Xen' 'XP_XEN_MINOR=20 .*xenctrl\.c' make_with_xen 4.20.1
+
 finish

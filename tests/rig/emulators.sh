@@ -10,7 +10,8 @@ run_qemu() {
 	fi
 	exec timeout --foreground -k 5 "$limit" "${qemu[@]}" "${clock[@]}" -nic none \
 		-cpu "$cpu" -smp "$cpus" -m 3072 -display none -monitor none -parallel none -serial stdio -no-reboot \
-		-drive file=disk,format=raw,if=ide,cache=unsafe -pidfile pid "${loader[@]}"
+		-drive id=disk,file=disk,format=raw,if=none,cache=unsafe -device ide-hd,drive=disk,bus=ide.0,unit=0 \
+		-pidfile pid "${loader[@]}"
 }
 
 # Bochs has no network card unless it is given one. Its clock counts instructions, of 10 ns each.
