@@ -12,6 +12,10 @@ mount -t devpts devpts /dev/pts
 ln -s /proc/self/fd /dev/fd
 chmod 1777 /tmp
 while read -r module parameters; do
+	# The kernel's command line reaches only modules that modprobe loads.
+	case $module in
+	*/libata.ko*) parameters=$(grep -o 'libata\.[^ ]*' /proc/cmdline | cut -d. -f2) ;;
+	esac
 	insmod "$module" ${parameters:+"$parameters"}
 done </etc/modules
 insmod /lib/modules/xenoprof.ko
