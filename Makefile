@@ -28,11 +28,11 @@ demo:
 	@tests/demo/run
 
 check:
-	@scripts/install-packages tools rig qemu check deb
+	@scripts/install-packages tools rig qemu check deb portable
 	@tests/run lint unit model cli live
 
 check-all:
-	@scripts/install-packages tools rig qemu check deb
+	@scripts/install-packages tools rig qemu check deb portable
 	@tests/run lint analysis unit model cli live demo matrix patched hosts
 
 bench:

@@ -8,7 +8,7 @@ SYSROOT ?= build/portable/conda/x86_64-conda-linux-gnu/sysroot
 system_files = $(foreach name,$1,$(shell $(CC) -print-file-name=$(name)))
 PORTABLE_CC = $(CC) --sysroot=$(abspath $(SYSROOT)) -B$(SYSROOT)/usr/lib64 -L$(SYSROOT)/usr/lib64 -s
 PORTABLE_ARCHIVES = $(call system_files,$(BFD_ARCHIVES) \
-	$(patsubst %,lib%.a,bpf dw elf zstd z lzma lz4 json-c popt ncursesw tinfo pfm))
+	$(patsubst %,lib%.a,bpf dw elf zstd z bz2 lzma lz4 json-c popt ncursesw tinfo pfm))
 XEN_LIBRARIES = $(call system_files,$(patsubst %,libxen%.so,call store foreignmemory))
 PORTABLE_TOOLS := $(addprefix $(PORTABLE)/bin/,$(TOOL_NAMES))
 PFM_INSIDE := build/obj/portable/pfm.o
@@ -37,6 +37,6 @@ $(PORTABLE)-linux-x86_64.tar.gz: $(PORTABLE_TOOLS) manual
 	tar -c -z -f $@ --owner=0 --group=0 -C $(dir $(PORTABLE)) $(notdir $(PORTABLE))
 
 portable:
-	@scripts/install-packages tools
+	@scripts/install-packages tools portable
 	@$(MAKE) -s $(JOBS) $(PORTABLE)-linux-x86_64.tar.gz
 	@ls $(PORTABLE)-*.tar.gz

@@ -365,8 +365,7 @@ static struct xenoprof_status call(int cmd, struct xenoprof_op *op,
     if ( !xsm_allows(currd) )
         return xenoprof_status(XENOPROF_ERR_XSM, 0);
 
-    /* Guests never queue for the lock, or dom0 could wait behind all of them.
-     */
+    /* Guests never queue for the lock, or dom0 could wait behind them all. */
     if ( is_control_domain(currd) )
         spin_lock(&xenoprof_lock);
     else if ( !spin_trylock(&xenoprof_lock) )

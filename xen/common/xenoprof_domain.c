@@ -199,8 +199,7 @@ struct xenoprof_status xenoprof_set_domain(const struct xenoprof_domain *arg)
     if ( status.error )
         return status;
 
-    /* The rings go first: a guest takes the loss of its role for their return.
-     */
+    /* The rings go first: a guest frees them once it has lost its role. */
     target->is_leaving = arg->role != XENOPROF_ROLE_ACTIVE;
     if ( target->is_leaving && !xenoprof_detach_own(arg->domid) )
         return xenoprof_success_if(false);

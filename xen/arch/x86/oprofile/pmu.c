@@ -248,8 +248,7 @@ static int cf_check overflow_nmi(const struct cpu_user_regs *regs, int cpu)
     unsigned int handled;
     bool for_watchdog;
 
-    /* Before any counter is read, so that no overflow is both unseen and
-     * dropped. */
+    /* Before any counter is read, or an overflow could be dropped unseen. */
     if ( p->watchdog.msr )
         reopen_entry();
 
