@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from elftools.common.exceptions import ELFError  # type: ignore
-from elftools.elf.elffile import ELFFile  # type: ignore
+from elftools.common.exceptions import ELFError
+from elftools.elf.elffile import ELFFile
 
 from common import Refusal
 

@@ -40,7 +40,7 @@ _Noreturn void model_panic(const char *condition, const char *file, int line);
 void model_log(void);
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define DIV_ROUND_UP(n, d) (((n) + (d)-1) / (d))
+#define DIV_ROUND_UP(n, d) (((n) + (d) - 1) / (d))
 #define min_t(type, a, b) \
 	({ \
 		type first_ = (a), second_ = (b); \
@@ -159,8 +159,8 @@ void raise_softirq(int number);
 /* Time */
 typedef int64_t s_time_t;
 #define STIME_MAX INT64_MAX
-#define MICROSECS(n) ((s_time_t)(n)*1000)
-#define MILLISECS(n) ((s_time_t)(n)*1000000)
+#define MICROSECS(n) ((s_time_t)(n) * 1000)
+#define MILLISECS(n) ((s_time_t)(n) * 1000000)
 s_time_t NOW(void);
 void udelay(unsigned int microseconds);
 
@@ -210,7 +210,7 @@ extern struct page_info frame_table[];
 #define _mfn(number) (number)
 #define mfn_x(mfn) (mfn)
 #define mfn_to_page(mfn) (&frame_table[mfn])
-#define page_to_mfn(page) ((mfn_t)((page)-frame_table))
+#define page_to_mfn(page) ((mfn_t)((page) - frame_table))
 #define page_get_owner(page) ((page)->owner)
 #define put_page_and_type(page) model_put_page_and_type(page)
 int check_get_page_from_gfn(struct domain *d, uint64_t gfn, bool readonly, p2m_type_t *type, struct page_info **page);
@@ -291,7 +291,7 @@ void send_guest_vcpu_virq(struct vcpu *v, int virq);
 int xsm_profile(int action, const struct domain *d, int op);
 #define KSYM_NAME_LEN 127
 const char *symbols_lookup(unsigned long address, unsigned long *size, unsigned long *offset, char *buffer);
-#define strlcpy(to, from, size) snprintf(to, size, "%.*s", (int)(size)-1, from)
+#define strlcpy(to, from, size) snprintf(to, size, "%.*s", (int)(size) - 1, from)
 int xen_build_id(const void **id, unsigned int *size);
 /* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */
 

@@ -63,7 +63,7 @@ static inline void put_name(struct xp_buffer *out, const struct xp_listed_symbol
 	xp_put(&tokens, &symbol->type, 1);
 	for (const char *letter = symbol->name; *letter; letter++) {
 		if (letter[0] == '_' && letter[1])
-			put_number(&tokens, UNDERSCORE_TOKENS + (uint8_t) * ++letter, 1);
+			put_number(&tokens, UNDERSCORE_TOKENS + (uint8_t)*++letter, 1);
 		else
 			xp_put(&tokens, letter, 1);
 	}

@@ -9,10 +9,13 @@
 
 /* One entry of a popt table. letter may be 0, and value is what --help calls the argument. */
 #define CLI_OPTION(name, letter, type, variable, code, help, value) \
-	{ \
-		.longName = (name), .shortName = (letter), .argInfo = (type), .arg = (variable), .val = (code), \
-		.descrip = (help), .argDescrip = (value) \
-	}
+	{.longName = (name), \
+	 .shortName = (letter), \
+	 .argInfo = (type), \
+	 .arg = (variable), \
+	 .val = (code), \
+	 .descrip = (help), \
+	 .argDescrip = (value)}
 
 /* Options that are stored in a variable: a string, a list of strings that ends with NULL, and an int. */
 #define CLI_TEXT(name, letter, variable, help, value) \

@@ -48,7 +48,7 @@ struct cpu_user_regs *guest_cpu_user_regs(void);
 unsigned int local_irq_count(unsigned int cpu);
 #define guest_mode(regs) ((regs) == guest_cpu_user_regs())
 #define get_stack_trace_bottom(sp) ((unsigned long)guest_cpu_user_regs() - sizeof(unsigned long))
-#define is_active_kernel_text(address) ((address)-XEN_TEXT < 0x200000)
+#define is_active_kernel_text(address) ((address) - XEN_TEXT < 0x200000)
 #define is_canonical_address(address) ((uint64_t)((int64_t)((address) << 16) >> 16) == (address))
 #define guest_kernel_mode(v, regs) ((v)->arch.in_pv_kernel)
 #define is_pv_32bit_vcpu(v) ((v)->arch.is_32bit)

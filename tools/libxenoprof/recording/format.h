@@ -17,13 +17,13 @@
 
 /* The first bytes of a recording. */
 struct xp_file_header {
-	char magic[8] __attribute__((nonstring));
+	char magic[8];
 	uint32_t version, reserved;
 };
 
 /* The first bytes of a chunk. Its payload follows, as one zstd frame. */
 struct xp_chunk_header {
-	char magic[4] __attribute__((nonstring));
+	char magic[4];
 	uint32_t kind;			/* enum xp_chunk_kind */
 	uint32_t stored_size, raw_size; /* of the payload, compressed and not */
 	uint64_t first_time, last_time; /* of its samples */

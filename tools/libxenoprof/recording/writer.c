@@ -239,8 +239,9 @@ static bool create_file(struct xp_writer *writer, struct xp_error *error)
 
 static bool init_writer(struct xp_writer *writer, const char *path, struct xp_error *error)
 {
-	const struct xp_file_header header = {.magic = XP_FILE_MAGIC, .version = htole32(XP_FORMAT_VERSION)};
+	struct xp_file_header header = {.version = htole32(XP_FORMAT_VERSION)};
 
+	memcpy(header.magic, XP_FILE_MAGIC, sizeof(header.magic));
 	writer->fd = -1;
 	writer->path = xp_strdup(path);
 	writer->compressor = ZSTD_createCCtx();
