@@ -77,10 +77,11 @@ static void put_about_names(struct xp_buffer *out, const struct xp_raw_notice *n
 			      file, domain);
 		break;
 	case XP_NOTICE_KERNEL_UNPLACED:
-		xp_put_format(out,
-			      "Domain %u's kernel was still booting, or was replaced, so its address is unknown and %s "
-			      "was not used.",
-			      domain, file);
+		xp_put_format(
+			out,
+			"Domain %u's kernel was still booting, was replaced, or hides its entry point as Linux 4.19 "
+			"does under KPTI, so its address is unknown and %s was not used.",
+			domain, file);
 		break;
 	case XP_NOTICE_KERNEL_UNVERIFIED:
 		xp_put_format(out,
