@@ -6,8 +6,9 @@ C_FILES := $(shell find xen linux-dom0 tools tests examples -name '*.[ch]' -not 
 SCRIPTS := $(shell grep -r -l -E '^\#(!/bin/(ba)?sh| shellcheck shell=)' .ci scripts tests tools/completion)
 PYTHON_SOURCE := $(sort $(shell grep -r -l -E '^\#!.*python' scripts) $(wildcard scripts/*/*.py))
 PYTHON := $(PYTHON_SOURCE) $(wildcard tests/*/*.py)
-# Its releases disagree. Debian 12 and 13 both have this one.
+# Their releases disagree. Debian 12 and 13 both have this one.
 CLANG_FORMAT := clang-format-19
+CLANG_TIDY := clang-tidy-19
 tidy = $(addprefix tidy/,$1)
 
 format:
@@ -27,16 +28,18 @@ $(call tidy,$(TIDY_X86)): TIDY_FLAGS := $(X86_CFLAGS)
 tidy/tests/model/x86/test_big_host.c: TIDY_FLAGS += -DNR_CPUS=512
 $(call tidy,$(TIDY_IA64)): TIDY_FLAGS := $(IA64_CFLAGS)
 $(call tidy,$(TIDY_TOOLS)): TIDY_FLAGS := $(XP_CFLAGS)
+KBUILD_FLAGS = $(shell $(MAKE) -s -f linux-dom0/drivers/xenoprof/Kbuild --eval 'flags: ; @echo $$(ccflags-y)' flags \
+	src=linux-dom0/drivers/xenoprof srctree=$(wildcard build/debian/dom0/usr/src/linux-headers-*-common))
 $(call tidy,$(TIDY_DRIVER)): build/debian/dom0/.done
 $(call tidy,$(TIDY_DRIVER)): TIDY_FLAGS = -std=gnu11 -nostdinc -D__KERNEL__ -DMODULE -DKBUILD_MODNAME='"xenoprof"' \
-	-DCC_USING_FENTRY -Ixen/include/public -include linux/kconfig.h -include linux/compiler_types.h \
+	-DCC_USING_FENTRY $(KBUILD_FLAGS) -include linux/kconfig.h -include linux/compiler_types.h \
 	$(foreach tree,$(wildcard build/debian/dom0/usr/src/linux-headers-*), \
 		$(foreach part,arch/x86/include include,$(addprefix -isystem $(tree)/$(part),/ /generated /uapi /generated/uapi)))
 $(call tidy,$(TIDY_PATCHES)): build/rig/xen-stock/livepatch/.done
 $(call tidy,$(TIDY_PATCHES)): TIDY_FLAGS = -std=gnu99 -nostdinc -D__XEN__ -DCONFIG_PROFILER -fcf-protection=branch \
 	$(filter -DHAVE_AS_%,$(file <build/payload-stock/source/xen/compile-command)) -include xen/config.h \
 	-Ixen/include -isystem build/payload-stock/payload $(addprefix -isystem build/payload-stock/source/xen/, \
-		include arch/x86/include arch/x86/include/asm/mach-generic arch/x86/include/asm/mach-default)
+		include arch/x86/include $(addprefix arch/x86/include/,generated asm/mach-generic asm/mach-default))
 
 lint-tidy: $(call tidy,$(TIDY_X86) $(TIDY_IA64) $(TIDY_TOOLS) $(TIDY_DRIVER) $(TIDY_PATCHES))
 
@@ -45,7 +48,7 @@ lint-tidy-quick: lint-tidy
 lint-tidy-quick: TIDY_OPTIONS = $(if $(filter xen/% linux-dom0/%,$*),,'--checks=-clang-analyzer-*')
 
 tidy/%: $(EMPTY_HEADERS)/.done
-	clang-tidy --quiet $(TIDY_OPTIONS) $* -- $(TIDY_FLAGS) -fno-caret-diagnostics
+	$(CLANG_TIDY) --quiet $(TIDY_OPTIONS) $* -- $(TIDY_FLAGS) -fno-caret-diagnostics
 
 lint-shell:
 	shellcheck -x -P SCRIPTDIR -P scripts -P tests/cli $(SCRIPTS)

@@ -54,7 +54,8 @@ mkdir tree xen-package
 ln -s "$TOP"/{Makefile,mk,tools,xen,linux-dom0,scripts,tests,examples,.ci} tree/
 make_with_xen() {
 	printf 'Name: xencontrol\nDescription:\nVersion: %s\n' "$1" >xen-package/xencontrol.pc
-	PKG_CONFIG_PATH=$PWD/xen-package env -u WERROR -u MAKEFLAGS make -C tree build/obj/tools/libxenoprof/capture/xenctrl.o
+	PKG_CONFIG_PATH=$PWD/xen-package env -u WERROR -u MAKEFLAGS make -C tree build/obj/tools/libxenoprof/capture/xenctrl.o &&
+		echo made
 }
 into first.txt make_with_xen 4.17.5
 lacks 'a plain build does not stop at a warning' -Werror first.txt

@@ -55,7 +55,7 @@ refuses 'a .config that is not there' 'nowhere: No such file' build --config now
 refuses 'another directory for the source' 'is not a Xen source tree' build --xen-src .
 mkdir -p later/xen/common
 touch later/Config.mk later/xen/common/domain.c
-sed 's/^\(export XEN_SUBVERSION *= *\)17/\122/' "$SOURCE/xen/Makefile" >later/xen/Makefile
+sed 's/^\(export XEN_SUBVERSION *= *\)[0-9]*/\122/' "$SOURCE/xen/Makefile" >later/xen/Makefile
 refuses 'a release that it was not written for' 'this is Xen 4.22, and the live patch fits 4.17 to 4.20' build --xen-src later
 refuses 'an output that cannot be written' 'cannot write in /nowhere' build -o /nowhere/x
 

@@ -7,7 +7,7 @@ must guest-start hvm hvm
 id=$(xl domid hvm)
 check 'it has a device model' pidof xen-qemu-system-i386
 must xenoprof record -o hvm.data -F 2000 --introspect --guest-stacks --guest-root hvm=/ --exits -- \
-	guest-run hvm 'workload kernel 0.5; dd if=/dev/port of=/dev/null bs=1 skip=1016 count=8; workload split 2.5'
+	guest-run hvm 'workload kernel 0.5; cat /sys/bus/pci/devices/*/config >/dev/null; workload split 2.5'
 to_json hvm.data --domain hvm
 holds 'its kernel has names from its memory' hvm.json 'adds_up and total(.symbol == "chacha_permute") > 100 and (share(.symbol != null; .mode == "kernel") | near(100; 1))'
 check "each sample's mode agrees with its address" modes_agree hvm.data "$id"

@@ -260,10 +260,10 @@ static bool ask_toolstack(const char *what, uint32_t domid, unsigned int times)
 
 	EXPECT(xp_xenctrl_open(&xc, NULL));
 	if (!strcmp(what, "free-pages"))
-		printf("%" PRIu64 "\n", (uint64_t)xc.host.free_pages);
+		printf("%" PRIu64 "\n", xc.host.free_pages);
 	else if (!strcmp(what, "cpu-time") && xc.domain_getinfolist(xc.handle, domid, 1, &domain) == 1 &&
 		 domain.domain == domid)
-		printf("%" PRIu64 "\n", (uint64_t)domain.cpu_time);
+		printf("%" PRIu64 "\n", domain.cpu_time);
 	else if (!strcmp(what, "trace-mask"))
 		print_trace_mask(&xc);
 	else if (!strcmp(what, "repin"))

@@ -32,8 +32,8 @@ static const struct poptOption *find_optional(const struct poptOption *table, co
 	const size_t length = strcspn(word, "=") - strlen("--");
 
 	for (const struct poptOption *option = table; option->longName || option->arg; option++)
-		if (option->argInfo == POPT_ARG_NONE && option->argDescrip && strlen(option->longName) == length &&
-		    !strncmp(word + strlen("--"), option->longName, length))
+		if (option->argInfo == POPT_ARG_NONE && option->argDescrip && option->longName &&
+		    strlen(option->longName) == length && !strncmp(word + strlen("--"), option->longName, length))
 			return option;
 	return NULL;
 }

@@ -22,7 +22,7 @@ static void boot(unsigned int nr_cpus)
 	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++)
 		pmus[cpu].nr_general = 8;
 	dom0 = model_boot(nr_cpus);
-	for (domid_t domid = 1; domid <= NR_GUESTS; domid++)
+	for (unsigned int domid = 1; domid <= NR_GUESTS; domid++)
 		map_stacks(model_create_domain(domid, GUEST_VCPUS, false));
 }
 
@@ -92,7 +92,7 @@ static void with_512_cpus_and_2000_vcpus_no_call_keeps_xen_for_a_millisecond(voi
 	assert_brief("open, probe and configure", 2);
 
 	lend_to_every_vcpu(dom0, DOMID_IDLE, nr_cpu_ids);
-	for (domid_t domid = 1; domid <= NR_GUESTS; domid++) {
+	for (unsigned int domid = 1; domid <= NR_GUESTS; domid++) {
 		assert_ok(set_role(dom0, domid, XENOPROF_ROLE_ACTIVE, XENOPROF_DOMAIN_STACKS));
 		lend_to_every_vcpu(dom0, domid, GUEST_VCPUS);
 		lend_to_every_vcpu(model_domain(domid), domid, GUEST_VCPUS);
@@ -194,7 +194,7 @@ static void assert_nothing_is_lost(unsigned int hz, bool has_stacks, size_t nr_l
 	for (struct xenoprof_ring_header *const *header = headers; *header; header++)
 		bytes += (*header)->head;
 	assert_true(stored > 256UL * 2 * hz * 9 / 10);
-	assert_true(!has_stacks || bytes / stored > STACK_BYTES);
+	assert_true(!has_stacks || bytes > stored * STACK_BYTES);
 	model_halt();
 }
 

@@ -40,8 +40,6 @@ static bool parse_reply(const struct xp_client *client, char *reply, struct xp_b
 
 static bool fail_unanswered(const struct xp_client *client, struct xp_error *error)
 {
-	if (errno == EACCES)
-		return xp_fail(error, XP_ERROR_PERMISSION, "only root may talk to the daemon");
 	return xp_fail(error, XP_ERROR_SYSTEM,
 		       "the daemon (pid %d) does not answer. See %s/" XP_LOG_FILE
 		       ", or end it with opcontrol --shutdown.",
@@ -55,6 +53,8 @@ static bool exchange(const struct xp_client *client, const char *request, struct
 	struct xp_buffer reply = {0};
 	bool ok;
 
+	if (fd < 0 && errno == EACCES)
+		return xp_fail(error, XP_ERROR_PERMISSION, "only root may talk to the daemon");
 	if (fd < 0)
 		return fail_unanswered(client, error);
 	if (send_and_receive(fd, request, &reply))

@@ -87,7 +87,8 @@ static bool spawn_watchdog(struct xp_trace_buffers *buffers, uint32_t event_mask
 /* Xen lists each CPU's frames at an offset from its struct t_info, in words of 32 bits. */
 static struct t_buf *map_cpu(const struct xp_xenctrl *xc, const struct t_info *info, size_t cpu)
 {
-	const uint32_t *list = (const uint32_t *)(const void *)info + info->mfn_offset[cpu];
+	const void *start = info;
+	const uint32_t *list = (const uint32_t *)start + info->mfn_offset[cpu];
 	xen_pfn_t *frames = xp_alloc_array(info->tbuf_size, sizeof(*frames));
 
 	if (!frames)
