@@ -13,6 +13,7 @@ XEN_LIBRARIES = $(call system_files,$(patsubst %,libxen%.so,call store foreignme
 PORTABLE_TOOLS := $(addprefix $(PORTABLE)/bin/,$(TOOL_NAMES))
 PFM_INSIDE := build/obj/portable/pfm.o
 OLD_GLIBC := $(call objects,tools/portable/old_glibc.c)
+ELFUTILS_TREES := build/obj/portable/libtrees.a
 
 $(SYSROOT)/lib64/libc.so.6:
 	@command -v micromamba >/dev/null || { echo "make portable needs micromamba, to get conda-forge's glibc 2.17;" \
@@ -26,9 +27,14 @@ $(PFM_INSIDE): tools/libxenoprof/capture/pfm.c build/obj/system
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) -DPFM_LIBRARY=NULL $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(PORTABLE_TOOLS): build/lib/libxenoprof.a $(PFM_INSIDE) $(OLD_GLIBC) | $(SYSROOT)/lib64/libc.so.6
+# An archive that comes last, so that it is taken only where elfutils lacks it.
+$(ELFUTILS_TREES): $(call objects,tools/portable/elfutils_trees.c)
 	@mkdir -p $(@D)
-	$(PORTABLE_CC) -o $@ $(filter %.o,$^) build/lib/libxenoprof.a $(PORTABLE_ARCHIVES) \
+	$(AR) rcs $@ $<
+
+$(PORTABLE_TOOLS): build/lib/libxenoprof.a $(PFM_INSIDE) $(OLD_GLIBC) $(ELFUTILS_TREES) | $(SYSROOT)/lib64/libc.so.6
+	@mkdir -p $(@D)
+	$(PORTABLE_CC) -o $@ $(filter %.o,$^) build/lib/libxenoprof.a $(PORTABLE_ARCHIVES) $(ELFUTILS_TREES) \
 		-Wl,--undefined=pfm_initialize,--export-dynamic-symbol='pfm_*' \
 		-Wl,--as-needed,--allow-shlib-undefined $(XEN_LIBRARIES) -lm -ldl -lpthread
 
