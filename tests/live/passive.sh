@@ -41,6 +41,6 @@ shows "another kernel's symbols are not used" "is not the kernel that domain $pv
 must xenoprof record -o kaslr.data --image pvh="$GUEST_VMLINUX" -- guest-run pvh 'workload kernel 0.3; workload hypercalls 0.3'
 to_json kaslr.data
 holds 'a PVH kernel at a random address has the right names' kaslr.json "first(.rows[] | select(.domain == $pvh and .mode == \"kernel\")).symbol == \"chacha_permute\""
-holds 'Xen has names with no file given' kaslr.json 'total(.symbol == "vsnprintf" and .mode == "xen") > 0'
+holds 'Xen has names with no file given' kaslr.json 'total(.symbol == "p2m_pt_get_entry" and .mode == "xen") > 0'
 
 finish
