@@ -190,6 +190,9 @@ bool xenoprof_ring_write(struct xenoprof_ring *ring,
     {
         for ( i = 0; i < nr_parts; i++ )
         {
+            if ( !parts[i].size )
+                continue;
+
             copy_in(ring, ring->head & (ring->size - 1), parts[i].bytes,
                     parts[i].size);
             ring->head += parts[i].size;
