@@ -9,10 +9,21 @@ grows() {
 	guest-run "$1" "${3:-} workload split 1" && echo "from $count to $(status_of "$1" "$2")" && [ "$(status_of "$1" "$2")" -gt $((count + 200)) ]
 }
 
+unplug() {
+	must xl vcpu-set "$1" 1
+	must eventually 30 guest-run "$1" grep -qx 0 /sys/devices/system/cpu/online
+}
+
 # life KIND ROLE COLUMN
 life() {
 	guest=$1-$2 column=$3
-	must guest-start "$guest" "$1" vcpus=1 maxvcpus=2
+	if [ "$1" = pv ]; then
+		must guest-start "$guest" pv vcpus=1 maxvcpus=2
+	else
+		# As a PVH guest, Linux 6.12 can plug in only a vCPU that it booted with.
+		must guest-start "$guest" pvh vcpus=2
+		unplug "$guest"
+	fi
 	must opcontrol --start "--$2-domains=$guest"
 	[ "$2" = passive ] || must guest-run "$guest" opcontrol --start
 
@@ -23,8 +34,7 @@ life() {
 	must xl vcpu-set "$guest" 2
 	must eventually 30 guest-run "$guest" grep -q 0-1 /sys/devices/system/cpu/online
 	check "$guest: a vCPU is plugged in" grows "$guest" "$column" 'taskset 2'
-	must xl vcpu-set "$guest" 1
-	must eventually 30 guest-run "$guest" grep -qx 0 /sys/devices/system/cpu/online
+	unplug "$guest"
 
 	must xl save "$guest" /tmp/saved
 	must xl restore /tmp/saved
