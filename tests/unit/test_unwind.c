@@ -528,6 +528,45 @@ TEST(a_linux_with_frame_pointers_is_unwound_through_an_interrupt_and_a_module_in
 	assert_first_frames(unwind(&record, GUEST + 2), 4, XP_STACK_CUT);
 }
 
+/* The guest stands at that place in its hypercall page, with so many words above its return address. */
+static struct xp_site unwind_stub(unsigned int type, uint64_t offset, size_t pushed)
+{
+	const struct xp_fact domain = {.kind = XP_FACT_DOMAIN, .domain = {.id = GUEST, .type = type}, .texts = {""}};
+	struct record record = make_record();
+	uint64_t *words = record.kernel.words;
+
+	assert_true(xp_host_apply(&host, &domain));
+	record.state.pc = start_of(LEAF) + offset;
+	memmove(words + pushed, words, (WORDS - pushed) * sizeof(*words));
+	memset(words, 0, pushed * sizeof(*words));
+	return unwind(&record, GUEST);
+}
+
+TEST(a_hypercall_page_is_unwound_as_xen_wrote_it_whatever_the_tables_say)
+{
+	enum { PV = XENOPROF_TYPE_PV, HVM = XENOPROF_TYPE_HVM, STUB = 32, IRET_STUB = 23 * STUB };
+	static const unsigned int known[][3] = {
+		{0, STUB + 10, 2}, {PV, 0, 0},	{PV, 1, 1},  {PV, 3, 2},  {PV, 8, 2},  {PV, 10, 2},
+		{PV, 12, 1},	   {PV, 13, 0}, {HVM, 0, 0}, {HVM, 5, 0}, {HVM, 8, 0},
+	};
+	struct xp_symtab *table = xp_symtab_new(XP_SYMTAB_KERNEL_LIVE, "vmlinux");
+
+	table->domain = GUEST;
+	xp_symtab_add(table, TEXT, STUB, XP_GLOBAL, "hypercall_page", NULL);
+	xp_symtab_finish(table);
+	xp_host_add_symtab(&host, table);
+
+	assert_int_equal(unwind_stub(0, 8, 0).flags, XP_STACK_CUT);
+	for (size_t i = 0; i < XP_COUNT(known); i++) {
+		const struct xp_site site = unwind_stub(known[i][0], known[i][1], known[i][2]);
+
+		assert_int_equal(site.nr_frames, XP_COUNT(whole_stack));
+		assert_memory_equal(site.frames + 4, whole_stack + 4, sizeof(whole_stack) - 4 * sizeof(*whole_stack));
+	}
+	assert_int_equal(unwind_stub(PV, 2, 0).flags, XP_STACK_CUT);
+	assert_int_equal(unwind_stub(PV, IRET_STUB, 0).flags, XP_STACK_CUT);
+}
+
 TEST(hostile_stacks_end_within_the_depth)
 {
 	unsigned short seed[3] = {12};
@@ -740,6 +779,7 @@ int main(void)
 		WITH_UNWINDER(orc_tables_in_an_unknown_format_give_no_caller_and_a_notice),
 		WITH_UNWINDER(
 			a_linux_with_frame_pointers_is_unwound_through_an_interrupt_and_a_module_into_its_program),
+		WITH_UNWINDER(a_hypercall_page_is_unwound_as_xen_wrote_it_whatever_the_tables_say),
 		WITH_UNWINDER(hostile_stacks_end_within_the_depth),
 		WITH_UNWINDER(cfi_finds_the_callers_that_the_compiler_knows),
 		WITH_UNWINDER(cfi_stops_at_the_end_of_its_window),

@@ -49,6 +49,9 @@ struct xp_arch {
 	struct xp_frame_layout frame;
 	/* In a Linux with frame pointers: the step from its entry code to what that interrupted. NO_RULE elsewhere. */
 	enum xp_step (*entry_frame_step)(const struct xp_windows *windows, struct xp_registers *registers);
+	/* Where Xen has one: a step from code that was interrupted in the hypercall page. The type may be 0. */
+	enum xp_step (*hypercall_page_step)(unsigned int domain_type, const struct xp_windows *windows,
+					    struct xp_registers *registers);
 	/* Where Linux has ORC tables: as xp_orc_prepare() and xp_orc_step(). */
 	bool (*orc_prepare)(struct xp_orc *orc);
 	enum xp_step (*orc_step)(const struct xp_orc *orc, uint64_t slide, const struct xp_windows *windows,

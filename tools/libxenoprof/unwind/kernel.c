@@ -175,11 +175,38 @@ static enum xp_step step_by_symtab(struct xp_kernel_unwinder *kernels, const str
 	return xp_orc_set_step(&file->orc, arch, slide, windows, registers);
 }
 
+/* The page has two names, of which a table keeps one. */
+static bool is_in_hypercall_page(const struct xp_host *host, uint16_t domain, uint64_t address)
+{
+	const struct xp_symtab *table = xp_host_kernel(host, domain);
+	uint64_t slide = 0;
+
+	if (!table || xp_kernel_slide(host, domain, table, &slide) >= XP_FIT_NO_SLIDE)
+		return false;
+
+	const uint64_t page = (address - slide) / XP_PAGE_SIZE * XP_PAGE_SIZE;
+	const struct xp_symbol *first = xp_symtab_find(table, page);
+
+	if (!first || first->start != page)
+		return false;
+
+	const char *name = xp_symtab_string(table, first->name);
+
+	return !strcmp(name, "hypercall_page") || !strcmp(name, "xen_hypercall_set_trap_table");
+}
+
 enum xp_step xp_kernel_step(struct xp_kernel_unwinder *kernels, const struct xp_arch *arch, struct xp_site *site,
 			    const struct xp_windows *windows, struct xp_registers *registers)
 {
 	const uint16_t domain = site->domain;
 
+	/* Xen writes that page, so the kernel's own tables are wrong about it. */
+	if (arch->hypercall_page_step && registers->interrupted &&
+	    is_in_hypercall_page(kernels->host, domain, registers->pc)) {
+		const struct xp_host_domain *known = xp_host_domain(kernels->host, domain);
+
+		return arch->hypercall_page_step(known ? known->type : 0, windows, registers);
+	}
 	if (domain == kernels->self && kernels->own_has_frame_pointers)
 		return linux_frame_step(arch, site, windows, registers);
 	if (domain == kernels->self) {

@@ -3,6 +3,7 @@
 #include <linux/audit.h>
 
 #include "arch/x86/exits.h"
+#include "arch/x86/hypercall_page.h"
 #include "arch/x86/paging.h"
 #include "arch/x86/pt_regs.h"
 
@@ -28,6 +29,7 @@ const struct xp_arch xp_arch_x86_64 = {
 	.dwarf = {.sp = 7, .fp = 6, .return_address = 16},
 	.frame = {.saved_fp = 0, .return_address = 8, .caller_sp = 16},
 	.entry_frame_step = xp_x86_entry_frame_step,
+	.hypercall_page_step = xp_x86_hypercall_page_step,
 	.orc_prepare = xp_orc_prepare,
 	.orc_step = xp_orc_step,
 
