@@ -48,13 +48,16 @@ kill $!
 wait
 in_background pvh 'workload hypercalls 0.5'
 must xentrace -D -e 0x2af000 -T 1 trace.bin
+# From Xen 4.19 on, a trace says whose exit codes it has.
+vendor_option=--svm-mode is_assumed=true
+[ "$(cat /sys/hypervisor/version/minor)" -lt 19 ] || vendor_option='' is_assumed=false
 # Until the scheduler first names a CPU's vCPU, xenalyze calls it domain 32768, which its summary leaves out.
-xenalyze --svm-mode --dump-all trace.bin 2>/dev/null | grep -E " d($pvh|32768)v[0-9]+ vmexit " | grep -o 'VMEXIT_[A-Z0-9_]*' | sort | uniq -c |
+xenalyze $vendor_option --dump-all trace.bin 2>/dev/null | grep -E " d($pvh|32768)v[0-9]+ vmexit " | grep -o 'VMEXIT_[A-Z0-9_]*' | sort | uniq -c |
 	awk '{ sub(/VMEXIT_/, ""); printf "%s\"%s\": %d", n++ ? "," : "{", $2, $1 } END { print "}" }' >xenalyze.json
 exits_json bare -i trace.bin
 holds "counts equal xenalyze's, but for those at the ends of the trace" bare.json \
 	"$(cat xenalyze.json) as \$theirs | [.rows[] | select(.domain == $pvh)] | (map(.count) | add) > 500 and (map(.count - (\$theirs[.reason] // 0) | fabs) | add | debug) <= 2"
-holds 'for a bare file the assumptions are stated' bare.json 'notes("AMD is assumed") and notes("2.4 GHz is assumed")'
+holds 'for a bare file the assumptions are stated' bare.json "notes(\"AMD is assumed\") == $is_assumed and notes(\"2.4 GHz is assumed\")"
 
 must xentrace -D -c 0 -T 1 /tmp/one-cpu.bin
 must xenoprof record -o every-cpu.data --exits -F 10 -- guest-run pvh workload hypercalls 0.1

@@ -13,7 +13,7 @@ cp "$SESSION"/samples/current/*.data host.data
 stacks_json host
 holds "dom0 names and unwinds its kernel from its vmlinuz" host.stacks.json \
 	'share(.stack | test(";entry_SYSCALL_64[a-z_]*;do_syscall_64;.*__x64_sys_getrandom;.*chacha_permute$"); .stack | test("^domain 1.*chacha_permute$")) > 90'
-shows 'and the guest, with our driver, from its own memory' ';main;kernel;getrandom;entry_SYSCALL_64.*;chacha_permute ' \
+shows 'and the guest, with our driver, from its own memory' ';main;kernel;syscall;entry_SYSCALL_64.*;chacha_permute ' \
 	guest-run pvh 'xenoprof report -i /tmp/own.data --format folded'
 
 finish

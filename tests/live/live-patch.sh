@@ -34,7 +34,7 @@ must xenoprof record -o once.data --live-patch -g -- workload hypercalls 0.5
 check 'after a recording, the patch and the driver are gone' nothing_is_loaded
 to_json once.data
 # Xen 4.17 formats its answer to each call, and 4.20 copies it.
-holds 'it saw into Xen' once.json '.source == "xen" and adds_up and total(.image == "xen" and (.symbol == "vsnprintf" or .symbol == "strlcpy")) > 20'
+holds 'it saw into Xen' once.json '.source == "xen" and adds_up and total(.image == "xen" and (.symbol == "vsnprintf" or .symbol == "copy_to_guest_ll")) > 20'
 
 interrupt INT
 check 'after Ctrl-C they are gone' nothing_is_loaded
@@ -52,7 +52,7 @@ check 'and does not disturb the first' is_sampling
 must workload hypercalls 0.3
 must opcontrol --shutdown
 check 'the patch goes with the daemon' our_patch_is_gone
-shows 'and opreport has Xen' ' (vsnprintf|strlcpy)$' opreport -l
+shows 'and opreport has Xen' ' (vsnprintf|copy_to_guest_ll)$' opreport -l
 must opcontrol --start
 check 'the flag is not remembered' our_patch_is_gone
 fresh_session

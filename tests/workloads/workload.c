@@ -12,7 +12,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/random.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 #include <xen/xen.h>
@@ -145,7 +145,8 @@ static void kernel(void)
 {
 	static char bytes[1 << 16];
 
-	if (getrandom(bytes, sizeof(bytes), 0) < 0)
+	/* Where it can, glibc's function does the work in the vDSO. */
+	if (syscall(SYS_getrandom, bytes, sizeof(bytes), 0) < 0)
 		err(1, "getrandom");
 }
 
