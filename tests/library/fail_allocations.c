@@ -31,7 +31,7 @@ void __libc_free(void *block);
 static long nr_calls, nr_blocks;
 static long first_failing, last_failing; /* numbers of calls, from 1 */
 
-static const void *failed_caller; /* of a malloc() that failed */
+static const void *failed_caller; /* of the first call that failed, if that was malloc() */
 
 static const char *task;
 static struct xp_report_options options;
@@ -57,7 +57,8 @@ void *malloc(size_t size)
 {
 	if (!should_fail())
 		return counted(__libc_malloc(size));
-	failed_caller = __builtin_return_address(0);
+	if (nr_calls == first_failing)
+		failed_caller = __builtin_return_address(0);
 	return NULL;
 }
 
