@@ -18,7 +18,8 @@ ELFUTILS_TREES := build/obj/portable/libtrees.a
 $(SYSROOT)/lib64/libc.so.6:
 	@command -v micromamba >/dev/null || { echo "make portable needs micromamba, to get conda-forge's glibc 2.17;" \
 		"or give the folder of one in SYSROOT" >&2; exit 1; }
-	micromamba create -q -y -p $(abspath build/portable/conda) --override-channels -c conda-forge sysroot_linux-64=2.17
+	micromamba create -y -p $(abspath build/portable/conda) --override-channels -c conda-forge \
+		sysroot_linux-64=2.17 >/dev/null
 
 $(foreach tool,$(TOOL_NAMES),$(eval $(PORTABLE)/bin/$(tool): $(call objects,$(SOURCES_$(tool)) $(COMMON_SOURCES))))
 
