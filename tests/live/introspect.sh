@@ -21,14 +21,17 @@ for guest in pv pvh; do
 	must guest-run $guest 'cp /usr/local/bin/workload /tmp/caller'
 	in_background $guest 'workload split 600 & /tmp/caller ioctls 600 & sleep 0.1; killall -STOP workload caller'
 done
+# Polling reaches about a quarter of this rate under emulation, so it needs more work for as many samples.
+turns='pv pvh'
+xenoprof record -o probe.data --source xen -- true 2>/dev/null || turns="$turns $turns $turns $turns $turns"
 cat >work.sh <<'WORK'
 sleep 10
-for guest in pv pvh; do
+for guest in $1; do
 	guest-run $guest 'workload kernel 0.2; workload hypercalls 0.1; killall -CONT caller; sleep 0.7; killall -STOP caller; killall -CONT workload; sleep 2.2; killall -STOP workload'
 done
 sleep 10
 WORK
-must xenoprof record -o looked.data -F 2000 --introspect --guest-stacks -- sh -e work.sh
+must xenoprof record -o looked.data -F 2000 --introspect --guest-stacks -- sh -e work.sh "$turns"
 must xenoprof report -i looked.data --format folded -o looked.folded
 into samples.txt xenoprof script -i looked.data
 for guest in pv pvh; do
