@@ -48,7 +48,10 @@ must xenoprof record -o gapless.data -e timer --rotate 0.3 -- perf stat -x, -e t
 for part in gapless.data.0*; do
 	xenoprof report -i "$part" --by process --format json
 done | jq -s '{rows: map(.rows[]), files: length}' >gapless.json
-holds 'and together they miss no time' gapless.json ".files >= 8 and (100 * total(.process == \"workload\") / $(awk -F, '/task-clock/ { print $1 }' clock.csv) | near(100; 2))"
+# In a virtual machine, time that is stolen may or may not get samples. The workload's 3 s leave it out, and task-clock has it.
+clock_ms=$(awk -F, '/task-clock/ { print $1 }' clock.csv)
+holds 'and together they miss no time' gapless.json '.files >= 8 and (total(.process == "workload") | debug) >= 0.98 * 3000'
+holds 'and count none twice' gapless.json "total(.process == \"workload\") <= 1.02 * $clock_ms"
 
 shows 'doctor says what works' '^The best source here is linux' xenoprof doctor
 also 'and how to get more' '^Source xen: +no: .*make demo'
