@@ -43,10 +43,11 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,build/tests/programs/%,$(wildcard tests/
 
 $(foreach tool,$(TOOL_NAMES),$(eval build/tests/bin/$(tool): $(call variant_objects,checked,$(SOURCES_$(tool)) $(COMMON_SOURCES))))
 $(UNIT_TESTS): build/tests/programs/%: build/obj/checked/tests/unit/%.o
+build/tests/programs/test_periods: private WRAPPED := -Xlinker --wrap=ioctl
 
 $(CHECKED_TOOLS) $(UNIT_TESTS): $(CHECKED_LIB)
 	@mkdir -p $(@D)
-	clang $(SANITIZE) -o $@ $^ $(XP_LIBS) $(CLI_LIBS) -lcmocka
+	clang $(SANITIZE) -o $@ $^ $(XP_LIBS) $(CLI_LIBS) -lcmocka $(WRAPPED)
 
 $(eval $(call variant,fuzzed,$$(XP_CFLAGS) -O1 -g $$(SANITIZE) -fsanitize=fuzzer-no-link))
 
