@@ -9,6 +9,9 @@
 
 /* Some 30 years, which in nanoseconds is far from overflow. */
 #define MAX_SECONDS 1e9
+/* A smaller size is one whose unit has been forgotten. */
+#define MIN_SIZE 1024
+#define MAX_SIZE 1e18
 
 enum { HELP = CLI_FIRST_RESERVED_CODE, VERSION };
 enum { POPT_NO_MORE_OPTIONS = -1 };
@@ -141,6 +144,32 @@ uint64_t cli_seconds(const char *text, const char *what)
 	if (*end || !is_in_range)
 		cli_die("'%s' cannot be the %s; give seconds, such as 10 or 0.5", text, what);
 	return (uint64_t)ns;
+}
+
+uint64_t cli_size(const char *text, const char *what)
+{
+	static const char units[] = "KMGT";
+	char *end;
+
+	if (!text)
+		return 0;
+
+	double bytes = strtod(text, &end);
+
+	end += strspn(end, " ");
+
+	const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+
+	if (unit) {
+		bytes *= (double)(UINT64_C(1) << 10 * (unit - units + 1));
+		end += end[1] == 'i' ? 2 : 1;
+	}
+
+	const bool is_in_range = bytes >= MIN_SIZE && bytes < MAX_SIZE; /* false for NaN */
+
+	if ((*end && strcasecmp(end, "B") != 0) || !is_in_range)
+		cli_die("'%s' cannot be the %s; give a size of 1K or more, such as 500M or 2G", text, what);
+	return (uint64_t)bytes;
 }
 
 /* "a, b or c" */

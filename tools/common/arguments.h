@@ -66,10 +66,12 @@ struct cli_syntax {
 /* Returns the operands, ending with NULL. It also exits after --help and --version. */
 const char *const *cli_parse(const struct cli_syntax *syntax, int argc, const char **argv);
 
-/* These three give 0 for NULL, which is an option that was not given. what names the value in a message. */
+/* These four give 0 for NULL, which is an option that was not given. what names the value in a message. */
 unsigned int cli_number(const char *text, const char *what, unsigned int min, unsigned int max);
 /* Seconds, which may have a fraction, as nanoseconds. */
 uint64_t cli_seconds(const char *text, const char *what);
+/* Bytes, which K, M, G or T may follow. */
+uint64_t cli_size(const char *text, const char *what);
 /* The index of the word among the names. */
 unsigned int cli_choice(const char *word, const char *what, const char *const *names, unsigned int count);
 

@@ -12,6 +12,7 @@
 #include "clock.h"
 #include "messages.h"
 #include "output.h"
+#include "signals.h"
 
 #define CLI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 

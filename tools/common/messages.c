@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Messages and the status line, on standard error. */
 #include <errno.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "cli.h"
@@ -9,11 +10,24 @@
 #define PROGRESS_INTERVAL_NS (CLI_NS_PER_SECOND / 5)
 #define ERASE_TO_END_OF_LINE "\033[K"
 
+enum { ROOM_CHECK_MS = 200 };
+
+/* A write would be restarted after a signal to stop, and so go on waiting for a reader that is stuck. */
+static bool wait_for_room(void)
+{
+	struct pollfd room = {.fd = STDERR_FILENO, .events = POLLOUT};
+
+	while (poll(&room, 1, ROOM_CHECK_MS) <= 0)
+		if (cli_stop_signal())
+			return false;
+	return true;
+}
+
 void cli_status(const char *text)
 {
 	static bool is_shown;
 
-	if ((text || is_shown) && isatty(STDERR_FILENO))
+	if ((text || is_shown) && isatty(STDERR_FILENO) && wait_for_room())
 		fprintf(stderr, "\r%s" ERASE_TO_END_OF_LINE, text ? text : "");
 	is_shown = text != NULL;
 }
@@ -38,7 +52,8 @@ static void print_line(void *context, const char *text)
 	(void)context;
 	fflush(stdout);
 	cli_status(NULL);
-	fprintf(stderr, "%s: %s\n", program_invocation_short_name, text);
+	if (wait_for_room())
+		fprintf(stderr, "%s: %s\n", program_invocation_short_name, text);
 }
 
 const struct xp_listener cli_listener = {.notice = print_line};
@@ -92,6 +107,9 @@ static const char *flags[] = {
 	[XP_OPTION_PASSIVE] = "--domains",
 	[XP_OPTION_LIVE_PATCH] = "--live-patch",
 	[XP_OPTION_RING_MEMORY] = "--ring-memory",
+	[XP_OPTION_KEEP_SIZE] = "--keep-size",
+	[XP_OPTION_PUSH] = "--push",
+	[XP_OPTION_LABELS] = "--label",
 };
 
 void cli_set_flag(enum xp_option option, const char *flag)

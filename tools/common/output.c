@@ -5,27 +5,34 @@
 
 #include "cli.h"
 
+/* Unless it is standard output. */
+static struct xp_output *output;
+
 FILE *cli_open_output(const char *path)
 {
-	cli_status(NULL);
-	if (!path || !strcmp(path, "-"))
+	struct xp_error error;
+
+	cli_tidy_at_end();
+	/* As it is, but for a shell's ">> RECORDING". */
+	if ((!path || !strcmp(path, "-")) && !xp_is_recording("/proc/self/fd/1"))
 		return stdout;
-	if (xp_is_recording(path))
-		cli_die("%s is a recording, and the output would destroy it. Name another file; -i names the input.",
-			path);
-
-	FILE *out = fopen(path, "we");
-
-	if (!out)
-		cli_die("cannot create %s: %s", path, strerror(errno));
-	return out;
+	output = xp_output_open(path, &error);
+	cli_check(output != NULL, &error);
+	return xp_output_stream(output);
 }
 
 int cli_close_output(FILE *out)
 {
+	struct xp_error error;
+
 	cli_status(NULL);
-	if (fflush(out) || ferror(out) || fclose(out))
+	if (output) {
+		cli_check(xp_output_finish(output, &error), &error);
+		xp_output_close(output);
+		output = NULL;
+	} else if (fflush(out) || ferror(out) || fclose(out)) {
 		cli_die("cannot write the output: %s", strerror(errno));
+	}
 	return EXIT_SUCCESS;
 }
 

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* Standard output for NULL or "-". It never overwrites a recording. */
+/* Standard output for NULL or "-". Open it before the work, so that it is refused if the work reads it. */
 FILE *cli_open_output(const char *path);
 /* Returns the exit status. */
 int cli_close_output(FILE *out);

@@ -35,6 +35,7 @@ int main(int argc, const char **argv)
 		cli_die("name the archive's directory with -o");
 	if (exclude_dependent || verbose)
 		cli_say("-x and -V have no meaning any more: the whole profile is archived.");
+	cli_tidy_at_end();
 	cli_check(xp_write_oparchive(&settings, directory, &error), &error);
 	return EXIT_SUCCESS;
 }

@@ -62,20 +62,35 @@ static int fork_daemon(void)
 	return ready_pipe[WRITE_END];
 }
 
+/* Sets errno. */
+static bool open_log(const char *path)
+{
+	const int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0600);
+
+	if (log < 0)
+		return false;
+	dup2(log, STDOUT_FILENO);
+	dup2(log, STDERR_FILENO);
+	close(log);
+	return true;
+}
+
+static void reopen_log(const char *path)
+{
+	if (!open_log(path))
+		cli_say("cannot open %s: %s", path, strerror(errno));
+}
+
 static bool detach_from_terminal(const char *log_path, struct xp_error *error)
 {
-	const int log = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0600);
 	const int null = open("/dev/null", O_RDONLY);
 
-	if (log < 0 || null < 0 || chdir("/")) {
+	if (null < 0 || chdir("/") || !open_log(log_path)) {
 		cli_set_error(error, XP_ERROR_SYSTEM, "cannot open %s: %s", log_path, strerror(errno));
 		return false;
 	}
 	dup2(null, STDIN_FILENO);
-	dup2(log, STDOUT_FILENO);
-	dup2(log, STDERR_FILENO);
 	close(null);
-	close(log);
 	return true;
 }
 
@@ -88,7 +103,7 @@ static bool run_daemon(struct xp_daemon *daemon, int ready_fd, struct xp_error *
 		return false;
 	}
 	close(ready_fd);
-	return xp_daemon_serve(daemon, error);
+	return xp_daemon_serve(daemon, reopen_log, error);
 }
 
 int main(int argc, const char **argv)

@@ -5,7 +5,8 @@
 #define DEFAULT_ARCHIVE "xenoprof-archive.tar"
 
 static const struct poptOption options[] = {
-	INPUT_OPTION("a recording (" XP_DEFAULT_FILE "), or a session directory"),
+	USUAL_INPUT_OPTION,
+	CLI_TEXT("time", 0, &reading.settings.time, "only the recordings that have some of this time", "FROM,TO"),
 	CLI_TEXT("output", 'o', &reading.output, "a new directory, or a tar file (" DEFAULT_ARCHIVE ")", "FILE"),
 	SYMBOL_OPTIONS,
 	CLI_END,
@@ -18,8 +19,10 @@ static int run_archive(const char *const *operands)
 	struct xp_error error;
 
 	(void)operands;
+	cli_tidy_at_end();
 	cli_check(xp_write_archive(&settings, archive, &error), &error);
-	cli_say("The archive is %s. Once it is a directory, read it with: xenoprof report -i DIRECTORY", archive);
+	if (strcmp(archive, "-") != 0)
+		cli_say("The archive is %s. Read it with: xenoprof report -i %s", archive, archive);
 	return EXIT_SUCCESS;
 }
 
@@ -27,9 +30,9 @@ const struct command archive_command = {
 	.name = "archive",
 	.syntax.usage = "[OPTION]...",
 	.syntax.summary = "pack a recording with all that its reports need",
+	.syntax.details = INPUT_DETAILS,
 	.syntax.options = options,
 	.syntax.examples = {{"Pack the last recording.", "xenoprof archive -o host.tar.gz"},
-			    {"Read it on another machine.",
-			     "mkdir host && tar -xf host.tar.gz -C host && xenoprof report -i host"}},
+			    {"Read it on another machine.", "xenoprof report -i host.tar.gz"}},
 	.run = run_archive,
 };

@@ -8,7 +8,6 @@ static const struct poptOption options[] = {
 
 static int run_diff(const char *const *operands)
 {
-	struct staged_output staged;
 	struct xp_error error;
 
 	if (!operands[0] || !operands[1])
@@ -17,17 +16,18 @@ static int run_diff(const char *const *operands)
 	struct xp_report_options settings = reading_settings();
 
 	settings.input = operands[0];
-	staged_output_open(&staged);
 
-	const bool ok = xp_write_diff(&settings, operands[1], staged.stream, &error);
+	FILE *out = cli_open_output(reading.output);
 
-	return staged_output_finish(&staged, ok, &error);
+	cli_check(xp_write_diff(&settings, operands[1], out, &error), &error);
+	return cli_close_output(out);
 }
 
 const struct command diff_command = {
 	.name = "diff",
 	.syntax.usage = "BEFORE AFTER [OPTION]...",
 	.syntax.summary = "show what grew and shrank between two recordings",
+	.syntax.details = "Each is a recording, the name of a series, a session directory or an archive.",
 	.syntax.options = options,
 	.syntax.examples = {{"Compare the last recording with the one before it.",
 			     "xenoprof diff xenoprof.data.old xenoprof.data --top 20"}},

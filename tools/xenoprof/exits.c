@@ -7,9 +7,10 @@
 static const char *vendor, *cpu_hz;
 
 static const struct poptOption options[] = {
-	INPUT_OPTION("a recording made with --exits (" XP_DEFAULT_FILE "), or a file of xentrace's"),
+	INPUT_OPTION("what was recorded with --exits (" XP_DEFAULT_FILE "), or a file of xentrace's"),
 	BY_OPTION("domain, vcpu, reason, msr, port, mmio, hypercall, symbol", "domain,reason"),
 	DOMAIN_OPTION,
+	TIME_OPTION,
 	CLI_TEXT("vendor", 0, &vendor, "whose exit codes the trace has", "amd|intel"),
 	CLI_TEXT("cpu-hz", 0, &cpu_hz, "the rate of its clock", "HZ"),
 	OUTPUT_OPTIONS("table|json|csv"),
@@ -45,22 +46,22 @@ static uint64_t parse_hz(const char *text)
 static int run_exits(const char *const *operands)
 {
 	struct xp_exits_options settings = {.report = reading_settings(), .vendor = vendor};
-	struct staged_output staged;
 	struct xp_error error;
 
 	(void)operands;
 	settings.cpu_hz = parse_hz(cpu_hz);
-	staged_output_open(&staged);
 
-	const bool ok = xp_write_exits(&settings, staged.stream, &error);
+	FILE *out = cli_open_output(reading.output);
 
-	return staged_output_finish(&staged, ok, &error);
+	cli_check(xp_write_exits(&settings, out, &error), &error);
+	return cli_close_output(out);
 }
 
 const struct command exits_command = {
 	.name = "exits",
 	.syntax.usage = "[OPTION]...",
 	.syntax.summary = "show VM exits, hypercalls and steal time",
+	.syntax.details = INPUT_DETAILS,
 	.syntax.options = options,
 	.syntax.examples = {{"Trace for five seconds, and show each domain's exits.",
 			     "xenoprof record --exits --duration 5 && xenoprof exits"},

@@ -1,31 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* xenoprof record: samples until the time is up, the command ends or a signal comes. */
-#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <spawn.h>
-#include <sys/signalfd.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <sys/eventfd.h>
 
+#include "child.h"
 #include "commands.h"
 #include "sampling.h"
 
-/* As in the shell, a command that a signal has killed gets this status plus the signal's number. */
-enum { SIGNALLED_STATUS = 128 };
-
 static const char *output = XP_DEFAULT_FILE;
-static const char *duration, *rotate, *keep;
+static const char *duration, *rotate, *keep, *keep_size;
+static const char *push_url, *token_file, *tenant, *ca_file;
+static const char *const *labels;
 static int exits, whole_machine;
+
+static struct poptOption series_options[] = {
+	CLI_TEXT("rotate", 0, &rotate, "begin a new recording this often: FILE.000001, FILE.000002...", "SECONDS"),
+	CLI_TEXT("keep", 0, &keep, "keep only the last ones", "N"),
+	CLI_TEXT("keep-size", 0, &keep_size, "keep only as many as fit in this, such as 500M", "SIZE"),
+	CLI_TEXT("push", 0, &push_url, "send each finished one to the Pyroscope at this address", "URL"),
+	CLI_TEXTS("label", 0, &labels, "a label for what is sent", "KEY=VALUE"),
+	CLI_TEXT("push-token-file", 0, &token_file, "has the bearer token, or the password of the URL's user", "FILE"),
+	CLI_TEXT("push-tenant", 0, &tenant, "the tenant in the store", "ID"),
+	CLI_TEXT("push-ca-file", 0, &ca_file, "the certificates to trust (the system's)", "FILE"),
+	POPT_TABLEEND,
+};
 
 static const struct poptOption options[] = {
 	RECORDING_OPTION(&output),
 	CLI_TEXT("duration", 0, &duration, "stop after this time", "SECONDS"),
 	CLI_FLAG("all", 'a', &whole_machine, "without Xen: sample the whole machine, and not only COMMAND"),
 	CLI_FLAG("exits", 0, &exits, "trace VM exits and hypercalls too, for 'xenoprof exits'"),
-	CLI_TEXT("rotate", 0, &rotate, "begin a new recording this often: FILE.000001, FILE.000002...", "SECONDS"),
-	CLI_TEXT("keep", 0, &keep, "and keep only the last ones", "N"),
 	CLI_GROUP("Sampling", sampling_options),
+	CLI_GROUP("A series", series_options),
 	CLI_END,
 };
 
@@ -34,72 +41,17 @@ struct run {
 	struct xp_recorder *recorder;
 	uint64_t duration_ns; /* 0 for no limit */
 	int signal_fd;
-	sigset_t original_mask;
-	pid_t child; /* 0 when there is none, or it has ended */
-	int exit_status;
+	struct child child;
 };
-
-/* Call this before the recorder opens, so that its threads inherit the mask. */
-static void catch_signals(struct run *run)
-{
-	sigset_t signals;
-
-	signal(SIGCHLD, SIG_DFL);
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGCHLD);
-	if (signal(SIGHUP, SIG_IGN) != SIG_IGN) { /* unless under nohup */
-		signal(SIGHUP, SIG_DFL);
-		sigaddset(&signals, SIGHUP);
-	}
-	sigprocmask(SIG_BLOCK, &signals, &run->original_mask);
-
-	run->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (run->signal_fd < 0)
-		cli_die("cannot watch for signals: %s", strerror(errno));
-}
-
-/* The command gets back the signals that this program blocks or ignores. */
-static bool spawn_command(struct run *run, const char *const *command, struct xp_error *error)
-{
-	posix_spawnattr_t attributes;
-	sigset_t defaults;
-
-	sigemptyset(&defaults);
-	sigaddset(&defaults, SIGXFSZ);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, &run->original_mask);
-	posix_spawnattr_setsigdefault(&attributes, &defaults);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-	const int cause = posix_spawnp(&run->child, command[0], NULL, &attributes, (char *const *)command, environ);
-
-	posix_spawnattr_destroy(&attributes);
-	if (cause) {
-		run->child = 0;
-		cli_set_error(error, XP_ERROR_SYSTEM, "cannot run %s: %s. Nothing was recorded.", command[0],
-			      strerror(cause));
-		return false;
-	}
-	return true;
-}
 
 /* Whether a signal has asked for the end, or the command has ended. */
 static bool should_stop(struct run *run)
 {
-	struct signalfd_siginfo info;
-	int status;
+	eventfd_t nr_signals;
 
-	if (read(run->signal_fd, &info, sizeof(info)) != sizeof(info))
+	if (eventfd_read(run->signal_fd, &nr_signals))
 		return false;
-	if (info.ssi_signo != SIGCHLD)
-		return true;
-	if (!run->child || waitpid(run->child, &status, WNOHANG) != run->child)
-		return false;
-	run->child = 0;
-	run->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNALLED_STATUS + WTERMSIG(status);
-	return true;
+	return cli_stop_signal() || child_reap(&run->child);
 }
 
 static void show_totals(const struct run *run, uint64_t seconds)
@@ -121,13 +73,13 @@ static bool sample(struct run *run, const char *const *command, struct xp_error 
 	const uint64_t end_ns = run->duration_ns ? start_ns + run->duration_ns : UINT64_MAX;
 	uint64_t seconds_shown = 0;
 
-	if (*command && !spawn_command(run, command, error))
+	if (*command && !child_spawn(&run->child, command, xp_recorder_path(run->recorder), error))
 		return false;
 	while (cli_now_ns() < end_ns && !should_stop(run)) {
 		const uint64_t seconds = (cli_now_ns() - start_ns) / CLI_NS_PER_SECOND;
 
 		/* The count would get in the way of a command's own output. */
-		if (!run->child && seconds != seconds_shown) {
+		if (!run->child.pid && seconds != seconds_shown) {
 			show_totals(run, seconds);
 			seconds_shown = seconds;
 		}
@@ -137,22 +89,45 @@ static bool sample(struct run *run, const char *const *command, struct xp_error 
 	return xp_recorder_stop(run->recorder, error);
 }
 
-static int run_record(const char *const *command)
+static struct xp_record_options record_settings(const char *const *command)
 {
 	struct xp_record_options settings = sampling_settings();
-	struct run run = {.duration_ns = cli_seconds(duration, "duration")};
-	struct xp_error error;
-	char last_file[PATH_MAX];
 
 	settings.output = output;
 	settings.children_only = *command && !whole_machine;
 	settings.exits = exits;
 	settings.rotate_ns = cli_seconds(rotate, "time between rotations");
 	settings.keep = cli_number(keep, "number of recordings to keep", 1, UINT_MAX);
-	if (keep && !rotate)
-		cli_die("--keep is about the files of --rotate; give that too");
+	settings.keep_bytes = cli_size(keep_size, "size to keep");
+	settings.push_url = push_url;
+	settings.labels = labels;
+	settings.push_token_file = token_file;
+	settings.push_tenant = tenant;
+	settings.push_ca_file = ca_file;
+	if ((keep || keep_size || push_url) && !rotate)
+		cli_die("%s is about the files of --rotate; give that too",
+			keep ? "--keep" : (keep_size ? "--keep-size" : "--push"));
+	return settings;
+}
 
-	catch_signals(&run);
+static void say_where(struct xp_totals totals, const char *last_file)
+{
+	if (!strcmp(last_file, "-"))
+		cli_say("%" PRIu64 " samples were written, and %" PRIu64 " were lost.", totals.stored, totals.lost);
+	else
+		cli_say("%" PRIu64 " samples are in %s, and %" PRIu64 " were lost. To see %s: xenoprof report -i %s",
+			totals.stored, last_file, totals.lost, rotate ? "the whole series" : "them", output);
+}
+
+static int run_record(const char *const *command)
+{
+	const struct xp_record_options settings = record_settings(command);
+	struct run run = {.duration_ns = cli_seconds(duration, "duration")};
+	struct xp_error error;
+	char last_file[PATH_MAX];
+
+	cli_tidy_at_end();
+	run.signal_fd = cli_catch_stop_signals();
 	run.recorder = xp_recorder_open(&settings, &error);
 	cli_check(run.recorder != NULL, &error);
 	if (!*command && !duration)
@@ -163,12 +138,13 @@ static int run_record(const char *const *command)
 
 	snprintf(last_file, sizeof(last_file), "%s", xp_recorder_path(run.recorder));
 	xp_recorder_close(run.recorder);
-	if (run.child)
-		kill(run.child, SIGTERM);
+	if (cli_stop_signal())
+		child_interrupt(&run.child);
+	else if (run.child.pid)
+		kill(run.child.pid, SIGTERM);
 	cli_check(ok, &error);
-	cli_say("%" PRIu64 " samples are in %s, and %" PRIu64 " were lost. To see them: xenoprof report -i %s",
-		totals.stored, last_file, totals.lost, last_file);
-	return run.exit_status;
+	say_where(totals, last_file);
+	return run.child.exit_status;
 }
 
 const struct command record_command = {

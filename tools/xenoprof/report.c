@@ -5,7 +5,7 @@
 #include "reading.h"
 
 static const struct poptOption options[] = {
-	INPUT_OPTION("a recording (" XP_DEFAULT_FILE "), a session directory or an archive"),
+	USUAL_INPUT_OPTION,
 	PROFILE_BY_OPTION,
 	DOMAIN_OPTION,
 	TIME_OPTION,
@@ -23,11 +23,12 @@ static int run_report(const char *const *operands)
 	if (settings.format == XP_FORMAT_PPROF && !reading.output && isatty(STDOUT_FILENO))
 		cli_die("pprof's format is binary; name a file for it with -o");
 
+	FILE *out = cli_open_output(reading.output);
 	struct xp_report *report = xp_report_open(&settings, &error);
 
 	cli_check(report != NULL, &error);
+	cli_status(NULL);
 
-	FILE *out = cli_open_output(reading.output);
 	const bool ok = xp_report_write(report, out, &error);
 
 	xp_report_close(report);
@@ -39,10 +40,13 @@ const struct command report_command = {
 	.name = "report",
 	.syntax.usage = "[OPTION]...",
 	.syntax.summary = "show where the time went",
+	.syntax.details = INPUT_DETAILS,
 	.syntax.options = options,
 	.syntax.examples = {{"Show the 20 busiest functions.", "xenoprof report --top 20"},
 			    {"Look into one guest, process by process.",
 			     "xenoprof report --domain web --by process,symbol"},
+			    {"See what happened in three minutes of a series.",
+			     "xenoprof report -i /var/tmp/host --time 10:02,10:05"},
 			    {"Make a page with a timeline and a flame graph.",
 			     "xenoprof report --format html -o report.html"}},
 	.run = run_report,

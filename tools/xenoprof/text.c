@@ -2,28 +2,32 @@
 /* xenoprof script and xenoprof import: samples as text. */
 #include <errno.h>
 
-#include "commands.h"
+#include "reading.h"
 
 static const char *recording = XP_DEFAULT_FILE;
 
 static const struct poptOption script_options[] = {
-	CLI_TEXT("input", 'i', &recording, "a recording (" XP_DEFAULT_FILE "), or a session directory", "FILE"),
+	USUAL_INPUT_OPTION,
+	TIME_OPTION,
 	CLI_END,
 };
 
 static int run_script(const char *const *operands)
 {
+	const struct xp_report_options settings = reading_settings();
+	FILE *out = cli_open_output(NULL);
 	struct xp_error error;
 
 	(void)operands;
-	cli_check(xp_write_script(recording, stdout, &cli_listener, &error), &error);
-	return cli_close_output(stdout);
+	cli_check(xp_write_samples(&settings, out, &error), &error);
+	return cli_close_output(out);
 }
 
 const struct command script_command = {
 	.name = "script",
 	.syntax.usage = "[OPTION]...",
 	.syntax.summary = "print a recording's samples as text",
+	.syntax.details = INPUT_DETAILS,
 	.syntax.options = script_options,
 	.syntax.examples = {{"Print the samples that were taken in a kernel.", "xenoprof script | grep ' kernel '"}},
 	.run = run_script,
@@ -48,6 +52,7 @@ static int run_import(const char *const *operands)
 		text = fopen(name, "re");
 	if (!text)
 		cli_die("cannot read %s: %s", name, strerror(errno));
+	cli_tidy_at_end();
 	cli_check(xp_import_script(text, name, recording, &error), &error);
 	fclose(text);
 	return EXIT_SUCCESS;

@@ -5,8 +5,8 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "commands.h"
 #include "listing.h"
+#include "reading.h"
 #include "sampling.h"
 
 #define ALL_DOMAINS UINT_MAX
@@ -18,12 +18,12 @@ enum { CONTROL_C = 3, ESCAPE = 27 };
 /* How long to wait after Escape, in case it begins the code of another key. */
 enum { ESCAPE_DELAY_MS = 50 };
 
-static const char *input;
 static const char *delay = "2";
 static const char *window = "5";
 
 static const struct poptOption options[] = {
-	CLI_TEXT("input", 'i', &input, "browse a recording, and sample nothing", "FILE"),
+	INPUT_OPTION("browse what has been recorded, and sample nothing"),
+	TIME_OPTION,
 	CLI_TEXT("delay", 'd', &delay, "the time between updates (2)", "SECONDS"),
 	CLI_TEXT("window", 0, &window, "how far back it looks (5)", "SECONDS"),
 	CLI_GROUP("Sampling", sampling_options),
@@ -179,7 +179,9 @@ static bool load_listing(const struct top *top, enum view view, struct listing *
 	if (top->live) {
 		report = xp_live_report(top->live, &settings, error);
 	} else {
-		settings.input = input;
+		settings.input = reading.inputs[0];
+		settings.more_inputs = reading.inputs + 1;
+		settings.time = reading.settings.time;
 		settings.images = top->images;
 		report = xp_report_open(&settings, error);
 	}
@@ -304,7 +306,9 @@ static int run_top(const char *const *operands)
 	(void)operands;
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		cli_die("top needs a terminal; in a script, use record and report");
-	if (!input) {
+	if (!reading.inputs && reading.settings.time)
+		cli_die("--time is for browsing with -i; a live view has --window");
+	if (!reading.inputs) {
 		settings.listener.notice = show_notice;
 		top.live = xp_live_open(&settings, window_ns, &error);
 		cli_check(top.live != NULL, &error);
@@ -323,6 +327,7 @@ const struct command top_command = {
 	.name = "top",
 	.syntax.usage = "[OPTION]...",
 	.syntax.summary = "show live where the time goes",
+	.syntax.details = INPUT_DETAILS,
 	.syntax.options = options,
 	.syntax.examples = {{"Watch the host, with guests named from their memory.", "xenoprof top --introspect"},
 			    {"Browse a recording.", "xenoprof top -i xenoprof.data"}},

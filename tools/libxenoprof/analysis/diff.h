@@ -22,11 +22,12 @@ struct xp_change {
 /* It points into the profiles. */
 struct xp_diff {
 	struct xp_key_list keys;
+	const struct xp_provenance *provenance[XP_NR_SIDES];
 	uint64_t busy[XP_NR_SIDES];	     /* of all events */
 	XP_VECTOR(struct xp_change) changes; /* the largest first */
 };
 
-/* diff->keys must be set, and the rest zero. False if out of memory. */
+/* The keys and the provenance must be set, and the rest zero. False if out of memory. */
 bool xp_diff_profiles(struct xp_diff *diff, const struct xp_profile *before, const struct xp_profile *after,
 		      const struct xp_notifier *notifier);
 void xp_diff_free(struct xp_diff *diff);

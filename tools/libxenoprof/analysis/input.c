@@ -1,43 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finds the recordings of a query, and opens each with a resolver. */
-#include <unistd.h>
-
+/* Opens the recordings of a query in turn, each with a resolver. */
 #include "analysis/input.h"
 
-static bool has(const char *directory, const char *name, char path[PATH_MAX])
+/* An archive's images are all within it, unless the user has named another place. */
+static bool load_overrides(struct xp_input *input, const struct xp_query *query, const char *root,
+			   struct xp_error *error)
 {
-	return xp_join_path(path, directory, name, NULL) && !access(path, F_OK);
+	struct xp_images images = query->images;
+	struct xp_error cause;
+
+	xp_overrides_free(&input->overrides);
+	input->root = root;
+	if (images.symfs || !root)
+		return xp_overrides_load(&input->overrides, &images, error);
+
+	images.symfs = root;
+	if (xp_overrides_load(&input->overrides, &images, &cause))
+		return true;
+
+	/* But the files that the user gives need not be. */
+	xp_overrides_free(&input->overrides);
+	if (!xp_overrides_load(&input->overrides, &query->images, error))
+		return false;
+	return xp_sysroot_open(NULL, root, &input->overrides.sysroot, error);
 }
 
-bool xp_find_in_archive(const char *directory, char input[PATH_MAX])
+bool xp_input_enter(struct xp_input *input, const struct xp_query *query, const struct xp_part *part,
+		    struct xp_error *error)
 {
-	if (has(directory, XP_ARCHIVE_SESSION_DIR "/samples", input))
-		return has(directory, XP_ARCHIVE_SESSION_DIR, input);
-	return has(directory, XP_ARCHIVE_MARK, input) && has(directory, XP_ARCHIVE_RECORDING, input);
-}
+	const bool is_same_root =
+		part->root && input->root ? !strcmp(part->root, input->root) : part->root == input->root;
 
-void xp_query_enter_archive(struct xp_query *query, char inside[PATH_MAX])
-{
-	if (!xp_find_in_archive(query->input, inside))
-		return;
-	if (!query->images.symfs)
-		query->images.symfs = query->input;
-	query->input = inside;
+	input->part = part;
+	return is_same_root || load_overrides(input, query, part->root, error);
 }
 
 bool xp_input_open(struct xp_input *input, const struct xp_query *query, struct xp_error *error)
 {
-	input->origin = XP_FOREVER;
+	xp_each (part, &query->inputs->parts)
+		if (part->is_legacy)
+			return xp_fail(error, XP_ERROR_UNSUPPORTED,
+				       "%s has OProfile's sample files, which keep only sums; read it as a report, "
+				       "and apart from recordings",
+				       part->recording.name);
 	if (!xp_domain_filter_parse(&input->domains, query->domains))
 		return xp_no_memory(error);
-	if (!xp_find_recordings(query->input, &input->paths, error))
+	if (!xp_select_parts(&input->selection, query->inputs, &query->time, &query->notifier, error))
 		return false;
-	if (!xp_overrides_load(&input->overrides, &query->images, error))
-		return false;
-	for (char *const *other = query->other_inputs; other && *other; other++)
-		if (!xp_find_recordings(*other, &input->paths, error))
-			return false;
-	return true;
+	input->origin = input->selection.has_origin ? input->selection.origin.time : XP_FOREVER;
+	return load_overrides(input, query, input->selection.parts.items[0]->root, error);
 }
 
 void xp_input_close_recording(struct xp_input *input)
@@ -49,46 +60,64 @@ void xp_input_close_recording(struct xp_input *input)
 	input->reader = NULL;
 }
 
-bool xp_input_open_recording(struct xp_input *input, const struct xp_query *query, size_t index, struct xp_error *error)
+static bool open_recording(struct xp_input *input, const struct xp_query *query, struct xp_error *error)
 {
-	const struct xp_reader_visitor visitor = xp_host_visitor(&input->host);
+	struct xp_reader_visitor visitor = xp_host_visitor(&input->host);
 
-	xp_input_close_recording(input);
-	input->reader = xp_reader_open(input->paths.names.items[index], &visitor, &query->notifier, error);
+	if (query->names_nothing)
+		visitor.symbols = NULL;
+	input->reader = xp_reader_open_part(&input->part->recording, &visitor, &query->notifier, error);
 	if (!input->reader)
 		return false;
 	input->resolver = xp_resolver_new(&input->host, &input->overrides, query->notifier);
 	if (!input->resolver || xp_out_of_memory())
 		return xp_no_memory(error);
-
-	if (input->origin == XP_FOREVER)
-		input->origin = xp_reader_summary(input->reader)->first_time;
-	input->filter = (struct xp_chunk_filter){
-		.from = query->from ? xp_saturating_sum(input->origin, query->from) : 0,
-		.until = xp_saturating_sum(input->origin, query->until),
-		.domains = UINT64_MAX,
-	};
-	return true;
+	return xp_selection_place(&input->selection, input->part, xp_reader_summary(input->reader), &input->placing,
+				  error);
 }
 
-bool xp_input_skip_recording(struct xp_input *input, const struct xp_query *query, size_t index,
-			     const struct xp_error *cause, struct xp_error *error)
+static bool skip_recording(struct xp_input *input, const struct xp_query *query, const struct xp_error *cause,
+			   struct xp_error *error)
 {
-	input->nr_skipped++;
-	if (xp_out_of_memory() || query->hooks.recording || input->nr_skipped == input->paths.names.count) {
-		if (error)
-			*error = *cause;
-		return false;
+	if (!query->hooks.recording)
+		return xp_selection_skip(&input->selection, input->part, cause, error);
+	if (error)
+		*error = *cause;
+	return false;
+}
+
+bool xp_input_next(struct xp_input *input, const struct xp_query *query, struct xp_error *error)
+{
+	for (;;) {
+		struct xp_error cause;
+
+		xp_input_close_recording(input);
+
+		const struct xp_part *part = xp_selection_next(&input->selection);
+
+		if (!part)
+			return true;
+		if (!xp_input_enter(input, query, part, error))
+			return false;
+		if (!open_recording(input, query, &cause)) {
+			if (!skip_recording(input, query, &cause, error))
+				return false;
+		} else if (xp_selection_take(&input->selection, xp_reader_summary(input->reader), &input->placing)) {
+			break;
+		}
 	}
-	xp_notify(&query->notifier,
-		  XP_NOTICE(INPUT_SKIPPED, .subject = input->paths.names.items[index], .found = cause->message));
+	if (input->origin == XP_FOREVER)
+		input->origin = input->placing.start_in_run;
+	/* Whoever takes whole recordings needs the names of all their samples. */
+	if (query->hooks.recording)
+		input->placing.filter = XP_EVERY_CHUNK;
 	return true;
 }
 
 void xp_input_close(struct xp_input *input)
 {
 	xp_input_close_recording(input);
-	xp_paths_free(&input->paths);
+	xp_selection_free(&input->selection);
 	xp_overrides_free(&input->overrides);
 	xp_domain_filter_free(&input->domains);
 }

@@ -167,21 +167,23 @@ static bool add_in_bulk(struct loader *loader, const struct xp_batch *batch)
 	return is_done;
 }
 
-static bool call_sample_hook(const struct xp_query_hooks *hooks, const struct xp_site *site,
-			     const struct xp_sample *sample, const struct named_site *named)
+static bool call_sample_hook(const struct loader *loader, const struct xp_site *site, struct xp_sample sample,
+			     const struct named_site *named)
 {
+	const struct xp_query_hooks *hooks = &loader->query->hooks;
 	const bool is_chosen = named->domain != XP_NONE || site->mode == XENOPROF_MODE_IDLE;
 
 	if (!is_chosen || named->key.of[XP_KEY_EVENT] != 0)
 		return true;
-	return hooks->sample(hooks->context, sample, site->domain, named->row);
+	sample.time = xp_time_in_run(&loader->input.placing, sample.time);
+	return hooks->sample(hooks->context, &sample, site->domain, named->row);
 }
 
 /* After add_in_bulk(), only the samples that it has left. False if out of memory. */
 static bool add_one_by_one(struct loader *loader, const struct xp_batch *batch, bool after_bulk)
 {
 	const struct xp_query_hooks *hooks = &loader->query->hooks;
-	const struct xp_chunk_filter filter = loader->input.filter;
+	const struct xp_chunk_filter filter = loader->input.placing.filter;
 	const uint32_t cpu_mask = xp_query_has(loader->query, XP_KEY_CPU) ? UINT32_MAX : 0;
 	const uint32_t vcpu_mask = xp_query_has(loader->query, XP_KEY_VCPU) ? UINT32_MAX : 0;
 
@@ -199,7 +201,7 @@ static bool add_one_by_one(struct loader *loader, const struct xp_batch *batch, 
 		if (!has_row && !choose_row(loader, xp_batch_site(batch, sample->site), sample, named))
 			return false;
 		named->pending++;
-		if (hooks->sample && !call_sample_hook(hooks, xp_batch_site(batch, sample->site), sample, named))
+		if (hooks->sample && !call_sample_hook(loader, xp_batch_site(batch, sample->site), *sample, named))
 			return false;
 	}
 	return true;
@@ -209,7 +211,7 @@ static bool add_one_by_one(struct loader *loader, const struct xp_batch *batch, 
 static bool add_batch(struct loader *loader, const struct xp_batch *batch)
 {
 	const struct xp_query *query = loader->query;
-	const struct xp_chunk_filter filter = loader->input.filter;
+	const struct xp_chunk_filter filter = loader->input.placing.filter;
 
 	if (xp_site_numbers_size(&loader->numbers) > MAX_SITE_BYTES)
 		flush_sites(loader);
@@ -231,13 +233,14 @@ static bool add_batch(struct loader *loader, const struct xp_batch *batch)
 	return add_one_by_one(loader, batch, true);
 }
 
-static void show_progress(const struct loader *loader, size_t nr_done)
+static void show_progress(const struct loader *loader)
 {
+	const struct xp_selection *selection = &loader->input.selection;
 	const struct xp_reader_summary *file = xp_reader_summary(loader->input.reader);
-	const double percent_sum = 100 * (double)nr_done + xp_percent(file->stored, file->indexed);
+	const double percent_sum = 100 * (double)(selection->nr_passed - 1) + xp_percent(file->stored, file->indexed);
 
 	if (loader->query->progress)
-		loader->query->progress((unsigned int)(percent_sum / (double)loader->input.paths.names.count));
+		loader->query->progress((unsigned int)(percent_sum / (double)selection->parts.count));
 }
 
 /* The samples of the chunks that were skipped for their domains. */
@@ -250,95 +253,94 @@ static void add_skipped(struct loader *loader, const struct xp_reader_summary *f
 	loader->tally.in_time += file->skipped;
 }
 
-static bool add_samples(struct loader *loader, size_t index, struct xp_error *error)
+static bool add_samples(struct loader *loader, struct xp_error *error)
 {
 	struct xp_input *input = &loader->input;
 	const struct xp_batch *batch;
 
 	/* A chunk's header counts its idle samples, but not by event; and a hook wants their times. */
 	if (input->host.nr_events <= 1 && !loader->query->hooks.sample)
-		input->filter.domains = xp_domain_filter_bits(&input->domains, &input->host);
+		input->placing.filter.domains = xp_domain_filter_bits(&input->domains, &input->host);
 
 	for (;;) {
-		if (!xp_reader_next(input->reader, input->filter, &batch, error))
+		if (!xp_reader_next(input->reader, input->placing.filter, &batch, error))
 			return false;
 		if (!batch)
 			break;
 		if (!add_batch(loader, batch))
 			return xp_no_memory(error);
-		show_progress(loader, index);
+		show_progress(loader);
 	}
 	flush_sites(loader);
 	add_skipped(loader, xp_reader_summary(input->reader));
 	return true;
 }
 
-static bool add_recording(struct loader *loader, size_t index, struct xp_error *error)
+static bool add_recording(struct loader *loader, struct xp_error *error)
 {
 	const struct xp_query *query = loader->query;
 	struct xp_input *input = &loader->input;
-	const char *path = input->paths.names.items[index];
 
-	if (!xp_input_open_recording(input, query, index, error))
-		return false;
 	xp_summary_begin_recording(&loader->summary, &input->host);
 	xp_namer_begin(&loader->namer, loader->profile, query, &input->host, input->resolver);
 
-	if (!add_samples(loader, index, error))
+	if (!add_samples(loader, error))
 		return false;
-	if (query->hooks.recording &&
-	    !query->hooks.recording(query->hooks.context, path, input->resolver, &input->overrides, error))
+	if (query->hooks.recording && !query->hooks.recording(query->hooks.context, input, error))
 		return false;
 	xp_summary_end_recording(&loader->summary, xp_reader_summary(input->reader));
-	xp_check_recording(&query->notifier, &input->host, xp_reader_summary(input->reader), path);
+	xp_check_recording(&query->notifier, &input->host, xp_reader_summary(input->reader),
+			   input->part->recording.name);
 	return true;
 }
 
 static bool add_recordings(struct loader *loader, struct xp_error *error)
 {
-	struct xp_error cause;
+	struct xp_input *input = &loader->input;
 
-	for (size_t i = 0; i < loader->input.paths.names.count; i++) {
-		if (add_recording(loader, i, &cause))
-			continue;
-		if (!xp_input_skip_recording(&loader->input, loader->query, i, &cause, error))
+	for (;;) {
+		if (!xp_input_next(input, loader->query, error))
 			return false;
-		loader->profile->is_complete = false;
+		if (!input->reader)
+			break;
+		if (!add_recording(loader, error))
+			return false;
 	}
+	if (input->selection.nr_failed)
+		loader->profile->is_complete = false;
+	loader->profile->provenance = xp_provenance_move(&input->selection.provenance);
 	return true;
 }
 
-static bool ignore_fact(void *context, const struct xp_fact *fact)
+static void call_span_hook(const struct xp_query_hooks *hooks, const struct xp_selection *selection)
 {
-	(void)context;
-	(void)fact;
-	return true;
-}
-
-static void call_span_hook(const struct xp_query_hooks *hooks, const struct xp_paths *paths)
-{
-	const struct xp_reader_visitor visitor = {.fact = ignore_fact};
-	const struct xp_notifier silence = {0};
 	uint64_t first = XP_FOREVER;
 	uint64_t last = 0;
 
-	xp_each (path, &paths->names) {
-		struct xp_reader *reader = xp_reader_open(*path, &visitor, &silence, NULL);
+	xp_each (part, &selection->parts) {
+		struct xp_reader *reader = xp_reader_open_part(&(*part)->recording, NULL, NULL, NULL);
+		struct xp_placing placing;
 
 		if (!reader)
 			continue;
-		first = MIN(first, xp_reader_summary(reader)->first_time);
-		last = MAX(last, xp_reader_summary(reader)->last_time);
+
+		const struct xp_reader_summary *summary = xp_reader_summary(reader);
+
+		if (summary->indexed && xp_selection_place(selection, *part, summary, &placing, NULL)) {
+			first = MIN(first, xp_time_in_run(&placing, summary->first_time));
+			last = MAX(last, xp_time_in_run(&placing, summary->last_time));
+		}
 		xp_reader_close(reader);
 	}
 	hooks->span(hooks->context, MIN(first, last), last);
 }
 
-static bool check_domain(const struct xp_profile *profile, const char *wanted, struct xp_error *error)
+static bool check_domain(const struct loader *loader, const char *wanted, struct xp_error *error)
 {
+	const struct xp_profile *profile = loader->profile;
 	struct xp_buffer known = {0};
 
-	if (xp_profile_has_domain(profile, wanted))
+	if (xp_profile_has_domain(profile, wanted) || xp_domain_names_have(&loader->summary.names, wanted))
 		return true;
 	xp_each (domain, &profile->domains) {
 		xp_put_format(&known, "%s%u", known.size ? ", " : "", domain->id);
@@ -357,13 +359,13 @@ static bool check_domains(const struct loader *loader, struct xp_error *error)
 	const struct xp_input *input = &loader->input;
 
 	xp_each (word, &input->domains.list.words)
-		if (!check_domain(loader->profile, *word, error))
+		if (!check_domain(loader, *word, error))
 			return false;
 	xp_each (kernel, &input->overrides.kernels)
-		if (!check_domain(loader->profile, kernel->domain, error))
+		if (!check_domain(loader, kernel->domain, error))
 			return false;
 	xp_each (guest, &input->overrides.guest_roots)
-		if (!check_domain(loader->profile, guest->domain, error))
+		if (!check_domain(loader, guest->domain, error))
 			return false;
 	return true;
 }
@@ -378,7 +380,7 @@ static bool load(struct loader *loader, struct xp_error *error)
 	if (!xp_input_open(&loader->input, query, error))
 		return false;
 	if (query->hooks.span)
-		call_span_hook(&query->hooks, &loader->input.paths);
+		call_span_hook(&query->hooks, &loader->input.selection);
 	if (!add_recordings(loader, error))
 		return false;
 	if (!check_domains(loader, error))
@@ -401,6 +403,8 @@ bool xp_profile_load(struct xp_profile *profile, const struct xp_query *query, s
 	loader->profile = profile;
 	loader->query = query;
 	loader->summary.profile = profile;
+	loader->summary.names.filter = &loader->input.domains;
+	loader->summary.names.notifier = query->notifier;
 
 	const bool ok = load(loader, error);
 

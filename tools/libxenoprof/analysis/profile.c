@@ -55,6 +55,7 @@ bool xp_profile_finish(struct xp_profile *profile, const struct xp_interner *row
 
 void xp_profile_free(struct xp_profile *profile)
 {
+	xp_provenance_free(&profile->provenance);
 	xp_strings_free(&profile->strings);
 	xp_interner_free(&profile->stacks);
 	xp_interner_free(&profile->places);

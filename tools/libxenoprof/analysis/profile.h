@@ -3,7 +3,7 @@
 #ifndef XP_ANALYSIS_PROFILE_H
 #define XP_ANALYSIS_PROFILE_H
 
-#include "analysis/strings.h"
+#include "analysis/provenance.h"
 #include "host/domain_filter.h"
 
 /* What samples can be told apart by. Those up to XP_KEY_EVENT are the ones that users name. */
@@ -86,7 +86,8 @@ struct xp_profile {
 	const struct xp_arch *arch;
 	enum xp_source_kind source;
 	uint32_t source_name, cpu_model;
-	uint64_t duration_ns, cpu_khz, unix_time;
+	struct xp_provenance provenance;
+	uint64_t duration_ns, cpu_khz;
 	bool is_complete; /* every recording has its final counts */
 	bool has_stacks, has_symbols, has_idle;
 	bool is_legacy; /* it is from OProfile's sample files */

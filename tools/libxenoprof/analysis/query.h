@@ -4,26 +4,28 @@
 #define XP_ANALYSIS_QUERY_H
 
 #include "analysis/names.h"
+#include "analysis/selection.h"
+
+struct xp_input;
 
 /* Calls that are made while a profile is loaded. Each may be NULL. */
 struct xp_query_hooks {
-	/* Before any sample: the times of the first and the last. */
+	/* Before any sample: the times in the run of the first and the last. */
 	void (*span)(void *context, uint64_t first, uint64_t last);
 	/* Each chosen sample of the first event, with its row's id; XP_NONE if it is idle. False if out of memory. */
 	bool (*sample)(void *context, const struct xp_sample *sample, uint16_t domain, uint32_t row);
-	/* After each recording's samples. With this hook, a recording that cannot be read is an error. */
-	bool (*recording)(void *context, const char *path, struct xp_resolver *resolver,
-			  const struct xp_overrides *overrides, struct xp_error *error);
+	/* After each recording's samples. With this hook, each is read whole, and one that cannot be is an error. */
+	bool (*recording)(void *context, const struct xp_input *input, struct xp_error *error);
 	void *context;
 };
 
 /* What a profile is to be made of. */
 struct xp_query {
-	const char *input;
-	char *const *other_inputs; /* of the same kind, ending with NULL; or NULL */
-	unsigned int keys;	   /* XP_KEY_BITs */
-	const char *domains;	   /* as for xp_domain_filter_parse() */
-	uint64_t from, until;	   /* ns from the start of the run */
+	const struct xp_inputs *inputs;
+	unsigned int keys;   /* XP_KEY_BITs */
+	const char *domains; /* as for xp_domain_filter_parse() */
+	struct xp_time_range time;
+	bool names_nothing; /* so the symbol tables need not be read */
 	struct xp_images images;
 	struct xp_naming naming;
 	bool unknown_by_mode;	     /* keep rows with no image apart by mode */

@@ -71,6 +71,7 @@ static void add_domains(struct xp_summary *summary)
 {
 	struct xp_profile *profile = summary->profile;
 
+	xp_domain_names_add(&summary->names, summary->host);
 	xp_each (known, &summary->host->domains) {
 		const uint32_t index = xp_summary_domain(summary, known->id);
 
@@ -79,7 +80,7 @@ static void add_domains(struct xp_summary *summary)
 
 		struct xp_profile_domain *domain = &profile->domains.items[index];
 
-		domain->name = xp_strings_add(&profile->strings, known->name);
+		domain->name = xp_strings_add(&profile->strings, xp_domain_name(&summary->names, known->id));
 		domain->role = known->role;
 		domain->type = known->type;
 		domain->is_introspected = xp_was_introspected(&summary->host->snapshots, known->id);
@@ -133,8 +134,6 @@ void xp_summary_end_recording(struct xp_summary *summary, const struct xp_reader
 		profile->is_complete = false;
 	if (host->depth)
 		profile->has_stacks = true;
-	if (!profile->unix_time)
-		profile->unix_time = host->unix_time;
 
 	/* Where recordings differ in these, the last one speaks for all. */
 	profile->has_idle = !(host->flags & (XP_HOST_NO_IDLE | XP_HOST_GUEST));
@@ -149,5 +148,6 @@ void xp_summary_end_recording(struct xp_summary *summary, const struct xp_reader
 
 void xp_summary_free(struct xp_summary *summary)
 {
+	xp_domain_names_free(&summary->names);
 	xp_interner_free(&summary->domain_ids);
 }

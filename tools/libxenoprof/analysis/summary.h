@@ -3,11 +3,13 @@
 #ifndef XP_ANALYSIS_SUMMARY_H
 #define XP_ANALYSIS_SUMMARY_H
 
+#include "analysis/domain_names.h"
 #include "analysis/profile.h"
 
-/* Matches the ids of each recording with the profile's own indexes. profile must be set, and the rest zero. */
+/* Matches the ids of each recording with the profile's own indexes. Set the first two, and leave the rest zero. */
 struct xp_summary {
 	struct xp_profile *profile;
+	struct xp_domain_names names;
 	const struct xp_host *host;	/* of the recording in hand */
 	struct xp_interner domain_ids;	/* numbered as the profile's domains, until those are sorted */
 	uint32_t events[XP_MAX_EVENTS]; /* by the recording's id: the profile's index, or XP_NONE */

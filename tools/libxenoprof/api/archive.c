@@ -1,32 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Archives, for xenoprof and for oparchive. */
 #include "api/options.h"
+#include "api/report.h"
 #include "oprofile/input.h"
 #include "oprofile/opreport/run.h"
 
-/* Naming every frame is what finds the images that the archive needs. session is used unless the input is one file. */
-static bool pack(const struct xp_report_options *options, const char *session, const char *image_paths,
-		 const char *output, struct xp_error *error)
+/* Naming every frame is what finds the images that the archive needs. session is used unless it is one file. */
+static bool pack(struct xp_query query, const char *session, const char *image_paths, const char *output,
+		 struct xp_error *error)
 {
+	const struct xp_part *first = query.inputs->parts.items;
+	const bool is_one_file = query.inputs->parts.count == 1 && !first->is_legacy && !first->is_in_profile;
 	struct xp_archive archive;
 	struct xp_profile profile = {0};
-	const struct xp_query query = {
-		.input = options->input,
-		.keys = XP_KEY_BIT(XP_KEY_IMAGE) | XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_STACK),
-		.until = XP_FOREVER,
-		.images = options->images,
-		.progress = options->progress,
-		.hooks = xp_archive_hooks(&archive),
-	};
 	const struct xp_legacy_options legacy = {.for_opreport = true, .image_paths = image_paths, .archive = &archive};
 
 	if (!output)
 		return xp_fail(error, XP_ERROR_INVALID, "the archive needs a name");
-	if (!xp_archive_begin(&archive, output, xp_file_is_recording(options->input) ? NULL : session, error))
-		return false;
+	query.keys = XP_KEY_BIT(XP_KEY_IMAGE) | XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_STACK);
+	query.domains = NULL;
+	query.notifier = (struct xp_notifier){0};
+	query.hooks = xp_archive_hooks(&archive);
 
-	bool ok = xp_load_input(&profile, &query, &legacy, error);
+	bool ok = xp_archive_begin(&archive, output, is_one_file ? NULL : session, error);
 
+	if (ok)
+		ok = xp_load_input(&profile, &query, &legacy, error);
 	xp_profile_free(&profile);
 	if (ok)
 		ok = xp_archive_publish(&archive, error);
@@ -38,22 +37,39 @@ bool xp_write_archive_sized(const struct xp_report_options *given, const char *o
 			    size_t size)
 {
 	struct xp_report_options options;
+	struct xp_reading reading = {0};
 
 	if (!xp_take_report_options(&options, given, size, error))
 		return false;
-	return xp_check_memory(pack(&options, "current", NULL, output, error), error);
+
+	bool ok = xp_reading_open(&reading, &options, error);
+
+	xp_tell_report_notices(&options, &reading.notices, false);
+	if (ok)
+		ok = pack(reading.query, "current", NULL, output, error);
+	xp_reading_close(&reading);
+	return xp_check_memory(ok, error);
 }
 
 bool xp_write_oparchive_sized(const struct xp_opreport_options *given, const char *directory, struct xp_error *error,
 			      size_t size)
 {
 	struct xp_opreport_options options;
-	struct xp_oparchive_choice choice;
-	const struct xp_report_options chosen = {.input = choice.input, .images.symfs = choice.sysroot};
+	struct xp_oparchive_choice choice = {0};
 
 	if (!xp_take_opreport_options(&options, given, size, error))
 		return false;
-	if (!xp_oparchive_choose(&options, &choice, error))
-		return xp_check_memory(false, error);
-	return xp_check_memory(pack(&chosen, choice.session, options.image_paths, directory, error), error);
+
+	bool ok = xp_oparchive_choose(&options, &choice, error);
+
+	if (ok) {
+		const struct xp_query query = {
+			.inputs = &choice.inputs.found,
+			.images.symfs = choice.inputs.sysroot,
+		};
+
+		ok = pack(query, choice.session, options.image_paths, directory, error);
+	}
+	xp_inputs_close(&choice.inputs.found);
+	return xp_check_memory(ok, error);
 }

@@ -17,10 +17,20 @@ static bool load_side(struct comparison *comparison, struct xp_report_options op
 		      const char *input, struct xp_error *error)
 {
 	struct xp_key_list keys = {0};
+	struct xp_reading reading = {0};
 
 	options.input = input;
-	if (!xp_load_for_format(&options, &comparison->profiles[side], &keys, NULL, &comparison->notices, error))
+	if (side == XP_AFTER)
+		options.more_inputs = NULL;
+
+	const bool ok = xp_load_for_format(&reading, &options, &comparison->profiles[side], &keys, NULL, error);
+
+	for (uint32_t i = 0; i < xp_notices_count(&reading.notices); i++)
+		xp_notices_add(&comparison->notices, xp_notices_get(&reading.notices, i));
+	xp_reading_close(&reading);
+	if (!ok)
 		return false;
+	comparison->diff.provenance[side] = &comparison->profiles[side].provenance;
 	/* A side with several events has one more key. */
 	if (keys.count > comparison->diff.keys.count)
 		comparison->diff.keys = keys;

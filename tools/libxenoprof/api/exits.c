@@ -8,32 +8,43 @@
 /* All that one such report holds. */
 struct exit_report {
 	struct xp_exit_analysis analysis;
-	struct xp_notices notices;
+	struct xp_reading reading;
 	struct xp_strings notes;
 };
 
 static void close_report(struct exit_report *report)
 {
 	xp_exit_analysis_free(&report->analysis);
-	xp_notices_free(&report->notices);
+	xp_reading_close(&report->reading);
 	xp_strings_free(&report->notes);
 	free(report);
 }
 
-static struct exit_report *open_report(const struct xp_exits_options *options, struct xp_error *error)
+/* Of the query of another report, or else of the options' own. */
+static bool analyse(struct exit_report *report, const struct xp_exits_options *options, const struct xp_query *other,
+		    struct xp_error *error)
+{
+	if (!other && !xp_reading_open(&report->reading, &options->report, error))
+		return false;
+
+	struct xp_query query = other ? *other : report->reading.query;
+
+	query.notifier = xp_notices_notifier(&report->reading.notices);
+	if (!xp_analyse_exits(&report->analysis, &query, options, error))
+		return false;
+	xp_word_notices(&report->reading.notices, &report->notes);
+	return true;
+}
+
+static struct exit_report *open_report(const struct xp_exits_options *options, const struct xp_query *other,
+				       struct xp_error *error)
 {
 	struct exit_report *report = xp_alloc(sizeof(*report));
 
-	if (!report)
-		return NULL;
-
-	const struct xp_notifier notifier = xp_notices_notifier(&report->notices);
-
-	if (!xp_analyse_exits(&report->analysis, options, &notifier, error)) {
+	if (report && !analyse(report, options, other, error)) {
 		close_report(report);
 		return NULL;
 	}
-	xp_word_notices(&report->notices, &report->notes);
 	return report;
 }
 
@@ -50,7 +61,7 @@ bool xp_write_exits_sized(const struct xp_exits_options *given, FILE *out, struc
 	if (!xp_check_grid_format(format, error))
 		return false;
 
-	struct exit_report *report = open_report(&options, error);
+	struct exit_report *report = open_report(&options, NULL, error);
 
 	if (!report)
 		return xp_check_memory(false, error);
@@ -60,19 +71,15 @@ bool xp_write_exits_sized(const struct xp_exits_options *given, FILE *out, struc
 		xp_exits_write_csv(&report->analysis, out);
 	else
 		xp_exits_write_tables(&report->analysis, &report->notes, options.report.max_rows, out);
-	xp_tell_report_notices(&options.report, &report->notices, format != XP_FORMAT_CSV);
+	xp_tell_report_notices(&options.report, &report->reading.notices, format != XP_FORMAT_CSV);
 	close_report(report);
 	return xp_check_memory(xp_finish_output(out, error), error);
 }
 
-json_object *xp_exits_for_report(const struct xp_report_options *options)
+json_object *xp_exits_for_report(const struct xp_query *query)
 {
-	const struct xp_exits_options plain = {.report = {.input = options->input, .domains = options->domains}};
-
-	if (!xp_file_is_recording(options->input))
-		return NULL;
-
-	struct exit_report *report = open_report(&plain, NULL);
+	const struct xp_query plain = {.inputs = query->inputs, .domains = query->domains, .time = query->time};
+	struct exit_report *report = open_report(&(struct xp_exits_options){0}, &plain, NULL);
 
 	if (!report)
 		return NULL;

@@ -41,6 +41,12 @@ static bool start(struct xp_live *live, struct xp_record_options options, struct
 	options.output = live->path;
 	options.rotate_ns = 0;
 	options.keep = 0;
+	options.keep_bytes = 0;
+	options.push_url = NULL;
+	options.labels = NULL;
+	options.push_token_file = NULL;
+	options.push_tenant = NULL;
+	options.push_ca_file = NULL;
 	live->recorder = xp_recorder_open(&options, error);
 	if (!live->recorder)
 		return false;

@@ -6,8 +6,8 @@
 #define ASSERT_ENDS_WITH(type, field) \
 	_Static_assert(offsetof(type, field) + sizeof(((type *)NULL)->field) == sizeof(type), "padding ends " #type)
 
-ASSERT_ENDS_WITH(struct xp_record_options, ring_mib);
-ASSERT_ENDS_WITH(struct xp_report_options, notices);
+ASSERT_ENDS_WITH(struct xp_record_options, push_ca_file);
+ASSERT_ENDS_WITH(struct xp_report_options, more_inputs);
 ASSERT_ENDS_WITH(struct xp_exits_options, cpu_hz);
 ASSERT_ENDS_WITH(struct xp_opreport_options, notices);
 

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The public face of a recording session. */
 #include "api/options.h"
+#include "push/pusher.h"
 #include "source/session.h"
 
 /* A session, and the callbacks that its notices go to. */
 struct xp_recorder {
 	struct xp_session *session;
+	struct xp_pusher *pusher; /* or NULL */
 	struct xp_listeners listeners;
 };
 
@@ -45,7 +47,7 @@ static struct xp_session_config session_config(const struct xp_record_options *o
 	return (struct xp_session_config){
 		.output = options->output,
 		.rotate_ns = options->rotate_ns,
-		.keep = options->keep,
+		.bounds = {.files = options->keep, .bytes = options->keep_bytes},
 		.capture = capture,
 		.separate = options->separate,
 		.image_filter = options->image_filter,
@@ -66,13 +68,22 @@ struct xp_recorder *xp_recorder_open_sized(const struct xp_record_options *given
 		const struct xp_notifier notifier = xp_user_notifier(&recorder->listeners);
 
 		recorder->listeners = (struct xp_listeners){.text = options.listener, .whole = options.notices};
-		recorder->session = xp_session_open(&config, &notifier, error);
+		if (xp_pusher_open(&recorder->pusher, &options, &notifier, error))
+			recorder->session = xp_session_open(&config, &notifier, error);
 	}
 	if (!xp_check_memory(recorder && recorder->session, error)) {
 		xp_recorder_close(recorder);
 		return NULL;
 	}
 	return recorder;
+}
+
+/* The end of each call that may have finished a file. */
+static bool push_and_check(struct xp_recorder *recorder, bool ok, struct xp_error *error)
+{
+	ok = xp_check_memory(ok, error);
+	xp_pusher_update(recorder->pusher, xp_session_finished(recorder->session));
+	return ok;
 }
 
 bool xp_recorder_start(struct xp_recorder *recorder, struct xp_error *error)
@@ -82,7 +93,7 @@ bool xp_recorder_start(struct xp_recorder *recorder, struct xp_error *error)
 
 bool xp_recorder_stop(struct xp_recorder *recorder, struct xp_error *error)
 {
-	return xp_check_memory(xp_session_stop(recorder->session, error), error);
+	return push_and_check(recorder, xp_session_stop(recorder->session, error), error);
 }
 
 bool xp_recorder_add_domains_sized(struct xp_recorder *recorder, const struct xp_record_options *given,
@@ -105,7 +116,7 @@ bool xp_recorder_is_sampling(const struct xp_recorder *recorder)
 
 bool xp_recorder_step(struct xp_recorder *recorder, int fd, int timeout_ms, struct xp_error *error)
 {
-	return xp_check_memory(xp_session_step(recorder->session, fd, timeout_ms, error), error);
+	return push_and_check(recorder, xp_session_step(recorder->session, fd, timeout_ms, error), error);
 }
 
 int xp_recorder_fd(const struct xp_recorder *recorder)
@@ -120,7 +131,7 @@ bool xp_recorder_flush(struct xp_recorder *recorder, struct xp_error *error)
 
 bool xp_recorder_rotate(struct xp_recorder *recorder, const char *output, struct xp_error *error)
 {
-	return xp_check_memory(xp_session_rotate(recorder->session, output, error), error);
+	return push_and_check(recorder, xp_session_rotate(recorder->session, output, error), error);
 }
 
 const char *xp_recorder_path(const struct xp_recorder *recorder)
@@ -145,6 +156,10 @@ void xp_recorder_close(struct xp_recorder *recorder)
 {
 	if (!recorder)
 		return;
+
+	const uint64_t last = recorder->session ? xp_session_last_number(recorder->session) : XP_FOREVER;
+
 	xp_session_close(recorder->session);
+	xp_pusher_close(recorder->pusher, last);
 	free(recorder);
 }

@@ -10,7 +10,7 @@ struct xp_report {
 	struct xp_listener listener;
 	struct xp_profile profile;
 	struct xp_timeline timeline;
-	struct xp_notices notices;
+	struct xp_reading reading;
 	struct xp_strings notes;
 	struct xp_report_view view; /* of the above */
 
@@ -29,17 +29,18 @@ static bool load(struct xp_report *report, const struct xp_report_options *optio
 		.max_rows = options->max_rows,
 		.colour = options->colour,
 	};
-	if (!xp_load_for_format(options, &report->profile, &report->view.keys, &report->timeline, &report->notices,
+	if (!xp_load_for_format(&report->reading, options, &report->profile, &report->view.keys, &report->timeline,
 				error))
 		return false;
 
 	report->format = xp_report_format(options->format);
 	if (report->format->shows_exits)
-		report->view.exits = xp_exits_for_report(options);
+		report->view.exits = xp_exits_for_report(&report->reading.query);
+	xp_inputs_close(&report->reading.inputs);
 	xp_timeline_finish(&report->timeline);
-	xp_word_notices(&report->notices, &report->notes);
+	xp_word_notices(&report->reading.notices, &report->notes);
 	/* Their text waits until the report is written. */
-	xp_tell_report_notices(options, &report->notices, true);
+	xp_tell_report_notices(options, &report->reading.notices, true);
 	return true;
 }
 
@@ -64,7 +65,7 @@ bool xp_report_write(struct xp_report *report, FILE *out, struct xp_error *error
 {
 	report->format->write(&report->view, out);
 	if (!report->format->shows_notes)
-		xp_tell_notices(&report->notices, NULL, &(struct xp_listeners){.text = report->listener});
+		xp_tell_notices(&report->reading.notices, NULL, &(struct xp_listeners){.text = report->listener});
 	return xp_check_memory(xp_finish_output(out, error), error);
 }
 
@@ -123,7 +124,7 @@ void xp_report_close(struct xp_report *report)
 		return;
 	xp_profile_free(&report->profile);
 	xp_timeline_free(&report->timeline);
-	xp_notices_free(&report->notices);
+	xp_reading_close(&report->reading);
 	xp_strings_free(&report->notes);
 	json_object_put(report->view.exits);
 	free(report);

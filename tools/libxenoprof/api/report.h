@@ -6,14 +6,22 @@
 #include "analysis/notices.h"
 #include "output/formats.h"
 
-/* Fill in the input, the filters and the images of a query. */
-bool xp_query_from_options(struct xp_query *query, const struct xp_report_options *options, struct xp_error *error);
+/* What a call that reads has: its inputs, a query of them, and the notices so far. It must not move once it is open. */
+struct xp_reading {
+	struct xp_inputs inputs;
+	struct xp_query query;
+	struct xp_notices notices;
+};
+
+/* It must be all zero. The query gets the options' filters and images. Close it after a failure too. */
+bool xp_reading_open(struct xp_reading *reading, const struct xp_report_options *options, struct xp_error *error);
+void xp_reading_close(struct xp_reading *reading);
 /* Load an empty profile as the format needs it, and fill in the keys to show. timeline may be NULL if it needs none. */
-bool xp_load_for_format(const struct xp_report_options *options, struct xp_profile *profile, struct xp_key_list *keys,
-			struct xp_timeline *timeline, struct xp_notices *notices, struct xp_error *error);
+bool xp_load_for_format(struct xp_reading *reading, const struct xp_report_options *options, struct xp_profile *profile,
+			struct xp_key_list *keys, struct xp_timeline *timeline, struct xp_error *error);
 /* Give the notices to the options' listeners; but not as text if the output shows them. */
 void xp_tell_report_notices(const struct xp_report_options *options, const struct xp_notices *notices, bool are_shown);
 /* exits.c: a new object, as "xenoprof exits --format json" would have it; NULL if the input has no trace. */
-json_object *xp_exits_for_report(const struct xp_report_options *options);
+json_object *xp_exits_for_report(const struct xp_query *query);
 
 #endif

@@ -4,7 +4,6 @@
 #include "analysis/input.h"
 #include "api/options.h"
 #include "api/report.h"
-#include "oprofile/legacy/legacy.h"
 
 _Static_assert(XP_MODE_USER == XENOPROF_MODE_USER && XP_MODE_KERNEL == XENOPROF_MODE_KERNEL &&
 		       XP_MODE_XEN == XENOPROF_MODE_XEN && XP_MODE_IDLE == XENOPROF_MODE_IDLE,
@@ -21,15 +20,12 @@ struct frame_cursor {
 /* An open input, and the place in it. */
 struct xp_samples {
 	struct xp_report_options options;
-	struct xp_query query;
-	char inside_archive[PATH_MAX];
+	struct xp_reading reading; /* its notices are those that were found since the last call returned */
 	struct xp_input input;
-	size_t next_recording;
 	const struct xp_batch *batch; /* or NULL */
 	size_t next_sample;
 	struct frame_cursor cursor;
 
-	struct xp_notices notices; /* found since the last call returned */
 	struct xp_strings strings;
 	struct xp_frame_names names;
 
@@ -52,9 +48,9 @@ static const char *make_safe(struct xp_buffer *safe, const char *text)
 /* The end of each call: pass on the notices that it has found. */
 static bool finish_call(struct xp_samples *samples, bool ok, struct xp_error *error)
 {
-	if (xp_notices_count(&samples->notices)) {
-		xp_tell_report_notices(&samples->options, &samples->notices, false);
-		xp_notices_free(&samples->notices);
+	if (xp_notices_count(&samples->reading.notices)) {
+		xp_tell_report_notices(&samples->options, &samples->reading.notices, false);
+		xp_notices_free(&samples->reading.notices);
 	}
 	return xp_check_memory(ok, error);
 }
@@ -63,19 +59,13 @@ static bool finish_call(struct xp_samples *samples, bool ok, struct xp_error *er
 static bool open_next_recording(struct xp_samples *samples, struct xp_error *error)
 {
 	struct xp_input *input = &samples->input;
-	struct xp_error cause;
 
 	xp_frame_names_reset(&samples->names);
-	xp_input_close_recording(input);
-	while (!input->reader && samples->next_recording < input->paths.names.count) {
-		const size_t index = samples->next_recording++;
-
-		if (xp_input_open_recording(input, &samples->query, index, &cause))
-			xp_check_recording(&samples->query.notifier, &input->host, xp_reader_summary(input->reader),
-					   input->paths.names.items[index]);
-		else if (!xp_input_skip_recording(input, &samples->query, index, &cause, error))
-			return false;
-	}
+	if (!xp_input_next(input, &samples->reading.query, error))
+		return false;
+	if (input->reader)
+		xp_check_recording(&samples->reading.query.notifier, &input->host, xp_reader_summary(input->reader),
+				   input->part->recording.name);
 	return true;
 }
 
@@ -86,16 +76,10 @@ static bool open_input(struct xp_samples *samples, struct xp_error *error)
 
 	if (options->keys && !xp_key_list_parse(&keys, options->keys, error))
 		return false;
-	if (!xp_query_from_options(&samples->query, options, error))
+	if (!xp_reading_open(&samples->reading, options, error))
 		return false;
-	samples->query.keys = keys.bits;
-	samples->query.notifier = xp_notices_notifier(&samples->notices);
-	xp_query_enter_archive(&samples->query, samples->inside_archive);
-	if (xp_is_legacy_profile(samples->query.input))
-		return xp_fail(error, XP_ERROR_UNSUPPORTED,
-			       "%s has OProfile's sample files, which keep only sums; read it as a report",
-			       options->input);
-	if (!xp_input_open(&samples->input, &samples->query, error))
+	samples->reading.query.keys = keys.bits;
+	if (!xp_input_open(&samples->input, &samples->reading.query, error))
 		return false;
 	if (!open_next_recording(samples, error))
 		return false;
@@ -103,7 +87,7 @@ static bool open_input(struct xp_samples *samples, struct xp_error *error)
 	/* A later recording of a session may have a domain that the first lacks. */
 	const char *unknown = xp_domain_filter_unknown_name(&samples->input.domains, &samples->input.host);
 
-	if (unknown && samples->input.paths.names.count == 1)
+	if (unknown && samples->input.selection.parts.count == 1)
 		return xp_fail(error, XP_ERROR_NOT_FOUND, "the recording has no domain '%s'", unknown);
 	return true;
 }
@@ -123,7 +107,7 @@ struct xp_samples *xp_samples_open_sized(const struct xp_report_options *given, 
 	}
 	samples->options = options;
 	samples->names.strings = &samples->strings;
-	samples->names.naming = &samples->query.naming;
+	samples->names.naming = &samples->reading.query.naming;
 	if (!finish_call(samples, open_input(samples, error), error)) {
 		xp_samples_close(samples);
 		return NULL;
@@ -133,7 +117,7 @@ struct xp_samples *xp_samples_open_sized(const struct xp_report_options *given, 
 
 static bool is_chosen(const struct xp_input *input, const struct xp_sample *sample, const struct xp_site *site)
 {
-	if (!xp_is_in_time(input->filter, sample->time))
+	if (!xp_is_in_time(input->placing.filter, sample->time))
 		return false;
 	if (site->mode == XENOPROF_MODE_IDLE)
 		return xp_domain_filter_is_all(&input->domains);
@@ -157,7 +141,7 @@ static bool find_sample(struct xp_samples *samples, const struct xp_sample **fou
 		}
 		samples->batch = NULL;
 		samples->next_sample = 0;
-		if (!xp_reader_next(input->reader, input->filter, &samples->batch, error))
+		if (!xp_reader_next(input->reader, input->placing.filter, &samples->batch, error))
 			return false;
 		if (!samples->batch && !open_next_recording(samples, error))
 			return false;
@@ -170,10 +154,11 @@ static void describe_sample(struct xp_samples *samples, const struct xp_sample *
 	const struct xp_host *host = &samples->input.host;
 	const struct xp_site *site = xp_batch_site(samples->batch, sample->site);
 	const char *event = host->events[site->event].name;
+	const uint64_t time = xp_time_in_run(&samples->input.placing, sample->time);
 	struct xp_sample_info *info = &samples->sample;
 
 	*info = (struct xp_sample_info){
-		.time_ns = sample->time - MIN(sample->time, samples->input.origin),
+		.time_ns = time - MIN(time, samples->input.origin),
 		.cpu = sample->cpu,
 		.mode = (enum xp_mode)site->mode,
 		.event = make_safe(&samples->event, *event ? event : "samples"),
@@ -194,7 +179,7 @@ static void describe_sample(struct xp_samples *samples, const struct xp_sample *
 	samples->cursor.request = (struct xp_resolve_request){
 		.site = site,
 		.time = sample->time,
-		.with_lines = xp_query_has(&samples->query, XP_KEY_LINE),
+		.with_lines = xp_query_has(&samples->reading.query, XP_KEY_LINE),
 	};
 	samples->cursor.owes_gap = site->flags & (XP_STACK_CUT | XP_STACK_UNJOINED);
 }
@@ -289,7 +274,7 @@ void xp_samples_close(struct xp_samples *samples)
 		return;
 	xp_frame_names_reset(&samples->names);
 	xp_input_close(&samples->input);
-	xp_notices_free(&samples->notices);
+	xp_reading_close(&samples->reading);
 	xp_strings_free(&samples->strings);
 	xp_buffer_free(&samples->event);
 	xp_buffer_free(&samples->domain_name);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The public functions that work on a recording's samples as they are, and name nothing. */
-#include "recording/reader.h"
+#include "api/options.h"
+#include "api/report.h"
+#include "output/script.h"
 #include "recording/script.h"
 
 static const char *file_or_default(const char *path)
@@ -13,17 +15,31 @@ bool xp_is_recording(const char *path)
 	return xp_file_is_recording(file_or_default(path));
 }
 
+bool xp_write_samples_sized(const struct xp_report_options *given, FILE *out, struct xp_error *error, size_t size)
+{
+	struct xp_report_options options;
+	struct xp_reading reading = {0};
+
+	if (!xp_take_report_options(&options, given, size, error))
+		return false;
+
+	bool ok = xp_reading_open(&reading, &options, error);
+
+	reading.query.names_nothing = true;
+	if (ok)
+		ok = xp_script_print(&reading.query, out, error);
+	xp_tell_report_notices(&options, &reading.notices, false);
+	xp_reading_close(&reading);
+	return xp_check_memory(ok, error);
+}
+
 bool xp_write_script(const char *input, FILE *out, const struct xp_listener *listener, struct xp_error *error)
 {
-	struct xp_listeners listeners = {0};
-	const struct xp_notifier notifier = xp_user_notifier(&listeners);
+	struct xp_report_options options = {.input = input};
 
 	if (listener)
-		listeners.text = *listener;
-
-	const bool ok = xp_script_print(file_or_default(input), out, &notifier, error);
-
-	return xp_check_memory(ok, error);
+		options.listener = *listener;
+	return xp_write_samples(&options, out, error);
 }
 
 bool xp_import_script(FILE *text, const char *name, const char *output, struct xp_error *error)

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/common.h"
 #include "base/error.h"
+#include "base/guard.h"
 #include "base/intern.h"
 #include "base/memory.h"
 #include "base/notice.h"

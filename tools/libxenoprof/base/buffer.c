@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/guard.h"
 #include "base/memory.h"
 
 enum { READ_SIZE = 65536 };
@@ -123,6 +124,7 @@ bool xp_put_path(struct xp_buffer *buffer, const char *path, size_t limit)
 
 	if (fd < 0)
 		return false;
+	xp_guard_note_input(fd);
 
 	const bool ok = xp_put_file(buffer, fd, limit);
 	const int cause = errno;

@@ -32,6 +32,9 @@ const char *xp_option_name(enum xp_option option)
 		[XP_OPTION_PASSIVE] = "`passive`",
 		[XP_OPTION_LIVE_PATCH] = "`live_patch`",
 		[XP_OPTION_RING_MEMORY] = "`ring_mib`",
+		[XP_OPTION_KEEP_SIZE] = "`keep_bytes`",
+		[XP_OPTION_PUSH] = "`push_url`",
+		[XP_OPTION_LABELS] = "`labels`",
 	};
 
 	return option < XP_COUNT(names) ? names[option] : NULL;

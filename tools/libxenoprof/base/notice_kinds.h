@@ -24,6 +24,9 @@
 	each(KVM_GUESTS, "kvm-guests", NAMES) \
 	each(XENSTORE_SILENT, "xenstore-silent", NAMES) \
 	each(INTROSPECTION_FAILED, "introspection-failed", NAMES) \
+	each(INTROSPECTION_BEHIND, "introspection-behind", NAMES) \
+	each(PUSH, "push", INFO) \
+	each(PUSH_FAILED, "push-failed", FIGURES) \
 	each(TRACE_BUFFERS_KEPT, "trace-buffers-kept", INFO) \
 	each(TRACE_SHARED, "trace-shared", FIGURES) \
 	each(LIVE_PATCH, "live-patch", INFO) \
@@ -32,6 +35,10 @@
 	/* Of a file */ \
 	each(DAMAGED, "damaged", FIGURES) \
 	each(INPUT_SKIPPED, "input-skipped", FIGURES) \
+	each(INPUT_UNUSED, "input-unused", INFO) \
+	each(DAY_ASSUMED, "day-assumed", INFO) \
+	each(TIME_OUTSIDE, "time-outside", INFO) \
+	each(DOMAINS_MERGED, "domains-merged", NAMES) \
 	each(UNFINISHED, "unfinished", FIGURES) \
 	/* Of names */ \
 	each(XEN_UNNAMED, "xen-unnamed", NAMES) \

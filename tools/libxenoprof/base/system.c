@@ -1,17 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The clock, and helper processes. */
+/* The clocks, helper processes, and interruptions. */
 #include <signal.h>
+#include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/system.h"
 
-uint64_t xp_monotonic_ns(void)
+static atomic_bool is_interrupted;
+
+static uint64_t read_clock(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+	clock_gettime(clock, &now);
 	return (uint64_t)now.tv_sec * XP_NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t xp_monotonic_ns(void)
+{
+	return read_clock(CLOCK_MONOTONIC_RAW);
+}
+
+uint64_t xp_unix_ns(void)
+{
+	return read_clock(CLOCK_REALTIME);
+}
+
+void xp_interrupt(void)
+{
+	is_interrupted = true;
+}
+
+bool xp_is_interrupted(void)
+{
+	return is_interrupted;
 }
 
 int xp_fork_helper(int fd)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The clock, and helper processes. */
+/* The clocks, helper processes, and interruptions. */
 #ifndef XP_BASE_SYSTEM_H
 #define XP_BASE_SYSTEM_H
 
@@ -7,6 +7,10 @@
 
 /* CLOCK_MONOTONIC_RAW. */
 uint64_t xp_monotonic_ns(void);
+/* The wall clock, since 1970. */
+uint64_t xp_unix_ns(void);
+/* Whether xp_interrupt() has been called. */
+bool xp_is_interrupted(void);
 /* Like fork(). The child has no descriptor but this one, which becomes 0, and no signal reaches it. */
 int xp_fork_helper(int fd);
 

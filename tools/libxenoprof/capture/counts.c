@@ -2,8 +2,8 @@
 /* Shares out a source's counts among the files of a session. */
 #include "capture/counts.h"
 
-void xp_emit_counts(struct xp_sink *sink, struct xp_file_counts *file, unsigned int cpu, const struct xp_counts *now,
-		    bool ends_file)
+void xp_write_counts(struct xp_writer *writer, struct xp_file_counts *file, unsigned int cpu,
+		     const struct xp_counts *now, bool ends_file)
 {
 	if (cpu >= file->baseline.count && !xp_resize(&file->baseline, cpu + 1))
 		return;
@@ -22,7 +22,7 @@ void xp_emit_counts(struct xp_sink *sink, struct xp_file_counts *file, unsigned 
 		.held_ns = now->held_ns - before->held_ns,
 	};
 
-	xp_emit_fact(sink, &(struct xp_fact){.kind = XP_FACT_COUNTS, .counts = part});
+	xp_write_fact(writer, &(struct xp_fact){.kind = XP_FACT_COUNTS, .counts = part});
 	file->totals.taken += part.taken;
 	file->totals.stored += part.stored;
 	file->totals.lost += part.lost;

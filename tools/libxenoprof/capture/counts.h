@@ -3,7 +3,7 @@
 #ifndef XP_CAPTURE_COUNTS_H
 #define XP_CAPTURE_COUNTS_H
 
-#include "capture/sink.h"
+#include "recording/writer.h"
 
 /* What the current file's counts start from, and what they come to. */
 struct xp_file_counts {
@@ -12,8 +12,8 @@ struct xp_file_counts {
 };
 
 /* Write this file's part of a CPU's counts, and add it to the totals. At a file's end, they become the baseline. */
-void xp_emit_counts(struct xp_sink *sink, struct xp_file_counts *file, unsigned int cpu, const struct xp_counts *now,
-		    bool ends_file);
+void xp_write_counts(struct xp_writer *writer, struct xp_file_counts *file, unsigned int cpu,
+		     const struct xp_counts *now, bool ends_file);
 void xp_file_counts_free(struct xp_file_counts *file);
 
 #endif

@@ -102,8 +102,10 @@ static void apply_requests(struct xp_domain_list *list, struct xp_listed_domain 
 /* Ask Xen for every domain. With apply, those that have changed get their roles, and are emitted. */
 static void scan(struct xp_domain_list *list, bool reread_names, bool apply)
 {
-	xp_each (domain, &list->domains)
+	xp_each (domain, &list->domains) {
 		domain->present = false;
+		domain->nr_absences++;
+	}
 
 	for (struct xenoprof_domain found = {0}; list->ops->next(list->context, &found); found.domid++) {
 		struct xp_listed_domain *domain = find_or_add(list, found.domid);
@@ -117,6 +119,7 @@ static void scan(struct xp_domain_list *list, bool reread_names, bool apply)
 
 		domain->state = found;
 		domain->present = true;
+		domain->nr_absences = 0;
 		if (reread_names || is_new || !*domain->name)
 			is_renamed = xp_xenstore_update_name(list->store, found.domid, domain->name);
 		if (!apply)
@@ -165,10 +168,39 @@ void xp_domain_list_update(struct xp_domain_list *list, bool reread_names)
 		if (domain->state.domid == list->self)
 			continue;
 		if (!domain->present)
-			xp_introspector_forget(list->introspector, domain->state.domid);
+			xp_introspector_stop(list->introspector, domain->state.domid);
 		else if (domain->state.role != XENOPROF_ROLE_UNLISTED)
 			xp_introspector_watch(list->introspector, &domain->state);
 	}
+}
+
+static void forget_domain(const struct xp_domain_list *list, struct xp_unwinder *unwinder, uint16_t id)
+{
+	if (list->introspector)
+		xp_introspector_forget(list->introspector, id);
+	xp_unwinder_forget_guest(unwinder, id);
+	xp_host_forget_domain(&list->sink->host, id);
+}
+
+/* By the second scan that misses a domain, its last samples have left the rings. */
+void xp_domain_list_forget(struct xp_domain_list *list, struct xp_unwinder *unwinder)
+{
+	size_t nr_kept = 0;
+
+	xp_interner_clear(&list->ids);
+	xp_each (domain, &list->domains) {
+		const uint16_t id = domain->state.domid;
+		const struct xp_host_domain *known = xp_host_domain(&list->sink->host, id);
+		const bool is_gone = domain->nr_absences > 1 && !domain->has_rings;
+
+		if (id != list->self && (is_gone || (known && known->kernel_changed)))
+			forget_domain(list, unwinder, id);
+		if (is_gone && list->ops->forget)
+			list->ops->forget(list->context, id);
+		if (!is_gone && xp_intern(&list->ids, &id, sizeof(id)) != XP_NONE)
+			list->domains.items[nr_kept++] = *domain;
+	}
+	list->domains.count = nr_kept;
 }
 
 void xp_domain_list_describe(const struct xp_domain_list *list)

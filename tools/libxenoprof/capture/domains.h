@@ -13,7 +13,8 @@ struct xp_listed_domain {
 	uint64_t table;	  /* the id of its kernel's symbols, or 0 */
 	uint64_t samples; /* in the current file */
 	bool present;
-	bool has_rings; /* for the source to keep */
+	unsigned int nr_absences; /* the scans that have not found it, since one last did */
+	bool has_rings;		  /* for the source to keep */
 };
 
 /* What the user said of one DOMAIN. A name applies to whichever domain bears it, now or later. */
@@ -29,6 +30,8 @@ struct xp_domain_ops {
 	bool (*next)(void *context, struct xenoprof_domain *domain);
 	/* Tell Xen the fields role and flags of a domid; NULL if it need not know. error may be NULL. */
 	bool (*set_role)(void *context, const struct xenoprof_domain *domain, struct xp_error *error);
+	/* Drop what the source keeps of a domain that has gone; or NULL. */
+	void (*forget)(void *context, uint16_t id);
 };
 
 /* The domains and the requests. The source fills in the fields down to the introspector. */
@@ -45,7 +48,7 @@ struct xp_domain_list {
 	bool samples_all, guest_stacks, hide_xen;
 	XP_VECTOR(struct xp_domain_request) requests;
 	struct xp_interner ids;
-	XP_VECTOR(struct xp_listed_domain) domains; /* as numbered by ids; those that have gone stay */
+	XP_VECTOR(struct xp_listed_domain) domains; /* as numbered by ids; those that have gone stay until a rotation */
 };
 
 /* Connect to xenstore, and have the epoll set readable when a domain comes or goes. */
@@ -56,6 +59,8 @@ bool xp_domain_list_add(struct xp_domain_list *list, const struct xp_domain_conf
 bool xp_domain_list_has_changed(struct xp_domain_list *list);
 /* Give new domains their roles, and emit what has changed. Names that are known are read again only if asked. */
 void xp_domain_list_update(struct xp_domain_list *list, bool reread_names);
+/* Free all that the recorder has of domains that have gone, and of kernels that have been replaced. */
+void xp_domain_list_forget(struct xp_domain_list *list, struct xp_unwinder *unwinder);
 /* Emit every domain again, for a new file. */
 void xp_domain_list_describe(const struct xp_domain_list *list);
 /* For the source to say, in the recording, that Xen has refused a call, and why. */

@@ -2,7 +2,7 @@
 /* Asks libpfm4, which is loaded on first use: relocating its tables would be half the cost of starting any command. */
 #include <perfmon/pfmlib.h>
 
-#include "capture/dynamic.h"
+#include "base/dynamic.h"
 #include "capture/pfm.h"
 
 #ifndef PFM_LIBRARY

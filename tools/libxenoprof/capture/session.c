@@ -1,44 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A recording session: the loop that drives the sources, and the life of each file. */
+/* A recording session: the loop that drives the sources. */
 #include <errno.h>
 #include <poll.h>
-#include <time.h>
 
-#include "capture/counts.h"
 #include "capture/poll_set.h"
-#include "capture/series.h"
-#include "capture/session.h"
-#include "capture/source.h"
+#include "capture/session_state.h"
 
 enum { MAX_SOURCES = 4 };
 #define FLUSH_INTERVAL_NS XP_NS_PER_SECOND
-
-/* A source that is open. */
-struct source {
-	const struct xp_source_ops *ops;
-	void *state;
-	int fd; /* or -1 */
-};
-
-/* The sources, the file that they fill, and when each job is next due. */
-struct xp_session {
-	XP_VECTOR(struct source) sources;
-	struct xp_sink sink;
-	struct xp_file_counts counts;
-	bool sampling;
-
-	int epoll; /* holds the timer and the sources' descriptors */
-	int timer;
-	uint64_t collect_interval_ns;
-	uint64_t flushed_at;
-	uint64_t rotate_at; /* XP_FOREVER while no rotation is planned */
-
-	char path[PATH_MAX]; /* of the current file */
-	char *series;	     /* the name that the numbers are added to */
-	uint64_t rotate_ns, keep;
-	unsigned int separate;
-	char *image_filter;
-};
 
 static bool check_config(const struct xp_session_config *config, struct xp_error *error)
 {
@@ -48,19 +17,24 @@ static bool check_config(const struct xp_session_config *config, struct xp_error
 	if (config->capture.depth > XP_MAX_DEPTH)
 		return xp_fail(error, XP_ERROR_INVALID, "a call depth of %u is beyond the limit; choose one up to %d",
 			       config->capture.depth, XP_MAX_DEPTH);
-	if (config->keep && !config->rotate_ns)
-		return xp_fail_option(error, XP_OPTION_KEEP, "%s is about the files of a series; give `rotate_ns` too",
-				      xp_option_name(XP_OPTION_KEEP));
+
+	const enum xp_option bound = config->bounds.files ? XP_OPTION_KEEP : XP_OPTION_KEEP_SIZE;
+
+	if ((config->bounds.files || config->bounds.bytes) && !config->rotate_ns)
+		return xp_fail_option(error, bound, "%s is about the files of a series; give `rotate_ns` too",
+				      xp_option_name(bound));
 	return true;
 }
 
 static bool copy_config(struct xp_session *session, const struct xp_session_config *config, struct xp_error *error)
 {
 	session->rotate_ns = config->rotate_ns;
-	session->keep = config->keep;
+	session->bounds = config->bounds;
+	/* The PCs in a trace are not looked at until a report is made, so that needs whole tables. */
+	session->sink.is_frugal = config->rotate_ns && !config->capture.exits;
 	session->separate = config->separate;
-	session->series = xp_strdup(config->output);
-	if (!session->series)
+	session->output = xp_strdup(config->output);
+	if (!session->output)
 		return xp_no_memory(error);
 	if (config->image_filter) {
 		session->image_filter = xp_strdup(config->image_filter);
@@ -68,21 +42,6 @@ static bool copy_config(struct xp_session *session, const struct xp_session_conf
 			return xp_no_memory(error);
 	}
 	return true;
-}
-
-static bool open_first_file(struct xp_session *session, struct xp_error *error)
-{
-	char numbered[PATH_MAX];
-	const char *path = session->series;
-
-	if (session->rotate_ns) {
-		if (!xp_series_next(session->series, numbered, error))
-			return false;
-		path = numbered;
-	}
-	session->sink.writer = xp_writer_open(path, error);
-	snprintf(session->path, sizeof(session->path), "%s", path);
-	return session->sink.writer;
 }
 
 /* Each directory is recorded by its absolute path, since reports may be made from anywhere. */
@@ -123,7 +82,7 @@ static bool set_up(struct xp_session *session, const struct xp_session_config *c
 {
 	if (!copy_config(session, config, error))
 		return false;
-	if (!open_first_file(session, error))
+	if (!xp_files_open_first(session, error))
 		return false;
 	if (!emit_guest_roots(&session->sink, config->capture.domains.guest_roots, error))
 		return false;
@@ -170,13 +129,13 @@ bool xp_session_add_source(struct xp_session *session, const struct xp_source_op
 	if (!state)
 		return xp_no_memory(error);
 
-	struct source *source = xp_push(&session->sources);
+	struct xp_source *source = xp_push(&session->sources);
 
 	if (!source) {
 		free(state);
 		return xp_no_memory(error);
 	}
-	*source = (struct source){.ops = ops, .state = state, .fd = -1};
+	*source = (struct xp_source){.ops = ops, .state = state, .fd = -1};
 	if (!ops->open(state, config, &session->sink, error))
 		return false;
 	if (ops->get_fd)
@@ -192,63 +151,17 @@ struct xp_sink *xp_session_sink(struct xp_session *session)
 	return &session->sink;
 }
 
-static void emit_host(struct xp_session *session, const struct source *source)
-{
-	struct xp_host_info host = {0};
-
-	source->ops->describe_host(source->state, &host);
-
-	const struct xp_fact fact = {
-		.kind = XP_FACT_HOST,
-		.host = {.domain = host.domain,
-			 .cpu_khz = host.cpu_khz,
-			 .depth = host.depth,
-			 .flags = host.flags,
-			 .separate = session->separate,
-			 .unix_time = (uint64_t)time(NULL)},
-		.texts = {source->ops->name, host.cpu.model, host.cpu.vendor, host.xen_build_id},
-	};
-
-	xp_emit_fact(&session->sink, &fact);
-}
-
-/* Write the facts that each file begins with. */
-static void describe(struct xp_session *session)
-{
-	if (session->image_filter)
-		xp_write_fact(session->sink.writer,
-			      &(struct xp_fact){.kind = XP_FACT_IMAGE_FILTER, .texts = {session->image_filter}});
-	xp_each (source, &session->sources) {
-		if (source->ops->describe_host)
-			emit_host(session, source);
-		if (source->ops->describe)
-			source->ops->describe(source->state);
-	}
-}
-
-/* Say that the counts up to here are final. */
-static void emit_complete(struct xp_session *session)
-{
-	xp_emit_fact(&session->sink, &(struct xp_fact){.kind = XP_FACT_COMPLETE});
-}
-
 /* After a failed allocation a fact may be missing, so the writer then fails, now and at every later call. */
 static bool write_out(struct xp_session *session, struct xp_error *error)
 {
 	return xp_writer_flush(session->sink.writer, error);
 }
 
-static bool write_out_and_publish(struct xp_session *session, struct xp_error *error)
-{
-	if (!write_out(session, error))
-		return false;
-	return xp_writer_publish(session->sink.writer, error);
-}
-
 bool xp_session_write_header(struct xp_session *session, struct xp_error *error)
 {
-	describe(session);
-	emit_complete(session);
+	if (!xp_outfile_check_inputs(xp_writer_file(session->sink.writer), error))
+		return false;
+	xp_files_describe(session);
 	arm_timer(session);
 	return write_out(session, error);
 }
@@ -266,40 +179,24 @@ static void sync_sources(struct xp_session *session)
 			source->ops->sync(source->state);
 }
 
-/* Write each CPU's counts. If the file ends here, those of the next file start from them. */
-static void emit_counts(struct xp_session *session, bool ends_file)
-{
-	struct xp_counts counts;
-
-	session->counts.totals = (struct xp_totals){0};
-	xp_each (source, &session->sources) {
-		if (!source->ops->read_counts)
-			continue;
-		for (unsigned int cpu = 0; source->ops->read_counts(source->state, cpu, &counts); cpu++) {
-			/* What is still in the rings is left for the next file to count. */
-			if (ends_file && session->sampling) {
-				counts.stored = xp_sink_written(&session->sink, cpu);
-				counts.taken = counts.stored + counts.lost;
-			}
-			xp_emit_counts(&session->sink, &session->counts, cpu, &counts, ends_file);
-		}
-	}
-}
-
 bool xp_session_flush(struct xp_session *session, struct xp_error *error)
 {
 	collect(session);
-	if (session->sampling)
-		emit_counts(session, false);
+	if (session->sampling) {
+		xp_files_note_clock(session);
+		xp_files_note_counts(session);
+	}
 	session->flushed_at = xp_monotonic_ns();
-	return write_out_and_publish(session, error);
+	if (!write_out(session, error))
+		return false;
+	return xp_files_publish(session, error);
 }
 
 /* Stop the first count sources, the last of them first. */
 static bool stop_sources(struct xp_session *session, size_t count, struct xp_error *error)
 {
 	while (count--) {
-		const struct source *source = &session->sources.items[count];
+		const struct xp_source *source = &session->sources.items[count];
 
 		if (!source->ops->stop(source->state, error))
 			return false;
@@ -311,8 +208,9 @@ bool xp_session_start(struct xp_session *session, struct xp_error *error)
 {
 	if (session->sampling)
 		return true;
+	xp_files_note_clock(session);
 	for (size_t i = 0; i < session->sources.count; i++) {
-		const struct source *source = &session->sources.items[i];
+		const struct xp_source *source = &session->sources.items[i];
 
 		if (!source->ops->start(source->state, error)) {
 			stop_sources(session, i, NULL);
@@ -335,12 +233,17 @@ bool xp_session_stop(struct xp_session *session, struct xp_error *error)
 	if (session->sampling) {
 		if (!stop_sources(session, session->sources.count, error))
 			return false;
-		sync_sources(session);
 		session->sampling = false;
 		session->rotate_at = XP_FOREVER;
-		emit_counts(session, false);
-		emit_complete(session);
+		xp_files_note_end(session);
+		/* The samples are safe before any wait for their names. */
+		if (!xp_session_flush(session, error))
+			return false;
+		sync_sources(session);
+		xp_emit_needed_symbols(&session->sink);
 	}
+	if (!xp_files_finish_outgoing(session, error))
+		return false;
 	return xp_session_flush(session, error);
 }
 
@@ -359,73 +262,6 @@ bool xp_session_add_domains(struct xp_session *session, const struct xp_domain_c
 	return write_out(session, error);
 }
 
-/* The new file learns of the host before the old one takes its last samples, so none falls between. */
-static bool switch_file(struct xp_session *session, const char *path, struct xp_error *error)
-{
-	struct xp_sink *sink = &session->sink;
-	struct xp_writer *old = sink->writer;
-	struct xp_writer *next = xp_writer_open(path, error);
-
-	if (!next)
-		return false;
-	/* path may be the one that xp_session_path() gave. */
-	if (path != session->path)
-		snprintf(session->path, sizeof(session->path), "%s", path);
-
-	sink->outgoing = old;
-	sink->writer = next;
-	xp_emit_again(sink);
-	describe(session);
-	if (session->sampling)
-		sync_sources(session);
-	collect(session);
-
-	sink->outgoing = NULL;
-	sink->writer = old;
-	emit_counts(session, true);
-	emit_complete(session);
-
-	const bool finished = write_out_and_publish(session, error);
-
-	xp_writer_close(old);
-	sink->writer = next;
-	session->counts.totals = (struct xp_totals){0};
-	emit_complete(session);
-	if (!finished) {
-		xp_writer_publish(next, NULL);
-		return false;
-	}
-	return xp_writer_publish(next, error);
-}
-
-bool xp_session_rotate(struct xp_session *session, const char *path, struct xp_error *error)
-{
-	char next[PATH_MAX];
-
-	if (path)
-		return switch_file(session, path, error);
-
-	/* Until the current file has its name, its number looks free. */
-	if (!xp_writer_publish(session->sink.writer, error))
-		return false;
-	if (!xp_series_next(session->series, next, error))
-		return false;
-	if (!switch_file(session, next, error))
-		return false;
-	return xp_series_prune(session->series, session->keep, error);
-}
-
-/* Rotations keep to multiples of their period, and those that were missed are skipped. */
-static bool rotate_on_schedule(struct xp_session *session, struct xp_error *error)
-{
-	const bool rotated = xp_session_rotate(session, NULL, error);
-	const uint64_t now = xp_monotonic_ns();
-	const uint64_t into_period = (now - session->rotate_at) % session->rotate_ns;
-
-	session->rotate_at = xp_saturating_sum(now - into_period, session->rotate_ns);
-	return rotated;
-}
-
 /* Wait for the timer, a source or fd. Returns whether the timer has fired. */
 static bool wait_for_work(const struct xp_session *session, int fd, int timeout_ms)
 {
@@ -438,21 +274,60 @@ static bool wait_for_work(const struct xp_session *session, int fd, int timeout_
 	return fds[0].revents;
 }
 
-bool xp_session_step(struct xp_session *session, int fd, int timeout_ms, struct xp_error *error)
+bool xp_session_rotate(struct xp_session *session, const char *path, struct xp_error *error)
 {
-	if (!xp_writer_publish(session->sink.writer, error))
+	if (!xp_files_switch(session, path, error))
 		return false;
+	while (xp_files_is_catching_up(session) && !xp_out_of_memory()) {
+		if (wait_for_work(session, -1, -1))
+			arm_timer(session);
+		collect(session);
+	}
+	return xp_files_finish_outgoing(session, error);
+}
+
+/* Rotations keep to multiples of their period, and those that were missed are skipped. */
+static void plan_next_rotation(struct xp_session *session)
+{
+	const uint64_t now = xp_monotonic_ns();
+	const uint64_t into_period = (now - session->rotate_at) % session->rotate_ns;
+
+	session->rotate_at = xp_saturating_sum(now - into_period, session->rotate_ns);
+}
+
+static bool rotate_or_collect(struct xp_session *session, int fd, int timeout_ms, struct xp_error *error)
+{
 	/* Before the wait, and not after: a caller whose run ends with a period stops first, and gets no empty file. */
-	if (session->rotate_ns && xp_monotonic_ns() >= session->rotate_at)
-		return rotate_on_schedule(session, error);
+	if (session->rotate_ns && xp_monotonic_ns() >= session->rotate_at) {
+		const bool is_switched = xp_files_switch(session, NULL, error);
+
+		plan_next_rotation(session);
+		return is_switched;
+	}
 
 	if (wait_for_work(session, fd, timeout_ms))
 		arm_timer(session);
-	if (xp_monotonic_ns() - session->flushed_at >= FLUSH_INTERVAL_NS)
-		return xp_session_flush(session, error);
-	collect(session);
-	xp_writer_check_memory(session->sink.writer);
+	if (xp_monotonic_ns() - session->flushed_at < FLUSH_INTERVAL_NS) {
+		collect(session);
+		xp_writer_check_memory(session->sink.writer);
+		return true;
+	}
+	if (!xp_session_flush(session, error))
+		return false;
+	if (session->sampling && xp_files_is_full(session))
+		return xp_files_switch(session, NULL, error);
 	return true;
+}
+
+bool xp_session_step(struct xp_session *session, int fd, int timeout_ms, struct xp_error *error)
+{
+	if (xp_writer_file(session->sink.writer)->is_staged && !xp_files_publish(session, error))
+		return false;
+	if (!rotate_or_collect(session, fd, timeout_ms, error))
+		return false;
+	if (xp_files_is_catching_up(session))
+		return true;
+	return xp_files_finish_outgoing(session, error);
 }
 
 int xp_session_fd(const struct xp_session *session)
@@ -482,7 +357,7 @@ void xp_session_close(struct xp_session *session)
 	if (!session)
 		return;
 	for (size_t i = session->sources.count; i--;) {
-		const struct source *source = &session->sources.items[i];
+		const struct xp_source *source = &session->sources.items[i];
 
 		source->ops->close(source->state);
 		free(source->state);
@@ -492,7 +367,8 @@ void xp_session_close(struct xp_session *session)
 	xp_close_fd(session->epoll);
 	xp_sink_close(&session->sink);
 	xp_file_counts_free(&session->counts);
-	free(session->series);
+	xp_keeper_close(&session->keeper);
+	free(session->output);
 	free(session->image_filter);
 	free(session);
 }

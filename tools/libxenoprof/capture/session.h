@@ -9,12 +9,13 @@
 #define XP_CAPTURE_SESSION_H
 
 #include "capture/config.h"
+#include "capture/keeper.h"
 
 /* Where a session records, and what. */
 struct xp_session_config {
 	const char *output;
 	uint64_t rotate_ns; /* begin the next file of a series this often; 0 for one file */
-	uint64_t keep;	    /* of the series' files; 0 keeps them all */
+	struct xp_series_bounds bounds;
 	struct xp_capture_config capture;
 	/* These two change nothing that is captured. They are only written into each file, for opreport. */
 	unsigned int separate;
@@ -44,6 +45,12 @@ int xp_session_fd(const struct xp_session *session);
 bool xp_session_flush(struct xp_session *session, struct xp_error *error);
 /* A path of NULL is the next of the series. */
 bool xp_session_rotate(struct xp_session *session, const char *path, struct xp_error *error);
+/* The series' files up to this number are finished. XP_FOREVER until the session has a file in a series. */
+uint64_t xp_session_finished(const struct xp_session *session);
+/* The same for when the session has been closed. */
+uint64_t xp_session_last_number(const struct xp_session *session);
+/* Whether the current file is no longer at its path. */
+bool xp_session_has_lost_file(struct xp_session *session);
 const char *xp_session_path(const struct xp_session *session);
 struct xp_totals xp_session_totals(const struct xp_session *session);
 void xp_session_write_status(struct xp_session *session, FILE *out);

@@ -19,8 +19,17 @@ static bool is_needed_here(const struct xp_sink *sink, enum xp_fact_kind kind)
 	}
 }
 
+/* An address may now lead to another symbol. */
+static void look_up_again(struct xp_sink *sink)
+{
+	sink->needed.nr_looked_up = 0;
+	sink->needed_by_outgoing.nr_looked_up = 0;
+}
+
 void xp_emit_fact(struct xp_sink *sink, const struct xp_fact *fact)
 {
+	if (fact->kind == XP_FACT_DOMAIN)
+		look_up_again(sink);
 	xp_write_fact(sink->writer, fact);
 	if (sink->outgoing)
 		xp_write_fact(sink->outgoing, fact);
@@ -28,9 +37,26 @@ void xp_emit_fact(struct xp_sink *sink, const struct xp_fact *fact)
 		xp_host_apply(&sink->host, fact);
 }
 
+/* A tick's place in its period is random, and on a quiet host those bits would be most of a file. */
+static uint64_t rounded_idle_time(const struct xp_sink *sink, const struct xp_site *site, uint64_t time)
+{
+	const struct xp_host_event *event = &sink->host.events[site->event];
+
+	if (event->source != XENOPROF_SOURCE_TIMER || !event->period)
+		return time;
+	return time - time % MIN(event->period, XP_NS_PER_MS);
+}
+
 void xp_emit_sample(struct xp_sink *sink, const struct xp_sample *sample, const struct xp_site *site)
 {
-	xp_write_sample(sink->outgoing ? sink->outgoing : sink->writer, sample, site);
+	struct xp_sample stored = *sample;
+
+	if (sink->is_frugal && site->mode == XENOPROF_MODE_IDLE)
+		stored.time = rounded_idle_time(sink, site, sample->time);
+	else if (sink->is_frugal)
+		xp_need_symbols(sink->is_before_cut ? &sink->needed_by_outgoing : &sink->needed,
+				xp_host_arch(&sink->host), site);
+	xp_write_sample(sink->is_before_cut ? sink->outgoing : sink->writer, &stored, site);
 	if (sample->cpu >= sink->written.count && !xp_resize(&sink->written, sample->cpu + 1U))
 		return;
 	sink->written.items[sample->cpu]++;
@@ -39,6 +65,11 @@ void xp_emit_sample(struct xp_sink *sink, const struct xp_sample *sample, const 
 void xp_emit_trace(struct xp_sink *sink, const struct xp_buffer *records)
 {
 	xp_write_chunk(sink->writer, XP_CHUNK_TRACE, records);
+}
+
+void xp_emit_last_trace(struct xp_sink *sink, const struct xp_buffer *records)
+{
+	xp_write_chunk(sink->outgoing, XP_CHUNK_TRACE, records);
 }
 
 void xp_emit_event(struct xp_sink *sink, unsigned int id, const struct xp_host_event *event)
@@ -72,25 +103,46 @@ void xp_emit_domain(struct xp_sink *sink, const struct xenoprof_domain *state, c
 	xp_emit_fact(sink, &fact);
 }
 
-static void write_symtab(struct xp_sink *sink, const struct xp_symtab *table)
+/* The vdso's is tiny, and its addresses are in each process's own place. */
+static bool is_written_whole(const struct xp_sink *sink, const struct xp_symtab *table)
 {
-	struct xp_buffer encoded = {0};
-
-	xp_symtab_encode(table, &encoded);
-	xp_write_chunk(sink->writer, XP_CHUNK_SYMBOLS, &encoded);
-	xp_buffer_free(&encoded);
+	return !sink->is_frugal || table->kind == XP_SYMTAB_VDSO;
 }
 
 uint64_t xp_emit_symtab(struct xp_sink *sink, struct xp_symtab *table)
 {
-	const uint64_t id = sink->host.symtabs.count + 1;
-
 	if (!table)
 		return 0;
-	table->id = id;
-	write_symtab(sink, table);
+	table->id = ++sink->last_table_id;
+	if (is_written_whole(sink, table)) {
+		xp_write_symtab(sink->writer, table);
+		if (sink->outgoing)
+			xp_write_symtab(sink->outgoing, table);
+	}
 	xp_host_add_symtab(&sink->host, table);
-	return id;
+	look_up_again(sink);
+	return sink->last_table_id;
+}
+
+void xp_emit_needed_symbols(struct xp_sink *sink)
+{
+	xp_write_needed_symbols(&sink->needed, &sink->host, sink->writer);
+	if (sink->outgoing)
+		xp_write_needed_symbols(&sink->needed_by_outgoing, &sink->host, sink->outgoing);
+}
+
+void xp_sink_set_outgoing(struct xp_sink *sink, struct xp_writer *outgoing)
+{
+	sink->outgoing = outgoing;
+	sink->needed_by_outgoing = sink->needed;
+	sink->needed = (struct xp_needed_symbols){0};
+}
+
+void xp_sink_close_outgoing(struct xp_sink *sink)
+{
+	xp_writer_close(sink->outgoing);
+	sink->outgoing = NULL;
+	xp_needed_symbols_free(&sink->needed_by_outgoing);
 }
 
 /* The host keeps one of each notice, so one that does not add to its list has been told. */
@@ -122,22 +174,6 @@ void xp_emit_notice(struct xp_sink *sink, struct xp_raw_notice notice, const cha
 	va_end(arguments);
 }
 
-/* Whether a table is of a domain's modules, and there is a later one. */
-static bool is_outdated(const struct xp_host *host, size_t index)
-{
-	const struct xp_symtab *table = host->symtabs.items[index];
-
-	if (table->kind != XP_SYMTAB_MODULES)
-		return false;
-	for (size_t i = index + 1; i < host->symtabs.count; i++) {
-		const struct xp_symtab *later = host->symtabs.items[i];
-
-		if (later->kind == XP_SYMTAB_MODULES && later->domain == table->domain)
-			return true;
-	}
-	return false;
-}
-
 void xp_emit_again(struct xp_sink *sink)
 {
 	const struct xp_host *host = &sink->host;
@@ -148,9 +184,9 @@ void xp_emit_again(struct xp_sink *sink)
 
 		xp_emit_event(sink, id, &event);
 	}
-	for (size_t i = 0; i < host->symtabs.count; i++)
-		if (!is_outdated(host, i))
-			write_symtab(sink, host->symtabs.items[i]);
+	xp_each (table, &host->symtabs)
+		if (is_written_whole(sink, *table))
+			xp_write_symtab(sink->writer, *table);
 	xp_each (symbol, &host->patch_symbols.all) {
 		const struct xp_fact fact = xp_patch_symbol_fact(symbol);
 
@@ -176,7 +212,9 @@ uint64_t xp_sink_written(const struct xp_sink *sink, unsigned int cpu)
 
 void xp_sink_close(struct xp_sink *sink)
 {
+	xp_sink_close_outgoing(sink);
 	xp_writer_close(sink->writer);
+	xp_needed_symbols_free(&sink->needed);
 	xp_host_free(&sink->host);
 	free(sink->written.items);
 }

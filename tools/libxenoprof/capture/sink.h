@@ -3,12 +3,16 @@
 #ifndef XP_CAPTURE_SINK_H
 #define XP_CAPTURE_SINK_H
 
-#include "host/host.h"
+#include "capture/needed_symbols.h"
 
 /* The recording being written, and the host as its facts have described it so far. */
 struct xp_sink {
 	struct xp_writer *writer;
-	struct xp_writer *outgoing;  /* during a rotation: the old file, which still takes the samples, and facts too */
+	struct xp_writer *outgoing; /* after a rotation: the old file, which still takes facts and symbols too */
+	bool is_before_cut;	    /* and for a moment it takes the samples */
+	bool is_frugal;		    /* a file gets only the symbols that it needs, and rounded times for idle samples */
+	struct xp_needed_symbols needed, needed_by_outgoing;
+	uint64_t last_table_id;
 	XP_VECTOR(uint64_t) written; /* samples, by CPU */
 	struct xp_host host;
 	struct xp_notifier notifier; /* reaches the user, and not the file */
@@ -18,17 +22,27 @@ void xp_emit_fact(struct xp_sink *sink, const struct xp_fact *fact);
 void xp_emit_sample(struct xp_sink *sink, const struct xp_sample *sample, const struct xp_site *site);
 /* A run of trace records: VM exits, hypercalls and run states. Even an empty one shows that there was a trace. */
 void xp_emit_trace(struct xp_sink *sink, const struct xp_buffer *records);
+/* The same, for the end of the outgoing file. */
+void xp_emit_last_trace(struct xp_sink *sink, const struct xp_buffer *records);
 void xp_emit_event(struct xp_sink *sink, unsigned int id, const struct xp_host_event *event);
 /* table is the id of its kernel's symbols, or 0. */
 void xp_emit_domain(struct xp_sink *sink, const struct xenoprof_domain *state, const char *name, uint64_t table);
 /* Takes the table over, and returns its id; 0 for NULL. */
 uint64_t xp_emit_symtab(struct xp_sink *sink, struct xp_symtab *table);
-/* Tell the user now, and every report later. A notice that has been told already is dropped. */
+/*
+ * Tell the user now, and every report later. A notice that has been told already is dropped.
+ * One with a count is about the current file, and any other is repeated in later files.
+ */
 void xp_emit_notice(struct xp_sink *sink, struct xp_raw_notice notice, const char *format, ...) XP_PRINTF(3);
 /* Takes notices that have their text, as xp_emit_notice() does. */
 struct xp_notifier xp_sink_notifier(struct xp_sink *sink);
 /* Write the events, symbols, notices and guests' roots again, for a new file. */
 void xp_emit_again(struct xp_sink *sink);
+/* If the sink is frugal, write the symbols that the samples so far need. */
+void xp_emit_needed_symbols(struct xp_sink *sink);
+/* That is the file which had the samples until now. */
+void xp_sink_set_outgoing(struct xp_sink *sink, struct xp_writer *outgoing);
+void xp_sink_close_outgoing(struct xp_sink *sink);
 
 /* The samples that have been emitted for a CPU, into all files. */
 uint64_t xp_sink_written(const struct xp_sink *sink, unsigned int cpu);

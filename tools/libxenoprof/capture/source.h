@@ -6,7 +6,7 @@
  *
  *     open, describe_host, describe
  *     start, collect..., stop, sync                      each run of sampling
- *     describe_host, describe, sync, collect             each rotation, in a run or between two
+ *     collect, forget, describe_host, describe, cut      each rotation, in a run or between two
  *     close
  *
  * Sources are opened and started in the list's order, and stopped and closed in the reverse. One source of a session
@@ -56,7 +56,15 @@ struct xp_source_ops {
 	void (*describe_host)(const void *state, struct xp_host_info *host);
 	/* Emit the facts that each file must begin with, such as the domains and the processes that there are. */
 	void (*describe)(void *state);
-	/* Emit all that is still needed to name the samples so far, since the file is about to end. It may block. */
+	/* Now, by the clock of its samples. Without it, that is xp_monotonic_ns(). */
+	uint64_t (*get_time)(const void *state);
+	/* Free what is known of guests and programs that have gone. */
+	void (*forget)(void *state);
+	/* The outgoing file ends now: give it all that has been captured, and ask for the names that it still needs. */
+	void (*cut)(void *state);
+	/* Whether those have yet to come. collect() brings them. */
+	bool (*is_catching_up)(const void *state);
+	/* Sampling has stopped: emit all that is still needed to name its samples. It may block. */
 	void (*sync)(void *state);
 	/* Sample more domains. A refusal changes nothing. */
 	bool (*add_domains)(void *state, const struct xp_domain_config *domains, struct xp_error *error);

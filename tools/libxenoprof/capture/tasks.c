@@ -197,7 +197,7 @@ static void recover_from_loss(struct xp_tasks *tasks, uint64_t from)
 {
 	const uint64_t now = xp_monotonic_ns() + tasks->clock_offset;
 
-	xp_emit_notice(tasks->sink, XP_NOTICE(TASKS_LOST),
+	xp_emit_notice(tasks->sink, XP_NOTICE(TASKS_LOST, .count = 1),
 		       "Programs have no names for a short while, when a CPU was added or the recorder fell behind.");
 	xp_emit_fact(tasks->sink,
 		     &(struct xp_fact){.kind = XP_FACT_TASKS_LOST, .tasks_lost = {.from = from, .until = now}});
@@ -258,12 +258,17 @@ struct xp_tasks *xp_tasks_open(struct xp_sink *sink, int epoll, uint64_t clock_o
 	return tasks;
 }
 
+/* The samples from before the last scan have all been unwound. */
+void xp_tasks_forget(struct xp_tasks *tasks)
+{
+	if (tasks)
+		xp_processes_forget_before(&tasks->sink->host.processes, tasks->described_at);
+}
+
 void xp_tasks_describe(struct xp_tasks *tasks)
 {
 	if (!tasks)
 		return;
-	/* The samples from before the last such scan have all been unwound, so their processes can be forgotten. */
-	xp_processes_forget_before(&tasks->sink->host.processes, tasks->described_at);
 	tasks->described_at = xp_monotonic_ns() + tasks->clock_offset;
 	xp_scan_processes(tasks->sink, tasks->described_at);
 }

@@ -6,7 +6,7 @@
 #define XC_WANT_COMPAT_MAP_FOREIGN_API
 #include <xenctrl.h>
 
-#include "capture/dynamic.h"
+#include "base/dynamic.h"
 #include "capture/platform.h"
 
 /* As from Xen 4.19 on. An older library takes no last argument, and on x86-64 never sees that it was given. */

@@ -41,7 +41,6 @@ static void apply_host(struct xp_host *host, const struct xp_fact *fact)
 	host->depth = (unsigned int)fact->host.depth;
 	host->flags = (unsigned int)fact->host.flags;
 	host->separate = (unsigned int)fact->host.separate;
-	host->unix_time = fact->host.unix_time;
 	copy_text(host->source_name, sizeof(host->source_name), fact, XP_FACT_HOST_SOURCE);
 	copy_text(host->cpu_model, sizeof(host->cpu_model), fact, XP_FACT_HOST_CPU_MODEL);
 	copy_text(host->cpu_vendor, sizeof(host->cpu_vendor), fact, XP_FACT_HOST_CPU_VENDOR);

@@ -47,7 +47,6 @@ struct xp_host {
 	enum xp_source_kind source; /* XP_SOURCE_AUTO for any other, such as an import */
 	char source_name[16];
 	uint16_t domain; /* where the recorder ran */
-	uint64_t unix_time;
 	unsigned int depth;
 	unsigned int separate;		/* enum xp_separation */
 	char *image_filter;		/* opcontrol's list, or NULL */
@@ -82,6 +81,11 @@ bool xp_host_add_symtab(struct xp_host *host, struct xp_symtab *table);
 /* For xp_reader_open(): it gives the host every fact and symbol table. */
 struct xp_reader_visitor xp_host_visitor(struct xp_host *host);
 void xp_host_free(struct xp_host *host);
+
+/* For a recorder: drop a domain, with the tables from its memory and the notes about it. */
+void xp_host_forget_domain(struct xp_host *host, uint16_t id);
+/* Drop the lists of modules that were outdated by then, and the notes that have a count, which are of one file. */
+void xp_host_forget_before(struct xp_host *host, uint64_t time);
 
 const struct xp_arch *xp_host_arch(const struct xp_host *host);
 /* These three give NULL if there is none. */

@@ -260,21 +260,34 @@ const struct xp_mapping *xp_process_mapping(const struct xp_processes *processes
 	return NULL;
 }
 
+static uint32_t copy_key(struct xp_interner *to, const struct xp_interner *from, uint32_t index)
+{
+	return xp_intern(to, xp_interned_key(from, index), from->entries.items[index].size);
+}
+
+static void copy_change(struct xp_processes *to, const struct xp_processes *from, uint32_t pid, struct change change)
+{
+	if (change.kind == MAPPED)
+		change.mapping.file = copy_key(&to->files, &from->files, change.mapping.file);
+	else
+		change.name = copy_key(&to->names, &from->names, change.name);
+	if (!xp_out_of_memory())
+		add_change(to, pid, &change);
+}
+
 void xp_processes_forget_before(struct xp_processes *processes, uint64_t time)
 {
-	processes->lost.count = 0;
-	xp_each (process, &processes->items) {
-		size_t nr_kept = 0;
+	struct xp_processes kept = {0};
 
-		xp_each (change, &process->changes)
+	for (uint32_t i = 0; i < processes->items.count; i++) {
+		const uint32_t *pid = xp_interned_key(&processes->pids, i);
+
+		xp_each (change, &processes->items.items[i].changes)
 			if (change->time >= time)
-				process->changes.items[nr_kept++] = *change;
-		process->changes.count = nr_kept;
-		if (!nr_kept) {
-			free(process->changes.items);
-			*process = (struct xp_process){0};
-		}
+				copy_change(&kept, processes, *pid, *change);
 	}
+	xp_processes_free(processes);
+	*processes = kept;
 }
 
 void xp_processes_free(struct xp_processes *processes)

@@ -29,7 +29,7 @@ struct xp_processes {
 bool xp_processes_apply(struct xp_processes *processes, const struct xp_fact *fact);
 /* The index of a file of that domain's, which is added if it is new. XP_NONE if memory has run out. */
 uint32_t xp_processes_file(struct xp_processes *processes, uint16_t domain, const char *path, const char *identity);
-/* Drop every earlier change, and all that is known of lost facts. */
+/* Drop every earlier change, and all that is known of lost facts. The files that remain get new numbers. */
 void xp_processes_forget_before(struct xp_processes *processes, uint64_t time);
 void xp_processes_free(struct xp_processes *processes);
 

@@ -5,10 +5,30 @@
 /* KASLR moves Linux in steps of this size. */
 #define SLIDE_ALIGNMENT (UINT64_C(2) << 20)
 
+/* The table that this is a further piece of, or NULL. */
+static struct xp_symtab *find_earlier_pieces(const struct xp_host *host, const struct xp_symtab *piece)
+{
+	if (!(piece->flags & XP_SYMTAB_PARTIAL))
+		return NULL;
+	xp_each (table, &host->symtabs)
+		if ((*table)->id == piece->id && (*table)->flags == piece->flags)
+			return *table;
+	return NULL;
+}
+
 bool xp_host_add_symtab(struct xp_host *host, struct xp_symtab *table)
 {
 	if (!table)
 		return false;
+
+	struct xp_symtab *earlier = find_earlier_pieces(host, table);
+
+	if (earlier) {
+		const bool ok = xp_symtab_merge(earlier, table);
+
+		xp_symtab_free(table);
+		return ok;
+	}
 
 	struct xp_symtab **slot = xp_push(&host->symtabs);
 

@@ -58,6 +58,9 @@ enum xp_option {
 	XP_OPTION_PASSIVE,
 	XP_OPTION_LIVE_PATCH,
 	XP_OPTION_RING_MEMORY,
+	XP_OPTION_KEEP_SIZE,
+	XP_OPTION_PUSH,
+	XP_OPTION_LABELS,
 };
 
 /* A failure: one line, safe for a terminal, that names the cause and the next step. Copy it whole. */
@@ -110,6 +113,27 @@ struct xp_images {
 	const char *symfs;		/* for reports: no image is opened outside this directory */
 };
 
+/* Output files */
+
+/*
+ * A file for a report, made as recordings and archives are. Links are followed, and a device, a pipe and "-" are
+ * written through. Any other file appears only when it is finished, and so an error or a signal changes nothing.
+ * It never replaces a recording, a file in use, or one that this thread has had the library read since it was opened.
+ */
+struct xp_output;
+
+struct xp_output *xp_output_open(const char *path, struct xp_error *error);
+FILE *xp_output_stream(const struct xp_output *output);
+bool xp_output_finish(struct xp_output *output, struct xp_error *error);
+void xp_output_close(struct xp_output *output);
+
+/* These two may be called from a signal handler. */
+
+/* From now on, an output that nothing reads fails, and is not waited for. */
+void xp_interrupt(void);
+/* For a process that is about to end. Otherwise they go a moment after it, however it ends. */
+void xp_remove_temporary_files(void);
+
 /* Recording */
 
 #define XP_DEFAULT_HZ 1000
@@ -136,7 +160,7 @@ enum xp_source_kind {
 
 /* What to record, and where. A list of domains is ids and names between commas. */
 struct xp_record_options {
-	const char *output;	   /* a file that is there already becomes FILE.old */
+	const char *output;	   /* a file that is there already becomes FILE.old; "-" is standard output */
 	unsigned int hz;	   /* for events that are given no period */
 	const char *const *events; /* ending with NULL; by default cycles, or else the timer */
 	unsigned int depth;	   /* callers to keep; 0 for no stacks */
@@ -160,7 +184,13 @@ struct xp_record_options {
 	uint64_t keep;	    /* and remove all but this many; 0 keeps them all */
 	bool live_patch;    /* put the extension into the running Xen, and take it out when the recorder closes */
 	const char *live_patch_file; /* for that, or NULL for the one that is kept for this Xen */
-	uint64_t ring_mib; /* for all rings together; by default 64, or 2% of this domain's memory if that is less */
+	uint64_t ring_mib;    /* for all rings together; by default 64, or 2% of this domain's memory if that is less */
+	uint64_t keep_bytes;  /* remove the oldest files of a series when together they have more; 0 for no limit */
+	const char *push_url; /* send each finished file of a series to the Pyroscope at this address */
+	const char *const *labels;   /* for that: "KEY=VALUE", ending with NULL */
+	const char *push_token_file; /* has its bearer token; or its password, if the address has a user */
+	const char *push_tenant;     /* its X-Scope-OrgID */
+	const char *push_ca_file;    /* the certificates to trust, in place of the system's */
 };
 
 /* Counts of samples: taken = stored + lost. A missed one was due, and never taken. */
@@ -210,7 +240,10 @@ bool xp_live_patch_target(char *build_id, size_t size, struct xp_error *error);
 /* Say whether it is there, which file is kept for this Xen, and which other patches are applied. */
 bool xp_write_live_patch_status(FILE *out, bool *is_applied, struct xp_error *error);
 
-/* Reading. An input is a recording, a session directory of opcontrol's, or an archive's directory. */
+/*
+ * Reading. An input is a recording, the base name of a series, a session directory of opcontrol's, or an archive.
+ * A file may be compressed, or a pipe; "-" is standard input.
+ */
 
 bool xp_is_recording(const char *path);
 
@@ -232,13 +265,14 @@ struct xp_report_options {
 	enum xp_format format;
 	const char *keys; /* of domain, vcpu, cpu, mode, process, image, symbol, line, event */
 	const char *domains;
-	const char *time;      /* "FROM,TO" in seconds from the start; either may be empty */
+	const char *time;      /* "FROM,TO": seconds from the start, clock times or ISO dates; either may be empty */
 	unsigned int max_rows; /* of a table */
 	struct xp_images images;
 	struct xp_listener listener;		/* for formats that have no place for notices */
 	bool colour;				/* of a table */
 	void (*progress)(unsigned int percent); /* or NULL */
 	struct xp_notice_listener notices;	/* takes every notice, whatever the format */
+	const char *const *more_inputs;		/* to be added to the input; ending with NULL */
 };
 
 /* Whose code a CPU was running. */
@@ -272,7 +306,7 @@ struct xp_sample_info {
 struct xp_samples;
 
 /*
- * Of the options it uses input, domains, time, images and the listeners; and keys, to ask for source lines.
+ * Of the options it uses the inputs, domains, time, images and the listeners; and keys, to ask for source lines.
  * What images points to must stay valid until it is closed. With a choice of domains, no sample is idle.
  */
 struct xp_samples *xp_samples_open(const struct xp_report_options *options, struct xp_error *error);
@@ -304,14 +338,14 @@ bool xp_report_write(struct xp_report *report, FILE *out, struct xp_error *error
  * The struct is valid until the next call, and its names until the report is closed.
  */
 const struct xp_row_info *xp_report_next_row(struct xp_report *report);
-/* Of the whole input, whichever domains and times were chosen. */
+/* Of the whole of each recording that was read, whichever domains and times were chosen. */
 struct xp_totals xp_report_totals(const struct xp_report *report);
 void xp_report_close(struct xp_report *report);
 
 /* A recorder that writes no file, and keeps only its last seconds, in memory. */
 struct xp_live;
 
-/* Sampling starts at once. A window of 0 is five seconds. Of the options, output, rotate_ns and keep are not used. */
+/* Sampling starts at once. A window of 0 is five seconds. The options for a file or a series are not used. */
 struct xp_live *xp_live_open(const struct xp_record_options *options, uint64_t window_ns, struct xp_error *error);
 /* Record until fd (or -1) is readable or the time is up. A negative time never is. */
 bool xp_live_wait(struct xp_live *live, int fd, int timeout_ms, struct xp_error *error);
@@ -332,11 +366,17 @@ struct xp_exits_options {
 /* VM exits, from a recording or a file of xentrace's: as a table, JSON or CSV. */
 bool xp_write_exits(const struct xp_exits_options *options, FILE *out, struct xp_error *error);
 
-/* Pack the input with all that its reports need, into a directory or, if it is named like one, a tar file. */
+/*
+ * Pack the inputs with all that their reports need, into a directory or, if it is named like one, a tar file.
+ * With a range of time, it takes the whole of each recording that has some of it.
+ */
 bool xp_write_archive(const struct xp_report_options *options, const char *output, struct xp_error *error);
 
 /* Samples as text, one a line: TIME_NS CPU DOMAIN VCPU MODE ADDRESS... */
 bool xp_write_script(const char *input, FILE *out, const struct xp_listener *listener, struct xp_error *error);
+/* The same, by the options' inputs, time and listeners. */
+bool xp_write_samples_sized(const struct xp_report_options *options, FILE *out, struct xp_error *error, size_t size);
+#define xp_write_samples(...) xp_write_samples_sized(__VA_ARGS__, sizeof(struct xp_report_options))
 /* Make a recording from such text. name is for messages. */
 bool xp_import_script(FILE *text, const char *name, const char *output, struct xp_error *error);
 

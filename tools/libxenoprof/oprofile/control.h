@@ -46,7 +46,7 @@ enum xp_setting {
 /* A value for each setting. */
 struct xp_settings;
 
-/* They start as those of daemonrc if use_daemonrc is true, and otherwise empty. */
+/* They start as those of daemonrc if use_daemonrc is true, and then other callers wait until they are closed. */
 struct xp_settings *xp_settings_open(bool use_daemonrc, struct xp_error *error);
 /* Checks the value, and makes paths absolute. Any value turns a switch on. */
 bool xp_settings_set(struct xp_settings *settings, enum xp_setting which, const char *value, struct xp_error *error);
@@ -90,8 +90,11 @@ struct xp_daemon *xp_daemon_open(const struct xp_settings *settings, const struc
 				 struct xp_error *error);
 /* Where its messages belong once it has left the terminal. */
 const char *xp_daemon_log_path(const struct xp_daemon *daemon);
-/* Until it is told to quit. SIGUSR1 starts, SIGUSR2 stops, SIGHUP opens a new file and SIGTERM quits. */
-bool xp_daemon_serve(struct xp_daemon *daemon, struct xp_error *error);
+/*
+ * Until it is told to quit. SIGUSR1 starts, SIGUSR2 stops, SIGHUP opens a new file and SIGTERM quits.
+ * It makes its files again if they are removed, and calls reopen_log if its log has gone too.
+ */
+bool xp_daemon_serve(struct xp_daemon *daemon, void (*reopen_log)(const char *path), struct xp_error *error);
 void xp_daemon_close(struct xp_daemon *daemon);
 
 #endif

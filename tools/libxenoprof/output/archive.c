@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "analysis/input.h"
+#include "base/destination.h"
 #include "output/archive.h"
 
 /* A recording that is being added. */
@@ -18,60 +19,69 @@ struct packer {
 	struct xp_error *error;
 };
 
+static bool names_tar_file(const char *output)
+{
+	const char *name = xp_basename(output);
+	const char *suffix = strrchr(name, '.');
+
+	return strstr(name, ".tar.") || (suffix && (!strcmp(suffix, ".tar") || !strcmp(suffix, ".tgz")));
+}
+
+/* Beside the output, since that disk must have room anyway, and a directory can be renamed only within it. */
+static bool make_top(struct xp_archive *archive, const struct xp_destination *destination, struct xp_error *error)
+{
+	char elsewhere[PATH_MAX];
+	const char *prefix = destination->path;
+
+	if (archive->is_tar && xp_is_written_through(destination)) {
+		if (!xp_join_path(elsewhere, xp_temporary_directory(), "xenoprof", error))
+			return false;
+		prefix = elsewhere;
+	}
+	if (!xp_scratch_directory(&archive->scratch, prefix))
+		return xp_fail_errno(error, "cannot create %s: %s", prefix, strerror(errno));
+	if (!xp_join_path(archive->top, archive->scratch.path, "top", error))
+		return false;
+	if (mkdir(archive->top, S_IRWXU))
+		return xp_fail_errno(error, "cannot create %s: %s", archive->top, strerror(errno));
+	return true;
+}
+
 bool xp_archive_begin(struct xp_archive *archive, const char *output, const char *profile, struct xp_error *error)
 {
+	struct xp_destination destination;
 	int length = (int)strlen(output);
 
-	*archive = (struct xp_archive){.output = output};
+	*archive = (struct xp_archive){.name = output};
 	if (profile)
 		snprintf(archive->profile, sizeof(archive->profile), XP_ARCHIVE_SESSION_DIR "/samples/%s", profile);
 	while (length > 1 && output[length - 1] == '/')
 		length--;
-	if (snprintf(archive->top, sizeof(archive->top), "%.*s.new-XXXXXX", length, output) >= PATH_MAX)
-		return xp_fail(error, XP_ERROR_LIMIT, "the path %.200s... is too long", output);
-	if (!mkdtemp(archive->top))
-		return xp_fail_errno(error, "cannot create %s: %s", output, strerror(errno));
-	return true;
+	snprintf(archive->place, sizeof(archive->place), "%.*s", length, output);
+	if (!xp_find_destination(archive->place, &destination, error))
+		return false;
+	memcpy(archive->place, destination.path, sizeof(archive->place));
+
+	if (!xp_is_directory(archive->place))
+		archive->is_tar = names_tar_file(output) || xp_is_written_through(&destination);
+	/* It holds kernel addresses, so it is for its owner alone. */
+	if (archive->is_tar && !xp_outfile_open(&archive->tar, output, XP_EARLIER_REFUSED, S_IRUSR | S_IWUSR, error))
+		return false;
+	if (archive->is_tar && isatty(archive->tar.fd))
+		return xp_fail(error, XP_ERROR_INVALID, "an archive is binary, and %s is a terminal; name a file",
+			       archive->tar.name);
+	return make_top(archive, &destination, error);
 }
 
-static bool make_parent(char *path, struct xp_error *error)
-{
-	char *slash = strrchr(path, '/');
-
-	*slash = 0;
-
-	const bool ok = xp_make_directories(path, error);
-
-	*slash = '/';
-	return ok;
-}
-
-/* The path of DIRECTORY/NAME in the archive, with its parents made. The name may be a guest's: ".." never leaves. */
+/* The path of DIRECTORY/NAME in the archive, with its parents made. */
 static bool make_place(const struct xp_archive *archive, const char *directory, const char *name, char place[PATH_MAX],
 		       struct xp_error *error)
 {
 	char joined[PATH_MAX];
-	char *rest = joined;
-	char *end = stpcpy(place, archive->top);
-	const char *top_end = end;
 
 	if (!xp_join_path(joined, directory, name, error))
 		return false;
-	while (rest) {
-		const char *part = strsep(&rest, "/");
-
-		if (!strcmp(part, "..")) {
-			if (end > top_end)
-				end = strrchr(place, '/');
-			*end = 0;
-		} else if (*part && strcmp(part, ".") != 0) {
-			if (strlen(part) + sizeof("/") > (size_t)(place + PATH_MAX - end))
-				return xp_fail(error, XP_ERROR_LIMIT, "the path %.200s... is too long", name);
-			end = stpcpy(end, "/");
-			end = stpcpy(end, part);
-		}
-	}
-	return make_parent(place, error);
+	return xp_make_place(archive->top, joined, place, error);
 }
 
 /* With its times, by which a file that has no build-id is known. Sets errno. */
@@ -184,25 +194,30 @@ static void write_guest_roots(struct xp_writer *writer, const struct xp_override
 	}
 }
 
-static bool add_recording(void *context, const char *path, struct xp_resolver *resolver,
-			  const struct xp_overrides *overrides, struct xp_error *error)
+/* What is added goes before a tail that is cut, which would otherwise seem to go on into it. */
+static bool add_recording(void *context, const struct xp_input *input, struct xp_error *error)
 {
-	const struct xp_archive *archive = context;
-	const char *name = *archive->profile ? xp_basename(path) : XP_ARCHIVE_RECORDING;
+	struct xp_archive *archive = context;
+	const struct xp_recording *recording = &input->part->recording;
+	const struct xp_reader_summary *summary = xp_reader_summary(input->reader);
 	struct packer packer = {.archive = archive, .error = error};
+	char name[32] = XP_ARCHIVE_RECORDING;
 	char place[PATH_MAX];
 
+	if (*archive->profile)
+		snprintf(name, sizeof(name), "%06u.data", ++archive->nr_recordings);
 	if (!make_place(archive, archive->profile, name, place, error))
 		return false;
-	packer.writer = xp_writer_open(place, error);
+	packer.writer = xp_writer_open_new(place, error);
 	if (!packer.writer)
 		return false;
 
-	xp_write_copy(packer.writer, path);
-	write_guest_roots(packer.writer, overrides);
+	xp_write_copy(packer.writer, recording->path, recording->start + sizeof(struct xp_file_header), summary->tail);
+	write_guest_roots(packer.writer, &input->overrides);
 
-	bool ok = xp_resolver_visit_images(resolver, add_image, &packer);
+	bool ok = xp_resolver_visit_images(input->resolver, add_image, &packer);
 
+	xp_write_copy(packer.writer, recording->path, summary->tail, summary->end);
 	if (ok)
 		ok = xp_writer_publish(packer.writer, error);
 	xp_writer_close(packer.writer);
@@ -231,58 +246,66 @@ static bool write_mark(const struct xp_archive *archive, struct xp_error *error)
 	return true;
 }
 
-static bool names_tar_file(const char *output)
+/* tar chooses its compression by the file's name. */
+static bool run_tar(const struct xp_archive *archive, char file[PATH_MAX], struct xp_error *error)
 {
-	const char *name = xp_basename(output);
-	const char *suffix = strrchr(name, '.');
-
-	return strstr(name, ".tar.") || (suffix && (!strcmp(suffix, ".tar") || !strcmp(suffix, ".tgz")));
-}
-
-static bool run_tar(const char *directory, const char *output, struct xp_error *error)
-{
-	char file[PATH_MAX];
-	const char *const argv[] = {"tar", "-c", "-a", "-f", file, "-C", directory, ".", NULL};
+	const char *const argv[] = {"tar", "-c", "-a", "-f", file, "-C", archive->top, ".", NULL};
+	const char *name = names_tar_file(archive->name) ? xp_basename(archive->name) : "archive.tar";
 	int status = 1;
 	pid_t pid;
 
-	/* It holds kernel addresses, so it is made here, for its owner alone. */
-	const int fd = open(output, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-	if (fd < 0)
-		return xp_fail_errno(error, "cannot create %s: %s", output, strerror(errno));
-	close(fd);
-
 	/* To tar, a colon before the first slash names another machine. */
-	snprintf(file, sizeof(file), "%s%s", output[0] == '/' ? "" : "./", output);
+	if (snprintf(file, PATH_MAX, "%s%s/%s", *archive->top == '/' ? "" : "./", archive->scratch.path, name) >=
+	    PATH_MAX)
+		return xp_fail(error, XP_ERROR_LIMIT, "the path %.200s... is too long", archive->name);
 	if (!posix_spawnp(&pid, argv[0], NULL, NULL, (char *const *)argv, environ))
 		TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
 	if (!status)
 		return true;
-	unlink(output);
 	return xp_fail(error, XP_ERROR_SYSTEM,
 		       "tar could not write %s. Check that it is installed and the disk has room, or name a directory "
 		       "instead.",
-		       output);
+		       archive->name);
 }
 
-bool xp_archive_publish(const struct xp_archive *archive, struct xp_error *error)
+static bool publish_tar(struct xp_archive *archive, struct xp_error *error)
+{
+	char file[PATH_MAX];
+
+	if (!xp_outfile_check_inputs(&archive->tar, error))
+		return false;
+	if (!run_tar(archive, file, error))
+		return false;
+	/* So that the disk never has to hold all three. */
+	xp_remove_tree(archive->top, NULL);
+
+	const int fd = open(file, O_RDONLY | O_CLOEXEC);
+	const bool is_copied = fd >= 0 && xp_outfile_copy(&archive->tar, fd);
+
+	if (!is_copied)
+		xp_set_error(error, xp_errno_code(errno), "cannot write %s: %s", archive->tar.name, strerror(errno));
+	if (fd >= 0)
+		close(fd);
+	return is_copied && xp_outfile_publish(&archive->tar, error);
+}
+
+bool xp_archive_publish(struct xp_archive *archive, struct xp_error *error)
 {
 	/* An image may have been left out for that reason. */
 	if (xp_out_of_memory())
 		return xp_no_memory(error);
 	if (!write_mark(archive, error))
 		return false;
-	if (names_tar_file(archive->output))
-		return run_tar(archive->top, archive->output, error);
-	if (rename(archive->top, archive->output))
-		return xp_fail_errno(error, "cannot create %s: %s. Name a new or empty directory.", archive->output,
+	if (archive->is_tar)
+		return publish_tar(archive, error);
+	if (rename(archive->top, archive->place))
+		return xp_fail_errno(error, "cannot create %s: %s. Name a new or empty directory.", archive->name,
 				     strerror(errno));
 	return true;
 }
 
-void xp_archive_end(const struct xp_archive *archive)
+void xp_archive_end(struct xp_archive *archive)
 {
-	if (!access(archive->top, F_OK))
-		xp_remove_tree(archive->top, NULL);
+	xp_outfile_close(&archive->tar);
+	xp_scratch_close(&archive->scratch);
 }

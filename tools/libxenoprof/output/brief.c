@@ -4,15 +4,18 @@
 
 #include "output/formats.h"
 #include "output/labels.h"
+#include "output/provenance.h"
 
 static void write_totals(const struct xp_profile *profile, FILE *out)
 {
 	const struct xp_profile_event none = {0};
 	const struct xp_profile_event *event = profile->events.count ? &profile->events.items[0] : &none;
 
-	fprintf(out, "Source %s, event %s: %" PRIu64 " busy samples, %" PRIu64 " idle; %" PRIu64 " lost\n",
+	fprintf(out, "Source %s, event %s: %" PRIu64 " busy samples, %" PRIu64 " idle; %" PRIu64 " lost",
 		xp_profile_string(profile, profile->source_name), event->event.name, event->busy, event->idle,
 		profile->total.lost);
+	xp_write_provenance("; ", &profile->provenance, "", out);
+	fputc('\n', out);
 }
 
 static void add_modes(struct xp_grid *grid, const struct xp_profile *profile, const struct xp_row *row)

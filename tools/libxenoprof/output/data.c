@@ -4,6 +4,7 @@
 
 #include "output/formats.h"
 #include "output/labels.h"
+#include "output/provenance.h"
 
 static void add_address(struct xp_grid *grid, const struct xp_profile *profile, uint32_t place)
 {
@@ -100,6 +101,7 @@ json_object *xp_json_summary(const struct xp_report_view *view)
 	json_object *top = json_object_new_object();
 
 	xp_json_add_text(top, "source", xp_profile_string(profile, profile->source_name));
+	xp_json_add_provenance(top, &profile->provenance);
 	add_counts(top, &profile->total);
 	xp_json_add_number(top, "duration_ns", profile->duration_ns);
 	xp_json_add(top, "complete", json_object_new_boolean(profile->is_complete));

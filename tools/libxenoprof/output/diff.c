@@ -6,6 +6,7 @@
 #include "output/json.h"
 #include "output/labels.h"
 #include "output/notices.h"
+#include "output/provenance.h"
 
 typedef void key_cell_adder(struct xp_grid *grid, const struct xp_profile *profile, const struct xp_row *row,
 			    const struct xp_key_list *keys);
@@ -50,6 +51,8 @@ void xp_diff_write_table(const struct xp_diff *diff, const struct xp_strings *no
 	fill_grid(&grid, diff, xp_grid_add_key_labels);
 	fprintf(out, "Before: %" PRIu64 " busy samples. After: %" PRIu64 ".\n", diff->busy[XP_BEFORE],
 		diff->busy[XP_AFTER]);
+	xp_write_provenance("Before is of ", diff->provenance[XP_BEFORE], ".\n", out);
+	xp_write_provenance("After is of ", diff->provenance[XP_AFTER], ".\n", out);
 	fprintf(out, "A change is in points of the share; noise is one within %.0f standard errors.\n\n",
 		XP_NOISE_LIMIT);
 	xp_grid_write_table(&grid, (struct xp_table_style){.max_rows = max_rows}, out);
@@ -65,6 +68,8 @@ void xp_diff_write_json(const struct xp_diff *diff, const struct xp_strings *not
 	fill_grid(&grid, diff, xp_grid_add_key_values);
 	xp_json_add_number(top, "busy_before", diff->busy[XP_BEFORE]);
 	xp_json_add_number(top, "busy_after", diff->busy[XP_AFTER]);
+	xp_json_add_provenance(xp_json_add_object(top, "before"), diff->provenance[XP_BEFORE]);
+	xp_json_add_provenance(xp_json_add_object(top, "after"), diff->provenance[XP_AFTER]);
 	xp_json_add_notices(top, notes);
 	xp_json_add_grid(top, "rows", &grid);
 	xp_grid_free(&grid);

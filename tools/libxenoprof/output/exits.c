@@ -5,6 +5,7 @@
 #include "analysis/exits/hypercalls.h"
 #include "output/exits.h"
 #include "output/notices.h"
+#include "output/provenance.h"
 
 /* The keys whose rows keep reads and writes apart. */
 #define ACCESS_KEYS (XP_EXIT_KEY_BIT(XP_BY_MSR) | XP_EXIT_KEY_BIT(XP_BY_PORT) | XP_EXIT_KEY_BIT(XP_BY_MMIO))
@@ -54,18 +55,12 @@ static void add_duration(const struct xp_exit_analysis *analysis, struct xp_grid
 
 static void add_domain(const struct xp_exit_analysis *analysis, struct xp_grid *grid, uint16_t id)
 {
-	const struct xp_host_domain *domain = xp_host_domain(&analysis->host, id);
-	struct xp_buffer name = {0};
-
-	if (domain && domain->name)
-		xp_put_safe(&name, domain->name, "");
-	xp_grid_add_domain(grid, id, xp_buffer_text(&name));
-	xp_buffer_free(&name);
+	xp_grid_add_domain(grid, id, xp_domain_name(&analysis->names, id));
 }
 
 static const char *reason_name(const struct xp_exit_analysis *analysis, uint32_t reason, char text[XP_EXIT_NAME_SIZE])
 {
-	const struct xp_arch *arch = xp_host_arch(&analysis->host);
+	const struct xp_arch *arch = analysis->arch;
 
 	if (arch->exit_reason_name)
 		return arch->exit_reason_name(analysis->is_amd, reason, text);
@@ -205,7 +200,7 @@ static void fill_vcpus(const struct xp_exit_analysis *analysis, struct xp_grid *
 	xp_grid_add_column(grid, "blocked_ns", "Blocked", XP_COLUMN_DURATION);
 	xp_each (vcpu, &analysis->tally.totals.vcpus) {
 		/* The idle domain and the unknown one have the highest ids. */
-		if (vcpu->domain >= XENOPROF_DOMID_IDLE || analysis->tally.is_left_out[vcpu->domain])
+		if (vcpu->domain >= XENOPROF_DOMID_IDLE)
 			continue;
 		add_domain(analysis, grid, vcpu->domain);
 		xp_grid_add_number(grid, vcpu->id);
@@ -217,9 +212,7 @@ static void fill_vcpus(const struct xp_exit_analysis *analysis, struct xp_grid *
 
 static uint64_t duration_ns(const struct xp_exit_analysis *analysis)
 {
-	const struct xp_trace_totals *totals = &analysis->tally.totals;
-
-	return xp_cycles_to_ns(analysis, totals->last_time - MIN(totals->first_time, totals->last_time));
+	return xp_cycles_to_ns(analysis, analysis->tally.totals.duration);
 }
 
 static void add_json_grid(json_object *top, const char *key, const struct xp_exit_analysis *analysis, grid_filler *fill)
@@ -242,6 +235,7 @@ json_object *xp_exits_json(const struct xp_exit_analysis *analysis, const struct
 	xp_json_add_text(top, "vendor", analysis->is_amd ? "amd" : "intel");
 	xp_json_add_number(top, "cpu_hz", analysis->hz);
 	xp_json_add_number(top, "duration_ns", duration_ns(analysis));
+	xp_json_add_provenance(top, &analysis->provenance);
 	add_json_grid(top, "hypercalls", analysis, fill_hypercalls);
 	add_json_grid(top, "vcpus", analysis, fill_vcpus);
 	xp_json_add_notices(top, notes);
@@ -267,6 +261,7 @@ void xp_exits_write_tables(const struct xp_exit_analysis *analysis, const struct
 {
 	fprintf(out, "Trace: %.3f s at %.0f MHz. Unmatched exits, left out: %" PRIu64 "\n",
 		(double)duration_ns(analysis) / 1e9, (double)analysis->hz / 1e6, analysis->tally.totals.unmatched);
+	xp_write_provenance("Host:  ", &analysis->provenance, "\n", out);
 	write_table("Exits; times are Xen's handling, and shares are of the domain's:", analysis, fill_exits, max_rows,
 		    out);
 	write_table("Hypercalls of PV domains:", analysis, fill_hypercalls, max_rows, out);

@@ -10,6 +10,7 @@
  */
 #include "output/formats.h"
 #include "output/labels.h"
+#include "output/provenance.h"
 
 #define EMBED(name, file) \
 	extern const char name[] __attribute__((visibility("hidden"))); /* NOLINT(bugprone-macro-parentheses) */ \
@@ -185,7 +186,11 @@ static void write_data(const struct page *page, FILE *out)
 	const struct xp_report_view *view = page->view;
 	json_object *top = xp_json_summary(view);
 	json_object *strings = xp_json_add_array(top, "strings");
+	struct xp_buffer provenance = {0};
 
+	xp_put_provenance(&provenance, &view->profile->provenance);
+	xp_json_add_text(top, "provenance", xp_buffer_text(&provenance));
+	xp_buffer_free(&provenance);
 	for (uint32_t i = 0; i < xp_strings_count(&page->strings); i++)
 		xp_json_add_text(strings, NULL, xp_string(&page->strings, i));
 	xp_json_add_number(top, "slice_ns", view->timeline->slice_ns);

@@ -226,6 +226,23 @@ static void put_about_files(struct xp_buffer *out, const struct xp_raw_notice *n
 	case XP_NOTICE_INPUT_SKIPPED:
 		xp_put_format(out, "Skipped: %s", notice->found);
 		break;
+	case XP_NOTICE_DAY_ASSUMED:
+		xp_put_format(out,
+			      "The input covers %s, so that time of day was taken to be on its last day. For another, "
+			      "give a date.",
+			      notice->found);
+		break;
+	case XP_NOTICE_TIME_OUTSIDE:
+		xp_put_format(out, "The input covers %s, and has nothing of the time that was asked for.",
+			      notice->found);
+		break;
+	case XP_NOTICE_DOMAINS_MERGED:
+		xp_put_format(
+			out,
+			"Domain %u has different names in different recordings, and they are added up. To see one "
+			"alone, give its name to --domain.",
+			notice->domain);
+		break;
 	case XP_NOTICE_UNFINISHED:
 		xp_put_format(out,
 			      "%s has no final counts: it is still being written, is cut, or its recorder was killed. "

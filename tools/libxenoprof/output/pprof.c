@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* pprof's profile.proto, gzipped. It needs only two of protobuf's encodings: numbers, and sized bytes. */
 #define ZLIB_CONST
+#include <ctype.h>
 #include <zlib.h>
 
-#include "output/formats.h"
 #include "output/labels.h"
+#include "output/pprof.h"
+#include "output/provenance.h"
 
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2, WIRE_TYPE_BITS = 3 };
 enum { GZIP_WINDOW = 16 + MAX_WBITS, GZIP_MEMORY_LEVEL = 8 };
@@ -42,7 +44,8 @@ enum field {
 /* A profile.proto in the making. */
 struct encoder {
 	const struct xp_report_view *view;
-	struct xp_strings strings;	   /* the string table: the profile's names, and then others */
+	const struct xp_pprof_piece *piece;
+	struct xp_strings strings;	   /* the string table */
 	struct xp_interner frames, images; /* those that have been written; an id is the index + 1 */
 	struct xp_buffer out;
 	struct xp_buffer sample, part, text; /* scratch */
@@ -90,7 +93,7 @@ static uint32_t mapping_of(struct encoder *encoder, uint32_t image)
 	if (id <= nr_written)
 		return id;
 	put_number(&encoder->part, MAPPING_ID, id);
-	put_number(&encoder->part, MAPPING_FILE, image);
+	put_string(encoder, &encoder->part, MAPPING_FILE, xp_profile_string(encoder->view->profile, image));
 	put_number(&encoder->part, MAPPING_HAS_FUNCTIONS, 1);
 	put_part(&encoder->out, PROFILE_MAPPING, &encoder->part);
 	return id;
@@ -171,6 +174,8 @@ static void put_sample(struct encoder *encoder, const struct xp_row *row)
 
 	for (unsigned int i = 0; i < view->keys.count; i++)
 		put_label(encoder, row, view->keys.items[i]);
+	if (encoder->piece->host)
+		put_pair(encoder, &encoder->sample, SAMPLE_LABEL, "host", encoder->piece->host);
 	put_part(&encoder->out, PROFILE_SAMPLE, &encoder->sample);
 }
 
@@ -200,34 +205,73 @@ static void put_event(struct encoder *encoder, const struct xp_host_event *event
 	put_number(&encoder->out, PROFILE_PERIOD, event->period);
 }
 
-static void put_profile(struct encoder *encoder)
+/* A store joins these names with colons, and refuses a dash. */
+static struct xp_host_event named_for_store(struct xp_host_event event)
+{
+	for (char *at = event.name; *at; at++)
+		if (!isalnum((unsigned char)*at))
+			*at = '_';
+	return event;
+}
+
+static void put_events(struct encoder *encoder)
 {
 	const struct xp_profile *profile = encoder->view->profile;
-	const struct xp_strings *notes = encoder->view->notes;
 
-	xp_strings_copy(&encoder->strings, &profile->strings);
 	if (!profile->events.count)
 		put_pair(encoder, &encoder->out, PROFILE_SAMPLE_TYPE, "samples", "count");
-	xp_each (item, &profile->events)
-		put_event(encoder, &item->event, item == profile->events.items);
-	put_string(encoder, &encoder->out, PROFILE_DEFAULT_TYPE, "samples");
+	xp_each (item, &profile->events) {
+		const struct xp_host_event event = encoder->piece->host ? named_for_store(item->event) : item->event;
 
-	xp_each (row, &profile->rows)
-		put_sample(encoder, row);
-	put_number(&encoder->out, PROFILE_TIME, profile->unix_time * XP_NS_PER_SECOND);
-	put_number(&encoder->out, PROFILE_DURATION, profile->duration_ns);
+		put_event(encoder, &event, item == profile->events.items);
+	}
+	put_string(encoder, &encoder->out, PROFILE_DEFAULT_TYPE, "samples");
+}
+
+static void put_comments(struct encoder *encoder)
+{
+	const struct xp_strings *notes = encoder->view->notes;
+
+	encoder->text.size = 0;
+	xp_put_text(&encoder->text, "Host: ");
+	xp_put_provenance(&encoder->text, &encoder->view->profile->provenance);
+	if (encoder->text.size > strlen("Host: "))
+		put_string(encoder, &encoder->out, PROFILE_COMMENT, xp_buffer_text(&encoder->text));
 	for (uint32_t line = 1; line < xp_strings_count(notes); line++)
 		put_string(encoder, &encoder->out, PROFILE_COMMENT, xp_string(notes, line));
+}
+
+static bool has_room(const struct encoder *encoder, size_t row)
+{
+	const struct xp_pprof_piece *piece = encoder->piece;
+
+	return row - piece->first_row < piece->max_rows &&
+	       encoder->out.size + encoder->strings.texts.keys.size < piece->max_size;
+}
+
+/* Returns the first row that it lacks. */
+static size_t put_profile(struct encoder *encoder)
+{
+	const struct xp_profile *profile = encoder->view->profile;
+	size_t row = encoder->piece->first_row;
+
+	put_events(encoder);
+	while (row < profile->rows.count && has_room(encoder, row))
+		put_sample(encoder, &profile->rows.items[row++]);
+	put_number(&encoder->out, PROFILE_TIME, profile->provenance.from + encoder->piece->delay_ns);
+	put_number(&encoder->out, PROFILE_DURATION, profile->duration_ns);
+	put_comments(encoder);
 
 	for (uint32_t i = 0; i < xp_strings_count(&encoder->strings); i++) {
 		const char *text = xp_string(&encoder->strings, i);
 
 		put_bytes(&encoder->out, PROFILE_STRING, text, strlen(text));
 	}
+	return row;
 }
 
 /* zlib fails only for want of memory. More than it can take in one piece counts as that too. */
-static bool write_gzipped(const struct xp_buffer *content, FILE *out)
+static bool put_gzipped(struct xp_buffer *out, const struct xp_buffer *content)
 {
 	z_stream stream = {.next_in = content->data, .avail_in = (uInt)content->size};
 	uint8_t block[BUFSIZ];
@@ -242,18 +286,18 @@ static bool write_gzipped(const struct xp_buffer *content, FILE *out)
 		stream.next_out = block;
 		stream.avail_out = sizeof(block);
 		result = deflate(&stream, Z_FINISH);
-		fwrite(block, 1, sizeof(block) - stream.avail_out, out);
+		xp_put(out, block, sizeof(block) - stream.avail_out);
 	}
 	deflateEnd(&stream);
 	return result == Z_STREAM_END;
 }
 
-void xp_write_pprof(const struct xp_report_view *view, FILE *out)
+size_t xp_put_pprof(struct xp_buffer *out, const struct xp_report_view *view, const struct xp_pprof_piece *piece)
 {
-	struct encoder encoder = {.view = view};
+	struct encoder encoder = {.view = view, .piece = piece};
+	const size_t next_row = put_profile(&encoder);
 
-	put_profile(&encoder);
-	if (!xp_out_of_memory() && !write_gzipped(&encoder.out, out))
+	if (!xp_out_of_memory() && !put_gzipped(out, &encoder.out))
 		xp_mark_out_of_memory();
 	xp_strings_free(&encoder.strings);
 	xp_interner_free(&encoder.frames);
@@ -262,4 +306,16 @@ void xp_write_pprof(const struct xp_report_view *view, FILE *out)
 	xp_buffer_free(&encoder.sample);
 	xp_buffer_free(&encoder.part);
 	xp_buffer_free(&encoder.text);
+	return next_row;
+}
+
+void xp_write_pprof(const struct xp_report_view *view, FILE *out)
+{
+	const struct xp_pprof_piece whole = {.max_rows = SIZE_MAX, .max_size = SIZE_MAX};
+	struct xp_buffer gzipped = {0};
+
+	xp_put_pprof(&gzipped, view, &whole);
+	if (!xp_out_of_memory())
+		fwrite(gzipped.data, 1, gzipped.size, out);
+	xp_buffer_free(&gzipped);
 }

@@ -6,6 +6,7 @@
 #include "output/formats.h"
 #include "output/labels.h"
 #include "output/notices.h"
+#include "output/provenance.h"
 
 /* The columns of figures have the same widths in every report. */
 enum { SHARE_WIDTH = 7, SAMPLES_WIDTH = 9, SHORT_PERCENT_WIDTH = 6, MAX_KEY_WIDTH = 40 };
@@ -33,6 +34,7 @@ static void write_summary(const struct xp_profile *profile, FILE *out)
 		total->taken, total->stored, total->lost, total->missed);
 	xp_each (item, &profile->events)
 		write_event(&item->event, out);
+	xp_write_provenance("Host:    ", &profile->provenance, "\n", out);
 }
 
 /* With one decimal. */

@@ -7,6 +7,7 @@
 
 #include "output/formats.h"
 #include "output/labels.h"
+#include "output/provenance.h"
 
 enum { NS_PER_US = 1000 };
 
@@ -150,7 +151,11 @@ void xp_write_trace(const struct xp_report_view *view, FILE *out)
 	fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n", out);
 	fputs("{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":\"xenoprof\"}}", out);
 	write_tracks(&track, view->timeline, indexes);
-	fputs("\n]}\n", out);
+	track.name.size = 0;
+	xp_put_provenance(&track.name, &profile->provenance);
+	fputs("\n],\"otherData\":{\"recorded\":", out);
+	write_string(xp_buffer_text(&track.name), out);
+	fputs("}}\n", out);
 	xp_buffer_free(&track.name);
 	free(indexes);
 }

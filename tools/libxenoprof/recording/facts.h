@@ -29,6 +29,8 @@ enum xp_fact_kind {
 	XP_FACT_GUEST_ROOT,	  /* where a guest's root file system can be read */
 	XP_FACT_IMAGE_FILTER,	  /* the only binaries that opreport is to show */
 	XP_FACT_PATCH_SYMBOL,	  /* a function of a live patch of Xen's */
+	XP_FACT_CLOCK,		  /* what the wall clock said at some time, and the host's name */
+	XP_FACT_SERIES,		  /* the file's place in a series */
 };
 
 /* The flags of an XP_FACT_HOST. */
@@ -74,7 +76,13 @@ struct xp_fact {
 		struct xp_counts counts;
 		struct {
 			uint64_t time;
-		} started;
+		} started, complete;
+		struct {
+			uint64_t time, unix_ns;
+		} clock;
+		struct {
+			uint64_t number;
+		} series;
 		struct {
 			uint64_t time, pid, change, parent;
 		} task;

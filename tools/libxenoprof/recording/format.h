@@ -21,6 +21,15 @@ struct xp_file_header {
 	uint32_t version, reserved;
 };
 
+/* The header that this release writes. */
+static inline struct xp_file_header xp_own_file_header(void)
+{
+	struct xp_file_header header = {.version = htole32(XP_FORMAT_VERSION)};
+
+	memcpy(header.magic, XP_FILE_MAGIC, sizeof(header.magic));
+	return header;
+}
+
 /* The first bytes of a chunk. Its payload follows, as one zstd frame. */
 struct xp_chunk_header {
 	char magic[4];

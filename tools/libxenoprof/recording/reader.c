@@ -8,43 +8,28 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "recording/format.h"
 #include "recording/reader.h"
 
-enum { SEARCH_BLOCK_SIZE = 16384, MAX_DAMAGE_NOTICES = 5 };
-
-/* A chunk whose header is sound. Its payload may not be. */
-struct chunk {
-	uint64_t offset;
-	struct xp_chunk_header header; /* in the CPU's byte order */
-};
+enum { MAX_DAMAGE_NOTICES = 5 };
 
 /* An open recording, and how far its samples have been read. */
 struct xp_reader {
-	int fd;
-	const char *path;
-	uint64_t size;
+	struct xp_chunk_file file;
+	const char *name;
+	uint64_t start;
+	bool stops_at_start; /* only its head is wanted */
 	struct xp_notifier notifier;
 	unsigned int nr_damaged;
 	struct xp_reader_summary summary;
+	uint64_t unix_seconds; /* of the host fact */
 
-	XP_VECTOR(struct chunk) sample_chunks;
+	XP_VECTOR(struct xp_chunk) sample_chunks;
 	size_t next_chunk;
 	struct xp_batch batch;
 
 	ZSTD_DCtx *decompressor;
 	struct xp_buffer packed, raw; /* room for one payload, before and after decompression */
 };
-
-static bool read_at(const struct xp_reader *reader, uint64_t offset, void *data, size_t size)
-{
-	return TEMP_FAILURE_RETRY(pread(reader->fd, data, size, (off_t)offset)) == (ssize_t)size;
-}
-
-static uint64_t chunk_end(const struct chunk *chunk)
-{
-	return chunk->offset + sizeof(chunk->header) + chunk->header.stored_size;
-}
 
 static void report_damage(struct xp_reader *reader, uint64_t start, uint64_t end, const char *what)
 {
@@ -56,59 +41,20 @@ static void report_damage(struct xp_reader *reader, uint64_t start, uint64_t end
 	if (reader->nr_damaged == MAX_DAMAGE_NOTICES)
 		return;
 	reader->nr_damaged++;
-	xp_notifyf(&reader->notifier, XP_NOTICE(DAMAGED, .subject = reader->path, .count = end - start),
-		   "%s is damaged: skipped bytes %" PRIu64 " to %" PRIu64 " (%s).%s", reader->path, start, end, what,
+	xp_notifyf(&reader->notifier, XP_NOTICE(DAMAGED, .subject = reader->name, .count = end - start),
+		   "%s is damaged: skipped bytes %" PRIu64 " to %" PRIu64 " (%s).%s", reader->name, start, end, what,
 		   reader->nr_damaged == MAX_DAMAGE_NOTICES ? " Further damage is not listed." : "");
 }
 
-/* Returns whether the bytes are a sound header. */
-static bool parse_header(const uint8_t *bytes, struct xp_chunk_header *header)
-{
-	if (memcmp(bytes, XP_CHUNK_MAGIC, sizeof(header->magic)) != 0)
-		return false;
-	memcpy(header, bytes, sizeof(*header));
-	if (header->header_crc != xp_header_crc(header))
-		return false;
-	*header = xp_chunk_byte_order(*header);
-	return header->stored_size <= XP_MAX_CHUNK_SIZE && header->raw_size <= XP_MAX_CHUNK_SIZE &&
-	       header->nr_samples <= XP_MAX_CHUNK_SAMPLES;
-}
-
-/* Find the first sound header at or after the offset. */
-static bool find_chunk(const struct xp_reader *reader, uint64_t offset, struct chunk *chunk)
-{
-	const size_t header_size = sizeof(chunk->header);
-	uint8_t block[SEARCH_BLOCK_SIZE];
-	/* In a sound file it is right here, so the first read takes no more. */
-	size_t block_size = header_size;
-
-	while (offset + header_size <= reader->size) {
-		const size_t size = MIN(block_size, reader->size - offset);
-		const size_t nr_places = size - header_size + 1;
-
-		if (!read_at(reader, offset, block, size))
-			return false;
-		for (size_t at = 0; at < nr_places; at++) {
-			if (parse_header(block + at, &chunk->header)) {
-				chunk->offset = offset + at;
-				return true;
-			}
-		}
-		offset += nr_places;
-		block_size = sizeof(block);
-	}
-	return false;
-}
-
 /* The chunk's payload, which is valid until the next is read. The cursor has failed if it cannot be had. */
-static struct xp_cursor read_payload(struct xp_reader *reader, const struct chunk *chunk)
+static struct xp_cursor read_payload(struct xp_reader *reader, const struct xp_chunk *chunk)
 {
 	const struct xp_chunk_header *header = &chunk->header;
 	const struct xp_cursor failure = {.failed = true};
 
 	if (!xp_buffer_reserve(&reader->packed, header->stored_size))
 		return failure;
-	if (!read_at(reader, chunk->offset + sizeof(*header), reader->packed.data, header->stored_size))
+	if (!xp_read_at(&reader->file, chunk->offset + sizeof(*header), reader->packed.data, header->stored_size))
 		return failure;
 	if (xp_crc(reader->packed.data, header->stored_size) != header->payload_crc)
 		return failure;
@@ -129,7 +75,7 @@ static struct xp_cursor read_payload(struct xp_reader *reader, const struct chun
 
 static void visit_fact(const struct xp_reader_visitor *visitor, const struct xp_fact *fact)
 {
-	if (!visitor->fact(visitor->context, fact))
+	if (visitor->fact && !visitor->fact(visitor->context, fact))
 		xp_mark_out_of_memory();
 }
 
@@ -153,17 +99,40 @@ static void skip_lost_facts(struct xp_reader *reader, uint64_t start, uint64_t e
 	visit_trace(visitor, (struct xp_cursor){.failed = true});
 }
 
-static void summarize_fact(struct xp_reader_summary *summary, const struct xp_fact *fact)
+static void summarize_fact(struct xp_reader *reader, const struct xp_fact *fact)
 {
-	if (fact->kind == XP_FACT_STARTED) {
+	struct xp_reader_summary *summary = &reader->summary;
+	const char *text = xp_fact_text(fact, XP_FACT_TEXT);
+
+	switch (fact->kind) {
+	case XP_FACT_HOST:
+		reader->unix_seconds = MIN(fact->host.unix_time, UINT64_MAX / XP_NS_PER_SECOND);
+		break;
+	case XP_FACT_STARTED:
 		summary->is_complete = false;
 		summary->first_time = MIN(summary->first_time, fact->started.time);
-	} else if (fact->kind == XP_FACT_COMPLETE) {
+		summary->end_time = MAX(summary->end_time, fact->started.time);
+		break;
+	case XP_FACT_COMPLETE:
 		summary->is_complete = true;
+		summary->end_time = MAX(summary->end_time, fact->complete.time);
+		break;
+	case XP_FACT_CLOCK:
+		xp_wall_clock_add(&summary->clock,
+				  (struct xp_clock_reading){.time = fact->clock.time, .unix_ns = fact->clock.unix_ns});
+		summary->clock.is_exact = true;
+		snprintf(summary->host_name, sizeof(summary->host_name), "%s", text);
+		break;
+	case XP_FACT_SERIES:
+		summary->series_number = fact->series.number;
+		snprintf(summary->series_base, sizeof(summary->series_base), "%s", text);
+		break;
+	default:
+		break;
 	}
 }
 
-static void read_facts(struct xp_reader *reader, const struct chunk *chunk, uint64_t time,
+static void read_facts(struct xp_reader *reader, const struct xp_chunk *chunk, uint64_t time,
 		       const struct xp_reader_visitor *visitor)
 {
 	struct xp_cursor payload = read_payload(reader, chunk);
@@ -173,14 +142,15 @@ static void read_facts(struct xp_reader *reader, const struct chunk *chunk, uint
 
 		if (!xp_fact_decode(&payload, &fact))
 			break;
-		summarize_fact(&reader->summary, &fact);
+		summarize_fact(reader, &fact);
 		visit_fact(visitor, &fact);
 	}
 	if (payload.failed)
-		skip_lost_facts(reader, chunk->offset, chunk_end(chunk), time, visitor);
+		skip_lost_facts(reader, chunk->offset, xp_chunk_end(chunk), time, visitor);
 }
 
-static void read_symbols(struct xp_reader *reader, const struct chunk *chunk, const struct xp_reader_visitor *visitor)
+static void read_symbols(struct xp_reader *reader, const struct xp_chunk *chunk,
+			 const struct xp_reader_visitor *visitor)
 {
 	if (!visitor->symbols)
 		return;
@@ -190,10 +160,10 @@ static void read_symbols(struct xp_reader *reader, const struct chunk *chunk, co
 	if (!payload.failed && !visitor->symbols(visitor->context, &payload))
 		xp_mark_out_of_memory();
 	if (payload.failed)
-		report_damage(reader, chunk->offset, chunk_end(chunk), "a symbol table");
+		report_damage(reader, chunk->offset, xp_chunk_end(chunk), "a symbol table");
 }
 
-static void read_trace(struct xp_reader *reader, const struct chunk *chunk, const struct xp_reader_visitor *visitor)
+static void read_trace(struct xp_reader *reader, const struct xp_chunk *chunk, const struct xp_reader_visitor *visitor)
 {
 	if (!visitor->trace)
 		return;
@@ -201,14 +171,14 @@ static void read_trace(struct xp_reader *reader, const struct chunk *chunk, cons
 	const struct xp_cursor payload = read_payload(reader, chunk);
 
 	if (payload.failed)
-		report_damage(reader, chunk->offset, chunk_end(chunk), "trace records");
+		report_damage(reader, chunk->offset, xp_chunk_end(chunk), "trace records");
 	visit_trace(visitor, payload);
 }
 
-static void list_samples(struct xp_reader *reader, const struct chunk *chunk)
+static void list_samples(struct xp_reader *reader, const struct xp_chunk *chunk)
 {
 	struct xp_reader_summary *summary = &reader->summary;
-	struct chunk *listed = xp_push(&reader->sample_chunks);
+	struct xp_chunk *listed = xp_push(&reader->sample_chunks);
 
 	if (!listed)
 		return;
@@ -217,10 +187,11 @@ static void list_samples(struct xp_reader *reader, const struct chunk *chunk)
 	summary->indexed += chunk->header.nr_samples;
 	summary->first_time = MIN(summary->first_time, chunk->header.first_time);
 	summary->last_time = MAX(summary->last_time, chunk->header.last_time);
+	summary->end_time = MAX(summary->end_time, summary->last_time);
 }
 
 /* time is about when the chunk was written, as far as the chunks before it tell. */
-static void scan_chunk(struct xp_reader *reader, const struct chunk *chunk, uint64_t time,
+static void scan_chunk(struct xp_reader *reader, const struct xp_chunk *chunk, uint64_t time,
 		       const struct xp_reader_visitor *visitor)
 {
 	switch (chunk->header.kind) {
@@ -243,74 +214,101 @@ static void scan_chunk(struct xp_reader *reader, const struct chunk *chunk, uint
 
 static void skip_tail(struct xp_reader *reader, uint64_t offset)
 {
-	report_damage(reader, offset, reader->size, "it is cut short, or its end is corrupt");
+	report_damage(reader, offset, reader->file.end, "it is cut short, or its end is corrupt");
 	reader->summary.is_complete = false;
+	reader->summary.tail = offset;
 }
 
 /* The first pass. */
 static void scan_file(struct xp_reader *reader, const struct xp_reader_visitor *visitor)
 {
-	uint64_t offset = sizeof(struct xp_file_header);
+	uint64_t offset = reader->start + sizeof(struct xp_file_header);
 	uint64_t time = 0;
 
-	while (offset < reader->size && !xp_out_of_memory()) {
-		struct chunk chunk;
+	reader->summary.tail = reader->file.end;
+	reader->summary.end = reader->file.end;
+	while (offset < reader->file.end && !xp_out_of_memory()) {
+		struct xp_chunk chunk;
 
-		if (!find_chunk(reader, offset, &chunk)) {
+		if (reader->stops_at_start && reader->summary.first_time != XP_FOREVER)
+			return;
+		if (!xp_find_chunk(&reader->file, offset, &chunk)) {
 			skip_tail(reader, offset);
 			return;
 		}
 		if (chunk.offset != offset)
 			skip_lost_facts(reader, offset, chunk.offset, time, visitor);
-		if (chunk_end(&chunk) > reader->size) {
+		if (xp_chunk_end(&chunk) > reader->file.end) {
 			skip_tail(reader, chunk.offset);
 			return;
 		}
 		scan_chunk(reader, &chunk, time, visitor);
 		time = MAX(time, chunk.header.first_time);
-		offset = chunk_end(&chunk);
+		offset = xp_chunk_end(&chunk);
 	}
 }
 
-static bool open_file(struct xp_reader *reader, struct xp_error *error)
+/* Release 0.1 noted only the second in which it opened the file. */
+static void guess_wall_clock(struct xp_reader *reader)
+{
+	struct xp_reader_summary *summary = &reader->summary;
+	const struct xp_clock_reading guess = {
+		.time = summary->first_time,
+		.unix_ns = reader->unix_seconds * XP_NS_PER_SECOND,
+	};
+
+	if (!summary->clock.is_exact && guess.unix_ns)
+		xp_wall_clock_add(&summary->clock, guess);
+}
+
+static bool open_file(struct xp_reader *reader, const struct xp_recording *recording, struct xp_error *error)
 {
 	struct stat status;
 
 	/* Without O_NONBLOCK, opening a FIFO would wait for its writer. */
-	reader->fd = open(reader->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (reader->fd < 0 || fstat(reader->fd, &status))
-		return xp_fail_errno(error, "cannot read %s: %s", reader->path, strerror(errno));
+	reader->file.fd = open(recording->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (reader->file.fd < 0 || fstat(reader->file.fd, &status))
+		return xp_fail_errno(error, "cannot read %s: %s", reader->name, strerror(errno));
 	if (!S_ISREG(status.st_mode))
 		return xp_fail(error, XP_ERROR_UNSUPPORTED, "%s is not a regular file; save the recording to one first",
-			       reader->path);
-	reader->size = (uint64_t)status.st_size;
+			       reader->name);
+	xp_guard_note_input(reader->file.fd);
+	reader->file.end = recording->end ? MIN(recording->end, (uint64_t)status.st_size) : (uint64_t)status.st_size;
+	reader->start = MIN(recording->start, reader->file.end);
 	return true;
 }
 
 static bool check_file_header(const struct xp_reader *reader, struct xp_error *error)
 {
 	struct xp_file_header header = {0};
-	const size_t size = MIN(reader->size, sizeof(header));
+	const size_t size = MIN(reader->file.end - reader->start, sizeof(header));
 
-	if (!read_at(reader, 0, &header, size) ||
+	if (!xp_read_at(&reader->file, reader->start, &header, size) ||
 	    memcmp(header.magic, XP_FILE_MAGIC, MIN(size, sizeof(header.magic))) != 0)
 		return xp_fail(
 			error, XP_ERROR_BAD_DATA,
 			"%s is not a xenoprof recording. If it is text from 'xenoprof script', use 'xenoprof import'.",
-			reader->path);
+			reader->name);
 	if (size < sizeof(header))
 		return xp_fail(error, XP_ERROR_BAD_DATA,
-			       "%s is empty, or cut short before its first chunk; record again", reader->path);
+			       "%s is empty, or cut short before its first chunk; record again", reader->name);
 	if (le32toh(header.version) != XP_FORMAT_VERSION)
 		return xp_fail(error, XP_ERROR_UNSUPPORTED,
 			       "%s has format version %u, and this xenoprof reads version %u; use a newer xenoprof",
-			       reader->path, le32toh(header.version), XP_FORMAT_VERSION);
+			       reader->name, le32toh(header.version), XP_FORMAT_VERSION);
 	return true;
+}
+
+bool xp_begins_as_recording(int fd)
+{
+	struct xp_file_header header;
+
+	return pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
+	       !memcmp(header.magic, XP_FILE_MAGIC, sizeof(header.magic));
 }
 
 bool xp_file_is_recording(const char *path)
 {
-	struct xp_file_header header;
 	struct stat status;
 
 	/* Merely opening a device or a FIFO can have effects. */
@@ -322,15 +320,18 @@ bool xp_file_is_recording(const char *path)
 	if (fd < 0)
 		return false;
 
-	const ssize_t size = read(fd, &header, sizeof(header));
+	const bool is_recording = xp_begins_as_recording(fd);
 
 	close(fd);
-	return size == sizeof(header) && !memcmp(header.magic, XP_FILE_MAGIC, sizeof(header.magic));
+	return is_recording;
 }
 
-static bool init_reader(struct xp_reader *reader, const struct xp_reader_visitor *visitor, struct xp_error *error)
+static bool init_reader(struct xp_reader *reader, const struct xp_recording *recording,
+			const struct xp_reader_visitor *visitor, struct xp_error *error)
 {
-	if (!open_file(reader, error))
+	reader->name = recording->name ? recording->name : recording->path;
+	reader->summary.first_time = XP_FOREVER;
+	if (!open_file(reader, recording, error))
 		return false;
 	if (!check_file_header(reader, error))
 		return false;
@@ -340,14 +341,15 @@ static bool init_reader(struct xp_reader *reader, const struct xp_reader_visitor
 		xp_mark_out_of_memory();
 		return xp_no_memory(error);
 	}
-	scan_file(reader, visitor);
+	scan_file(reader, visitor ? visitor : &(struct xp_reader_visitor){0});
+	guess_wall_clock(reader);
 	if (xp_out_of_memory())
 		return xp_no_memory(error);
 	return true;
 }
 
-struct xp_reader *xp_reader_open(const char *path, const struct xp_reader_visitor *visitor,
-				 const struct xp_notifier *notifier, struct xp_error *error)
+struct xp_reader *xp_reader_open_part(const struct xp_recording *recording, const struct xp_reader_visitor *visitor,
+				      const struct xp_notifier *notifier, struct xp_error *error)
 {
 	struct xp_reader *reader = xp_alloc(sizeof(*reader));
 
@@ -355,15 +357,42 @@ struct xp_reader *xp_reader_open(const char *path, const struct xp_reader_visito
 		(void)xp_no_memory(error);
 		return NULL;
 	}
-	reader->path = path;
-	reader->summary.first_time = XP_FOREVER;
 	if (notifier)
 		reader->notifier = *notifier;
-	if (!init_reader(reader, visitor, error)) {
+	if (!init_reader(reader, recording, visitor, error)) {
 		xp_reader_close(reader);
 		return NULL;
 	}
 	return reader;
+}
+
+struct xp_reader *xp_reader_open(const char *path, const struct xp_reader_visitor *visitor,
+				 const struct xp_notifier *notifier, struct xp_error *error)
+{
+	return xp_reader_open_part(&(struct xp_recording){.path = path}, visitor, notifier, error);
+}
+
+bool xp_peek_recording(const struct xp_recording *recording, struct xp_recording_head *head)
+{
+	struct xp_reader *reader = xp_alloc(sizeof(*reader));
+
+	if (!reader)
+		return false;
+	reader->stops_at_start = true;
+
+	const bool ok = init_reader(reader, recording, NULL, NULL);
+	const struct xp_reader_summary *summary = &reader->summary;
+
+	*head = (struct xp_recording_head){
+		.time = summary->first_time,
+		.is_exact = summary->clock.is_exact,
+		.series_number = summary->series_number,
+	};
+	if (head->time != XP_FOREVER)
+		head->unix_ns = xp_unix_time_at(&summary->clock, head->time);
+	memcpy(head->series_base, summary->series_base, sizeof(head->series_base));
+	xp_reader_close(reader);
+	return ok;
 }
 
 static bool is_before_end(uint64_t time, const struct xp_chunk_filter *filter)
@@ -384,7 +413,7 @@ static bool has_only_other_domains(const struct xp_chunk_header *header, const s
 	return header->first_time >= filter->from && is_before_end(header->last_time, filter);
 }
 
-static bool read_batch(struct xp_reader *reader, const struct chunk *chunk)
+static bool read_batch(struct xp_reader *reader, const struct xp_chunk *chunk)
 {
 	const struct xp_cursor payload = read_payload(reader, chunk);
 	char what[32];
@@ -392,7 +421,7 @@ static bool read_batch(struct xp_reader *reader, const struct chunk *chunk)
 	if (!payload.failed && xp_batch_decode(&reader->batch, payload, chunk->header.nr_samples))
 		return true;
 	snprintf(what, sizeof(what), "%u samples", chunk->header.nr_samples);
-	report_damage(reader, chunk->offset, chunk_end(chunk), what);
+	report_damage(reader, chunk->offset, xp_chunk_end(chunk), what);
 	return false;
 }
 
@@ -403,7 +432,7 @@ bool xp_reader_next(struct xp_reader *reader, struct xp_chunk_filter filter, con
 
 	*batch = NULL;
 	while (reader->next_chunk < reader->sample_chunks.count) {
-		const struct chunk *chunk = &reader->sample_chunks.items[reader->next_chunk++];
+		const struct xp_chunk *chunk = &reader->sample_chunks.items[reader->next_chunk++];
 		const struct xp_chunk_header *header = &chunk->header;
 
 		if (has_only_other_domains(header, &filter)) {
@@ -432,8 +461,9 @@ void xp_reader_close(struct xp_reader *reader)
 {
 	if (!reader)
 		return;
-	if (reader->fd >= 0)
-		close(reader->fd);
+	if (reader->file.fd >= 0)
+		close(reader->file.fd);
+	free(reader->summary.clock.readings.items);
 	free(reader->sample_chunks.items);
 	xp_batch_free(&reader->batch);
 	ZSTD_freeDCtx(reader->decompressor);

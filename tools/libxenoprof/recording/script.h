@@ -5,8 +5,6 @@
 
 #include "base/base.h"
 
-/* Print the samples of an input. It stops early if out has an error, which is the caller's to report. */
-bool xp_script_print(const char *input, FILE *out, const struct xp_notifier *notifier, struct xp_error *error);
 /* Make a recording of all the text that is left in a stream. name stands for that text in messages. */
 bool xp_script_import(FILE *stream, const char *name, const char *output, struct xp_error *error);
 

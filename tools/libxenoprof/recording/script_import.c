@@ -173,6 +173,9 @@ bool xp_script_import(FILE *stream, const char *name, const char *output, struct
 	writer = xp_writer_open(output, error);
 	if (!writer)
 		goto out;
+	xp_guard_note_input(fileno(stream));
+	if (!xp_outfile_check_inputs(xp_writer_file(writer), error))
+		goto out;
 	if (!import_lines((char *)text.data, name, writer, error))
 		goto out;
 	if (!xp_writer_flush(writer, error))

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "recording/session_dir.h"
@@ -11,13 +10,6 @@
 #define PROFILES "samples"
 #define CURRENT_NAME "current"
 #define CURRENT_PROFILE PROFILES "/" CURRENT_NAME
-
-static bool is_directory(const char *path)
-{
-	struct stat status;
-
-	return !stat(path, &status) && S_ISDIR(status.st_mode);
-}
 
 static int is_named_as_recording(const struct dirent *entry)
 {
@@ -57,28 +49,29 @@ static bool list_profile(const char *directory, struct xp_paths *paths, struct x
 	return ok;
 }
 
-bool xp_find_recordings(const char *input, struct xp_paths *paths, struct xp_error *error)
+bool xp_find_profile(const char *directory, char profile[PATH_MAX], struct xp_error *error)
 {
-	const size_t count_before = paths->names.count;
-	char current[PATH_MAX];
-
-	if (access(input, F_OK) && errno == ENOENT)
-		return xp_fail(error, XP_ERROR_NOT_FOUND,
-			       "there is no recording at %s. Make one with 'xenoprof record' or 'opcontrol --start', "
-			       "or name another.",
-			       input);
-	if (!is_directory(input))
-		return xp_paths_add(paths, input, error);
-
-	if (!xp_join_path(current, input, CURRENT_PROFILE, error))
+	if (!xp_join_path(profile, directory, CURRENT_PROFILE, error))
 		return false;
-	if (!list_profile(is_directory(current) ? current : input, paths, error))
-		return false;
-	if (paths->names.count == count_before)
-		return xp_fail(error, XP_ERROR_NOT_FOUND,
-			       "%s holds no recording. Make one with 'opcontrol --start' and 'opcontrol --stop'.",
-			       input);
+	if (!xp_is_directory(profile))
+		snprintf(profile, PATH_MAX, "%s", directory);
 	return true;
+}
+
+bool xp_list_profile(const char *directory, struct xp_paths *paths, struct xp_error *error)
+{
+	char profile[PATH_MAX];
+
+	return xp_find_profile(directory, profile, error) && list_profile(profile, paths, error);
+}
+
+bool xp_has_oprofile_files(const char *directory)
+{
+	char profile[PATH_MAX];
+
+	if (!xp_find_profile(directory, profile, NULL))
+		return false;
+	return xp_has_entry(profile, "{root}") || xp_has_entry(profile, "{kern}");
 }
 
 /* The number in the name of a profile's newest recording, or 0 if it has none. */

@@ -10,8 +10,12 @@
 
 #include "base/base.h"
 
-/* Append the recordings of an input, oldest first. It is a file, a session directory or one of its profiles. */
-bool xp_find_recordings(const char *input, struct xp_paths *paths, struct xp_error *error);
+/* These three take a profile, or a session directory, which stands for its current one. */
+bool xp_find_profile(const char *directory, char profile[PATH_MAX], struct xp_error *error);
+/* Append its recordings, oldest first. */
+bool xp_list_profile(const char *directory, struct xp_paths *paths, struct xp_error *error);
+bool xp_has_oprofile_files(const char *directory);
+
 /* Make the current profile's folder, and give the path for its next recording. */
 bool xp_next_recording(const char *session_dir, char path[PATH_MAX], struct xp_error *error);
 /* Empty the current profile. */

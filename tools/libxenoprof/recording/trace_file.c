@@ -47,8 +47,9 @@ static bool append_trace(void *context, struct xp_cursor *records)
 	return !unpacker->trace->failed && unpacker->trace->size <= MAX_UNPACKED_SIZE;
 }
 
-static bool unpack_recording(struct xp_trace_file *file, const char *path, const struct xp_reader_visitor *visitor,
-			     const struct xp_notifier *notifier, struct xp_error *error)
+static bool unpack_recording(struct xp_trace_file *file, const struct xp_recording *recording,
+			     const struct xp_reader_visitor *visitor, const struct xp_notifier *notifier,
+			     struct xp_error *error)
 {
 	struct unpacker unpacker = {.visitor = visitor, .trace = &file->unpacked};
 	const struct xp_reader_visitor unpacking = {
@@ -57,65 +58,65 @@ static bool unpack_recording(struct xp_trace_file *file, const char *path, const
 		.trace = append_trace,
 		.context = &unpacker,
 	};
-	struct xp_reader *reader = xp_reader_open(path, &unpacking, notifier, error);
 
-	if (!reader)
+	file->reader = xp_reader_open_part(recording, &unpacking, notifier, error);
+	if (!file->reader)
 		return false;
-	xp_reader_close(reader);
 	if (!unpacker.has_trace)
 		return xp_fail(error, XP_ERROR_NOT_FOUND,
-			       "%s has no trace of exits. Record one with: xenoprof record --exits", path);
+			       "%s has no trace of exits. Record one with: xenoprof record --exits", recording->name);
 	return true;
 }
 
-static bool map_descriptor(struct xp_trace_file *file, int fd, const char *path, struct xp_error *error)
+static bool map_descriptor(struct xp_trace_file *file, int fd, const char *name, struct xp_error *error)
 {
 	struct stat status;
 
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
-		return xp_fail(error, XP_ERROR_UNSUPPORTED, "cannot read %s: it is not a regular file", path);
-	/* An empty file is an empty trace, but cannot be mapped. */
+		return xp_fail(error, XP_ERROR_UNSUPPORTED, "cannot read %s: it is not a regular file", name);
 	if (!status.st_size)
-		return true;
+		return xp_fail(error, XP_ERROR_BAD_DATA, "%s is empty; trace again", name);
 
 	void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
 
 	if (mapping == MAP_FAILED)
-		return xp_fail_errno(error, "cannot read %s: %s", path, strerror(errno));
+		return xp_fail_errno(error, "cannot read %s: %s", name, strerror(errno));
 	file->mapping = mapping;
 	file->mapping_size = (size_t)status.st_size;
 	return true;
 }
 
-static bool map_xentrace_file(struct xp_trace_file *file, const char *path, struct xp_error *error)
+static bool map_xentrace_file(struct xp_trace_file *file, const struct xp_recording *recording, struct xp_error *error)
 {
-	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	const char *name = recording->name;
+	const int fd = open(recording->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0)
 		return xp_fail_errno(error,
 				     "cannot read %s: %s. Make it with 'xenoprof record --exits', or with xentrace.",
-				     path, strerror(errno));
+				     name, strerror(errno));
 
-	const bool is_mapped = map_descriptor(file, fd, path, error);
+	const bool is_mapped = map_descriptor(file, fd, name, error);
 
 	close(fd);
 	if (!is_mapped)
 		return false;
 	if (!xp_looks_like_trace(file->mapping, file->mapping_size))
-		return xp_fail(error, XP_ERROR_BAD_DATA, "%s is neither a recording nor a file of xentrace's", path);
+		return xp_fail(error, XP_ERROR_BAD_DATA, "%s is neither a recording nor a file of xentrace's", name);
 	return true;
 }
 
-bool xp_trace_file_open(struct xp_trace_file *file, const char *path, const struct xp_reader_visitor *visitor,
-			const struct xp_notifier *notifier, struct xp_error *error)
+bool xp_trace_file_open(struct xp_trace_file *file, const struct xp_recording *recording,
+			const struct xp_reader_visitor *visitor, const struct xp_notifier *notifier,
+			struct xp_error *error)
 {
 	*file = (struct xp_trace_file){0};
-	if (xp_file_is_recording(path)) {
-		if (!unpack_recording(file, path, visitor, notifier, error))
+	if (xp_file_is_recording(recording->path)) {
+		if (!unpack_recording(file, recording, visitor, notifier, error))
 			return false;
 		file->events = xp_xentrace_decode(file->unpacked.data, file->unpacked.size);
 	} else {
-		if (!map_xentrace_file(file, path, error))
+		if (!map_xentrace_file(file, recording, error))
 			return false;
 		file->events = xp_xentrace_decode(file->mapping, file->mapping_size);
 	}
@@ -124,10 +125,18 @@ bool xp_trace_file_open(struct xp_trace_file *file, const char *path, const stru
 	return true;
 }
 
+const struct xp_reader_summary *xp_trace_file_summary(const struct xp_trace_file *file)
+{
+	static const struct xp_reader_summary endless = {.end_time = XP_FOREVER};
+
+	return file->reader ? xp_reader_summary(file->reader) : &endless;
+}
+
 void xp_trace_file_close(struct xp_trace_file *file)
 {
 	if (file->events)
 		file->events->close(file->events);
+	xp_reader_close(file->reader);
 	xp_buffer_free(&file->unpacked);
 	if (file->mapping)
 		munmap(file->mapping, file->mapping_size);

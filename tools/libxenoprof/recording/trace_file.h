@@ -10,7 +10,8 @@
 struct xp_trace_file {
 	struct xp_event_stream *events;
 
-	struct xp_buffer unpacked; /* the trace of a recording */
+	struct xp_reader *reader;  /* of a recording */
+	struct xp_buffer unpacked; /* and its trace */
 	void *mapping;		   /* or else a file of xentrace's */
 	size_t mapping_size;
 };
@@ -19,8 +20,11 @@ struct xp_trace_file {
  * Open a recording or a file of xentrace's. The visitor takes a recording's facts, and its symbols if it wants
  * them; its trace function is not used. Close the file even if this fails.
  */
-bool xp_trace_file_open(struct xp_trace_file *file, const char *path, const struct xp_reader_visitor *visitor,
-			const struct xp_notifier *notifier, struct xp_error *error);
+bool xp_trace_file_open(struct xp_trace_file *file, const struct xp_recording *recording,
+			const struct xp_reader_visitor *visitor, const struct xp_notifier *notifier,
+			struct xp_error *error);
+/* A file of xentrace's begins at 0, and has no wall clock. */
+const struct xp_reader_summary *xp_trace_file_summary(const struct xp_trace_file *file);
 void xp_trace_file_close(struct xp_trace_file *file);
 
 #endif

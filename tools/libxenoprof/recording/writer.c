@@ -9,8 +9,6 @@
 #include "recording/sample_encoder.h"
 #include "recording/writer.h"
 
-#define OLD_SUFFIX ".old"
-
 enum {
 	COMPRESSION_LEVEL = 1,
 	MAX_PENDING_FACT_BYTES = 4 << 20,
@@ -19,11 +17,8 @@ enum {
 
 /* An open recording, and what has yet to be written to it. */
 struct xp_writer {
-	int fd;
+	struct xp_outfile file;
 	int failure; /* the first errno, or 0 */
-	char *path;
-	char *temporary_path; /* NULL once the file is published, or if it is written in place */
-	bool has_kept_old;    /* an earlier file has become FILE.old */
 
 	struct xp_buffer facts;
 	struct xp_sample_encoder samples;
@@ -47,16 +42,8 @@ void xp_writer_check_memory(struct xp_writer *writer)
 static void write_bytes(struct xp_writer *writer, const uint8_t *data, size_t size)
 {
 	xp_writer_check_memory(writer);
-	while (size && !writer->failure) {
-		const ssize_t written = TEMP_FAILURE_RETRY(write(writer->fd, data, size));
-
-		if (written <= 0) {
-			set_failure(writer, written < 0 ? errno : ENOSPC);
-			return;
-		}
-		data += written;
-		size -= (size_t)written;
-	}
+	if (!writer->failure && !xp_outfile_write(&writer->file, data, size))
+		set_failure(writer, errno);
 }
 
 /* Compress the content, complete its header, and write both at once. */
@@ -145,10 +132,9 @@ void xp_write_chunk(struct xp_writer *writer, enum xp_chunk_kind kind, const str
 	write_chunk(writer, (struct xp_chunk_header){.kind = kind}, content);
 }
 
-void xp_write_copy(struct xp_writer *writer, const char *path)
+void xp_write_copy(struct xp_writer *writer, const char *path, uint64_t start, uint64_t end)
 {
 	uint8_t block[COPY_BLOCK_SIZE];
-	off_t offset = sizeof(struct xp_file_header);
 
 	flush_all(writer);
 
@@ -158,105 +144,76 @@ void xp_write_copy(struct xp_writer *writer, const char *path)
 		set_failure(writer, errno);
 		return;
 	}
-	while (!writer->failure) {
-		const ssize_t size = TEMP_FAILURE_RETRY(pread(fd, block, sizeof(block), offset));
+	while (start < end && !writer->failure) {
+		const ssize_t size =
+			TEMP_FAILURE_RETRY(pread(fd, block, MIN(sizeof(block), end - start), (off_t)start));
 
-		if (size < 0)
-			set_failure(writer, errno);
-		if (size <= 0)
+		if (size <= 0) {
+			set_failure(writer, size < 0 ? errno : ENODATA);
 			break;
+		}
 		write_bytes(writer, block, (size_t)size);
-		offset += size;
+		start += (size_t)size;
 	}
 	close(fd);
 }
 
 bool xp_writer_flush(struct xp_writer *writer, struct xp_error *error)
 {
+	const struct xp_outfile *file = &writer->file;
+
 	flush_all(writer);
 	if (!writer->failure)
 		return true;
+	if (writer->failure == EINTR)
+		return xp_fail(error, XP_ERROR_SYSTEM,
+			       "interrupted while waiting for something to read %s, so the recording is cut short",
+			       file->name);
 
 	const bool is_disk_full = writer->failure == ENOSPC || writer->failure == EDQUOT;
 	const char *advice = is_disk_full ? "Free some space, or record to another disk." : "Record to another file.";
 	const char *outcome =
-		writer->temporary_path ? " Nothing there was changed." : " What was written before can still be read.";
-	const char *old = writer->has_kept_old ? " The earlier recording has " OLD_SUFFIX " added to its name." : "";
+		file->is_staged ? " Nothing there was changed." : " What was written before can still be read.";
+	const char *old = file->has_kept_old ? " The earlier recording has " XP_OLD_SUFFIX " added to its name." : "";
 
-	return xp_fail(error, xp_errno_code(writer->failure), "cannot write %s: %s. %s%s%s", writer->path,
+	return xp_fail(error, xp_errno_code(writer->failure), "cannot write %s: %s. %s%s%s", file->name,
 		       strerror(writer->failure), advice, outcome, old);
 }
 
 bool xp_writer_publish(struct xp_writer *writer, struct xp_error *error)
 {
-	char old_path[PATH_MAX + sizeof(OLD_SUFFIX)];
-
-	if (!writer->temporary_path)
-		return true;
-	if (!xp_writer_flush(writer, error))
+	if (writer->file.is_staged && !xp_writer_flush(writer, error))
 		return false;
-
-	snprintf(old_path, sizeof(old_path), "%s" OLD_SUFFIX, writer->path);
-	if (!rename(writer->path, old_path))
-		writer->has_kept_old = true;
-	else if (errno != ENOENT)
-		return xp_fail_errno(error, "cannot keep the earlier recording as %s: %s. Record to another file.",
-				     old_path, strerror(errno));
-
-	if (rename(writer->temporary_path, writer->path))
-		return xp_fail_errno(error, "cannot create %s: %s", writer->path, strerror(errno));
-	free(writer->temporary_path);
-	writer->temporary_path = NULL;
-	return true;
+	return xp_outfile_publish(&writer->file, error);
 }
 
-/* A device, a pipe or a descriptor cannot be replaced by renaming another file. */
-static bool is_written_in_place(const char *path)
+struct xp_outfile *xp_writer_file(struct xp_writer *writer)
 {
-	struct stat status;
-
-	if (!strncmp(path, XP_DESCRIPTOR_PATH, strlen(XP_DESCRIPTOR_PATH)))
-		return true;
-	return !stat(path, &status) && !S_ISREG(status.st_mode);
+	return &writer->file;
 }
 
-static bool create_file(struct xp_writer *writer, struct xp_error *error)
+static bool init_writer(struct xp_writer *writer, const char *path, enum xp_earlier_file earlier,
+			struct xp_error *error)
 {
-	if (is_written_in_place(writer->path)) {
-		writer->fd = open(writer->path, O_WRONLY | O_CLOEXEC);
-	} else {
-		writer->temporary_path = xp_asprintf("%s.new-XXXXXX", writer->path);
-		if (!writer->temporary_path)
-			return xp_no_memory(error);
-		/* A recording holds kernel addresses, and mkostemp() lets only the owner read it. */
-		writer->fd = mkostemp(writer->temporary_path, O_CLOEXEC);
-	}
-	if (writer->fd < 0)
-		return xp_fail_errno(error, "cannot create %s: %s. Record to another file.", writer->path,
-				     strerror(errno));
-	return true;
-}
+	const struct xp_file_header header = xp_own_file_header();
 
-static bool init_writer(struct xp_writer *writer, const char *path, struct xp_error *error)
-{
-	struct xp_file_header header = {.version = htole32(XP_FORMAT_VERSION)};
-
-	memcpy(header.magic, XP_FILE_MAGIC, sizeof(header.magic));
-	writer->fd = -1;
-	writer->path = xp_strdup(path);
 	writer->compressor = ZSTD_createCCtx();
 	if (!writer->compressor)
 		xp_mark_out_of_memory();
 	if (xp_out_of_memory())
 		return xp_no_memory(error);
 
-	if (!create_file(writer, error))
+	/* A recording holds kernel addresses, so only its owner may read it. */
+	if (!xp_outfile_open(&writer->file, path, earlier, S_IRUSR | S_IWUSR, error))
 		return false;
+	if (isatty(writer->file.fd))
+		return xp_fail(error, XP_ERROR_INVALID, "a recording is binary, and %s is a terminal; name a file",
+			       writer->file.name);
 	write_bytes(writer, (const uint8_t *)&header, sizeof(header));
 	return true;
 }
 
-struct xp_writer *xp_writer_open(const char *path, struct xp_error *error)
+static struct xp_writer *open_writer(const char *path, enum xp_earlier_file earlier, struct xp_error *error)
 {
 	struct xp_writer *writer = xp_alloc(sizeof(*writer));
 
@@ -264,28 +221,32 @@ struct xp_writer *xp_writer_open(const char *path, struct xp_error *error)
 		(void)xp_no_memory(error);
 		return NULL;
 	}
-	if (!init_writer(writer, path, error)) {
+	if (!init_writer(writer, path, earlier, error)) {
 		xp_writer_close(writer);
 		return NULL;
 	}
 	return writer;
 }
 
+struct xp_writer *xp_writer_open(const char *path, struct xp_error *error)
+{
+	return open_writer(path, XP_EARLIER_KEPT_AS_OLD, error);
+}
+
+struct xp_writer *xp_writer_open_new(const char *path, struct xp_error *error)
+{
+	return open_writer(path, XP_EARLIER_REFUSED, error);
+}
+
 void xp_writer_close(struct xp_writer *writer)
 {
 	if (!writer)
 		return;
-	if (writer->fd >= 0) {
-		close(writer->fd);
-		if (writer->temporary_path)
-			unlink(writer->temporary_path);
-	}
+	xp_outfile_close(&writer->file);
 	xp_buffer_free(&writer->facts);
 	xp_sample_encoder_free(&writer->samples);
 	ZSTD_freeCCtx(writer->compressor);
 	xp_buffer_free(&writer->raw);
 	xp_buffer_free(&writer->packed);
-	free(writer->temporary_path);
-	free(writer->path);
 	free(writer);
 }

@@ -64,4 +64,5 @@ void xp_overrides_free(struct xp_overrides *overrides)
 	free(overrides->kernels.items);
 	free(overrides->guest_roots.items);
 	xp_sysroot_close(overrides->sysroot);
+	*overrides = (struct xp_overrides){0};
 }

@@ -205,6 +205,30 @@ void xp_symtab_finish(struct xp_symtab *table)
 	table->symbols.count = kept;
 }
 
+/* From the end, so that a few new symbols move few old ones. */
+bool xp_symtab_merge(struct xp_symtab *table, const struct xp_symtab *piece)
+{
+	size_t nr_old = table->symbols.count;
+	size_t nr_new = piece->symbols.count;
+
+	if (!xp_resize(&table->symbols, nr_old + nr_new))
+		return false;
+	while (nr_new) {
+		const struct xp_symbol *given = &piece->symbols.items[nr_new - 1];
+		struct xp_symbol *slot = &table->symbols.items[nr_old + nr_new - 1];
+
+		if (nr_old && table->symbols.items[nr_old - 1].start > given->start) {
+			*slot = table->symbols.items[--nr_old];
+			continue;
+		}
+		*slot = *given;
+		slot->name = given->name ? add_string(table, xp_symtab_string(piece, given->name)) : 0;
+		slot->module = given->module ? add_string(table, xp_symtab_string(piece, given->module)) : 0;
+		nr_new--;
+	}
+	return !table->strings.failed;
+}
+
 /* How many symbols start at or below the address. */
 static size_t count_up_to(const struct xp_symtab *table, uint64_t address)
 {
@@ -269,22 +293,30 @@ bool xp_symtab_address_of(const struct xp_symtab *table, uint64_t offset, uint64
 	return false;
 }
 
-bool xp_is_same_kernel(const struct xp_symtab *file, const struct xp_symtab *live)
+/* Whether nearly all of one's functions start where one of the other's does. */
+static bool is_nearly_within(const struct xp_symtab *some, const struct xp_symtab *all)
 {
 	enum { SYMBOLS_PER_MISMATCH = 10 };
-	const uint64_t slide = live->entry_hvm - file->entry_hvm;
+	const uint64_t slide = all->entry_hvm - some->entry_hvm;
 	size_t nr_mismatches = 0;
 
-	if (xp_is_build_id(file->identity) && xp_is_build_id(live->identity))
-		return !strcmp(file->identity, live->identity);
-	xp_each (symbol, &file->symbols) {
+	xp_each (symbol, &some->symbols) {
 		if (symbol->module)
 			continue;
 
-		const struct xp_symbol *found = xp_symtab_find(live, symbol->start + slide);
+		const struct xp_symbol *found = xp_symtab_find(all, symbol->start + slide);
 
 		if (!found || found->start != symbol->start + slide)
 			nr_mismatches++;
 	}
-	return nr_mismatches <= file->symbols.count / SYMBOLS_PER_MISMATCH;
+	return nr_mismatches <= some->symbols.count / SYMBOLS_PER_MISMATCH;
+}
+
+bool xp_is_same_kernel(const struct xp_symtab *file, const struct xp_symtab *live)
+{
+	if (xp_is_build_id(file->identity) && xp_is_build_id(live->identity))
+		return !strcmp(file->identity, live->identity);
+	if (live->flags & XP_SYMTAB_PARTIAL)
+		return is_nearly_within(live, file);
+	return is_nearly_within(file, live);
 }

@@ -21,6 +21,7 @@ enum xp_symtab_flag {
 	XP_SYMTAB_DEBUG_ONLY = 1 << 1,	/* it has no code, and so no file offsets */
 	XP_SYMTAB_RELOCATABLE = 1 << 2, /* a module: its symbols have no addresses */
 	XP_SYMTAB_ARCHIVED = 1 << 3,	/* added by an archive, and so preferred */
+	XP_SYMTAB_PARTIAL = 1 << 4,	/* it has only some symbols; other pieces with its id have more */
 };
 
 /* One function. */
@@ -64,6 +65,8 @@ bool xp_symtab_add(struct xp_symtab *table, uint64_t address, uint64_t size, enu
 void xp_symtab_finish(struct xp_symtab *table);
 /* Append a symbol as it is, with these names. For a table that was finished before it was stored. */
 bool xp_symtab_append(struct xp_symtab *table, struct xp_symbol symbol, const char *name, const char *module);
+/* Add the symbols of another piece of the same table. False if out of memory. */
+bool xp_symtab_merge(struct xp_symtab *table, const struct xp_symtab *piece);
 void xp_symtab_free(struct xp_symtab *table);
 
 /* The function that holds the address, or NULL. */

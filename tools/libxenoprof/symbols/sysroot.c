@@ -55,7 +55,7 @@ static bool is_whole_file_system(int fd)
 
 	if (fstat(fd, &directory) || stat("/", &top))
 		return false;
-	return directory.st_dev == top.st_dev && directory.st_ino == top.st_ino;
+	return xp_is_same_file(&directory, &top);
 }
 
 static bool set_up(struct xp_sysroot *sysroot, const char *directory, bool is_nested, struct xp_error *error)
@@ -130,6 +130,7 @@ int xp_image_open(const struct xp_sysroot *sysroot, const char *path, struct xp_
 			return -1;
 		}
 		fd = open_in(sysroot, path, O_RDONLY | O_NONBLOCK);
+		xp_guard_note_input(fd);
 	}
 	if (fd < 0)
 		xp_set_error(error, xp_errno_code(errno), "cannot read %s%s%s: %s; check the path", path,

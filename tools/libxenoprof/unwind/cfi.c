@@ -18,6 +18,7 @@ enum { RECENT_BITS = 13, CFA_OFFSET_BITS = 29 };
 /* A program or library. */
 struct file {
 	bool is_tried;
+	struct xp_buffer key; /* of the host's files, by which it is found again when those get new numbers */
 	Elf *elf;
 	Dwarf_CFI *frames; /* or NULL */
 	void *vdso_copy;
@@ -112,6 +113,7 @@ static const struct file *file_numbered(struct xp_cfi *cfi, uint32_t number)
 		const char *path = xp_file_path(&cfi->host->processes, number);
 
 		file->is_tried = true;
+		xp_put(&file->key, path, cfi->host->processes.files.entries.items[number].size);
 		if (!strcmp(path, "[vdso]"))
 			open_vdso(file);
 		else if (path[0] == '/')
@@ -273,15 +275,42 @@ struct xp_cfi *xp_cfi_new(const struct xp_host *host)
 	return cfi;
 }
 
+static void close_file(struct file *file)
+{
+	dwarf_cfi_end(file->frames);
+	elf_end(file->elf);
+	free(file->vdso_copy);
+	xp_buffer_free(&file->key);
+}
+
+/* A file that is still mapped keeps its tables, since an upgrade may have taken it off the disk. */
+void xp_cfi_forget_files(struct xp_cfi *cfi)
+{
+	const struct xp_interner *known = &cfi->host->processes.files;
+	const __typeof__(cfi->files) before = cfi->files;
+
+	memset(&cfi->files, 0, sizeof(cfi->files));
+	xp_resize(&cfi->files, known->entries.count);
+	xp_each (file, &before) {
+		const uint32_t number =
+			file->key.size ? xp_intern_find(known, file->key.data, file->key.size) : XP_NONE;
+
+		if (number < cfi->files.count)
+			cfi->files.items[number] = *file;
+		else
+			close_file(file);
+	}
+	free(before.items);
+	xp_interner_free(&cfi->rules);
+	memset(cfi->recent, 0, sizeof(cfi->recent));
+}
+
 void xp_cfi_free(struct xp_cfi *cfi)
 {
 	if (!cfi)
 		return;
-	xp_each (file, &cfi->files) {
-		dwarf_cfi_end(file->frames);
-		elf_end(file->elf);
-		free(file->vdso_copy);
-	}
+	xp_each (file, &cfi->files)
+		close_file(file);
 	free(cfi->files.items);
 	xp_interner_free(&cfi->rules);
 	free(cfi);

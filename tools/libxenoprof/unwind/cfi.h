@@ -13,6 +13,8 @@ struct xp_cfi *xp_cfi_new(const struct xp_host *host);
 /* One step, from code that lies in this mapping. */
 enum xp_step xp_cfi_step(struct xp_cfi *cfi, const struct xp_arch *arch, const struct xp_mapping *mapping,
 			 const struct xp_windows *windows, struct xp_registers *registers);
+/* After the host has dropped files, and given the others new numbers. */
+void xp_cfi_forget_files(struct xp_cfi *cfi);
 void xp_cfi_free(struct xp_cfi *cfi);
 
 #endif

@@ -87,14 +87,15 @@ struct xp_orc_set *xp_kernel_unwinder_guest(struct xp_kernel_unwinder *kernels, 
 static const struct xp_kernel_file *file_of(struct xp_kernel_unwinder *kernels, const struct xp_arch *arch,
 					    const struct xp_symtab *table)
 {
-	if (table->id >= kernels->files.count && !xp_resize(&kernels->files, table->id + 1))
+	xp_each (known, &kernels->files)
+		if (known->table_id == table->id)
+			return known;
+
+	struct xp_kernel_file *file = xp_push(&kernels->files);
+
+	if (!file)
 		return NULL;
-
-	struct xp_kernel_file *file = &kernels->files.items[table->id];
-
-	if (file->is_tried)
-		return file;
-	file->is_tried = true;
+	file->table_id = table->id;
 	if (table->kind != XP_SYMTAB_KERNEL_LIVE && xp_orc_set_add_file(&file->orc, arch, table->path))
 		return file;
 	if (xp_out_of_memory())
@@ -109,6 +110,8 @@ static const struct xp_kernel_file *file_of(struct xp_kernel_unwinder *kernels, 
 
 static void notify_no_tables(const struct xp_kernel_unwinder *kernels, uint16_t domain)
 {
+	if (domain < kernels->introspected.count && kernels->introspected.items[domain].is_expected)
+		return;
 	xp_notifyf(&kernels->notifier, XP_NOTICE(UNWIND_TABLES_MISSING, XP_OF_DOMAIN(domain)),
 		   "Domain %u's kernel stacks have no callers. To unwind them, record with --introspect, or with its "
 		   "vmlinux or vmlinuz.",
@@ -228,6 +231,27 @@ enum xp_step xp_kernel_step(struct xp_kernel_unwinder *kernels, const struct xp_
 		return XP_STEP_NO_RULE;
 	}
 	return step_by_symtab(kernels, arch, site, windows, registers);
+}
+
+static bool has_table(const struct xp_host *host, uint64_t id)
+{
+	xp_each (table, &host->symtabs)
+		if ((*table)->id == id)
+			return true;
+	return false;
+}
+
+void xp_kernel_unwinder_forget_files(struct xp_kernel_unwinder *kernels)
+{
+	size_t nr_kept = 0;
+
+	xp_each (file, &kernels->files) {
+		if (has_table(kernels->host, file->table_id))
+			kernels->files.items[nr_kept++] = *file;
+		else
+			xp_orc_set_free(&file->orc);
+	}
+	kernels->files.count = nr_kept;
 }
 
 void xp_kernel_unwinder_free(struct xp_kernel_unwinder *kernels)

@@ -8,7 +8,7 @@
 
 /* What a kernel's symbols, and their file, have for unwinding. */
 struct xp_kernel_file {
-	bool is_tried;
+	uint64_t table_id;
 	bool is_linux, has_frame_pointers;
 	struct xp_orc_set orc;
 };
@@ -21,7 +21,7 @@ struct xp_kernel_unwinder {
 	struct xp_orc_set own_kernel, own_modules;
 	uint64_t own_slide;
 	bool own_has_frame_pointers;
-	XP_VECTOR(struct xp_kernel_file) files;	   /* by the id of their symbol table */
+	XP_VECTOR(struct xp_kernel_file) files;
 	XP_VECTOR(struct xp_orc_set) introspected; /* by domain: its kernel's tables first */
 };
 
@@ -34,6 +34,8 @@ struct xp_orc_set *xp_kernel_unwinder_guest(struct xp_kernel_unwinder *kernels, 
 /* One step in the kernel of the site's domain. If it is by frame pointer, the site is flagged. */
 enum xp_step xp_kernel_step(struct xp_kernel_unwinder *kernels, const struct xp_arch *arch, struct xp_site *site,
 			    const struct xp_windows *windows, struct xp_registers *registers);
+/* Drop those whose symbol tables the host no longer has. */
+void xp_kernel_unwinder_forget_files(struct xp_kernel_unwinder *kernels);
 void xp_kernel_unwinder_free(struct xp_kernel_unwinder *kernels);
 
 #endif

@@ -14,6 +14,7 @@ struct xp_orc_location {
 struct xp_orc_set {
 	XP_VECTOR(struct xp_orc) tables;
 	bool saw_unknown_format;
+	bool is_expected; /* its tables are being read */
 };
 
 /* Takes the tables over, and keeps them if they are sound. */

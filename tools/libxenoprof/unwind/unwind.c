@@ -202,6 +202,33 @@ void xp_unwinder_drop_guest_modules(struct xp_unwinder *unwinder, uint16_t domai
 		xp_orc_set_truncate(set, 1);
 }
 
+void xp_unwinder_expect_guest_orc(struct xp_unwinder *unwinder, uint16_t domain, bool is_expected)
+{
+	struct xp_orc_set *set = xp_kernel_unwinder_guest(&unwinder->kernels, domain);
+
+	if (set)
+		set->is_expected = is_expected;
+}
+
+void xp_unwinder_forget_guest(struct xp_unwinder *unwinder, uint16_t domain)
+{
+	if (!unwinder || domain >= unwinder->kernels.introspected.count)
+		return;
+
+	struct xp_orc_set *set = &unwinder->kernels.introspected.items[domain];
+
+	xp_orc_set_free(set);
+	*set = (struct xp_orc_set){0};
+}
+
+void xp_unwinder_forget(struct xp_unwinder *unwinder)
+{
+	if (!unwinder)
+		return;
+	xp_cfi_forget_files(unwinder->cfi);
+	xp_kernel_unwinder_forget_files(&unwinder->kernels);
+}
+
 struct xp_unwinder *xp_unwinder_new(const struct xp_host *host, struct xp_notifier notifier, uint16_t self,
 				    const struct xp_orc_location *orc, const char *own_image)
 {

@@ -25,5 +25,10 @@ void xp_unwinder_reload_modules(struct xp_unwinder *unwinder);
 /* Take over tables from a guest's memory: first its kernel's, and then those of its modules. */
 void xp_unwinder_add_guest_orc(struct xp_unwinder *unwinder, uint16_t domain, struct xp_orc *orc);
 void xp_unwinder_drop_guest_modules(struct xp_unwinder *unwinder, uint16_t domain);
+/* While they are being read, that there are none is not worth a notice. */
+void xp_unwinder_expect_guest_orc(struct xp_unwinder *unwinder, uint16_t domain, bool is_expected);
+/* Free the tables of a guest, or of whatever the host has forgotten. These two take NULL. */
+void xp_unwinder_forget_guest(struct xp_unwinder *unwinder, uint16_t domain);
+void xp_unwinder_forget(struct xp_unwinder *unwinder);
 
 #endif

@@ -57,84 +57,160 @@ out:
 	return ok;
 }
 
-static bool apply_domain_filter(struct xp_exit_analysis *analysis, const struct xp_domain_filter *filter,
-				struct xp_error *error)
-{
-	const char *unknown = xp_domain_filter_unknown_name(filter, &analysis->host);
+/* One pass through the inputs. The host and the resolver in the input are those of the trace in hand. */
+struct pass {
+	struct xp_exit_analysis *analysis;
+	const struct xp_query *query;
+	const struct xp_exits_options *options;
+	struct xp_input input;
+	struct xp_trace_file file;
+};
 
-	if (unknown)
-		return xp_fail(error, XP_ERROR_NOT_FOUND, "the trace knows no domain '%s'; give its id", unknown);
-	if (xp_domain_filter_is_all(filter))
-		return true;
-	for (size_t id = 0; id < XP_COUNT(analysis->tally.is_left_out); id++)
-		analysis->tally.is_left_out[id] = !xp_domain_filter_accepts_on(filter, &analysis->host, (uint16_t)id);
+static void choose_domains(struct pass *pass)
+{
+	const struct xp_input *input = &pass->input;
+	bool *is_left_out = pass->analysis->tally.is_left_out;
+
+	xp_domain_names_add(&pass->analysis->names, &input->host);
+	if (xp_domain_filter_is_all(&input->domains))
+		return;
+	for (size_t id = 0; id <= XP_UNKNOWN_DOMAIN; id++)
+		is_left_out[id] = !xp_domain_filter_accepts_on(&input->domains, &input->host, (uint16_t)id);
+}
+
+static bool check_domains(const struct pass *pass, struct xp_error *error)
+{
+	xp_each (word, &pass->input.domains.list.words) {
+		uint64_t id;
+
+		if (!xp_parse_number(*word, 10, UINT64_MAX, &id) &&
+		    !xp_domain_names_have(&pass->analysis->names, *word))
+			return xp_fail(error, XP_ERROR_NOT_FOUND, "the trace knows no domain '%s'; give its id", *word);
+	}
 	return true;
 }
 
-static bool choose_domains(struct xp_exit_analysis *analysis, const char *text, struct xp_error *error)
+/* The recording's word comes first, and then the trace's. */
+static bool note_vendor(const struct pass *pass, struct xp_error *error)
 {
-	struct xp_domain_filter filter;
-	bool ok;
+	struct xp_exit_analysis *analysis = pass->analysis;
+	const char *recorded = pass->input.host.cpu_vendor;
+	const bool is_amd = !*recorded || !strcmp(recorded, "AuthenticAMD") || !strcmp(recorded, "HygonGenuine");
 
-	if (xp_domain_filter_parse(&filter, text))
-		ok = apply_domain_filter(analysis, &filter, error);
-	else
-		ok = xp_no_memory(error);
-	xp_domain_filter_free(&filter);
-	return ok;
+	if (pass->options->vendor || (!*recorded && !pass->file.events->is_surely_amd))
+		return true;
+	if (analysis->has_vendor && analysis->is_amd != is_amd)
+		return xp_fail(error, XP_ERROR_INVALID,
+			       "the inputs have exits of both AMD and Intel CPUs, whose reasons cannot be added up; "
+			       "leave out %s",
+			       pass->input.part->recording.name);
+	analysis->has_vendor = true;
+	analysis->is_amd = is_amd;
+	return true;
 }
 
-/* The user's word comes first, then the recording's, then the trace's. Failing those, it is a guess. */
+/* The user's word comes before any file's. Failing those, it is a guess. */
 static bool choose_vendor(struct xp_exit_analysis *analysis, const char *given, const struct xp_notifier *notifier,
 			  struct xp_error *error)
 {
-	const char *recorded = analysis->host.cpu_vendor;
 	const struct xp_trace_totals *totals = &analysis->tally.totals;
 
 	if (given) {
 		analysis->is_amd = !strcasecmp(given, "amd");
 		if (!analysis->is_amd && strcasecmp(given, "intel") != 0)
 			return xp_fail(error, XP_ERROR_INVALID, "there is no vendor '%s'; choose amd or intel", given);
-	} else if (*recorded) {
-		analysis->is_amd = !strcmp(recorded, "AuthenticAMD") || !strcmp(recorded, "HygonGenuine");
-	} else if (analysis->file.events->is_surely_amd) {
-		analysis->is_amd = true;
-	} else if (totals->has_exits) {
+	} else if (!analysis->has_vendor && totals->has_exits) {
 		analysis->is_amd = totals->highest_reason >= FIRST_AMD_ONLY_REASON;
 		xp_notify(notifier, XP_NOTICE(VENDOR_ASSUMED, .found = analysis->is_amd ? "AMD" : "Intel"));
 	}
 	return true;
 }
 
-static void choose_clock(struct xp_exit_analysis *analysis, uint64_t given_hz, const struct xp_notifier *notifier)
+static uint64_t choose_clock(const struct pass *pass)
 {
-	analysis->hz = given_hz ? given_hz : analysis->host.cpu_khz * 1000;
-	if (analysis->hz)
-		return;
-	analysis->hz = ASSUMED_HZ;
-	xp_notify(notifier, XP_NOTICE(CLOCK_ASSUMED));
+	const uint64_t hz = pass->options->cpu_hz ? pass->options->cpu_hz : pass->input.host.cpu_khz * 1000;
+
+	if (hz)
+		return hz;
+	xp_notify(&pass->query->notifier, XP_NOTICE(CLOCK_ASSUMED));
+	return ASSUMED_HZ;
 }
 
-static bool has_guest_run(const struct xp_trace_totals *totals)
+/* A trace has a clock of its own. But it begins when its recording's sampling does, and dom0 is in it at once. */
+static uint64_t cycles_into_trace(const struct xp_placing *placing, uint64_t time, uint64_t hz)
 {
-	xp_each (vcpu, &totals->vcpus)
-		if (vcpu->domain && vcpu->domain < XENOPROF_DOMID_IDLE && vcpu->has_run)
-			return true;
-	return totals->has_exits;
+	const unsigned __int128 cycles = (unsigned __int128)xp_rebase(time, placing->start, 0) * hz / XP_NS_PER_SECOND;
+
+	return time == XP_FOREVER ? XP_FOREVER : (uint64_t)MIN(cycles, XP_FOREVER);
+}
+
+static bool add_trace(struct pass *pass, struct xp_error *error)
+{
+	struct xp_exit_analysis *analysis = pass->analysis;
+	struct xp_exit_tally *tally = &analysis->tally;
+	struct xp_input *input = &pass->input;
+	const uint64_t hz = choose_clock(pass);
+	const struct xp_trace_window window = {
+		.from = cycles_into_trace(&input->placing, input->placing.filter.from, hz),
+		.until = cycles_into_trace(&input->placing, input->placing.filter.until, hz),
+	};
+
+	if (!analysis->hz)
+		analysis->hz = hz;
+	analysis->arch = xp_host_arch(&input->host);
+	tally->scale = (double)analysis->hz / (double)hz;
+	choose_domains(pass);
+	if (tally->keys & XP_EXIT_KEY_BIT(XP_BY_SYMBOL)) {
+		input->resolver = xp_resolver_new(&input->host, &input->overrides, pass->query->notifier);
+		if (!input->resolver)
+			return xp_no_memory(error);
+	}
+	tally->resolver = input->resolver;
+	if (!xp_tally_exits(tally, pass->file.events, window))
+		return xp_no_memory(error);
+
+	analysis->skipped_bytes += pass->file.events->skipped_bytes;
+	for (uint32_t i = 0; i < input->host.notes.entries.count; i++)
+		if (xp_host_notice(&input->host, i).kind == XP_NOTICE_TRACE_SHARED)
+			xp_notify(&pass->query->notifier, xp_host_notice(&input->host, i));
+	return note_vendor(pass, error);
+}
+
+static bool open_trace(struct pass *pass, struct xp_error *error)
+{
+	struct xp_input *input = &pass->input;
+	struct xp_reader_visitor visitor = xp_host_visitor(&input->host);
+
+	if (!(pass->analysis->tally.keys & XP_EXIT_KEY_BIT(XP_BY_SYMBOL)))
+		visitor.symbols = NULL;
+	if (!xp_trace_file_open(&pass->file, &input->part->recording, &visitor, &pass->query->notifier, error))
+		return false;
+	return xp_selection_place(&input->selection, input->part, xp_trace_file_summary(&pass->file), &input->placing,
+				  error);
+}
+
+static bool add_part(struct pass *pass, const struct xp_part *part, struct xp_error *error)
+{
+	struct xp_input *input = &pass->input;
+	struct xp_error cause;
+
+	xp_trace_file_close(&pass->file);
+	xp_input_close_recording(input);
+	if (!xp_input_enter(input, pass->query, part, error))
+		return false;
+	if (!open_trace(pass, &cause))
+		return xp_selection_skip(&input->selection, part, &cause, error);
+	if (!xp_selection_take(&input->selection, xp_trace_file_summary(&pass->file), &input->placing))
+		return true;
+	return add_trace(pass, error);
 }
 
 /* Say what the sums leave out, or why there are none. */
 static void notify_caveats(const struct xp_exit_analysis *analysis, const struct xp_notifier *notifier)
 {
-	const struct xp_host *host = &analysis->host;
 	const struct xp_trace_totals *totals = &analysis->tally.totals;
-	const uint64_t skipped_bytes = analysis->file.events->skipped_bytes;
 
-	for (uint32_t i = 0; i < host->notes.entries.count; i++)
-		if (xp_host_notice(host, i).kind == XP_NOTICE_TRACE_SHARED)
-			xp_notify(notifier, xp_host_notice(host, i));
-
-	if (!has_guest_run(totals))
+	if (!analysis->tally.has_guest_run && !totals->has_exits)
 		xp_notify(notifier, XP_NOTICE(EXITS_NO_GUEST));
 	else if (!totals->has_exits)
 		xp_notify(notifier, XP_NOTICE(EXITS_NO_HVM));
@@ -142,49 +218,52 @@ static void notify_caveats(const struct xp_exit_analysis *analysis, const struct
 		xp_notify(notifier, XP_NOTICE(EXITS_UNPAIRED));
 	if (totals->gaps)
 		xp_notify(notifier, XP_NOTICE(TRACE_GAPS, .count = totals->gaps, .total = totals->lost_records));
-	if (skipped_bytes)
-		xp_notify(notifier, XP_NOTICE(TRACE_CORRUPT, .count = skipped_bytes));
+	if (analysis->skipped_bytes)
+		xp_notify(notifier, XP_NOTICE(TRACE_CORRUPT, .count = analysis->skipped_bytes));
 }
 
-bool xp_analyse_exits(struct xp_exit_analysis *analysis, const struct xp_exits_options *options,
-		      const struct xp_notifier *notifier, struct xp_error *error)
+static bool run_pass(struct pass *pass, struct xp_error *error)
 {
-	const struct xp_report_options *report = &options->report;
-	struct xp_exit_tally *tally = &analysis->tally;
+	struct xp_exit_analysis *analysis = pass->analysis;
+	struct xp_selection *selection = &pass->input.selection;
 
-	if (!parse_keys(report->keys, &tally->keys, error))
+	if (!parse_keys(pass->options->report.keys, &analysis->tally.keys, error))
+		return false;
+	if (!xp_input_open(&pass->input, pass->query, error))
+		return false;
+	for (const struct xp_part *part = xp_selection_next(selection); part; part = xp_selection_next(selection))
+		if (!add_part(pass, part, error))
+			return false;
+	if (!check_domains(pass, error))
+		return false;
+	if (!choose_vendor(analysis, pass->options->vendor, &pass->query->notifier, error))
 		return false;
 
-	const bool with_symbols = tally->keys & XP_EXIT_KEY_BIT(XP_BY_SYMBOL);
-	struct xp_reader_visitor visitor = xp_host_visitor(&analysis->host);
-
-	if (!with_symbols)
-		visitor.symbols = NULL;
-	if (!xp_trace_file_open(&analysis->file, report->input, &visitor, notifier, error))
-		return false;
-	if (!choose_domains(analysis, report->domains, error))
-		return false;
-	if (!xp_overrides_load(&analysis->overrides, &report->images, error))
-		return false;
-	if (with_symbols) {
-		tally->resolver = xp_resolver_new(&analysis->host, &analysis->overrides, *notifier);
-		if (!tally->resolver)
-			return xp_no_memory(error);
-	}
-	if (!xp_tally_exits(tally, analysis->file.events))
-		return xp_no_memory(error);
-	if (!choose_vendor(analysis, options->vendor, notifier, error))
-		return false;
-	choose_clock(analysis, options->cpu_hz, notifier);
-	notify_caveats(analysis, notifier);
+	xp_exit_tally_finish(&analysis->tally);
+	analysis->provenance = xp_provenance_move(&selection->provenance);
+	notify_caveats(analysis, &pass->query->notifier);
 	return true;
+}
+
+bool xp_analyse_exits(struct xp_exit_analysis *analysis, const struct xp_query *query,
+		      const struct xp_exits_options *options, struct xp_error *error)
+{
+	struct pass pass = {.analysis = analysis, .query = query, .options = options};
+
+	analysis->names.filter = &pass.input.domains;
+	analysis->names.notifier = query->notifier;
+
+	const bool ok = run_pass(&pass, error);
+
+	analysis->names.filter = NULL;
+	xp_trace_file_close(&pass.file);
+	xp_input_close(&pass.input);
+	return ok;
 }
 
 void xp_exit_analysis_free(struct xp_exit_analysis *analysis)
 {
-	xp_resolver_free(analysis->tally.resolver);
 	xp_exit_tally_free(&analysis->tally);
-	xp_trace_file_close(&analysis->file);
-	xp_host_free(&analysis->host);
-	xp_overrides_free(&analysis->overrides);
+	xp_domain_names_free(&analysis->names);
+	xp_provenance_free(&analysis->provenance);
 }

@@ -10,8 +10,24 @@ struct follower {
 	const struct xp_event_stream *stream;
 	struct xp_exit_visitor visitor;
 	struct xp_trace_totals totals; /* its vCPUs have the stream's indexes */
+	uint64_t first_time, last_time;
 	uint64_t last_gap_end;
+	struct xp_trace_window window;
+	uint64_t from, until; /* the same as times, once the first is known */
 };
+
+static bool is_in_window(const struct follower *follower, uint64_t time)
+{
+	return time >= follower->from && (time < follower->until || follower->until == XP_FOREVER);
+}
+
+/* How much of the time between the two is in the window. */
+static uint64_t time_in_window(const struct follower *follower, uint64_t since, uint64_t time)
+{
+	since = MAX(since, follower->from);
+	time = MIN(time, follower->until);
+	return time > since ? time - since : 0;
+}
 
 /* Add the stream's vCPUs as far as that index. */
 static bool add_vcpus(struct follower *follower, uint32_t index)
@@ -27,7 +43,7 @@ static bool add_vcpus(struct follower *follower, uint32_t index)
 		vcpu->domain = id.domain;
 		vcpu->id = id.vcpu;
 		vcpu->state = XP_STATE_UNKNOWN;
-		vcpu->state_since = totals->first_time;
+		vcpu->state_since = follower->first_time;
 	}
 	return true;
 }
@@ -37,7 +53,8 @@ static void drop_exit(struct follower *follower, struct xp_traced_vcpu *vcpu)
 {
 	if (!vcpu->in_exit)
 		return;
-	follower->totals.unmatched++;
+	if (is_in_window(follower, vcpu->exit_time))
+		follower->totals.unmatched++;
 	vcpu->in_exit = false;
 }
 
@@ -52,7 +69,7 @@ static void end_state(const struct follower *follower, struct xp_traced_vcpu *vc
 		      uint64_t time)
 {
 	/* A trace can begin with events that have no time. */
-	const uint64_t since = MAX(vcpu->state_since, follower->totals.first_time);
+	const uint64_t since = MAX(vcpu->state_since, follower->first_time);
 
 	if (state >= XP_COUNT(vcpu->times) || !could_be_in(vcpu, state))
 		return;
@@ -60,8 +77,7 @@ static void end_state(const struct follower *follower, struct xp_traced_vcpu *vc
 	 */
 	if (vcpu->state_since < follower->last_gap_end && vcpu->state != XP_RUNNING)
 		return;
-	if (time > since)
-		vcpu->times[state] += time - since;
+	vcpu->times[state] += time_in_window(follower, since, time);
 }
 
 static void follow_runstate(struct follower *follower, struct xp_traced_vcpu *vcpu, const struct xp_vcpu_event *event)
@@ -96,8 +112,10 @@ static bool follow_gap(struct follower *follower, const struct xp_vcpu_event *ev
 		drop_exit(follower, vcpu);
 		vcpu->state = XP_STATE_UNKNOWN;
 	}
-	follower->totals.gaps++;
-	follower->totals.lost_records += event->gap.nr_lost;
+	if (event->time >= follower->from && follower->last_time <= follower->until) {
+		follower->totals.gaps++;
+		follower->totals.lost_records += event->gap.nr_lost;
+	}
 	follower->last_gap_end = MAX(follower->last_gap_end, event->time);
 
 	if (event->gap.next_vcpu == XP_NONE)
@@ -160,8 +178,17 @@ static bool follow_entry(struct follower *follower, struct xp_traced_vcpu *vcpu,
 		return true;
 	}
 	vcpu->in_exit = false;
+	if (!is_in_window(follower, vcpu->exit_time))
+		return true;
 	vcpu->exit.handling = event->time - vcpu->exit_time - vcpu->exit.descheduled;
 	return follower->visitor.exit(follower->visitor.context, vcpu, &vcpu->exit);
+}
+
+static void set_first_time(struct follower *follower, uint64_t time)
+{
+	follower->first_time = time;
+	follower->from = follower->window.from ? xp_saturating_sum(time, follower->window.from) : 0;
+	follower->until = xp_saturating_sum(time, follower->window.until);
 }
 
 static bool follow_event(struct follower *follower, const struct xp_vcpu_event *event)
@@ -170,9 +197,9 @@ static bool follow_event(struct follower *follower, const struct xp_vcpu_event *
 
 	if (event->kind == XP_VCPU_GAP)
 		return follow_gap(follower, event);
-	if (!totals->first_time)
-		totals->first_time = event->time;
-	totals->last_time = MAX(totals->last_time, event->time);
+	if (!follower->first_time)
+		set_first_time(follower, event->time);
+	follower->last_time = MAX(follower->last_time, event->time);
 	if (event->kind == XP_VCPU_OTHER)
 		return true;
 
@@ -198,6 +225,9 @@ static bool follow_event(struct follower *follower, const struct xp_vcpu_event *
 		follow_detail(&vcpu->exit, event);
 		return true;
 	default:
+		/* A hypercall may have no time of its own. */
+		if (!is_in_window(follower, follower->last_time))
+			return true;
 		return follower->visitor.pv_hypercall(follower->visitor.context, vcpu, event->hypercall.number,
 						      event->hypercall.in_multicall);
 	}
@@ -217,7 +247,7 @@ static bool follow_stream(struct follower *follower, struct xp_event_stream *str
 static void end_all_states(struct follower *follower)
 {
 	xp_each (vcpu, &follower->totals.vcpus) {
-		uint64_t end = follower->totals.last_time;
+		uint64_t end = follower->last_time;
 
 		if (vcpu->state == XP_RUNNING)
 			end = follower->stream->cpu_end_times.items[vcpu->cpu];
@@ -226,14 +256,15 @@ static void end_all_states(struct follower *follower)
 	}
 }
 
-bool xp_follow_trace(struct xp_event_stream *stream, const struct xp_exit_visitor *visitor,
-		     struct xp_trace_totals *totals)
+bool xp_follow_trace(struct xp_event_stream *stream, struct xp_trace_window window,
+		     const struct xp_exit_visitor *visitor, struct xp_trace_totals *totals)
 {
-	struct follower follower = {.stream = stream, .visitor = *visitor};
+	struct follower follower = {.stream = stream, .visitor = *visitor, .window = window, .until = XP_FOREVER};
 	const bool ok = follow_stream(&follower, stream);
 
 	if (ok)
 		end_all_states(&follower);
+	follower.totals.duration = time_in_window(&follower, follower.first_time, follower.last_time);
 	*totals = follower.totals;
 	return ok;
 }

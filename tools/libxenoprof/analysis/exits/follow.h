@@ -31,7 +31,12 @@ struct xp_traced_vcpu {
 	struct xp_exit exit;
 };
 
-/* Takes what is found. Each function returns false only if it has run out of room. */
+/* The part of a trace that counts: from so many cycles after its first event, and up to so many. */
+struct xp_trace_window {
+	uint64_t from, until;
+};
+
+/* Takes what is found within the window. Each function returns false only if it has run out of room. */
 struct xp_exit_visitor {
 	bool (*exit)(void *context, const struct xp_traced_vcpu *vcpu, const struct xp_exit *exit);
 	bool (*pv_hypercall)(void *context, const struct xp_traced_vcpu *vcpu, uint32_t number, bool in_multicall);
@@ -41,7 +46,7 @@ struct xp_exit_visitor {
 /* What is known of the trace as a whole. */
 struct xp_trace_totals {
 	XP_VECTOR(struct xp_traced_vcpu) vcpus; /* the caller frees them */
-	uint64_t first_time, last_time;
+	uint64_t duration;
 	uint64_t unmatched; /* exits that could not be timed */
 	uint64_t gaps, lost_records;
 	bool has_exits;
@@ -49,7 +54,7 @@ struct xp_trace_totals {
 };
 
 /* Read the stream to its end, and fill in the totals. False if memory has run out. */
-bool xp_follow_trace(struct xp_event_stream *stream, const struct xp_exit_visitor *visitor,
-		     struct xp_trace_totals *totals);
+bool xp_follow_trace(struct xp_event_stream *stream, struct xp_trace_window window,
+		     const struct xp_exit_visitor *visitor, struct xp_trace_totals *totals);
 
 #endif

@@ -101,6 +101,11 @@ find_exit_row(struct xp_exit_tally *tally, const struct xp_traced_vcpu *vcpu, co
 	return find_row(&tally->exits, &key, vcpu, tally->keys);
 }
 
+static uint64_t scaled(const struct xp_exit_tally *tally, uint64_t cycles)
+{
+	return tally->scale == 1 ? cycles : (uint64_t)MIN((double)cycles * tally->scale, (double)INT64_MAX);
+}
+
 static bool add_exit(void *context, const struct xp_traced_vcpu *vcpu, const struct xp_exit *exit)
 {
 	struct xp_exit_tally *tally = context;
@@ -118,12 +123,15 @@ static bool add_exit(void *context, const struct xp_traced_vcpu *vcpu, const str
 
 	if (!row)
 		return false;
+
+	const uint64_t handling = scaled(tally, exit->handling);
+
 	row->count++;
-	row->min = MIN(row->min, exit->handling);
-	row->max = MAX(row->max, exit->handling);
-	row->handling = xp_saturating_sum(row->handling, exit->handling);
-	row->descheduled = xp_saturating_sum(row->descheduled, exit->descheduled);
-	return xp_histogram_add(&row->histogram, exit->handling);
+	row->min = MIN(row->min, handling);
+	row->max = MAX(row->max, handling);
+	row->handling = xp_saturating_sum(row->handling, handling);
+	row->descheduled = xp_saturating_sum(row->descheduled, scaled(tally, exit->descheduled));
+	return xp_histogram_add(&row->histogram, handling);
 }
 
 static bool add_hypercall(void *context, const struct xp_traced_vcpu *vcpu, uint32_t number, bool in_multicall)
@@ -176,13 +184,59 @@ static int compare_vcpus(const void *left, const void *right)
 	return XP_ORDER(a->id, b->id);
 }
 
-bool xp_tally_exits(struct xp_exit_tally *tally, struct xp_event_stream *stream)
+static void add_vcpu(struct xp_exit_tally *tally, const struct xp_traced_vcpu *vcpu)
+{
+	const struct xp_vcpu_id id = {.domain = vcpu->domain, .vcpu = vcpu->id};
+
+	if (vcpu->domain && vcpu->domain < XENOPROF_DOMID_IDLE && vcpu->has_run)
+		tally->has_guest_run = true;
+	if (tally->is_left_out[vcpu->domain])
+		return;
+
+	const uint32_t index = xp_intern(&tally->vcpu_ids, &id, sizeof(id));
+
+	if (index == XP_NONE || (index >= tally->totals.vcpus.count && !xp_resize(&tally->totals.vcpus, index + 1)))
+		return;
+
+	struct xp_traced_vcpu *sum = &tally->totals.vcpus.items[index];
+
+	sum->domain = vcpu->domain;
+	sum->id = vcpu->id;
+	for (size_t state = 0; state < XP_COUNT(sum->times); state++)
+		sum->times[state] = xp_saturating_sum(sum->times[state], scaled(tally, vcpu->times[state]));
+}
+
+static void add_totals(struct xp_exit_tally *tally, const struct xp_trace_totals *totals)
+{
+	struct xp_trace_totals *sum = &tally->totals;
+
+	xp_each (vcpu, &totals->vcpus)
+		add_vcpu(tally, vcpu);
+	sum->duration = xp_saturating_sum(sum->duration, scaled(tally, totals->duration));
+	sum->unmatched += totals->unmatched;
+	sum->gaps += totals->gaps;
+	sum->lost_records += totals->lost_records;
+	sum->has_exits |= totals->has_exits;
+	sum->highest_reason = MAX(sum->highest_reason, totals->highest_reason);
+}
+
+bool xp_tally_exits(struct xp_exit_tally *tally, struct xp_event_stream *stream, struct xp_trace_window window)
 {
 	const struct xp_exit_visitor visitor = {.exit = add_exit, .pv_hypercall = add_hypercall, .context = tally};
+	struct xp_trace_totals totals;
 
-	if (!xp_follow_trace(stream, &visitor, &tally->totals))
-		return false;
+	/* In another trace, a PC may be in another kernel. */
+	xp_interner_clear(&tally->symbols);
 
+	const bool ok = xp_follow_trace(stream, window, &visitor, &totals);
+
+	add_totals(tally, &totals);
+	free(totals.vcpus.items);
+	return ok && !xp_out_of_memory();
+}
+
+void xp_exit_tally_finish(struct xp_exit_tally *tally)
+{
 	xp_each (row, &tally->exits.rows) {
 		row->p50 = percentile(row, 50);
 		row->p99 = percentile(row, 99);
@@ -190,7 +244,6 @@ bool xp_tally_exits(struct xp_exit_tally *tally, struct xp_event_stream *stream)
 	xp_sort(&tally->exits.rows, compare_rows);
 	xp_sort(&tally->hypercalls.rows, compare_rows);
 	xp_sort(&tally->totals.vcpus, compare_vcpus);
-	return true;
 }
 
 static void free_rows(struct xp_exit_rows *table)
@@ -206,6 +259,7 @@ void xp_exit_tally_free(struct xp_exit_tally *tally)
 	free_rows(&tally->exits);
 	free_rows(&tally->hypercalls);
 	free(tally->totals.vcpus.items);
+	xp_interner_free(&tally->vcpu_ids);
 	xp_strings_free(&tally->strings);
 	xp_interner_free(&tally->symbols);
 }

@@ -54,20 +54,25 @@ struct xp_exit_rows {
 	struct xp_cached_row cache[1 << XP_ROW_CACHE_BITS];
 };
 
-/* The caller fills in the first three fields, and leaves the rest zero. */
+/* The caller fills in the first four fields, and may change all but the first between two traces. The rest is zero. */
 struct xp_exit_tally {
 	unsigned int keys;	      /* always with XP_BY_DOMAIN */
 	struct xp_resolver *resolver; /* only for XP_BY_SYMBOL */
 	bool is_left_out[XP_UNKNOWN_DOMAIN + 1];
+	double scale; /* from the cycles of this trace to those of the first */
 
 	struct xp_exit_rows exits, hypercalls;
-	struct xp_trace_totals totals; /* in the end its vCPUs are sorted too */
-	struct xp_strings strings;     /* a row's symbol is an index in these */
-	struct xp_interner symbols;    /* by domain and PC; each value is such an index + 1 */
+	struct xp_trace_totals totals; /* of all traces; in the end its vCPUs are sorted too */
+	struct xp_interner vcpu_ids;   /* numbers those until then */
+	bool has_guest_run;
+	struct xp_strings strings;  /* a row's symbol is an index in these */
+	struct xp_interner symbols; /* by domain and PC; each value is such an index + 1 */
 };
 
 /* Read the stream to its end. False if memory has run out. */
-bool xp_tally_exits(struct xp_exit_tally *tally, struct xp_event_stream *stream);
+bool xp_tally_exits(struct xp_exit_tally *tally, struct xp_event_stream *stream, struct xp_trace_window window);
+/* After the last stream. */
+void xp_exit_tally_finish(struct xp_exit_tally *tally);
 /* It leaves the resolver to the caller. */
 void xp_exit_tally_free(struct xp_exit_tally *tally);
 

@@ -11,25 +11,37 @@
 #include "capture/introspection/introspector.h"
 #include "capture/introspection/reader.h"
 
-/* What a guest may cost. It has ORC tables for its kernel and for each of up to 4096 modules. */
+/* What a guest may cost; the tables are for each file. It has ORC tables for its kernel and for each of up to 4096
+ * modules. */
 enum { MAX_SEARCHES = 3, MAX_GAPS = 2, MAX_TABLES = 256, MAX_ORC_PER_SNAPSHOT = 4097 };
 #define MAX_SNAPSHOT_NS (120 * XP_NS_PER_SECOND)
 /* The least time to the next snapshot: after one that worked, and after one that found no kernel. */
 #define MIN_DELAY_NS (100 * XP_NS_PER_MS)
 #define RETRY_DELAY_NS XP_NS_PER_SECOND
 
+/* How long sampling waits for the first snapshots; and after how long a wait at its end gets a notice. */
+#define HEAD_START_NS (300 * XP_NS_PER_MS)
+#define SILENT_WAIT_NS XP_NS_PER_SECOND
+
+/* A first snapshot reads a whole kernel. With few at a time, the first guests have their names sooner. */
+enum { MAX_FIRST_SNAPSHOTS = 4 };
 enum { MAX_EVENTS = 16, WAIT_MS = 1 };
+
+/* Where a guest stands with a snapshot that has been asked for. */
+enum debt { OWES_NOTHING, OWES_BEGINNING, OWES_END };
 
 /* A guest and its reader. It outlives the reader, so that a guest which has failed is not tried again. */
 struct guest {
 	struct xp_snapshot_log log;
 	struct xp_exchange *exchange;
-	pid_t pid; /* 0 once its reader has gone */
+	struct xp_reader_config config;
+	bool is_queued; /* its reader has yet to be started */
+	pid_t pid;	/* of its reader, or 0 */
 	int socket;
 	uint64_t page_table;
 	uint64_t began, due; /* this snapshot and the next, by xp_monotonic_ns(); began is 0 between two */
 	unsigned int nr_failed_searches, nr_gaps, nr_tables, nr_orc;
-	bool is_awaited; /* xp_introspector_sync() waits for its next snapshot to begin */
+	enum debt debt;
 };
 
 /* The readers of all guests. */
@@ -41,6 +53,7 @@ struct xp_introspector {
 	uint64_t clock_offset;
 	XP_VECTOR(struct guest *) guests; /* by domain; NULL for one that is not watched */
 	struct xp_buffer payload;
+	bool has_told_of_delay;
 };
 
 static uint64_t recording_time(const struct xp_introspector *introspector)
@@ -53,14 +66,20 @@ static bool has_reader(const struct guest *guest)
 	return guest && guest->pid;
 }
 
+static void expect_orc(const struct xp_introspector *introspector, const struct guest *guest, bool is_expected)
+{
+	if (introspector->unwinder)
+		xp_unwinder_expect_guest_orc(introspector->unwinder, guest->log.domain, is_expected);
+}
+
 static void reader_stop(struct guest *guest)
 {
-	if (!has_reader(guest))
-		return;
-	kill(guest->pid, SIGKILL);
-	TEMP_FAILURE_RETRY(waitpid(guest->pid, NULL, 0));
-	close(guest->socket);
-	munmap(guest->exchange, sizeof(*guest->exchange));
+	if (has_reader(guest)) {
+		kill(guest->pid, SIGKILL);
+		TEMP_FAILURE_RETRY(waitpid(guest->pid, NULL, 0));
+		close(guest->socket);
+		munmap(guest->exchange, sizeof(*guest->exchange));
+	}
 	xp_interner_free(&guest->log.items);
 	*guest = (struct guest){.log.domain = guest->log.domain};
 }
@@ -88,22 +107,15 @@ static bool reader_fork(struct guest *guest, const struct xp_reader_config *conf
 }
 
 /* Sets errno on failure. */
-static bool reader_spawn(const struct xp_introspector *introspector, struct guest *guest,
-			 const struct xenoprof_domain *domain)
+static bool reader_spawn(const struct xp_introspector *introspector, struct guest *guest)
 {
-	const struct xp_reader_config config = {
-		.arch = xp_host_arch(&introspector->sink->host),
-		.syscall_entry = domain->syscall_entry,
-		.is_pv = domain->type == XENOPROF_TYPE_PV,
-		.wants_orc = introspector->unwinder != NULL,
-	};
 	struct epoll_event event = {.events = EPOLLIN, .data.ptr = guest};
 
 	guest->exchange = mmap(NULL, sizeof(*guest->exchange), PROT_READ | PROT_WRITE,
 			       MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (guest->exchange == MAP_FAILED)
 		return false;
-	if (!reader_fork(guest, &config)) {
+	if (!reader_fork(guest, &guest->config)) {
 		munmap(guest->exchange, sizeof(*guest->exchange));
 		return false;
 	}
@@ -126,6 +138,7 @@ static void note_failure(const struct xp_introspector *introspector, const struc
 static void give_up(const struct xp_introspector *introspector, struct guest *guest, const char *why)
 {
 	note_failure(introspector, guest, why);
+	expect_orc(introspector, guest, false);
 	reader_stop(guest);
 }
 
@@ -144,16 +157,33 @@ void xp_introspector_watch(struct xp_introspector *introspector, const struct xe
 			return;
 		introspector->guests.items[domain->domid] = guest;
 		guest->log.domain = domain->domid;
-		if (!reader_spawn(introspector, guest, domain))
-			give_up(introspector, guest, strerror(errno));
+		guest->is_queued = true;
+		guest->config = (struct xp_reader_config){
+			.arch = xp_host_arch(&introspector->sink->host),
+			.syscall_entry = domain->syscall_entry,
+			.is_pv = domain->type == XENOPROF_TYPE_PV,
+			.wants_orc = introspector->unwinder != NULL,
+		};
+		expect_orc(introspector, guest, true);
 	}
 	guest->page_table = domain->root;
 }
 
+void xp_introspector_stop(struct xp_introspector *introspector, uint16_t domain)
+{
+	if (domain < introspector->guests.count && introspector->guests.items[domain])
+		reader_stop(introspector->guests.items[domain]);
+}
+
 void xp_introspector_forget(struct xp_introspector *introspector, uint16_t domain)
 {
-	if (domain < introspector->guests.count)
-		reader_stop(introspector->guests.items[domain]);
+	struct guest *guest = domain < introspector->guests.count ? introspector->guests.items[domain] : NULL;
+
+	if (!guest)
+		return;
+	reader_stop(guest);
+	free(guest);
+	introspector->guests.items[domain] = NULL;
 }
 
 /* Let the reader go on. If it has died, its socket says so in turn. */
@@ -234,6 +264,8 @@ static void end_snapshot(struct guest *guest, uint64_t min_delay)
 	guest->due = now + MAX(delay, min_delay);
 	guest->began = 0;
 	guest->nr_orc = 0;
+	if (guest->debt == OWES_END)
+		guest->debt = OWES_NOTHING;
 }
 
 static bool take_items(const struct xp_introspector *introspector, struct guest *guest, struct xp_cursor in)
@@ -241,6 +273,7 @@ static bool take_items(const struct xp_introspector *introspector, struct guest 
 	const uint64_t began = guest->began + introspector->clock_offset;
 
 	end_snapshot(guest, MIN_DELAY_NS);
+	expect_orc(introspector, guest, false);
 	return xp_snapshot_log_add(&guest->log, introspector->sink, in, began, recording_time(introspector));
 }
 
@@ -299,9 +332,32 @@ static void receive_message(struct xp_introspector *introspector, struct guest *
 		send_answer(guest);
 }
 
+/* Start the readers of as many queued guests as there is room for. */
+static void start_readers(struct xp_introspector *introspector)
+{
+	unsigned int nr_first = 0;
+
+	xp_each (slot, &introspector->guests)
+		if (has_reader(*slot) && (*slot)->began && !(*slot)->log.ended)
+			nr_first++;
+	xp_each (slot, &introspector->guests) {
+		struct guest *guest = *slot;
+
+		if (!guest || !guest->is_queued || nr_first >= MAX_FIRST_SNAPSHOTS)
+			continue;
+		guest->is_queued = false;
+		if (reader_spawn(introspector, guest))
+			nr_first++;
+		else
+			give_up(introspector, guest, strerror(errno));
+	}
+}
+
 /* Returns whether any snapshot is under way. */
 static bool begin_snapshots(struct xp_introspector *introspector)
 {
+	start_readers(introspector);
+
 	const uint64_t now = xp_monotonic_ns();
 	bool is_busy = false;
 
@@ -310,9 +366,10 @@ static bool begin_snapshots(struct xp_introspector *introspector)
 
 		if (!has_reader(guest))
 			continue;
-		if (!guest->began && (now >= guest->due || guest->is_awaited)) {
+		if (!guest->began && (now >= guest->due || guest->debt == OWES_BEGINNING)) {
 			guest->began = now;
-			guest->is_awaited = false;
+			if (guest->debt == OWES_BEGINNING)
+				guest->debt = OWES_END;
 			send_answer(guest);
 		}
 		if (guest->began && now - guest->began > MAX_SNAPSHOT_NS)
@@ -336,6 +393,20 @@ static void serve_readers(struct xp_introspector *introspector, int wait_ms)
 	}
 }
 
+/* The guests that have yet to finish their first snapshot, and are not known to be booting. */
+static unsigned int count_unread(const struct xp_introspector *introspector)
+{
+	unsigned int count = 0;
+
+	xp_each (slot, &introspector->guests) {
+		const struct guest *guest = *slot;
+
+		if (guest && (guest->is_queued || (guest->pid && !guest->log.ended && !guest->nr_failed_searches)))
+			count++;
+	}
+	return count;
+}
+
 void xp_introspector_serve(struct xp_introspector *introspector, uint64_t clock_offset, unsigned int ms)
 {
 	if (!introspector)
@@ -347,20 +418,65 @@ void xp_introspector_serve(struct xp_introspector *introspector, uint64_t clock_
 	serve_readers(introspector, 0);
 	while (begin_snapshots(introspector) && xp_monotonic_ns() < end)
 		serve_readers(introspector, WAIT_MS);
+
+	if (introspector->has_told_of_delay && !count_unread(introspector)) {
+		introspector->has_told_of_delay = false;
+		xp_notifyf(&introspector->sink->notifier, XP_NOTICE(INTROSPECTION_BEHIND),
+			   "Introspection has caught up: every guest has been read.");
+	}
 }
 
-/* Whether some guest has yet to finish a snapshot that began after this time. */
-static bool is_any_behind(const struct xp_introspector *introspector, uint64_t since)
+void xp_introspector_ask(struct xp_introspector *introspector)
 {
-	xp_each (slot, &introspector->guests) {
-		const struct guest *guest = *slot;
+	if (!introspector)
+		return;
+	xp_each (slot, &introspector->guests)
+		if (*slot && ((*slot)->pid || (*slot)->is_queued))
+			(*slot)->debt = OWES_BEGINNING;
+}
 
-		if (!has_reader(guest))
-			continue;
-		if (guest->is_awaited || (guest->began && guest->log.began < since))
-			return true;
-	}
-	return false;
+static unsigned int count_behind(const struct xp_introspector *introspector)
+{
+	unsigned int count = 0;
+
+	xp_each (slot, &introspector->guests)
+		if (*slot && (*slot)->debt != OWES_NOTHING)
+			count++;
+	return count;
+}
+
+bool xp_introspector_is_behind(const struct xp_introspector *introspector)
+{
+	return introspector && count_behind(introspector);
+}
+
+/* Returns whether it has caught up in that time. */
+static bool catch_up(struct xp_introspector *introspector, uint64_t ns)
+{
+	const uint64_t end = xp_saturating_sum(xp_monotonic_ns(), ns);
+
+	while (count_behind(introspector) && xp_monotonic_ns() < end && begin_snapshots(introspector))
+		serve_readers(introspector, WAIT_MS);
+	return !count_behind(introspector);
+}
+
+void xp_introspector_start(struct xp_introspector *introspector, uint64_t clock_offset)
+{
+	if (!introspector)
+		return;
+	introspector->clock_offset = clock_offset;
+	xp_introspector_ask(introspector);
+	catch_up(introspector, HEAD_START_NS);
+
+	const unsigned int nr_unread = count_unread(introspector);
+
+	if (!nr_unread)
+		return;
+	introspector->has_told_of_delay = true;
+	xp_emit_notice(introspector->sink, XP_NOTICE(INTROSPECTION_BEHIND, .count = nr_unread),
+		       "Sampling began before %u of the guests had been read. Their first samples have the kernel's "
+		       "names, but no process, and may lack callers.",
+		       nr_unread);
 }
 
 void xp_introspector_sync(struct xp_introspector *introspector, uint64_t clock_offset)
@@ -368,23 +484,24 @@ void xp_introspector_sync(struct xp_introspector *introspector, uint64_t clock_o
 	if (!introspector)
 		return;
 	introspector->clock_offset = clock_offset;
-
-	const uint64_t since = recording_time(introspector);
-
-	xp_each (slot, &introspector->guests)
-		if (*slot)
-			(*slot)->is_awaited = true;
-	while (is_any_behind(introspector, since) && begin_snapshots(introspector))
-		serve_readers(introspector, WAIT_MS);
+	xp_introspector_ask(introspector);
+	if (catch_up(introspector, SILENT_WAIT_NS))
+		return;
+	xp_notifyf(&introspector->sink->notifier, XP_NOTICE(INTROSPECTION_BEHIND),
+		   "Sampling has stopped. Waiting for the last names of %u of the guests.", count_behind(introspector));
+	catch_up(introspector, XP_FOREVER);
 }
 
 void xp_introspector_describe(struct xp_introspector *introspector)
 {
 	if (!introspector)
 		return;
-	xp_each (slot, &introspector->guests)
-		if (*slot)
-			xp_snapshot_log_describe(&(*slot)->log, introspector->sink);
+	xp_each (slot, &introspector->guests) {
+		if (!*slot)
+			continue;
+		(*slot)->nr_tables = MIN((*slot)->nr_tables, 1);
+		xp_snapshot_log_describe(&(*slot)->log, introspector->sink);
+	}
 }
 
 static bool set_up(struct xp_introspector *introspector, int outer_epoll, struct xp_error *error)
@@ -421,10 +538,8 @@ void xp_introspector_close(struct xp_introspector *introspector)
 {
 	if (!introspector)
 		return;
-	xp_each (slot, &introspector->guests) {
-		reader_stop(*slot);
-		free(*slot);
-	}
+	for (size_t domain = 0; domain < introspector->guests.count; domain++)
+		xp_introspector_forget(introspector, (uint16_t)domain);
 	free(introspector->guests.items);
 	xp_buffer_free(&introspector->payload);
 	xp_guest_memory_close(introspector->memory);

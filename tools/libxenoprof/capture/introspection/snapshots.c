@@ -3,7 +3,7 @@
 #include "capture/introspection/item.h"
 #include "capture/introspection/snapshots.h"
 
-/* So that a guest cannot fill the disk. */
+/* So that a guest cannot fill the disk. The first is for each file. */
 enum { MAX_IDS = 1 << 24, MAX_ITEM_SIZE = PATH_MAX + 256 };
 enum { DELAY_FACTOR = 9, SNAPSHOTS_IN_MEAN = 16 };
 
@@ -72,7 +72,7 @@ static bool emit_new_items(struct xp_snapshot_log *log, struct xp_sink *sink)
 		if (*id)
 			continue;
 		*id = ++log->last_id;
-		if (*id >= MAX_IDS || !emit_item(log, sink, i))
+		if (*id - log->last_id_before_file >= MAX_IDS || !emit_item(log, sink, i))
 			return false;
 	}
 	return true;
@@ -106,13 +106,9 @@ uint64_t xp_snapshot_log_delay(struct xp_snapshot_log *log, uint64_t took_ns)
 	return log->mean_ns * DELAY_FACTOR;
 }
 
-void xp_snapshot_log_describe(const struct xp_snapshot_log *log, struct xp_sink *sink)
+void xp_snapshot_log_describe(struct xp_snapshot_log *log, struct xp_sink *sink)
 {
-	struct xp_writer *outgoing = sink->outgoing;
-
-	/* The outgoing file has them already, with their earlier times. */
-	sink->outgoing = NULL;
+	log->last_id_before_file = log->last_id;
 	for (uint32_t i = 0; i < log->items.entries.count; i++)
 		emit_item(log, sink, i);
-	sink->outgoing = outgoing;
 }

@@ -4,6 +4,7 @@
 
 #include "oprofile/daemon/client.h"
 #include "oprofile/daemon/daemonrc.h"
+#include "oprofile/daemon/finder.h"
 #include "oprofile/daemon/separation.h"
 #include "oprofile/daemon/spawn.h"
 #include "recording/session_dir.h"
@@ -16,14 +17,17 @@
 struct call {
 	const struct xp_settings *settings;
 	struct xp_settings remembered; /* daemonrc, as this call found it */
-	struct xp_client client;
+	struct xp_found_daemon daemon;
+	struct xp_client client;  /* of that daemon; or else of the settings' session directory */
+	bool daemon_is_elsewhere; /* in another one than that */
+	int turn;		  /* in the session directory, or -1 */
 	FILE *out;
 	struct xp_error *error;
 };
 
 static bool daemon_is_running(const struct call *call)
 {
-	return xp_daemon_pid(call->client.session_dir) != 0;
+	return call->client.pid != 0;
 }
 
 /* Say that no daemon runs, and fail if the last one died of an error. */
@@ -94,12 +98,13 @@ static bool update_running_daemon(const struct call *call)
 	return xp_client_add_domains(&call->client, call->settings, call->error);
 }
 
-static bool spawn_daemon(const struct call *call)
+static bool spawn_daemon(struct call *call)
 {
 	const char *event = call->settings->events[0];
 	const char *remembered_event = call->remembered.events[0];
 
 	if (xp_daemon_spawn(call->settings, &call->client.notifier)) {
+		call->client.pid = xp_daemon_pid(call->client.session_dir);
 		fputs("Daemon started.\n", call->out);
 		return true;
 	}
@@ -110,7 +115,7 @@ static bool spawn_daemon(const struct call *call)
 	return xp_fail(call->error, XP_ERROR_SYSTEM, "%s", "");
 }
 
-static bool start_daemon(const struct call *call)
+static bool start_daemon(struct call *call)
 {
 	const bool ok = daemon_is_running(call) ? update_running_daemon(call) : spawn_daemon(call);
 
@@ -119,7 +124,7 @@ static bool start_daemon(const struct call *call)
 	return remember_settings(call);
 }
 
-static bool start(const struct call *call)
+static bool start(struct call *call)
 {
 	if (!start_daemon(call))
 		return false;
@@ -162,21 +167,21 @@ static bool shut_down(const struct call *call)
 /* After a reset or a save, the file that the daemon is writing is no longer in the current profile. */
 static bool begin_new_file(const struct call *call)
 {
-	if (!daemon_is_running(call))
+	if (!daemon_is_running(call) || call->daemon_is_elsewhere)
 		return true;
 	return request(call, XP_REQUEST_NEW_FILE);
 }
 
 static bool reset(const struct call *call)
 {
-	if (!xp_session_reset(call->client.session_dir, call->error))
+	if (!xp_session_reset(xp_settings_session_dir(call->settings), call->error))
 		return false;
 	return begin_new_file(call);
 }
 
 static bool save(const struct call *call, const char *name)
 {
-	if (!xp_session_save(call->client.session_dir, name, call->error))
+	if (!xp_session_save(xp_settings_session_dir(call->settings), name, call->error))
 		return false;
 	return begin_new_file(call);
 }
@@ -241,8 +246,7 @@ static bool write_status(const struct call *call)
 			goto out;
 		if (!xp_client_request(&call->client, XP_REQUEST_STATUS, &domains, call->error))
 			goto out;
-		fprintf(call->out, "Daemon %s: pid %d\n", xp_buffer_text(&state),
-			xp_daemon_pid(call->client.session_dir));
+		fprintf(call->out, "Daemon %s: pid %d\n", xp_buffer_text(&state), call->client.pid);
 	} else if (!report_no_daemon(call)) {
 		goto out;
 	}
@@ -269,9 +273,75 @@ static bool check_settings_are_used(const struct call *call, enum xp_action acti
 	return true;
 }
 
+/* One that was started from this home is ours, although its settings have changed; and with no settings, any is. */
+static bool is_our_daemon(const struct call *call)
+{
+	const enum xp_daemon_match match = call->daemon.match;
+
+	if (match == XP_OF_SAME_DIRECTORY || match == XP_NO_DAEMON)
+		return match == XP_OF_SAME_DIRECTORY;
+	if (call->settings->has_given_session_dir)
+		return false;
+	return match == XP_OF_SAME_HOME || !call->settings->values[XP_SET_SESSION_DIR];
+}
+
+static bool is_start(enum xp_action action)
+{
+	return action == XP_ACTION_START || action == XP_ACTION_START_DAEMON;
+}
+
+static bool is_end(enum xp_action action)
+{
+	return action == XP_ACTION_SHUTDOWN || action == XP_ACTION_DEINIT;
+}
+
+static void take_turn_and_find_daemon(struct call *call, enum xp_action action)
+{
+	const struct xp_found_daemon *daemon = &call->daemon;
+
+	if (is_start(action))
+		xp_make_directories(call->client.session_dir, NULL);
+	call->turn = xp_take_turn(call->client.session_dir);
+	xp_find_daemon(call->client.session_dir, &call->daemon);
+
+	const bool is_ours = is_our_daemon(call);
+
+	if (daemon->match != XP_OF_SAME_DIRECTORY && (is_ours || daemon->match == XP_OF_SAME_HOME))
+		xp_notifyf(&call->client.notifier, XP_NOTICE(DAEMON, .subject = daemon->session_dir),
+			   "%s daemon (pid %d) has another session directory: %s", is_ours ? "The running" : "Another",
+			   daemon->pid, daemon->session_dir);
+	if (!is_ours)
+		return;
+	call->daemon_is_elsewhere = daemon->match != XP_OF_SAME_DIRECTORY;
+	call->client.pid = daemon->pid;
+	call->client.session_dir = daemon->session_dir;
+	if (!is_end(action) && action != XP_ACTION_SETUP)
+		xp_client_await_daemon(&call->client);
+}
+
+/* A daemon can be stopped and asked whatever is in daemonrc. */
+static bool load_remembered(struct call *call, enum xp_action action)
+{
+	const bool needs_only_daemon =
+		is_end(action) || action == XP_ACTION_STOP || action == XP_ACTION_DUMP || action == XP_ACTION_STATUS;
+	struct xp_error cause;
+
+	if (xp_settings_load(&call->remembered, &cause))
+		return true;
+	if (needs_only_daemon && daemon_is_running(call)) {
+		xp_notifyf(&call->client.notifier, XP_NOTICE(DAEMON), "%s", cause.message);
+		return true;
+	}
+	if (call->error)
+		*call->error = cause;
+	return false;
+}
+
 static bool run_action(struct call *call, const struct xp_opcontrol_options *options)
 {
-	if (!xp_settings_load(&call->remembered, call->error))
+	if (options->action != XP_ACTION_NONE)
+		take_turn_and_find_daemon(call, options->action);
+	if (!load_remembered(call, options->action))
 		return false;
 	if (!check_settings_are_used(call, options->action))
 		return false;
@@ -313,11 +383,14 @@ bool xp_opcontrol(const struct xp_opcontrol_options *options, FILE *out, struct 
 		.settings = options->settings,
 		.client = {.session_dir = xp_settings_session_dir(options->settings),
 			   .notifier = xp_user_notifier(&listeners)},
+		.turn = -1,
 		.out = out,
 		.error = error,
 	};
 	const bool ok = run_action(&call, options);
 
+	if (call.turn >= 0)
+		close(call.turn);
 	xp_settings_free(&call.remembered);
 	return xp_check_memory(ok, error);
 }

@@ -6,10 +6,13 @@
 #include <unistd.h>
 
 #include "oprofile/daemon/client.h"
+#include "oprofile/daemon/finder.h"
 
 enum { MAX_REPLY_SIZE = 16 << 20 };
 /* The daemon has 15 seconds to exit. */
 enum { EXIT_POLL_US = 20000, MAX_EXIT_POLLS = 750 };
+/* And 5 to put its files back. */
+enum { MAX_MENDING_POLLS = 250 };
 
 static bool send_and_receive(int fd, const char *request, struct xp_buffer *reply)
 {
@@ -43,7 +46,7 @@ static bool fail_unanswered(const struct xp_client *client, struct xp_error *err
 	return xp_fail(error, XP_ERROR_SYSTEM,
 		       "the daemon (pid %d) does not answer. See %s/" XP_LOG_FILE
 		       ", or end it with opcontrol --shutdown.",
-		       xp_daemon_pid(client->session_dir), client->session_dir);
+		       client->pid, client->session_dir);
 }
 
 static bool exchange(const struct xp_client *client, const char *request, struct xp_buffer *text,
@@ -64,6 +67,17 @@ static bool exchange(const struct xp_client *client, const char *request, struct
 	close(fd);
 	xp_buffer_free(&reply);
 	return ok;
+}
+
+static bool has_its_files(const struct xp_client *client)
+{
+	return xp_daemon_pid(client->session_dir) == client->pid && xp_has_entry(client->session_dir, XP_SOCKET_FILE);
+}
+
+void xp_client_await_daemon(const struct xp_client *client)
+{
+	for (int i = 0; i < MAX_MENDING_POLLS && !has_its_files(client) && xp_daemon_is_alive(client->pid); i++)
+		usleep(EXIT_POLL_US);
 }
 
 bool xp_client_request(const struct xp_client *client, enum xp_request request, struct xp_buffer *text,
@@ -90,26 +104,33 @@ bool xp_client_add_domains(const struct xp_client *client, const struct xp_setti
 	return ok;
 }
 
+static bool is_running(const struct xp_client *client)
+{
+	return xp_daemon_pid(client->session_dir) == client->pid || xp_daemon_is_alive(client->pid);
+}
+
 static bool wait_for_exit(const struct xp_client *client)
 {
-	for (int i = 0; i < MAX_EXIT_POLLS && xp_daemon_pid(client->session_dir); i++)
+	for (int i = 0; i < MAX_EXIT_POLLS && is_running(client); i++)
 		usleep(EXIT_POLL_US);
-	return !xp_daemon_pid(client->session_dir);
+	return !is_running(client);
 }
 
 bool xp_client_shut_down(const struct xp_client *client, struct xp_error *error)
 {
-	const pid_t pid = xp_daemon_pid(client->session_dir);
+	const pid_t pid = client->pid;
 
-	if (!pid)
-		return true;
 	/* A daemon that has been stopped cannot answer. This also finds out whether we may kill it. */
 	if (kill(pid, SIGCONT))
 		return xp_fail_errno(error, "cannot signal the daemon (pid %d): %s. Run as root.", pid,
 				     strerror(errno));
 
-	const bool ok = xp_client_request(client, XP_REQUEST_QUIT, NULL, error);
+	bool ok = true;
 
+	if (has_its_files(client))
+		ok = xp_client_request(client, XP_REQUEST_QUIT, NULL, error);
+	else
+		kill(pid, SIGTERM);
 	if (wait_for_exit(client))
 		return ok;
 	kill(pid, SIGKILL);

@@ -8,10 +8,13 @@
 
 /* Which daemon to talk to, and where its notices go. */
 struct xp_client {
+	pid_t pid; /* 0 if there is none */
 	const char *session_dir;
 	struct xp_notifier notifier;
 };
 
+/* A daemon whose lock or socket has gone makes them again. Give it the time for that. */
+void xp_client_await_daemon(const struct xp_client *client);
 /* The reply's text is appended to text, which may be NULL. */
 bool xp_client_request(const struct xp_client *client, enum xp_request request, struct xp_buffer *text,
 		       struct xp_error *error);

@@ -2,13 +2,14 @@
 /* Reads and writes daemonrc: lines of KEY=value, with OProfile's keys. Keys that mean nothing here are ignored. */
 #include <errno.h>
 
+#include "base/outfile.h"
 #include "oprofile/daemon/daemonrc.h"
+#include "oprofile/daemon/protocol.h"
 #include "oprofile/daemon/separation.h"
 
 /* The event's index follows it. */
 #define EVENT_KEY "CHOSEN_EVENTS_"
-/* OProfile's opcontrol read the file as shell code, so a value may be in quotes. */
-#define PADDING " \t\"'"
+#define BLANKS " \t"
 
 enum { MAX_FILE_SIZE = 1 << 20 };
 
@@ -35,17 +36,41 @@ static bool locate_file(char directory[PATH_MAX], char path[PATH_MAX], struct xp
 
 static char *trim(char *text)
 {
-	text += strspn(text, PADDING);
-	for (char *end = text + strlen(text); end > text && strchr(PADDING, end[-1]); end--)
+	text += strspn(text, BLANKS);
+	for (char *end = text + strlen(text); end > text && strchr(BLANKS, end[-1]); end--)
 		end[-1] = 0;
 	return text;
+}
+
+/*
+ * OProfile's opcontrol read the file as shell code, so a value may be in quotes, and a comment may follow it.
+ * One with no quotes may have spaces all the same, as release 0.1 wrote it.
+ */
+static char *parse_value(char *text)
+{
+	char *value = text + strspn(text, BLANKS);
+	char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
+
+	if (closing) {
+		*closing = 0;
+		return value + 1;
+	}
+	for (char *hash = strchr(text, '#'); hash; hash = strchr(hash + 1, '#')) {
+		if (hash > text && strchr(BLANKS, hash[-1])) {
+			*hash = 0;
+			break;
+		}
+	}
+	return trim(text);
 }
 
 static bool parse_line(struct xp_settings *settings, char *line, struct xp_error *error)
 {
 	const char *key = trim(strsep(&line, "="));
-	const char *value = line ? trim(line) : "";
+	const char *value = line ? parse_value(line) : "";
 
+	if (!strncmp(key, "export ", strlen("export ")))
+		key += strlen("export ");
 	if (!*value)
 		return true;
 	if (!strncmp(key, EVENT_KEY, strlen(EVENT_KEY)))
@@ -94,53 +119,85 @@ bool xp_settings_load(struct xp_settings *settings, struct xp_error *error)
 	return ok;
 }
 
+static void take_turn(struct xp_settings *settings)
+{
+	char directory[PATH_MAX];
+	char path[PATH_MAX];
+
+	if (!locate_file(directory, path, NULL) || !xp_make_directories(directory, NULL))
+		return;
+	settings->turn = xp_take_turn(directory);
+	settings->has_turn = settings->turn >= 0;
+}
+
+/* What is wrong with the file is told by xp_opcontrol(), which may be able to do without it. */
 struct xp_settings *xp_settings_open(bool use_daemonrc, struct xp_error *error)
 {
 	struct xp_settings *settings = xp_alloc(sizeof(*settings));
-	bool ok = settings != NULL;
 
-	if (ok && use_daemonrc)
-		ok = xp_settings_load(settings, error);
-	if (!xp_check_memory(ok, error)) {
+	if (settings && use_daemonrc) {
+		take_turn(settings);
+		xp_settings_load(settings, NULL);
+	}
+	if (!xp_check_memory(settings != NULL, error)) {
 		xp_settings_close(settings);
 		return NULL;
 	}
 	return settings;
 }
 
-static void write_settings(const struct xp_settings *settings, FILE *out)
+/* In quotes, if it would not be read back without them. */
+static void put_setting(struct xp_buffer *out, const char *key, const char *value)
+{
+	const bool is_plain =
+		!strchr(value, '#') && !strchr(BLANKS "\"'", *value) && !strchr(BLANKS, strchr(value, 0)[-1]);
+	const char *quote = strchr(value, '\'') ? "\"" : "'";
+
+	xp_put_format(out, "%s=%s%s%s\n", key, is_plain ? "" : quote, value, is_plain ? "" : quote);
+}
+
+static void put_settings(struct xp_buffer *out, const struct xp_settings *settings)
 {
 	size_t nr_events = 0;
 
 	for (size_t i = 0; i < XP_COUNT(keys); i++)
 		if (settings->values[i])
-			fprintf(out, "%s=%s\n", keys[i], settings->values[i]);
+			put_setting(out, keys[i], settings->values[i]);
 	for (; settings->events[nr_events]; nr_events++)
-		fprintf(out, EVENT_KEY "%zu=%s\n", nr_events, settings->events[nr_events]);
-	fprintf(out, "NR_CHOSEN=%zu\n", nr_events);
+		xp_put_format(out, EVENT_KEY "%zu=%s\n", nr_events, settings->events[nr_events]);
+	xp_put_format(out, "NR_CHOSEN=%zu\n", nr_events);
 	for (size_t i = 0; i < XP_NR_SEPARATIONS; i++)
-		fprintf(out, "%s=%s\n", xp_separations[i].key, settings->separate & xp_separations[i].bit ? "1" : "0");
+		xp_put_format(out, "%s=%s\n", xp_separations[i].key,
+			      settings->separate & xp_separations[i].bit ? "1" : "0");
+}
+
+static bool save_text(const char *path, const struct xp_buffer *text, struct xp_error *error)
+{
+	struct xp_outfile out;
+	bool ok = xp_outfile_open(&out, path, XP_EARLIER_REPLACED, DEFFILEMODE, error);
+
+	if (ok && !xp_outfile_write(&out, text->data, text->size))
+		ok = xp_fail_errno(error, "cannot write %s: %s", path, strerror(errno));
+	if (ok)
+		ok = xp_outfile_publish(&out, error);
+	xp_outfile_close(&out);
+	return ok;
 }
 
 bool xp_settings_save(const struct xp_settings *settings, struct xp_error *error)
 {
 	char directory[PATH_MAX];
 	char path[PATH_MAX];
-	char temporary[PATH_MAX];
+	struct xp_buffer text = {0};
 
 	if (!locate_file(directory, path, error))
 		return false;
 	if (!xp_make_directories(directory, error))
 		return false;
-	if (!xp_join_path(temporary, directory, "daemonrc.tmp", error))
-		return false;
+	put_settings(&text, settings);
 
-	FILE *out = fopen(temporary, "we");
+	const bool ok = text.failed ? xp_no_memory(error) : save_text(path, &text, error);
 
-	if (!out)
-		return xp_fail_errno(error, "cannot write %s: %s", path, strerror(errno));
-	write_settings(settings, out);
-	if (fclose(out) || rename(temporary, path))
-		return xp_fail_errno(error, "cannot write %s: %s", path, strerror(errno));
-	return true;
+	xp_buffer_free(&text);
+	return ok;
 }

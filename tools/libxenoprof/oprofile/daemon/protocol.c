@@ -2,6 +2,7 @@
 /* The daemon's lock, socket and failure file, as both sides use them. */
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -28,6 +29,21 @@ pid_t xp_daemon_pid(const char *session_dir)
 
 	close(fd);
 	return is_held ? MAX(lock.l_pid, 0) : 0;
+}
+
+int xp_take_turn(const char *directory)
+{
+	char path[PATH_MAX];
+
+	if (!xp_join_path(path, directory, XP_TURN_FILE, NULL))
+		return -1;
+
+	/* Only the owner may open it, since whoever can could keep it for ever. */
+	const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR);
+
+	if (fd >= 0)
+		TEMP_FAILURE_RETRY(flock(fd, LOCK_EX));
+	return fd;
 }
 
 bool xp_daemon_set_timeout(int socket, int seconds)

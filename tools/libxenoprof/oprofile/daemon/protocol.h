@@ -17,6 +17,8 @@
 #define XP_LOCK_FILE "lock"
 #define XP_SOCKET_FILE "control"
 #define XP_LOG_FILE "samples/oprofiled.log"
+/* Locked by each opcontrol while it works, here and beside daemonrc. */
+#define XP_TURN_FILE "turn"
 /* A symbolic link whose target is the error that the daemon died of. A short one can be made even on a full disk. */
 #define XP_FAILURE_FILE "failure"
 
@@ -37,6 +39,9 @@ enum { XP_REPLY_OK = '+', XP_REPLY_ERROR = '-', XP_REPLY_NOTICE = '!' };
 
 /* 0 if no daemon holds this session directory. */
 pid_t xp_daemon_pid(const char *session_dir);
+
+/* Wait for the turn in a directory. It lasts until this descriptor is closed. -1 if none can be taken there. */
+int xp_take_turn(const char *directory);
 
 /* These give the daemon's socket and a client's, or -1 with errno. */
 int xp_daemon_listen(const char *session_dir);

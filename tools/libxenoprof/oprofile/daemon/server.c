@@ -13,6 +13,8 @@
 #include "oprofile/daemon/recorder.h"
 #include "recording/session_dir.h"
 
+#define CHECK_INTERVAL_NS (XP_NS_PER_SECOND / 2)
+
 enum { MAX_REQUEST_SIZE = 1 << 20 };
 /* No samples are collected while a client is served, so a slow one is dropped. */
 enum { CLIENT_TIMEOUT_SECONDS = 1 };
@@ -43,6 +45,9 @@ struct xp_daemon {
 	struct xp_listeners listeners;
 	struct xp_notifier log;
 	struct reply *reply; /* NULL except while a client is served */
+	void (*reopen_log)(const char *path);
+	uint64_t checked_at;   /* when it last looked for its files */
+	bool has_missed_files; /* then */
 	bool should_quit;
 };
 
@@ -56,6 +61,12 @@ static void forward_notice(void *context, const struct xp_raw_notice *notice)
 	if (daemon->reply)
 		xp_put_format(&daemon->reply->notices, "%c%s\n", XP_REPLY_NOTICE, text);
 	xp_notify(&daemon->log, *notice);
+}
+
+static void close_if_open(int fd)
+{
+	if (fd >= 0)
+		close(fd);
 }
 
 static bool take_lock(struct xp_daemon *daemon, struct xp_error *error)
@@ -80,6 +91,7 @@ static bool take_lock(struct xp_daemon *daemon, struct xp_error *error)
 			       "a daemon (pid %d) is running already; end it with opcontrol --shutdown",
 			       xp_daemon_pid(daemon->session_dir));
 	}
+	close_if_open(daemon->lock_fd);
 	daemon->lock_fd = fd;
 
 	if (!xp_daemon_check_last_exit(daemon->session_dir, &last_failure))
@@ -202,6 +214,66 @@ static bool begin_new_file(struct xp_daemon *daemon, struct xp_error *error)
 	if (!xp_next_recording(daemon->session_dir, path, error))
 		return false;
 	return xp_session_rotate(daemon->session, path, error);
+}
+
+/* Another daemon's may have taken its place. */
+static bool has_own_lock(const struct xp_daemon *daemon)
+{
+	char path[PATH_MAX];
+	struct stat own, named;
+
+	if (!xp_join_path(path, daemon->session_dir, XP_LOCK_FILE, NULL))
+		return false;
+	return !fstat(daemon->lock_fd, &own) && !stat(path, &named) && xp_is_same_file(&own, &named);
+}
+
+static bool has_own_socket(const struct xp_daemon *daemon)
+{
+	return has_own_lock(daemon) && xp_has_entry(daemon->session_dir, XP_SOCKET_FILE);
+}
+
+static bool listen_again(struct xp_daemon *daemon, struct xp_error *error)
+{
+	if (!has_own_lock(daemon) && !take_lock(daemon, error))
+		return false;
+	epoll_ctl(daemon->epoll_fd, EPOLL_CTL_DEL, daemon->socket_fd, NULL);
+	close(daemon->socket_fd);
+	daemon->socket_fd = open_socket(daemon->session_dir);
+	if (daemon->socket_fd < 0 || !watch(daemon, daemon->socket_fd))
+		return xp_fail_errno(error, "cannot listen in %s: %s", daemon->session_dir, strerror(errno));
+	return true;
+}
+
+/* So that it can be found, and never goes on sampling into a file that has no name. */
+static bool restore_files(struct xp_daemon *daemon, struct xp_error *error)
+{
+	if (!has_own_socket(daemon) && !listen_again(daemon, error))
+		return false;
+	if (xp_session_has_lost_file(daemon->session) && !begin_new_file(daemon, error))
+		return false;
+	if (access(daemon->log_path, F_OK))
+		daemon->reopen_log(daemon->log_path);
+	xp_notifyf(&daemon->log, XP_NOTICE(DAEMON), "Files in %s were moved or removed, and new ones have been made.",
+		   daemon->session_dir);
+	return true;
+}
+
+/* Only at the second miss, by when an rm -r has ended, and an opcontrol --reset has sent its own request. */
+static bool check_files(struct xp_daemon *daemon, struct xp_error *error)
+{
+	const bool had_missed = daemon->has_missed_files;
+
+	if (xp_monotonic_ns() - daemon->checked_at < CHECK_INTERVAL_NS)
+		return true;
+	daemon->checked_at = xp_monotonic_ns();
+	daemon->has_missed_files = !has_own_socket(daemon) || xp_session_has_lost_file(daemon->session);
+	if (!had_missed || !daemon->has_missed_files)
+		return true;
+	daemon->has_missed_files = false;
+	if (restore_files(daemon, error))
+		return true;
+	xp_session_stop(daemon->session, NULL);
+	return false;
 }
 
 static void put_status(struct xp_daemon *daemon, struct xp_buffer *text)
@@ -336,8 +408,10 @@ static void handle_pending_signal(struct xp_daemon *daemon)
 
 static bool step(struct xp_daemon *daemon, struct xp_error *error)
 {
-	const bool ok = xp_session_step(daemon->session, daemon->epoll_fd, -1, error);
+	bool ok = xp_session_step(daemon->session, daemon->epoll_fd, -1, error);
 
+	if (ok)
+		ok = check_files(daemon, error);
 	if (xp_check_memory(ok, error))
 		return true;
 	if (!xp_daemon_record_failure(daemon->session_dir, error))
@@ -346,10 +420,11 @@ static bool step(struct xp_daemon *daemon, struct xp_error *error)
 	return false;
 }
 
-bool xp_daemon_serve(struct xp_daemon *daemon, struct xp_error *error)
+bool xp_daemon_serve(struct xp_daemon *daemon, void (*reopen_log)(const char *path), struct xp_error *error)
 {
 	struct xp_error failure;
 
+	daemon->reopen_log = reopen_log;
 	while (!daemon->should_quit) {
 		if (!step(daemon, &failure)) {
 			if (error)
@@ -360,12 +435,6 @@ bool xp_daemon_serve(struct xp_daemon *daemon, struct xp_error *error)
 		serve_pending_client(daemon);
 	}
 	return true;
-}
-
-static void close_if_open(int fd)
-{
-	if (fd >= 0)
-		close(fd);
 }
 
 static void remove_file(const struct xp_daemon *daemon, const char *name)
@@ -382,10 +451,10 @@ void xp_daemon_close(struct xp_daemon *daemon)
 	if (!daemon)
 		return;
 	xp_session_close(daemon->session);
-	if (daemon->socket_fd >= 0)
+	if (has_own_lock(daemon)) {
 		remove_file(daemon, XP_SOCKET_FILE);
-	if (daemon->lock_fd >= 0)
 		remove_file(daemon, XP_LOCK_FILE);
+	}
 	close_if_open(daemon->socket_fd);
 	close_if_open(daemon->signal_fd);
 	close_if_open(daemon->epoll_fd);

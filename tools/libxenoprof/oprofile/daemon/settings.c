@@ -217,6 +217,8 @@ bool xp_settings_assign(struct xp_settings *settings, enum xp_setting which, con
 
 bool xp_settings_set(struct xp_settings *settings, enum xp_setting which, const char *value, struct xp_error *error)
 {
+	if (which == XP_SET_SESSION_DIR)
+		settings->has_given_session_dir = true;
 	return xp_check_memory(xp_settings_assign(settings, which, value, error), error);
 }
 
@@ -232,6 +234,8 @@ void xp_settings_close(struct xp_settings *settings)
 {
 	if (!settings)
 		return;
+	if (settings->has_turn)
+		close(settings->turn);
 	xp_settings_free(settings);
 	free(settings);
 }

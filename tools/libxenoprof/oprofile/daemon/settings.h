@@ -20,6 +20,9 @@ struct xp_settings {
 	char *events[XENOPROF_MAX_EVENTS + 1]; /* ending with NULL */
 	bool has_new_events;		       /* the remembered ones have been replaced */
 	unsigned int separate;		       /* enum xp_separation */
+	bool has_given_session_dir;	       /* on the command line */
+	bool has_turn;			       /* over daemonrc, from its reading until these are closed */
+	int turn;
 };
 
 /* xp_settings_set() for the library's own use: it leaves the mark of a failed allocation. */

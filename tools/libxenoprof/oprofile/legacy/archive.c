@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Adds OProfile's sample files to an archive, as they are, with their binaries. */
-#include "analysis/input.h"
 #include "oprofile/legacy/archive.h"
 #include "oprofile/legacy/directory.h"
 
@@ -47,7 +46,8 @@ bool xp_legacy_archive(const struct xp_legacy_images *images, struct xp_error *e
 	if (!add_binaries(images, error))
 		return false;
 
-	const bool ok = add_sample_files(images->options->archive, images->query->input, &paths, error);
+	const bool ok = add_sample_files(images->options->archive, images->query->inputs->parts.items[0].recording.path,
+					 &paths, error);
 
 	xp_paths_free(&paths);
 	return ok;

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "oprofile/legacy/directory.h"
 #include "oprofile/legacy/file_name.h"
@@ -11,40 +10,6 @@
 
 /* OProfile kept the code of JIT compilers among the sample files, in ELF files with this in their names. */
 #define JIT_SUFFIX ".jo"
-
-static bool has_entry(const char *directory, const char *name)
-{
-	char path[PATH_MAX];
-
-	if (!xp_join_path(path, directory, name, NULL))
-		return false;
-	return access(path, F_OK) == 0;
-}
-
-static void find_top(const char *input, char top[PATH_MAX])
-{
-	snprintf(top, PATH_MAX, "%s%s", input, has_entry(input, "samples/current") ? "/samples/current" : "");
-}
-
-static bool has_recordings(const char *input)
-{
-	struct xp_paths paths = {0};
-	const bool found = xp_find_recordings(input, &paths, NULL);
-
-	xp_paths_free(&paths);
-	return found;
-}
-
-bool xp_is_legacy_profile(const char *input)
-{
-	char top[PATH_MAX];
-
-	find_top(input, top);
-	if (!has_entry(top, "{root}") && !has_entry(top, "{kern}"))
-		return false;
-	/* If our own recordings are there too, they are the newer. */
-	return !has_recordings(input);
-}
 
 /* A file's name begins with its event. */
 static int compare_paths(const void *left, const void *right)
@@ -109,7 +74,8 @@ bool xp_list_legacy_files(const char *input, char top[PATH_MAX], struct xp_paths
 	struct walk walk = {.top = top, .files = paths};
 	bool ok = false;
 
-	find_top(input, top);
+	if (!xp_find_profile(input, top, error))
+		goto out;
 	if (!xp_paths_add(&walk.directories, top, error))
 		goto out;
 	/* The list grows as it is read. */

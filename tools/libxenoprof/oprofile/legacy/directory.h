@@ -5,8 +5,6 @@
 
 #include "base/base.h"
 
-/* Whether the input is such a profile, or is a session directory whose current profile is one. */
-bool xp_is_legacy_profile(const char *input);
 /* Add its sample files to paths, sorted by event. Each begins with top, which is filled in. */
 bool xp_list_legacy_files(const char *input, char top[PATH_MAX], struct xp_paths *paths, struct xp_error *error);
 

@@ -117,13 +117,12 @@ static bool load(struct loader *loader, struct xp_profile *profile, struct xp_er
 	*images = (struct xp_legacy_images){.profile = profile, .query = query, .options = loader->options};
 	if (!xp_domain_filter_parse(&loader->rows.domains, query->domains))
 		return xp_no_memory(error);
-	if (!xp_sysroot_open(NULL, query->images.symfs, &images->sysroot, error))
+	if (!xp_sysroot_open(NULL, query->images.symfs ? query->images.symfs : query->inputs->parts.items[0].root,
+			     &images->sysroot, error))
 		return false;
 
-	if (!load_directory(loader, query->input, error))
-		return false;
-	for (char *const *other = query->other_inputs; other && *other; other++)
-		if (!load_directory(loader, *other, error))
+	xp_each (part, &query->inputs->parts)
+		if (!load_directory(loader, part->recording.path, error))
 			return false;
 	if (!finish_profile(loader, profile, error))
 		return false;
@@ -137,7 +136,10 @@ static bool load(struct loader *loader, struct xp_profile *profile, struct xp_er
 bool xp_legacy_load(struct xp_profile *profile, const struct xp_query *query, const struct xp_legacy_options *options,
 		    struct xp_error *error)
 {
-	if (query->from || query->until != XP_FOREVER)
+	if (options->archive && query->inputs->parts.count > 1)
+		return xp_fail(error, XP_ERROR_INVALID,
+			       "an archive of OProfile's sample files has one profile; name only one");
+	if (!xp_is_all_time(&query->time))
 		return xp_fail_option(error, XP_OPTION_TIME, "OProfile's sample files have no times; leave %s out",
 				      xp_option_name(XP_OPTION_TIME));
 

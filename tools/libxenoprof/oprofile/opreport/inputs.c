@@ -2,21 +2,11 @@
 /* Finds the profiles that opreport or oparchive is to read. */
 #include <unistd.h>
 
-#include "analysis/input.h"
 #include "oprofile/control.h"
 #include "oprofile/opreport/inputs.h"
 
 /* The session directory of OProfile's operf, which its opreport prefers if it is in the working directory. */
 #define LOCAL_SESSION_DIR "oprofile_data"
-
-const char *xp_op_sysroot(const struct xp_opreport_options *options, const struct xp_op_specs *specs)
-{
-	const char *archive = xp_op_specs_first(specs, XP_SPEC_ARCHIVE);
-
-	if (archive)
-		return archive;
-	return options->root ? options->root : "/";
-}
 
 static const char *choose_session_dir(const struct xp_opreport_options *options, const char *archive)
 {
@@ -27,11 +17,18 @@ static const char *choose_session_dir(const struct xp_opreport_options *options,
 	return XP_DEFAULT_SESSION_DIR;
 }
 
+static bool add_input(struct xp_op_inputs *inputs, const char *path, struct xp_error *error)
+{
+	if (!inputs->nr_sessions++)
+		snprintf(inputs->name, sizeof(inputs->name), "%s", path);
+	return xp_inputs_add(&inputs->found, path, error);
+}
+
 /* session is a name, a path, or NULL for the session directory itself, which stands for its current profile. */
 static bool add_session(const struct xp_opreport_options *options, const struct xp_op_specs *specs, const char *session,
-			struct xp_paths *inputs, struct xp_error *error)
+			struct xp_op_inputs *inputs, struct xp_error *error)
 {
-	const char *archive = xp_op_specs_first(specs, XP_SPEC_ARCHIVE);
+	const char *archive = xp_op_specs_first(specs, XP_SPEC_ARCHIVE) ? inputs->sysroot : NULL;
 	const char *session_dir = choose_session_dir(options, archive);
 	const char *prefix = archive ? archive : "";
 	const char *slash = archive ? "/" : "";
@@ -49,29 +46,29 @@ static bool add_session(const struct xp_opreport_options *options, const struct 
 		length = snprintf(path, sizeof(path), "%s%s%s/samples/%s", prefix, slash, session_dir, session);
 	if (length >= PATH_MAX)
 		return xp_fail(error, XP_ERROR_LIMIT, "the path %.200s... is too long", path);
-	return xp_paths_add(inputs, path, error);
+	return add_input(inputs, path, error);
 }
 
 bool xp_op_find_inputs(const struct xp_opreport_options *options, const struct xp_op_specs *specs,
-		       struct xp_paths *inputs, struct xp_error *error)
+		       struct xp_op_inputs *inputs, struct xp_error *error)
 {
 	const char *archive = xp_op_specs_first(specs, XP_SPEC_ARCHIVE);
 	const struct xp_list *sessions = &specs->values[XP_SPEC_SESSION];
-	char path[PATH_MAX];
 
-	if (archive && access(archive, F_OK) != 0)
-		return xp_fail(error, XP_ERROR_NOT_FOUND, "there is no archive at %s", archive);
+	inputs->sysroot = archive ? xp_inputs_open_archive(&inputs->found, archive, error) : options->root;
+	if (archive && !inputs->sysroot)
+		return false;
 
 	if (!sessions->words.count) {
-		if (archive && !options->session_dir && xp_find_in_archive(archive, path))
-			return xp_paths_add(inputs, path, error);
+		if (archive && !options->session_dir && xp_has_entry(inputs->sysroot, XP_ARCHIVE_MARK))
+			return add_input(inputs, inputs->sysroot, error);
 		if (!add_session(options, specs, NULL, inputs, error))
 			return false;
 	}
 	xp_each (session, &sessions->words)
 		if (!add_session(options, specs, *session, inputs, error))
 			return false;
-	if (!inputs->names.count)
+	if (!inputs->nr_sessions)
 		return xp_fail(error, XP_ERROR_INVALID, "session-exclude: leaves no session");
 	return true;
 }

@@ -4,14 +4,21 @@
 #define XP_OPROFILE_OPREPORT_INPUTS_H
 
 #include "oprofile/opreport/spec.h"
+#include "recording/inputs.h"
 
 /* The name of the profile that opcontrol is adding to. */
 #define XP_OP_CURRENT_SESSION "current"
 
-/* Add the path of each profile to inputs. On success there is at least one. */
+/* What the options and the specifications choose. */
+struct xp_op_inputs {
+	struct xp_inputs found;
+	const char *sysroot; /* stands for "/" in the paths of binaries; or NULL */
+	char name[PATH_MAX]; /* of the first profile */
+	unsigned int nr_sessions;
+};
+
+/* They must be all zero but for the notifier. On success there is a profile. Close found after a failure too. */
 bool xp_op_find_inputs(const struct xp_opreport_options *options, const struct xp_op_specs *specs,
-		       struct xp_paths *inputs, struct xp_error *error);
-/* The directory that stands for "/" in the paths of binaries. */
-const char *xp_op_sysroot(const struct xp_opreport_options *options, const struct xp_op_specs *specs);
+		       struct xp_op_inputs *inputs, struct xp_error *error);
 
 #endif

@@ -30,25 +30,21 @@ bool xp_oparchive_choose(const struct xp_opreport_options *options, struct xp_op
 			 struct xp_error *error)
 {
 	struct xp_op_specs specs = {0};
-	struct xp_paths inputs = {0};
 	bool ok = false;
 
 	if (!xp_op_specs_parse(&specs, options->specs, error))
 		goto out;
-	if (!xp_op_find_inputs(options, &specs, &inputs, error))
+	if (!xp_op_find_inputs(options, &specs, &choice->inputs, error))
 		goto out;
-	if (inputs.names.count != 1) {
+	if (choice->inputs.nr_sessions != 1) {
 		xp_set_error(error, XP_ERROR_INVALID, "an archive is made of one session; name only one");
 		goto out;
 	}
 	report_unused_specs(options, &specs);
 
-	snprintf(choice->input, sizeof(choice->input), "%s", inputs.names.items[0]);
-	snprintf(choice->sysroot, sizeof(choice->sysroot), "%s", xp_op_sysroot(options, &specs));
 	snprintf(choice->session, sizeof(choice->session), "%s", name_in_archive(&specs));
 	ok = true;
 out:
 	xp_op_specs_free(&specs);
-	xp_paths_free(&inputs);
 	return ok;
 }

@@ -76,17 +76,14 @@ static unsigned int choose_keys(const struct xp_opreport_options *options)
 	return keys;
 }
 
-/* The inputs end with NULL. */
 static bool load_inputs(struct xp_op_selection *selection, const struct xp_opreport_options *options,
-			char *const *inputs, unsigned int merged, struct xp_error *error)
+			const struct xp_op_inputs *inputs, unsigned int merged, struct xp_error *error)
 {
 	const struct xp_query query = {
-		.input = inputs[0],
-		.other_inputs = inputs + 1,
+		.inputs = &inputs->found,
 		.keys = choose_keys(options),
 		.domains = xp_buffer_text(&selection->specs.text[XP_SPEC_DOMAIN]),
-		.until = XP_FOREVER,
-		.images.symfs = xp_op_sysroot(options, &selection->specs),
+		.images.symfs = inputs->sysroot,
 		.naming = {.full_paths = true, .mangled = options->mangled, .image = xp_op_image_name},
 		.notifier = xp_notices_notifier(&selection->notices),
 	};
@@ -96,7 +93,7 @@ static bool load_inputs(struct xp_op_selection *selection, const struct xp_oprep
 		.image_paths = options->image_paths,
 	};
 
-	snprintf(selection->input, sizeof(selection->input), "%s", query.input);
+	snprintf(selection->input, sizeof(selection->input), "%s", inputs->name);
 	if (!xp_load_input(&selection->profile, &query, &legacy, error))
 		return false;
 	/* Write nothing of a profile that has something left out. */
@@ -108,19 +105,12 @@ static bool load_inputs(struct xp_op_selection *selection, const struct xp_oprep
 static bool load(struct xp_op_selection *selection, const struct xp_opreport_options *options, unsigned int merged,
 		 struct xp_error *error)
 {
-	struct xp_paths inputs = {0};
-	bool ok = false;
+	struct xp_op_inputs inputs = {.found.notifier = xp_notices_notifier(&selection->notices)};
+	bool ok = xp_op_find_inputs(options, &selection->specs, &inputs, error);
 
-	if (!xp_op_find_inputs(options, &selection->specs, &inputs, error))
-		goto out;
-	/* The NULL that ends the list. */
-	if (!xp_push(&inputs.names)) {
-		ok = xp_no_memory(error);
-		goto out;
-	}
-	ok = load_inputs(selection, options, inputs.names.items, merged, error);
-out:
-	xp_paths_free(&inputs);
+	if (ok)
+		ok = load_inputs(selection, options, &inputs, merged, error);
+	xp_inputs_close(&inputs.found);
 	return ok;
 }
 

@@ -368,6 +368,7 @@ function drawLosses() {
 }
 
 byId('summary').textContent = [
+	data.provenance && `host ${data.provenance}`,
 	`source ${data.source}`,
 	data.events.length && `event ${data.events[0].name}`,
 	data.events.length && `${count(data.events[0].busy)} busy samples`,

@@ -46,6 +46,11 @@ static void linux_collect(void *state)
 	xp_sampler_collect(state);
 }
 
+static void linux_forget(void *state)
+{
+	xp_sampler_forget(state);
+}
+
 static bool linux_stop(void *state, struct xp_error *error)
 {
 	(void)error;
@@ -122,7 +127,8 @@ const struct xp_source_ops xp_linux_source = {
 	.get_fd = linux_get_fd,
 	.describe_host = linux_describe_host,
 	.describe = linux_describe,
-	.sync = linux_collect,
+	.forget = linux_forget,
+	.cut = linux_collect,
 	.add_domains = linux_add_domains,
 	.read_counts = linux_read_counts,
 	.write_status = linux_write_status,

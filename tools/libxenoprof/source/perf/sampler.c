@@ -299,6 +299,12 @@ void xp_sampler_stop(struct xp_sampler *sampler)
 	sampler->sampling = false;
 }
 
+void xp_sampler_forget(struct xp_sampler *sampler)
+{
+	xp_tasks_forget(sampler->tasks);
+	xp_unwinder_forget(sampler->unwinder);
+}
+
 struct xp_counts xp_sampler_counts(const struct xp_sampler *sampler, unsigned int cpu)
 {
 	struct xp_counts counts = {

@@ -46,6 +46,8 @@ void xp_sampler_collect(struct xp_sampler *sampler);
 void xp_sampler_stop(struct xp_sampler *sampler);
 /* What the sink has been given for that CPU, by anyone, and this sampler's losses there. */
 struct xp_counts xp_sampler_counts(const struct xp_sampler *sampler, unsigned int cpu);
+/* Free what it has of programs that have gone. */
+void xp_sampler_forget(struct xp_sampler *sampler);
 void xp_sampler_close(struct xp_sampler *sampler);
 
 #endif

@@ -108,12 +108,34 @@ static void poll_collect(void *state)
 		xp_introspector_serve(list->introspector, 0, 0);
 }
 
+static void poll_forget(void *state)
+{
+	struct poll_source *source = state;
+
+	xp_domain_list_forget(&source->poller.list, source->sampler.unwinder);
+	xp_sampler_forget(&source->sampler);
+}
+
+static void poll_cut(void *state)
+{
+	struct poll_source *source = state;
+
+	drain_dom0(source);
+	xp_introspector_ask(source->poller.list.introspector);
+}
+
+static bool poll_is_catching_up(const void *state)
+{
+	const struct poll_source *source = state;
+
+	return xp_introspector_is_behind(source->poller.list.introspector);
+}
+
 static void poll_sync(void *state)
 {
 	struct poll_source *source = state;
 
 	xp_introspector_sync(source->poller.list.introspector, 0);
-	drain_dom0(source);
 }
 
 static bool poll_add_domains(void *state, const struct xp_domain_config *domains, struct xp_error *error)
@@ -140,7 +162,8 @@ static bool poll_start(void *state, struct xp_error *error)
 	struct poll_source *source = state;
 
 	rescan(source, true);
-	poll_sync(source);
+	xp_introspector_start(source->poller.list.introspector, 0);
+	drain_dom0(source);
 	if (!xp_sampler_start(&source->sampler, error))
 		return false;
 	xp_poller_tick(&source->poller, 0);
@@ -294,6 +317,9 @@ const struct xp_source_ops xp_poll_source = {
 	.get_fd = poll_get_fd,
 	.describe_host = poll_describe_host,
 	.describe = poll_describe,
+	.forget = poll_forget,
+	.cut = poll_cut,
+	.is_catching_up = poll_is_catching_up,
 	.sync = poll_sync,
 	.add_domains = poll_add_domains,
 	.read_counts = poll_read_counts,

@@ -103,8 +103,18 @@ static bool next_domain(void *context, struct xenoprof_domain *domain)
 	return true;
 }
 
+static void forget_domain(void *context, uint16_t id)
+{
+	struct xp_poller *poller = context;
+
+	if (id >= poller->domains.count)
+		return;
+	free(poller->domains.items[id].vcpus.items);
+	poller->domains.items[id] = (struct xp_polled_domain){0};
+}
+
 /* An unpatched Xen knows nothing of roles, so the list's own note of them is all that there is. */
-const struct xp_domain_ops xp_poller_domain_ops = {.next = next_domain};
+const struct xp_domain_ops xp_poller_domain_ops = {.next = next_domain, .forget = forget_domain};
 
 /* A vCPU's stack, as the unwinder reads it. */
 struct stack {

@@ -48,6 +48,6 @@ void xp_take_records(struct xp_ring *ring, const struct xp_intake *intake)
 
 	if (!xp_ring_drain(ring, take_sample, &drain))
 		xp_emit_notice(
-			intake->sink, XP_NOTICE(RING_CORRUPT),
+			intake->sink, XP_NOTICE(RING_CORRUPT, .count = 1),
 			"A ring held records that made no sense, and they were dropped: the counts will not add up.");
 }

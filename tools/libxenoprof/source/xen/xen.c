@@ -163,6 +163,35 @@ static void xen_collect(void *state)
 		xp_introspector_serve(xen->domains.introspector, xen->clock_offset, INTROSPECTION_MS);
 }
 
+static uint64_t xen_get_time(const void *state)
+{
+	return xen_time(state);
+}
+
+static void xen_forget(void *state)
+{
+	struct xp_xen *xen = state;
+
+	xp_domain_list_forget(&xen->domains, xen->unwinder);
+	xp_tasks_forget(xen->tasks);
+	xp_unwinder_forget(xen->unwinder);
+}
+
+static void xen_cut(void *state)
+{
+	struct xp_xen *xen = state;
+
+	xen_collect(xen);
+	xp_introspector_ask(xen->domains.introspector);
+}
+
+static bool xen_is_catching_up(const void *state)
+{
+	const struct xp_xen *xen = state;
+
+	return xp_introspector_is_behind(xen->domains.introspector);
+}
+
 static void xen_sync(void *state)
 {
 	struct xp_xen *xen = state;
@@ -184,7 +213,7 @@ static bool xen_start(void *state, struct xp_error *error)
 	refresh_info(xen);
 	xen->sampling = true;
 	rescan(xen, true);
-	xen_sync(xen);
+	xp_introspector_start(xen->domains.introspector, xen->clock_offset);
 	xen->tasks = xp_tasks_open(xen->sink, xen->epoll, xen->clock_offset, false, xen->budget.task_pages);
 
 	const uint64_t time = xen_time(xen);
@@ -378,6 +407,10 @@ const struct xp_source_ops xp_xen_source = {
 	.get_fd = xen_get_fd,
 	.describe_host = xen_describe_host,
 	.describe = xen_describe,
+	.get_time = xen_get_time,
+	.forget = xen_forget,
+	.cut = xen_cut,
+	.is_catching_up = xen_is_catching_up,
 	.sync = xen_sync,
 	.add_domains = xen_add_domains,
 	.read_counts = xen_read_counts,

@@ -83,7 +83,7 @@ static void drain(struct tracer *tracer, uint32_t cpu)
 	if (!buffer->shared || buffer->shared->prod == buffer->consumed)
 		return;
 	if (buffer->shared->cons != buffer->consumed)
-		xp_emit_notice(tracer->sink, XP_NOTICE(TRACE_SHARED),
+		xp_emit_notice(tracer->sink, XP_NOTICE(TRACE_SHARED, .count = 1),
 			       "Another program read Xen's trace buffers meanwhile, so exits may be "
 			       "missing or wrongly timed.");
 	xp_put(out, &change, sizeof(change));
@@ -140,6 +140,27 @@ static void xentrace_collect(void *state)
 		emit_records(tracer);
 }
 
+/* So that a file with no record still shows that there was a trace. */
+static void xentrace_describe(void *state)
+{
+	const struct tracer *tracer = state;
+
+	xp_emit_trace(tracer->sink, &(struct xp_buffer){0});
+}
+
+static void xentrace_cut(void *state)
+{
+	struct tracer *tracer = state;
+
+	for (uint32_t cpu = 0; cpu < tracer->buffers.cpus.count; cpu++) {
+		drain(tracer, cpu);
+		if (tracer->records.size < CHUNK_SIZE && cpu + 1 < tracer->buffers.cpus.count)
+			continue;
+		xp_emit_last_trace(tracer->sink, &tracer->records);
+		tracer->records.size = 0;
+	}
+}
+
 static bool xentrace_stop(void *state, struct xp_error *error)
 {
 	struct tracer *tracer = state;
@@ -168,4 +189,6 @@ const struct xp_source_ops xp_xentrace_source = {
 	.collect = xentrace_collect,
 	.stop = xentrace_stop,
 	.close = xentrace_close,
+	.describe = xentrace_describe,
+	.cut = xentrace_cut,
 };

@@ -3,8 +3,8 @@
  * Libraries that are loaded on first use. Each has a macro that lists its functions, as each(PREFIX, NAME).
  * One list makes both a struct's pointers, which are called NAME, and the table that fills them in.
  */
-#ifndef XP_CAPTURE_DYNAMIC_H
-#define XP_CAPTURE_DYNAMIC_H
+#ifndef XP_BASE_DYNAMIC_H
+#define XP_BASE_DYNAMIC_H
 
 #include "base/base.h"
 

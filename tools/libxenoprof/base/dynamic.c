@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 
-#include "capture/dynamic.h"
+#include "base/dynamic.h"
 
 static const char *explain_failure(void)
 {
