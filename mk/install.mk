@@ -1,6 +1,6 @@
 # make install, and the Debian packages.
 
-.PHONY: manual install-docs
+.PHONY: manual install-docs install-service
 
 MANUAL := $(patsubst %,build/man/%.1,$(shell sed -n 's/^== //p' tools/manual.txt))
 SHARE = $(DESTDIR)$(PREFIX)/share
@@ -17,7 +17,7 @@ manual: $(MANUAL)
 
 test-programs: $(DYNAMIC_TOOLS) manual
 
-install: $(DYNAMIC_TOOLS) $(SHARED) install-docs install-overlay
+install: $(DYNAMIC_TOOLS) $(SHARED) install-docs install-overlay install-service
 	install -D -t $(DESTDIR)$(PREFIX)/bin $(DYNAMIC_TOOLS)
 	install -D -m 644 -t $(DESTDIR)$(LIBDIR) $(SHARED)
 	ln -sf $(notdir $(SHARED)) $(DESTDIR)$(LIBDIR)/$(SONAME)
@@ -31,6 +31,11 @@ install-docs: manual
 	install -D -m 644 -t $(SHARE)/doc/xenoprof/examples examples/profile.c
 	install -D -m 644 -t $(SHARE)/bash-completion/completions tools/completion/xenoprof
 	$(foreach tool,$(filter op%,$(TOOL_NAMES)),ln -sf xenoprof $(SHARE)/bash-completion/completions/$(tool);)
+
+# Nothing enables it. Its settings file is only an example here, since make install writes nothing outside PREFIX.
+install-service:
+	$(FILL_IN) tools/systemd/xenoprof.service | install -D -m 644 /dev/stdin $(DESTDIR)$(PREFIX)/lib/systemd/system/xenoprof.service
+	install -D -m 644 -t $(SHARE)/doc/xenoprof/examples tools/systemd/xenoprof.default
 
 # The extension's source, and the scripts that put it into a Xen tree or make a live patch of it.
 install-overlay:

@@ -32,23 +32,38 @@ def parse_arguments() -> argparse.Namespace:
     target.add_argument("--xen", type=absolute)
     target.add_argument("--build-id", help="of a Xen in Debian's archive")
     target.add_argument("--all-of-debian", action="store_true")
-    for option in ("--xen-src", "--config", "--output"):
+    for option in ("--xen-src", "--config"):
         parser.add_argument(option, type=absolute)
+    parser.add_argument("--output", type=lambda text: absolute("/dev/stdout" if text == "-" else text))
     parser.add_argument("--store", type=Path, default=STORE, help="where a payload goes, by its Xen's build-id")
     parser.add_argument("--work", type=Path, help="keep what is made on the way here, and use it again")
     return parser.parse_args()
 
 
-def check_writable(output: Path) -> None:
+def is_written_through(output: Path) -> bool:
+    """A device, a pipe or an open descriptor cannot be replaced by another file."""
+    if output.parent.resolve().is_relative_to("/proc") or (output.exists() and not output.is_file()):
+        return True
+    return output.is_symlink() and is_written_through(output.parent / output.readlink())
+
+
+def check_writable(output: Path, *inputs: Path | None) -> None:
     """Before minutes are spent."""
     if output.is_dir():
         raise Refusal(f"cannot write {output}: it is a directory")
-    if not os.access(output.parent, os.W_OK):
-        raise Refusal(f"cannot write in {output.parent}. Choose another place with -o, or run as root.")
+    if output.exists() and any(path and path.exists() and path.samefile(output) for path in inputs):
+        raise Refusal(f"writing {output} would destroy an input of this command. Name another file.")
+    if not is_written_through(output) and not os.access(output.resolve().parent, os.W_OK):
+        raise Refusal(f"cannot write in {output.resolve().parent}. Choose another place with -o, or run as root.")
 
 
 def save(content: bytes, output: Path) -> None:
     """A failure leaves any earlier payload as it was."""
+    if is_written_through(output):
+        with output.open("ab") as stream:
+            stream.write(content)
+        return
+    output = output.resolve()
     partial = output.with_name(output.name + ".partial")
     try:
         partial.write_bytes(content)
@@ -70,7 +85,7 @@ def build_one(arguments: argparse.Namespace, work: Path) -> None:
     source, config, binary = arguments.xen_src, arguments.config, arguments.xen
     build_id = read_build_id(binary) if binary else arguments.build_id
     output = arguments.output or place_in(arguments.store, build_id)
-    check_writable(output)
+    check_writable(output, config, binary)
     if not (source and config and binary):
         archive = Archive(work / "debian")
         build, found = archive.find(build_id)

@@ -23,6 +23,14 @@ also 'all of them' '^Separate options: library domain$'
 also 'and there is no daemon' '^Daemon not running$'
 sed -i 's/$/\r/; 1s/^/\xef\xbb\xbf/' .oprofile/daemonrc
 shows 'a daemonrc saved on Windows reads the same' "^Session-dir: $PWD/session$" opcontrol --status
+cp .oprofile/daemonrc daemonrc
+for line in 'SESSION_DIR=/a b  # the big disk' 'export SESSION_DIR="/a b" # "x"' "SESSION_DIR='/a b'"; do
+	echo "$line" >.oprofile/daemonrc
+	shows "daemonrc is read as a shell would: $line" '^Session-dir: /a b$' opcontrol --status
+done
+must opcontrol --session-dir='/a #1'
+shows 'and is written so' '^Session-dir: /a #1$' opcontrol --status
+cp daemonrc .oprofile/daemonrc
 for action in --stop --shutdown -h --reset --save=none; do
 	check "$action succeeds with no daemon" opcontrol "$action"
 done
@@ -118,6 +126,34 @@ if [ "$(id -u)" = 0 ]; then
 	check 'SIGHUP begins another file' eventually 20 test -e session/samples/current/000002.data
 	shows 'it shuts down' '^Daemon stopped' opcontrol --shutdown
 	check 'and leaves no lock or socket' test ! -e session/lock -a ! -e session/control
+
+	must opcontrol --start
+	daemon=$(<session/lock)
+	race() {
+		opcontrol --reset &
+		opcontrol --save="saved$1" && wait $! && opcontrol --dump
+	}
+	for round in {1..15}; do
+		must race "$round"
+	done
+	shows 'commands at the same time take turns' "^Daemon running: pid $daemon$" opcontrol --status
+	for damage in 'rm session/lock' 'rm session/control' 'rm -r session' 'mv session moved' 'rm -r session/samples'; do
+		must eval "$damage"
+		shows "the daemon is found after $damage" "^Daemon running: pid $daemon$" opcontrol --status
+		check 'and samples into a file that is there' eventually 30 xenoprof report -i session
+	done
+	cp .oprofile/daemonrc daemonrc
+	for damage in 'opcontrol --session-dir=elsewhere' 'rm .oprofile/daemonrc' 'echo CALLGRAPH=deep >.oprofile/daemonrc'; do
+		must eval "$damage"
+		shows "and after $damage" "^Daemon running: pid $daemon$" opcontrol --status
+	done
+	cp daemonrc .oprofile/daemonrc
+	shows 'it is named, but not taken for that of another directory' "Another daemon \(pid $daemon\)" \
+		opcontrol --session-dir=elsewhere --shutdown
+	must kill -STOP "$daemon"
+	rm -r session
+	shows 'one that is stopped and has no files is shut down all the same' '^Daemon stopped' opcontrol --shutdown
+	check 'and has gone' eventually 30 test ! -e "/proc/$daemon/fd/0"
 else
 	skip 'the daemon: that needs root'
 fi

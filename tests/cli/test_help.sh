@@ -58,7 +58,7 @@ check 'every command has a page' diff <(printf '%s\n' "${pages[@]}" | sort) <({
 	sed -n -E '/^Commands:/,/^$/s/^  ([a-z]+) .*/xenoprof-\1/p' xenoprof.help
 } | sort)
 shows 'a long option has a line to itself' '^ +--format=table\|json\|csv\|folded\|html\|pprof\|trace$' xenoprof report --help
-also 'and others have their text beside them' '^ +--time=FROM,TO +only these seconds of the run$'
+also 'and others have their text beside them' '^ +--time=FROM,TO +only this time: seconds of the run, '
 lacks 'options that mean nothing any more are left out' 'kernel-range' opcontrol.help
 shows 'opcontrol alone gives its help on standard error' '^Actions:$' only_errors opcontrol
 refuses 'and so does xenoprof' '^Commands:$' xenoprof

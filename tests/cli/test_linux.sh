@@ -34,7 +34,8 @@ set +m
 must eventually 30 test -s interrupted.data
 sleep 0.5
 kill -INT $!
-check 'Ctrl-C ends a recording' wait $!
+wait $!
+check 'Ctrl-C ends a recording, and its command' [ $? = 130 ]
 to_json interrupted.data
 holds 'cleanly' interrupted.json 'adds_up'
 

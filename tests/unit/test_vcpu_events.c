@@ -115,8 +115,8 @@ TEST(events_from_another_decoder_give_exits_and_run_states)
 	assert_int_equal(xp_intern(&decoder.stream.vcpus, &id, sizeof(id)), 0);
 	assert_true(xp_resize(&decoder.stream.cpu_end_times, 1));
 	decoder.stream.cpu_end_times.items[0] = 310;
-	assert_true(xp_follow_trace(&decoder.stream, (struct xp_trace_window){.until = XP_FOREVER}, &(struct xp_exit_visitor){.exit = keep_exit, .context = &exit},
-				    &totals));
+	assert_true(xp_follow_trace(&decoder.stream, (struct xp_trace_window){.until = XP_FOREVER},
+				    &(struct xp_exit_visitor){.exit = keep_exit, .context = &exit}, &totals));
 
 	assert_true(exit.reason == CPUID && exit.pc == PC && exit.handling == 15 && exit.descheduled == 60);
 	assert_true(exit.has_detail == 1U << XP_DETAIL_PORT && exit.details[XP_DETAIL_PORT] == 0x3f8);

@@ -52,6 +52,11 @@ static int spawn(struct child *child, const char *const *command, const char *ou
 
 bool child_spawn(struct child *child, const char *const *command, const char *output, struct xp_error *error)
 {
+	if (cli_stop_signal()) {
+		cli_set_error(error, XP_ERROR_SYSTEM, "interrupted before %s was run. Nothing was recorded.",
+			      command[0]);
+		return false;
+	}
 	if (strchr(command[0], '/') && is_same_file(command[0], output)) {
 		cli_set_error(error, XP_ERROR_INVALID,
 			      "writing %s would destroy an input of this command. Name another file.", output);

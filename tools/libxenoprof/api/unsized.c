@@ -58,6 +58,11 @@ bool(xp_write_archive)(const struct xp_report_options *options, const char *outp
 	return xp_write_archive_sized(options, output, error, REPORT_SIZE);
 }
 
+bool(xp_write_samples)(const struct xp_report_options *options, FILE *out, struct xp_error *error)
+{
+	return xp_write_samples_sized(options, out, error, REPORT_SIZE);
+}
+
 bool(xp_write_opreport)(const struct xp_opreport_options *options, FILE *out, struct xp_error *error)
 {
 	return xp_write_opreport_sized(options, out, error, OPREPORT_SIZE);

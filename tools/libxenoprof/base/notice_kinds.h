@@ -34,8 +34,8 @@
 	each(DAEMON_FAILED, "daemon-failed", FIGURES) \
 	/* Of a file */ \
 	each(DAMAGED, "damaged", FIGURES) \
-	each(INPUT_SKIPPED, "input-skipped", FIGURES) \
 	each(INPUT_UNUSED, "input-unused", INFO) \
+	each(INPUT_SKIPPED, "input-skipped", FIGURES) \
 	each(DAY_ASSUMED, "day-assumed", INFO) \
 	each(TIME_OUTSIDE, "time-outside", INFO) \
 	each(DOMAINS_MERGED, "domains-merged", NAMES) \

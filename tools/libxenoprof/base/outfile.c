@@ -278,10 +278,9 @@ static ssize_t write_some(const struct xp_outfile *out, const void *data, size_t
 
 bool xp_outfile_write(struct xp_outfile *out, const void *data, size_t size)
 {
-	if (out->is_overwritten && !xp_outfile_check_inputs(out, NULL)) {
-		errno = EBUSY;
-		return false;
-	}
+	/* Publishing will fail, and say why. */
+	if (out->is_overwritten && !xp_outfile_check_inputs(out, NULL))
+		return true;
 	for (const uint8_t *rest = data; size;) {
 		const ssize_t written = write_some(out, rest, size);
 

@@ -81,7 +81,8 @@ static void remove_leftovers(const char *base)
 
 		if (strncmp(*entry, name, strlen(name)) != 0 || fnmatch(LEFTOVER, *entry + strlen(name), 0) != 0)
 			continue;
-		if (xp_join_path(path, directory, *entry, NULL) && xp_file_is_recording(path) && !xp_file_is_in_use(path))
+		if (xp_join_path(path, directory, *entry, NULL) && xp_file_is_recording(path) &&
+		    !xp_file_is_in_use(path))
 			unlink(path);
 	}
 	xp_paths_free(&entries);

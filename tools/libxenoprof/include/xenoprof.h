@@ -375,8 +375,7 @@ bool xp_write_archive(const struct xp_report_options *options, const char *outpu
 /* Samples as text, one a line: TIME_NS CPU DOMAIN VCPU MODE ADDRESS... */
 bool xp_write_script(const char *input, FILE *out, const struct xp_listener *listener, struct xp_error *error);
 /* The same, by the options' inputs, time and listeners. */
-bool xp_write_samples_sized(const struct xp_report_options *options, FILE *out, struct xp_error *error, size_t size);
-#define xp_write_samples(...) xp_write_samples_sized(__VA_ARGS__, sizeof(struct xp_report_options))
+bool xp_write_samples(const struct xp_report_options *options, FILE *out, struct xp_error *error);
 /* Make a recording from such text. name is for messages. */
 bool xp_import_script(FILE *text, const char *name, const char *output, struct xp_error *error);
 
@@ -422,6 +421,7 @@ bool xp_write_exits_sized(const struct xp_exits_options *options, FILE *out, str
 			  size_t report_size);
 bool xp_write_archive_sized(const struct xp_report_options *options, const char *output, struct xp_error *error,
 			    size_t size);
+bool xp_write_samples_sized(const struct xp_report_options *options, FILE *out, struct xp_error *error, size_t size);
 bool xp_write_opreport_sized(const struct xp_opreport_options *options, FILE *out, struct xp_error *error, size_t size);
 bool xp_write_oparchive_sized(const struct xp_opreport_options *options, const char *directory, struct xp_error *error,
 			      size_t size);
@@ -436,6 +436,7 @@ bool xp_write_oparchive_sized(const struct xp_opreport_options *options, const c
 #define xp_write_exits(...) \
 	xp_write_exits_sized(__VA_ARGS__, sizeof(struct xp_exits_options), sizeof(struct xp_report_options))
 #define xp_write_archive(...) xp_write_archive_sized(__VA_ARGS__, sizeof(struct xp_report_options))
+#define xp_write_samples(...) xp_write_samples_sized(__VA_ARGS__, sizeof(struct xp_report_options))
 #define xp_write_opreport(...) xp_write_opreport_sized(__VA_ARGS__, sizeof(struct xp_opreport_options))
 #define xp_write_oparchive(...) xp_write_oparchive_sized(__VA_ARGS__, sizeof(struct xp_opreport_options))
 

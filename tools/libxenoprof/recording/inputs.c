@@ -248,14 +248,23 @@ static bool add_contents(struct xp_inputs *inputs, struct item item, struct xp_e
 	return ok;
 }
 
+static bool has_session(const char *directory)
+{
+	return xp_has_entry(directory, XP_ARCHIVE_SESSION_DIR "/samples");
+}
+
+bool xp_is_archive(const char *directory)
+{
+	return has_session(directory) ||
+	       (xp_has_entry(directory, XP_ARCHIVE_MARK) && xp_has_entry(directory, XP_ARCHIVE_RECORDING));
+}
+
 static bool add_directory(struct xp_inputs *inputs, struct item item, const struct stat *status, struct xp_error *error)
 {
-	const bool has_session = xp_has_entry(item.path, XP_ARCHIVE_SESSION_DIR "/samples");
-
-	if (has_session ||
-	    (xp_has_entry(item.path, XP_ARCHIVE_MARK) && xp_has_entry(item.path, XP_ARCHIVE_RECORDING))) {
+	if (xp_is_archive(item.path)) {
 		item.root = item.path;
-		return add_child(inputs, item, has_session ? XP_ARCHIVE_SESSION_DIR : XP_ARCHIVE_RECORDING, error);
+		return add_child(inputs, item, has_session(item.path) ? XP_ARCHIVE_SESSION_DIR : XP_ARCHIVE_RECORDING,
+				 error);
 	}
 
 	struct xp_paths files = {0};

@@ -39,6 +39,7 @@ struct xp_inputs {
 
 /* Append the parts of an input. No file of a series is opened yet, unless its name leaves doubt. */
 bool xp_inputs_add(struct xp_inputs *inputs, const char *input, struct xp_error *error);
+bool xp_is_archive(const char *directory);
 /* The directory of an archive: the path itself, or where a tar file has been unpacked. NULL after a failure. */
 const char *xp_inputs_open_archive(struct xp_inputs *inputs, const char *path, struct xp_error *error);
 void xp_inputs_close(struct xp_inputs *inputs);

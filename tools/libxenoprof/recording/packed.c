@@ -23,6 +23,7 @@ enum { BLOCK_SIZE = 16384, TAR_MAGIC_AT = 257 };
 	each(archive_, read_support_format_tar) \
 	each(archive_, read_support_format_zip) \
 	each(archive_, read_support_format_raw) \
+	each(archive_, read_support_format_empty) \
 	each(archive_, read_open_fd) \
 	each(archive_, read_next_header) \
 	each(archive_, read_data) \
@@ -151,6 +152,7 @@ static bool write_entries(struct unpacker *unpacker, int fd)
 	call->read_support_format_tar(unpacker->archive);
 	call->read_support_format_zip(unpacker->archive);
 	call->read_support_format_raw(unpacker->archive);
+	call->read_support_format_empty(unpacker->archive);
 	unpacker->is_damaged = call->read_open_fd(unpacker->archive, fd, BLOCK_SIZE) != ARCHIVE_OK;
 
 	while (!unpacker->is_damaged) {

@@ -69,9 +69,18 @@ static bool exchange(const struct xp_client *client, const char *request, struct
 	return ok;
 }
 
+/* That we may not connect is told by the request. */
 static bool has_its_files(const struct xp_client *client)
 {
-	return xp_daemon_pid(client->session_dir) == client->pid && xp_has_entry(client->session_dir, XP_SOCKET_FILE);
+	if (xp_daemon_pid(client->session_dir) != client->pid)
+		return false;
+
+	const int fd = xp_daemon_connect(client->session_dir);
+
+	if (fd < 0)
+		return errno == EACCES;
+	close(fd);
+	return true;
 }
 
 void xp_client_await_daemon(const struct xp_client *client)

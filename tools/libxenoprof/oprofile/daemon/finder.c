@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A daemon is a process called oprofiled that has a file called "lock" open. That file's path gives its directory. */
+#include <dirent.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "oprofile/daemon/finder.h"
@@ -9,25 +11,34 @@
 
 enum { MAX_PROC_FILE_SIZE = 1 << 22, PROC_PATH_SIZE = 64 };
 
-static bool read_proc_file(pid_t pid, const char *name, struct xp_buffer *text)
+static void format_proc_path(char path[PROC_PATH_SIZE], pid_t pid, const char *name)
+{
+	snprintf(path, PROC_PATH_SIZE, "/proc/%d/%s", pid, name);
+}
+
+/* Whether one of the process's files begins so. It allocates nothing, since it is asked of every process. */
+static bool proc_file_begins(pid_t pid, const char *name, const char *start)
 {
 	char path[PROC_PATH_SIZE];
+	char text[PROC_PATH_SIZE] = "";
 
-	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	return xp_put_path(text, path, MAX_PROC_FILE_SIZE);
+	format_proc_path(path, pid, name);
+
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+
+	const bool has_text = read(fd, text, sizeof(text) - 1) > 0;
+
+	close(fd);
+	return has_text && !strncmp(text, start, strlen(start));
 }
 
 /* A zombie has no command line. */
 bool xp_daemon_is_alive(pid_t pid)
 {
-	struct xp_buffer name = {0};
-	struct xp_buffer command = {0};
-	const bool is_alive = read_proc_file(pid, "comm", &name) && !strcmp(xp_buffer_text(&name), "oprofiled\n") &&
-			      read_proc_file(pid, "cmdline", &command) && command.size;
-
-	xp_buffer_free(&name);
-	xp_buffer_free(&command);
-	return is_alive;
+	return proc_file_begins(pid, "comm", "oprofiled\n") && proc_file_begins(pid, "cmdline", "");
 }
 
 /* In a container, its paths would mean something else. */
@@ -36,10 +47,10 @@ static bool is_ours(pid_t pid)
 	char path[PROC_PATH_SIZE];
 	struct stat process, its_root, root;
 
-	snprintf(path, sizeof(path), "/proc/%d", pid);
+	format_proc_path(path, pid, "");
 	if (stat(path, &process) || process.st_uid != geteuid())
 		return false;
-	snprintf(path, sizeof(path), "/proc/%d/root", pid);
+	format_proc_path(path, pid, "root");
 	return !stat(path, &its_root) && !stat("/", &root) && xp_is_same_file(&its_root, &root);
 }
 
@@ -59,7 +70,7 @@ static bool find_directory(pid_t pid, char directory[PATH_MAX])
 	char path[PROC_PATH_SIZE];
 	bool is_found = false;
 
-	snprintf(path, sizeof(path), "/proc/%d/fd", pid);
+	format_proc_path(path, pid, "fd");
 	xp_list_directory(path, &descriptors, NULL);
 	for (size_t i = 0; !is_found && i < descriptors.names.count; i++) {
 		snprintf(path, sizeof(path), "/proc/%d/fd/%s", pid, descriptors.names.items[i]);
@@ -79,8 +90,10 @@ static bool has_same_home(pid_t pid)
 	const char *home = getenv("HOME");
 	struct xp_buffer environment = {0};
 	const char *its_home = "";
+	char path[PROC_PATH_SIZE];
 
-	read_proc_file(pid, "environ", &environment);
+	format_proc_path(path, pid, "environ");
+	xp_put_path(&environment, path, MAX_PROC_FILE_SIZE);
 	for (size_t at = 0; at < environment.size; at += strlen((char *)environment.data + at) + 1)
 		if (!strncmp((char *)environment.data + at, "HOME=", strlen("HOME=")))
 			its_home = (char *)environment.data + at + strlen("HOME=");
@@ -121,20 +134,24 @@ static void consider(pid_t pid, const char *session_dir, struct xp_found_daemon 
 
 void xp_find_daemon(const char *session_dir, struct xp_found_daemon *found)
 {
-	struct xp_paths processes = {0};
-
 	*found = (struct xp_found_daemon){.pid = xp_daemon_pid(session_dir)};
 	if (found->pid) {
 		found->match = XP_OF_SAME_DIRECTORY;
 		snprintf(found->session_dir, sizeof(found->session_dir), "%s", session_dir);
 		return;
 	}
-	xp_list_directory("/proc", &processes, NULL);
-	xp_each (name, &processes.names) {
+
+	DIR *proc = opendir("/proc");
+
+	if (!proc) {
+		xp_mark_if_enomem();
+		return;
+	}
+	for (const struct dirent *entry = readdir(proc); entry; entry = readdir(proc)) {
 		uint64_t pid;
 
-		if (xp_parse_number(*name, 10, INT_MAX, &pid))
+		if (xp_parse_number(entry->d_name, 10, INT_MAX, &pid))
 			consider((pid_t)pid, session_dir, found);
 	}
-	xp_paths_free(&processes);
+	closedir(proc);
 }

@@ -41,6 +41,7 @@ struct xp_daemon {
 	char log_path[PATH_MAX];
 	int lock_fd, socket_fd, signal_fd;
 	int epoll_fd; /* holds the socket and the signals */
+	struct stat socket_file;
 	struct xp_session *session;
 	struct xp_listeners listeners;
 	struct xp_notifier log;
@@ -102,14 +103,21 @@ static bool take_lock(struct xp_daemon *daemon, struct xp_error *error)
 	return true;
 }
 
-/* Only its owner may connect. */
-static int open_socket(const char *session_dir)
+static bool stat_file(const struct xp_daemon *daemon, const char *name, struct stat *status)
+{
+	char path[PATH_MAX];
+
+	return xp_join_path(path, daemon->session_dir, name, NULL) && !stat(path, status);
+}
+
+/* Only its owner may connect. Sets errno. */
+static bool open_socket(struct xp_daemon *daemon)
 {
 	const mode_t old_mask = umask(S_IRWXG | S_IRWXO);
-	const int fd = xp_daemon_listen(session_dir);
 
+	daemon->socket_fd = xp_daemon_listen(daemon->session_dir);
 	umask(old_mask);
-	return fd;
+	return daemon->socket_fd >= 0 && stat_file(daemon, XP_SOCKET_FILE, &daemon->socket_file);
 }
 
 static int open_signals(void)
@@ -133,8 +141,7 @@ static bool watch(const struct xp_daemon *daemon, int fd)
 /* Sets errno if it fails. */
 static bool open_inputs(struct xp_daemon *daemon)
 {
-	daemon->socket_fd = open_socket(daemon->session_dir);
-	if (daemon->socket_fd < 0)
+	if (!open_socket(daemon))
 		return false;
 	daemon->signal_fd = open_signals();
 	if (daemon->signal_fd < 0)
@@ -219,27 +226,24 @@ static bool begin_new_file(struct xp_daemon *daemon, struct xp_error *error)
 /* Another daemon's may have taken its place. */
 static bool has_own_lock(const struct xp_daemon *daemon)
 {
-	char path[PATH_MAX];
 	struct stat own, named;
 
-	if (!xp_join_path(path, daemon->session_dir, XP_LOCK_FILE, NULL))
-		return false;
-	return !fstat(daemon->lock_fd, &own) && !stat(path, &named) && xp_is_same_file(&own, &named);
+	return !fstat(daemon->lock_fd, &own) && stat_file(daemon, XP_LOCK_FILE, &named) &&
+	       xp_is_same_file(&own, &named);
 }
 
 static bool has_own_socket(const struct xp_daemon *daemon)
 {
-	return has_own_lock(daemon) && xp_has_entry(daemon->session_dir, XP_SOCKET_FILE);
+	struct stat named;
+
+	return stat_file(daemon, XP_SOCKET_FILE, &named) && xp_is_same_file(&daemon->socket_file, &named);
 }
 
 static bool listen_again(struct xp_daemon *daemon, struct xp_error *error)
 {
-	if (!has_own_lock(daemon) && !take_lock(daemon, error))
-		return false;
 	epoll_ctl(daemon->epoll_fd, EPOLL_CTL_DEL, daemon->socket_fd, NULL);
 	close(daemon->socket_fd);
-	daemon->socket_fd = open_socket(daemon->session_dir);
-	if (daemon->socket_fd < 0 || !watch(daemon, daemon->socket_fd))
+	if (!open_socket(daemon) || !watch(daemon, daemon->socket_fd))
 		return xp_fail_errno(error, "cannot listen in %s: %s", daemon->session_dir, strerror(errno));
 	return true;
 }
@@ -247,6 +251,8 @@ static bool listen_again(struct xp_daemon *daemon, struct xp_error *error)
 /* So that it can be found, and never goes on sampling into a file that has no name. */
 static bool restore_files(struct xp_daemon *daemon, struct xp_error *error)
 {
+	if (!has_own_lock(daemon) && !take_lock(daemon, error))
+		return false;
 	if (!has_own_socket(daemon) && !listen_again(daemon, error))
 		return false;
 	if (xp_session_has_lost_file(daemon->session) && !begin_new_file(daemon, error))
@@ -266,7 +272,8 @@ static bool check_files(struct xp_daemon *daemon, struct xp_error *error)
 	if (xp_monotonic_ns() - daemon->checked_at < CHECK_INTERVAL_NS)
 		return true;
 	daemon->checked_at = xp_monotonic_ns();
-	daemon->has_missed_files = !has_own_socket(daemon) || xp_session_has_lost_file(daemon->session);
+	daemon->has_missed_files =
+		!has_own_lock(daemon) || !has_own_socket(daemon) || xp_session_has_lost_file(daemon->session);
 	if (!had_missed || !daemon->has_missed_files)
 		return true;
 	daemon->has_missed_files = false;

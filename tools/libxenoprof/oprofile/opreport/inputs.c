@@ -60,7 +60,7 @@ bool xp_op_find_inputs(const struct xp_opreport_options *options, const struct x
 		return false;
 
 	if (!sessions->words.count) {
-		if (archive && !options->session_dir && xp_has_entry(inputs->sysroot, XP_ARCHIVE_MARK))
+		if (archive && !options->session_dir && xp_is_archive(inputs->sysroot))
 			return add_input(inputs, inputs->sysroot, error);
 		if (!add_session(options, specs, NULL, inputs, error))
 			return false;
