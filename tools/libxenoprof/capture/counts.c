@@ -34,4 +34,5 @@ void xp_write_counts(struct xp_writer *writer, struct xp_file_counts *file, unsi
 void xp_file_counts_free(struct xp_file_counts *file)
 {
 	free(file->baseline.items);
+	free(file->latest.items);
 }

@@ -8,6 +8,7 @@
 /* What the current file's counts start from, and what they come to. */
 struct xp_file_counts {
 	XP_VECTOR(struct xp_counts) baseline; /* by CPU */
+	XP_VECTOR(struct xp_counts) latest;   /* likewise, as the source last gave them */
 	struct xp_totals totals;
 };
 

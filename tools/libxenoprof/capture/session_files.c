@@ -129,30 +129,43 @@ void xp_files_describe(struct xp_session *session)
 		xp_write_fact(session->sink.writer, &(struct xp_fact){.kind = XP_FACT_COMPLETE});
 }
 
-/* If the file ends here, the counts of the next one start from these. */
-static void write_counts(struct xp_session *session, struct xp_writer *writer, bool ends_file)
+static void read_counts(struct xp_session *session)
 {
 	struct xp_counts counts;
 
-	/* Counts bring out the samples, whose symbols go first. */
-	xp_emit_needed_symbols(&session->sink);
-	session->counts.totals = (struct xp_totals){0};
+	session->counts.latest.count = 0;
 	xp_each (source, &session->sources) {
 		if (!source->ops->read_counts)
 			continue;
 		for (unsigned int cpu = 0; source->ops->read_counts(source->state, cpu, &counts); cpu++) {
-			/* What is still in the rings is left for the next file to count. */
-			if (ends_file && session->sampling) {
-				counts.stored = xp_sink_written(&session->sink, cpu);
-				counts.taken = counts.stored + counts.lost;
-			}
-			xp_write_counts(writer, &session->counts, cpu, &counts, ends_file);
+			if (!xp_resize(&session->counts.latest, cpu + 1))
+				return;
+			session->counts.latest.items[cpu] = counts;
 		}
+	}
+}
+
+/* Those that were read last. If the file ends here, the counts of the next one start from them. */
+static void write_counts(struct xp_session *session, struct xp_writer *writer, bool ends_file)
+{
+	/* Counts bring out the samples, whose symbols go first. */
+	xp_emit_needed_symbols(&session->sink);
+	session->counts.totals = (struct xp_totals){0};
+	for (unsigned int cpu = 0; cpu < session->counts.latest.count; cpu++) {
+		struct xp_counts counts = session->counts.latest.items[cpu];
+
+		/* What is still in the rings is left for the next file to count. */
+		if (ends_file && session->sampling) {
+			counts.stored = xp_sink_written(&session->sink, cpu);
+			counts.taken = counts.stored + counts.lost;
+		}
+		xp_write_counts(writer, &session->counts, cpu, &counts, ends_file);
 	}
 }
 
 void xp_files_note_counts(struct xp_session *session)
 {
+	read_counts(session);
 	write_counts(session, session->sink.writer, false);
 }
 
@@ -206,21 +219,23 @@ static void forget_the_past(struct xp_session *session)
 	malloc_trim(0);
 }
 
-/* The last source first: a trace is cut in no time, and the samples are then cut at once. */
+/* The time, the marks and the counts are taken together, before any of the work that takes a while. */
 static void cut(struct xp_session *session)
 {
 	struct xp_sink *sink = &session->sink;
 	const uint64_t time = session->sampling ? source_time(session) : 0;
 
+	xp_each (source, &session->sources)
+		if (source->ops->mark)
+			source->ops->mark(source->state);
+	read_counts(session);
+
 	if (session->sampling)
 		xp_write_fact(sink->writer, &(struct xp_fact){.kind = XP_FACT_STARTED, .started = {.time = time}});
 	sink->is_before_cut = true;
-	for (size_t i = session->sources.count; i--;) {
-		const struct xp_source *source = &session->sources.items[i];
-
+	xp_each (source, &session->sources)
 		if (source->ops->cut)
 			source->ops->cut(source->state);
-	}
 	sink->is_before_cut = false;
 
 	write_counts(session, sink->outgoing, true);

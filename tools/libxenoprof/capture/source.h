@@ -6,7 +6,8 @@
  *
  *     open, describe_host, describe
  *     start, collect..., stop, sync                      each run of sampling
- *     collect, forget, describe_host, describe, cut      each rotation, in a run or between two
+ *     collect, forget, describe_host, describe,          each rotation, in a run or between two
+ *     mark, cut
  *     close
  *
  * Sources are opened and started in the list's order, and stopped and closed in the reverse. One source of a session
@@ -60,7 +61,9 @@ struct xp_source_ops {
 	uint64_t (*get_time)(const void *state);
 	/* Free what is known of guests and programs that have gone. */
 	void (*forget)(void *state);
-	/* The outgoing file ends now: give it all that has been captured, and ask for the names that it still needs. */
+	/* The outgoing file ends now: note how far the buffers have come. It must be quick, as other sources wait. */
+	void (*mark)(void *state);
+	/* Give that file what was captured until then, and ask for the names that it still needs. */
 	void (*cut)(void *state);
 	/* Whether those have yet to come. collect() brings them. */
 	bool (*is_catching_up)(const void *state);

@@ -136,6 +136,26 @@ static void rescan(struct xp_xen *xen, bool reread_names)
 		xp_unwinder_reload_modules(xen->unwinder);
 }
 
+static void xen_mark(void *state)
+{
+	struct xp_xen *xen = state;
+
+	xp_each (ring, &xen->rings)
+		xp_ring_mark(ring);
+}
+
+/* Events and mappings are read after the mark and before the drain, so no sample is ahead of them. */
+static void drain_to_mark(struct xp_xen *xen)
+{
+	if (xen->sampling)
+		refresh_info(xen);
+	if (xen->info.config.nr_events && xen->info.generation != xen->generation)
+		read_events(xen);
+	xp_tasks_collect(xen->tasks, xen->clock_offset);
+	xp_each (ring, &xen->rings)
+		drain(xen, ring);
+}
+
 static void xen_collect(void *state)
 {
 	struct xp_xen *xen = state;
@@ -146,16 +166,8 @@ static void xen_collect(void *state)
 	if (read(xen->device, &none, sizeof(none)) < 0)
 		xp_emit_notice(xen->sink, XP_NOTICE(DRIVER_SILENT), "The driver did not answer: %s.", strerror(errno));
 
-	/* Events and mappings are read after the mark and before the drain, so no sample is ahead of them. */
-	xp_each (ring, &xen->rings)
-		xp_ring_mark(ring);
-	if (xen->sampling)
-		refresh_info(xen);
-	if (xen->info.config.nr_events && xen->info.generation != xen->generation)
-		read_events(xen);
-	xp_tasks_collect(xen->tasks, xen->clock_offset);
-	xp_each (ring, &xen->rings)
-		drain(xen, ring);
+	xen_mark(xen);
+	drain_to_mark(xen);
 
 	if (domains_changed || xp_monotonic_ns() - xen->rescanned_at >= XP_RESCAN_INTERVAL_NS)
 		rescan(xen, domains_changed);
@@ -181,7 +193,7 @@ static void xen_cut(void *state)
 {
 	struct xp_xen *xen = state;
 
-	xen_collect(xen);
+	drain_to_mark(xen);
 	xp_introspector_ask(xen->domains.introspector);
 }
 
@@ -409,6 +421,7 @@ const struct xp_source_ops xp_xen_source = {
 	.describe = xen_describe,
 	.get_time = xen_get_time,
 	.forget = xen_forget,
+	.mark = xen_mark,
 	.cut = xen_cut,
 	.is_catching_up = xen_is_catching_up,
 	.sync = xen_sync,

@@ -11,6 +11,7 @@
 struct xp_trace_buffer {
 	struct t_buf *shared; /* NULL if that CPU has none */
 	uint32_t consumed;    /* our own copy of shared->cons */
+	uint32_t mark;	      /* shared->prod, when it was last looked at */
 };
 
 /* The buffers of all CPUs, and our claim to them. */

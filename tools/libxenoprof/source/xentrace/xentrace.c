@@ -52,7 +52,7 @@ static void copy_record(struct xp_buffer *out, const uint8_t *data, uint32_t hea
 static void consume(struct tracer *tracer, struct xp_trace_buffer *buffer)
 {
 	const uint32_t size = (uint32_t)(tracer->buffers.mapped_size - sizeof(struct t_buf));
-	const uint32_t produced = __atomic_load_n(&buffer->shared->prod, __ATOMIC_ACQUIRE);
+	const uint32_t produced = buffer->mark;
 	const uint8_t *data = (const uint8_t *)(buffer->shared + 1);
 	const uint32_t consumed = buffer->consumed % (2 * size);
 	uint32_t left = (produced + 2 * size - consumed) % (2 * size);
@@ -73,6 +73,16 @@ static void consume(struct tracer *tracer, struct xp_trace_buffer *buffer)
 	__atomic_store_n(&buffer->shared->cons, produced, __ATOMIC_RELEASE);
 }
 
+static void xentrace_mark(void *state)
+{
+	struct tracer *tracer = state;
+
+	xp_each (buffer, &tracer->buffers.cpus)
+		if (buffer->shared)
+			buffer->mark = __atomic_load_n(&buffer->shared->prod, __ATOMIC_ACQUIRE);
+}
+
+/* As far as the mark. */
 static void drain(struct tracer *tracer, uint32_t cpu)
 {
 	struct xp_trace_buffer *buffer = &tracer->buffers.cpus.items[cpu];
@@ -80,7 +90,7 @@ static void drain(struct tracer *tracer, uint32_t cpu)
 	struct cpu_change change = {.header = XP_TRC_CPU_CHANGE | 2U << WORDS_SHIFT, .cpu = cpu};
 	const size_t start = out->size;
 
-	if (!buffer->shared || buffer->shared->prod == buffer->consumed)
+	if (!buffer->shared || buffer->mark == buffer->consumed)
 		return;
 	if (buffer->shared->cons != buffer->consumed)
 		xp_emit_notice(tracer->sink, XP_NOTICE(TRACE_SHARED, .count = 1),
@@ -131,6 +141,7 @@ static void xentrace_collect(void *state)
 {
 	struct tracer *tracer = state;
 
+	xentrace_mark(tracer);
 	for (uint32_t cpu = 0; cpu < tracer->buffers.cpus.count; cpu++) {
 		drain(tracer, cpu);
 		if (tracer->records.size >= CHUNK_SIZE)
@@ -190,5 +201,6 @@ const struct xp_source_ops xp_xentrace_source = {
 	.stop = xentrace_stop,
 	.close = xentrace_close,
 	.describe = xentrace_describe,
+	.mark = xentrace_mark,
 	.cut = xentrace_cut,
 };
