@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""store.py FOLDER [CERTIFICATE]: a stand-in on loopback for Pyroscope's POST /ingest, which checks requests by its rules.
+"""store.py FOLDER [CERTIFICATE]: a stand-in on loopback for Pyroscope's POST /ingest, with its rules for requests.
 
 The rules are those of pkg/ingester/pyroscope, pkg/validation and api/model/labelset in Pyroscope's source, with the
 default limits. It writes its port to FOLDER/port, a line for each request to FOLDER/log, and each body that it takes to

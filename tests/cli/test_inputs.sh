@@ -25,6 +25,7 @@ cp real session/samples/current/000001.data
 cp real series.000001
 gzip -c real >rotated.000001.gz
 for packer in gzip xz zstd lz4 bzip2; do
+	# shellcheck disable=SC2094 # the file is named after the program
 	$packer -c real >$packer
 done
 python3 -m zipfile -c zip real

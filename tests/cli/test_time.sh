@@ -79,7 +79,7 @@ shows 'or the other' '^1 web +60 ' xenoprof report -i first -i other --domain we
 must "$make" hostile $'a\033[2Jb' 2026-03-02T10:00+01:00 1
 shows "a host's name stays text" '^Host: +a\\x1b\[2Jb,' xenoprof report -i hostile
 
-for range in 10:02 10:2x,10:05 25:00,26:00 2026-02-30,2026-03-01 01/02/2026, 10:02+,; do
+for range in 10:02 10:2x,10:05 25:00,26:00 2026-02-30,2026-03-01 '01/02/2026,' '10:02+,'; do
 	refuses "--time $range is not one" 'is not FROM,TO in seconds from the start, clock times or ISO dates' \
 		xenoprof report -i host --time "$range"
 done

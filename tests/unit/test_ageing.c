@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A series over many rotations, from a source whose one guest is made anew each time, and is named only late. */
-#include <sanitizer/allocator_interface.h>
 #include <unistd.h>
 
 #include "capture/domains.h"
@@ -12,6 +11,9 @@
 #define MODULES UINT64_C(0xffffffffc0000000)
 
 enum { NR_SYMBOLS = 2000, FUNCTION_SIZE = 64, NR_ROTATIONS = 1000, YOUNG = 100 };
+
+/* The sanitizer's; only the compiler's own include folder has its header. */
+size_t __sanitizer_get_current_allocated_bytes(void); /* NOLINT(bugprone-reserved-identifier) */
 
 /* The source's state. */
 struct world {

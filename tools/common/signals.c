@@ -17,7 +17,7 @@ static _Atomic uint64_t stopped_at;
 
 static void die_tidily(int number)
 {
-	xp_remove_temporary_files();
+	xp_remove_temporary_files(); /* NOLINT(bugprone-signal-handler): it makes only system calls. */
 	signal(number, SIG_DFL);
 	raise(number);
 }
