@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The clocks, helper processes, and interruptions. */
+/* The clocks, processes, and interruptions. */
+#include <dirent.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/system.h"
+#include "base/text.h"
 
 static atomic_bool is_interrupted;
 
@@ -51,4 +54,28 @@ int xp_fork_helper(int fd)
 		_exit(1);
 	closefrom(1);
 	return 0;
+}
+
+struct xp_pids xp_list_processes(void)
+{
+	struct xp_pids pids = {0};
+	DIR *proc = opendir("/proc");
+
+	if (!proc) {
+		xp_mark_if_enomem();
+		return pids;
+	}
+	for (const struct dirent *entry = readdir(proc); entry; entry = readdir(proc)) {
+		uint64_t number;
+
+		if (!xp_parse_number(entry->d_name, 10, INT_MAX, &number))
+			continue;
+
+		pid_t *pid = xp_push(&pids);
+
+		if (pid)
+			*pid = (pid_t)number;
+	}
+	closedir(proc);
+	return pids;
 }

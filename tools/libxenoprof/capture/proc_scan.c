@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads the processes that are running already from /proc. */
-#include <dirent.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -141,19 +140,11 @@ void xp_scan_processes(struct xp_sink *sink, uint64_t time)
 {
 	struct scan scan = {.sink = sink, .time = time};
 	struct xp_buffer text = {0};
-	DIR *proc = opendir("/proc");
+	const struct xp_pids pids = xp_list_processes();
 
-	if (!proc) {
-		xp_mark_if_enomem();
-		return;
-	}
-	for (const struct dirent *entry = readdir(proc); entry; entry = readdir(proc)) {
-		uint64_t pid;
-
-		if (xp_parse_number(entry->d_name, 10, UINT32_MAX, &pid))
-			scan_process(&scan, pid, &text);
-	}
-	closedir(proc);
+	xp_each (pid, &pids)
+		scan_process(&scan, (uint64_t)*pid, &text);
+	free(pids.items);
 	xp_buffer_free(&text);
 	xp_interner_free(&scan.files);
 	xp_buffer_free(&scan.identities);

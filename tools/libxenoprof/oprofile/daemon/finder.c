@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A daemon is a process called oprofiled that has a file called "lock" open. That file's path gives its directory. */
-#include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -141,17 +140,9 @@ void xp_find_daemon(const char *session_dir, struct xp_found_daemon *found)
 		return;
 	}
 
-	DIR *proc = opendir("/proc");
+	const struct xp_pids pids = xp_list_processes();
 
-	if (!proc) {
-		xp_mark_if_enomem();
-		return;
-	}
-	for (const struct dirent *entry = readdir(proc); entry; entry = readdir(proc)) {
-		uint64_t pid;
-
-		if (xp_parse_number(entry->d_name, 10, INT_MAX, &pid))
-			consider((pid_t)pid, session_dir, found);
-	}
-	closedir(proc);
+	xp_each (pid, &pids)
+		consider(*pid, session_dir, found);
+	free(pids.items);
 }

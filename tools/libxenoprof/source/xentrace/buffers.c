@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Claims and maps Xen's trace buffers. */
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -133,12 +132,12 @@ static bool map_buffers(struct xp_trace_buffers *buffers, const struct xen_sysct
 	return ok;
 }
 
-static bool check_process(const char *pid, struct xp_error *error)
+static bool check_process(pid_t pid, struct xp_error *error)
 {
 	struct xp_buffer comm = {0};
-	char path[NAME_MAX + sizeof("/proc//comm")];
+	char path[sizeof("/proc/2147483647/comm")];
 
-	snprintf(path, sizeof(path), "/proc/%s/comm", pid);
+	snprintf(path, sizeof(path), "/proc/%d/comm", pid);
 	xp_put_path(&comm, path, 64);
 
 	const char *name = xp_buffer_text(&comm);
@@ -146,7 +145,7 @@ static bool check_process(const char *pid, struct xp_error *error)
 
 	if (is_reader)
 		xp_set_error(error, XP_ERROR_BUSY,
-			     "process %s (%.8s) is using Xen's trace buffers, which have room for one reader. End it "
+			     "process %d (%.8s) is using Xen's trace buffers, which have room for one reader. End it "
 			     "first.",
 			     pid, name);
 	xp_buffer_free(&comm);
@@ -156,16 +155,12 @@ static bool check_process(const char *pid, struct xp_error *error)
 /* Xen keeps no owner of its buffers, so another reader shows only by its name, or by its reading. */
 static bool check_process_names(struct xp_error *error)
 {
-	DIR *proc = opendir("/proc");
+	const struct xp_pids pids = xp_list_processes();
 	bool ok = true;
 
-	if (!proc) {
-		xp_mark_if_enomem();
-		return true;
-	}
-	for (const struct dirent *entry = readdir(proc); ok && entry; entry = readdir(proc))
-		ok = check_process(entry->d_name, error);
-	closedir(proc);
+	for (size_t i = 0; ok && i < pids.count; i++)
+		ok = check_process(pids.items[i], error);
+	free(pids.items);
 	return ok;
 }
 
