@@ -25,6 +25,15 @@ to_json start.data --domain pv
 holds "samples from before a guest was read have its kernel's names" start.json \
 	'total(.mode == "kernel") > 50 and (share(.symbol != null; .mode == "kernel") | near(100; 1))'
 
+if [ "$(jq -r .source start.json)" = xen ]; then
+	must xenoprof record -o early.data --introspect --guest-stacks -- guest-run pv workload kernel 0.3
+	stacks_json early
+	holds 'and its callers' early.stacks.json \
+		'share(.stack | contains(";do_syscall_64;"); .stack | test("^domain [1-9].*chacha_permute$")) > 90'
+	to_json early.data
+	holds 'and none is lost by the wait' early.json 'adds_up and .complete'
+fi
+
 in_background pvh 'workload hypercalls 600'
 must xenoprof record -o traced -F 100 --exits --introspect --rotate 3 --duration 14
 must guest-run pvh killall workload

@@ -235,12 +235,15 @@ bool xp_session_stop(struct xp_session *session, struct xp_error *error)
 			return false;
 		session->sampling = false;
 		session->rotate_at = XP_FOREVER;
-		xp_files_note_end(session);
+
+		const uint64_t stopped_at = xp_files_time(session);
+
 		/* The samples are safe before any wait for their names. */
+		xp_files_note_counts(session);
 		if (!xp_session_flush(session, error))
 			return false;
 		sync_sources(session);
-		xp_emit_needed_symbols(&session->sink);
+		xp_files_note_end(session, stopped_at);
 	}
 	if (!xp_files_finish_outgoing(session, error))
 		return false;

@@ -15,7 +15,7 @@
 /* By then, the samples of a time have left the rings. */
 #define DRAIN_TIME_NS XP_NS_PER_SECOND
 
-static uint64_t source_time(const struct xp_session *session)
+uint64_t xp_files_time(const struct xp_session *session)
 {
 	xp_each (source, &session->sources)
 		if (source->ops->get_time)
@@ -74,9 +74,9 @@ static void write_clock(struct xp_session *session, bool only_if_off)
 	struct xp_fact fact = {.kind = XP_FACT_CLOCK, .texts = {name}};
 
 	do {
-		fact.clock.time = source_time(session);
+		fact.clock.time = xp_files_time(session);
 		fact.clock.unix_ns = xp_unix_ns();
-	} while (source_time(session) - fact.clock.time > CLOCK_TOLERANCE_NS / 2);
+	} while (xp_files_time(session) - fact.clock.time > CLOCK_TOLERANCE_NS / 2);
 
 	const uint64_t offset = fact.clock.unix_ns - fact.clock.time;
 
@@ -169,9 +169,9 @@ void xp_files_note_counts(struct xp_session *session)
 	write_counts(session, session->sink.writer, false);
 }
 
-void xp_files_note_end(struct xp_session *session)
+void xp_files_note_end(struct xp_session *session, uint64_t time)
 {
-	const struct xp_fact end = {.kind = XP_FACT_COMPLETE, .complete = {.time = source_time(session)}};
+	const struct xp_fact end = {.kind = XP_FACT_COMPLETE, .complete = {.time = time}};
 
 	xp_files_note_counts(session);
 	xp_write_fact(session->sink.writer, &end);
@@ -207,7 +207,7 @@ bool xp_files_is_full(struct xp_session *session)
 /* The current file gets its symbols first, since some of their tables may be about to go. */
 static void forget_the_past(struct xp_session *session)
 {
-	const uint64_t now = source_time(session);
+	const uint64_t now = xp_files_time(session);
 
 	xp_each (source, &session->sources)
 		source->ops->collect(source->state);
@@ -223,7 +223,7 @@ static void forget_the_past(struct xp_session *session)
 static void cut(struct xp_session *session)
 {
 	struct xp_sink *sink = &session->sink;
-	const uint64_t time = session->sampling ? source_time(session) : 0;
+	const uint64_t time = session->sampling ? xp_files_time(session) : 0;
 
 	xp_each (source, &session->sources)
 		if (source->ops->mark)

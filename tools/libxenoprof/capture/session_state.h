@@ -48,8 +48,10 @@ void xp_files_describe(struct xp_session *session);
 void xp_files_note_clock(struct xp_session *session);
 /* Write each CPU's counts so far. */
 void xp_files_note_counts(struct xp_session *session);
-/* Say that sampling has just stopped, and the counts are final. */
-void xp_files_note_end(struct xp_session *session);
+/* Say that sampling stopped at that time, and the counts are final. */
+void xp_files_note_end(struct xp_session *session, uint64_t time);
+/* Now, by the clock of the samples. */
+uint64_t xp_files_time(const struct xp_session *session);
 /* Give the current file its name, if it has none, and keep the series within its bounds. */
 bool xp_files_publish(struct xp_session *session, struct xp_error *error);
 /* Whether the current file has so much of the series' bound that another should begin. */

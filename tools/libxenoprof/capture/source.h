@@ -67,7 +67,7 @@ struct xp_source_ops {
 	void (*cut)(void *state);
 	/* Whether those have yet to come. collect() brings them. */
 	bool (*is_catching_up)(const void *state);
-	/* Sampling has stopped: emit all that is still needed to name its samples. It may block. */
+	/* Sampling has stopped: emit the samples that were held back, and all that names them. It may block. */
 	void (*sync)(void *state);
 	/* Sample more domains. A refusal changes nothing. */
 	bool (*add_domains)(void *state, const struct xp_domain_config *domains, struct xp_error *error);

@@ -108,9 +108,14 @@ static const struct xp_kernel_file *file_of(struct xp_kernel_unwinder *kernels, 
 	return file;
 }
 
+bool xp_kernel_unwinder_expects(const struct xp_kernel_unwinder *kernels, uint16_t domain)
+{
+	return domain < kernels->introspected.count && kernels->introspected.items[domain].is_expected;
+}
+
 static void notify_no_tables(const struct xp_kernel_unwinder *kernels, uint16_t domain)
 {
-	if (domain < kernels->introspected.count && kernels->introspected.items[domain].is_expected)
+	if (xp_kernel_unwinder_expects(kernels, domain))
 		return;
 	xp_notifyf(&kernels->notifier, XP_NOTICE(UNWIND_TABLES_MISSING, XP_OF_DOMAIN(domain)),
 		   "Domain %u's kernel stacks have no callers. To unwind them, record with --introspect, or with its "

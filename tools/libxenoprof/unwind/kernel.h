@@ -28,6 +28,8 @@ struct xp_kernel_unwinder {
 /* Read the running kernel's tables, or say that there are none. image is its file, or NULL. */
 void xp_kernel_unwinder_load_own(struct xp_kernel_unwinder *kernels, const struct xp_orc_location *location,
 				 const char *image);
+/* Whether that guest's tables are still being read. */
+bool xp_kernel_unwinder_expects(const struct xp_kernel_unwinder *kernels, uint16_t domain);
 void xp_kernel_unwinder_reload_modules(struct xp_kernel_unwinder *kernels);
 /* The set for tables from a guest's memory, or NULL if out of memory. */
 struct xp_orc_set *xp_kernel_unwinder_guest(struct xp_kernel_unwinder *kernels, uint16_t domain);

@@ -210,6 +210,11 @@ void xp_unwinder_expect_guest_orc(struct xp_unwinder *unwinder, uint16_t domain,
 		set->is_expected = is_expected;
 }
 
+bool xp_unwinder_expects_guest_orc(const struct xp_unwinder *unwinder, uint16_t domain)
+{
+	return xp_kernel_unwinder_expects(&unwinder->kernels, domain);
+}
+
 void xp_unwinder_forget_guest(struct xp_unwinder *unwinder, uint16_t domain)
 {
 	if (!unwinder || domain >= unwinder->kernels.introspected.count)

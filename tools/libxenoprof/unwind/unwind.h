@@ -27,6 +27,7 @@ void xp_unwinder_add_guest_orc(struct xp_unwinder *unwinder, uint16_t domain, st
 void xp_unwinder_drop_guest_modules(struct xp_unwinder *unwinder, uint16_t domain);
 /* While they are being read, that there are none is not worth a notice. */
 void xp_unwinder_expect_guest_orc(struct xp_unwinder *unwinder, uint16_t domain, bool is_expected);
+bool xp_unwinder_expects_guest_orc(const struct xp_unwinder *unwinder, uint16_t domain);
 /* Free the tables of a guest, or of whatever the host has forgotten. These two take NULL. */
 void xp_unwinder_forget_guest(struct xp_unwinder *unwinder, uint16_t domain);
 void xp_unwinder_forget(struct xp_unwinder *unwinder);

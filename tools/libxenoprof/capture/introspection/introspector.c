@@ -171,8 +171,12 @@ void xp_introspector_watch(struct xp_introspector *introspector, const struct xe
 
 void xp_introspector_stop(struct xp_introspector *introspector, uint16_t domain)
 {
-	if (domain < introspector->guests.count && introspector->guests.items[domain])
-		reader_stop(introspector->guests.items[domain]);
+	struct guest *guest = domain < introspector->guests.count ? introspector->guests.items[domain] : NULL;
+
+	if (!guest)
+		return;
+	expect_orc(introspector, guest, false);
+	reader_stop(guest);
 }
 
 void xp_introspector_forget(struct xp_introspector *introspector, uint16_t domain)
@@ -475,7 +479,7 @@ void xp_introspector_start(struct xp_introspector *introspector, uint64_t clock_
 	introspector->has_told_of_delay = true;
 	xp_emit_notice(introspector->sink, XP_NOTICE(INTROSPECTION_BEHIND, .count = nr_unread),
 		       "Sampling began before %u of the guests had been read. Their first samples have the kernel's "
-		       "names, but no process, and may lack callers.",
+		       "names, but may lack a process and callers.",
 		       nr_unread);
 }
 

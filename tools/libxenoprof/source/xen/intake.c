@@ -2,6 +2,8 @@
 /* Turns each of Xen's records into a sample, with its callers. */
 #include "source/xen/intake.h"
 
+enum { MAX_BACKLOG_SIZE = 32 << 20 };
+
 /* The drain of one ring. It remembers the last sample's domain, since most rings hold only one domain's. */
 struct drain {
 	const struct xp_intake *intake;
@@ -9,9 +11,8 @@ struct drain {
 	struct xp_listed_domain *domain;
 };
 
-static void take_sample(void *context, const struct xenoprof_sample *raw)
+static void emit_sample(struct drain *drain, const struct xenoprof_sample *raw)
 {
-	struct drain *drain = context;
 	const struct xp_intake *intake = drain->intake;
 	const struct xp_sample sample = {.time = raw->time, .cpu = raw->cpu, .vcpu = raw->record.vcpu};
 	struct xp_site site;
@@ -40,6 +41,46 @@ static void take_sample(void *context, const struct xenoprof_sample *raw)
 	}
 	if (drain->domain)
 		drain->domain->samples++;
+}
+
+static bool lacks_tables(const struct xp_intake *intake, const struct xenoprof_sample *raw)
+{
+	return intake->unwinder && (raw->flags & XENOPROF_SAMPLE_GUEST) &&
+	       xp_unwinder_expects_guest_orc(intake->unwinder, raw->record.domid);
+}
+
+static void take_sample(void *context, const struct xenoprof_sample *raw)
+{
+	struct drain *drain = context;
+	const struct xp_intake *intake = drain->intake;
+
+	if (lacks_tables(intake, raw) && intake->backlog->size < MAX_BACKLOG_SIZE)
+		xp_put(intake->backlog, raw, raw->record.size);
+	else
+		emit_sample(drain, raw);
+}
+
+void xp_take_backlog(const struct xp_intake *intake, bool all)
+{
+	struct xp_buffer *backlog = intake->backlog;
+	struct drain drain = {.intake = intake, .domid = XP_NONE};
+	size_t kept = 0;
+
+	for (size_t at = 0; at < backlog->size;) {
+		const struct xenoprof_sample *raw = (const void *)(backlog->data + at);
+		const size_t size = raw->record.size;
+
+		if (all || !lacks_tables(intake, raw)) {
+			emit_sample(&drain, raw);
+		} else {
+			memmove(backlog->data + kept, raw, size);
+			kept += size;
+		}
+		at += size;
+	}
+	backlog->size = kept;
+	if (!kept)
+		xp_buffer_free(backlog);
 }
 
 void xp_take_records(struct xp_ring *ring, const struct xp_intake *intake)

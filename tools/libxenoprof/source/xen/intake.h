@@ -16,9 +16,12 @@ struct xp_intake {
 	const uint8_t *event_ids; /* from Xen's index to the recording's id */
 	struct xp_patch_names *patch_names;
 	struct xp_unwinder *unwinder; /* NULL without stacks */
+	struct xp_buffer *backlog;    /* records that wait for their guest's unwind tables */
 };
 
-/* Emit the samples up to the ring's mark. */
+/* Emit the samples up to the ring's mark, but for those that join the backlog. */
 void xp_take_records(struct xp_ring *ring, const struct xp_intake *intake);
+/* Emit those of the backlog that need wait no longer; or all of them. */
+void xp_take_backlog(const struct xp_intake *intake, bool all);
 
 #endif

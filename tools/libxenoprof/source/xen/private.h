@@ -36,6 +36,7 @@ struct xp_xen {
 	struct xp_domain_list domains;
 	struct xp_ring_plan plan;
 	struct xp_patch_names patch_names;
+	struct xp_buffer backlog; /* see struct xp_intake */
 
 	/* In a guest, which Xen does not tell how long it has sampled. */
 	uint64_t started_at, sampling_ns;

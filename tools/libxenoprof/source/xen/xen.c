@@ -74,18 +74,31 @@ static void read_events(struct xp_xen *xen)
 	}
 }
 
-static void drain(struct xp_xen *xen, struct xp_ring *ring)
+static struct xp_intake intake_of(struct xp_xen *xen)
 {
-	const struct xp_intake intake = {
+	return (struct xp_intake){
 		.sink = xen->sink,
 		.domains = is_control(xen) ? &xen->domains : NULL,
 		.self = xen->self,
 		.event_ids = xen->event_ids,
 		.patch_names = &xen->patch_names,
 		.unwinder = xen->unwinder,
+		.backlog = &xen->backlog,
 	};
+}
+
+static void drain(struct xp_xen *xen, struct xp_ring *ring)
+{
+	const struct xp_intake intake = intake_of(xen);
 
 	xp_take_records(ring, &intake);
+}
+
+static void drain_backlog(struct xp_xen *xen, bool all)
+{
+	const struct xp_intake intake = intake_of(xen);
+
+	xp_take_backlog(&intake, all);
 }
 
 bool xp_xen_add_ring(struct xp_xen *xen, struct xenoprof_ring_id id, struct xp_error *error)
@@ -173,6 +186,7 @@ static void xen_collect(void *state)
 		rescan(xen, domains_changed);
 	if (xen->sampling)
 		xp_introspector_serve(xen->domains.introspector, xen->clock_offset, INTROSPECTION_MS);
+	drain_backlog(xen, false);
 }
 
 static uint64_t xen_get_time(const void *state)
@@ -194,6 +208,7 @@ static void xen_cut(void *state)
 	struct xp_xen *xen = state;
 
 	drain_to_mark(xen);
+	drain_backlog(xen, true);
 	xp_introspector_ask(xen->domains.introspector);
 }
 
@@ -209,6 +224,7 @@ static void xen_sync(void *state)
 	struct xp_xen *xen = state;
 
 	xp_introspector_sync(xen->domains.introspector, xen->clock_offset);
+	drain_backlog(xen, true);
 }
 
 static void end_run(struct xp_xen *xen)
@@ -399,6 +415,7 @@ static void xen_close(void *state)
 	xp_each (ring, &xen->rings)
 		xp_ring_close(ring);
 	free(xen->rings.items);
+	xp_buffer_free(&xen->backlog);
 	xp_domain_list_close(&xen->domains);
 	xp_patch_names_forget(&xen->patch_names);
 	xp_unwinder_free(xen->unwinder);
