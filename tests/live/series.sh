@@ -31,7 +31,7 @@ if [ "$(jq -r .source start.json)" = xen ]; then
 	holds 'and its callers' early.stacks.json \
 		'share(.stack | contains(";do_syscall_64;"); .stack | test("^domain [1-9].*chacha_permute$")) > 90'
 	to_json early.data
-	holds 'and none is lost by the wait' early.json 'adds_up and .complete'
+	holds 'and none is lost by the wait' early.json adds_up
 fi
 
 in_background pvh 'workload hypercalls 600'

@@ -133,7 +133,7 @@ static const struct pick *write_piece(const struct pick *first, const struct pic
 	const struct pick *next = first;
 
 	piece.flags |= XP_SYMTAB_PARTIAL;
-	memset(&piece.symbols, 0, sizeof(piece.symbols));
+	piece.symbols = (__typeof__(piece.symbols)){0};
 	for (; next < end && next->table == table; next++) {
 		struct xp_symbol *symbol = next->index == NO_SYMBOL ? NULL : xp_push(&piece.symbols);
 

@@ -108,9 +108,17 @@ static const struct xp_kernel_file *file_of(struct xp_kernel_unwinder *kernels, 
 	return file;
 }
 
+/* It is empty, or NULL, for a guest that has not been introspected. */
+static const struct xp_orc_set *introspected_set(const struct xp_kernel_unwinder *kernels, uint16_t domain)
+{
+	return domain < kernels->introspected.count ? &kernels->introspected.items[domain] : NULL;
+}
+
 bool xp_kernel_unwinder_expects(const struct xp_kernel_unwinder *kernels, uint16_t domain)
 {
-	return domain < kernels->introspected.count && kernels->introspected.items[domain].is_expected;
+	const struct xp_orc_set *set = introspected_set(kernels, domain);
+
+	return set && set->is_expected;
 }
 
 static void notify_no_tables(const struct xp_kernel_unwinder *kernels, uint16_t domain)
@@ -226,8 +234,7 @@ enum xp_step xp_kernel_step(struct xp_kernel_unwinder *kernels, const struct xp_
 		return xp_orc_set_step(&kernels->own_modules, arch, 0, windows, registers);
 	}
 
-	const struct xp_orc_set *set =
-		domain < kernels->introspected.count ? &kernels->introspected.items[domain] : NULL;
+	const struct xp_orc_set *set = introspected_set(kernels, domain);
 
 	if (set && set->tables.count)
 		return xp_orc_set_step(set, arch, 0, windows, registers);
