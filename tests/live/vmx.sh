@@ -7,8 +7,13 @@ shows 'Xen runs on VMX' 'HVM: VMX enabled' xl dmesg
 must guest-start pvh pvh
 id=$(xl domid pvh)
 in_background pvh 'workload split 600 & sleep 0.5; killall -STOP workload'
-must xenoprof record -o vmx.data --introspect --guest-stacks --guest-root pvh=/ --exits -- \
-	guest-run pvh 'workload kernel 0.5; workload hypercalls 0.5; killall -CONT workload; sleep 3; killall -STOP workload'
+# A process has a name only once its guest has been read.
+cat >work.sh <<'END'
+guest-run pvh 'workload kernel 0.5; workload hypercalls 0.5'
+while grep -q 'Sampling began before' said.txt && ! grep -q 'has caught up' said.txt; do sleep 0.2; done
+guest-run pvh 'killall -CONT workload; sleep 3; killall -STOP workload'
+END
+must sh -c 'xenoprof record -o vmx.data --introspect --guest-stacks --guest-root pvh=/ --exits -- sh -e work.sh 2>said.txt'
 must xl pause pvh
 to_json vmx.data --domain pvh
 holds 'its programs show 60/30/10' vmx.json 'adds_up and total(in_split) > 1500 and splits'
