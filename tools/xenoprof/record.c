@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* xenoprof record: samples until the time is up, the command ends or a signal comes. */
 #include <inttypes.h>
+#include <malloc.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 
 #include "child.h"
 #include "commands.h"
 #include "sampling.h"
+
+enum { OWN_MAPPING_SIZE = 128 << 10 };
 
 static const char *output = XP_DEFAULT_FILE;
 static const char *duration, *rotate, *keep, *keep_size;
@@ -126,6 +129,9 @@ static int run_record(const char *const *command)
 	struct xp_error error;
 	char last_file[PATH_MAX];
 
+	/* Left alone, glibc raises this limit, and then guests' tables leave holes in the heap as they come and go. */
+	if (rotate)
+		mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_SIZE);
 	cli_tidy_at_end();
 	run.signal_fd = cli_catch_stop_signals();
 	run.recorder = xp_recorder_open(&settings, &error);

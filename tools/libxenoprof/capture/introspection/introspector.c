@@ -52,7 +52,6 @@ struct xp_introspector {
 	int epoll; /* of the readers' sockets */
 	uint64_t clock_offset;
 	XP_VECTOR(struct guest *) guests; /* by domain; NULL for one that is not watched */
-	struct xp_buffer payload;
 	bool has_told_of_delay;
 };
 
@@ -281,22 +280,9 @@ static bool take_items(const struct xp_introspector *introspector, struct guest 
 	return xp_snapshot_log_add(&guest->log, introspector->sink, in, began, recording_time(introspector));
 }
 
-/* False if the reader has broken the rules. */
-static bool handle_message(struct xp_introspector *introspector, struct guest *guest, const struct xp_message *message)
+static bool take_finding(const struct xp_introspector *introspector, struct guest *guest,
+			 const struct xp_message *message, const struct xp_buffer *payload)
 {
-	struct xp_buffer *payload = &introspector->payload;
-
-	if (!guest->began || message->size > XP_PAYLOAD_SIZE)
-		return false;
-	if (message->kind == XP_WANT_FRAMES)
-		return give_frames(introspector, guest, message->size);
-
-	/* A copy, which the child cannot change while it is parsed. */
-	payload->size = 0;
-	xp_put(payload, guest->exchange->payload, message->size);
-	if (payload->failed)
-		return false;
-
 	const struct xp_cursor in = {.at = payload->data, .end = payload->data + payload->size};
 
 	switch (message->kind) {
@@ -321,6 +307,25 @@ static bool handle_message(struct xp_introspector *introspector, struct guest *g
 	default:
 		return false;
 	}
+}
+
+/* False if the reader has broken the rules. */
+static bool handle_message(struct xp_introspector *introspector, struct guest *guest, const struct xp_message *message)
+{
+	struct xp_buffer payload = {0};
+
+	if (!guest->began || message->size > XP_PAYLOAD_SIZE)
+		return false;
+	if (message->kind == XP_WANT_FRAMES)
+		return give_frames(introspector, guest, message->size);
+
+	/* A copy, which the child cannot change while it is parsed. */
+	xp_put(&payload, guest->exchange->payload, message->size);
+
+	const bool ok = !payload.failed && take_finding(introspector, guest, message, &payload);
+
+	xp_buffer_free(&payload);
+	return ok;
 }
 
 static void receive_message(struct xp_introspector *introspector, struct guest *guest)
@@ -545,7 +550,6 @@ void xp_introspector_close(struct xp_introspector *introspector)
 	for (size_t domain = 0; domain < introspector->guests.count; domain++)
 		xp_introspector_forget(introspector, (uint16_t)domain);
 	free(introspector->guests.items);
-	xp_buffer_free(&introspector->payload);
 	xp_guest_memory_close(introspector->memory);
 	if (introspector->epoll >= 0)
 		close(introspector->epoll);
