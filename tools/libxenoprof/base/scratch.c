@@ -48,19 +48,11 @@ static _Noreturn void run_janitor(const char *path)
 
 static bool spawn_janitor(struct xp_scratch *scratch)
 {
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-		return false;
-	scratch->janitor = xp_fork_helper(ends[1]);
+	scratch->janitor = xp_fork_helper(SOCK_STREAM, &scratch->socket);
 	if (!scratch->janitor)
 		run_janitor(scratch->path);
-	close(ends[1]);
-	if (scratch->janitor < 0) {
-		close(ends[0]);
+	if (scratch->janitor < 0)
 		return false;
-	}
-	scratch->socket = ends[0];
 	swap_socket(-1, scratch->socket);
 	return true;
 }

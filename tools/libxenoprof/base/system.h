@@ -21,7 +21,10 @@ uint64_t xp_unix_ns(void);
 bool xp_is_interrupted(void);
 /* Every process that /proc shows; none if there is no /proc. Free the items. */
 struct xp_pids xp_list_processes(void);
-/* Like fork(). The child has no descriptor but this one, which becomes 0, and no signal reaches it. */
-int xp_fork_helper(int fd);
+/*
+ * Like fork(), with a socket of that type between the two, whose end the parent gets on success. The child has no
+ * descriptor but its own end, which is 0, and no signal reaches it.
+ */
+pid_t xp_fork_helper(int type, int *socket);
 
 #endif

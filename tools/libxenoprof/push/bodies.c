@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Names the samples of a recording, and encodes them for a store. */
 #include <errno.h>
-#include <fcntl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,7 +12,6 @@
 /* Pyroscope's defaults are 16,000 samples, and 4 MiB before compression. */
 enum { MAX_ROWS = 16000, MAX_SIZE = 3 << 20 };
 enum { MAX_PACKED_SIZE = 1 << 30 };
-enum { READ_END, WRITE_END };
 
 /* A store takes two profiles of one series and one millisecond for copies, so each piece is a millisecond later. */
 static void put_bodies(const struct xp_report_view *view, const char *host, struct xp_buffer *packed)
@@ -77,24 +76,20 @@ static _Noreturn void run_child(const char *path, const char *host, int fd)
 
 bool xp_make_bodies(const char *path, const char *host, struct xp_buffer *packed, struct xp_error *error)
 {
-	int ends[2];
+	int socket;
 	int status = 0;
-
-	if (pipe2(ends, O_CLOEXEC))
-		return xp_fail_errno(error, "%s", strerror(errno));
-
-	const pid_t child = xp_fork_helper(ends[WRITE_END]);
+	const pid_t child = xp_fork_helper(SOCK_STREAM, &socket);
 
 	if (!child)
 		run_child(path, host, STDIN_FILENO);
-	close(ends[WRITE_END]);
+	if (child < 0)
+		return xp_fail_errno(error, "%s", strerror(errno));
 
-	const bool is_read = child > 0 && xp_put_file(packed, ends[READ_END], MAX_PACKED_SIZE);
+	const bool is_read = xp_put_file(packed, socket, MAX_PACKED_SIZE);
 	const int cause = errno;
 
-	close(ends[READ_END]);
-	if (child > 0)
-		TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+	close(socket);
+	TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
 	if (!is_read)
 		return xp_fail(error, XP_ERROR_SYSTEM, "%s", strerror(cause));
 	if (WIFSIGNALED(status))

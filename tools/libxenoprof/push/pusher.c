@@ -29,22 +29,13 @@ struct xp_pusher {
 /* Sets errno. */
 static bool spawn_sender(struct xp_pusher *pusher)
 {
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
-		return false;
-
-	const pid_t pid = xp_fork_helper(ends[1]);
+	const pid_t pid = xp_fork_helper(SOCK_SEQPACKET, &pusher->socket);
 
 	if (!pid)
 		xp_run_sender(pusher->store, pusher->base);
-	close(ends[1]);
-	if (pid < 0) {
-		close(ends[0]);
+	if (pid < 0)
 		return false;
-	}
 	pusher->sender = pid;
-	pusher->socket = ends[0];
 	return true;
 }
 

@@ -84,24 +84,15 @@ static void reader_stop(struct guest *guest)
 }
 
 /* Sets errno on failure. */
-static bool reader_fork(struct guest *guest, const struct xp_reader_config *config)
+static bool reader_fork(struct guest *guest)
 {
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
-		return false;
-
-	const pid_t pid = xp_fork_helper(ends[1]);
+	const pid_t pid = xp_fork_helper(SOCK_SEQPACKET, &guest->socket);
 
 	if (!pid)
-		xp_read_guest(guest->exchange, config);
-	close(ends[1]);
-	if (pid < 0) {
-		close(ends[0]);
+		xp_read_guest(guest->exchange, &guest->config);
+	if (pid < 0)
 		return false;
-	}
 	guest->pid = pid;
-	guest->socket = ends[0];
 	return true;
 }
 
@@ -114,7 +105,7 @@ static bool reader_spawn(const struct xp_introspector *introspector, struct gues
 			       MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (guest->exchange == MAP_FAILED)
 		return false;
-	if (!reader_fork(guest, &guest->config)) {
+	if (!reader_fork(guest)) {
 		munmap(guest->exchange, sizeof(*guest->exchange));
 		return false;
 	}

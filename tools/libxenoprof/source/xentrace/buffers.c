@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -54,7 +55,7 @@ static bool trace_every_cpu(const struct xp_xenctrl *xc)
 	return ok;
 }
 
-/* In the child: wait for the parent to close the pipe or die, and then put Xen back as it was. */
+/* In the child: wait for the parent to close the socket or die, and then put Xen back as it was. */
 static bool run_watchdog(uint32_t event_mask)
 {
 	struct xp_xenctrl xc;
@@ -71,15 +72,9 @@ static bool run_watchdog(uint32_t event_mask)
 
 static bool spawn_watchdog(struct xp_trace_buffers *buffers, uint32_t event_mask)
 {
-	int ends[2];
-
-	if (pipe2(ends, O_CLOEXEC))
-		return false;
-	buffers->watchdog = xp_fork_helper(ends[0]);
+	buffers->watchdog = xp_fork_helper(SOCK_STREAM, &buffers->watchdog_socket);
 	if (!buffers->watchdog)
 		_exit(run_watchdog(event_mask) ? EXIT_SUCCESS : EXIT_FAILURE);
-	close(ends[0]);
-	buffers->watchdog_pipe = ends[1];
 	return buffers->watchdog > 0;
 }
 
@@ -211,7 +206,7 @@ bool xp_trace_buffers_open(struct xp_trace_buffers *buffers, struct xp_error *er
 {
 	struct xen_sysctl_tbuf_op state = {.cmd = XEN_SYSCTL_TBUFOP_get_info};
 
-	*buffers = (struct xp_trace_buffers){.lock = -1, .watchdog_pipe = -1};
+	*buffers = (struct xp_trace_buffers){.lock = -1, .watchdog_socket = -1};
 	if (!xp_xenctrl_open(&buffers->xc, error))
 		return false;
 	buffers->lock = open(LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
@@ -259,7 +254,7 @@ void xp_trace_buffers_disable(const struct xp_trace_buffers *buffers)
 
 void xp_trace_buffers_close(struct xp_trace_buffers *buffers)
 {
-	xp_close_fd(buffers->watchdog_pipe);
+	xp_close_fd(buffers->watchdog_socket);
 	if (buffers->watchdog > 0)
 		TEMP_FAILURE_RETRY(waitpid(buffers->watchdog, NULL, 0));
 	xp_close_fd(buffers->lock);

@@ -20,8 +20,8 @@ struct xp_trace_buffers {
 	XP_VECTOR(struct xp_trace_buffer) cpus;
 	size_t mapped_size; /* of each, with its struct t_buf */
 	int lock;
-	pid_t watchdog;	   /* a child that turns tracing off, however we end */
-	int watchdog_pipe; /* it does so when this closes */
+	pid_t watchdog;	     /* a child that turns tracing off, however we end */
+	int watchdog_socket; /* it does so when this closes */
 };
 
 /* Have Xen allocate them if it has not, and make sure that nothing else reads them. Close them even after a failure. */
