@@ -47,6 +47,12 @@ static uint64_t rounded_idle_time(const struct xp_sink *sink, const struct xp_si
 	return time - time % MIN(event->period, XP_NS_PER_MS);
 }
 
+/* The file that samples and trace records go to. */
+static struct xp_writer *capturing_file(const struct xp_sink *sink)
+{
+	return sink->is_before_cut ? sink->outgoing : sink->writer;
+}
+
 void xp_emit_sample(struct xp_sink *sink, const struct xp_sample *sample, const struct xp_site *site)
 {
 	struct xp_sample stored = *sample;
@@ -56,7 +62,7 @@ void xp_emit_sample(struct xp_sink *sink, const struct xp_sample *sample, const 
 	else if (sink->is_frugal)
 		xp_need_symbols(sink->is_before_cut ? &sink->needed_by_outgoing : &sink->needed,
 				xp_host_arch(&sink->host), site);
-	xp_write_sample(sink->is_before_cut ? sink->outgoing : sink->writer, &stored, site);
+	xp_write_sample(capturing_file(sink), &stored, site);
 	if (sample->cpu >= sink->written.count && !xp_resize(&sink->written, sample->cpu + 1U))
 		return;
 	sink->written.items[sample->cpu]++;
@@ -64,12 +70,7 @@ void xp_emit_sample(struct xp_sink *sink, const struct xp_sample *sample, const 
 
 void xp_emit_trace(struct xp_sink *sink, const struct xp_buffer *records)
 {
-	xp_write_chunk(sink->writer, XP_CHUNK_TRACE, records);
-}
-
-void xp_emit_last_trace(struct xp_sink *sink, const struct xp_buffer *records)
-{
-	xp_write_chunk(sink->outgoing, XP_CHUNK_TRACE, records);
+	xp_write_chunk(capturing_file(sink), XP_CHUNK_TRACE, records);
 }
 
 void xp_emit_event(struct xp_sink *sink, unsigned int id, const struct xp_host_event *event)

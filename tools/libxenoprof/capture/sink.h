@@ -9,7 +9,7 @@
 struct xp_sink {
 	struct xp_writer *writer;
 	struct xp_writer *outgoing; /* after a rotation: the old file, which still takes facts and symbols too */
-	bool is_before_cut;	    /* and for a moment it takes the samples */
+	bool is_before_cut;	    /* and for a moment it takes the samples and the trace */
 	bool is_frugal;		    /* a file gets only the symbols that it needs, and rounded times for idle samples */
 	struct xp_needed_symbols needed, needed_by_outgoing;
 	uint64_t last_table_id;
@@ -22,8 +22,6 @@ void xp_emit_fact(struct xp_sink *sink, const struct xp_fact *fact);
 void xp_emit_sample(struct xp_sink *sink, const struct xp_sample *sample, const struct xp_site *site);
 /* A run of trace records: VM exits, hypercalls and run states. Even an empty one shows that there was a trace. */
 void xp_emit_trace(struct xp_sink *sink, const struct xp_buffer *records);
-/* The same, for the end of the outgoing file. */
-void xp_emit_last_trace(struct xp_sink *sink, const struct xp_buffer *records);
 void xp_emit_event(struct xp_sink *sink, unsigned int id, const struct xp_host_event *event);
 /* table is the id of its kernel's symbols, or 0. */
 void xp_emit_domain(struct xp_sink *sink, const struct xenoprof_domain *state, const char *name, uint64_t table);

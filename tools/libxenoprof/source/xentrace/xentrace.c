@@ -115,6 +115,15 @@ static void emit_records(struct tracer *tracer)
 	tracer->emitted_at = xp_monotonic_ns();
 }
 
+static void drain_all(struct tracer *tracer)
+{
+	for (uint32_t cpu = 0; cpu < tracer->buffers.cpus.count; cpu++) {
+		drain(tracer, cpu);
+		if (tracer->records.size >= CHUNK_SIZE)
+			emit_records(tracer);
+	}
+}
+
 static bool xentrace_open(void *state, const struct xp_capture_config *config, struct xp_sink *sink,
 			  struct xp_error *error)
 {
@@ -142,11 +151,7 @@ static void xentrace_collect(void *state)
 	struct tracer *tracer = state;
 
 	xentrace_mark(tracer);
-	for (uint32_t cpu = 0; cpu < tracer->buffers.cpus.count; cpu++) {
-		drain(tracer, cpu);
-		if (tracer->records.size >= CHUNK_SIZE)
-			emit_records(tracer);
-	}
+	drain_all(tracer);
 	if (tracer->records.size && xp_monotonic_ns() - tracer->emitted_at >= XP_NS_PER_SECOND)
 		emit_records(tracer);
 }
@@ -163,13 +168,8 @@ static void xentrace_cut(void *state)
 {
 	struct tracer *tracer = state;
 
-	for (uint32_t cpu = 0; cpu < tracer->buffers.cpus.count; cpu++) {
-		drain(tracer, cpu);
-		if (tracer->records.size < CHUNK_SIZE && cpu + 1 < tracer->buffers.cpus.count)
-			continue;
-		xp_emit_last_trace(tracer->sink, &tracer->records);
-		tracer->records.size = 0;
-	}
+	drain_all(tracer);
+	emit_records(tracer);
 }
 
 static bool xentrace_stop(void *state, struct xp_error *error)
