@@ -32,8 +32,6 @@ struct round {
 
 void xp_need_symbols(struct xp_needed_symbols *needed, const struct xp_arch *arch, const struct xp_site *site)
 {
-	if (site->mode == XENOPROF_MODE_IDLE)
-		return;
 	for (unsigned int i = 0; i < (unsigned int)site->nr_xen + site->nr_kernel; i++) {
 		const struct address address = {
 			.owner = i < site->nr_xen ? OF_XEN : site->domain,

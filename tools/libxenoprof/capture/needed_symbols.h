@@ -15,6 +15,7 @@ struct xp_needed_symbols {
 	struct xp_interner written;   /* the tables and the symbols that the file has */
 };
 
+/* Of a sample that is not idle. */
 void xp_need_symbols(struct xp_needed_symbols *needed, const struct xp_arch *arch, const struct xp_site *site);
 /* Write those that the file lacks. */
 void xp_write_needed_symbols(struct xp_needed_symbols *needed, const struct xp_host *host, struct xp_writer *writer);

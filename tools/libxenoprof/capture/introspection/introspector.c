@@ -159,9 +159,15 @@ void xp_introspector_watch(struct xp_introspector *introspector, const struct xe
 	guest->page_table = domain->root;
 }
 
+/* NULL if it is not watched. */
+static struct guest *find_guest(const struct xp_introspector *introspector, uint16_t domain)
+{
+	return domain < introspector->guests.count ? introspector->guests.items[domain] : NULL;
+}
+
 void xp_introspector_stop(struct xp_introspector *introspector, uint16_t domain)
 {
-	struct guest *guest = domain < introspector->guests.count ? introspector->guests.items[domain] : NULL;
+	struct guest *guest = find_guest(introspector, domain);
 
 	if (!guest)
 		return;
@@ -171,7 +177,7 @@ void xp_introspector_stop(struct xp_introspector *introspector, uint16_t domain)
 
 void xp_introspector_forget(struct xp_introspector *introspector, uint16_t domain)
 {
-	struct guest *guest = domain < introspector->guests.count ? introspector->guests.items[domain] : NULL;
+	struct guest *guest = find_guest(introspector, domain);
 
 	if (!guest)
 		return;

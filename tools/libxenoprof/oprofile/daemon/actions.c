@@ -18,9 +18,8 @@ struct call {
 	const struct xp_settings *settings;
 	struct xp_settings remembered; /* daemonrc, as this call found it */
 	struct xp_found_daemon daemon;
-	struct xp_client client;  /* of that daemon; or else of the settings' session directory */
-	bool daemon_is_elsewhere; /* in another one than that */
-	int turn;		  /* in the session directory, or -1 */
+	struct xp_client client; /* of that daemon; or else of the settings' session directory */
+	int turn;		 /* in the session directory, or -1 */
 	FILE *out;
 	struct xp_error *error;
 };
@@ -167,7 +166,7 @@ static bool shut_down(const struct call *call)
 /* After a reset or a save, the file that the daemon is writing is no longer in the current profile. */
 static bool begin_new_file(const struct call *call)
 {
-	if (!daemon_is_running(call) || call->daemon_is_elsewhere)
+	if (call->daemon.match != XP_OF_SAME_DIRECTORY)
 		return true;
 	return request(call, XP_REQUEST_NEW_FILE);
 }
@@ -312,7 +311,6 @@ static void take_turn_and_find_daemon(struct call *call, enum xp_action action)
 			   daemon->pid, daemon->session_dir);
 	if (!is_ours)
 		return;
-	call->daemon_is_elsewhere = daemon->match != XP_OF_SAME_DIRECTORY;
 	call->client.pid = daemon->pid;
 	call->client.session_dir = daemon->session_dir;
 	if (!is_end(action) && action != XP_ACTION_SETUP)

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "capture/poll_set.h"
 #include "oprofile/daemon/protocol.h"
 #include "oprofile/daemon/recorder.h"
 #include "recording/session_dir.h"
@@ -64,12 +65,6 @@ static void forward_notice(void *context, const struct xp_raw_notice *notice)
 	xp_notify(&daemon->log, *notice);
 }
 
-static void close_if_open(int fd)
-{
-	if (fd >= 0)
-		close(fd);
-}
-
 static bool take_lock(struct xp_daemon *daemon, struct xp_error *error)
 {
 	struct flock lock = {.l_type = F_WRLCK};
@@ -92,7 +87,7 @@ static bool take_lock(struct xp_daemon *daemon, struct xp_error *error)
 			       "a daemon (pid %d) is running already; end it with opcontrol --shutdown",
 			       xp_daemon_pid(daemon->session_dir));
 	}
-	close_if_open(daemon->lock_fd);
+	xp_close_fd(daemon->lock_fd);
 	daemon->lock_fd = fd;
 
 	if (!xp_daemon_check_last_exit(daemon->session_dir, &last_failure))
@@ -462,9 +457,9 @@ void xp_daemon_close(struct xp_daemon *daemon)
 		remove_file(daemon, XP_SOCKET_FILE);
 		remove_file(daemon, XP_LOCK_FILE);
 	}
-	close_if_open(daemon->socket_fd);
-	close_if_open(daemon->signal_fd);
-	close_if_open(daemon->epoll_fd);
-	close_if_open(daemon->lock_fd);
+	xp_close_fd(daemon->socket_fd);
+	xp_close_fd(daemon->signal_fd);
+	xp_close_fd(daemon->epoll_fd);
+	xp_close_fd(daemon->lock_fd);
 	free(daemon);
 }
