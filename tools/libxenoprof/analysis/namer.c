@@ -40,7 +40,7 @@ static void push_caller(struct xp_namer *namer, const struct xp_resolve_request 
 		.pid = site->pid,
 		.domain = site->domain,
 		.layer = (uint8_t)xp_frame_layer(site, request->index),
-		.flags = site->flags & XP_HAS_TASK,
+		.flags = site->flags & (XP_HAS_TASK | XP_HAS_GUEST_TASK),
 	};
 	const uint64_t hash = (key.address ^ key.page_table ^ (uint64_t)key.pid << 32) * XP_HASH_FACTOR;
 	struct xp_cached_caller *cached = &namer->callers[hash >> (64 - XP_CALLER_CACHE_BITS)];

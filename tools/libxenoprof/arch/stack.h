@@ -9,6 +9,7 @@
 struct xp_registers {
 	uint64_t pc, sp, fp;
 	bool interrupted; /* pc is where the code stood, and not a return address */
+	bool is_32bit;	  /* it is a 32-bit program's */
 };
 
 /* Copies of the stack, as a sample has them: each a struct xenoprof_window and its bytes. Or else a way to read it. */

@@ -21,6 +21,8 @@
 	each(UNWIND_TABLES_MISSING, "unwind-tables-missing", NAMES) \
 	each(SYMBOLS_UNREADABLE, "symbols-unreadable", NAMES) \
 	each(TASKS_LOST, "tasks-lost", NAMES) \
+	each(NAMESPACE, "namespace", NAMES) \
+	each(PROCESSES_HIDDEN, "processes-hidden", NAMES) \
 	each(KVM_GUESTS, "kvm-guests", NAMES) \
 	each(XENSTORE_SILENT, "xenstore-silent", NAMES) \
 	each(INTROSPECTION_FAILED, "introspection-failed", NAMES) \
@@ -51,6 +53,7 @@
 	each(KERNEL_FILE_UNUSED, "kernel-file-unused", INFO) \
 	each(KERNEL_UNPLACED, "kernel-unplaced", NAMES) \
 	each(KERNEL_UNVERIFIED, "kernel-unverified", NAMES) \
+	each(KERNEL_SLIDE_UNKNOWN, "kernel-slide-unknown", NAMES) \
 	each(MODULE_UNPLACED, "module-unplaced", NAMES) \
 	each(GUEST_ROOT_MISSING, "guest-root-missing", NAMES) \
 	each(GUEST_PROGRAMS_UNNAMED, "guest-programs-unnamed", NAMES) \
@@ -59,6 +62,8 @@
 	each(PROGRAM_WRONG_BUILD, "program-wrong-build", NAMES) \
 	each(PROGRAM_UNVERIFIED, "program-unverified", NAMES) \
 	each(PROGRAM_STRIPPED, "program-stripped", NAMES) \
+	each(PROGRAM_GENERATED, "program-generated", NAMES) \
+	each(DEBUGINFOD_FAILED, "debuginfod-failed", NAMES) \
 	each(LINES_MISSING, "lines-missing", NAMES) \
 	each(LINES_UNVERIFIED, "lines-unverified", NAMES) \
 	/* Of a profile's figures */ \

@@ -13,6 +13,8 @@ static bool is_needed_here(const struct xp_sink *sink, enum xp_fact_kind kind)
 	case XP_FACT_GUEST_ENTRY:
 	case XP_FACT_GUEST_ENTRY_GONE:
 	case XP_FACT_SNAPSHOT:
+	case XP_FACT_GUEST_PROCESS:
+	case XP_FACT_GUEST_MAPPING:
 		return false;
 	default:
 		return true;
@@ -108,6 +110,16 @@ void xp_emit_domain(struct xp_sink *sink, const struct xenoprof_domain *state, c
 static bool is_written_whole(const struct xp_sink *sink, const struct xp_symtab *table)
 {
 	return !sink->is_frugal || table->kind == XP_SYMTAB_VDSO;
+}
+
+void xp_emit_piece(struct xp_sink *sink, struct xp_symtab *piece)
+{
+	if (!piece->id)
+		piece->id = ++sink->last_table_id;
+	piece->flags |= XP_SYMTAB_PARTIAL;
+	xp_write_symtab(sink->writer, piece);
+	if (sink->outgoing)
+		xp_write_symtab(sink->outgoing, piece);
 }
 
 uint64_t xp_emit_symtab(struct xp_sink *sink, struct xp_symtab *table)

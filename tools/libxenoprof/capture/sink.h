@@ -27,6 +27,8 @@ void xp_emit_event(struct xp_sink *sink, unsigned int id, const struct xp_host_e
 void xp_emit_domain(struct xp_sink *sink, const struct xenoprof_domain *state, const char *name, uint64_t table);
 /* Takes the table over, and returns its id; 0 for NULL. */
 uint64_t xp_emit_symtab(struct xp_sink *sink, struct xp_symtab *table);
+/* Write some symbols of a program, and keep nothing. With an id of 0 it begins a table, and is given an id. */
+void xp_emit_piece(struct xp_sink *sink, struct xp_symtab *piece);
 /*
  * Tell the user now, and every report later. A notice that has been told already is dropped.
  * One with a count is about the current file, and any other is repeated in later files.

@@ -163,6 +163,9 @@ bool xp_host_apply(struct xp_host *host, const struct xp_fact *fact)
 	case XP_FACT_GUEST_ENTRY_GONE:
 	case XP_FACT_SNAPSHOT:
 		return xp_snapshots_apply(&host->snapshots, &host->processes, fact);
+	case XP_FACT_GUEST_PROCESS:
+	case XP_FACT_GUEST_MAPPING:
+		return xp_guest_processes_apply(&host->guest_processes, &host->processes, fact);
 	case XP_FACT_TASK:
 	case XP_FACT_MAPPING:
 	case XP_FACT_TASKS_LOST:
@@ -244,6 +247,7 @@ void xp_host_free(struct xp_host *host)
 	free(host->symtabs.items);
 	xp_patch_symbols_free(&host->patch_symbols);
 	xp_processes_free(&host->processes);
+	xp_guest_processes_free(&host->guest_processes);
 	xp_snapshots_free(&host->snapshots);
 	memset(host, 0, sizeof(*host));
 }

@@ -9,6 +9,7 @@
 #define XP_HOST_HOST_H
 
 #include "arch/arch.h"
+#include "host/guest_processes.h"
 #include "host/patch_symbols.h"
 #include "host/processes.h"
 #include "host/snapshots.h"
@@ -62,6 +63,7 @@ struct xp_host {
 	XP_VECTOR(struct xp_symtab *) symtabs;
 	struct xp_patch_symbols patch_symbols;
 	struct xp_processes processes;
+	struct xp_guest_processes guest_processes;
 	struct xp_snapshots snapshots;
 };
 

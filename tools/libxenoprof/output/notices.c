@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "output/notices.h"
+#include "output/program_notices.h"
 #include "symbols/symbols.h"
 
 /* Those that have no name or figure in them. */
@@ -89,37 +90,18 @@ static void put_about_names(struct xp_buffer *out, const struct xp_raw_notice *n
 			      "it ran.",
 			      domain, file);
 		break;
+	case XP_NOTICE_KERNEL_SLIDE_UNKNOWN:
+		xp_put_format(out, "Nothing shows how far KASLR moved domain %u's kernel, so its names may be wrong.",
+			      domain);
+		break;
+	case XP_NOTICE_DEBUGINFOD_FAILED:
+		xp_put_format(out, "debuginfod could not be asked: %s.", notice->found);
+		break;
 	case XP_NOTICE_MODULE_UNPLACED:
 		xp_put_format(out,
 			      "%s is a module, and the recording does not say where domain %u had its modules. Record "
 			      "with --introspect, or give a copy of its /proc/kallsyms.",
 			      file, domain);
-		break;
-	case XP_NOTICE_GUEST_ROOT_MISSING:
-		xp_put_format(out,
-			      "The functions of domain %u's programs have no names. To name them, add --guest-root "
-			      "%u=DIR, with its root file system.",
-			      domain, domain);
-		break;
-	case XP_NOTICE_PROGRAM_UNREADABLE:
-		xp_put_format(
-			out,
-			"%s could not be read, so its functions have no names. To say where it is, add --symfs DIR.",
-			file);
-		break;
-	case XP_NOTICE_PROGRAM_WRONG_BUILD:
-		xp_put_format(out, "%s is not the build that ran (%s %s, not %s), so its addresses are left raw.", file,
-			      xp_is_build_id(notice->expected) ? "build-id" : "size and time", notice->found,
-			      notice->expected);
-		break;
-	case XP_NOTICE_PROGRAM_UNVERIFIED:
-		xp_put_format(out, "The names in %s are unverified: only its size could be compared.", file);
-		break;
-	case XP_NOTICE_PROGRAM_STRIPPED:
-		xp_put_format(out, "%s is stripped; for all its names, install its debug symbols (-dbgsym", file);
-		if (xp_is_build_id(notice->found))
-			xp_put_format(out, "; build-id %s", notice->found);
-		xp_put_text(out, ").");
 		break;
 	case XP_NOTICE_LINES_MISSING:
 		xp_put_format(out,
@@ -291,6 +273,7 @@ static const char *word(struct xp_raw_notice notice, const struct xp_wording *wo
 		return plain_sentences[notice.kind];
 
 	put_about_names(out, &notice);
+	xp_put_about_programs(out, &notice);
 	put_about_samples(out, &notice);
 	put_about_files(out, &notice);
 	return xp_buffer_text(out);

@@ -17,9 +17,13 @@ static struct xp_cursor take_column(struct xp_cursor *payload)
 static void read_head(struct xp_cursor *in, struct xp_site *site)
 {
 	site->domain = (uint16_t)xp_get_bounded(in, XP_MAX_DOMAIN);
-	site->mode = (uint8_t)xp_get_bounded(in, XENOPROF_MODE_IDLE);
+	site->mode = xp_get_bounded(in, XENOPROF_MODE_IDLE);
 	site->event = (uint8_t)xp_get_bounded(in, XP_MAX_EVENTS - 1);
-	site->flags = (uint8_t)xp_get_varint(in);
+
+	const uint64_t flags = xp_get_varint(in);
+
+	site->flags = (uint8_t)flags;
+	site->cut = flags >> XP_CUT_SHIFT < XP_NR_CUTS ? flags >> XP_CUT_SHIFT : XP_CUT_UNEXPLAINED;
 	site->pid = (uint32_t)xp_get_bounded(in, UINT32_MAX);
 	site->tid = (uint32_t)xp_get_bounded(in, UINT32_MAX);
 	site->page_table = xp_get_varint(in);

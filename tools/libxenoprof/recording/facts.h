@@ -31,6 +31,8 @@ enum xp_fact_kind {
 	XP_FACT_PATCH_SYMBOL,	  /* a function of a live patch of Xen's */
 	XP_FACT_CLOCK,		  /* what the wall clock said at some time, and the host's name */
 	XP_FACT_SERIES,		  /* the file's place in a series */
+	XP_FACT_GUEST_PROCESS,	  /* a process that samples found running in a guest */
+	XP_FACT_GUEST_MAPPING,	  /* code that such a process had mapped */
 };
 
 /* The flags of an XP_FACT_HOST. */
@@ -102,6 +104,10 @@ struct xp_fact {
 		struct {
 			uint64_t domain, id, time, page_table, pid, start, end, offset;
 		} entry;
+		/* For the two kinds about sampled processes. Only a mapping has the last three. */
+		struct {
+			uint64_t domain, number, start, end, offset;
+		} guest;
 	};
 	const char *texts[XP_FACT_TEXTS]; /* NULL stands for "" */
 };

@@ -50,8 +50,9 @@ static uint64_t find_or_claim_cached(struct xp_sample_encoder *encoder, const st
 
 static void put_head(struct xp_sample_encoder *encoder, const struct xp_site *site)
 {
+	const unsigned int flags = site->flags | (unsigned int)site->cut << XP_CUT_SHIFT;
 	const uint64_t fields[] = {
-		site->domain, site->mode,	site->event,	 site->flags,  site->pid,
+		site->domain, site->mode,	site->event,	 flags,	       site->pid,
 		site->tid,    site->page_table, site->nr_frames, site->nr_xen, site->nr_kernel,
 	};
 

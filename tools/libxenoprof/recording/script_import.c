@@ -59,7 +59,7 @@ static bool parse_short(char **line, const char *name, uint16_t max, uint16_t *v
 	return true;
 }
 
-static bool parse_mode(char **line, uint8_t *mode, struct xp_error *error)
+static bool parse_mode(char **line, struct xp_site *site, struct xp_error *error)
 {
 	const char *word = xp_next_word(line);
 
@@ -67,7 +67,7 @@ static bool parse_mode(char **line, uint8_t *mode, struct xp_error *error)
 		word = "";
 	for (size_t i = 0; i < XP_COUNT(xp_mode_names); i++) {
 		if (!strcasecmp(word, xp_mode_names[i])) {
-			*mode = (uint8_t)i;
+			site->mode = i;
 			return true;
 		}
 	}
@@ -111,7 +111,7 @@ static bool parse_sample(const char *time, char *line, struct xp_sample *sample,
 		return false;
 	if (!parse_short(&line, "vCPU", UINT16_MAX, &sample->vcpu, error))
 		return false;
-	if (!parse_mode(&line, &site->mode, error))
+	if (!parse_mode(&line, site, error))
 		return false;
 	return parse_frames(&line, site, error);
 }

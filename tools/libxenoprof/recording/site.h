@@ -28,7 +28,24 @@ enum xp_site_flag {
 	XP_STACK_UNJOINED = 1 << 3,    /* it has only Xen's frames, because the guest had moved on */
 	XP_STACK_GUESSED = 1 << 4,     /* some frames come from frame pointers that no unwind table confirms */
 	XP_STACK_APPROXIMATE = 1 << 5, /* it was read while the guest kept running */
+	XP_HAS_GUEST_TASK = 1 << 6,    /* pid and tid are a guest's, and page_table is the number of its process */
 };
+
+/* Why a stack is cut short, beyond its last frame. Recordings keep these numbers. */
+enum xp_cut {
+	XP_CUT_UNEXPLAINED,  /* or it is not cut */
+	XP_CUT_TOO_DEEP,     /* it has as many callers as were asked for */
+	XP_CUT_NOT_READ,     /* its domain's stacks were not asked for */
+	XP_CUT_NO_TABLES,    /* that code has no unwind rule, and frame pointers lead nowhere */
+	XP_CUT_UNKNOWN_CODE, /* it is not known what is mapped at that frame, or at its caller */
+	XP_CUT_UNREADABLE,   /* the caller lies beyond the bytes that were copied of the stack */
+	XP_CUT_BAD_RULE,     /* its rule needs a register that is not known, or makes no sense */
+	XP_CUT_32BIT,	     /* it is of 32-bit code that cannot be unwound here */
+	XP_NR_CUTS,
+};
+
+/* A recording has the reason in the same number as the flags, so far above them. */
+#define XP_CUT_SHIFT 8
 
 /*
  * Where a sample fell. frames[0] is the PC, and the other frames are return addresses: first Xen's, then the
@@ -40,9 +57,10 @@ struct xp_site {
 	uint64_t page_table; /* the root of the address space, which tells a guest's processes apart */
 	uint32_t pid, tid;
 	uint16_t domain;
-	uint8_t mode;  /* XENOPROF_MODE_* */
-	uint8_t event; /* the id in an XP_FACT_EVENT */
-	uint8_t flags; /* enum xp_site_flag */
+	uint8_t mode : 2; /* XENOPROF_MODE_* */
+	uint8_t cut : 6;  /* enum xp_cut */
+	uint8_t event;	  /* the id in an XP_FACT_EVENT */
+	uint8_t flags;	  /* enum xp_site_flag */
 	uint8_t nr_frames, nr_xen, nr_kernel;
 	uint64_t frames[XP_MAX_FRAMES];
 };
@@ -87,6 +105,12 @@ static inline void xp_site_add(struct xp_site *site, unsigned int layer, uint64_
 		site->nr_xen++;
 	else if (layer == XENOPROF_MODE_KERNEL)
 		site->nr_kernel++;
+}
+
+static inline void xp_site_cut(struct xp_site *site, enum xp_cut why)
+{
+	site->flags |= XP_STACK_CUT;
+	site->cut = why;
 }
 
 #endif

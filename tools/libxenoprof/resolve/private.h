@@ -65,6 +65,10 @@ struct xp_image *xp_resolve_in_kernel(struct xp_resolver *resolver, const struct
 struct xp_image *xp_resolve_in_program(struct xp_resolver *resolver, const struct xp_resolve_request *request,
 				       struct xp_resolved_frame *frame, struct xp_span *span);
 
+/* mapping.c. NULL if it is not known. It takes the lock. */
+const struct xp_mapping *xp_resolve_mapping(struct xp_resolver *resolver, const struct xp_resolve_request *request,
+					    uint64_t address, struct xp_span *span);
+
 /* lines.c. With the lock held. */
 void xp_look_up_lines(struct xp_image *image);
 /* image is NULL for a frame in a module. */

@@ -140,42 +140,6 @@ static void look_up_program(struct xp_resolver *resolver, uint32_t file, uint16_
 	program->symtab = symtab;
 }
 
-static void explain_unknown_process(struct xp_resolver *resolver, uint16_t id)
-{
-	pthread_mutex_lock(&resolver->lock);
-
-	struct xp_resolver_domain *domain = xp_resolver_domain(resolver, id);
-
-	if (domain && !domain->told_no_programs) {
-		domain->told_no_programs = true;
-		if (xp_was_introspected(&resolver->host->snapshots, id))
-			xp_notify(&resolver->notifier, XP_NOTICE(GUEST_PROCESS_UNSEEN, XP_OF_DOMAIN(id)));
-		else
-			xp_notify(&resolver->notifier, XP_NOTICE(GUEST_PROGRAMS_UNNAMED, XP_OF_DOMAIN(id)));
-	}
-	pthread_mutex_unlock(&resolver->lock);
-}
-
-static const struct xp_mapping *find_mapping(struct xp_resolver *resolver, const struct xp_resolve_request *request,
-					     uint64_t address, struct xp_span *span)
-{
-	const struct xp_host *host = resolver->host;
-	const struct xp_site *site = request->site;
-	const struct xp_snapshot_entry *entry = NULL;
-
-	if (site->flags & XP_HAS_TASK)
-		return xp_process_mapping(&host->processes, site->pid, request->time, address, span, NULL);
-
-	/* An address of 0 would ask for the process. */
-	if (address)
-		entry = xp_snapshots_find(&host->snapshots, &host->processes, site, address, request->time, span);
-	if (entry)
-		return &entry->mapping;
-	if (site->domain != host->domain)
-		explain_unknown_process(resolver, site->domain);
-	return NULL;
-}
-
 static void explain_stripped(struct xp_resolver *resolver, struct xp_image *program)
 {
 	pthread_mutex_lock(&resolver->lock);
@@ -190,7 +154,7 @@ struct xp_image *xp_resolve_in_program(struct xp_resolver *resolver, const struc
 				       struct xp_resolved_frame *frame, struct xp_span *span)
 {
 	const uint64_t address = frame->address;
-	const struct xp_mapping *mapping = find_mapping(resolver, request, address, span);
+	const struct xp_mapping *mapping = xp_resolve_mapping(resolver, request, address, span);
 
 	if (!mapping)
 		return NULL;

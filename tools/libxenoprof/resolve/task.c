@@ -21,6 +21,12 @@ struct xp_resolved_task xp_resolve_task(const struct xp_host *host, const struct
 {
 	if (site->flags & XP_HAS_TASK)
 		return own_task(&host->processes, site, time, span);
+	if (site->flags & XP_HAS_GUEST_TASK)
+		return (struct xp_resolved_task){
+			.pid = site->pid,
+			.tid = site->tid,
+			.name = xp_guest_process_name(&host->guest_processes, &host->processes, site),
+		};
 
 	/* A kernel thread borrows the last process's page table, so that counts only with a program on the stack. */
 	if (xp_frame_layer(site, site->nr_frames - 1U) != XENOPROF_MODE_USER)

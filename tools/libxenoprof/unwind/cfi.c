@@ -2,26 +2,20 @@
 /* Reads .eh_frame through libdw, and keeps a small rule for each address that has been asked about. */
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <unistd.h>
 
 #include "symbols/enomem.h"
-#include "symbols/identity.h"
 #include "symbols/libelf.h"
-#include "symbols/sysroot.h"
 #include "unwind/cfi.h"
-#include "unwind/vdso.h"
 
 /* Beyond this many, the cached rules are worked out afresh. */
 enum { MAX_RULES = 1 << 20 };
 enum { RECENT_BITS = 13, CFA_OFFSET_BITS = 29 };
 
 /* A program or library. */
-struct file {
-	bool is_tried;
-	struct xp_buffer key; /* of the host's files, by which it is found again when those get new numbers */
+struct xp_cfi_file {
+	uint32_t serial; /* from 1; no other file has had it, so the cache may outlive the file */
 	Elf *elf;
-	Dwarf_CFI *frames; /* or NULL */
-	void *vdso_copy;
+	Dwarf_CFI *frames;
 };
 
 /*
@@ -41,86 +35,21 @@ union rule {
 
 /* A slot of the cache that comes before the interner. */
 struct recent_rule {
-	uint32_t file_plus_1; /* 0 if the slot is empty */
+	uint32_t serial; /* 0 if the slot is empty */
 	uint32_t offset;
 	union rule rule;
 };
 
 /* The call-frame information that has been read so far. */
 struct xp_cfi {
-	const struct xp_host *host;
-	XP_VECTOR(struct file) files; /* by the host's file number */
-	struct xp_interner rules;     /* by file and offset */
+	const struct xp_arch *arch;
+	struct xp_interner rules; /* by file and offset */
 	/* The recorder wakes with the CPU's caches cold. Here a rule costs one miss, and in the interner three. */
 	struct recent_rule recent[1 << RECENT_BITS];
 };
 
 /* Where a function has put a register of its caller's. */
 enum saved_place { UNCHANGED, UNDEFINED, IN_FRAME, ELSEWHERE };
-
-static void read_frames(struct file *file)
-{
-	if (!file->elf || gelf_getclass(file->elf) != ELFCLASS64)
-		return;
-	if (XP_MARK_ENOMEM(elf64_getphdr(file->elf)))
-		file->frames = XP_MARK_ENOMEM(dwarf_getcfi_elf(file->elf));
-}
-
-static void open_vdso(struct file *file)
-{
-	size_t size;
-	const void *vdso = xp_own_vdso(&size);
-
-	if (!vdso)
-		return;
-
-	/* libelf wants memory that it may write to. */
-	file->vdso_copy = xp_alloc(size);
-	if (!file->vdso_copy)
-		return;
-	memcpy(file->vdso_copy, vdso, size);
-	elf_version(EV_CURRENT);
-	file->elf = XP_MARK_ENOMEM(elf_memory(file->vdso_copy, size));
-	read_frames(file);
-}
-
-/* Only if it is still the file that was mapped. Its tables are read at once, so that no descriptor stays open. */
-static void open_file(struct file *file, const char *path, const char *mapped_identity)
-{
-	const int fd = xp_image_open(NULL, path, NULL);
-	char identity[XP_IDENTITY_SIZE];
-
-	if (fd < 0)
-		return;
-	xp_image_identity(fd, identity);
-	if (!strcmp(identity, mapped_identity)) {
-		file->elf = xp_elf_open(fd);
-		read_frames(file);
-		elf_cntl(file->elf, ELF_C_FDDONE);
-	}
-	close(fd);
-}
-
-/* NULL if it has no CFI. */
-static const struct file *file_numbered(struct xp_cfi *cfi, uint32_t number)
-{
-	if (number >= cfi->files.count && !xp_resize(&cfi->files, (size_t)number + 1))
-		return NULL;
-
-	struct file *file = &cfi->files.items[number];
-
-	if (!file->is_tried) {
-		const char *path = xp_file_path(&cfi->host->processes, number);
-
-		file->is_tried = true;
-		xp_put(&file->key, path, cfi->host->processes.files.entries.items[number].size);
-		if (!strcmp(path, "[vdso]"))
-			open_vdso(file);
-		else if (path[0] == '/')
-			open_file(file, path, xp_file_identity(&cfi->host->processes, number));
-	}
-	return file->frames ? file : NULL;
-}
 
 static bool link_address_of(Elf *elf, uint64_t offset, uint64_t *address)
 {
@@ -189,27 +118,26 @@ static union rule simplify(const struct xp_dwarf_registers *numbers, Dwarf_Frame
 	return rule;
 }
 
-static union rule read_rule(struct xp_cfi *cfi, uint32_t number, uint64_t offset)
+static union rule read_rule(const struct xp_cfi *cfi, const struct xp_cfi_file *file, uint64_t offset)
 {
 	const union rule none = {.outcome = XP_STEP_NO_RULE};
-	const struct file *file = file_numbered(cfi, number);
 	Dwarf_Frame *frame;
 	uint64_t address;
 
-	if (!file || !link_address_of(file->elf, offset, &address))
+	if (!link_address_of(file->elf, offset, &address))
 		return none;
 	if (XP_MARK_ENOMEM(dwarf_cfi_addrframe(file->frames, address, &frame)))
 		return none;
 
-	const union rule rule = simplify(&xp_host_arch(cfi->host)->dwarf, frame);
+	const union rule rule = simplify(&cfi->arch->dwarf, frame);
 
 	free(frame);
 	return rule;
 }
 
-static union rule interned_rule(struct xp_cfi *cfi, uint32_t file, uint64_t offset)
+static union rule interned_rule(struct xp_cfi *cfi, const struct xp_cfi_file *file, uint64_t offset)
 {
-	const uint64_t key[] = {file, offset};
+	const uint64_t key[] = {file->serial, offset};
 
 	if (cfi->rules.entries.count == MAX_RULES)
 		xp_interner_clear(&cfi->rules);
@@ -224,28 +152,27 @@ static union rule interned_rule(struct xp_cfi *cfi, uint32_t file, uint64_t offs
 	return (union rule){.packed = cfi->rules.entries.items[index].value};
 }
 
-static union rule find_rule(struct xp_cfi *cfi, uint32_t file, uint64_t offset)
+static union rule find_rule(struct xp_cfi *cfi, const struct xp_cfi_file *file, uint64_t offset)
 {
 	if (offset > UINT32_MAX)
 		return interned_rule(cfi, file, offset);
 
-	const uint64_t hash = ((uint64_t)file << 32 | offset) * XP_HASH_FACTOR;
+	const uint64_t hash = ((uint64_t)file->serial << 32 | offset) * XP_HASH_FACTOR;
 	struct recent_rule *recent = &cfi->recent[hash >> (64 - RECENT_BITS)];
 
-	if (recent->file_plus_1 != file + 1 || recent->offset != offset)
+	if (recent->serial != file->serial || recent->offset != offset)
 		*recent = (struct recent_rule){
-			.file_plus_1 = file + 1,
+			.serial = file->serial,
 			.offset = (uint32_t)offset,
 			.rule = interned_rule(cfi, file, offset),
 		};
 	return recent->rule;
 }
 
-enum xp_step xp_cfi_step(struct xp_cfi *cfi, const struct xp_arch *arch, const struct xp_mapping *mapping,
+enum xp_step xp_cfi_step(struct xp_cfi *cfi, const struct xp_cfi_file *file, uint64_t offset,
 			 const struct xp_windows *windows, struct xp_registers *registers)
 {
-	const uint64_t offset = xp_call_site(arch, registers) - mapping->start + mapping->offset;
-	const union rule rule = find_rule(cfi, mapping->file, offset);
+	const union rule rule = find_rule(cfi, file, offset);
 
 	if (rule.outcome != XP_STEP_CALLER)
 		return rule.outcome;
@@ -266,52 +193,68 @@ enum xp_step xp_cfi_step(struct xp_cfi *cfi, const struct xp_arch *arch, const s
 	return XP_STEP_CALLER;
 }
 
-struct xp_cfi *xp_cfi_new(const struct xp_host *host)
+/* Takes the Elf over. */
+static struct xp_cfi_file *open_tables(Elf *elf)
+{
+	static uint32_t last_serial;
+	struct xp_cfi_file *file = xp_alloc(sizeof(*file));
+
+	if (!file) {
+		elf_end(elf);
+		return NULL;
+	}
+	file->serial = __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED);
+	file->elf = elf;
+	if (elf && gelf_getclass(elf) == ELFCLASS64 && XP_MARK_ENOMEM(elf64_getphdr(elf)))
+		file->frames = XP_MARK_ENOMEM(dwarf_getcfi_elf(elf));
+	if (!file->frames) {
+		xp_cfi_file_close(file);
+		return NULL;
+	}
+	return file;
+}
+
+struct xp_cfi_file *xp_cfi_file_read(int fd)
+{
+	struct xp_cfi_file *file = open_tables(xp_elf_open(fd));
+
+	if (file)
+		elf_cntl(file->elf, ELF_C_FDDONE);
+	return file;
+}
+
+struct xp_cfi_file *xp_cfi_file_in_memory(void *image, size_t size)
+{
+	elf_version(EV_CURRENT);
+	return open_tables(XP_MARK_ENOMEM(elf_memory(image, size)));
+}
+
+void xp_cfi_file_close(struct xp_cfi_file *file)
+{
+	if (!file)
+		return;
+	dwarf_cfi_end(file->frames);
+	elf_end(file->elf);
+	free(file);
+}
+
+struct xp_cfi *xp_cfi_new(const struct xp_arch *arch)
 {
 	struct xp_cfi *cfi = xp_alloc(sizeof(*cfi));
 
 	if (cfi)
-		cfi->host = host;
+		cfi->arch = arch;
 	return cfi;
 }
 
-static void close_file(struct file *file)
+void xp_cfi_forget(struct xp_cfi *cfi)
 {
-	dwarf_cfi_end(file->frames);
-	elf_end(file->elf);
-	free(file->vdso_copy);
-	xp_buffer_free(&file->key);
-}
-
-/* A file that is still mapped keeps its tables, since an upgrade may have taken it off the disk. */
-void xp_cfi_forget_files(struct xp_cfi *cfi)
-{
-	const struct xp_interner *known = &cfi->host->processes.files;
-	const __typeof__(cfi->files) before = cfi->files;
-
-	memset(&cfi->files, 0, sizeof(cfi->files));
-	xp_resize(&cfi->files, known->entries.count);
-	xp_each (file, &before) {
-		const uint32_t number =
-			file->key.size ? xp_intern_find(known, file->key.data, file->key.size) : XP_NONE;
-
-		if (number < cfi->files.count)
-			cfi->files.items[number] = *file;
-		else
-			close_file(file);
-	}
-	free(before.items);
 	xp_interner_free(&cfi->rules);
-	memset(cfi->recent, 0, sizeof(cfi->recent));
 }
 
 void xp_cfi_free(struct xp_cfi *cfi)
 {
-	if (!cfi)
-		return;
-	xp_each (file, &cfi->files)
-		close_file(file);
-	free(cfi->files.items);
-	xp_interner_free(&cfi->rules);
+	if (cfi)
+		xp_cfi_forget(cfi);
 	free(cfi);
 }

@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Walks one stack from Xen out to the program: by tables where there are any, and else by frame pointers. */
-#include "unwind/cfi.h"
-#include "unwind/frame_pointer.h"
+#include "unwind/frames.h"
 #include "unwind/kernel.h"
+#include "unwind/own_files.h"
+#include "unwind/program.h"
 #include "unwind/unwind.h"
-
-/* Linux maps nothing below this, and by default lets a stack grow to that. */
-#define LOWEST_CODE UINT64_C(0x10000)
-#define MAX_STACK_SIZE (UINT64_C(8) << 20)
 
 /* The unwind tables of the kernels and the programs of a host. */
 struct xp_unwinder {
 	const struct xp_host *host;
 	struct xp_kernel_unwinder kernels;
+	struct xp_own_files own_files;
 	struct xp_cfi *cfi;
 };
 
@@ -24,118 +22,111 @@ struct walk {
 	uint64_t time;
 	struct xp_windows windows;
 	struct xp_registers registers;
-	const struct xp_mapping *mapping; /* the last one found, since most callers lie in the same */
-	struct xp_span mapped;		  /* the addresses that it stands for */
 };
 
-/* The mapping that the current frame's code lies in, or NULL. */
-static const struct xp_mapping *current_mapping(struct walk *walk)
+static bool find_own_code(void *context, uint64_t address, struct xp_code *code)
 {
-	const uint64_t address = xp_call_site(walk->arch, &walk->registers);
+	const struct walk *walk = context;
 	struct xp_span times = XP_ALWAYS;
+	struct xp_span around = XP_ALWAYS;
+	const struct xp_mapping *mapping = xp_process_mapping(&walk->unwinder->host->processes, walk->site->pid,
+							      walk->time, address, &times, &around);
 
-	if (!walk->mapping || address < walk->mapped.from || address > walk->mapped.last) {
-		walk->mapped = XP_ALWAYS;
-		walk->mapping = xp_process_mapping(&walk->unwinder->host->processes, walk->site->pid, walk->time,
-						   address, &times, &walk->mapped);
-	}
-	return walk->mapping;
-}
-
-/* A return address must be in mapped code or, where the mappings are not known, at least not in the stack. */
-static bool is_in_user_code(struct walk *walk)
-{
-	const uint64_t pc = walk->registers.pc;
-	const uint64_t sp = walk->registers.sp;
-
-	if (walk->site->flags & XP_HAS_TASK)
-		return current_mapping(walk) != NULL;
-	if (pc < LOWEST_CODE || pc >= walk->arch->user_end)
+	if (!mapping)
 		return false;
-	return MIN(pc - sp, sp - pc) > MAX_STACK_SIZE;
-}
-
-static enum xp_step user_step(struct walk *walk)
-{
-	const struct xp_mapping *mapping = walk->site->flags & XP_HAS_TASK ? current_mapping(walk) : NULL;
-	enum xp_step step = XP_STEP_NO_RULE;
-
-	if (mapping)
-		step = xp_cfi_step(walk->unwinder->cfi, walk->arch, mapping, &walk->windows, &walk->registers);
-	if (step == XP_STEP_NO_RULE) {
-		walk->site->flags |= XP_STACK_GUESSED;
-		step = xp_frame_pointer_step(walk->arch, &walk->windows, &walk->registers);
-	}
-	if (step == XP_STEP_CALLER && !is_in_user_code(walk))
-		return XP_STEP_STUCK;
-	return step;
-}
-
-static enum xp_step kernel_step(struct walk *walk)
-{
-	return xp_kernel_step(&walk->unwinder->kernels, walk->arch, walk->site, &walk->windows, &walk->registers);
-}
-
-/* False if the site is as deep as it may be. */
-static bool add_caller(const struct walk *walk, unsigned int layer, uint64_t address)
-{
-	if (walk->site->nr_frames > walk->unwinder->host->depth)
-		return false;
-	xp_site_add(walk->site, layer, address);
+	*code = (struct xp_code){
+		.from = around.from,
+		.last = around.last,
+		.bias = mapping->start - mapping->offset,
+		.tables = xp_own_file_tables(&walk->unwinder->own_files, mapping->file),
+	};
 	return true;
 }
 
-/* Readers take every caller for a return address, so an interrupted PC is stored as if it were one. */
-static bool add_current_frame(const struct walk *walk, unsigned int layer)
+static void walk_program(struct walk *walk)
 {
-	return add_caller(walk, layer, xp_call_site(walk->arch, &walk->registers) + walk->arch->call_site_offset);
+	const struct xp_program_walk program = {
+		.arch = walk->arch,
+		.cfi = walk->unwinder->cfi,
+		.depth = walk->unwinder->host->depth,
+		.find_code = walk->site->flags & XP_HAS_TASK ? find_own_code : NULL,
+		.context = walk,
+		.windows = &walk->windows,
+		.registers = walk->registers,
+	};
+
+	xp_unwind_program(&program, walk->site);
 }
 
-/* Returns whether the walk reached the outermost frame. */
-static bool walk_out(struct walk *walk, unsigned int layer)
+static bool add_current_frame(const struct walk *walk, unsigned int layer)
+{
+	return xp_add_frame(walk->arch, walk->unwinder->host->depth, layer, &walk->registers, walk->site);
+}
+
+/* Returns whether it has come to a program, whose first frame the site then has. */
+static bool walk_kernel(struct walk *walk)
 {
 	const struct xp_registers *registers = &walk->registers;
 
 	for (;;) {
-		const enum xp_step step = layer == XENOPROF_MODE_KERNEL ? kernel_step(walk) : user_step(walk);
+		const enum xp_step step = xp_kernel_step(&walk->unwinder->kernels, walk->arch, walk->site,
+							 &walk->windows, &walk->registers);
 
-		if (step != XP_STEP_CALLER)
-			return step == XP_STEP_OUTERMOST;
-		if (layer == XENOPROF_MODE_KERNEL && registers->interrupted && registers->pc < walk->arch->user_end)
-			layer = XENOPROF_MODE_USER;
-		if (!add_current_frame(walk, layer))
+		if (step == XP_STEP_OUTERMOST)
+			return false;
+		if (step != XP_STEP_CALLER) {
+			xp_site_cut(walk->site, step == XP_STEP_NO_RULE ? XP_CUT_NO_TABLES : XP_CUT_UNREADABLE);
+			return false;
+		}
+		if (registers->interrupted && registers->pc < walk->arch->user_end)
+			return add_current_frame(walk, XENOPROF_MODE_USER);
+		if (!add_current_frame(walk, XENOPROF_MODE_KERNEL))
 			return false;
 	}
 }
 
-static bool walk_guest(struct walk *walk, const struct xenoprof_guest_state *state)
+static void walk_out(struct walk *walk, unsigned int layer)
+{
+	if (layer != XENOPROF_MODE_KERNEL || walk_kernel(walk))
+		walk_program(walk);
+}
+
+static void walk_guest(struct walk *walk, const struct xenoprof_guest_state *state)
 {
 	const unsigned int layer = state->mode == XENOPROF_MODE_KERNEL ? XENOPROF_MODE_KERNEL : XENOPROF_MODE_USER;
 
-	walk->registers = (struct xp_registers){.pc = state->pc, .sp = state->sp, .fp = state->fp, .interrupted = true};
+	walk->registers = (struct xp_registers){
+		.pc = state->pc,
+		.sp = state->sp,
+		.fp = state->fp,
+		.interrupted = true,
+		.is_32bit = state->flags & XENOPROF_GUEST_NOT_64BIT,
+	};
 
 	/* In any other mode the guest's PC is the sample's own, which the site has already. */
 	if (walk->site->mode == XENOPROF_MODE_XEN && !add_current_frame(walk, layer))
-		return false;
-	if (state->flags & XENOPROF_GUEST_NOT_64BIT)
-		return false;
-	return walk_out(walk, layer);
+		return;
+	if (walk->registers.is_32bit && (layer == XENOPROF_MODE_KERNEL || !state->nr_windows))
+		xp_site_cut(walk->site, XP_CUT_32BIT);
+	else
+		walk_out(walk, layer);
 }
 
 /* Xen has walked its own stack. False if the site has no room for all of it. */
 static bool add_xen_frames(const struct walk *walk, const struct xenoprof_sample *raw, bool has_guest)
 {
+	const struct xp_host *host = walk->unwinder->host;
 	const uint64_t *frames = (const uint64_t *)(raw + 1);
 
 	for (unsigned int i = 0; i < raw->nr_frames; i++)
-		if (!add_caller(walk, XENOPROF_MODE_XEN, frames[i]))
+		if (!xp_add_caller(host->depth, XENOPROF_MODE_XEN, frames[i], walk->site))
 			return false;
 	if (!has_guest || walk->site->mode != XENOPROF_MODE_XEN)
 		return true;
 
 	/* A gap keeps Xen's outermost known frame from seeming to be called by the guest. */
-	if ((raw->flags & XENOPROF_SAMPLE_XEN_CUT) || (walk->unwinder->host->flags & XP_HOST_GUEST))
-		return add_caller(walk, XENOPROF_MODE_XEN, 0);
+	if ((raw->flags & XENOPROF_SAMPLE_XEN_CUT) || (host->flags & XP_HOST_GUEST))
+		return xp_add_caller(host->depth, XENOPROF_MODE_XEN, 0, walk->site);
 	return true;
 }
 
@@ -151,16 +142,15 @@ void xp_unwind(struct xp_unwinder *unwinder, const struct xenoprof_sample *raw, 
 		.windows = {.first = (const uint8_t *)(state + 1), .end = (const uint8_t *)raw + raw->record.size},
 	};
 	const bool has_guest = (raw->flags & XENOPROF_SAMPLE_GUEST) && walk.windows.first <= walk.windows.end;
-	bool is_whole = add_xen_frames(&walk, raw, has_guest);
 
-	if ((raw->flags & XENOPROF_SAMPLE_UNJOINED) && site->mode == XENOPROF_MODE_XEN) {
-		site->flags |= XP_STACK_UNJOINED;
+	if (!add_xen_frames(&walk, raw, has_guest))
 		return;
-	}
-	if (is_whole)
-		is_whole = has_guest ? walk_guest(&walk, state) : site->mode == XENOPROF_MODE_IDLE;
-	if (!is_whole)
-		site->flags |= XP_STACK_CUT;
+	if ((raw->flags & XENOPROF_SAMPLE_UNJOINED) && site->mode == XENOPROF_MODE_XEN)
+		site->flags |= XP_STACK_UNJOINED;
+	else if (has_guest)
+		walk_guest(&walk, state);
+	else if (site->mode != XENOPROF_MODE_IDLE)
+		xp_site_cut(site, raw->flags & XENOPROF_SAMPLE_UNJOINED ? XP_CUT_UNREADABLE : XP_CUT_NOT_READ);
 }
 
 void xp_unwind_from(struct xp_unwinder *unwinder, const struct xp_registers *registers,
@@ -175,8 +165,7 @@ void xp_unwind_from(struct xp_unwinder *unwinder, const struct xp_registers *reg
 		.registers = *registers,
 	};
 
-	if (!walk_out(&walk, xp_frame_layer(site, site->nr_frames - 1U)))
-		site->flags |= XP_STACK_CUT;
+	walk_out(&walk, xp_frame_layer(site, site->nr_frames - 1U));
 }
 
 void xp_unwinder_reload_modules(struct xp_unwinder *unwinder)
@@ -230,7 +219,8 @@ void xp_unwinder_forget(struct xp_unwinder *unwinder)
 {
 	if (!unwinder)
 		return;
-	xp_cfi_forget_files(unwinder->cfi);
+	xp_own_files_forget(&unwinder->own_files);
+	xp_cfi_forget(unwinder->cfi);
 	xp_kernel_unwinder_forget_files(&unwinder->kernels);
 }
 
@@ -243,7 +233,8 @@ struct xp_unwinder *xp_unwinder_new(const struct xp_host *host, struct xp_notifi
 		return NULL;
 	unwinder->host = host;
 	unwinder->kernels = (struct xp_kernel_unwinder){.host = host, .notifier = notifier, .self = self};
-	unwinder->cfi = xp_cfi_new(host);
+	unwinder->own_files.host = host;
+	unwinder->cfi = xp_cfi_new(xp_host_arch(host));
 	if (!unwinder->cfi) {
 		free(unwinder);
 		return NULL;
@@ -258,6 +249,7 @@ void xp_unwinder_free(struct xp_unwinder *unwinder)
 	if (!unwinder)
 		return;
 	xp_kernel_unwinder_free(&unwinder->kernels);
+	xp_own_files_free(&unwinder->own_files);
 	xp_cfi_free(unwinder->cfi);
 	free(unwinder);
 }

@@ -30,7 +30,7 @@ enum xp_step xp_x86_entry_frame_step(const struct xp_windows *windows, struct xp
 {
 	const bool is_marked = registers->fp & FP_MARKS_REGS;
 	const uint64_t regs = is_marked ? registers->fp - FP_MARKS_REGS : registers->sp;
-	struct xp_registers caller;
+	struct xp_registers caller = {0};
 	uint64_t cs;
 
 	if (registers->interrupted || (registers->fp && !is_marked))

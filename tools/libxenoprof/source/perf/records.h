@@ -13,7 +13,7 @@ struct xp_perf_sample {
 	uint64_t ip;
 	uint32_t pid, tid;
 	uint64_t time;
-	uint64_t rest[]; /* for xp_perf_parse_stacks() */
+	uint64_t rest[]; /* for source/perf/stacks.c */
 };
 
 /* PERF_RECORD_LOST. */
@@ -27,45 +27,5 @@ struct xp_perf_throttle {
 	struct perf_event_header header;
 	uint64_t time;
 };
-
-/* The rest of a sample that has PERF_SAMPLE_CALLCHAIN, _REGS_USER and _STACK_USER. It points into the record. */
-struct xp_perf_stacks {
-	struct {
-		uint64_t nr;
-		const uint64_t *ips;
-	} callchain;
-	struct {
-		uint64_t abi; /* PERF_SAMPLE_REGS_ABI_NONE for a kernel thread, which has no registers and no stack */
-		uint64_t bp, sp, ip;
-	} regs;
-	struct {
-		const uint8_t *data;
-		uint64_t dyn_size; /* how much of the data was filled in */
-	} stack;
-};
-
-static inline struct xp_perf_stacks xp_perf_parse_stacks(const struct xp_perf_sample *sample)
-{
-	const uint64_t *next = sample->rest;
-	struct xp_perf_stacks stacks = {0};
-
-	stacks.callchain.nr = *next++;
-	stacks.callchain.ips = next;
-	next += stacks.callchain.nr;
-
-	stacks.regs.abi = *next++;
-	if (stacks.regs.abi == PERF_SAMPLE_REGS_ABI_NONE)
-		return stacks;
-	stacks.regs.bp = *next++;
-	stacks.regs.sp = *next++;
-	stacks.regs.ip = *next++;
-
-	const uint64_t size = *next++;
-
-	stacks.stack.data = (const uint8_t *)next;
-	if (size)
-		stacks.stack.dyn_size = next[size / sizeof(*next)];
-	return stacks;
-}
 
 #endif

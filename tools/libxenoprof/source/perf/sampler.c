@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Samples from perf_event. The kernel unwinds its own stack, and we unwind a copy of the program's. */
-#include <asm/perf_regs.h>
+/* Samples from perf_event, with a ring for each CPU and event. */
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -8,11 +7,9 @@
 #include "capture/source.h"
 #include "source/perf/records.h"
 #include "source/perf/sampler.h"
+#include "source/perf/stacks.h"
 
-enum { LEAST_RING_PAGES = 16, RING_PAGES = 128, STACK_RING_PAGES = 2048, USER_STACK_BYTES = 8192 };
-
-/* A call chain begins with a mark of its context, and then has the PC again. */
-enum { FIRST_CALLER = 2 };
+enum { LEAST_RING_PAGES = 16, RING_PAGES = 128, STACK_RING_PAGES = 2048 };
 
 /* The drain of one ring. */
 struct drain {
@@ -20,45 +17,6 @@ struct drain {
 	struct xp_sampler_cpu *cpu;
 	uint8_t event;
 };
-
-static bool read_user_word(void *context, uint64_t address, uint64_t *word)
-{
-	const struct xp_perf_stacks *stacks = context;
-	const uint64_t offset = address - stacks->regs.sp;
-
-	if (stacks->stack.dyn_size < sizeof(*word) || offset > stacks->stack.dyn_size - sizeof(*word))
-		return false;
-	*word = xp_load(stacks->stack.data + offset, sizeof(*word));
-	return true;
-}
-
-static void add_callers(struct xp_sampler *sampler, const struct xp_perf_sample *record, struct xp_site *site)
-{
-	struct xp_perf_stacks stacks = xp_perf_parse_stacks(record);
-
-	for (uint64_t i = FIRST_CALLER; i < stacks.callchain.nr && site->nr_frames <= sampler->depth; i++)
-		xp_site_add(site, XENOPROF_MODE_KERNEL, stacks.callchain.ips[i]);
-	if (site->nr_frames > sampler->depth) {
-		site->flags |= XP_STACK_CUT;
-		return;
-	}
-	if (stacks.regs.abi == PERF_SAMPLE_REGS_ABI_NONE)
-		return;
-
-	/* A caller is named by the byte before its address, and this is where the program stood. */
-	if (site->mode != XENOPROF_MODE_USER)
-		xp_site_add(site, XENOPROF_MODE_USER, stacks.regs.ip + 1);
-	if (stacks.regs.abi != PERF_SAMPLE_REGS_ABI_64) {
-		site->flags |= XP_STACK_CUT;
-		return;
-	}
-
-	const struct xp_registers registers = {
-		.pc = stacks.regs.ip, .sp = stacks.regs.sp, .fp = stacks.regs.bp, .interrupted = true};
-	const struct xp_windows memory = {.read = read_user_word, .context = &stacks};
-
-	xp_unwind_from(sampler->unwinder, &registers, &memory, record->time, site);
-}
 
 /* The idle task also serves interrupts, and that is work. */
 static bool is_idling(const struct xp_sampler *sampler, uint64_t pc)
@@ -108,7 +66,8 @@ static void take_sample(const struct drain *drain, const struct xp_perf_sample *
 		xp_emit_notice(sampler->sink, XP_NOTICE(KVM_GUESTS),
 			       "Time inside KVM guests is counted for their processes, without addresses.");
 	else if (sampler->depth && !idle)
-		add_callers(sampler, record, &site);
+		xp_perf_add_callers(sampler->unwinder, &sampler->events.attrs[drain->event], sampler->depth, record,
+				    &site);
 	xp_emit_sample(sampler->sink, &sample, &site);
 	sampler->samples++;
 }
@@ -331,12 +290,8 @@ static void complete_attr(struct perf_event_attr *attr, unsigned int depth)
 	attr->disabled = 1;
 	attr->read_format = PERF_FORMAT_LOST;
 	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	if (!depth)
-		return;
-	attr->sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr->exclude_callchain_user = 1;
-	attr->sample_regs_user = 1U << PERF_REG_X86_BP | 1U << PERF_REG_X86_SP | 1U << PERF_REG_X86_IP;
-	attr->sample_stack_user = USER_STACK_BYTES;
+	if (depth)
+		xp_perf_ask_for_stacks(attr);
 }
 
 bool xp_sampler_open(struct xp_sampler *sampler, const struct xp_capture_config *config, struct xp_error *error)
