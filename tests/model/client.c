@@ -38,6 +38,13 @@ unsigned int configure(struct domain *d, struct xenoprof_config config, const st
 			 min(config.nr_events, XENOPROF_MAX_EVENTS) * sizeof(*events));
 }
 
+unsigned int set_reads(struct domain *d, domid_t domid, const struct xenoprof_read *reads, uint16_t count)
+{
+	const struct xenoprof_op op = {.u.reads = {.domid = domid, .nr_reads = count, .id = count}};
+
+	return call_with(d, XENOPROF_OP_set_reads, op, reads, min(count, XENOPROF_MAX_READS) * sizeof(*reads));
+}
+
 unsigned int set_role(struct domain *d, domid_t domid, uint8_t role, uint8_t flags)
 {
 	return call(d, XENOPROF_OP_set_domain,

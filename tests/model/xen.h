@@ -41,6 +41,7 @@ void model_log(void);
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define DIV_ROUND_UP(n, d) (((n) + (d) - 1) / (d))
+#define ROUNDUP(n, d) (DIV_ROUND_UP(n, d) * (d))
 #define min_t(type, a, b) \
 	({ \
 		type first_ = (a), second_ = (b); \

@@ -327,6 +327,9 @@ static struct xenoprof_status dispatch(int cmd, struct xenoprof_op *op,
 
     case XENOPROF_OP_get_symbol:
         return xenoprof_get_symbol(&op->u.symbol);
+
+    case XENOPROF_OP_set_reads:
+        return xenoprof_set_reads(&op->u.reads, arg);
     }
 
     ASSERT_UNREACHABLE();
@@ -428,7 +431,7 @@ long xenoprof_hypercall(int cmd, XEN_GUEST_HANDLE_PARAM(void) arg)
     BUILD_BUG_ON(XENOPROF_DOMID_IDLE != DOMID_IDLE);
     BUILD_BUG_ON(XENOPROF_DOMID_DEFAULT != DOMID_INVALID);
 
-    if ( cmd < XENOPROF_OP_get_info || cmd > XENOPROF_OP_get_symbol )
+    if ( cmd < XENOPROF_OP_get_info || cmd > XENOPROF_OP_set_reads )
         return -EOPNOTSUPP;
 
     /* Writing first shows that the outcome can be told, before there is one. */

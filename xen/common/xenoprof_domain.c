@@ -7,7 +7,9 @@
 #include <xen/nospec.h>
 #include <xen/xenoprof_core.h>
 
-#define DOMAIN_FLAGS (XENOPROF_DOMAIN_STACKS | XENOPROF_DOMAIN_HIDE_XEN)
+#define DOMAIN_FLAGS                                     \
+    (XENOPROF_DOMAIN_STACKS | XENOPROF_DOMAIN_HIDE_XEN | \
+     XENOPROF_DOMAIN_DEEP_STACKS)
 
 #define TARGETS_PER_PAGE (PAGE_SIZE / sizeof(struct xenoprof_target *))
 
@@ -28,8 +30,9 @@ union xenoprof_policy xenoprof_policy(domid_t domid)
         return policy;
 
     policy.raw = read_atomic(&policies[domid].raw);
+    /* That has only has_reads then, which the default never has. */
     if ( !policy.explicit )
-        policy.raw = read_atomic(&default_policy.raw);
+        policy.raw |= read_atomic(&default_policy.raw);
 
     return policy;
 }
@@ -149,6 +152,7 @@ bool xenoprof_forget_domain(domid_t domid)
     ACCESS_ONCE(targets[domid / TARGETS_PER_PAGE][domid % TARGETS_PER_PAGE]) =
         NULL;
     wait_for_samplers();
+    xfree(target->reads);
     xfree(target);
 
     return !xenoprof_slice_is_over();
@@ -205,7 +209,36 @@ struct xenoprof_status xenoprof_set_domain(const struct xenoprof_domain *arg)
         return xenoprof_success_if(false);
 
     policy.explicit = 1;
+    policy.has_reads = target->reads != NULL;
     write_atomic(&policies[arg->domid].raw, policy.raw);
+
+    return XENOPROF_SUCCESS;
+}
+
+struct xenoprof_status xenoprof_set_reads(const struct xenoprof_reads *header,
+                                          XEN_GUEST_HANDLE_PARAM(void) arg)
+{
+    struct xenoprof_read_list *list, *old;
+    struct xenoprof_target *target;
+    union xenoprof_policy policy;
+    struct xenoprof_status status = get_target(header->domid, &target);
+
+    if ( !status.error )
+        status = xenoprof_copy_reads(header, arg, &list);
+    if ( status.error )
+        return status;
+
+    old = target->reads;
+    smp_wmb(); /* Samplers follow the pointer without xenoprof_lock. */
+    ACCESS_ONCE(target->reads) = list;
+
+    policy = policies[header->domid];
+    policy.has_reads = list != NULL;
+    write_atomic(&policies[header->domid].raw, policy.raw);
+
+    if ( old )
+        wait_for_samplers();
+    xfree(old);
 
     return XENOPROF_SUCCESS;
 }

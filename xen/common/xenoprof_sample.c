@@ -21,21 +21,27 @@ static struct {
 struct delivery {
     struct xenoprof_sample sample;
     const uint64_t *frames;
-    const void *guest_state;
-    unsigned int guest_size;
+    const void *findings, *guest_state;
+    unsigned int findings_size, guest_size;
 };
 
-static bool wants_guest_stack(const struct xenoprof_capture *cap)
+static bool may_read(const struct xenoprof_capture *cap,
+                     union xenoprof_policy policy)
 {
-    union xenoprof_policy policy;
-
-    if ( !session->config.depth || (cap->flags & XENOPROF_SAMPLE_NO_ADDRESS) )
-        return false;
-
-    policy = xenoprof_policy(cap->domid);
-
     return policy.role != XENOPROF_ROLE_UNLISTED &&
-           (policy.flags & XENOPROF_DOMAIN_STACKS);
+           !(cap->flags & XENOPROF_SAMPLE_NO_ADDRESS);
+}
+
+static bool wants_stack(union xenoprof_policy policy)
+{
+    return session->config.depth && (policy.flags & XENOPROF_DOMAIN_STACKS);
+}
+
+static bool wants_guest_memory(const struct xenoprof_capture *cap)
+{
+    union xenoprof_policy policy = xenoprof_policy(cap->domid);
+
+    return (policy.has_reads || wants_stack(policy)) && may_read(cap, policy);
 }
 
 /* regs is NULL for an idle CPU that was woken without an interrupt frame. */
@@ -77,7 +83,7 @@ void xenoprof_take_sample(struct xenoprof_cpu *c,
         return;
     }
 
-    cap->awaited = wants_guest_stack(cap);
+    cap->awaited = wants_guest_memory(cap);
 
     smp_wmb(); /* Pairs with drain(), which may run on another CPU. */
     write_atomic(&c->staged_head, head + 1);
@@ -94,10 +100,12 @@ static bool write_sample(struct xenoprof_ring *ring, struct delivery *out,
     const struct xenoprof_part parts[] = {
         { &out->sample, sizeof(out->sample) },
         { out->frames, out->sample.nr_frames * sizeof(*out->frames) },
+        { out->findings, out->findings_size },
         { out->guest_state, out->guest_size },
     };
 
-    out->sample.record.size = parts[0].size + parts[1].size + parts[2].size;
+    out->sample.record.size =
+        parts[0].size + parts[1].size + parts[2].size + parts[3].size;
 
     return ring && xenoprof_ring_write(ring, parts, ARRAY_SIZE(parts), wake);
 }
@@ -106,6 +114,24 @@ static void set_tag(struct delivery *out, const struct xenoprof_ring *ring)
 {
     out->sample.tag = xenoprof_ring_tag(ring);
     out->sample.flags |= XENOPROF_SAMPLE_TAGGED;
+}
+
+static void drop_findings(struct delivery *out)
+{
+    out->findings_size = 0;
+    out->sample.flags &= ~XENOPROF_SAMPLE_FINDINGS;
+}
+
+/* This ring is the last resort, so findings never take a sample's room. */
+static bool write_to_cpu_ring(struct xenoprof_cpu *c, struct delivery *out,
+                              bool *wake)
+{
+    struct xenoprof_ring *ring = ACCESS_ONCE(c->idle_ring);
+
+    if ( out->findings_size && ring && xenoprof_ring_is_filling(ring) )
+        drop_findings(out);
+
+    return write_sample(ring, out, wake);
 }
 
 static void wake_reader(const struct domain *d)
@@ -127,6 +153,7 @@ static void deliver_to_guest(struct xenoprof_vcpu *vcpu, struct delivery *out,
     out->sample.cpu = cap->vcpu;
     out->sample.nr_frames = 0;
     out->sample.flags &= ~XENOPROF_SAMPLE_XEN_CUT;
+    drop_findings(out);
     if ( cap->mode == XENOPROF_MODE_XEN &&
          (policy.flags & XENOPROF_DOMAIN_HIDE_XEN) )
     {
@@ -145,6 +172,27 @@ static void deliver_to_guest(struct xenoprof_vcpu *vcpu, struct delivery *out,
 
     if ( wake )
         wake_reader(current->domain);
+}
+
+/* In the stack softirq, while cap's vCPU is current.  target may be NULL. */
+static void read_guest(struct xenoprof_cpu *c,
+                       const struct xenoprof_capture *cap,
+                       const struct xenoprof_target *target,
+                       union xenoprof_policy policy, struct delivery *out)
+{
+    const struct xenoprof_read_list *list =
+        target ? ACCESS_ONCE(target->reads) : NULL;
+    struct xenoprof_guest_state *state = (void *)c->guest_state;
+
+    if ( wants_stack(policy) )
+        out->guest_size = arch_xenoprof_guest_state(
+            cap, &session->config, policy.flags & XENOPROF_DOMAIN_DEEP_STACKS,
+            state);
+    if ( list )
+        out->findings_size = arch_xenoprof_findings(
+            cap, list, out->guest_size ? state : NULL, (void *)c->findings);
+    if ( out->findings_size )
+        out->sample.flags |= XENOPROF_SAMPLE_FINDINGS;
 }
 
 static void deliver(struct xenoprof_cpu *c, struct xenoprof_capture *cap,
@@ -171,6 +219,7 @@ static void deliver(struct xenoprof_cpu *c, struct xenoprof_capture *cap,
             .time = c->last_time,
         },
         .frames = cap->frames,
+        .findings = c->findings,
         .guest_state = c->guest_state,
     };
 
@@ -189,17 +238,14 @@ static void deliver(struct xenoprof_cpu *c, struct xenoprof_capture *cap,
             set_tag(&out, ring);
     }
 
-    if ( wants_guest_stack(cap) )
-    {
-        if ( may_walk && is_current )
-            out.guest_size = arch_xenoprof_guest_state(cap, &session->config,
-                                                       (void *)c->guest_state);
+    if ( may_walk && is_current && may_read(cap, policy) )
+        read_guest(c, cap, target, policy, &out);
+    if ( wants_stack(policy) && may_read(cap, policy) )
         out.sample.flags |=
             out.guest_size ? XENOPROF_SAMPLE_GUEST : XENOPROF_SAMPLE_UNJOINED;
-    }
 
     if ( (is_current && write_sample(ring, &out, &wake)) ||
-         write_sample(ACCESS_ONCE(c->idle_ring), &out, &wake) )
+         write_to_cpu_ring(c, &out, &wake) )
         c->stored++;
     else
     {
@@ -216,7 +262,7 @@ static void deliver(struct xenoprof_cpu *c, struct xenoprof_capture *cap,
 }
 
 enum drain_mode {
-    DRAIN_READY, /* leave what waits for a stack, unless staging fills up */
+    DRAIN_READY, /* leave what waits for the guest, unless staging fills up */
     DRAIN_WALK,
     DRAIN_ALL,
 };
@@ -234,7 +280,7 @@ static void drain(struct xenoprof_cpu *c, enum drain_mode mode)
         struct xenoprof_capture *cap = &c->staged[tail % XENOPROF_STAGING];
 
         if ( mode == DRAIN_READY && head - tail <= XENOPROF_STAGING / 2 &&
-             wants_guest_stack(cap) )
+             wants_guest_memory(cap) )
             break;
 
         /* An NMI can read the clock in the middle of its calibration. */

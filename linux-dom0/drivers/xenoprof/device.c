@@ -130,6 +130,7 @@ static int forward_call(const struct file *file, struct xenoprof_ioc_call *arg)
 	case XENOPROF_OP_set_domain:
 	case XENOPROF_OP_arch:
 	case XENOPROF_OP_get_symbol:
+	case XENOPROF_OP_set_reads:
 		if (claim.file != file)
 			return -EPERM;
 		break;

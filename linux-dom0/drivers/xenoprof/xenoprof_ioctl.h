@@ -19,6 +19,7 @@ struct xenoprof_ioc_call {
 	struct xenoprof_op op;
 	union {
 		struct xenoprof_event events[XENOPROF_MAX_EVENTS];
+		struct xenoprof_read reads[XENOPROF_MAX_READS];
 		struct xenoprof_pfm_features pfm_features;
 		struct xenoprof_pfm_context pfm_context;
 		struct xenoprof_pfm_reg pfm_regs[XENOPROF_PFM_MAX_REGS];

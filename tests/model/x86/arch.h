@@ -13,13 +13,15 @@ struct cpu_user_regs {
 };
 
 struct vmcb_struct {
-	uint64_t exitcode, rip, rsp, cr3, lstar;
+	uint64_t exitcode, rip, rsp, cr3, lstar, kerngsbase;
 	unsigned int cpl;
 };
 
 struct arch_vcpu {
 	uint64_t guest_table, guest_table_user;
 	bool in_pv_kernel, is_32bit, is_nested;
+	bool runs_32bit_program; /* on a 64-bit kernel */
+	uint64_t gs_base;	 /* the other is in the VMCB, whatever kind of vCPU it is */
 	struct {
 		uint64_t syscall_callback_eip;
 	} pv;
@@ -57,7 +59,15 @@ unsigned int local_irq_count(unsigned int cpu);
 #define vmcb_get_cr3(vmcb) ((vmcb)->cr3)
 #define vmcb_get_cpl(vmcb) ((vmcb)->cpl)
 #define hvm_get_cpl(v) ((v)->arch.hvm.svm.vmcb->cpl)
-#define hvm_guest_x86_mode(v) ((v)->arch.is_32bit ? 4 : 8)
+#define hvm_guest_x86_mode(v) ((v)->arch.is_32bit || (v)->arch.runs_32bit_program ? 4 : 8)
+#define hvm_long_mode_active(v) (!(v)->arch.is_32bit)
+struct segment_register {
+	uint64_t base;
+};
+#define hvm_get_segment_register(v, segment, out) ((out)->base = (v)->arch.gs_base)
+#define get_gpfn_from_mfn(mfn) ((mfn) - frame_table[mfn].owner->first_frame)
+#define MSR_GS_BASE 0xc0000101
+#define MSR_SHADOW_GS_BASE 0xc0000102
 #define nestedhvm_enabled(d) false
 #define nestedhvm_vcpu_in_guestmode(v) ((v)->arch.is_nested)
 

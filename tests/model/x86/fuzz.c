@@ -81,6 +81,20 @@ static struct xenoprof_ring_id any_ring(void)
 	return id;
 }
 
+static void try_reads(struct domain *d)
+{
+	struct xenoprof_read reads[XENOPROF_MAX_READS] = {0};
+	const uint16_t count = (uint16_t)usually_below(8);
+
+	for (size_t i = 0; i < min(count, XENOPROF_MAX_READS); i++) {
+		reads[i].base = i && pick(2) ? usually_below(i) : XENOPROF_BASE_CPU;
+		reads[i].offset = usually_below(250) * 36;
+		reads[i].size = pick(2) ? 8 : 1 + usually_below(250) * 17;
+		reads[i].flags = reads[i].size == 8 ? usually_below(2) : 0;
+	}
+	set_reads(d, any_domid(), reads, count);
+}
+
 static void try_raw(struct domain *d)
 {
 	uint64_t words[sizeof(struct xenoprof_op) / 8 + 12] = {XENOPROF_ABI_VERSION};
@@ -96,7 +110,7 @@ static void try_raw(struct domain *d)
 
 static void operate(struct domain *d)
 {
-	const int cmd = XENOPROF_OP_get_info + (int)pick(15);
+	const int cmd = XENOPROF_OP_get_info + (int)pick(16);
 	struct xenoprof_op op = {0};
 
 	if (cmd == XENOPROF_OP_configure) {
@@ -106,12 +120,14 @@ static void operate(struct domain *d)
 		attach(d, op.u.ring, pick(RING_SLOTS) * SLOT_FRAMES);
 	} else if (cmd == XENOPROF_OP_detach) {
 		call(d, cmd, (struct xenoprof_op){.u.ring = any_ring()});
+	} else if (cmd == XENOPROF_OP_set_reads) {
+		try_reads(d);
 	} else if (cmd > XENOPROF_OP_detach) {
 		try_raw(d);
 	} else {
 		op.u.domain.domid = any_domid();
 		op.u.domain.role = cmd == XENOPROF_OP_set_domain ? usually_below(3) : 0;
-		op.u.domain.flags = cmd == XENOPROF_OP_set_domain ? usually_below(4) : 0;
+		op.u.domain.flags = cmd == XENOPROF_OP_set_domain ? usually_below(8) : 0;
 		if (!call(d, cmd, op) && cmd == XENOPROF_OP_get_domain)
 			ASSERT(is_control_domain(d) || answer.u.domain.domid == d->domain_id);
 	}
@@ -168,6 +184,8 @@ static const struct cpu_user_regs *any_frame(unsigned int cpu, struct cpu_user_r
 
 		v->arch.in_pv_kernel = kind == 2;
 		v->arch.hvm.svm.vmcb->cpl = kind == 2 ? 0 : 3;
+		v->arch.gs_base = KERNEL_STACK;
+		v->arch.hvm.svm.vmcb->kerngsbase = KERNEL_STACK;
 		guest->rsp = base + usually_below(250) * 40;
 		guest->rbp = base + usually_below(250) * 32;
 		return guest;

@@ -128,6 +128,10 @@ bool model_rdmsr(uint32_t msr, uint64_t *value)
 	uint64_t writable;
 	const uint64_t *found = find_register(&pmus[model.cpu], msr, &writable);
 
+	if (msr == MSR_GS_BASE)
+		found = &current->arch.gs_base;
+	if (msr == MSR_SHADOW_GS_BASE)
+		found = &current->arch.hvm.svm.vmcb->kerngsbase;
 	model_interleave();
 	*value = found ? *found : 0;
 	return !found;

@@ -173,6 +173,22 @@ static void a_circle_of_frames_ends(void **state)
 	assert_int_equal(((const struct xenoprof_guest_state *)(sample_of(regs) + 1))->nr_windows, 2);
 }
 
+static void a_deep_copy_has_all_of_a_stack_and_that_of_a_32_bit_program(void **state)
+{
+	boot(INTEL);
+	start_timer(16);
+	map_stacks(hvm);
+	assert_int_equal(bytes_copied(on_stack(hvm, USER_PC, USER_STACK)), 2048);
+	hvm->vcpu[0]->arch.runs_32bit_program = true;
+	assert_int_equal(bytes_copied(on_stack(hvm, USER_PC, USER_STACK + 4)), 0);
+
+	assert_ok(set_role(dom0, hvm->domain_id, XENOPROF_ROLE_PASSIVE,
+			   XENOPROF_DOMAIN_STACKS | XENOPROF_DOMAIN_DEEP_STACKS));
+	assert_int_equal(bytes_copied(on_stack(hvm, USER_PC, USER_STACK + 4)), STACK_PAGES * PAGE_SIZE);
+	hvm->vcpu[0]->arch.is_32bit = true;
+	assert_int_equal(bytes_copied(on_stack(hvm, USER_PC, USER_STACK)), 0);
+}
+
 /* A sample in Xen, with rsp so far from the guest's frame. */
 static void interrupt_xen(int distance)
 {
@@ -325,6 +341,7 @@ int main(void)
 		TEST(only_cached_ram_of_its_own_is_read),
 		TEST(the_slots_of_xen_in_a_pv_table_are_not_followed),
 		TEST(a_circle_of_frames_ends),
+		TEST(a_deep_copy_has_all_of_a_stack_and_that_of_a_32_bit_program),
 		TEST(xen_is_joined_to_a_guest_that_it_has_moved),
 		TEST(a_frame_that_is_being_filled_is_not_believed),
 		TEST(xen_is_not_joined_to_a_guest_that_has_gone_on),

@@ -30,6 +30,7 @@
 #define XENOPROF_OP_detach     44 /* u.ring     owner or active domain    */
 #define XENOPROF_OP_arch       45 /* u.perfmon  the owner; only on ia64   */
 #define XENOPROF_OP_get_symbol 46 /* u.symbol   the owner                 */
+#define XENOPROF_OP_set_reads  47 /* u.reads    the owner; reads follow   */
 
 /* Causes of failure, in xenoprof_op.error, with the errno that is returned. */
 #define XENOPROF_OK               0
@@ -73,6 +74,9 @@
 #define XENOPROF_MAX_XEN_FRAMES  32
 #define XENOPROF_MAX_DEPTH       128
 #define XENOPROF_MAX_STACK_BYTES 16384
+#define XENOPROF_MAX_READS       24
+#define XENOPROF_MAX_READ_BYTES  4608 /* of all reads of a list */
+#define XENOPROF_MAX_CODE_PAGES  24
 #define XENOPROF_MIN_TIMER_NS    100000
 #define XENOPROF_MAX_TIMER_NS    1000000000
 #define XENOPROF_MIN_PERIOD      500
@@ -127,6 +131,7 @@ struct xenoprof_info {
 #define XENOPROF_INFO_FRAME_POINTERS (1u << 0) /* Xen's stack can be walked */
 #define XENOPROF_INFO_HIDE_XEN       (1u << 1) /* for this caller */
 #define XENOPROF_INFO_LIVE_PATCH     (1u << 2) /* not built in */
+#define XENOPROF_INFO_READS          (1u << 3) /* set_reads, and DEEP_STACKS */
     uint32_t flags;
     uint32_t nr_cpus;       /* control only: one more than the highest CPU id */
     uint32_t cpu_khz;       /* control only */
@@ -158,8 +163,10 @@ struct xenoprof_domain {
      */
     uint16_t domid;
     uint8_t role;
-#define XENOPROF_DOMAIN_STACKS   (1u << 0) /* read its stacks */
-#define XENOPROF_DOMAIN_HIDE_XEN (1u << 1) /* show it no address of Xen's */
+#define XENOPROF_DOMAIN_STACKS      (1u << 0) /* read its stacks */
+#define XENOPROF_DOMAIN_HIDE_XEN    (1u << 1) /* show it no address of Xen's */
+/* Copy as much of a program's stack as fits, and that of a 32-bit one too. */
+#define XENOPROF_DOMAIN_DEEP_STACKS (1u << 2)
     uint8_t flags;
 
     /* The rest is OUT, from get_domain. */
@@ -216,6 +223,28 @@ struct xenoprof_symbol {
     char patch[96];
 };
 
+/*
+ * A list of reads from a domain's kernel, which Xen makes at each of its
+ * samples.  With it the owner can learn which task ran, and Xen need know
+ * nothing of tasks.  nr_reads struct xenoprof_read follow the operation.
+ */
+struct xenoprof_reads {
+    uint16_t domid;
+    uint16_t nr_reads; /* 0 takes the list away */
+    uint32_t id;       /* opaque to Xen, and copied to the findings */
+};
+
+/* A read at base + offset.  It fails if its base is a read that failed. */
+struct xenoprof_read {
+    uint64_t offset;
+    uint16_t size; /* in bytes; its place in the findings is whole words */
+#define XENOPROF_BASE_CPU 0xff /* the kernel's pointer to its per-CPU data */
+    uint8_t base;              /* or the first word of that earlier read */
+#define XENOPROF_READ_ADDRESS (1u << 0) /* give where it lies, as root does */
+    uint8_t flags;
+    uint32_t pad;
+};
+
 struct xenoprof_op {
     uint32_t version; /* IN: XENOPROF_ABI_VERSION */
     uint32_t error;   /* OUT: XENOPROF_ERR_*.  An unpatched Xen leaves it. */
@@ -232,6 +261,7 @@ struct xenoprof_op {
         struct xenoprof_ring_id ring;
         struct xenoprof_perfmon perfmon;
         struct xenoprof_symbol symbol;
+        struct xenoprof_reads reads;
     } u;
 };
 
@@ -279,6 +309,7 @@ struct xenoprof_sample {
 #define XENOPROF_SAMPLE_GUEST      (1u << 2) /* a guest state follows */
 #define XENOPROF_SAMPLE_UNJOINED   (1u << 3) /* the guest had moved on */
 #define XENOPROF_SAMPLE_XEN_CUT    (1u << 4) /* Xen's stack is incomplete */
+#define XENOPROF_SAMPLE_FINDINGS   (1u << 5) /* they follow Xen's frames */
     uint16_t flags;
     uint8_t event;
     uint8_t nr_frames; /* Xen's callers follow, innermost first */
@@ -287,6 +318,26 @@ struct xenoprof_sample {
     uint64_t pc;
     uint64_t root; /* address of the page-table root; for PV, the kernel's */
     uint64_t tag;
+};
+
+/* The words of each read that worked follow, and then the pages. */
+struct xenoprof_findings {
+    uint32_t id;
+    uint32_t failed; /* a bit for each read */
+    uint16_t nr_words;
+    uint16_t nr_pages;
+    uint32_t pad;
+};
+
+/*
+ * A page of a program's code that its PC, or a word of its stack, points into.
+ * It can tell what was mapped there after the program has gone.
+ */
+struct xenoprof_code_page {
+    uint64_t address;
+    uint64_t frame; /* as the guest numbers its RAM */
+#define XENOPROF_CODE_WORD_AT 2048
+    uint64_t word; /* from that offset, to see whether the frame was reused */
 };
 
 struct xenoprof_guest_state {

@@ -33,6 +33,10 @@
 #define XENOPROF_MAX_GUEST_STATE \
     (sizeof(struct xenoprof_guest_state) + XENOPROF_MAX_STACK_BYTES)
 
+#define XENOPROF_MAX_FINDINGS                                     \
+    (sizeof(struct xenoprof_findings) + XENOPROF_MAX_READ_BYTES + \
+     XENOPROF_MAX_CODE_PAGES * sizeof(struct xenoprof_code_page))
+
 /* A cause (XENOPROF_OK or XENOPROF_ERR_*) and its detail. */
 struct xenoprof_status {
     uint32_t error, detail;
@@ -116,6 +120,7 @@ struct xenoprof_cpu {
     s_time_t last_time;
     struct xenoprof_ring *idle_ring;
     uint64_t guest_state[XENOPROF_MAX_GUEST_STATE / sizeof(uint64_t)];
+    uint64_t findings[XENOPROF_MAX_FINDINGS / sizeof(uint64_t)];
 
     struct xenoprof_capture staged[XENOPROF_STAGING];
 };
@@ -127,10 +132,18 @@ struct xenoprof_vcpu {
     uint64_t own_stored, own_lost;
 };
 
+/* A list that has been checked.  It never changes, and is used as a ring is. */
+struct xenoprof_read_list {
+    uint32_t id;
+    unsigned int nr_reads;
+    struct xenoprof_read reads[XENOPROF_MAX_READS];
+};
+
 struct xenoprof_target {
     unsigned int nr_vcpus;
     bool is_leaving; /* it is losing its active role, and may lend no more */
     atomic_t lost;
+    struct xenoprof_read_list *reads;
     struct xenoprof_vcpu vcpu[];
 };
 
@@ -138,7 +151,7 @@ struct xenoprof_target {
 union xenoprof_policy {
     uint8_t raw;
     struct {
-        uint8_t role : 2, flags : 5, explicit : 1;
+        uint8_t role : 2, flags : 4, has_reads : 1, explicit : 1;
     };
 };
 
@@ -195,12 +208,19 @@ union xenoprof_policy xenoprof_policy(domid_t domid);
 struct xenoprof_target *xenoprof_target(domid_t domid);
 struct xenoprof_status xenoprof_set_domain(const struct xenoprof_domain *arg);
 struct xenoprof_status xenoprof_get_domain(struct xenoprof_domain *arg);
+struct xenoprof_status xenoprof_set_reads(const struct xenoprof_reads *header,
+                                          XEN_GUEST_HANDLE_PARAM(void) arg);
 struct xenoprof_status xenoprof_attach(const struct xenoprof_ring_id *id,
                                        XEN_GUEST_HANDLE_PARAM(void) arg);
 struct xenoprof_status xenoprof_detach(const struct xenoprof_ring_id *id);
 bool xenoprof_detach_own(domid_t domid);
 bool xenoprof_forget_domain(domid_t domid);
 bool xenoprof_forget_all(void);
+
+/* xenoprof_reads.c.  *list is NULL for no reads; release it with xfree(). */
+struct xenoprof_status xenoprof_copy_reads(const struct xenoprof_reads *header,
+                                           XEN_GUEST_HANDLE_PARAM(void) arg,
+                                           struct xenoprof_read_list **list);
 
 /* xenoprof_ring.c */
 struct xenoprof_status xenoprof_ring_borrow(struct domain *d,
@@ -211,6 +231,7 @@ void xenoprof_ring_return(struct xenoprof_ring *ring);
 bool xenoprof_ring_write(struct xenoprof_ring *ring,
                          const struct xenoprof_part *parts,
                          unsigned int nr_parts, bool *wake);
+bool xenoprof_ring_is_filling(const struct xenoprof_ring *ring);
 void xenoprof_ring_count_loss(struct xenoprof_ring *ring);
 uint64_t xenoprof_ring_tag(const struct xenoprof_ring *ring);
 
@@ -261,13 +282,23 @@ uint64_t arch_xenoprof_settled_root(const struct xenoprof_capture *cap);
  */
 unsigned int arch_xenoprof_guest_state(const struct xenoprof_capture *cap,
                                        const struct xenoprof_config *config,
+                                       bool deep,
                                        struct xenoprof_guest_state *state);
+
+/*
+ * Likewise: make the reads, and find the pages of code that cap and state lead
+ * to.  state is NULL if no stack was copied.
+ */
+unsigned int arch_xenoprof_findings(const struct xenoprof_capture *cap,
+                                    const struct xenoprof_read_list *list,
+                                    const struct xenoprof_guest_state *state,
+                                    struct xenoprof_findings *findings);
 
 /* Under xenoprof_lock, for the session's owner: XENOPROF_OP_arch. */
 struct xenoprof_status arch_xenoprof_op(const struct xenoprof_op *op,
                                         XEN_GUEST_HANDLE_PARAM(void) arg);
 
-/* Fill in machine and cpu_family. */
+/* Fill in machine and cpu_family, and add the flags that are the machine's. */
 void arch_xenoprof_identify(struct xenoprof_info *info);
 
 /* Fill in type, paging, syscall_entry and root. */

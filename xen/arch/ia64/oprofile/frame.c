@@ -47,7 +47,17 @@ uint64_t arch_xenoprof_settled_root(const struct xenoprof_capture *cap)
 /* Callers are in the register stack, which only unwind tables can explain. */
 unsigned int arch_xenoprof_guest_state(const struct xenoprof_capture *cap,
                                        const struct xenoprof_config *config,
+                                       bool deep,
                                        struct xenoprof_guest_state *state)
+{
+    return 0;
+}
+
+/* There is no walk of a guest's page tables here. */
+unsigned int arch_xenoprof_findings(const struct xenoprof_capture *cap,
+                                    const struct xenoprof_read_list *list,
+                                    const struct xenoprof_guest_state *state,
+                                    struct xenoprof_findings *findings)
 {
     return 0;
 }

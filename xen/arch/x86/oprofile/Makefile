@@ -1,6 +1,7 @@
 obj-y += frame.o
 obj-y += frame_pointer.o
 obj-y += guest_memory.o
+obj-y += guest_reads.o
 obj-y += guest_stack.o
 obj-y += pmu.o
 obj-y += pmu_amd.o

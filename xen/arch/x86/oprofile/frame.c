@@ -14,12 +14,6 @@
 #include "guest.h"
 #include "xen_stack.h"
 
-#ifdef XENOPROF_TREE_PRIVATE_VMCB
-#include "../hvm/svm/vmcb.h"
-#else
-#include <asm/hvm/svm/vmcb.h>
-#endif
-
 #define FIRST_INTERRUPT 0x20
 #define LAST_INTERRUPT  0xff
 #define INT_SYSCALL     0x80
@@ -27,13 +21,6 @@
 
 /* Where SVM lets in the interrupt or NMI that made the guest exit. */
 extern const char svm_stgi_label[];
-
-/* A constant in a Xen that is built without SVM, and so without that label. */
-#ifdef XENOPROF_TREE_OPTIONAL_SVM
-#define uses_svm() using_svm()
-#else
-#define uses_svm() cpu_has_svm
-#endif
 
 static always_inline bool is_svm_vcpu(const struct vcpu *v)
 {

@@ -19,82 +19,141 @@
 #define PTE_UNCACHED (3ul << 3)
 #define PTE_LARGE    (1ul << 7) /* at level 1, the PAT bit */
 #define PTE_ADDRESS  0x000ffffffffff000ul
+#define PTE_NX       (1ul << 63)
 #define LEVEL_BITS   9
 
-static bool read_frame(struct domain *d, uint64_t address, void *buffer,
-                       unsigned int size)
+void xenoprof_walk_end(struct xenoprof_walk *walk)
+{
+    if ( !walk->page )
+        return;
+
+    unmap_domain_page(walk->mapped);
+    put_page(walk->page);
+    walk->page = NULL;
+}
+
+static bool map_frame(struct xenoprof_walk *walk, uint64_t frame)
 {
     p2m_type_t type;
-    struct page_info *page =
-        get_page_from_gfn(d, address >> PAGE_SHIFT, &type, 0);
-    bool ram;
+    struct page_info *page;
 
+    if ( walk->page && walk->frame == frame )
+        return true;
+
+    xenoprof_walk_end(walk);
+    page = get_page_from_gfn(walk->domain, frame, &type, 0);
     if ( !page )
         return false;
 
-    ram = (type == p2m_ram_rw || type == p2m_ram_logdirty) &&
-          page_get_owner(page) == d;
-    if ( ram )
+    if ( (type != p2m_ram_rw && type != p2m_ram_logdirty) ||
+         page_get_owner(page) != walk->domain )
     {
-        const uint8_t *mapped = __map_domain_page(page);
-
-        memcpy(buffer, mapped + (address & ~PAGE_MASK), size);
-        unmap_domain_page(mapped);
+        put_page(page);
+        return false;
     }
-    put_page(page);
 
-    return ram;
+    walk->page = page;
+    walk->mapped = __map_domain_page(page);
+    walk->frame = frame;
+
+    return true;
 }
 
-static bool translate(struct domain *d, uint64_t root, bool user, uint64_t va,
-                      uint64_t *address)
+static bool read_frame(struct xenoprof_walk *walk, uint64_t address,
+                       void *buffer, unsigned int size)
 {
-    uint64_t table = root, entry;
-    unsigned int level;
+    if ( !map_frame(walk, address >> PAGE_SHIFT) )
+        return false;
 
+    memcpy(buffer, walk->mapped + (address & ~PAGE_MASK), size);
+
+    return true;
+}
+
+/* Of the addresses that one entry of that level maps. */
+static unsigned int shift_of(unsigned int level)
+{
+    return PAGE_SHIFT + LEVEL_BITS * (level - 1);
+}
+
+/* The same for all addresses under one entry of that level, and never 0. */
+static uint64_t tag_of(uint64_t va, unsigned int level)
+{
+    return (va >> shift_of(level)) + 1;
+}
+
+/* Most of a sample's addresses share their upper tables with the one before. */
+static bool walk_tables(struct xenoprof_walk *walk, uint64_t va)
+{
+    unsigned int level = 1;
+    uint64_t table, entry, within;
+
+    while ( level < XENOPROF_TABLE_LEVELS &&
+            walk->tables[level - 1].tag != tag_of(va, level + 1) )
+        level++;
+    table = level < XENOPROF_TABLE_LEVELS ? walk->tables[level - 1].address
+                                          : walk->root;
+
+    for ( ;; level-- )
+    {
+        uint64_t index = (va >> shift_of(level)) & ((1u << LEVEL_BITS) - 1);
+
+        if ( !read_frame(walk, table + index * sizeof(entry), &entry,
+                         sizeof(entry)) ||
+             !(entry & PTE_PRESENT) || (walk->user && !(entry & PTE_USER)) )
+            return false;
+        if ( level == 1 || (entry & PTE_LARGE) )
+            break;
+
+        table = entry & PTE_ADDRESS;
+        walk->tables[level - 2].address = table;
+        walk->tables[level - 2].tag = tag_of(va, level);
+    }
+
+    /* Our mapping is cached, and must not alias one that is not. */
+    if ( level == XENOPROF_TABLE_LEVELS || (entry & PTE_UNCACHED) ||
+         (level == 1 && (entry & PTE_LARGE)) )
+        return false;
+
+    within = (1ul << shift_of(level)) - 1;
+    walk->tag = tag_of(va, 1);
+    walk->address = (entry & PTE_ADDRESS & ~within) | (va & within & PAGE_MASK);
+    /* Only the last level counts: KPTI forbids all of it from the first. */
+    walk->is_code = !(entry & PTE_NX);
+
+    return true;
+}
+
+bool xenoprof_translate(struct xenoprof_walk *walk, uint64_t va,
+                        uint64_t *address)
+{
     /* Xen's slots in a PV guest's top-level table are not the guest's. */
     if ( !is_canonical_address(va) ||
-         (!is_hvm_domain(d) && va >= HYPERVISOR_VIRT_START &&
+         (!is_hvm_domain(walk->domain) && va >= HYPERVISOR_VIRT_START &&
           va < HYPERVISOR_VIRT_END) )
         return false;
 
-    for ( level = 4;; level-- )
-    {
-        unsigned int shift = PAGE_SHIFT + LEVEL_BITS * (level - 1);
-        uint64_t index = (va >> shift) & ((1u << LEVEL_BITS) - 1);
-        uint64_t within = (1ul << shift) - 1;
+    if ( walk->tag != tag_of(va, 1) && !walk_tables(walk, va) )
+        return false;
 
-        if ( !read_frame(d, table + index * sizeof(entry), &entry,
-                         sizeof(entry)) ||
-             !(entry & PTE_PRESENT) || (user && !(entry & PTE_USER)) )
-            return false;
+    *address = walk->address | (va & ~PAGE_MASK);
 
-        if ( level == 1 || (entry & PTE_LARGE) )
-        {
-            *address = (entry & PTE_ADDRESS & ~within) | (va & within);
-            /* Our mapping is cached, and must not alias one that is not. */
-            return level < 4 && !(entry & PTE_UNCACHED) &&
-                   !(level == 1 && (entry & PTE_LARGE));
-        }
-
-        table = entry & PTE_ADDRESS;
-    }
+    return true;
 }
 
-unsigned int xenoprof_read_guest(struct domain *d, uint64_t root, bool user,
-                                 uint64_t address, void *buffer,
-                                 unsigned int size)
+unsigned int xenoprof_read_guest(struct xenoprof_walk *walk, uint64_t va,
+                                 void *buffer, unsigned int size)
 {
     unsigned int done = 0;
 
     while ( done < size )
     {
-        uint64_t va = address + done, at;
+        uint64_t next = va + done, address;
         unsigned int part =
-            min_t(unsigned int, size - done, PAGE_SIZE - (va & ~PAGE_MASK));
+            min_t(unsigned int, size - done, PAGE_SIZE - (next & ~PAGE_MASK));
 
-        if ( va < address || !translate(d, root, user, va, &at) ||
-             !read_frame(d, at, (uint8_t *)buffer + done, part) )
+        if ( next < va || !xenoprof_translate(walk, next, &address) ||
+             !read_frame(walk, address, (uint8_t *)buffer + done, part) )
             break;
         done += part;
     }

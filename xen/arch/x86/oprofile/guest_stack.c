@@ -17,6 +17,8 @@
 
 /* The top of a user stack is copied whole; beyond it, only linked frames. */
 #define USER_WINDOW 2048
+/* A deep copy takes all the room, but for that of so many linked frames. */
+#define LINKS_ROOM  (48 * (sizeof(struct xenoprof_window) + 2 * WORD))
 
 /* How Linux saves user registers at the top of a task's kernel stack. */
 struct saved_user_regs {
@@ -25,8 +27,8 @@ struct saved_user_regs {
 #define FRED_PADDING (2 * WORD)
 
 struct copier {
-    struct domain *domain;
-    uint64_t root;
+    struct xenoprof_walk walk;
+    bool deep;
     struct xenoprof_guest_state *state;
     uint8_t *next;
     unsigned int room;
@@ -50,9 +52,8 @@ static uint64_t word_at(const struct xenoprof_window *window, uint64_t address)
 }
 
 /* Copy up to most bytes, or as far as the guard page.  NULL for none. */
-static const struct xenoprof_window *copy_window(struct copier *copier,
-                                                 bool user, uint64_t address,
-                                                 unsigned int most)
+static const struct xenoprof_window *
+copy_window(struct copier *copier, uint64_t address, unsigned int most)
 {
     struct xenoprof_window *window = (void *)copier->next;
 
@@ -61,8 +62,8 @@ static const struct xenoprof_window *copy_window(struct copier *copier,
 
     most = min_t(unsigned int, most, copier->room - sizeof(*window));
     *window = (struct xenoprof_window){ .address = address };
-    window->size = xenoprof_read_guest(copier->domain, copier->root, user,
-                                       address, window + 1, most);
+    window->size =
+        xenoprof_read_guest(&copier->walk, address, window + 1, most);
     if ( !window->size )
         return NULL;
 
@@ -82,15 +83,26 @@ static bool looks_32bit(uint64_t pc, uint64_t sp)
 static void copy_user_stack(struct copier *copier, uint64_t sp, uint64_t fp,
                             unsigned int depth)
 {
-    const struct xenoprof_window *top =
-        copy_window(copier, true, sp, USER_WINDOW);
+    struct xenoprof_walk *walk = &copier->walk;
+    unsigned int most = USER_WINDOW;
+    const struct xenoprof_window *top;
+
+    /* What it remembers of the kernel's tables was not checked for this. */
+    xenoprof_walk_end(walk);
+    *walk = (struct xenoprof_walk){ .domain = walk->domain,
+                                    .root = walk->root,
+                                    .user = true };
+
+    if ( copier->deep && copier->room > USER_WINDOW + LINKS_ROOM )
+        most = copier->room - LINKS_ROOM;
+    /* A 32-bit stack is aligned only to its own words. */
+    top = copy_window(copier, copier->deep ? sp & ~(WORD - 1) : sp, most);
 
     /* Each frame lies above the last, so a circle ends the walk. */
     while ( top && depth-- && fp >= sp && !(fp % WORD) )
     {
         const struct xenoprof_window *frame =
-            covers(top, fp, 2 * WORD) ? top
-                                      : copy_window(copier, true, fp, 2 * WORD);
+            covers(top, fp, 2 * WORD) ? top : copy_window(copier, fp, 2 * WORD);
 
         if ( !covers(frame, fp, 2 * WORD) )
             break;
@@ -100,7 +112,7 @@ static void copy_user_stack(struct copier *copier, uint64_t sp, uint64_t fp,
 }
 
 static const struct saved_user_regs *
-find_user_regs(const struct xenoprof_window *stack)
+find_user_regs(const struct xenoprof_window *stack, bool deep)
 {
     unsigned int padding;
 
@@ -112,7 +124,7 @@ find_user_regs(const struct xenoprof_window *stack)
             break;
         regs = (const struct saved_user_regs *)(end_of(stack) - padding) - 1;
         if ( (regs->cs & 3) == 3 && (regs->ss & 3) == 3 && !(regs->pc >> 47) &&
-             !(regs->sp >> 47) && !looks_32bit(regs->pc, regs->sp) )
+             !(regs->sp >> 47) && (deep || !looks_32bit(regs->pc, regs->sp)) )
             return regs;
     }
 
@@ -122,7 +134,7 @@ find_user_regs(const struct xenoprof_window *stack)
 static void copy_kernel_stacks(struct copier *copier, unsigned int depth)
 {
     const struct xenoprof_window *stack =
-        copy_window(copier, false, copier->state->sp, copier->room);
+        copy_window(copier, copier->state->sp, copier->room);
     const struct saved_user_regs *regs;
     uint64_t link;
 
@@ -132,30 +144,48 @@ static void copy_kernel_stacks(struct copier *copier, unsigned int depth)
     /* The last word of Linux's IRQ stack points into the interrupted stack. */
     link = word_at(stack, stack->address + stack->size - WORD);
     if ( (link >> 63) && !covers(stack, link, WORD) )
-        stack = copy_window(copier, false, link, copier->room);
+        stack = copy_window(copier, link, copier->room);
 
-    regs = stack ? find_user_regs(stack) : NULL;
+    regs = stack ? find_user_regs(stack, copier->deep) : NULL;
     if ( regs )
         copy_user_stack(copier, regs->sp, regs->fp, depth);
+}
+
+bool xenoprof_can_walk(const struct vcpu *curr)
+{
+    if ( is_hvm_vcpu(curr) )
+        return hvm_long_mode_active(curr) &&
+               !(curr->arch.hvm.guest_cr[4] & X86_CR4_LA57);
+
+    return !is_pv_32bit_vcpu(curr);
 }
 
 static bool runs_64bit(struct vcpu *curr,
                        const struct xenoprof_guest_state *state)
 {
+    if ( !xenoprof_can_walk(curr) )
+        return false;
     if ( is_hvm_vcpu(curr) )
-        return hvm_guest_x86_mode(curr) == 8 &&
-               !(curr->arch.hvm.guest_cr[4] & X86_CR4_LA57);
+        return hvm_guest_x86_mode(curr) == 8;
 
-    return !is_pv_32bit_vcpu(curr) && (state->mode == XENOPROF_MODE_KERNEL ||
-                                       !looks_32bit(state->pc, state->sp));
+    return state->mode == XENOPROF_MODE_KERNEL ||
+           !looks_32bit(state->pc, state->sp);
 }
 
-/* Whether the vCPU's memory is as it was at the sample. */
-static bool has_stood_still(const struct vcpu *curr,
-                            const struct xenoprof_capture *cap)
+bool xenoprof_in_kernel(struct vcpu *curr)
+{
+    return is_hvm_vcpu(curr) ? hvm_get_cpl(curr) != 3
+                             : guest_kernel_mode(curr, guest_cpu_user_regs());
+}
+
+bool xenoprof_has_stood_still(const struct vcpu *curr,
+                              const struct xenoprof_capture *cap)
 {
     const struct cpu_user_regs *regs = guest_cpu_user_regs();
     bool has_same_root = cap->root == xenoprof_guest_root(curr);
+
+    if ( !cap->root )
+        return false;
 
     /* Xen may have moved it since, but it has not run. */
     if ( cap->mode == XENOPROF_MODE_XEN && cap->awaited )
@@ -194,8 +224,7 @@ first_frame(struct vcpu *curr, const struct xenoprof_place *then)
 {
     const struct cpu_user_regs *regs = guest_cpu_user_regs();
     struct xenoprof_place place = { regs->rip, regs->rsp, regs->rbp };
-    bool kernel = is_hvm_vcpu(curr) ? hvm_get_cpl(curr) != 3
-                                    : guest_kernel_mode(curr, regs);
+    bool kernel = xenoprof_in_kernel(curr);
 
     if ( was_bounced(curr, then) )
     {
@@ -213,32 +242,39 @@ first_frame(struct vcpu *curr, const struct xenoprof_place *then)
 
 unsigned int arch_xenoprof_guest_state(const struct xenoprof_capture *cap,
                                        const struct xenoprof_config *config,
+                                       bool deep,
                                        struct xenoprof_guest_state *state)
 {
     struct vcpu *curr = current;
     struct copier copier = {
-        .domain = curr->domain,
-        .root = cap->root,
+        .walk = { .domain = curr->domain, .root = cap->root },
+        .deep = deep,
         .state = state,
         .next = (uint8_t *)(state + 1),
         .room = config->stack_bytes,
     };
+    bool is_64bit;
 
-    if ( !cap->root || !has_stood_still(curr, cap) )
+    if ( !xenoprof_has_stood_still(curr, cap) )
         return 0;
 
     *state = first_frame(curr, &cap->guest);
-
-    if ( !runs_64bit(curr, state) )
+    is_64bit = runs_64bit(curr, state);
+    if ( !is_64bit )
         state->flags |= XENOPROF_GUEST_NOT_64BIT;
-    else if ( state->mode == XENOPROF_MODE_KERNEL )
-        copy_kernel_stacks(&copier, config->depth);
-    else
+
+    if ( state->mode == XENOPROF_MODE_KERNEL )
+    {
+        if ( is_64bit )
+            copy_kernel_stacks(&copier, config->depth);
+    }
+    else if ( is_64bit || (deep && xenoprof_can_walk(curr)) )
     {
         if ( !is_hvm_vcpu(curr) )
-            copier.root = pagetable_get_paddr(curr->arch.guest_table_user);
+            copier.walk.root = pagetable_get_paddr(curr->arch.guest_table_user);
         copy_user_stack(&copier, state->sp, state->fp, config->depth);
     }
+    xenoprof_walk_end(&copier.walk);
 
     return copier.next - (uint8_t *)state;
 }

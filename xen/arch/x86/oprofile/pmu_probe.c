@@ -250,6 +250,7 @@ void arch_xenoprof_identify(struct xenoprof_info *info)
 {
     info->machine = XENOPROF_MACHINE_X86_64;
     info->cpu_family = boot_cpu_data.x86;
+    info->flags |= XENOPROF_INFO_READS;
 }
 
 static int cf_check ignore_nmi(const struct cpu_user_regs *regs, int cpu)
