@@ -16,6 +16,12 @@ enum {
 	PV_KERNEL_CR3 = 3,
 };
 
+/* Until its swapgs, entry code has the program's. */
+static uint64_t kernel_gs_base(uint64_t active, uint64_t shadow, bool in_kernel)
+{
+	return in_kernel && active > INT64_MAX ? active : shadow;
+}
+
 static bool read_hvm(const struct xp_xenctrl *xc, uint16_t domain, uint32_t vcpu, struct xp_vcpu_state *state)
 {
 	struct hvm_hw_cpu cpu = {0};
@@ -32,7 +38,9 @@ static bool read_hvm(const struct xp_xenctrl *xc, uint16_t domain, uint32_t vcpu
 		.syscall_entry = cpu.msr_lstar,
 		.in_kernel = (cpu.ss_arbytes >> SEGMENT_DPL_SHIFT & RING_MASK) != USER_RING,
 		.is_64bit = (cpu.msr_efer & EFER_LONG_MODE_ACTIVE) && (cpu.cs_arbytes & SEGMENT_LONG_CODE),
+		.has_64bit_kernel = cpu.msr_efer & EFER_LONG_MODE_ACTIVE,
 	};
+	state->per_cpu_base = kernel_gs_base(cpu.gs_base, cpu.shadow_gs, state->in_kernel);
 	return true;
 }
 
@@ -60,7 +68,9 @@ static bool read_pv(const struct xp_xenctrl *xc, uint16_t domain, uint32_t vcpu,
 		.page_table = context.x64.ctrlreg[PV_KERNEL_CR3] & CR3_ADDRESS_MASK,
 		.user_page_table = context.x64.ctrlreg[PV_USER_CR3] & CR3_ADDRESS_MASK,
 		.syscall_entry = context.x64.syscall_callback_eip,
+		.per_cpu_base = context.x64.gs_base_kernel,
 		.in_kernel = in_kernel,
+		.has_64bit_kernel = true,
 		.is_64bit = in_kernel || context.x64.user_regs.rsp > UINT32_MAX,
 	};
 	return true;

@@ -54,7 +54,9 @@ struct xp_vcpu_state {
 	uint64_t pc, sp, fp;
 	uint64_t page_table, user_page_table; /* a PV guest has two */
 	uint64_t syscall_entry;
+	uint64_t per_cpu_base; /* its kernel's pointer to its per-CPU data */
 	bool in_kernel, is_64bit;
+	bool has_64bit_kernel;
 };
 
 /* Xen pauses the vCPU for this one call only. width is a PV guest's word size, or 0 for HVM. */

@@ -123,7 +123,7 @@ bool xp_kernel_unwinder_expects(const struct xp_kernel_unwinder *kernels, uint16
 
 static void notify_no_tables(const struct xp_kernel_unwinder *kernels, uint16_t domain)
 {
-	if (xp_kernel_unwinder_expects(kernels, domain))
+	if (kernels->is_introspecting)
 		return;
 	xp_notifyf(&kernels->notifier, XP_NOTICE(UNWIND_TABLES_MISSING, XP_OF_DOMAIN(domain)),
 		   "Domain %u's kernel stacks have no callers. To unwind them, record with --introspect, or with its "

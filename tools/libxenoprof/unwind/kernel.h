@@ -21,6 +21,7 @@ struct xp_kernel_unwinder {
 	struct xp_orc_set own_kernel, own_modules;
 	uint64_t own_slide;
 	bool own_has_frame_pointers;
+	bool is_introspecting;
 	XP_VECTOR(struct xp_kernel_file) files;
 	XP_VECTOR(struct xp_orc_set) introspected; /* by domain: its kernel's tables first */
 };

@@ -4,6 +4,7 @@
 #include "unwind/kernel.h"
 #include "unwind/own_files.h"
 #include "unwind/program.h"
+#include "unwind/record.h"
 #include "unwind/unwind.h"
 
 /* The unwind tables of the kernels and the programs of a host. */
@@ -85,13 +86,12 @@ static bool walk_kernel(struct walk *walk)
 	}
 }
 
-static void walk_out(struct walk *walk, unsigned int layer)
+static bool walk_to_program(struct walk *walk, unsigned int layer)
 {
-	if (layer != XENOPROF_MODE_KERNEL || walk_kernel(walk))
-		walk_program(walk);
+	return layer != XENOPROF_MODE_KERNEL || walk_kernel(walk);
 }
 
-static void walk_guest(struct walk *walk, const struct xenoprof_guest_state *state)
+static bool walk_guest(struct walk *walk, const struct xenoprof_guest_state *state)
 {
 	const unsigned int layer = state->mode == XENOPROF_MODE_KERNEL ? XENOPROF_MODE_KERNEL : XENOPROF_MODE_USER;
 
@@ -105,11 +105,12 @@ static void walk_guest(struct walk *walk, const struct xenoprof_guest_state *sta
 
 	/* In any other mode the guest's PC is the sample's own, which the site has already. */
 	if (walk->site->mode == XENOPROF_MODE_XEN && !add_current_frame(walk, layer))
-		return;
-	if (walk->registers.is_32bit && (layer == XENOPROF_MODE_KERNEL || !state->nr_windows))
+		return false;
+	if (walk->registers.is_32bit && (layer == XENOPROF_MODE_KERNEL || !state->nr_windows)) {
 		xp_site_cut(walk->site, XP_CUT_32BIT);
-	else
-		walk_out(walk, layer);
+		return false;
+	}
+	return walk_to_program(walk, layer);
 }
 
 /* Xen has walked its own stack. False if the site has no room for all of it. */
@@ -130,42 +131,72 @@ static bool add_xen_frames(const struct walk *walk, const struct xenoprof_sample
 	return true;
 }
 
+static struct xp_stack_rest rest_of(const struct walk *walk, bool has_program)
+{
+	return (struct xp_stack_rest){
+		.has_program = has_program, .registers = walk->registers, .windows = walk->windows};
+}
+
+struct xp_stack_rest xp_unwind_kernel(struct xp_unwinder *unwinder, const struct xenoprof_sample *raw,
+				      struct xp_site *site)
+{
+	const struct xenoprof_guest_state *state = xp_record_guest_state(raw);
+	struct walk walk = {.unwinder = unwinder, .arch = xp_host_arch(unwinder->host), .site = site};
+
+	if (!add_xen_frames(&walk, raw, state != NULL))
+		return rest_of(&walk, false);
+	if ((raw->flags & XENOPROF_SAMPLE_UNJOINED) && site->mode == XENOPROF_MODE_XEN) {
+		site->flags |= XP_STACK_UNJOINED;
+	} else if (state) {
+		walk.windows.first = (const uint8_t *)(state + 1);
+		walk.windows.end = (const uint8_t *)raw + raw->record.size;
+
+		const bool has_program = walk_guest(&walk, state);
+
+		return rest_of(&walk, has_program);
+	} else if (site->mode != XENOPROF_MODE_IDLE) {
+		xp_site_cut(site, raw->flags & XENOPROF_SAMPLE_UNJOINED ? XP_CUT_UNREADABLE : XP_CUT_NOT_READ);
+	}
+	return rest_of(&walk, false);
+}
+
 void xp_unwind(struct xp_unwinder *unwinder, const struct xenoprof_sample *raw, struct xp_site *site)
 {
-	/* Behind the sample come Xen's frames, the guest's state and the windows. */
-	const struct xenoprof_guest_state *state = (const void *)((const uint64_t *)(raw + 1) + raw->nr_frames);
-	struct walk walk = {
+	const struct xp_stack_rest rest = xp_unwind_kernel(unwinder, raw, site);
+
+	if (rest.has_program)
+		xp_unwind_from(unwinder, &rest.registers, &rest.windows, raw->time, site);
+}
+
+static struct walk begin_walk(struct xp_unwinder *unwinder, const struct xp_registers *registers,
+			      const struct xp_windows *windows, struct xp_site *site)
+{
+	return (struct walk){
 		.unwinder = unwinder,
 		.arch = xp_host_arch(unwinder->host),
 		.site = site,
-		.time = raw->time,
-		.windows = {.first = (const uint8_t *)(state + 1), .end = (const uint8_t *)raw + raw->record.size},
+		.windows = *windows,
+		.registers = *registers,
 	};
-	const bool has_guest = (raw->flags & XENOPROF_SAMPLE_GUEST) && walk.windows.first <= walk.windows.end;
+}
 
-	if (!add_xen_frames(&walk, raw, has_guest))
-		return;
-	if ((raw->flags & XENOPROF_SAMPLE_UNJOINED) && site->mode == XENOPROF_MODE_XEN)
-		site->flags |= XP_STACK_UNJOINED;
-	else if (has_guest)
-		walk_guest(&walk, state);
-	else if (site->mode != XENOPROF_MODE_IDLE)
-		xp_site_cut(site, raw->flags & XENOPROF_SAMPLE_UNJOINED ? XP_CUT_UNREADABLE : XP_CUT_NOT_READ);
+struct xp_stack_rest xp_unwind_kernel_from(struct xp_unwinder *unwinder, const struct xp_registers *registers,
+					   const struct xp_windows *windows, struct xp_site *site)
+{
+	struct walk walk = begin_walk(unwinder, registers, windows, site);
+	const bool has_program = walk_to_program(&walk, xp_frame_layer(site, site->nr_frames - 1U));
+
+	return rest_of(&walk, has_program);
 }
 
 void xp_unwind_from(struct xp_unwinder *unwinder, const struct xp_registers *registers,
 		    const struct xp_windows *windows, uint64_t time, struct xp_site *site)
 {
-	struct walk walk = {
-		.unwinder = unwinder,
-		.arch = xp_host_arch(unwinder->host),
-		.site = site,
-		.time = time,
-		.windows = *windows,
-		.registers = *registers,
-	};
+	struct walk walk = begin_walk(unwinder, registers, windows, site);
 
-	walk_out(&walk, xp_frame_layer(site, site->nr_frames - 1U));
+	walk.time = time;
+	if (walk_to_program(&walk, xp_frame_layer(site, site->nr_frames - 1U)))
+		walk_program(&walk);
 }
 
 void xp_unwinder_reload_modules(struct xp_unwinder *unwinder)
@@ -189,6 +220,11 @@ void xp_unwinder_drop_guest_modules(struct xp_unwinder *unwinder, uint16_t domai
 
 	if (set)
 		xp_orc_set_truncate(set, 1);
+}
+
+void xp_unwinder_note_introspection(struct xp_unwinder *unwinder)
+{
+	unwinder->kernels.is_introspecting = true;
 }
 
 void xp_unwinder_expect_guest_orc(struct xp_unwinder *unwinder, uint16_t domain, bool is_expected)

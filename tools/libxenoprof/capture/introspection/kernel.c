@@ -20,6 +20,18 @@ static const char *const symbol_names[XP_NR_GUEST_SYMBOLS] = {
 	[XP_AT_NOTES] = "__start_notes",
 	[XP_AT_NOTES_END] = "__stop_notes",
 	[XP_AT_TRAMPOLINE] = "entry_SYSCALL_64_trampoline",
+	[XP_AT_CURRENT_TASK] = "current_task",
+	[XP_AT_HOT_DATA] = "pcpu_hot",
+	[XP_AT_DIRECT_MAP_BASE] = "page_offset_base",
+	[XP_AT_PAGE_ARRAY_BASE] = "vmemmap_base",
+	[XP_AT_VDSO] = "vdso_image_64",
+	[XP_AT_VDSO_32] = "vdso_image_32",
+};
+
+/* What later kernels call some of them. */
+static const char *const later_names[XP_NR_GUEST_SYMBOLS] = {
+	[XP_AT_VDSO] = "vdso64_image",
+	[XP_AT_VDSO_32] = "vdso32_image",
 };
 
 /* A search for a guest's symbols, and the table that takes them. */
@@ -33,8 +45,10 @@ struct search {
 static bool take_symbol(void *context, const struct xp_listed_symbol *symbol)
 {
 	const struct search *search = context;
-	const size_t index = xp_find_name(symbol_names, XP_NR_GUEST_SYMBOLS, symbol->name);
+	size_t index = xp_find_name(symbol_names, XP_NR_GUEST_SYMBOLS, symbol->name);
 
+	if (index == XP_NR_GUEST_SYMBOLS)
+		index = xp_find_name(later_names, XP_NR_GUEST_SYMBOLS, symbol->name);
 	if (index < XP_NR_GUEST_SYMBOLS)
 		search->guest->addresses[index] = symbol->address;
 	return xp_symtab_add_listed(search->table, symbol);
@@ -50,6 +64,17 @@ static uint64_t find_start(struct xp_space *space, uint64_t entry)
 		if (xp_space_translate(space, 0, address, &physical))
 			return address;
 	return entry & ~(SEARCH_STEP - 1);
+}
+
+uint64_t xp_guest_find_text(struct xp_space *space, uint64_t syscall_entry)
+{
+	uint64_t start = find_start(space, syscall_entry);
+	uint64_t physical;
+
+	for (int step = 0; step < MAX_SEARCH_STEPS && xp_space_translate(space, 0, start - SEARCH_STEP, &physical);
+	     step++)
+		start -= SEARCH_STEP;
+	return start;
 }
 
 /* Read on from the entry, a step at a time, until what has been read holds the whole list. */

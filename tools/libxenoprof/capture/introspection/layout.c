@@ -30,7 +30,7 @@ static bool match_member(struct search *search, const struct btf_member *member,
 			 struct xp_member_place *place)
 {
 	const char *name = btf__name_by_offset(search->btf, member->name_off);
-	const size_t length = strcspn(path, ".");
+	const size_t length = strcspn(path, ".|");
 
 	if (!name)
 		return false;
@@ -40,7 +40,7 @@ static bool match_member(struct search *search, const struct btf_member *member,
 		return find_member(search, member->type, path, nesting + 1, place);
 	if (strncmp(name, path, length) != 0 || name[length])
 		return false;
-	if (path[length])
+	if (path[length] == '.')
 		return find_member(search, member->type, path + length + 1, nesting + 1, place);
 
 	const int64_t size = btf__resolve_size(search->btf, member->type);
@@ -67,19 +67,49 @@ static bool find_member(struct search *search, uint32_t type_id, const char *pat
 	return false;
 }
 
+static void find_by_any_path(struct search *search, uint32_t type_id, const char *paths, struct xp_member_place *place)
+{
+	while (!find_member(search, type_id, paths, 0, place)) {
+		paths = strchr(paths, '|');
+		if (!paths)
+			return;
+		paths++;
+	}
+}
+
+static void take_page_flags(struct xp_guest *guest, const struct btf *btf, const struct btf_type *type)
+{
+	for (uint32_t i = 0; i < btf_vlen(type); i++) {
+		const struct btf_enum *flag = &btf_enum(type)[i];
+		const char *name = btf__name_by_offset(btf, flag->name_off);
+
+		if (name && !strcmp(name, "PG_uptodate") && (uint32_t)flag->val < sizeof(uint64_t) * CHAR_BIT)
+			guest->uptodate_flag = UINT64_C(1) << flag->val;
+	}
+}
+
 static void find_members(struct xp_guest *guest, const struct btf *btf)
 {
 	struct search search = {.btf = btf};
 
 	for (uint32_t id = 1; id < btf__type_cnt(btf); id++) {
 		const struct btf_type *type = btf__type_by_id(btf, id);
-		const char *name = btf_is_struct(type) ? btf__name_by_offset(btf, type->name_off) : NULL;
+		const char *name =
+			btf_is_struct(type) || btf_is_enum(type) ? btf__name_by_offset(btf, type->name_off) : NULL;
 
-		if (!name)
+		if (!name || !*name)
 			continue;
+		if (btf_is_enum(type)) {
+			if (!strcmp(name, "pageflags"))
+				take_page_flags(guest, btf, type);
+			continue;
+		}
+		if (!guest->page_struct_size && !strcmp(name, "page"))
+			guest->page_struct_size = type->size;
 		for (size_t i = 0; i < XP_NR_MEMBERS; i++)
-			if (!guest->members[i].size && !strcmp(name, member_names[i].structure))
-				find_member(&search, id, member_names[i].path, 0, &guest->members[i]);
+			if (!guest->members[i].size && *name == *member_names[i].structure &&
+			    !strcmp(name, member_names[i].structure))
+				find_by_any_path(&search, id, member_names[i].path, &guest->members[i]);
 	}
 }
 
@@ -142,11 +172,28 @@ bool xp_guest_check_mappings(struct xp_guest *guest, struct xp_error *error)
 	return false;
 }
 
+bool xp_guest_check_page_cache(struct xp_guest *guest, struct xp_error *error)
+{
+	if (check_group(guest, XP_MOUNT_CHILDREN, XP_PAGE_INDEX, "cached files", error))
+		return true;
+	guest->page_struct_size = 0;
+	return false;
+}
+
+bool xp_guest_check_tasks(struct xp_guest *guest, struct xp_error *error)
+{
+	if (!guest->addresses[XP_AT_CURRENT_TASK] && !guest->addresses[XP_AT_HOT_DATA])
+		return xp_fail(error, XP_ERROR_UNSUPPORTED, "its symbols do not say where a CPU's current task is");
+	return check_group(guest, XP_TASK_TID, XP_MM_PROGRAM, "tasks", error);
+}
+
 bool xp_guest_read_layout(struct xp_guest *guest, struct xp_error *error)
 {
 	struct btf *btf = read_btf(guest);
 
 	memset(guest->members, 0, sizeof(guest->members));
+	guest->page_struct_size = 0;
+	guest->uptodate_flag = 0;
 	if (!btf && xp_out_of_memory())
 		return xp_no_memory(error);
 	if (!btf)

@@ -5,6 +5,10 @@
 
 #include "capture/introspection/space.h"
 #include "symbols/symtab.h"
+#include "xenoprof_abi.h"
+
+/* Linux's TASK_COMM_LEN. */
+#define XP_TASK_NAME_SIZE 16
 
 /* The kernel's symbols whose addresses are needed. */
 enum xp_guest_symbol {
@@ -18,11 +22,18 @@ enum xp_guest_symbol {
 	XP_AT_NOTES,
 	XP_AT_NOTES_END,
 	XP_AT_TRAMPOLINE,
+	XP_AT_CURRENT_TASK, /* these two are per-CPU variables, of which a kernel has one */
+	XP_AT_HOT_DATA,
+	XP_AT_DIRECT_MAP_BASE,
+	XP_AT_PAGE_ARRAY_BASE,
+	XP_AT_VDSO,
+	XP_AT_VDSO_32,
 	XP_NR_GUEST_SYMBOLS,
 };
 
 /*
  * The members of its structures that are needed: our name for each, the structure, and the path to it.
+ * A member that has moved has several paths, between bars.
  * They come in groups, which layout.c checks. One that is missing reads as 0.
  */
 /* clang-format off */
@@ -34,6 +45,16 @@ enum xp_guest_symbol {
 	each(TASK_START_TIME, "task_struct", "start_time") \
 	each(TASK_EXEC_ID, "task_struct", "self_exec_id") \
 	each(MM_PAGE_TABLE, "mm_struct", "pgd") \
+	each(TASK_TID, "task_struct", "pid") \
+	each(TASK_LEADER, "task_struct", "group_leader") \
+	each(TASK_PARENT, "task_struct", "real_parent") \
+	each(TASK_YIELDS, "task_struct", "nvcsw") \
+	each(TASK_PREEMPTIONS, "task_struct", "nivcsw") \
+	each(MM_CODE_START, "mm_struct", "start_code") \
+	each(MM_CODE_END, "mm_struct", "end_code") \
+	each(MM_STACK_START, "mm_struct", "start_stack") \
+	each(MM_PROGRAM, "mm_struct", "exe_file") \
+	each(HOT_CURRENT_TASK, "pcpu_hot", "current_task") \
 	each(MODULE_STATE, "module", "state") \
 	each(MODULE_LIST, "module", "list") \
 	each(MODULE_NAME, "module", "name") \
@@ -68,7 +89,28 @@ enum xp_guest_symbol {
 	each(MOUNT_VFSMOUNT, "mount", "mnt") \
 	each(MOUNT_ROOT, "mount", "mnt.mnt_root") \
 	each(MOUNT_PARENT, "mount", "mnt_parent") \
-	each(MOUNT_POINT, "mount", "mnt_mountpoint")
+	each(MOUNT_POINT, "mount", "mnt_mountpoint") \
+	each(MOUNT_CHILDREN, "mount", "mnt_mounts") \
+	each(MOUNT_SIBLINGS, "mount", "mnt_child") \
+	each(TASK_FS, "task_struct", "fs") \
+	each(FS_ROOT_MOUNT, "fs_struct", "root.mnt") \
+	each(INODE_NUMBER, "inode", "i_ino") \
+	each(INODE_GENERATION, "inode", "i_generation") \
+	each(INODE_NAMES, "inode", "i_dentry") \
+	each(DENTRY_ALIAS, "dentry", "d_u.d_alias|d_alias") \
+	each(INODE_CACHE, "inode", "i_mapping") \
+	each(CACHE_INODE, "address_space", "host") \
+	each(CACHE_PAGES, "address_space", "i_pages.xa_head") \
+	each(NODE_SHIFT, "xa_node", "shift") \
+	each(NODE_SLOTS, "xa_node", "slots") \
+	each(PAGE_FLAGS, "page", "flags") \
+	each(PAGE_HEAD, "page", "compound_head|compound_info") \
+	each(PAGE_CACHE, "page", "mapping") \
+	each(PAGE_INDEX, "page", "index|__folio_index") \
+	each(INODE_SECONDS, "inode", "i_mtime.tv_sec|__i_mtime.tv_sec|i_mtime_sec") \
+	each(INODE_NANOSECONDS, "inode", "i_mtime.tv_nsec|__i_mtime.tv_nsec|i_mtime_nsec") \
+	each(VDSO_DATA, "vdso_image", "data") \
+	each(VDSO_SIZE, "vdso_image", "size")
 /* clang-format on */
 
 #define XP_MEMBER_CONSTANT(name, structure, path) XP_##name,
@@ -86,6 +128,8 @@ struct xp_guest {
 	bool is_pv;
 	uint64_t addresses[XP_NR_GUEST_SYMBOLS]; /* the symbols' addresses, or 0 */
 	struct xp_member_place members[XP_NR_MEMBERS];
+	uint32_t page_struct_size; /* 0 if its page cache cannot be read */
+	uint64_t uptodate_flag;	   /* of a page that has its file's bytes */
 };
 
 /* A module that is loaded, by the addresses of its parts. Lists of these are compared as bytes. */
@@ -100,9 +144,14 @@ struct xp_symtab *xp_guest_find_kernel(struct xp_guest *guest, uint64_t syscall_
 				       struct xp_error *error);
 /* The second: find the members, in the kernel's BTF. */
 bool xp_guest_read_layout(struct xp_guest *guest, struct xp_error *error);
-/* These two fail if the layout lacks what is needed for those, which are then left unread. */
+/* These fail if the layout lacks what is needed for those, which are then left unread. */
 bool xp_guest_check_modules(struct xp_guest *guest, struct xp_error *error);
 bool xp_guest_check_mappings(struct xp_guest *guest, struct xp_error *error);
+bool xp_guest_check_page_cache(struct xp_guest *guest, struct xp_error *error);
+bool xp_guest_check_tasks(struct xp_guest *guest, struct xp_error *error);
+
+/* Where a kernel's text begins: the first of the large pages that are mapped up to its system-call entry. */
+uint64_t xp_guest_find_text(struct xp_space *space, uint64_t syscall_entry);
 
 bool xp_guest_read_kernel_orc(struct xp_guest *guest, struct xp_orc *orc);
 bool xp_guest_read_module_orc(struct xp_guest *guest, const struct xp_guest_module *module, struct xp_orc *orc);
@@ -112,6 +161,32 @@ void xp_guest_list_modules(struct xp_guest *guest, struct xp_buffer *list);
 bool xp_guest_add_module_symbols(struct xp_guest *guest, const struct xp_guest_module *module, struct xp_symtab *table);
 /* Append an item of a snapshot for each process, and for each of its mappings of code. */
 void xp_guest_list_processes(struct xp_guest *guest, struct xp_buffer *items);
+
+/* A walk through the areas of an address space that overlap from..last. It ends once it has taken XP_MAX_STEPS. */
+struct xp_area_walk {
+	struct xp_guest *guest;
+	uint64_t from, last;
+	void (*visit)(void *context, uint64_t area); /* of a struct vm_area_struct */
+	void *context;
+	size_t steps;
+};
+
+#define XP_MAX_STEPS ((size_t)1 << 22)
+/* Linux's flag of an area of code. */
+#define XP_VM_EXEC 4
+
+void xp_guest_visit_areas(struct xp_area_walk *walk, uint64_t mm);
+
+/* These two build a path at the end of storage, and return where it begins; or NULL. The first is of a struct file. */
+const char *xp_guest_file_path(struct xp_guest *guest, uint64_t file, char storage[PATH_MAX]);
+const char *xp_guest_inode_path(struct xp_guest *guest, uint64_t inode, char storage[PATH_MAX]);
+
+/* What a frame holds, by the page cache. False if it holds no file's bytes, or no longer has that word. */
+bool xp_guest_frame_owner(struct xp_guest *guest, const struct xenoprof_code_page *page, uint64_t *inode,
+			  uint64_t *offset);
+/* Copy at most XP_MAX_BATCH pages of a file, as far as the page cache has them. The others are left as zeros. */
+void xp_guest_read_cached(struct xp_guest *guest, uint64_t inode, uint64_t first, size_t count, uint8_t *pages,
+			  bool *is_read);
 
 /* Values in the kernel's memory. These give 0 and "" for what cannot be read. */
 uint64_t xp_guest_word(struct xp_guest *guest, uint64_t address, size_t size);

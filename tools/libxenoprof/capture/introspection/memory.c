@@ -107,6 +107,13 @@ void xp_read_mapped_frames(void *context, const uint64_t *frames, size_t count, 
 	}
 }
 
+const uint8_t *xp_mapped_page(void *context, uint64_t physical)
+{
+	const struct xp_domain_frames *source = context;
+
+	return map_and_keep(source->memory, source->domain, physical / XP_PAGE_SIZE);
+}
+
 void xp_guest_memory_flush(struct xp_guest_memory *memory)
 {
 	if (!memory)

@@ -23,6 +23,8 @@ struct xp_guest_memory *xp_guest_memory_open(struct xp_error *error);
 void xp_read_frames(void *context, const uint64_t *frames, size_t count, uint8_t *pages, bool *readable);
 /* For frames that are read often. It keeps them mapped until a flush. */
 void xp_read_mapped_frames(void *context, const uint64_t *frames, size_t count, uint8_t *pages, bool *readable);
+/* Likewise, with no copy: an xp_page_getter, whose context is a struct xp_domain_frames. */
+const uint8_t *xp_mapped_page(void *context, uint64_t physical);
 /* These two take NULL. */
 void xp_guest_memory_flush(struct xp_guest_memory *memory);
 void xp_guest_memory_close(struct xp_guest_memory *memory);

@@ -9,20 +9,10 @@
 /* Bounds on one walk through hostile memory. */
 enum {
 	MAX_TASKS = 1 << 17,
-	MAX_STEPS = 1 << 22,
 	MAX_ITEMS_SIZE = 16 << 20,
-	MAX_TREE_HEIGHT = 12,
-	MAX_SLOTS = 32,
-	MAX_PATH_STEPS = 128,
+	STEPS_PER_PATH = 128,
 	STEPS_PER_SEGMENT = 128, /* what a program header counts for, since its notes may fill a page */
 };
-
-/* Linux's constants. */
-enum { TASK_COMM_LEN = 16, VM_EXEC = 1 << 2 };
-
-/* A process keeps its areas in a maple tree. The low bits of a pointer to a node of it say what kind that is. */
-enum { NODE_BITS_MASK = 0xff, NODE_TAG_MASK = 3, NODE_TAG = 2, NODE_TYPE_SHIFT = 3, NODE_TYPE_MASK = 0xf };
-enum { NODE_LEAF = 1, NODE_RANGE = 2, NODE_GAP_RANGE = 3 };
 
 /* What a walk knows of the process that it is at. */
 struct process {
@@ -36,7 +26,7 @@ struct walk {
 	struct xp_guest *guest;
 	struct xp_buffer *items;
 	struct xp_buffer scratch;
-	size_t steps;
+	struct xp_area_walk areas;
 	struct process process;
 };
 
@@ -72,44 +62,6 @@ static void add_item(struct walk *walk, struct xp_snapshot_item item)
 	}
 }
 
-/* The path of a struct file, built from its end as d_path() does. Returns where in storage it begins, or NULL. */
-static const char *path_of(struct walk *walk, uint64_t file, char storage[PATH_MAX])
-{
-	uint64_t dentry = member(walk, file, XP_FILE_DENTRY);
-	uint64_t mount = member(walk, file, XP_FILE_MOUNT) - walk->guest->members[XP_MOUNT_VFSMOUNT].offset;
-	char *start = storage + PATH_MAX - 1;
-
-	*start = 0;
-	for (int i = 0; dentry && i < MAX_PATH_STEPS; i++, walk->steps++) {
-		char name[NAME_MAX + 1];
-
-		if (dentry == member(walk, mount, XP_MOUNT_ROOT)) {
-			const uint64_t parent_mount = member(walk, mount, XP_MOUNT_PARENT);
-
-			if (parent_mount == mount)
-				return *start ? start : NULL;
-			dentry = member(walk, mount, XP_MOUNT_POINT);
-			mount = parent_mount;
-			continue;
-		}
-		xp_guest_string(walk->guest, member(walk, dentry, XP_DENTRY_NAME), name, sizeof(name));
-
-		const size_t length = strlen(name);
-		const uint64_t parent = member(walk, dentry, XP_DENTRY_PARENT);
-
-		if (length >= (size_t)(start - storage))
-			return NULL;
-		start = memcpy(start - length, name, length);
-
-		/* A file that is in no directory, such as a memfd. */
-		if (parent == dentry)
-			return start;
-		*--start = '/';
-		dentry = parent;
-	}
-	return NULL;
-}
-
 /* From the first page of an ELF file, if the process has that in memory. Otherwise identity stays empty. */
 static void read_build_id(struct walk *walk, uint64_t address, char identity[XP_IDENTITY_SIZE])
 {
@@ -132,7 +84,7 @@ static void read_build_id(struct walk *walk, uint64_t address, char identity[XP_
 		if (segment.p_type == PT_NOTE && segment.p_offset < sizeof(page))
 			xp_identity_in_notes(page.bytes + segment.p_offset,
 					     MIN(segment.p_filesz, sizeof(page) - segment.p_offset), identity);
-		walk->steps += STEPS_PER_SEGMENT;
+		walk->areas.steps += STEPS_PER_SEGMENT;
 	}
 }
 
@@ -147,8 +99,9 @@ static void identify(struct walk *walk, uint64_t inode, char identity[XP_IDENTIT
 }
 
 /* Add a struct vm_area_struct, if it is code. */
-static void add_area(struct walk *walk, uint64_t area)
+static void add_area(void *context, uint64_t area)
 {
+	struct walk *walk = context;
 	struct process *process = &walk->process;
 	struct xp_snapshot_item item = {
 		.start = member(walk, area, XP_AREA_START),
@@ -165,10 +118,11 @@ static void add_area(struct walk *walk, uint64_t area)
 		process->header_inode = member(walk, file, XP_FILE_INODE);
 		process->header_address = item.start;
 	}
-	if (!(member(walk, area, XP_AREA_FLAGS) & VM_EXEC))
+	if (!(member(walk, area, XP_AREA_FLAGS) & XP_VM_EXEC))
 		return;
 	if (file) {
-		item.name = path_of(walk, file, path);
+		item.name = xp_guest_file_path(walk->guest, file, path);
+		walk->areas.steps += STEPS_PER_PATH;
 		identify(walk, member(walk, file, XP_FILE_INODE), identity);
 		item.identity = identity;
 	} else {
@@ -177,56 +131,6 @@ static void add_area(struct walk *walk, uint64_t area)
 	}
 	if (item.name)
 		add_item(walk, item);
-}
-
-/* The last address that a slot holds. The final slot in use has no pivot, or one of 0, and ends where its node does. */
-static uint64_t pivot_of(const struct walk *walk, uint64_t node, const struct xp_member_place *pivots, size_t index,
-			 uint64_t node_last)
-{
-	const size_t at = index * sizeof(uint64_t);
-
-	if (at >= pivots->size)
-		return node_last;
-
-	const uint64_t pivot = xp_guest_word(walk->guest, node + pivots->offset + at, sizeof(pivot));
-
-	if (!pivot && index > 0)
-		return node_last;
-	return pivot;
-}
-
-/* Add the areas below a node of the tree, which holds the addresses up to last. */
-static void add_areas(struct walk *walk, uint64_t pointer, uint64_t last, unsigned int height)
-{
-	const struct xp_member_place *members = walk->guest->members;
-	const unsigned int type = (pointer >> NODE_TYPE_SHIFT) & NODE_TYPE_MASK;
-	const struct xp_member_place *pivots = &members[type == NODE_GAP_RANGE ? XP_GAP_RANGE_PIVOTS : XP_RANGE_PIVOTS];
-	const struct xp_member_place *slots = &members[type == NODE_GAP_RANGE ? XP_GAP_RANGE_SLOTS : XP_RANGE_SLOTS];
-	const size_t nr_slots = MIN(slots->size / sizeof(uint64_t), MAX_SLOTS);
-	const uint64_t node = pointer & ~(uint64_t)NODE_BITS_MASK;
-
-	if (type < NODE_LEAF || type > NODE_GAP_RANGE || height > MAX_TREE_HEIGHT)
-		return;
-	for (size_t i = 0; i < nr_slots && walk->steps < MAX_STEPS; i++) {
-		const uint64_t pivot = pivot_of(walk, node, pivots, i, last);
-		const uint64_t slot = xp_guest_word(walk->guest, node + slots->offset + i * sizeof(slot), sizeof(slot));
-
-		walk->steps++;
-		if (slot && type == NODE_LEAF)
-			add_area(walk, slot);
-		else if (slot)
-			add_areas(walk, slot, pivot, height + 1);
-		if (pivot >= last)
-			break;
-	}
-}
-
-static void add_listed_areas(struct walk *walk, uint64_t area)
-{
-	for (; area && walk->steps < MAX_STEPS; area = member(walk, area, XP_AREA_NEXT)) {
-		walk->steps++;
-		add_area(walk, area);
-	}
 }
 
 /* With KPTI the next page is its table for user mode. Without, that may be another process's. PV has no KPTI. */
@@ -245,7 +149,7 @@ static void add_process(struct walk *walk, uint64_t task)
 	const uint64_t mm = member(walk, task, XP_TASK_MM);
 	const uint64_t table_address = member(walk, mm, XP_MM_PAGE_TABLE);
 	uint64_t page_table;
-	char name[TASK_COMM_LEN];
+	char name[XP_TASK_NAME_SIZE];
 
 	/* A kernel thread has no address space. */
 	if (!xp_space_is_kernel_address(&guest->space, table_address))
@@ -262,13 +166,7 @@ static void add_process(struct walk *walk, uint64_t task)
 	};
 	xp_guest_string(guest, task + guest->members[XP_TASK_NAME].offset, name, sizeof(name));
 	add_item(walk, (struct xp_snapshot_item){.name = name, .identity = ""});
-
-	const uint64_t areas = member(walk, mm, XP_MM_AREAS);
-
-	if ((areas & NODE_TAG_MASK) == NODE_TAG)
-		add_areas(walk, areas, UINT64_MAX, 0);
-	else
-		add_listed_areas(walk, member(walk, mm, XP_MM_AREA_LIST));
+	xp_guest_visit_areas(&walk->areas, mm);
 }
 
 void xp_guest_list_processes(struct xp_guest *guest, struct xp_buffer *items)
@@ -277,7 +175,8 @@ void xp_guest_list_processes(struct xp_guest *guest, struct xp_buffer *items)
 	struct walk walk = {.guest = guest, .items = items};
 	uint64_t task = 0;
 
-	for (int i = 0; i < MAX_TASKS && walk.steps < MAX_STEPS; i++) {
+	walk.areas = (struct xp_area_walk){.guest = guest, .last = UINT64_MAX, .visit = add_area, .context = &walk};
+	for (int i = 0; i < MAX_TASKS && walk.areas.steps < XP_MAX_STEPS; i++) {
 		task = xp_guest_next(guest, head, task, XP_TASK_LIST);
 		if (!task)
 			break;

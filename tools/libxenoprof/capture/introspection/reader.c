@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The reader's own loop: find the kernel once, and then take a snapshot whenever the parent asks. */
+/* The reader's own loop: find the kernel once, and then do a round of work whenever the parent asks. */
 #include <unistd.h>
 
-#include "capture/introspection/linux.h"
 #include "capture/introspection/reader.h"
+#include "capture/introspection/sampled.h"
 #include "capture/introspection/sandbox.h"
 
-enum { SOCKET = 0, PAGES_PER_SNAPSHOT = 32768 };
+enum { SOCKET = 0, PAGES_PER_ROUND = 32768 };
 
 /* All that the child keeps. */
 struct reader {
@@ -14,66 +14,91 @@ struct reader {
 	const struct xp_reader_config *config;
 	struct xp_guest guest;
 	struct xp_buffer modules; /* the list that was last sent */
+	struct xp_sampled sampled;
+	struct xp_reply reply; /* the latest */
 };
 
-/* Returns the page table that the answer gives. Once the parent has gone, so does the child. */
-static uint64_t await_answer(void)
+/* Once the parent has gone, so does the child. */
+static void await_reply(struct reader *reader)
 {
-	struct xp_message answer;
-
-	if (read(SOCKET, &answer, sizeof(answer)) != sizeof(answer))
+	if (read(SOCKET, &reader->reply, sizeof(reader->reply)) != sizeof(reader->reply))
 		_exit(0);
-	return answer.address;
 }
 
 /* After a failed allocation, what was found may have holes that would misname code. So nothing more is sent. */
-static uint64_t send_message(struct xp_message message)
+static void send_message(struct reader *reader, struct xp_message message)
 {
 	if (xp_out_of_memory())
 		_exit(1);
 	if (write(SOCKET, &message, sizeof(message)) != sizeof(message))
 		_exit(0);
-	return await_answer();
+	await_reply(reader);
 }
 
-static uint64_t send_payload(const struct reader *reader, struct xp_message message, const void *payload)
+static void send_payload(struct reader *reader, struct xp_message message, const void *payload)
 {
 	if (message.size > XP_PAYLOAD_SIZE)
 		_exit(1);
 	if (message.size)
 		memcpy(reader->exchange->payload, payload, message.size);
-	return send_message(message);
+	send_message(reader, message);
 }
 
-static uint64_t send_error(const struct reader *reader, enum xp_message_kind kind, const struct xp_error *error)
+static void send_error(struct reader *reader, enum xp_message_kind kind, const struct xp_error *error)
 {
-	return send_payload(reader, (struct xp_message){.kind = kind, .size = strlen(error->message)}, error->message);
+	send_payload(reader, (struct xp_message){.kind = kind, .size = strlen(error->message)}, error->message);
+}
+
+/* And free it. One that is empty is not sent. */
+static void send_buffer(struct reader *reader, enum xp_message_kind kind, struct xp_buffer *buffer)
+{
+	if (buffer->size)
+		send_payload(reader, (struct xp_message){.kind = kind, .size = buffer->size}, buffer->data);
+	xp_buffer_free(buffer);
+}
+
+static void send_reads(struct reader *reader, const struct xp_read_list *list)
+{
+	send_payload(reader, (struct xp_message){.kind = XP_FOUND_READS, .size = sizeof(*list)}, list);
 }
 
 /* The frame source of the child. */
 static void ask_for_frames(void *context, const uint64_t *frames, size_t count, uint8_t *pages, bool *readable)
 {
-	struct xp_exchange *exchange = context;
+	struct reader *reader = context;
+	struct xp_exchange *exchange = reader->exchange;
 
 	memcpy(exchange->frames, frames, count * sizeof(*frames));
-	send_message((struct xp_message){.kind = XP_WANT_FRAMES, .size = count});
+	send_message(reader, (struct xp_message){.kind = XP_WANT_FRAMES, .size = count});
 	memcpy(pages, exchange->payload, count * XP_PAGE_SIZE);
 	for (size_t i = 0; i < count; i++)
 		readable[i] = exchange->readable[i];
 }
 
+/* Its xp_root_reader. */
+static size_t ask_for_file(void *context, const char *path, uint64_t offset, size_t size, uint8_t *out,
+			   uint64_t *file_size)
+{
+	struct reader *reader = context;
+
+	reader->exchange->frames[0] = size;
+	send_payload(reader, (struct xp_message){.kind = XP_WANT_FILE, .size = strlen(path), .address = offset}, path);
+	memcpy(out, reader->exchange->payload, reader->reply.size);
+	*file_size = reader->reply.file_size;
+	return reader->reply.size;
+}
+
 /* These two free what they have sent. */
-static void send_table(const struct reader *reader, struct xp_symtab *table)
+static void send_table(struct reader *reader, struct xp_symtab *table)
 {
 	struct xp_buffer encoded = {0};
 
 	xp_symtab_encode(table, &encoded);
-	send_payload(reader, (struct xp_message){.kind = XP_FOUND_TABLE, .size = encoded.size}, encoded.data);
-	xp_buffer_free(&encoded);
+	send_buffer(reader, XP_FOUND_TABLE, &encoded);
 	xp_symtab_free(table);
 }
 
-static void send_orc(const struct reader *reader, struct xp_orc *orc)
+static void send_orc(struct reader *reader, struct xp_orc *orc)
 {
 	struct xp_buffer *both = &orc->ips;
 
@@ -97,7 +122,7 @@ static void send_modules(struct reader *reader)
 			_exit(1);
 	xp_symtab_finish(table);
 	send_table(reader, table);
-	if (!reader->config->wants_orc)
+	if (!reader->config->depth)
 		return;
 	for (size_t i = 0; i < count; i++)
 		if (xp_guest_read_module_orc(&reader->guest, &modules[i], &orc))
@@ -128,55 +153,112 @@ static void send_modules_if_changed(struct reader *reader)
 /* A guest may still be booting, so this tries for as long as the parent lets it. */
 static void send_kernel(struct reader *reader)
 {
-	struct xp_guest *guest = &reader->guest;
-	uint64_t page_table = await_answer();
 	struct xp_error error;
-	struct xp_orc orc;
 
 	for (;;) {
-		struct xp_symtab *table =
-			xp_guest_find_kernel(guest, reader->config->syscall_entry, page_table, &error);
+		struct xp_symtab *table = xp_guest_find_kernel(&reader->guest, reader->config->syscall_entry,
+							       reader->reply.page_table, &error);
 
 		if (table) {
 			send_table(reader, table);
-			break;
+			return;
 		}
-		page_table = send_error(reader, XP_FOUND_NOTHING, &error);
+		send_error(reader, XP_FOUND_NOTHING, &error);
 	}
-	xp_space_forget(&guest->space, PAGES_PER_SNAPSHOT);
-	if (reader->config->wants_orc && xp_guest_read_kernel_orc(guest, &orc))
+}
+
+/* Where the layout does not allow the exact list, an empty one has the parent ask for snapshots. */
+static void send_exact_reads(struct reader *reader)
+{
+	struct xp_read_list *list = &reader->sampled.lists.exact;
+	struct xp_error error;
+
+	if (!reader->config->wants_reads)
+		return;
+	if (xp_guest_check_tasks(&reader->guest, &error))
+		xp_make_exact_list(&reader->guest, list);
+	else
+		send_error(reader, XP_FOUND_GAP, &error);
+	send_reads(reader, list);
+	if (list->count && !xp_guest_check_page_cache(&reader->guest, &error))
+		send_error(reader, XP_FOUND_GAP, &error);
+}
+
+/* The lists come as early as they can, since each makes samples better or cheaper. */
+static void take_first_look(struct reader *reader)
+{
+	struct xp_guest *guest = &reader->guest;
+	struct xp_error error;
+	struct xp_orc orc;
+
+	await_reply(reader);
+	if (reader->config->wants_reads)
+		xp_make_first_list(guest, reader->config->syscall_entry, reader->reply.page_table,
+				   &reader->sampled.lists.first);
+	send_reads(reader, &reader->sampled.lists.first);
+	send_kernel(reader);
+	xp_space_forget(&guest->space, PAGES_PER_ROUND);
+
+	const bool has_layout = xp_guest_read_layout(guest, &error);
+
+	if (has_layout)
+		send_exact_reads(reader);
+	if (reader->config->depth && xp_guest_read_kernel_orc(guest, &orc))
 		send_orc(reader, &orc);
+	if (!has_layout) {
+		send_error(reader, XP_FOUND_NO_LAYOUT, &error);
+		_exit(0);
+	}
+	if (!xp_guest_check_modules(guest, &error))
+		send_error(reader, XP_FOUND_GAP, &error);
+	if (!xp_guest_check_mappings(guest, &error))
+		send_error(reader, XP_FOUND_GAP, &error);
+}
+
+static void do_round(struct reader *reader)
+{
+	const struct xp_reply order = reader->reply;
+	struct xp_job_results results = {0};
+	struct xp_buffer jobs = {0};
+	struct xp_buffer items = {0};
+
+	xp_put(&jobs, reader->exchange->payload, order.size);
+	xp_space_forget(&reader->guest.space, PAGES_PER_ROUND);
+	if (order.flags & XP_BEGIN_FILE)
+		xp_sampled_forget(&reader->sampled);
+	xp_do_jobs(&reader->sampled, &jobs, &results);
+	xp_buffer_free(&jobs);
+	send_buffer(reader, XP_FOUND_FACTS, &results.facts);
+	send_buffer(reader, XP_FOUND_PIECES, &results.pieces);
+	send_buffer(reader, XP_FOUND_ANSWERS, &results.answers);
+
+	if (order.flags & XP_CHECK_MODULES)
+		send_modules_if_changed(reader);
+	if (order.flags & XP_LIST_PROCESSES)
+		xp_guest_list_processes(&reader->guest, &items);
+	send_payload(reader, (struct xp_message){.kind = XP_FOUND_ITEMS, .size = items.size}, items.data);
+	xp_buffer_free(&items);
 }
 
 void xp_read_guest(struct xp_exchange *exchange, const struct xp_reader_config *config)
 {
-	struct reader reader = {
-		.exchange = exchange,
-		.config = config,
-		.guest.space = {.arch = config->arch, .source = {.read = ask_for_frames, .context = exchange}},
-		.guest.is_pv = config->is_pv,
+	struct reader reader = {.exchange = exchange, .config = config, .guest.is_pv = config->is_pv};
+
+	reader.guest.space.arch = config->arch;
+	reader.guest.space.source = (struct xp_frame_source){.read = ask_for_frames, .context = &reader};
+	reader.sampled = (struct xp_sampled){
+		.files = {.guest = &reader.guest,
+			  .read_root = config->has_root ? ask_for_file : NULL,
+			  .context = &reader},
+		.depth = config->depth,
+		.last_number = config->first_number,
 	};
-	struct xp_buffer items = {0};
-	struct xp_error error;
 
 	/* A mark that came with the fork is the parent's business. */
 	xp_take_out_of_memory();
 	if (!xp_drop_privileges(config->arch))
 		_exit(1);
-	send_kernel(&reader);
-	if (!xp_guest_read_layout(&reader.guest, &error)) {
-		send_error(&reader, XP_FOUND_NO_LAYOUT, &error);
-		_exit(0);
-	}
-	if (!xp_guest_check_modules(&reader.guest, &error))
-		send_error(&reader, XP_FOUND_GAP, &error);
-	if (!xp_guest_check_mappings(&reader.guest, &error))
-		send_error(&reader, XP_FOUND_GAP, &error);
-	for (;;) {
-		xp_space_forget(&reader.guest.space, PAGES_PER_SNAPSHOT);
-		send_modules_if_changed(&reader);
-		items.size = 0;
-		xp_guest_list_processes(&reader.guest, &items);
-		send_payload(&reader, (struct xp_message){.kind = XP_FOUND_ITEMS, .size = items.size}, items.data);
-	}
+	take_first_look(&reader);
+	for (;;)
+		do_round(&reader);
 }

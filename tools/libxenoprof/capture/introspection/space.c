@@ -116,42 +116,55 @@ bool xp_space_read_kernel(struct xp_space *space, uint64_t address, void *out, s
 	return xp_space_read(space, 0, address, out, size);
 }
 
-/* The frames of the pages from an address on, up to the first that is not mapped. Returns how many. */
-static size_t translate_run(struct xp_space *space, uint64_t address, size_t most, uint64_t *frames)
+/* Fill in the frames of those that are mapped, and mark them. Returns how many there are. */
+static size_t translate_pages(struct xp_space *space, const uint64_t *addresses, size_t count, uint64_t *frames,
+			      bool *is_mapped)
 {
-	size_t count = 0;
+	size_t nr_mapped = 0;
 
-	while (count < most && space->budget) {
+	for (size_t i = 0; i < count; i++) {
 		uint64_t physical;
 
-		if (!xp_space_translate(space, 0, address + count * XP_PAGE_SIZE, &physical))
-			break;
-		frames[count++] = physical / XP_PAGE_SIZE;
-
-		/* The walk may have spent the last of it. */
-		if (space->budget)
-			space->budget--;
+		is_mapped[i] = xp_space_is_kernel_address(space, addresses[i]) &&
+			       xp_space_translate(space, 0, addresses[i], &physical) && space->budget;
+		if (!is_mapped[i])
+			continue;
+		frames[nr_mapped++] = physical / XP_PAGE_SIZE;
+		space->budget--;
 	}
-	return count;
+	return nr_mapped;
 }
 
-/* Read a run of mapped pages, past the cache; or else give one page of zeros. Returns how many pages it has written. */
-static size_t read_run(struct xp_space *space, uint64_t address, size_t most, uint8_t *out, bool *is_whole)
+void xp_space_read_pages(struct xp_space *space, const uint64_t *addresses, size_t count, uint8_t *pages, bool *is_read)
 {
 	uint64_t frames[XP_MAX_BATCH];
 	bool readable[XP_MAX_BATCH] = {false};
-	const size_t nr_mapped = translate_run(space, address, MIN(most, XP_MAX_BATCH), frames);
-	const size_t count = MAX(nr_mapped, 1);
+	size_t nr_left = translate_pages(space, addresses, count, frames, is_read);
 
-	if (nr_mapped)
-		space->source.read(space->source.context, frames, nr_mapped, out, readable);
-	for (size_t i = 0; i < count; i++) {
-		if (readable[i])
-			continue;
-		memset(out + i * XP_PAGE_SIZE, 0, XP_PAGE_SIZE);
-		*is_whole = false;
+	if (nr_left)
+		space->source.read(space->source.context, frames, nr_left, pages, readable);
+
+	/* They have come without gaps, so each is moved up to its place. */
+	for (size_t i = count; i--;) {
+		if (is_read[i])
+			is_read[i] = readable[--nr_left];
+		if (!is_read[i])
+			memset(pages + i * XP_PAGE_SIZE, 0, XP_PAGE_SIZE);
+		else if (nr_left != i)
+			memcpy(pages + i * XP_PAGE_SIZE, pages + nr_left * XP_PAGE_SIZE, XP_PAGE_SIZE);
 	}
-	return count;
+}
+
+/* Of at most XP_MAX_BATCH pages in a row. Returns whether all could be read. */
+static bool read_run(struct xp_space *space, uint64_t address, size_t count, uint8_t *pages)
+{
+	uint64_t addresses[XP_MAX_BATCH];
+	bool is_read[XP_MAX_BATCH];
+
+	for (size_t i = 0; i < count; i++)
+		addresses[i] = address + i * XP_PAGE_SIZE;
+	xp_space_read_pages(space, addresses, count, pages, is_read);
+	return !memchr(is_read, false, count);
 }
 
 bool xp_space_append(struct xp_space *space, uint64_t address, size_t size, struct xp_buffer *out)
@@ -165,9 +178,9 @@ bool xp_space_append(struct xp_space *space, uint64_t address, size_t size, stru
 
 	uint8_t *start = out->data + out->size;
 
-	for (size_t done = 0; done < nr_pages;)
-		done += read_run(space, address - offset + done * XP_PAGE_SIZE, nr_pages - done,
-				 start + done * XP_PAGE_SIZE, &is_whole);
+	for (size_t done = 0; done < nr_pages; done += XP_MAX_BATCH)
+		is_whole &= read_run(space, address - offset + done * XP_PAGE_SIZE, MIN(nr_pages - done, XP_MAX_BATCH),
+				     start + done * XP_PAGE_SIZE);
 	if (offset)
 		memmove(start, start + offset, size);
 	out->size += size;

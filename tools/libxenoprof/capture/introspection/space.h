@@ -37,6 +37,9 @@ bool xp_space_read(struct xp_space *space, uint64_t page_table, uint64_t address
 bool xp_space_read_kernel(struct xp_space *space, uint64_t address, void *out, size_t size);
 /* Append a large range of the kernel's half, with zeros for what cannot be read. Returns whether all could. */
 bool xp_space_append(struct xp_space *space, uint64_t address, size_t size, struct xp_buffer *out);
+/* Read at most XP_MAX_BATCH pages of the kernel's half at once, past the cache. Those that cannot be read are zeros. */
+void xp_space_read_pages(struct xp_space *space, const uint64_t *addresses, size_t count, uint8_t *pages,
+			 bool *is_read);
 void xp_space_free(struct xp_space *space);
 
 #endif

@@ -121,7 +121,7 @@ static void poll_cut(void *state)
 	struct poll_source *source = state;
 
 	drain_dom0(source);
-	xp_introspector_ask(source->poller.list.introspector);
+	xp_introspector_cut(source->poller.list.introspector);
 }
 
 static bool poll_is_catching_up(const void *state)
@@ -136,6 +136,7 @@ static void poll_sync(void *state)
 	struct poll_source *source = state;
 
 	xp_introspector_sync(source->poller.list.introspector, 0);
+	xp_introspector_flush(source->poller.list.introspector);
 }
 
 static bool poll_add_domains(void *state, const struct xp_domain_config *domains, struct xp_error *error)
@@ -256,6 +257,13 @@ static bool open_dom0_sampler(struct poll_source *source, const struct xp_captur
 	return true;
 }
 
+/* The poller makes them itself, and asks for the list at each sample. */
+static bool accept_reads(void *context, uint16_t domain, const struct xp_read_list *list)
+{
+	(void)context, (void)domain, (void)list;
+	return true;
+}
+
 static bool poll_open(void *state, const struct xp_capture_config *config, struct xp_sink *sink, struct xp_error *error)
 {
 	struct poll_source *source = state;
@@ -273,7 +281,7 @@ static bool poll_open(void *state, const struct xp_capture_config *config, struc
 		return false;
 	if (!open_dom0_sampler(source, config, error))
 		return false;
-	if (config->depth) {
+	if (config->depth || config->introspect) {
 		poller->memory = xp_guest_memory_open(error);
 		if (!poller->memory)
 			return false;
@@ -288,7 +296,9 @@ static bool poll_open(void *state, const struct xp_capture_config *config, struc
 	};
 	xp_domain_list_open(&poller->list, epoll);
 	if (config->introspect) {
-		poller->list.introspector = xp_introspector_open(sink, source->sampler.unwinder, epoll, error);
+		const struct xp_read_setter setter = {.set = accept_reads};
+
+		poller->list.introspector = xp_introspector_open(sink, source->sampler.unwinder, setter, epoll, error);
 		if (!poller->list.introspector)
 			return false;
 	}

@@ -6,12 +6,11 @@
 #include <errno.h>
 #include <sched.h>
 
-#include "source/poll/poller.h"
+#include "source/poll/stack.h"
 
 enum {
-	STACK_PAGES = 64, /* the most that are read for one stack */
-	BUSY_TICKS = 8,	  /* awake at so many ticks in a row, a vCPU is busy */
-	SLACK_TICKS = 2,  /* how far a busy one's samples may stray from its run time */
+	BUSY_TICKS = 8,	 /* awake at so many ticks in a row, a vCPU is busy */
+	SLACK_TICKS = 2, /* how far a busy one's samples may stray from its run time */
 };
 
 /* A call may fail for a domain that is being made or ended, or for a vCPU that is down. No sample is lost by that. */
@@ -90,7 +89,8 @@ static bool next_domain(void *context, struct xenoprof_domain *domain)
 
 	if (!hvm && !polled->syscall_entry)
 		xc->domain_get_guest_width(xc->handle, info.domain, &polled->width);
-	if (role == XENOPROF_ROLE_PASSIVE && (!polled->syscall_entry || poller->list.introspector))
+	if (role == XENOPROF_ROLE_PASSIVE &&
+	    (!polled->syscall_entry || xp_introspector_wants_root(poller->list.introspector, info.domain)))
 		timed_read(poller, info.domain, 0, &state);
 	*domain = (struct xenoprof_domain){
 		.domid = info.domain,
@@ -116,39 +116,51 @@ static void forget_domain(void *context, uint16_t id)
 /* An unpatched Xen knows nothing of roles, so the list's own note of them is all that there is. */
 const struct xp_domain_ops xp_poller_domain_ops = {.next = next_domain, .forget = forget_domain};
 
-/* A vCPU's stack, as the unwinder reads it. */
-struct stack {
-	struct xp_space *space;
-	const struct xp_vcpu_state *state;
-};
-
-static bool read_stack_word(void *context, uint64_t address, uint64_t *word)
+/* The kernel's half of any page table will do. */
+static const struct xenoprof_findings *make_reads(struct xp_poller *poller, uint16_t domain,
+						  const struct xp_read_list *list, uint64_t page_table,
+						  uint64_t per_cpu_base, struct xp_findings_room *room)
 {
-	const struct stack *stack = context;
-	const struct xp_vcpu_state *state = stack->state;
-	const bool is_users = address < stack->space->arch->user_end && state->user_page_table;
-	const uint64_t page_table = is_users ? state->user_page_table : state->page_table;
+	struct xp_domain_frames frames = {.memory = poller->memory, .domain = domain};
 
-	return xp_space_read(stack->space, page_table, address, word, sizeof(*word));
+	xp_make_reads(list, &xp_arch_x86_64, &frames, page_table, per_cpu_base, room);
+	return &room->findings;
 }
 
-static void add_callers(struct xp_poller *poller, const struct xp_vcpu_state *state, uint64_t time,
-			struct xp_site *site)
+static bool read_and_note(struct xp_poller *poller, uint16_t domain, uint32_t number, struct xp_vcpu_state *state)
 {
-	struct xp_domain_frames frames = {.memory = poller->memory, .domain = site->domain};
-	struct stack stack = {.space = &poller->space, .state = state};
-	const struct xp_registers registers = {.pc = state->pc, .sp = state->sp, .fp = state->fp, .interrupted = true};
-	const struct xp_windows memory = {.read = read_stack_word, .context = &stack};
+	struct xp_polled_vcpu *vcpu = &poller->domains.items[domain].vcpus.items[number];
 
-	if (!poller->unwinder || !state->is_64bit) {
-		site->flags |= XP_STACK_CUT;
-		return;
+	if (!timed_read(poller, domain, number, state))
+		return false;
+	vcpu->per_cpu_base = state->per_cpu_base;
+	vcpu->page_table = state->page_table;
+	return true;
+}
+
+/*
+ * The vCPU stands still only for its registers, so its task is read before them and after.
+ * The first reads go by what it had the last time. If that page table has been freed, they need the vCPU once more.
+ */
+static bool read_with_task(struct xp_poller *poller, uint16_t domain, uint32_t number, struct xp_vcpu_state *state,
+			   struct xp_findings_room rooms[2], struct xp_sample_clues *clues)
+{
+	const struct xp_read_list *list = xp_introspector_reads(poller->list.introspector, domain);
+	const struct xp_polled_vcpu *vcpu = &poller->domains.items[domain].vcpus.items[number];
+
+	if (!list)
+		return timed_read(poller, domain, number, state);
+	clues->earlier = make_reads(poller, domain, list, vcpu->page_table, vcpu->per_cpu_base, &rooms[0]);
+	if (clues->earlier->failed & 1) {
+		if (!read_and_note(poller, domain, number, state))
+			return false;
+		make_reads(poller, domain, list, vcpu->page_table, vcpu->per_cpu_base, &rooms[0]);
 	}
-	poller->space.arch = &xp_arch_x86_64;
-	poller->space.source = (struct xp_frame_source){.read = xp_read_mapped_frames, .context = &frames};
-	xp_space_forget(&poller->space, STACK_PAGES);
-	site->flags |= XP_STACK_APPROXIMATE;
-	xp_unwind_from(poller->unwinder, &registers, &memory, time, site);
+	if (!read_and_note(poller, domain, number, state))
+		return false;
+	if (state->has_64bit_kernel)
+		clues->findings = make_reads(poller, domain, list, vcpu->page_table, vcpu->per_cpu_base, &rooms[1]);
+	return true;
 }
 
 static void take_sample(struct xp_poller *poller, struct xp_listed_domain *domain, const xc_vcpuinfo_t *info)
@@ -156,24 +168,29 @@ static void take_sample(struct xp_poller *poller, struct xp_listed_domain *domai
 	const struct xp_xenctrl *xc = &poller->xc;
 	const struct xp_sample sample = {
 		.time = xp_monotonic_ns(), .cpu = (uint16_t)info->cpu, .vcpu = (uint16_t)info->vcpu};
+	struct xp_sample_clues clues = {0};
+	struct xp_findings_room rooms[2];
 	struct xp_vcpu_state state;
 	xc_vcpuinfo_t after;
 	struct xp_site site;
 
 	memset(&site, 0, XP_SITE_HEAD);
 	site.domain = domain->state.domid;
-	if (!timed_read(poller, site.domain, info->vcpu, &state))
+	if (!read_with_task(poller, site.domain, info->vcpu, &state, rooms, &clues))
 		return;
 	site.mode = state.in_kernel ? XENOPROF_MODE_KERNEL : XENOPROF_MODE_USER;
 	site.page_table = state.page_table;
 	xp_site_add(&site, site.mode, state.pc);
 	if (poller->list.sink->host.depth)
-		add_callers(poller, &state, sample.time, &site);
+		clues.rest = xp_poll_stack(poller, &state, &site);
 
 	/* It may have gone to sleep just before it was read. */
 	if (state.in_kernel && (xc->vcpu_getinfo(xc->handle, site.domain, info->vcpu, &after) || after.blocked))
 		return;
-	xp_emit_sample(poller->list.sink, &sample, &site);
+	if (poller->list.introspector)
+		xp_introspector_take(poller->list.introspector, &sample, &site, &clues);
+	else
+		xp_emit_without_task(poller->list.sink, poller->unwinder, &sample, &site, &clues.rest);
 	domain->samples++;
 }
 
@@ -295,6 +312,7 @@ void xp_poller_close(struct xp_poller *poller)
 	free(poller->domains.items);
 	free(poller->due.items);
 	xp_space_free(&poller->space);
+	xp_buffer_free(&poller->window);
 	xp_guest_memory_close(poller->memory);
 	xp_xenctrl_close(&poller->xc);
 }

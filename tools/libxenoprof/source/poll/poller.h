@@ -12,6 +12,7 @@ struct xp_polled_vcpu {
 	uint64_t cpu_time;
 	int64_t credit; /* time that it has run, less the time that its samples stand for */
 	int awake_ticks;
+	uint64_t per_cpu_base, page_table; /* when it was last read */
 };
 
 /* What is remembered of a domain. */
@@ -35,6 +36,7 @@ struct xp_poller {
 	struct xp_unwinder *unwinder;		    /* NULL unless guests' stacks are read */
 	struct xp_guest_memory *memory;
 	struct xp_space space;
+	struct xp_buffer window; /* a copy of the stack of a program */
 	XP_VECTOR(struct xp_due_vcpu) due;
 	uint64_t held_ns; /* at most this long have vCPUs been paused */
 };

@@ -8,7 +8,7 @@
 #include "source/xen/device.h"
 #include "source/xen/perfmon.h"
 
-enum { TRIAL_MICROSECONDS = 100000, STACK_BYTES = 12288, FALLBACK_PERIOD = 10000 };
+enum { TRIAL_MICROSECONDS = 100000, FALLBACK_PERIOD = 10000 };
 /* The bytes at the end of an event's name that may be needed for "#NUMBER". */
 enum { NUMBER_ROOM = 8 };
 
@@ -204,7 +204,7 @@ bool xp_configure(int device, const struct xenoprof_info *info, const struct xp_
 
 	wanted->source = plan.kinds[0] == XP_EVENT_TIMER ? XENOPROF_SOURCE_TIMER : XENOPROF_SOURCE_PMU;
 	wanted->depth = depth;
-	wanted->stack_bytes = depth ? STACK_BYTES : 0;
+	wanted->stack_bytes = depth ? XENOPROF_MAX_STACK_BYTES : 0;
 	for (unsigned int i = 0; i < wanted->nr_events; i++) {
 		if (plan.call.events[i].period)
 			continue;

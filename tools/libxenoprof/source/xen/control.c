@@ -24,10 +24,31 @@ static bool set_role(void *context, const struct xenoprof_domain *domain, struct
 	const struct xp_xen *xen = context;
 	struct xenoprof_ioc_call call = {.op.u.domain = *domain};
 
+	if ((domain->flags & XENOPROF_DOMAIN_STACKS) && (xen->info.flags & XENOPROF_INFO_READS))
+		call.op.u.domain.flags |= XENOPROF_DOMAIN_DEEP_STACKS;
 	return xp_device_call(xen->device, XENOPROF_OP_set_domain, &call, error);
 }
 
 static const struct xp_domain_ops domain_ops = {.next = next_domain, .set_role = set_role};
+
+static bool set_reads(void *context, uint16_t domain, const struct xp_read_list *list)
+{
+	const struct xp_xen *xen = context;
+	struct xenoprof_ioc_call call = {
+		.op.u.reads = {.domid = domain, .nr_reads = (uint16_t)list->count, .id = list->id},
+	};
+
+	memcpy(call.reads, list->reads, sizeof(call.reads));
+	return xp_device_call(xen->device, XENOPROF_OP_set_reads, &call, NULL);
+}
+
+/* An older extension does not know that operation, and an older driver does not pass it on. */
+static struct xp_read_setter read_setter(struct xp_xen *xen)
+{
+	if (!(xen->info.flags & XENOPROF_INFO_READS) || !set_reads(xen, xen->self, &(struct xp_read_list){0}))
+		return (struct xp_read_setter){0};
+	return (struct xp_read_setter){.set = set_reads, .context = xen};
+}
 
 static bool add_own_rings(struct xp_xen *xen, const struct xenoprof_domain *domain, struct xp_error *error)
 {
@@ -88,7 +109,8 @@ static bool is_offline(const struct xp_xen *xen, uint32_t cpu)
 
 static bool add_cpu_rings(struct xp_xen *xen, const struct xp_capture_config *config, struct xp_error *error)
 {
-	struct xp_ring_demand demand = {.nr_own_vcpus = xen->info.nr_vcpus, .has_stacks = xen->depth > 0};
+	struct xp_ring_demand demand = {.nr_own_vcpus = xen->info.nr_vcpus,
+					.has_stacks = xen->depth || config->introspect};
 	struct xenoprof_ring_id id = {.domid = XENOPROF_DOMID_IDLE};
 
 	for (uint32_t cpu = 0; cpu < xen->info.nr_cpus; cpu++)
@@ -132,7 +154,8 @@ static bool control_finish_open(struct xp_xen *xen, const struct xp_capture_conf
 {
 	xen->domains.own_table = xen->symbols.kernel;
 	if (config->introspect) {
-		xen->domains.introspector = xp_introspector_open(xen->sink, xen->unwinder, xen->epoll, error);
+		xen->domains.introspector =
+			xp_introspector_open(xen->sink, xen->unwinder, read_setter(xen), xen->epoll, error);
 		if (!xen->domains.introspector)
 			return false;
 	}

@@ -2,7 +2,7 @@
 /* Turns each of Xen's records into a sample, with its callers. */
 #include "source/xen/intake.h"
 
-enum { MAX_BACKLOG_SIZE = 32 << 20 };
+enum { MAX_BACKLOG_SIZE = 128 << 20 };
 
 /* The drain of one ring. It remembers the last sample's domain, since most rings hold only one domain's. */
 struct drain {
@@ -11,10 +11,32 @@ struct drain {
 	struct xp_listed_domain *domain;
 };
 
+static void emit_at_once(const struct xp_intake *intake, const struct xenoprof_sample *raw,
+			 const struct xp_sample *sample, struct xp_site *site)
+{
+	if (intake->unwinder)
+		xp_unwind(intake->unwinder, raw, site);
+	xp_name_patch_frames(intake->patch_names, site, intake->sink);
+	xp_emit_sample(intake->sink, sample, site);
+}
+
+/* The guest's reader finds its task, and the callers in its program. */
+static void emit_guests(const struct xp_intake *intake, const struct xenoprof_sample *raw,
+			const struct xp_sample *sample, struct xp_site *site)
+{
+	struct xp_sample_clues clues = {.findings = xp_record_findings(raw)};
+
+	if (intake->unwinder)
+		clues.rest = xp_unwind_kernel(intake->unwinder, raw, site);
+	xp_name_patch_frames(intake->patch_names, site, intake->sink);
+	xp_introspector_take(intake->domains->introspector, sample, site, &clues);
+}
+
 static void emit_sample(struct drain *drain, const struct xenoprof_sample *raw)
 {
 	const struct xp_intake *intake = drain->intake;
 	const struct xp_sample sample = {.time = raw->time, .cpu = raw->cpu, .vcpu = raw->record.vcpu};
+	const bool introspects = intake->domains && intake->domains->introspector;
 	struct xp_site site;
 
 	memset(&site, 0, XP_SITE_HEAD);
@@ -30,10 +52,10 @@ static void emit_sample(struct drain *drain, const struct xenoprof_sample *raw)
 		site.tid = (uint32_t)raw->tag;
 	}
 	xp_site_add(&site, site.mode, raw->pc);
-	if (intake->unwinder)
-		xp_unwind(intake->unwinder, raw, &site);
-	xp_name_patch_frames(intake->patch_names, &site, intake->sink);
-	xp_emit_sample(intake->sink, &sample, &site);
+	if (introspects && site.domain != intake->self && site.mode != XENOPROF_MODE_IDLE)
+		emit_guests(intake, raw, &sample, &site);
+	else
+		emit_at_once(intake, raw, &sample, &site);
 
 	if (intake->domains && drain->domid != raw->record.domid) {
 		drain->domid = raw->record.domid;

@@ -209,7 +209,7 @@ static void xen_cut(void *state)
 
 	drain_to_mark(xen);
 	drain_backlog(xen, true);
-	xp_introspector_ask(xen->domains.introspector);
+	xp_introspector_cut(xen->domains.introspector);
 }
 
 static bool xen_is_catching_up(const void *state)
@@ -225,6 +225,7 @@ static void xen_sync(void *state)
 
 	xp_introspector_sync(xen->domains.introspector, xen->clock_offset);
 	drain_backlog(xen, true);
+	xp_introspector_flush(xen->domains.introspector);
 }
 
 static void end_run(struct xp_xen *xen)

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Brings the unwind tables of a sparse image into memory, as far as they can be had. */
+#include <dwarf.h>
+
+#include "capture/introspection/sparse_image.h"
+#include "symbols/libelf.h"
+
+/* The start of .eh_frame_hdr, as linkers write it. For each function follow its address and that of its entry. */
+struct frame_index {
+	uint8_t version, frames_encoding, count_encoding, table_encoding;
+	int32_t frames; /* from this field */
+	uint32_t count;
+};
+
+/* Those two addresses, from the start of the index. */
+struct index_row {
+	int32_t function, entry;
+};
+
+/* The start of an entry of .eh_frame. */
+struct entry_head {
+	uint32_t length; /* of all that follows this field */
+	uint32_t common; /* how far before this field its CIE lies */
+};
+
+static bool read_index(struct xp_sparse_image *image, const GElf_Phdr *segment, struct frame_index *index)
+{
+	if (segment->p_filesz < sizeof(*index) || !xp_sparse_image_load(image, segment->p_offset, segment->p_filesz))
+		return false;
+	memcpy(index, image->bytes + segment->p_offset, sizeof(*index));
+	if (index->count > (segment->p_filesz - sizeof(*index)) / sizeof(struct index_row))
+		return false;
+	return index->frames_encoding == (DW_EH_PE_pcrel | DW_EH_PE_sdata4) &&
+	       index->count_encoding == DW_EH_PE_udata4 &&
+	       index->table_encoding == (DW_EH_PE_datarel | DW_EH_PE_sdata4);
+}
+
+static bool is_whole(const struct xp_sparse_image *image, uint64_t entry, struct entry_head *head)
+{
+	if (!xp_sparse_image_has(image, entry, sizeof(*head)))
+		return false;
+	memcpy(head, image->bytes + entry, sizeof(*head));
+	return xp_sparse_image_has(image, entry, sizeof(head->length) + (uint64_t)head->length);
+}
+
+/* Missing bytes would read as instructions that do nothing, and so give wrong rules. A length of 0 gives none. */
+static void drop_torn_entries(struct xp_sparse_image *image, const GElf_Phdr *segment, uint32_t count)
+{
+	const uint8_t *rows = image->bytes + segment->p_offset + sizeof(struct frame_index);
+
+	for (uint32_t i = 0; i < count; i++) {
+		struct index_row row;
+		struct entry_head head, common;
+		uint64_t entry, left;
+
+		memcpy(&row, rows + i * sizeof(row), sizeof(row));
+		if (!xp_sparse_image_place(image, segment->p_vaddr + (uint64_t)(int64_t)row.entry, &entry, &left))
+			continue;
+		if (entry >= image->size || image->size - entry < sizeof(head))
+			continue;
+		if (!is_whole(image, entry, &head) ||
+		    !is_whole(image, entry + sizeof(head.length) - head.common, &common))
+			memset(image->bytes + entry, 0, sizeof(head.length));
+	}
+}
+
+/* With no section headers, the entries are only known to end with their segment. */
+static bool load_by_index(struct xp_sparse_image *image, const GElf_Phdr *segment)
+{
+	struct frame_index index;
+	GElf_Shdr section;
+	uint64_t offset, size;
+
+	if (!read_index(image, segment, &index))
+		return false;
+
+	const uint64_t frames =
+		segment->p_vaddr + offsetof(struct frame_index, frames) + (uint64_t)(int64_t)index.frames;
+
+	if (!xp_sparse_image_place(image, frames, &offset, &size))
+		return false;
+	if (xp_sparse_image_section(image, ".eh_frame", &section))
+		size = MIN(size, section.sh_size);
+	if (!xp_sparse_image_load(image, offset, size))
+		drop_torn_entries(image, segment, index.count);
+	return true;
+}
+
+/* With no index it is read from its start, and so only if it is whole. A first length of 0 makes it empty. */
+static void load_section(struct xp_sparse_image *image, const char *name)
+{
+	GElf_Shdr section;
+
+	if (!xp_sparse_image_section(image, name, &section))
+		return;
+	if (xp_sparse_image_load(image, section.sh_offset, section.sh_size))
+		return;
+	if (xp_sparse_image_has(image, section.sh_offset, sizeof(uint32_t)))
+		memset(image->bytes + section.sh_offset, 0, sizeof(uint32_t));
+}
+
+struct xp_cfi_file *xp_sparse_image_tables(struct xp_sparse_image *image)
+{
+	GElf_Phdr segment;
+	int index = 0;
+
+	if (!xp_elf_next_segment(image->elf, PT_GNU_EH_FRAME, &index, &segment) || !load_by_index(image, &segment))
+		load_section(image, ".eh_frame");
+	load_section(image, ".debug_frame");
+	return xp_cfi_file_in_memory(image->bytes, image->size);
+}
