@@ -5,6 +5,7 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -184,6 +185,28 @@ static void bad_frames(void)
 	spin_with(low + 1, low);
 }
 
+static void *spin_in_second_thread(void *seconds)
+{
+	pthread_setname_np(pthread_self(), "second");
+	printf("%ld\n", syscall(SYS_gettid));
+	for (const uint64_t end = end_after(CPU, seconds); now_ns(CPU) < end;)
+		callers();
+	return NULL;
+}
+
+/* Prints the ids of its two threads: of the one that is in split(), which is the process's, and then the other's. */
+static int two_threads(char *seconds)
+{
+	pthread_t second;
+
+	printf("%d ", getpid());
+	if (pthread_create(&second, NULL, spin_in_second_thread, seconds))
+		errx(1, "no second thread");
+	for (const uint64_t end = end_after(CPU, seconds); now_ns(CPU) < end;)
+		split();
+	return pthread_join(second, NULL);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -194,6 +217,8 @@ int main(int argc, char **argv)
 
 	if (argc == 2 && !strcmp(argv[1], "where"))
 		return printf("%lx %lx\n", (unsigned long)early / ALIGNMENT, (unsigned long)late / ALIGNMENT) < 0;
+	if (argc == 3 && !strcmp(argv[1], "threads"))
+		return two_threads(argv[2]);
 	if (argc == 3 && !strcmp(argv[1], "speed")) {
 		unsigned long turns = 0;
 
@@ -208,6 +233,7 @@ int main(int argc, char **argv)
 			kinds[i].turn();
 		return 0;
 	}
-	errx(1, "usage: workload split|callers|periodic|hypercalls|ioctls|kernel|bad-frames|speed SECONDS, or workload "
+	errx(1, "usage: workload split|callers|periodic|hypercalls|ioctls|kernel|bad-frames|threads|speed SECONDS, or "
+		"workload "
 		"where");
 }

@@ -10,6 +10,8 @@
 #include <xen/event.h>
 #include <xen/xenoprof_core.h>
 
+#define LARGE_PART 1024 /* bytes */
+
 static const struct xenoprof_session *const session = &xenoprof_session;
 
 /* Static, since a softirq may still be pending when the session has gone. */
@@ -122,14 +124,30 @@ static void drop_findings(struct delivery *out)
     out->sample.flags &= ~XENOPROF_SAMPLE_FINDINGS;
 }
 
-/* This ring is the last resort, so findings never take a sample's room. */
+/*
+ * This ring is the last resort.  Once it is nearly full, large findings and
+ * deep stacks give way, so that they cost no later sample its room.
+ */
 static bool write_to_cpu_ring(struct xenoprof_cpu *c, struct delivery *out,
-                              bool *wake)
+                              union xenoprof_policy policy, bool *wake)
 {
     struct xenoprof_ring *ring = ACCESS_ONCE(c->idle_ring);
+    struct xenoprof_guest_state *state = (void *)c->guest_state;
+    bool has_large_findings = out->findings_size > LARGE_PART;
+    bool has_deep_stack = out->guest_size > LARGE_PART &&
+                          (policy.flags & XENOPROF_DOMAIN_DEEP_STACKS);
 
-    if ( out->findings_size && ring && xenoprof_ring_is_filling(ring) )
-        drop_findings(out);
+    if ( ring && (has_large_findings || has_deep_stack) &&
+         xenoprof_ring_is_filling(ring) )
+    {
+        if ( has_large_findings )
+            drop_findings(out);
+        if ( has_deep_stack )
+        {
+            state->nr_windows = 0;
+            out->guest_size = sizeof(*state);
+        }
+    }
 
     return write_sample(ring, out, wake);
 }
@@ -189,8 +207,9 @@ static void read_guest(struct xenoprof_cpu *c,
             cap, &session->config, policy.flags & XENOPROF_DOMAIN_DEEP_STACKS,
             state);
     if ( list )
-        out->findings_size = arch_xenoprof_findings(
-            cap, list, out->guest_size ? state : NULL, (void *)c->findings);
+        out->findings_size =
+            arch_xenoprof_findings(cap, list, out->guest_size ? state : NULL,
+                                   &c->seen, (void *)c->findings);
     if ( out->findings_size )
         out->sample.flags |= XENOPROF_SAMPLE_FINDINGS;
 }
@@ -245,7 +264,7 @@ static void deliver(struct xenoprof_cpu *c, struct xenoprof_capture *cap,
             out.guest_size ? XENOPROF_SAMPLE_GUEST : XENOPROF_SAMPLE_UNJOINED;
 
     if ( (is_current && write_sample(ring, &out, &wake)) ||
-         write_to_cpu_ring(c, &out, &wake) )
+         write_to_cpu_ring(c, &out, policy, &wake) )
         c->stored++;
     else
     {

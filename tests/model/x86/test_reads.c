@@ -132,6 +132,9 @@ static void a_page_of_code_is_told_by_the_guests_own_number(void **state)
 	assert_int_equal(findings->nr_pages, 1);
 	assert_true(page->address == code && page->frame == FIRST_STACK_FRAME + 1 && page->word == 0x1234);
 
+	/* It is told once while the task runs on. */
+	assert_int_equal(findings_at(pv, USER_PC)->nr_pages, 0);
+
 	/* However many there are. */
 	for (unsigned int i = 2; i < 200; i++) {
 		entries[i] = entries[1];
@@ -187,17 +190,20 @@ static void findings_are_the_owners_alone(void **state)
 	assert_true(sample->record.size == sizeof(*sample) && !(sample->flags & XENOPROF_SAMPLE_FINDINGS));
 }
 
-static void findings_give_way_before_a_sample_is_lost(void **state)
+static void findings_and_deep_stacks_give_way_before_a_sample_is_lost(void **state)
 {
 	const struct xenoprof_read large = {.base = XENOPROF_BASE_CPU, .size = XENOPROF_MAX_READ_BYTES};
 
 	boot(INTEL);
-	start_timer(0);
+	start_timer(16);
 	make_task(pv);
+	assert_ok(set_role(dom0, pv->domain_id, XENOPROF_ROLE_PASSIVE,
+			   XENOPROF_DOMAIN_STACKS | XENOPROF_DOMAIN_DEEP_STACKS));
 	assert_ok(set_reads(dom0, pv->domain_id, &large, 1));
-	for (int i = 0; i < 200; i++)
+	hardware_guest_frame(1)->rsp = KERNEL_STACK;
+	for (int i = 0; i < 100; i++)
 		tick(run_guest(pv->vcpu[0], KERNEL_PC));
-	assert_int_equal(count_host_samples(), 200);
+	assert_int_equal(count_host_samples(), 100);
 }
 
 int main(void)
@@ -209,7 +215,7 @@ int main(void)
 		TEST(a_page_of_code_is_told_by_the_guests_own_number),
 		TEST(a_list_that_could_overrun_is_refused_and_the_old_one_stays),
 		TEST(findings_are_the_owners_alone),
-		TEST(findings_give_way_before_a_sample_is_lost),
+		TEST(findings_and_deep_stacks_give_way_before_a_sample_is_lost),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

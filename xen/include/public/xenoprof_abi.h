@@ -331,7 +331,8 @@ struct xenoprof_findings {
 
 /*
  * A page of a program's code that its PC, or a word of its stack, points into.
- * It can tell what was mapped there after the program has gone.
+ * It can tell what was mapped there after the program has gone.  One of the
+ * stack's may be left out if it has come before, with the same words found.
  */
 struct xenoprof_code_page {
     uint64_t address;

@@ -90,6 +90,12 @@ struct xenoprof_part {
     unsigned int size;
 };
 
+/* The pages that a CPU has looked up since its findings last changed. */
+struct xenoprof_pages_seen {
+    uint64_t digest;       /* of those findings */
+    uint32_t numbers[128]; /* the low bits of each, by its hash */
+};
+
 struct xenoprof_cpu {
     unsigned int id;
 
@@ -121,6 +127,7 @@ struct xenoprof_cpu {
     struct xenoprof_ring *idle_ring;
     uint64_t guest_state[XENOPROF_MAX_GUEST_STATE / sizeof(uint64_t)];
     uint64_t findings[XENOPROF_MAX_FINDINGS / sizeof(uint64_t)];
+    struct xenoprof_pages_seen seen;
 
     struct xenoprof_capture staged[XENOPROF_STAGING];
 };
@@ -292,6 +299,7 @@ unsigned int arch_xenoprof_guest_state(const struct xenoprof_capture *cap,
 unsigned int arch_xenoprof_findings(const struct xenoprof_capture *cap,
                                     const struct xenoprof_read_list *list,
                                     const struct xenoprof_guest_state *state,
+                                    struct xenoprof_pages_seen *seen,
                                     struct xenoprof_findings *findings);
 
 /* Under xenoprof_lock, for the session's owner: XENOPROF_OP_arch. */

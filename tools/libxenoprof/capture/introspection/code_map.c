@@ -213,11 +213,15 @@ static void find_out(struct xp_code_map *map, const struct xp_code_clues *clues,
 	if (add_program(map, clues, address) || add_vdso(map, clues, address))
 		return;
 
-	/* A page that is being faulted in is not there yet, but another of its file's may be. */
-	for (size_t i = 0; i < clues->nr_pages && !known_at(map, address); i++)
-		take_page(map, clues, &clues->pages[i]);
-	if (!known_at(map, address) && !add_own_area(map, clues, address))
+	if (!add_own_area(map, clues, address))
 		add_parents_area(map, clues, address);
+}
+
+void xp_code_map_learn(struct xp_code_map *map, const struct xp_code_clues *clues)
+{
+	for (size_t i = 0; i < clues->nr_pages; i++)
+		if (!known_at(map, clues->pages[i].address))
+			take_page(map, clues, &clues->pages[i]);
 }
 
 const struct xp_guest_code *xp_code_map_find(struct xp_code_map *map, const struct xp_code_clues *clues,

@@ -36,6 +36,8 @@ struct xp_code_clues {
 	uint64_t round; /* from 1; it changes when the guest's memory is read afresh */
 };
 
+/* Take in the pages that lie in no known mapping. Xen may not give them again. */
+void xp_code_map_learn(struct xp_code_map *map, const struct xp_code_clues *clues);
 /* NULL if it is not known. It is good until the next call. */
 const struct xp_guest_code *xp_code_map_find(struct xp_code_map *map, const struct xp_code_clues *clues,
 					     uint64_t address);

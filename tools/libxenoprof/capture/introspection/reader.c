@@ -242,8 +242,12 @@ static void do_round(struct reader *reader)
 
 void xp_read_guest(struct xp_exchange *exchange, const struct xp_reader_config *config)
 {
-	struct reader reader = {.exchange = exchange, .config = config, .guest.is_pv = config->is_pv};
+	/* Only the child touches it. On the stack, it would cut the profile of this very process short. */
+	static struct reader reader;
 
+	reader.exchange = exchange;
+	reader.config = config;
+	reader.guest.is_pv = config->is_pv;
 	reader.guest.space.arch = config->arch;
 	reader.guest.space.source = (struct xp_frame_source){.read = ask_for_frames, .context = &reader};
 	reader.sampled = (struct xp_sampled){

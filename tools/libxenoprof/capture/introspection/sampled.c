@@ -183,6 +183,8 @@ static void do_job(struct xp_sampled *sampled, const struct xp_job *job, struct 
 	const unsigned int nr_given = work.site.nr_frames;
 	const size_t nr_pages = work.process ? work.process->map.pages.entries.count : 0;
 
+	if (work.process && !has_left_program(&work.task))
+		xp_code_map_learn(&work.process->map, &work.clues);
 	answer.has_left_program = work.process && job->has_program && has_left_program(&work.task);
 	if (job->has_program && !answer.has_left_program)
 		walk_program(&work);

@@ -143,23 +143,24 @@ static bool read_and_note(struct xp_poller *poller, uint16_t domain, uint32_t nu
  * The first reads go by what it had the last time. If that page table has been freed, they need the vCPU once more.
  */
 static bool read_with_task(struct xp_poller *poller, uint16_t domain, uint32_t number, struct xp_vcpu_state *state,
-			   struct xp_findings_room rooms[2], struct xp_sample_clues *clues)
+			   struct xp_sample_clues *clues)
 {
 	const struct xp_read_list *list = xp_introspector_reads(poller->list.introspector, domain);
 	const struct xp_polled_vcpu *vcpu = &poller->domains.items[domain].vcpus.items[number];
 
 	if (!list)
 		return timed_read(poller, domain, number, state);
-	clues->earlier = make_reads(poller, domain, list, vcpu->page_table, vcpu->per_cpu_base, &rooms[0]);
+	clues->earlier = make_reads(poller, domain, list, vcpu->page_table, vcpu->per_cpu_base, &poller->earlier);
 	if (clues->earlier->failed & 1) {
 		if (!read_and_note(poller, domain, number, state))
 			return false;
-		make_reads(poller, domain, list, vcpu->page_table, vcpu->per_cpu_base, &rooms[0]);
+		make_reads(poller, domain, list, vcpu->page_table, vcpu->per_cpu_base, &poller->earlier);
 	}
 	if (!read_and_note(poller, domain, number, state))
 		return false;
 	if (state->has_64bit_kernel)
-		clues->findings = make_reads(poller, domain, list, vcpu->page_table, vcpu->per_cpu_base, &rooms[1]);
+		clues->findings =
+			make_reads(poller, domain, list, vcpu->page_table, vcpu->per_cpu_base, &poller->findings);
 	return true;
 }
 
@@ -169,14 +170,13 @@ static void take_sample(struct xp_poller *poller, struct xp_listed_domain *domai
 	const struct xp_sample sample = {
 		.time = xp_monotonic_ns(), .cpu = (uint16_t)info->cpu, .vcpu = (uint16_t)info->vcpu};
 	struct xp_sample_clues clues = {0};
-	struct xp_findings_room rooms[2];
 	struct xp_vcpu_state state;
 	xc_vcpuinfo_t after;
 	struct xp_site site;
 
 	memset(&site, 0, XP_SITE_HEAD);
 	site.domain = domain->state.domid;
-	if (!read_with_task(poller, site.domain, info->vcpu, &state, rooms, &clues))
+	if (!read_with_task(poller, site.domain, info->vcpu, &state, &clues))
 		return;
 	site.mode = state.in_kernel ? XENOPROF_MODE_KERNEL : XENOPROF_MODE_USER;
 	site.page_table = state.page_table;

@@ -37,6 +37,7 @@ struct xp_poller {
 	struct xp_guest_memory *memory;
 	struct xp_space space;
 	struct xp_buffer window; /* a copy of the stack of a program */
+	struct xp_findings_room earlier, findings;
 	XP_VECTOR(struct xp_due_vcpu) due;
 	uint64_t held_ns; /* at most this long have vCPUs been paused */
 };

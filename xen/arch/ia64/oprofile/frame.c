@@ -57,6 +57,7 @@ unsigned int arch_xenoprof_guest_state(const struct xenoprof_capture *cap,
 unsigned int arch_xenoprof_findings(const struct xenoprof_capture *cap,
                                     const struct xenoprof_read_list *list,
                                     const struct xenoprof_guest_state *state,
+                                    struct xenoprof_pages_seen *seen,
                                     struct xenoprof_findings *findings)
 {
     return 0;

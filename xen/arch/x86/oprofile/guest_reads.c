@@ -23,8 +23,10 @@
 #define STACK_REACH (1ul << 20)
 
 /* The most words that are looked at, and pages that are looked up for them. */
-#define MAX_WORDS   1024
-#define MAX_LOOKUPS 48
+#define MAX_WORDS         1024
+#define MAX_LOOKUPS       48
+/* The program's PC is among so many words at the end of its kernel's stack. */
+#define SAVED_FRAME_WORDS 7
 
 /* Under KPTI the kernel's top-level table is the page before the program's. */
 #define KPTI_USER_BIT PAGE_SIZE
@@ -110,33 +112,25 @@ static void make_reads(const struct xenoprof_read_list *list, uint64_t root,
 /* A search for pages of code. */
 struct search {
     struct xenoprof_walk walk;
+    struct xenoprof_pages_seen *seen;
     struct xenoprof_findings *findings;
     struct xenoprof_code_page *pages;
-    unsigned int nr_lookups;
-    uint32_t looked_up[MAX_LOOKUPS]; /* the low bits of their page numbers */
 };
 
-static bool has_room(const struct search *search)
+static uint32_t *slot_of(struct xenoprof_pages_seen *seen, uint64_t va)
 {
-    return search->nr_lookups < MAX_LOOKUPS &&
-           search->findings->nr_pages < XENOPROF_MAX_CODE_PAGES;
+    uint64_t hash = (va >> PAGE_SHIFT) ^ (va >> 20) ^ (va >> 28);
+
+    return &seen->numbers[hash % ARRAY_SIZE(seen->numbers)];
 }
 
 static void look_up(struct search *search, uint64_t va)
 {
     struct xenoprof_walk *walk = &search->walk;
     struct xenoprof_code_page page = { .address = va & PAGE_MASK };
-    uint32_t number = va >> PAGE_SHIFT;
     uint64_t address;
-    unsigned int i;
 
-    if ( va < LOWEST_CODE || va >= USER_END || !has_room(search) )
-        return;
-    for ( i = 0; i < search->nr_lookups; i++ )
-        if ( search->looked_up[i] == number )
-            return;
-    search->looked_up[search->nr_lookups++] = number;
-
+    *slot_of(search->seen, va) = va >> PAGE_SHIFT;
     if ( !xenoprof_translate(walk, va, &address) || !walk->is_code ||
          !xenoprof_read_guest(walk, page.address + XENOPROF_CODE_WORD_AT,
                               &page.word, WORD) )
@@ -150,49 +144,79 @@ static void look_up(struct search *search, uint64_t va)
     search->pages[search->findings->nr_pages++] = page;
 }
 
+static bool may_be_code(uint64_t word)
+{
+    return word - LOWEST_CODE < USER_END - LOWEST_CODE;
+}
+
 /* Xen does not unwind, so every word of a program's stack may be a caller. */
 static void search_stacks(struct search *search,
                           const struct xenoprof_guest_state *state)
 {
     const struct xenoprof_window *window = (const void *)(state + 1);
-    unsigned int i, j, nr_seen = 0;
+    unsigned int i, words_left = MAX_WORDS, lookups_left = MAX_LOOKUPS;
 
     for ( i = 0; i < state->nr_windows; i++ )
     {
-        const uint64_t *words = (const uint64_t *)(window + 1);
-        unsigned int count = window->size / WORD;
+        const uint64_t *word = (const uint64_t *)(window + 1);
+        const uint64_t *next = word + window->size / WORD, *end;
+        uint64_t near = window->address - STACK_REACH;
 
-        /* The program's PC is among the last words of the kernel's stack. */
-        j = window->address < USER_END ? 0 : count - min(count, 7u);
+        if ( window->address >= USER_END && next - word > SAVED_FRAME_WORDS )
+            word = next - SAVED_FRAME_WORDS;
+        end = word + min_t(unsigned int, next - word, words_left);
+        words_left -= end - word;
 
-        for ( ; j < count && nr_seen < MAX_WORDS; j++, nr_seen++ )
-            if ( words[j] - window->address + STACK_REACH > 2 * STACK_REACH )
-                look_up(search, words[j]);
+        for ( ; word < end; word++ )
+        {
+            if ( !may_be_code(*word) || *word - near < 2 * STACK_REACH ||
+                 *slot_of(search->seen, *word) ==
+                     (uint32_t)(*word >> PAGE_SHIFT) )
+                continue;
+            if ( !lookups_left-- ||
+                 search->findings->nr_pages == XENOPROF_MAX_CODE_PAGES )
+                return;
+            look_up(search, *word);
+        }
 
-        window = (const void *)(words + count);
+        window = (const void *)next;
     }
+}
+
+/* While one task runs on, its first findings stay the same, as do its pages. */
+static void note_findings(struct xenoprof_pages_seen *seen, uint64_t root,
+                          const struct xenoprof_findings *findings)
+{
+    const uint64_t *words = (const uint64_t *)(findings + 1);
+    uint64_t digest = root + current->domain->domain_id;
+    unsigned int i;
+
+    for ( i = 0; i < findings->nr_words && i < XENOPROF_MAX_READS; i++ )
+        digest = (digest << 7) + (digest >> 57) + words[i];
+
+    if ( digest != seen->digest )
+        *seen = (struct xenoprof_pages_seen){ .digest = digest };
 }
 
 static void find_code(const struct xenoprof_capture *cap,
                       const struct xenoprof_guest_state *state,
+                      struct xenoprof_pages_seen *seen,
                       struct xenoprof_findings *findings)
 {
-    struct search search;
-
-    search.walk = (struct xenoprof_walk){ .domain = current->domain,
-                                          .root = cap->root,
-                                          .user = true };
-    search.findings = findings;
-    search.pages = (void *)((uint64_t *)(findings + 1) + findings->nr_words);
-    search.nr_lookups = 0;
+    uint64_t pc = state ? state->pc : cap->pc;
+    struct search search = {
+        .walk = { .domain = current->domain, .root = cap->root, .user = true },
+        .seen = seen,
+        .findings = findings,
+        .pages = (void *)((uint64_t *)(findings + 1) + findings->nr_words),
+    };
 
     if ( state )
-    {
-        look_up(&search, state->pc);
+        note_findings(seen, cap->root, findings);
+    if ( may_be_code(pc) )
+        look_up(&search, pc);
+    if ( state )
         search_stacks(&search, state);
-    }
-    else if ( cap->mode == XENOPROF_MODE_USER )
-        look_up(&search, cap->pc);
 
     xenoprof_walk_end(&search.walk);
 }
@@ -200,6 +224,7 @@ static void find_code(const struct xenoprof_capture *cap,
 unsigned int arch_xenoprof_findings(const struct xenoprof_capture *cap,
                                     const struct xenoprof_read_list *list,
                                     const struct xenoprof_guest_state *state,
+                                    struct xenoprof_pages_seen *seen,
                                     struct xenoprof_findings *findings)
 {
     struct vcpu *curr = current;
@@ -216,7 +241,7 @@ unsigned int arch_xenoprof_findings(const struct xenoprof_capture *cap,
          (cap->root & KPTI_USER_BIT) )
         make_reads(list, cap->root & ~KPTI_USER_BIT, cpu_base, findings);
 
-    find_code(cap, state, findings);
+    find_code(cap, state, seen, findings);
 
     return sizeof(*findings) + findings->nr_words * WORD +
            findings->nr_pages * sizeof(struct xenoprof_code_page);
