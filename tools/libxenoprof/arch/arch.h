@@ -8,14 +8,17 @@
 
 #define XP_EXIT_NAME_SIZE 32
 
-/* The numbers that DWARF gives to the registers which unwinding needs. */
-struct xp_dwarf_registers {
-	int sp, fp, return_address;
-};
-
-/* A frame of code that keeps frame pointers: where these lie, in bytes from the frame pointer. */
-struct xp_frame_layout {
-	unsigned int saved_fp, return_address, caller_sp;
+/*
+ * How code of one word size uses its stack. Code that keeps frame pointers has a link in each frame: the frame pointer
+ * points at its caller's, the next word is the return address, and behind that the caller's frame begins.
+ */
+struct xp_abi {
+	uint16_t elf_machine;
+	unsigned int word_size;
+	/* The numbers that DWARF gives to these. The general registers are those below the return address. */
+	unsigned int sp, fp, return_address;
+	/* For each of the other numbers, its index in a struct xp_registers. */
+	uint8_t others[XP_NR_REGISTERS];
 };
 
 /* Gives a page walk the page that holds a physical address, or NULL. It is good until the next call. */
@@ -45,8 +48,10 @@ struct xp_arch {
 
 	/* Whether its samples can have callers. */
 	bool has_stacks;
-	struct xp_dwarf_registers dwarf;
-	struct xp_frame_layout frame;
+	struct xp_abi abi, abi_32bit;
+	/* In a program: the step over a frame that Linux or its vDSO has built, which is told by its content. Or
+	 * NO_RULE. */
+	enum xp_step (*user_frame_step)(const struct xp_windows *windows, struct xp_registers *registers);
 	/* In a Linux with frame pointers: the step from its entry code to what that interrupted. NO_RULE elsewhere. */
 	enum xp_step (*entry_frame_step)(const struct xp_windows *windows, struct xp_registers *registers);
 	/* Where Xen has one: a step from code that was interrupted in the hypercall page. The type may be 0. */
@@ -78,6 +83,11 @@ struct xp_arch {
 };
 
 extern const struct xp_arch xp_arch_x86_64, xp_arch_ia64;
+
+static inline const struct xp_abi *xp_abi_of(const struct xp_arch *arch, const struct xp_registers *registers)
+{
+	return registers->is_32bit ? &arch->abi_32bit : &arch->abi;
+}
 
 /* An address in the instruction that a frame is at: the one that was interrupted, or the call. */
 static inline uint64_t xp_call_site(const struct xp_arch *arch, const struct xp_registers *registers)

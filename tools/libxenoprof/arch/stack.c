@@ -23,3 +23,17 @@ bool xp_read_word(const struct xp_windows *windows, uint64_t address, uint64_t *
 	}
 	return false;
 }
+
+/* It may lie too near a window's end to be the start of a word. */
+bool xp_read_part_of_word(const struct xp_windows *windows, uint64_t address, unsigned int size, uint64_t *number)
+{
+	const unsigned int spare = sizeof(*number) - size;
+	uint64_t word;
+
+	if (xp_read_word(windows, address, &word))
+		word <<= spare * CHAR_BIT;
+	else if (!xp_read_word(windows, address - spare, &word))
+		return false;
+	*number = word >> spare * CHAR_BIT;
+	return true;
+}

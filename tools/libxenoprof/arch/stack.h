@@ -5,11 +5,26 @@
 
 #include "base/base.h"
 
-/* The registers of one frame. */
+enum { XP_NR_REGISTERS = 16 };
+
+/* The registers of one frame. It is plain data. */
 struct xp_registers {
 	uint64_t pc, sp, fp;
 	bool interrupted; /* pc is where the code stood, and not a return address */
 	bool is_32bit;	  /* it is a 32-bit program's */
+	/* A walk may lose track of these two. sp is then only a lower bound. */
+	bool is_sp_lost, is_fp_lost;
+	/* The other general registers, by the numbers that DWARF has for 64-bit code, and a bit for each that is known.
+	 */
+	uint16_t known;
+	uint64_t others[XP_NR_REGISTERS];
+};
+
+/* What someone who could read the whole stack found by frame pointers: the return address at each link. */
+struct xp_chain {
+	uint64_t fp; /* the address of the first link */
+	const uint64_t *returns;
+	size_t count;
 };
 
 /* Copies of the stack, as a sample has them: each a struct xenoprof_window and its bytes. Or else a way to read it. */
@@ -17,6 +32,7 @@ struct xp_windows {
 	const uint8_t *first, *end;
 	bool (*read)(void *context, uint64_t address, uint64_t *word);
 	void *context;
+	struct xp_chain chain; /* a program's; it may be empty */
 };
 
 /* The outcome of a step from a frame to its caller. */
@@ -29,5 +45,21 @@ enum xp_step {
 
 /* Read 8 bytes of the stack. False, with *word untouched, if no window has all of them. */
 bool xp_read_word(const struct xp_windows *windows, uint64_t address, uint64_t *word);
+/* The same for 1 to 7 bytes. */
+bool xp_read_part_of_word(const struct xp_windows *windows, uint64_t address, unsigned int size, uint64_t *number);
+
+static inline bool xp_read_number(const struct xp_windows *windows, uint64_t address, unsigned int size,
+				  uint64_t *number)
+{
+	if (size == sizeof(*number))
+		return xp_read_word(windows, address, number);
+	return xp_read_part_of_word(windows, address, size, number);
+}
+
+static inline void xp_set_other_register(struct xp_registers *registers, unsigned int index, uint64_t value)
+{
+	registers->others[index] = value;
+	registers->known |= (uint16_t)(1U << index);
+}
 
 #endif

@@ -7,5 +7,13 @@
 
 enum xp_step xp_frame_pointer_step(const struct xp_arch *arch, const struct xp_windows *windows,
 				   struct xp_registers *registers);
+/* The same step with no check of the frame pointer, for a frame that is known to have a link. */
+bool xp_follow_link(const struct xp_abi *abi, const struct xp_windows *windows, struct xp_registers *registers);
+/*
+ * The same where the link cannot be read, by the windows' chain. *next_link is 0 at first, and again after any other
+ * step. The frame pointer is lost, and from the second such step the stack pointer too.
+ */
+bool xp_follow_chain(const struct xp_abi *abi, const struct xp_windows *windows, size_t *next_link,
+		     struct xp_registers *registers);
 
 #endif

@@ -1,24 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads a struct pt_regs, and finds one at the end of a chain of frame pointers. */
 #include "arch/x86/pt_regs.h"
+#include "arch/x86/registers.h"
 
 /* Offsets in struct pt_regs, and in its interrupt frame. */
 enum { WORD = 8, REGS_FP = 4 * WORD, REGS_INTERRUPT_FRAME = 16 * WORD };
 enum { INTERRUPT_PC = 0, INTERRUPT_CS = WORD, INTERRUPT_SP = 3 * WORD };
 enum { USER_RING = 3, FP_MARKS_REGS = 1 };
 
+/* The start of struct pt_regs. */
+static const uint8_t general_registers[] = {
+	XP_X86_R15, XP_X86_R14, XP_X86_R13, XP_X86_R12, XP_X86_BP, XP_X86_BX, XP_X86_R11, XP_X86_R10,
+	XP_X86_R9,  XP_X86_R8,	XP_X86_AX,  XP_X86_CX,	XP_X86_DX, XP_X86_SI, XP_X86_DI,
+};
+
 bool xp_x86_read_interrupt_frame(const struct xp_windows *windows, uint64_t frame, struct xp_registers *caller)
 {
+	uint64_t cs;
+
 	caller->interrupted = true;
 	if (!xp_read_word(windows, frame + INTERRUPT_PC, &caller->pc))
 		return false;
-	return xp_read_word(windows, frame + INTERRUPT_SP, &caller->sp);
+	if (!xp_read_word(windows, frame + INTERRUPT_CS, &cs))
+		return false;
+	if (!xp_read_word(windows, frame + INTERRUPT_SP, &caller->sp))
+		return false;
+	caller->is_32bit = xp_x86_is_32bit_code((uint16_t)cs) && caller->pc <= UINT32_MAX;
+	return true;
 }
 
 bool xp_x86_read_pt_regs(const struct xp_windows *windows, uint64_t regs, struct xp_registers *caller)
 {
 	if (!xp_x86_read_interrupt_frame(windows, regs + REGS_INTERRUPT_FRAME, caller))
 		return false;
+	/* Only a program's rules have a use for the others. */
+	if (caller->pc < xp_arch_x86_64.user_end)
+		return xp_x86_read_registers(windows, regs, WORD, general_registers, XP_COUNT(general_registers),
+					     caller);
 	return xp_read_word(windows, regs + REGS_FP, &caller->fp);
 }
 

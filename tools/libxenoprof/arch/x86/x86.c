@@ -6,6 +6,8 @@
 #include "arch/x86/hypercall_page.h"
 #include "arch/x86/paging.h"
 #include "arch/x86/pt_regs.h"
+#include "arch/x86/registers.h"
+#include "arch/x86/user_frames.h"
 
 /* The end of the gigabyte that holds Xen's image has a page of generated entry code for each CPU. */
 #define XEN_AREA_SIZE (UINT64_C(1) << 30)
@@ -26,8 +28,26 @@ const struct xp_arch xp_arch_x86_64 = {
 	.is_xen_stub = is_xen_stub,
 
 	.has_stacks = true,
-	.dwarf = {.sp = 7, .fp = 6, .return_address = 16},
-	.frame = {.saved_fp = 0, .return_address = 8, .caller_sp = 16},
+	.abi =
+		{
+			.elf_machine = EM_X86_64,
+			.word_size = 8,
+			.sp = XP_X86_SP,
+			.fp = XP_X86_BP,
+			.return_address = 16,
+			.others = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+		},
+	.abi_32bit =
+		{
+			.elf_machine = EM_386,
+			.word_size = 4,
+			.sp = 4,
+			.fp = 5,
+			.return_address = 8,
+			.others = {XP_X86_AX, XP_X86_CX, XP_X86_DX, XP_X86_BX, XP_X86_SP, XP_X86_BP, XP_X86_SI,
+				   XP_X86_DI},
+		},
+	.user_frame_step = xp_x86_user_frame_step,
 	.entry_frame_step = xp_x86_entry_frame_step,
 	.hypercall_page_step = xp_x86_hypercall_page_step,
 	.orc_prepare = xp_orc_prepare,

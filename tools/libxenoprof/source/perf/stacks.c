@@ -1,58 +1,97 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The kernel unwinds its own stack, and we unwind a copy of the program's. */
+/*
+ * The kernel unwinds its own stack, and we unwind a copy of the program's. The kernel also follows the program's frame
+ * pointers, which serves beyond the end of that copy.
+ */
 #include <asm/perf_regs.h>
 
+#include "arch/x86/registers.h"
 #include "source/perf/stacks.h"
+#include "unwind/frames.h"
 
-enum { USER_STACK_BYTES = 8192 };
+/* A sample takes the copy's whole size in the ring, however small the stack is. */
+enum { LEAST_COPY_SIZE = 8192, MOST_COPY_SIZE = 32768 };
+/* A larger copy must leave a ring enough for a busy CPU for this long. No event is much faster than the clock. */
+enum { RING_MS = 250, MOST_EVENTS_PER_NS = 4 };
 
-/* A call chain begins with a mark of its context, and then has the PC again. */
-enum { FIRST_CALLER = 2 };
+/* The registers that are asked for, in the order in which a sample has them. */
+static const struct {
+	uint8_t perf, ours;
+} user_registers[] = {
+	{PERF_REG_X86_AX, XP_X86_AX},	{PERF_REG_X86_BX, XP_X86_BX},	{PERF_REG_X86_CX, XP_X86_CX},
+	{PERF_REG_X86_DX, XP_X86_DX},	{PERF_REG_X86_SI, XP_X86_SI},	{PERF_REG_X86_DI, XP_X86_DI},
+	{PERF_REG_X86_BP, XP_X86_BP},	{PERF_REG_X86_SP, XP_X86_SP},	{PERF_REG_X86_IP, XP_X86_IP},
+	{PERF_REG_X86_R8, XP_X86_R8},	{PERF_REG_X86_R9, XP_X86_R9},	{PERF_REG_X86_R10, XP_X86_R10},
+	{PERF_REG_X86_R11, XP_X86_R11}, {PERF_REG_X86_R12, XP_X86_R12}, {PERF_REG_X86_R13, XP_X86_R13},
+	{PERF_REG_X86_R14, XP_X86_R14}, {PERF_REG_X86_R15, XP_X86_R15},
+};
+
+/* One context's part of a call chain. */
+struct chain {
+	uint64_t pc;
+	const uint64_t *callers;
+	size_t nr_callers;
+};
 
 /* The rest of a sample that has PERF_SAMPLE_CALLCHAIN, _REGS_USER and _STACK_USER. It points into the record. */
 struct stacks {
-	struct {
-		uint64_t nr;
-		const uint64_t *ips;
-	} callchain;
-	struct {
-		uint64_t abi; /* PERF_SAMPLE_REGS_ABI_NONE for a kernel thread, which has no registers and no stack */
-		uint64_t bp, sp, ip;
-	} regs;
+	struct chain kernel, user;
+	bool has_program; /* a kernel thread has no registers and no stack of one */
+	struct xp_registers registers;
 	struct {
 		const uint8_t *data;
 		uint64_t dyn_size; /* how much of the data was filled in */
 	} stack;
 };
 
-static struct stacks parse_stacks(const struct xp_perf_sample *sample)
+/* Each part begins with a mark of its context, and then has the PC. */
+static struct chain find_chain(const uint64_t *ips, size_t count, uint64_t context)
+{
+	size_t mark = 0;
+
+	while (mark < count && ips[mark] != context)
+		mark++;
+	if (mark + 1 >= count)
+		return (struct chain){0};
+
+	const size_t first = mark + 2;
+	size_t end = first;
+
+	while (end < count && ips[end] < (uint64_t)PERF_CONTEXT_MAX)
+		end++;
+	return (struct chain){.pc = ips[mark + 1], .callers = ips + first, .nr_callers = end - first};
+}
+
+static void parse_stacks(const struct xp_perf_sample *sample, struct stacks *stacks)
 {
 	const uint64_t *next = sample->rest;
-	struct stacks stacks = {0};
+	const size_t nr_ips = *next++;
 
-	stacks.callchain.nr = *next++;
-	stacks.callchain.ips = next;
-	next += stacks.callchain.nr;
+	stacks->kernel = find_chain(next, nr_ips, (uint64_t)PERF_CONTEXT_KERNEL);
+	stacks->user = find_chain(next, nr_ips, (uint64_t)PERF_CONTEXT_USER);
+	next += nr_ips;
 
-	stacks.regs.abi = *next++;
-	if (stacks.regs.abi == PERF_SAMPLE_REGS_ABI_NONE)
-		return stacks;
-	stacks.regs.bp = *next++;
-	stacks.regs.sp = *next++;
-	stacks.regs.ip = *next++;
+	const uint64_t abi = *next++;
+
+	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
+		return;
+	stacks->has_program = true;
+	stacks->registers.interrupted = true;
+	stacks->registers.is_32bit = abi == PERF_SAMPLE_REGS_ABI_32;
+	for (size_t i = 0; i < XP_COUNT(user_registers); i++)
+		xp_x86_set_register(&stacks->registers, user_registers[i].ours, *next++);
 
 	const uint64_t size = *next++;
 
-	stacks.stack.data = (const uint8_t *)next;
+	stacks->stack.data = (const uint8_t *)next;
 	if (size)
-		stacks.stack.dyn_size = next[size / sizeof(*next)];
-	return stacks;
+		stacks->stack.dyn_size = next[size / sizeof(*next)];
 }
 
 static bool read_user_word(void *context, uint64_t address, uint64_t *word)
 {
 	const struct stacks *stacks = context;
-	const uint64_t offset = address - stacks->regs.sp;
+	const uint64_t offset = address - stacks->registers.sp;
 
 	if (stacks->stack.dyn_size < sizeof(*word) || offset > stacks->stack.dyn_size - sizeof(*word))
 		return false;
@@ -63,37 +102,43 @@ static bool read_user_word(void *context, uint64_t address, uint64_t *word)
 void xp_perf_add_callers(struct xp_unwinder *unwinder, const struct perf_event_attr *attr, unsigned int depth,
 			 const struct xp_perf_sample *record, struct xp_site *site)
 {
-	struct stacks stacks = parse_stacks(record);
+	struct stacks stacks = {0};
+	struct xp_windows memory = {.read = read_user_word, .context = &stacks};
 
 	(void)attr;
-	for (uint64_t i = FIRST_CALLER; i < stacks.callchain.nr && site->nr_frames <= depth; i++)
-		xp_site_add(site, XENOPROF_MODE_KERNEL, stacks.callchain.ips[i]);
-	if (site->nr_frames > depth) {
-		site->flags |= XP_STACK_CUT;
+	parse_stacks(record, &stacks);
+	for (size_t i = 0; i < stacks.kernel.nr_callers; i++)
+		if (!xp_add_caller(depth, XENOPROF_MODE_KERNEL, stacks.kernel.callers[i], site))
+			return;
+	if (!stacks.has_program)
 		return;
-	}
-	if (stacks.regs.abi == PERF_SAMPLE_REGS_ABI_NONE)
+	if (site->mode != XENOPROF_MODE_USER &&
+	    !xp_add_frame(&xp_arch_x86_64, depth, XENOPROF_MODE_USER, &stacks.registers, site))
 		return;
-
-	/* A caller is named by the byte before its address, and this is where the program stood. */
-	if (site->mode != XENOPROF_MODE_USER)
-		xp_site_add(site, XENOPROF_MODE_USER, stacks.regs.ip + 1);
-	if (stacks.regs.abi != PERF_SAMPLE_REGS_ABI_64) {
-		site->flags |= XP_STACK_CUT;
-		return;
-	}
-
-	const struct xp_registers registers = {
-		.pc = stacks.regs.ip, .sp = stacks.regs.sp, .fp = stacks.regs.bp, .interrupted = true};
-	const struct xp_windows memory = {.read = read_user_word, .context = &stacks};
-
-	xp_unwind_from(unwinder, &registers, &memory, record->time, site);
+	if (stacks.user.pc == stacks.registers.pc)
+		memory.chain = (struct xp_chain){
+			.fp = stacks.registers.fp, .returns = stacks.user.callers, .count = stacks.user.nr_callers};
+	xp_unwind_from(unwinder, &stacks.registers, &memory, record->time, site);
 }
 
 void xp_perf_ask_for_stacks(struct perf_event_attr *attr)
 {
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr->exclude_callchain_user = 1;
-	attr->sample_regs_user = 1U << PERF_REG_X86_BP | 1U << PERF_REG_X86_SP | 1U << PERF_REG_X86_IP;
-	attr->sample_stack_user = USER_STACK_BYTES;
+	/* Some kernels refuse to give their own chain to whoever may not sample them. */
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	for (size_t i = 0; i < XP_COUNT(user_registers); i++)
+		attr->sample_regs_user |= UINT64_C(1) << user_registers[i].perf;
+	attr->sample_stack_user = LEAST_COPY_SIZE;
+}
+
+void xp_perf_fit_stacks(struct perf_event_attr *attr, size_t ring_size)
+{
+	const bool is_timer = attr->type == PERF_TYPE_SOFTWARE;
+	const uint64_t period_ns = is_timer ? attr->sample_period : attr->sample_period / MOST_EVENTS_PER_NS;
+	const uint64_t nr_samples = RING_MS * XP_NS_PER_MS / MAX(period_ns, 1);
+
+	if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
+		return;
+	while (attr->sample_stack_user < MOST_COPY_SIZE && 2 * nr_samples * attr->sample_stack_user <= ring_size)
+		attr->sample_stack_user *= 2;
 }
