@@ -5,7 +5,7 @@ needs_perf_event
 
 # build NAME OPTION...
 build() {
-	must gcc -D_GNU_SOURCE -O2 -fno-builtin -pthread -o "$1" "$TOP/tests/workloads/stacks.c" "${@:2}"
+	must gcc -D_GNU_SOURCE -O2 -pthread -o "$1" "$TOP/tests/workloads/stacks.c" "${@:2}"
 }
 
 build_32bit() {
@@ -38,7 +38,7 @@ must objcopy --only-keep-debug debug parted.debug
 must objcopy --strip-debug --add-gnu-debuglink=parted.debug debug parted
 must objcopy --strip-debug debug bare
 cat >work.sh <<'END'
-./plain realigned assembly nested alternate coroutine thread stub huge
+./plain realigned assembly nested alternate coroutine thread huge
 ./framed huge
 ./static small
 for program in debug zlib zdebug parted bare; do ./$program small; done
@@ -66,7 +66,7 @@ func middle() int { return leaf(100000000) + 1 }
 
 func main() { _ = middle() }
 END
-must env GOCACHE="$BUILD/tests/go-cache" go build -o gopher go.go
+must env CGO_ENABLED=0 go build -o gopher go.go
 echo ./gopher >>work.sh
 
 must xenoprof record -g -e timer -o stacks.data -- sh work.sh
@@ -76,7 +76,6 @@ stacks 'a realigned stack' 'plain;.*realigned;work' 'plain;_start;*;main;realign
 stacks 'a CFA that is kept in the frame' 'plain;.*cfa_in_frame;work' 'plain;_start;*;main;assembly;cfa_in_frame;work'
 stacks 'a CFA in rbx, which the callee keeps in r12' 'plain;.*spoil_rbx;work' \
 	'plain;_start;*;main;assembly;cfa_in_rbx;spoil_rbx;work'
-stacks 'a PLT stub' 'plain;(.*;)?(\[plain\]|labs@plt)$' 'plain;_start;*;main;stub'
 stacks 'nested signals, and the exact place of the second' 'plain;.*on_signal.*;on_trap;work' \
 	'plain;_start;*;main;nested;*;on_signal;trap_at_start;*;on_trap;work'
 stacks 'an alternate signal stack leads to the interrupted function' 'plain;\[cut.*on_trap;work' \

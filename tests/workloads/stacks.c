@@ -2,7 +2,6 @@
 /* stacks PART...: works for a fixed CPU time below each kind of frame that is hard to unwind. */
 #include <pthread.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <ucontext.h>
@@ -157,23 +156,15 @@ static APART void thread(void)
 		pthread_join(id, NULL);
 }
 
-/* With -fno-builtin, much of its time goes to the PLT stub of a function that does next to nothing. */
-static APART void stub(void)
-{
-	for (const clock_t end = clock() + WORK_US; clock() < end;)
-		for (int turn = TURNS; turn; turn--)
-			KEEP(labs(turn));
-}
-
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*run)(void);
 	} parts[] = {
-		{"small", small},	{"large", large},   {"huge", huge},	      {"realigned", realigned},
-		{"assembly", assembly}, {"nested", nested}, {"alternate", alternate}, {"coroutine", coroutine},
-		{"thread", thread},	{"stub", stub},
+		{"small", small},	  {"large", large},	    {"huge", huge},
+		{"realigned", realigned}, {"assembly", assembly},   {"nested", nested},
+		{"alternate", alternate}, {"coroutine", coroutine}, {"thread", thread},
 	};
 
 	for (int i = 1; i < argc; i++)

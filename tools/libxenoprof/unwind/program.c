@@ -115,6 +115,18 @@ static enum xp_step step_by_rule(struct place *place, union xp_rule rule)
 	return step;
 }
 
+/* Whether a return address is in truth the first byte of a function, before which there is only padding. */
+static bool is_function_start(const struct place *place)
+{
+	const struct xp_registers *registers = &place->registers;
+
+	if (registers->interrupted || registers->pc > place->code.last)
+		return false;
+	if (rule_at(place, xp_call_site(place->walk->arch, registers)).kind != XP_RULE_NONE)
+		return false;
+	return rule_at(place, registers->pc).kind == XP_RULE_FROM_SP;
+}
+
 /* In code that keeps no frame pointer the register may point anywhere, and the chain has followed it there. */
 static bool may_follow_chain(const struct place *place)
 {
@@ -125,34 +137,36 @@ static bool may_follow_chain(const struct place *place)
 	return registers->fp - registers->sp <= MAX_STACK_SIZE && !(registers->fp & (place->abi->word_size - 1));
 }
 
-static enum xp_step step_by_guess(struct place *place)
+static enum xp_step follow_frame_pointer(struct place *place)
 {
 	const struct xp_program_walk *walk = place->walk;
 	const enum xp_step step = xp_frame_pointer_step(walk->arch, walk->windows, &place->registers);
-	const bool was_linked = place->is_linked;
 
-	place->why = place->has_code ? XP_CUT_NO_TABLES : XP_CUT_UNKNOWN_CODE;
-	place->site->flags |= XP_STACK_GUESSED;
-	place->is_linked = true;
 	/* A 0 ends a chain, but it is also what such code often has in the register. */
-	if (step == XP_STEP_OUTERMOST && !was_linked)
+	if (step == XP_STEP_OUTERMOST && !place->is_linked)
 		return XP_STEP_STUCK;
 	if (step != XP_STEP_STUCK || !may_follow_chain(place))
 		return step;
 	if (xp_follow_chain(place->abi, walk->windows, &place->next_link, &place->registers))
 		return XP_STEP_CALLER;
-	/* The chain of a copy may go on beyond it. One that was followed in the whole stack has really ended. */
-	return was_linked && !walk->windows->chain.count ? stuck(place, XP_CUT_UNREADABLE) : XP_STEP_STUCK;
+	/* Links may go on beyond the windows, unless a chain shows that they do not. */
+	if (place->is_linked && !walk->windows->chain.count)
+		place->why = XP_CUT_UNREADABLE;
+	return XP_STEP_STUCK;
 }
 
-/* makecontext() has a coroutine return to the first byte of a function, before which there is only padding. */
-static bool returns_to_a_start(const struct place *place)
+static enum xp_step step_by_guess(struct place *place)
 {
-	const struct xp_registers *registers = &place->registers;
+	place->why = place->has_code ? XP_CUT_NO_TABLES : XP_CUT_UNKNOWN_CODE;
+	place->site->flags |= XP_STACK_GUESSED;
 
-	if (registers->interrupted || registers->pc > place->code.last)
-		return false;
-	return rule_at(place, registers->pc).kind == XP_RULE_FROM_SP;
+	const enum xp_step step = follow_frame_pointer(place);
+
+	place->is_linked = true;
+	/* The register has pointed at data that holds a pointer to a function. */
+	if (step == XP_STEP_CALLER && find_code(place) && is_function_start(place))
+		return XP_STEP_STUCK;
+	return step;
 }
 
 static enum xp_step step_without_rule(struct place *place)
@@ -166,7 +180,8 @@ static enum xp_step step_without_rule(struct place *place)
 		place->next_link = 0;
 		return XP_STEP_CALLER;
 	}
-	if (returns_to_a_start(place)) {
+	/* makecontext() has a coroutine return there. */
+	if (is_function_start(place)) {
 		name_exactly(place);
 		return XP_STEP_OUTERMOST;
 	}
