@@ -34,7 +34,7 @@ CODE(bare, ".skip 16");
 #define FAR (STACK + 0x100000)
 #define LOW_STACK UINT64_C(0xffe00000)
 
-enum { WORDS = 32, CALL_SIZE = 5, USER_CS = 0x33 };
+enum { MAX_CALLERS = 5, WORDS = 32, CALL_SIZE = 5, USER_CS = 0x33 };
 
 /* As Xen copies a stack: its near part, and then the links beyond that. */
 static struct {
@@ -130,7 +130,7 @@ static struct xp_registers at(uint64_t pc, uint64_t fp)
 }
 
 /* The callers end with a 0. Nothing is known of a 32-bit process. */
-static void check_walk(struct xp_registers registers, enum xp_cut why, const uint64_t *callers)
+static void check_walk(struct xp_registers registers, enum xp_cut why, const uint64_t callers[MAX_CALLERS + 1])
 {
 	const struct xp_program_walk walk = {
 		.arch = &xp_arch_x86_64,
@@ -144,14 +144,13 @@ static void check_walk(struct xp_registers registers, enum xp_cut why, const uin
 
 	xp_site_add(&site, XENOPROF_MODE_USER, registers.pc);
 	xp_unwind_program(&walk, &site);
-	for (size_t i = 1; i < site.nr_frames; i++)
-		assert_int_equal(site.frames[i], *callers++);
-	assert_int_equal(*callers, 0);
+	for (size_t i = 0; i <= MAX_CALLERS; i++)
+		assert_int_equal(i + 1 < site.nr_frames ? site.frames[i + 1] : 0, callers[i]);
 	assert_int_equal(site.cut, why);
 	assert_int_equal(!(site.flags & XP_STACK_CUT), why == XP_CUT_UNEXPLAINED);
 }
 
-#define assert_cut(registers, why, ...) check_walk(registers, why, (const uint64_t[]){__VA_ARGS__, 0})
+#define assert_cut(registers, why, ...) check_walk(registers, why, (const uint64_t[MAX_CALLERS + 1]){__VA_ARGS__})
 #define assert_whole(registers, ...) assert_cut(registers, XP_CUT_UNEXPLAINED, __VA_ARGS__)
 
 TEST(a_plt_stub_is_unwound_before_and_after_its_push)

@@ -113,7 +113,7 @@ static APART void on_signal(int number)
 static APART void nested(void)
 {
 	sigaction(SIGILL, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO}, NULL);
-	signal(SIGUSR1, on_signal);
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
 	raise(SIGUSR1);
 	KEEP(0);
 }
