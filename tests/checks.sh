@@ -1,6 +1,9 @@
 # shellcheck shell=sh
 # Checks for the tests in shell. Each adds a line "ok NAME", "FAILED NAME" or "skipped NAME" to $RESULTS.
 
+# No test may ask a server that it has not started.
+unset DEBUGINFOD_URLS DEBUGINFOD_CACHE_PATH
+
 RESULTS=${RESULTS:-$OUT/results}
 LAST=$(mktemp) # the output of the last command that was checked
 

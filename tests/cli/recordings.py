@@ -40,10 +40,10 @@ def fact(kind, values=(), *words):
     return numbers(kind, len(values), len(words), *values) + texts(*words)
 
 
-def chunk(kind, payload, times=(0,), count=0):
+def chunk(kind, payload, times=(0,), count=0, domains=0):
     packed = subprocess.run(["zstd", "-c", f"--stream-size={len(payload)}"], input=payload, capture_output=True,
                             check=True).stdout
-    head = b"XPCK" + struct.pack("<3I3Q3I", kind, len(packed), len(payload), min(times), max(times), 2 if count else 0,
+    head = b"XPCK" + struct.pack("<3I3Q3I", kind, len(packed), len(payload), min(times), max(times), domains,
                                  count, 0, zlib.crc32(packed))
     return head + struct.pack("<I", zlib.crc32(head)) + packed
 
@@ -54,7 +54,7 @@ def samples(pairs):
     sites = b"".join(numbers(1, 1, 1, 0, 0, 0, 0, 0, 1, 0, 1) + delta(pc, before) for pc, before in zip(pcs, (0, *pcs)))
     columns = (sites, bytes(len(pcs)), numbers(len(pcs), 0, 0), b"".join(map(delta, times, (0, *times))))
     payload = number(len(pcs)) + b"".join(number(len(column)) + column for column in columns)
-    return chunk(SAMPLES, payload, times, len(pcs))
+    return chunk(SAMPLES, payload, times, len(pcs), domains=1 << 1)
 
 
 def symbols(count):
@@ -86,4 +86,5 @@ def main(path, host, start, seconds, *rest):
     os.utime(path, (unix + seconds, unix + seconds))
 
 
-main(*sys.argv[1:])
+if __name__ == "__main__":
+    main(*sys.argv[1:])

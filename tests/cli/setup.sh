@@ -16,3 +16,17 @@ needs_perf_event() {
 	finish
 	exit
 }
+
+# scene FILE PYTHON: a recording of what that describes.
+scene() {
+	must "$TOP/tests/cli/scene.py" "$1" <<<"$2"
+}
+
+# address_of FUNCTION FILE
+address_of() {
+	nm "$2" | awk -v name="$1" '$3 == name { print "0x" $1 }'
+}
+
+build_id_of() {
+	readelf -n "$1" | sed -n 's/.*Build ID: //p'
+}

@@ -94,6 +94,9 @@ settings=("--session-dir=$PWD/other" --vmlinux=none --xen=none --callgraph=3 --b
 	--guest-stacks --introspect --event=one:500 --event=two:600 '--separate=thread,cpu')
 must env HOME="$PWD/beside" beside/opcontrol --start-daemon "${settings[@]}"
 check 'every setting is passed on to the daemon' diff arguments.txt <(printf '%s\n' "${settings[@]}")
+touch vmlinux
+must env HOME="$PWD/beside" beside/opcontrol --start-daemon --passive-domains=all --passive-images=vmlinux,1,web=/a,all=b
+check 'an image may be for several domains' grep -x -e "--passive-images=$PWD/vmlinux,1=/a,web=/a,all=$PWD/b," arguments.txt
 
 needs_perf_event
 

@@ -78,6 +78,7 @@ shows 'those with a letter too' '^--input --image$' completes xenoprof report --
 shows 'each only once' '^--list-events$' completes opcontrol --lis
 shows 'formats' '^table json csv folded html pprof trace$' completes xenoprof report --format ''
 shows 'after = too' '^json$' completes xenoprof diff --format = j
+shows 'keys' '^domain,process domain,pid$' completes xenoprof report --by domain,p
 shows 'and other choices' '^auto xen poll linux$' completes xenoprof top --source ''
 
 finish

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A fuzz target for each of the library's parsers. FUZZ_TARGET chooses one. */
 #include <err.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <zstd.h>
@@ -11,6 +12,8 @@
 #include "oprofile/legacy/legacy.h"
 #include "recording/format.h"
 #include "capture/events.h"
+#include "symbols/go.h"
+#include "symbols/plt.h"
 
 #define KERNEL_HALF UINT64_C(0xffff800000000000)
 
@@ -175,6 +178,24 @@ static void unpack(const uint8_t *data, size_t size)
 	xp_buffer_free(&out);
 }
 
+/* What we read of an ELF file by ourselves, and not through libbfd. */
+static void elf(const uint8_t *data, size_t size)
+{
+	const int fd = open(as_file(data, size), O_RDONLY | O_CLOEXEC);
+	struct xp_symtab *table = xp_symtab_new(XP_SYMTAB_PROGRAM, "input");
+	Elf *file = xp_elf_open(fd);
+
+	xp_add_go_functions(table, file);
+	xp_add_plt_stubs(table, file);
+	xp_symtab_finish(table);
+	check_symbols_are_disjoint(table);
+	xp_symtab_free(table);
+	elf_end(file);
+	close(fd);
+	/* A section may claim to be larger than any memory. */
+	xp_take_out_of_memory();
+}
+
 /* Fill a page with copies of the pattern. */
 static void repeat_in_page(uint8_t *page, const void *pattern, size_t size)
 {
@@ -308,11 +329,17 @@ struct target {
 static const struct target *choose_target(void)
 {
 	static const struct target targets[] = {
-		{.name = "recording", .run = recording}, {.name = "script", .run = script},
-		{.name = "trace", .run = trace},	 {.name = "map", .run = map},
-		{.name = "kallsyms", .run = kallsyms},	 {.name = "unpack", .run = unpack},
-		{.name = "guest", .run = guest},	 {.name = "orc", .run = orc},
-		{.name = "legacy", .run = legacy},	 {.name = "settings", .run = settings},
+		{.name = "recording", .run = recording},
+		{.name = "script", .run = script},
+		{.name = "trace", .run = trace},
+		{.name = "map", .run = map},
+		{.name = "kallsyms", .run = kallsyms},
+		{.name = "unpack", .run = unpack},
+		{.name = "guest", .run = guest},
+		{.name = "orc", .run = orc},
+		{.name = "legacy", .run = legacy},
+		{.name = "settings", .run = settings},
+		{.name = "elf", .run = elf},
 	};
 	const char *name = getenv("FUZZ_TARGET");
 

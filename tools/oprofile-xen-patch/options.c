@@ -28,7 +28,7 @@ struct poptOption setting_options[] = {
 	VALUE("active-domains", 0, XP_SET_ACTIVE, "for this run: guests that may profile themselves", "LIST"),
 	VALUE("passive-domains", 0, XP_SET_PASSIVE, "for this run: guests that dom0 samples, or all", "LIST"),
 	VALUE("passive-images", 0, XP_SET_PASSIVE_IMAGES,
-	      "for this run: their kernels, in the same order or as DOMAIN=FILE", "LIST"),
+	      "for this run: their kernels, in the same order or as 1,2=FILE or all=FILE", "LIST"),
 	SWITCH("hide-xen", XP_SET_HIDE_XEN, "for this run: show active guests no address of Xen's"),
 	SWITCH("guest-stacks", XP_SET_GUEST_STACKS, "for this run: read the stacks of passive guests too"),
 	SWITCH("introspect", XP_SET_INTROSPECT, "for this run: read passive guests' symbols from their memory"),

@@ -20,10 +20,10 @@ extern const struct command list_command, doctor_command, livepatch_command;
 /* The options that fill in a struct xp_images. */
 #define IMAGE_OPTIONS(images) \
 	CLI_TEXT("xen", 0, &(images).xen, "Xen's symbols: xen-syms or xen-syms.map", "FILE"), \
-		CLI_TEXTS("image", 0, &(images).kernels, "a domain's vmlinux, vmlinuz, System.map or kallsyms", \
-			  "DOMAIN=FILE"), \
-		CLI_TEXTS("guest-root", 0, &(images).guest_roots, "an introspected guest's root file system", \
-			  "DOMAIN=DIR")
+		CLI_TEXTS("image", 0, &(images).kernels, \
+			  "a vmlinux, vmlinuz, System.map or kallsyms; DOMAINS is a list, or all", "DOMAINS=FILE"), \
+		CLI_TEXTS("guest-root", 0, &(images).guest_roots, "the root file system of introspected guests", \
+			  "DOMAINS=DIR")
 
 /* -o, for the commands that make a recording. */
 #define RECORDING_OPTION(variable) \

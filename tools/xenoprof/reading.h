@@ -22,7 +22,7 @@ extern struct reading_arguments reading;
 	CLI_TEXT("by", 0, &reading.settings.keys, "a row for each value of these: " choices " (" defaults ")", \
 		 "KEY,...")
 #define PROFILE_BY_OPTION \
-	BY_OPTION("domain, vcpu, cpu, mode, process, image, symbol, line, event", "domain,image,symbol")
+	BY_OPTION("domain, vcpu, cpu, mode, process, pid, thread, image, symbol, line, event", "domain,image,symbol")
 #define DOMAIN_OPTION CLI_TEXT("domain", 0, &reading.settings.domains, "only these ids and names", "LIST")
 #define TIME_OPTION \
 	CLI_TEXT("time", 0, &reading.settings.time, "only this time: seconds of the run, 10:02,10:05 or ISO dates", \

@@ -25,10 +25,7 @@ void xp_check_recording(const struct xp_notifier *notifier, const struct xp_host
 		snprintf(number, sizeof(number), "%" PRIu64, cpu->cpu);
 		xp_notify(notifier, XP_NOTICE(CPU_FAILED, .subject = number));
 	}
-
-	const bool wants_xen_stacks = host->depth && host->source == XP_SOURCE_XEN && !(host->flags & XP_HOST_GUEST);
-
-	if (wants_xen_stacks && !(host->flags & XP_HOST_FRAME_POINTERS))
+	if (xp_lacks_frame_pointers(host))
 		xp_notify(notifier, XP_NOTICE(NO_FRAME_POINTERS));
 }
 
@@ -62,8 +59,7 @@ static void check_stacks(const struct xp_profile *profile, const struct xp_notif
 {
 	if (!profile->has_stacks)
 		xp_notify(notifier, XP_NOTICE(NO_STACKS));
-	if (tally->cut)
-		xp_notify(notifier, XP_NOTICE(STACKS_CUT, .count = tally->cut, .total = busy));
+	xp_cuts_notify(&tally->cuts, busy, notifier);
 	if (tally->unjoined)
 		xp_notify(notifier, XP_NOTICE(STACKS_UNJOINED, .count = tally->unjoined, .total = busy));
 	if (tally->approximate)

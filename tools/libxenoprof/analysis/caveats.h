@@ -3,13 +3,15 @@
 #ifndef XP_ANALYSIS_CAVEATS_H
 #define XP_ANALYSIS_CAVEATS_H
 
+#include "analysis/cuts.h"
 #include "analysis/query.h"
 
 /* Counts of the samples that were read, for those notices. */
 struct xp_tally {
-	uint64_t in_time;			      /* in the query's range of time */
-	uint64_t with_callers;			      /* this and the rest are among the chosen ones */
-	uint64_t cut, unjoined, guessed, approximate; /* by the flags of their stacks */
+	uint64_t in_time;			 /* in the query's range of time */
+	uint64_t with_callers;			 /* this and the rest are among the chosen ones */
+	uint64_t unjoined, guessed, approximate; /* by the flags of their stacks */
+	struct xp_cuts cuts;
 };
 
 /* Pass on the recorder's own notices, and add what the recording shows. */

@@ -64,6 +64,8 @@ static void put_identity(struct xp_buffer *out, const struct xp_profile *profile
 	case XP_KEY_VCPU:
 	case XP_KEY_CPU:
 	case XP_KEY_MODE:
+	case XP_KEY_PID:
+	case XP_KEY_TID:
 		number = of[key];
 		break;
 	case XP_KEY_EVENT:

@@ -10,6 +10,7 @@
 #include "analysis/namer.h"
 #include "analysis/sites.h"
 #include "analysis/summary.h"
+#include "host/domain_choice.h"
 
 enum { MAX_SITE_BYTES = 8 << 20, PREFETCH_DISTANCE = 8 };
 
@@ -19,6 +20,7 @@ struct named_site {
 	uint64_t pending;    /* samples not yet added to the row */
 	bool is_named, has_symbol, has_callers;
 	uint8_t mode, flags; /* the site's */
+	struct xp_stack_flaws flaws;
 	struct xp_row_key key;
 	uint32_t row;	 /* the id of the row of that key; XP_NONE if it is idle or filtered out */
 	uint32_t domain; /* an index into the profile's; XP_NONE likewise */
@@ -61,15 +63,16 @@ static void name_site(struct loader *loader, const struct xp_site *site, uint64_
 	if (!xp_domain_filter_accepts_on(&loader->input.domains, &loader->input.host, site->domain))
 		return;
 	named->domain = domain;
+	if (xp_query_has(loader->query, XP_KEY_STACK))
+		named->flaws = xp_find_stack_flaws(&loader->input.host, site);
 	named->has_symbol = xp_name_site(&loader->namer, site, time, &named->key, &named->span);
 }
 
-static void tally_stacks(struct xp_tally *tally, const struct named_site *named, uint64_t samples)
+static void tally_stacks(struct xp_tally *tally, const struct named_site *named, uint16_t domain, uint64_t samples)
 {
 	if (named->has_callers)
 		tally->with_callers += samples;
-	if (named->flags & XP_STACK_CUT)
-		tally->cut += samples;
+	xp_cuts_add(&tally->cuts, domain, named->flaws, samples);
 	if (named->flags & XP_STACK_UNJOINED)
 		tally->unjoined += samples;
 	if (named->flags & XP_STACK_GUESSED)
@@ -96,14 +99,13 @@ static void flush_site(struct loader *loader, struct named_site *named)
 	if (named->domain == XP_NONE)
 		return;
 
-	loader->rows.entries.items[named->row].value += samples;
-	event->busy += samples;
-	tally_stacks(&loader->tally, named, samples);
-	if (event_index != 0)
-		return;
-
 	struct xp_profile_domain *domain = &loader->profile->domains.items[named->domain];
 
+	loader->rows.entries.items[named->row].value += samples;
+	event->busy += samples;
+	tally_stacks(&loader->tally, named, domain->id, samples);
+	if (event_index != 0)
+		return;
 	domain->samples[named->mode] += samples;
 	if (named->has_symbol)
 		domain->named[named->mode] += samples;
@@ -288,6 +290,7 @@ static bool add_recording(struct loader *loader, struct xp_error *error)
 		return false;
 	if (query->hooks.recording && !query->hooks.recording(query->hooks.context, input, error))
 		return false;
+	xp_cuts_end_recording(&loader->tally.cuts, &input->host);
 	xp_summary_end_recording(&loader->summary, xp_reader_summary(input->reader));
 	xp_check_recording(&query->notifier, &input->host, xp_reader_summary(input->reader),
 			   input->part->recording.name);
@@ -335,12 +338,17 @@ static void call_span_hook(const struct xp_query_hooks *hooks, const struct xp_s
 	hooks->span(hooks->context, MIN(first, last), last);
 }
 
+static bool has_domain(const struct loader *loader, const char *wanted)
+{
+	return xp_profile_has_domain(loader->profile, wanted) || xp_domain_names_have(&loader->summary.names, wanted);
+}
+
 static bool check_domain(const struct loader *loader, const char *wanted, struct xp_error *error)
 {
 	const struct xp_profile *profile = loader->profile;
 	struct xp_buffer known = {0};
 
-	if (xp_profile_has_domain(profile, wanted) || xp_domain_names_have(&loader->summary.names, wanted))
+	if (has_domain(loader, wanted))
 		return true;
 	xp_each (domain, &profile->domains) {
 		xp_put_format(&known, "%s%u", known.size ? ", " : "", domain->id);
@@ -353,6 +361,24 @@ static bool check_domain(const struct loader *loader, const char *wanted, struct
 	return false;
 }
 
+static bool check_override(const struct loader *loader, const struct xp_override *override, struct xp_error *error)
+{
+	struct xp_list list;
+
+	if (!strcmp(override->domain, XP_ALL_DOMAINS) || has_domain(loader, override->domain))
+		return true;
+
+	bool ok = xp_list_split(&list, override->domain) || xp_no_memory(error);
+
+	if (!strchr(override->domain, ',') || !list.words.count)
+		ok = check_domain(loader, override->domain, error);
+	xp_each (word, &list.words)
+		if (ok)
+			ok = check_domain(loader, *word, error);
+	xp_list_free(&list);
+	return ok;
+}
+
 /* Each domain that the user has named, in a filter or for an image, must be there. */
 static bool check_domains(const struct loader *loader, struct xp_error *error)
 {
@@ -362,10 +388,10 @@ static bool check_domains(const struct loader *loader, struct xp_error *error)
 		if (!check_domain(loader, *word, error))
 			return false;
 	xp_each (kernel, &input->overrides.kernels)
-		if (!check_domain(loader, kernel->domain, error))
+		if (!check_override(loader, kernel, error))
 			return false;
 	xp_each (guest, &input->overrides.guest_roots)
-		if (!check_domain(loader, guest->domain, error))
+		if (!check_override(loader, guest, error))
 			return false;
 	return true;
 }
@@ -412,6 +438,7 @@ bool xp_profile_load(struct xp_profile *profile, const struct xp_query *query, s
 	xp_input_close(&loader->input);
 	xp_summary_free(&loader->summary);
 	xp_interner_free(&loader->rows);
+	xp_cuts_free(&loader->tally.cuts);
 	xp_site_numbers_free(&loader->numbers);
 	free(loader->sites.items);
 	free(loader->batch_counts.items);

@@ -86,6 +86,11 @@ static void name_task(struct xp_namer *namer, const struct xp_site *site, uint64
 
 	row->of[XP_KEY_PID] = task.pid;
 	row->of[XP_KEY_TID] = task.tid;
+	/* A page table may tell the process, but never the thread. */
+	if (namer->query->marks_unknown_ids && !(site->flags & (XP_HAS_TASK | XP_HAS_GUEST_TASK))) {
+		row->of[XP_KEY_PID] = task.pid ? task.pid : XP_NONE;
+		row->of[XP_KEY_TID] = XP_NONE;
+	}
 	if (xp_query_has(namer->query, XP_KEY_PROCESS))
 		row->of[XP_KEY_PROCESS] = xp_strings_add(&namer->profile->strings, task.name);
 	if (xp_query_has(namer->query, XP_KEY_PROGRAM))

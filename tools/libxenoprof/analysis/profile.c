@@ -22,6 +22,7 @@ static int compare_rows(const void *left, const void *right, void *profile)
 {
 	static const enum xp_key numbers[] = {XP_KEY_DOMAIN, XP_KEY_VCPU, XP_KEY_CPU, XP_KEY_MODE};
 	static const enum xp_key names[] = {XP_KEY_IMAGE, XP_KEY_SYMBOL, XP_KEY_LINE, XP_KEY_PROCESS};
+	static const enum xp_key ids[] = {XP_KEY_PID, XP_KEY_TID};
 	const struct xp_row *a = left;
 	const struct xp_row *b = right;
 	int order = XP_ORDER(a->key.of[XP_KEY_EVENT], b->key.of[XP_KEY_EVENT]);
@@ -33,6 +34,8 @@ static int compare_rows(const void *left, const void *right, void *profile)
 	for (size_t i = 0; !order && i < XP_COUNT(names); i++)
 		order = strcmp(xp_profile_string(profile, a->key.of[names[i]]),
 			       xp_profile_string(profile, b->key.of[names[i]]));
+	for (size_t i = 0; !order && i < XP_COUNT(ids); i++)
+		order = XP_ORDER(a->key.of[ids[i]], b->key.of[ids[i]]);
 	return order ? order : memcmp(&a->key, &b->key, sizeof(a->key));
 }
 

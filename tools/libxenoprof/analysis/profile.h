@@ -6,7 +6,7 @@
 #include "analysis/provenance.h"
 #include "host/domain_filter.h"
 
-/* What samples can be told apart by. Those up to XP_KEY_EVENT are the ones that users name. */
+/* What samples can be told apart by. Those up to XP_KEY_TID are the ones that users name. */
 enum xp_key {
 	XP_KEY_DOMAIN,
 	XP_KEY_VCPU,
@@ -25,7 +25,7 @@ enum xp_key {
 	XP_NR_KEYS,
 };
 
-#define XP_NR_NAMED_KEYS (XP_KEY_EVENT + 1)
+#define XP_NR_NAMED_KEYS (XP_KEY_TID + 1)
 #define XP_KEY_BIT(key) (1U << (key))
 
 /* The value of each key. Names are numbers among the profile's strings. A key that was not asked for is 0. */
@@ -39,6 +39,17 @@ struct xp_row {
 	uint64_t samples;
 	uint32_t id; /* its number before the rows were sorted, which is the one that a query's hook is given */
 };
+
+static inline bool xp_is_task_id(enum xp_key key)
+{
+	return key == XP_KEY_PID || key == XP_KEY_TID;
+}
+
+/* Whether the key is a pid or a tid, and the row's is not known. */
+static inline bool xp_is_unknown_id(const struct xp_row *row, enum xp_key key)
+{
+	return xp_is_task_id(key) && row->key.of[key] == XP_NONE;
+}
 
 /* One frame of a named stack. A gap stands for unknown callers. It has no padding, so that it can be a key. */
 struct xp_frame {

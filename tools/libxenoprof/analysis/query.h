@@ -28,6 +28,7 @@ struct xp_query {
 	bool names_nothing; /* so the symbol tables need not be read */
 	struct xp_images images;
 	struct xp_naming naming;
+	bool marks_unknown_ids;	     /* a pid or tid that is not known is XP_NONE, and not 0 as the idle task's is */
 	bool unknown_by_mode;	     /* keep rows with no image apart by mode */
 	bool wrong_build_by_address; /* and those in an image of the wrong build by address */
 	struct xp_notifier notifier;

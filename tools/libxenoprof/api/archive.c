@@ -13,19 +13,23 @@ static bool pack(struct xp_query query, const char *session, const char *image_p
 	const bool is_one_file = query.inputs->parts.count == 1 && !first->is_legacy && !first->is_in_profile;
 	struct xp_archive archive;
 	struct xp_profile profile = {0};
+	struct xp_search search = xp_search_for(&query.images, query.notifier);
 	const struct xp_legacy_options legacy = {.for_opreport = true, .image_paths = image_paths, .archive = &archive};
 
 	if (!output)
 		return xp_fail(error, XP_ERROR_INVALID, "the archive needs a name");
 	query.keys = XP_KEY_BIT(XP_KEY_IMAGE) | XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_STACK);
 	query.domains = NULL;
+	/* Notices of names are for the reports. Only a server's failure is told, since the archive lacks its files. */
 	query.notifier = (struct xp_notifier){0};
 	query.hooks = xp_archive_hooks(&archive);
 
 	bool ok = xp_archive_begin(&archive, output, is_one_file ? NULL : session, error);
 
+	xp_search_enter(&search);
 	if (ok)
 		ok = xp_load_input(&profile, &query, &legacy, error);
+	xp_search_end(&search);
 	xp_profile_free(&profile);
 	if (ok)
 		ok = xp_archive_publish(&archive, error);
@@ -44,9 +48,9 @@ bool xp_write_archive_sized(const struct xp_report_options *given, const char *o
 
 	bool ok = xp_reading_open(&reading, &options, error);
 
-	xp_tell_report_notices(&options, &reading.notices, false);
 	if (ok)
 		ok = pack(reading.query, "current", NULL, output, error);
+	xp_tell_report_notices(&options, &reading.notices, false);
 	xp_reading_close(&reading);
 	return xp_check_memory(ok, error);
 }

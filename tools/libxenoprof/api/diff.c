@@ -37,6 +37,22 @@ static bool load_side(struct comparison *comparison, struct xp_report_options op
 	return true;
 }
 
+/* In one search, so that a slow server is waited for only once. */
+static bool load_sides(struct comparison *comparison, const struct xp_report_options *options, const char *later,
+		       struct xp_error *error)
+{
+	struct xp_search search = xp_search_for(&options->images, xp_notices_notifier(&comparison->notices));
+
+	xp_search_enter(&search);
+
+	bool ok = load_side(comparison, *options, XP_BEFORE, options->input, error);
+
+	if (ok)
+		ok = load_side(comparison, *options, XP_AFTER, later, error);
+	xp_search_end(&search);
+	return ok;
+}
+
 static bool compare(struct comparison *comparison, const struct xp_report_options *options, const char *later,
 		    struct xp_error *error)
 {
@@ -45,9 +61,7 @@ static bool compare(struct comparison *comparison, const struct xp_report_option
 
 	if (!xp_check_grid_format(options->format, error))
 		return false;
-	if (!load_side(comparison, *options, XP_BEFORE, options->input, error))
-		return false;
-	if (!load_side(comparison, *options, XP_AFTER, later, error))
+	if (!load_sides(comparison, options, later, error))
 		return false;
 	if (!xp_diff_profiles(&comparison->diff, &profiles[XP_BEFORE], &profiles[XP_AFTER], &notifier))
 		return xp_no_memory(error);

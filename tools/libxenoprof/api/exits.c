@@ -30,7 +30,15 @@ static bool analyse(struct exit_report *report, const struct xp_exits_options *o
 	struct xp_query query = other ? *other : report->reading.query;
 
 	query.notifier = xp_notices_notifier(&report->reading.notices);
-	if (!xp_analyse_exits(&report->analysis, &query, options, error))
+
+	struct xp_search search = xp_search_for(&query.images, query.notifier);
+
+	xp_search_enter(&search);
+
+	const bool ok = xp_analyse_exits(&report->analysis, &query, options, error);
+
+	xp_search_end(&search);
+	if (!ok)
 		return false;
 	xp_word_notices(&report->reading.notices, &report->notes);
 	return true;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "api/options.h"
+#include "symbols/search.h"
 #include "recording/recording.h"
 
 /* A new file bounds the memory, but starts the window afresh, so it comes seldom. */
@@ -127,7 +128,17 @@ struct xp_report *xp_live_report_sized(struct xp_live *live, const struct xp_rep
 		snprintf(time, sizeof(time), "%" PRIu64 "e-3,", (age - live->window_ns) / XP_NS_PER_MS);
 		options.time = time;
 	}
-	return xp_report_open(&options, error);
+
+	/* The rings would overflow while a server was waited for. */
+	struct xp_search search = xp_search_for(&options.images, (struct xp_notifier){0});
+
+	search.is_offline = true;
+	xp_search_enter(&search);
+
+	struct xp_report *report = xp_report_open(&options, error);
+
+	xp_search_end(&search);
+	return report;
 }
 
 void xp_live_close(struct xp_live *live)

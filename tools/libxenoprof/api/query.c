@@ -50,6 +50,7 @@ bool xp_load_for_format(struct xp_reading *reading, const struct xp_report_optio
 	query.keys = keys->bits;
 	if (format->needs_stacks)
 		query.keys |= XP_KEY_BIT(XP_KEY_STACK);
+	query.marks_unknown_ids = true;
 	query.unknown_by_mode = format->unknown_by_mode;
 	query.wrong_build_by_address = !format->needs_stacks;
 	if (format->timeline_hooks)

@@ -92,6 +92,8 @@ const struct xp_row_info *xp_report_next_row(struct xp_report *report)
 		.domain = of[XP_KEY_DOMAIN],
 		.vcpu = of[XP_KEY_VCPU],
 		.cpu = of[XP_KEY_CPU],
+		.pid = of[XP_KEY_PID] == XP_NONE ? 0 : of[XP_KEY_PID],
+		.tid = of[XP_KEY_TID] == XP_NONE ? 0 : of[XP_KEY_TID],
 		.mode = (enum xp_mode)of[XP_KEY_MODE],
 		.event = xp_row_event(profile, row)->event.name,
 		.process = or_null(xp_profile_string(profile, of[XP_KEY_PROCESS])),

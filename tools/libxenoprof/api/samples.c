@@ -22,6 +22,7 @@ struct xp_samples {
 	struct xp_report_options options;
 	struct xp_reading reading; /* its notices are those that were found since the last call returned */
 	struct xp_input input;
+	struct xp_search search;      /* each call enters it */
 	const struct xp_batch *batch; /* or NULL */
 	size_t next_sample;
 	struct frame_cursor cursor;
@@ -45,9 +46,10 @@ static const char *make_safe(struct xp_buffer *safe, const char *text)
 	return xp_buffer_text(safe);
 }
 
-/* The end of each call: pass on the notices that it has found. */
+/* The end of each call: leave the search, and pass on the notices that it has found. */
 static bool finish_call(struct xp_samples *samples, bool ok, struct xp_error *error)
 {
+	xp_search_leave(&samples->search);
 	if (xp_notices_count(&samples->reading.notices)) {
 		xp_tell_report_notices(&samples->options, &samples->reading.notices, false);
 		xp_notices_free(&samples->reading.notices);
@@ -108,6 +110,8 @@ struct xp_samples *xp_samples_open_sized(const struct xp_report_options *given, 
 	samples->options = options;
 	samples->names.strings = &samples->strings;
 	samples->names.naming = &samples->reading.query.naming;
+	samples->search = xp_search_for(&options.images, xp_notices_notifier(&samples->reading.notices));
+	xp_search_enter(&samples->search);
 	if (!finish_call(samples, open_input(samples, error), error)) {
 		xp_samples_close(samples);
 		return NULL;
@@ -192,6 +196,7 @@ bool xp_samples_next(struct xp_samples *samples, const struct xp_sample_info **i
 	samples->cursor.request.site = NULL;
 	samples->cursor.frames.count = 0;
 	samples->cursor.owes_gap = false;
+	xp_search_enter(&samples->search);
 
 	const bool ok = find_sample(samples, &sample, error);
 
@@ -256,6 +261,8 @@ static void describe_frame(struct xp_samples *samples, const struct xp_resolved_
 
 bool xp_samples_next_frame(struct xp_samples *samples, const struct xp_frame_info **info, struct xp_error *error)
 {
+	xp_search_enter(&samples->search);
+
 	const struct xp_resolved_frame *frame = find_frame(&samples->cursor, samples->input.resolver);
 
 	*info = NULL;
@@ -274,6 +281,7 @@ void xp_samples_close(struct xp_samples *samples)
 		return;
 	xp_frame_names_reset(&samples->names);
 	xp_input_close(&samples->input);
+	xp_search_end(&samples->search);
 	xp_reading_close(&samples->reading);
 	xp_strings_free(&samples->strings);
 	xp_buffer_free(&samples->event);

@@ -12,8 +12,8 @@
 struct xp_domain_config {
 	const char *active;		/* domains that may profile themselves */
 	const char *passive;		/* domains to sample, or "all" */
-	const char *const *kernels;	/* "DOMAIN=FILE", ending with NULL */
-	const char *const *guest_roots; /* "DOMAIN=DIRECTORY", ending with NULL */
+	const char *const *kernels;	/* "DOMAINS=FILE", ending with NULL */
+	const char *const *guest_roots; /* "DOMAINS=DIRECTORY", ending with NULL */
 	bool omit_self;			/* sample this domain only if a list has it */
 	bool guest_stacks;		/* read the stacks of passive domains too */
 	bool hide_xen;			/* show active domains no address of Xen's */
@@ -47,7 +47,10 @@ static inline unsigned int xp_config_hz(const struct xp_capture_config *config)
 bool xp_wants_default_event(const struct xp_capture_config *config);
 /* Whether a list, which may be NULL, asks for more than domain 0 or whatever there is. */
 bool xp_names_guests(const char *list);
-/* For a source that sees no domain but its own: the file given for that kernel, or NULL. Any other's is refused. */
+/*
+ * For a source that sees no domain but its own: the file given for that kernel, or NULL. Any other's is refused.
+ * One for "all" is for guests, and is passed over.
+ */
 bool xp_find_own_image(const struct xp_capture_config *config, uint16_t self, const char **path,
 		       struct xp_error *error);
 

@@ -1,9 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Turns the user's lists and images into requests. */
 #include "capture/domain_requests.h"
+#include "host/domain_choice.h"
+
+/* A request for every domain but one has this and then that id. No image's DOMAIN can have it. */
+#define ALL_BUT '='
+
+static bool is_for_all(const struct xp_domain_request *request)
+{
+	return request->table && request->domain[0] == ALL_BUT;
+}
 
 bool xp_request_applies(const struct xp_domain_request *request, const struct xp_listed_domain *domain)
 {
+	if (is_for_all(request))
+		return !xp_domain_matches(request->domain + 1, domain->state.domid, NULL);
 	return xp_domain_matches(request->domain, domain->state.domid, domain->name);
 }
 
@@ -96,7 +107,49 @@ static bool add_role(struct xp_domain_list *list, const char *text, unsigned int
 	return ok;
 }
 
-/* The session has recorded the directory. This only checks that the domain exists. */
+static bool has_domain_named(const struct xp_domain_list *list, const char *name)
+{
+	xp_each (domain, &list->domains)
+		if (domain->present && !strcmp(domain->name, name))
+			return true;
+	return false;
+}
+
+/* It needs no guest to be there yet. */
+static bool add_image_for_all(struct xp_domain_list *list, uint64_t table, struct xp_error *error)
+{
+	struct xp_domain_request *request = xp_push(&list->requests);
+
+	if (!request)
+		return xp_no_memory(error);
+	*request = (struct xp_domain_request){.role = XENOPROF_ROLE_UNLISTED, .table = table};
+	snprintf(request->domain, sizeof(request->domain), "%c%u", ALL_BUT, list->self);
+	return true;
+}
+
+/* The domains are as host/domain_choice.h describes them. With a table of 0, they only have to exist. */
+static bool add_image(struct xp_domain_list *list, const char *domains, uint64_t table, struct xp_error *error)
+{
+	const bool is_one_name = has_domain_named(list, domains);
+	struct xp_list words;
+
+	if (!is_one_name && !strcmp(domains, XP_ALL_DOMAINS))
+		return !table || add_image_for_all(list, table, error);
+	if (is_one_name || !strchr(domains, ','))
+		return add_request(list, domains, XENOPROF_ROLE_UNLISTED, table, error);
+
+	bool ok = xp_list_split(&words, domains) || xp_no_memory(error);
+
+	if (ok && !words.words.count)
+		ok = add_request(list, domains, XENOPROF_ROLE_UNLISTED, table, error);
+	xp_each (word, &words.words)
+		if (ok)
+			ok = add_request(list, *word, XENOPROF_ROLE_UNLISTED, table, error);
+	xp_list_free(&words);
+	return ok;
+}
+
+/* The session has recorded the directory. This only checks that the domains exist. */
 static bool add_guest_root(struct xp_domain_list *list, const char *option, struct xp_error *error)
 {
 	char domain[XP_DOMAIN_NAME_SIZE];
@@ -104,7 +157,7 @@ static bool add_guest_root(struct xp_domain_list *list, const char *option, stru
 
 	if (!xp_split_image_option(XP_OPTION_GUEST_ROOTS, option, domain, &directory, error))
 		return false;
-	return add_request(list, domain, XENOPROF_ROLE_UNLISTED, 0, error);
+	return add_image(list, domain, 0, error);
 }
 
 /* Returns the id of the file's table, or 0. Domains that name one file share it. */
@@ -142,7 +195,7 @@ static bool add_kernel(struct xp_domain_list *list, const char *option, struct x
 
 	if (!table)
 		return false;
-	return add_request(list, domain, XENOPROF_ROLE_UNLISTED, table, error);
+	return add_image(list, domain, table, error);
 }
 
 static bool add_all(struct xp_domain_list *list, const struct xp_domain_config *config, struct xp_error *error)
@@ -160,13 +213,31 @@ static bool add_all(struct xp_domain_list *list, const struct xp_domain_config *
 	return true;
 }
 
+/* The last image that applies to a domain wins, so those for all go first. Otherwise the order stays. */
+static void put_all_first(struct xp_domain_list *list)
+{
+	struct xp_domain_request *requests = list->requests.items;
+	size_t nr_first = 0;
+
+	for (size_t i = 0; i < list->requests.count; i++) {
+		const struct xp_domain_request request = requests[i];
+
+		if (!is_for_all(&request))
+			continue;
+		memmove(&requests[nr_first + 1], &requests[nr_first], (i - nr_first) * sizeof(request));
+		requests[nr_first++] = request;
+	}
+}
+
 bool xp_add_domain_requests(struct xp_domain_list *list, const struct xp_domain_config *config, struct xp_error *error)
 {
 	const bool sampled_all = list->samples_all;
 	const size_t nr_requests = list->requests.count;
 
-	if (add_all(list, config, error))
+	if (add_all(list, config, error)) {
+		put_all_first(list);
 		return true;
+	}
 	list->samples_all = sampled_all;
 	list->requests.count = nr_requests;
 	return false;

@@ -108,8 +108,8 @@ struct xp_notice_listener {
 /* Symbol files: ELF, vmlinuz, System.map or a copy of /proc/kallsyms, compressed or not. */
 struct xp_images {
 	const char *xen;
-	const char *const *kernels;	/* "DOMAIN=FILE", ending with NULL */
-	const char *const *guest_roots; /* "DOMAIN=DIRECTORY": its root file system; ending with NULL */
+	const char *const *kernels;	/* "DOMAINS=FILE", ending with NULL. DOMAINS is as "1", "web,db" or "all" */
+	const char *const *guest_roots; /* "DOMAINS=DIRECTORY": their root file system; ending with NULL */
 	const char *symfs;		/* for reports: no image is opened outside this directory */
 };
 
@@ -263,7 +263,7 @@ enum xp_format {
 struct xp_report_options {
 	const char *input;
 	enum xp_format format;
-	const char *keys; /* of domain, vcpu, cpu, mode, process, image, symbol, line, event */
+	const char *keys; /* of domain, vcpu, cpu, mode, process, pid, thread, image, symbol, line, event */
 	const char *domains;
 	const char *time;      /* "FROM,TO": seconds from the start, clock times or ISO dates; either may be empty */
 	unsigned int max_rows; /* of a table */
@@ -323,8 +323,9 @@ struct xp_row_info {
 	unsigned int domain, vcpu, cpu;
 	enum xp_mode mode;
 	const char *event, *domain_name, *process, *image, *symbol;
-	const char *line; /* "FILE:LINE" */
-	uint64_t address; /* in the image, in place of a symbol, where that is not the build that ran; or 0 */
+	const char *line;      /* "FILE:LINE" */
+	uint64_t address;      /* in the image, in place of a symbol, where that is not the build that ran; or 0 */
+	unsigned int pid, tid; /* 0 if they are not known */
 };
 
 /* The samples of an input, named and added up by the options' keys. */

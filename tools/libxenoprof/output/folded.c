@@ -24,9 +24,9 @@ static void add_key(struct folder *folder, const struct xp_profile *profile, con
 	/* The frames have these. */
 	if (key == XP_KEY_IMAGE || key == XP_KEY_SYMBOL)
 		return;
-	if (key == XP_KEY_PROCESS && !row->key.of[key])
+	if ((key == XP_KEY_PROCESS && !row->key.of[key]) || xp_is_unknown_id(row, key))
 		return;
-	if (key == XP_KEY_DOMAIN || key == XP_KEY_CPU || key == XP_KEY_VCPU)
+	if (key == XP_KEY_DOMAIN || key == XP_KEY_CPU || key == XP_KEY_VCPU || xp_is_task_id(key))
 		xp_put_format(&folder->part, "%s ", xp_key_names[key]);
 	xp_put_key(&folder->part, profile, row, key);
 	end_part(folder);

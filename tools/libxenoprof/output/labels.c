@@ -6,7 +6,7 @@
 
 static bool is_number(enum xp_key key)
 {
-	return key == XP_KEY_DOMAIN || key == XP_KEY_VCPU || key == XP_KEY_CPU;
+	return key == XP_KEY_DOMAIN || key == XP_KEY_VCPU || key == XP_KEY_CPU || xp_is_task_id(key);
 }
 
 /* Of a key that is no number; "" if it is not known. */
@@ -25,9 +25,9 @@ void xp_put_key(struct xp_buffer *out, const struct xp_profile *profile, const s
 
 	if (key == XP_KEY_DOMAIN)
 		xp_put_domain(out, of[key], xp_profile_domain_name(profile, of[key]));
-	else if (is_number(key))
+	else if (is_number(key) && !xp_is_unknown_id(row, key))
 		xp_put_format(out, "%u", of[key]);
-	else if (*name_of(profile, row, key))
+	else if (!is_number(key) && *name_of(profile, row, key))
 		xp_put_text(out, name_of(profile, row, key));
 	else if (key == XP_KEY_IMAGE)
 		xp_put_format(out, "[%s]", xp_mode_names[of[XP_KEY_MODE]]);
@@ -63,6 +63,7 @@ void xp_grid_add_key_columns(struct xp_grid *grid, const struct xp_key_list *key
 		[XP_KEY_DOMAIN] = "Domain", [XP_KEY_VCPU] = "vCPU",	  [XP_KEY_CPU] = "CPU",
 		[XP_KEY_MODE] = "Mode",	    [XP_KEY_PROCESS] = "Process", [XP_KEY_IMAGE] = "Image",
 		[XP_KEY_SYMBOL] = "Symbol", [XP_KEY_LINE] = "Line",	  [XP_KEY_EVENT] = "Event",
+		[XP_KEY_PID] = "PID",	    [XP_KEY_TID] = "Thread",
 	};
 
 	for (unsigned int i = 0; i < keys->count; i++) {
@@ -79,7 +80,9 @@ void xp_grid_add_key_values(struct xp_grid *grid, const struct xp_profile *profi
 	for (unsigned int i = 0; i < keys->count; i++) {
 		const enum xp_key key = keys->items[i];
 
-		if (is_number(key))
+		if (xp_is_unknown_id(row, key))
+			xp_grid_add_number(grid, XP_UNKNOWN_NUMBER);
+		else if (is_number(key))
 			xp_grid_add_number(grid, row->key.of[key]);
 		else
 			xp_grid_add_text(grid, name_of(profile, row, key));

@@ -2,6 +2,7 @@
 /* The words for each notice that is found while reading. */
 #include <inttypes.h>
 
+#include "output/cut_notices.h"
 #include "output/notices.h"
 #include "output/program_notices.h"
 #include "symbols/symbols.h"
@@ -40,6 +41,23 @@ static const char *const plain_sentences[XP_NR_NOTICE_KINDS] = {
 	[XP_NOTICE_EXITS_UNPAIRED] = "No exit that was chosen has both its ends in the trace.",
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
+
+/* It has a count once an address has shown that the kernel lay elsewhere. */
+static void put_about_slide(struct xp_buffer *out, const struct xp_raw_notice *notice)
+{
+	if (notice->count)
+		xp_put_format(
+			out,
+			"Domain %u's kernel names are probably WRONG: it ran code outside the text of %s, so KASLR "
+			"had moved it, or that is another build. Give a copy of /proc/kallsyms from that boot.",
+			notice->domain, notice->subject);
+	else
+		xp_put_format(
+			out,
+			"Domain %u's kernel names are unverified: the recording does not show where the kernel lay, so "
+			"they are wrong if KASLR had moved it from the addresses in %s.",
+			notice->domain, notice->subject);
+}
 
 /* Each of these three appends nothing for a notice of another kind. */
 static void put_about_names(struct xp_buffer *out, const struct xp_raw_notice *notice)
@@ -91,11 +109,19 @@ static void put_about_names(struct xp_buffer *out, const struct xp_raw_notice *n
 			      domain, file);
 		break;
 	case XP_NOTICE_KERNEL_SLIDE_UNKNOWN:
-		xp_put_format(out, "Nothing shows how far KASLR moved domain %u's kernel, so its names may be wrong.",
-			      domain);
+		put_about_slide(out, notice);
 		break;
 	case XP_NOTICE_DEBUGINFOD_FAILED:
-		xp_put_format(out, "debuginfod could not be asked: %s.", notice->found);
+		if (*file)
+			xp_put_format(
+				out,
+				"debuginfod gave %s, which is not the build that was asked for, so it was not used.",
+				file);
+		else
+			xp_put_format(out,
+				      "Files could not be fetched from DEBUGINFOD_URLS, so names or lines may be "
+				      "missing: %s.",
+				      notice->found);
 		break;
 	case XP_NOTICE_MODULE_UNPLACED:
 		xp_put_format(out,
@@ -175,11 +201,7 @@ static void put_about_samples(struct xp_buffer *out, const struct xp_raw_notice 
 			notice->expected, notice->found);
 		break;
 	case XP_NOTICE_STACKS_CUT:
-		xp_put_format(
-			out,
-			"%.1f%% of the stacks are cut short: too deep, unreadable, 32-bit, without unwind tables, "
-			"or of a passive domain without --guest-stacks.",
-			percent);
+		xp_put_about_cuts(out, notice, false);
 		break;
 	case XP_NOTICE_STACKS_UNJOINED:
 		xp_put_format(out,

@@ -135,7 +135,7 @@ static void put_label(struct encoder *encoder, const struct xp_row *row, enum xp
 	const bool is_name = key == XP_KEY_PROCESS || key == XP_KEY_IMAGE || key == XP_KEY_SYMBOL || key == XP_KEY_LINE;
 
 	/* Each event has values of its own instead. */
-	if (key == XP_KEY_EVENT || (is_name && !value))
+	if (key == XP_KEY_EVENT || (is_name && !value) || xp_is_unknown_id(row, key))
 		return;
 
 	encoder->text.size = 0;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads the symbol files that a report is given. */
+#include "host/domain_choice.h"
 #include "resolve/overrides.h"
 
 static bool add_kernel(struct xp_overrides *overrides, const char *option, struct xp_error *error)
@@ -31,6 +32,26 @@ static bool add_guest_root(struct xp_overrides *overrides, const char *option, s
 	return true;
 }
 
+typedef bool option_adder(struct xp_overrides *overrides, const char *option, struct xp_error *error);
+
+static bool is_for_all(const char *option)
+{
+	return !strncmp(option, XP_ALL_DOMAINS "=", strlen(XP_ALL_DOMAINS "="));
+}
+
+/* The last that applies to a domain wins, so those for all go first. */
+static bool add_options(struct xp_overrides *overrides, const char *const *options, option_adder *add,
+			struct xp_error *error)
+{
+	for (const char *const *option = options; option && *option; option++)
+		if (is_for_all(*option) && !add(overrides, *option, error))
+			return false;
+	for (const char *const *option = options; option && *option; option++)
+		if (!is_for_all(*option) && !add(overrides, *option, error))
+			return false;
+	return true;
+}
+
 bool xp_overrides_load(struct xp_overrides *overrides, const struct xp_images *images, struct xp_error *error)
 {
 	if (!xp_sysroot_open(NULL, images->symfs, &overrides->sysroot, error))
@@ -40,20 +61,19 @@ bool xp_overrides_load(struct xp_overrides *overrides, const struct xp_images *i
 		if (!overrides->xen)
 			return false;
 	}
-	for (const char *const *option = images->kernels; option && *option; option++)
-		if (!add_kernel(overrides, *option, error))
-			return false;
-	for (const char *const *option = images->guest_roots; option && *option; option++)
-		if (!add_guest_root(overrides, *option, error))
-			return false;
-	return true;
+	if (!add_options(overrides, images->kernels, add_kernel, error))
+		return false;
+	return add_options(overrides, images->guest_roots, add_guest_root, error);
 }
 
 bool xp_override_applies(const struct xp_override *override, const struct xp_host *host, uint16_t domain)
 {
-	const struct xp_host_domain *known = xp_host_domain(host, domain);
+	const enum xp_choice choice = xp_choice_of(host, override->domain, domain);
 
-	return xp_domain_matches(override->domain, domain, known ? known->name : NULL);
+	/* A recording keeps its guest roots in the order in which they were given. */
+	if (choice == XP_CHOSEN_AMONG_ALL && override->directory)
+		return xp_guest_root_choice(host, domain) != XP_CHOSEN_OUTRIGHT;
+	return choice != XP_NOT_CHOSEN;
 }
 
 void xp_overrides_free(struct xp_overrides *overrides)

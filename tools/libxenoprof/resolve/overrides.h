@@ -5,11 +5,11 @@
 
 #include "host/host.h"
 
-/* One DOMAIN=FILE or DOMAIN=DIRECTORY. */
+/* One DOMAINS=FILE or DOMAINS=DIRECTORY. Of several that apply to a domain, the last wins. */
 struct xp_override {
-	char domain[256];
-	struct xp_symtab *symtab; /* a kernel or a module */
-	const char *directory;	  /* or a root file system */
+	char domain[XP_OPTION_DOMAIN_SIZE]; /* as host/domain_choice.h describes it */
+	struct xp_symtab *symtab;	    /* a kernel or a module */
+	const char *directory;		    /* or a root file system */
 };
 
 /* A struct xp_images, with its files read. */

@@ -1,6 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Names in Xen and in its live patches. */
+#include <unistd.h>
+
 #include "resolve/private.h"
+
+static struct xp_symtab *load_by_build_id(struct xp_sysroot *sysroot, const char *build_id)
+{
+	char path[PATH_MAX];
+	const int fd = xp_open_by_build_id(sysroot, build_id, path);
+
+	if (fd < 0)
+		return NULL;
+	close(fd);
+	return xp_symtab_load(XP_SYMTAB_XEN, sysroot, path, NULL);
+}
 
 static void look_up_xen(struct xp_resolver *resolver)
 {
@@ -21,13 +34,19 @@ static void look_up_xen(struct xp_resolver *resolver)
 	}
 
 	if (!symtab) {
+		xen->loaded = load_by_build_id(xen->sysroot, running);
+		symtab = xen->loaded;
+	}
+	if (!symtab) {
 		xp_notify(&resolver->notifier, XP_NOTICE(XEN_UNNAMED));
 		return;
 	}
 	if (!*running || strcmp(symtab->identity, running) != 0)
 		xp_notify(&resolver->notifier, XP_NOTICE(XEN_UNVERIFIED, .subject = symtab->path));
 	xen->symtab = symtab;
-	xen->name = symtab->path;
+	xen->is_wrong_build = false;
+	/* A file that is found by its build-id has no name that would mean anything. */
+	xen->name = xen->loaded ? "xen-syms" : symtab->path;
 }
 
 /* Without a build-id the recording is not from a running Xen, and the address may be anything. */

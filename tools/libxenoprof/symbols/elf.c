@@ -8,7 +8,9 @@
 #include "symbols/debug_file.h"
 #include "symbols/elf.h"
 #include "symbols/enomem.h"
+#include "symbols/go.h"
 #include "symbols/libelf.h"
+#include "symbols/plt.h"
 #include "symbols/unpack.h"
 
 static void ignore_message(const char *format, va_list arguments)
@@ -187,6 +189,22 @@ out:
 	return ok;
 }
 
+/* Of another file that describes the same image. It takes the descriptor over. False if out of memory. */
+static bool add_symbols_of(struct xp_symtab *table, const char *path, int fd)
+{
+	bfd *file = open_bfd(path, fd);
+	bool ok = true;
+
+	if (file) {
+		if (!is_stripped(file))
+			table->flags &= ~(unsigned int)XP_SYMTAB_STRIPPED;
+		ok = add_symbols(table, file, fd);
+		bfd_close(file);
+	}
+	close(fd);
+	return ok;
+}
+
 static bool add_debug_symbols(struct xp_symtab *table, struct xp_sysroot *sysroot, int image)
 {
 	char path[PATH_MAX];
@@ -194,19 +212,64 @@ static bool add_debug_symbols(struct xp_symtab *table, struct xp_sysroot *sysroo
 
 	if (fd < 0)
 		return true;
+	table->debug_path = xp_strdup(path);
+	return add_symbols_of(table, path, fd);
+}
 
-	bfd *file = open_bfd(path, fd);
-	bool ok = true;
+/* MiniDebugInfo is a compressed ELF file, with the functions that the image does not export. */
+static bool add_mini_debug_symbols(struct xp_symtab *table, Elf *elf)
+{
+	const struct xp_elf_bytes packed = xp_elf_section_bytes(elf, ".gnu_debugdata");
+	char identity[XP_IDENTITY_SIZE];
+	struct xp_buffer content = {0};
+	int fd = -1;
 
-	if (file) {
-		if (!is_stripped(file))
-			table->flags &= ~(unsigned int)XP_SYMTAB_STRIPPED;
-		table->debug_path = xp_strdup(path);
-		ok = add_symbols(table, file, fd);
-		bfd_close(file);
+	if (packed.size && xp_unpack(packed.data, packed.size, XP_MAX_MAP_SIZE, &content) && content.size)
+		fd = xp_make_memory_file(&content, table->path, NULL);
+	xp_buffer_free(&content);
+	if (fd < 0)
+		return true;
+	xp_image_identity(fd, identity);
+	if (xp_builds_differ(identity, table->identity)) {
+		close(fd);
+		return true;
 	}
+	return add_symbols_of(table, table->path, fd);
+}
+
+/* A debug file says only where the stubs are, so the image itself is looked for. */
+static void add_stubs(struct xp_symtab *table, struct xp_sysroot *sysroot, Elf *elf)
+{
+	GElf_Shdr header;
+
+	if (!(table->flags & XP_SYMTAB_DEBUG_ONLY)) {
+		xp_add_plt_stubs(table, elf);
+		return;
+	}
+
+	const int fd = xp_elf_find_section(elf, ".plt", &header) ? xp_open_executable(sysroot, table->identity) : -1;
+
+	if (fd < 0)
+		return;
+
+	Elf *image = xp_elf_open(fd);
+
+	xp_add_plt_stubs(table, image);
+	elf_end(image);
 	close(fd);
-	return ok;
+}
+
+/* What the file's own list lacks. A server is asked only while the table is stripped, so its turn comes late. */
+static bool add_other_symbols(struct xp_symtab *table, struct xp_sysroot *sysroot, Elf *elf, int fd)
+{
+	if ((table->flags & XP_SYMTAB_STRIPPED) && !add_mini_debug_symbols(table, elf))
+		return false;
+	if (table->flags & XP_SYMTAB_STRIPPED)
+		xp_add_go_functions(table, elf);
+	if (!add_debug_symbols(table, sysroot, fd))
+		return false;
+	add_stubs(table, sysroot, elf);
+	return true;
 }
 
 static bool add_code_range(struct xp_symtab *table, struct xp_code_range range)
@@ -276,10 +339,13 @@ static bool fill_table(struct xp_symtab *table, struct xp_sysroot *sysroot, bfd 
 		return false;
 	if (!add_symbols(table, file, fd))
 		return false;
-	if (!add_debug_symbols(table, sysroot, fd))
-		return false;
+
+	Elf *elf = xp_elf_open(fd);
+	const bool ok = add_other_symbols(table, sysroot, elf, fd);
+
+	elf_end(elf);
 	xp_symtab_finish(table);
-	return !xp_out_of_memory();
+	return ok && !xp_out_of_memory();
 }
 
 bool xp_symtab_read_elf(struct xp_symtab *table, struct xp_sysroot *sysroot, int fd, struct xp_error *error)

@@ -98,7 +98,11 @@ bool xp_split_image_option(enum xp_option which, const char *option, char domain
 {
 	const size_t length = strcspn(option, "=");
 
-	if (!length || length >= XP_OPTION_DOMAIN_SIZE || !option[length] || !option[length + 1]) {
+	if (length >= XP_OPTION_DOMAIN_SIZE && option[length])
+		return xp_fail_option(error, which,
+				      "the list of domains in '%.40s...' is too long; give %s several times", option,
+				      xp_option_name(which));
+	if (!length || !option[length] || !option[length + 1]) {
 		if (which == XP_OPTION_GUEST_ROOTS)
 			return xp_fail_option(error, which, "'%s' is not DOMAIN=DIR; for example, %s 1=/mnt/guest",
 					      option, xp_option_name(which));

@@ -10,6 +10,7 @@
 #include "symbols/image.h"
 #include "symbols/kallsyms.h"
 #include "symbols/map.h"
+#include "symbols/search.h"
 #include "symbols/source_lines.h"
 #include "symbols/symtab.h"
 #include "symbols/sysroot.h"

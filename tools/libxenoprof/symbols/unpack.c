@@ -10,6 +10,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "symbols/search.h"
 #include "symbols/unpack.h"
 
 #define MAX_UNPACKED_SIZE ((size_t)1 << 30)
@@ -202,8 +203,7 @@ static bool read_content(int fd, const char *path, struct xp_buffer *content, st
 	return ok;
 }
 
-/* Returns the descriptor of a file in memory that has this content, or -1. */
-static int make_memory_file(const struct xp_buffer *content, const char *path, struct xp_error *error)
+int xp_make_memory_file(const struct xp_buffer *content, const char *path, struct xp_error *error)
 {
 	const int fd = memfd_create("image", MFD_CLOEXEC);
 
@@ -217,14 +217,14 @@ static int make_memory_file(const struct xp_buffer *content, const char *path, s
 
 int xp_image_open_unpacked(const struct xp_sysroot *sysroot, const char *path, struct xp_error *error)
 {
-	const int fd = xp_image_open(sysroot, path, error);
+	const int fd = xp_image_open(xp_sysroot_of(sysroot, path), path, error);
 	struct xp_buffer content = {0};
 	int unpacked = -1;
 
 	if (fd < 0 || !is_compressed(fd))
 		return fd;
 	if (read_content(fd, path, &content, error))
-		unpacked = make_memory_file(&content, path, error);
+		unpacked = xp_make_memory_file(&content, path, error);
 	xp_buffer_free(&content);
 	close(fd);
 	return unpacked;

@@ -12,5 +12,7 @@
 int xp_image_open_unpacked(const struct xp_sysroot *sysroot, const char *path, struct xp_error *error);
 /* *out stays empty if the bytes are not compressed. False if they are corrupt, or grow beyond the limit. */
 bool xp_unpack(const uint8_t *bytes, size_t size, size_t limit, struct xp_buffer *out);
+/* Returns the descriptor of a file in memory that has this content, or -1. The path is for the error. */
+int xp_make_memory_file(const struct xp_buffer *content, const char *path, struct xp_error *error);
 
 #endif

@@ -17,7 +17,7 @@ static bool put_image_pairs(struct xp_buffer *text, const struct xp_list *domain
 		else
 			return xp_fail(error, XP_ERROR_INVALID,
 				       "the image %s has no domain to go with. List one in --passive-domains for each "
-				       "image, or write DOMAIN=FILE.",
+				       "image, or write DOMAIN=FILE or all=FILE.",
 				       image);
 	}
 	return true;

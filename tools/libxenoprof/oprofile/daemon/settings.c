@@ -42,17 +42,40 @@ static void put_absolute_path(struct xp_buffer *text, const char *path)
 	xp_put_text(text, path);
 }
 
-/* Each image is FILE or DOMAIN=FILE. */
+/* Whether an item of the list is no file, and so may be one of the domains in "1,2=FILE". */
+static bool may_be_domain(const char *item)
+{
+	return !strpbrk(item, "=/") && access(item, F_OK) != 0;
+}
+
+/* The FILE of the DOMAIN=FILE that ends a run of domains, or NULL. */
+static const char *shared_image(const struct xp_list *images, size_t first)
+{
+	for (size_t i = first; i < images->words.count; i++) {
+		const char *item = images->words.items[i];
+		const size_t prefix_length = xp_image_prefix_length(item);
+
+		if (prefix_length)
+			return item + prefix_length;
+		if (!may_be_domain(item))
+			break;
+	}
+	return NULL;
+}
+
+/* Each image is FILE or DOMAINS=FILE. Commas part the images too, so each of those domains gets an item. */
 static void put_absolute_images(struct xp_buffer *text, const char *list)
 {
 	struct xp_list images;
 
 	xp_list_split(&images, list);
-	xp_each (image, &images.words) {
-		const size_t prefix_length = xp_image_prefix_length(*image);
+	for (size_t i = 0; i < images.words.count; i++) {
+		const char *item = images.words.items[i];
+		const char *shared = shared_image(&images, i);
 
-		xp_put(text, *image, prefix_length);
-		put_absolute_path(text, *image + prefix_length);
+		if (shared)
+			xp_put_format(text, "%.*s=", (int)strcspn(item, "="), item);
+		put_absolute_path(text, shared ? shared : item);
 		xp_put_text(text, ",");
 	}
 	xp_list_free(&images);

@@ -89,6 +89,11 @@ static uint32_t number_or_zero(uint64_t field)
 	return field == XP_LEGACY_ALL ? 0 : (uint32_t)field;
 }
 
+static uint32_t task_id(const struct xp_query *query, uint64_t field)
+{
+	return field == XP_LEGACY_ALL && query->marks_unknown_ids ? XP_NONE : number_or_zero(field);
+}
+
 /* Fill in the context's domain and key. False if out of memory. */
 static bool begin_file(const struct xp_legacy_images *images, struct file_context *context)
 {
@@ -104,8 +109,8 @@ static bool begin_file(const struct xp_legacy_images *images, struct file_contex
 		return false;
 	of[XP_KEY_DOMAIN] = context->domain->id;
 	of[XP_KEY_CPU] = number_or_zero(name->cpu);
-	of[XP_KEY_PID] = number_or_zero(name->tgid);
-	of[XP_KEY_TID] = number_or_zero(name->tid);
+	of[XP_KEY_PID] = task_id(images->query, name->tgid);
+	of[XP_KEY_TID] = task_id(images->query, name->tid);
 	/* A kernel that is filed as its own application is not a process. */
 	if (!context->file->is_kernel || strcmp(name->app, name->image) != 0)
 		of[XP_KEY_PROCESS] = xp_strings_add(&profile->strings, xp_basename(name->app));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* OProfile's names for images, and advice with the flags of its commands. */
 #include "oprofile/opreport/dialect.h"
+#include "output/cut_notices.h"
 
 const char *xp_op_image_name(const struct xp_host *host, uint16_t domain, const struct xp_resolved_frame *frame,
 			     char text[XP_IMAGE_NAME_SIZE])
@@ -47,6 +48,9 @@ static bool put_sentence(const void *input, const struct xp_raw_notice *notice, 
 			      "%s has no source lines. Give its file with debug information (--xen, --image), or "
 			      "install that.",
 			      notice->subject);
+		return true;
+	case XP_NOTICE_STACKS_CUT:
+		xp_put_about_cuts(out, notice, true);
 		return true;
 	default:
 		return false;

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The DOMAINS of "DOMAINS=FILE" and "DOMAINS=DIR": ids and names between commas, or "all".
+ *
+ * A domain may be called "all", or have a comma in its name. Where there is one of that very name, it alone is meant.
+ */
+#ifndef XP_HOST_DOMAIN_CHOICE_H
+#define XP_HOST_DOMAIN_CHOICE_H
+
+#include "host/host.h"
+
+#define XP_ALL_DOMAINS "all"
+
+/* How such a text means a domain. Of two options, the one with the greater value wins. */
+enum xp_choice { XP_NOT_CHOSEN, XP_CHOSEN_AMONG_ALL, XP_CHOSEN_OUTRIGHT };
+
+/* "all" leaves out the domain that the recorder ran in, whose files are its own. */
+enum xp_choice xp_choice_of(const struct xp_host *host, const char *domains, uint16_t id);
+/* The best among the guest roots that the recording names. */
+enum xp_choice xp_guest_root_choice(const struct xp_host *host, uint16_t id);
+
+#endif
