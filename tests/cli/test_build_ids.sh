@@ -4,7 +4,7 @@
 
 export no_proxy=127.0.0.1
 servers=()
-trap 'kill "${servers[@]}" 2>/dev/null' EXIT
+trap 'kill "${servers[@]}" 2>/dev/null; wait' EXIT
 
 mkdir -p served empty
 cat >app.c <<'END'
