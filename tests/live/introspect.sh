@@ -14,37 +14,28 @@ agrees_with_kallsyms() {
 
 needs_pv
 needs_pvh
-# dom0's root stands for the guests'.
-must cp /usr/local/bin/workload /tmp/caller
-# A process is named only between two looks. So each is there before the first, and does its work after it.
-for guest in pv pvh; do
-	must guest-run $guest 'cp /usr/local/bin/workload /tmp/caller'
-	in_background $guest 'workload split 600 & /tmp/caller ioctls 600 & sleep 0.1; killall -STOP workload caller'
-done
 # Polling reaches about a quarter of this rate under emulation, so it needs more work for as many samples.
 turns='pv pvh'
 xenoprof record -o probe.data --source xen -- true 2>/dev/null || turns="$turns $turns $turns $turns $turns"
 cat >work.sh <<'WORK'
-sleep 10
 for guest in $1; do
-	guest-run $guest 'workload kernel 0.2; workload hypercalls 0.1; killall -CONT caller; sleep 0.7; killall -STOP caller; killall -CONT workload; sleep 2.2; killall -STOP workload'
+	guest-run $guest 'workload kernel 0.4; workload hypercalls 0.2; workload ioctls 0.7; workload split 2.2; workload callers 0.4'
 done
-sleep 10
 WORK
-must xenoprof record -o looked.data -F 2000 --introspect --guest-stacks -- sh -e work.sh "$turns"
-must xenoprof report -i looked.data --format folded -o looked.folded
+must xenoprof record -o looked.data --introspect --guest-stacks -- sh -e work.sh "$turns"
+stacks_json looked
 into samples.txt xenoprof script -i looked.data
 for guest in pv pvh; do
-	must guest-run $guest killall -KILL workload caller
 	id=$(xl domid $guest)
-	to_json looked.data --guest-root $guest=/ --domain $guest
+	to_json looked.data --domain $guest
 	holds "$guest: 99% of kernel and Xen samples have names, a module's too" looked.json \
 		'adds_up and total(.mode == "kernel") >= 600 and (share(.symbol != null; .mode != "user") | near(100; 1)) and total(.image == "xen_privcmd" and .symbol == "privcmd_ioctl") > 0'
-	# The two processes run one program, so the function tells which of them a sample belongs to.
-	holds "$guest: 95% of user samples have the right process" looked.json \
-		'def calling: (.symbol == "ioctl" or .symbol == "ioctls") and .process == "caller";
-		(share((in_split and .process == "workload") or calling; .mode == "user") | near(100; 5)) and total(calling) > 0'
-	holds "$guest: --guest-root shows 60/30/10" looked.json 'total(.mode == "user") >= 4000 and splits'
+	holds "$guest: with no file, its program shows 60/30/10" looked.json 'total(in_split) >= 2000 and splits'
+	holds "$guest: and a stripped library has the names that it exports" looked.json \
+		'total(.image == "libc.so.6" and .symbol == "ioctl") > 0'
+	holds "$guest: its program, which has no frame pointers, is unwound to its start" looked.stacks.json \
+		"def own: .stack | startswith(\"domain $id \"); def in_callee: own and (.stack | endswith(\";callee\"));
+		share(.stack | test(\";workload;_start;__libc_start_main;[^;]+;main;callers;(often|seldom);callee\$\"); in_callee) | near(100; 2)"
 	check "$guest: its stacks are unwound, through a module too" grep -m1 "^domain $id .*;__x64_sys_ioctl;privcmd_ioctl" looked.folded
 	check "$guest: each name is the one in its /proc/kallsyms" agrees_with_kallsyms $guest "$id"
 done

@@ -126,7 +126,10 @@ static enum xp_cut_cause why_no_rule(const struct xp_host *host, struct place pl
 	/* Files help only where it is known what is mapped. */
 	if (!xp_was_introspected(&host->snapshots, place.domain))
 		return plain;
-	return xp_guest_root_choice(host, place.domain) == XP_NOT_CHOSEN ? XP_CAUSE_NO_GUEST_ROOT : plain;
+
+	enum xp_choice choice;
+
+	return xp_guest_root_of(host, place.domain, &choice) ? plain : XP_CAUSE_NO_GUEST_ROOT;
 }
 
 static enum xp_cut_cause cause_of(const struct xp_host *host, struct place place, bool introspects)

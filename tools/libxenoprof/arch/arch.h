@@ -41,6 +41,8 @@ struct xp_arch {
 	uint64_t user_end, kernel_start;
 	/* Linux's image and its modules lie from here on. */
 	uint64_t linux_code_start;
+	/* Where Linux maps all RAM, and has its array of struct page, unless KASLR has moved them. */
+	uint64_t linux_direct_map, linux_page_array;
 	/* Whether an address is in the entry code that Xen generates for each CPU. xen_start is that of its image. */
 	bool (*is_xen_stub)(uint64_t address, uint64_t xen_start);
 
@@ -73,6 +75,8 @@ struct xp_arch {
 	uint64_t kpti_user_bit;
 	/* Whether two top-level tables map the same program. */
 	bool (*maps_same_program)(const uint8_t *top, const uint8_t *other);
+	/* From some pages of a Linux's code, and their addresses: the per-CPU offset of its current task, or 0. */
+	uint64_t (*guess_current_task)(const uint8_t *pages, const uint64_t *addresses, size_t count);
 	/* What seccomp calls it: an AUDIT_ARCH_ constant. */
 	uint32_t audit_arch;
 

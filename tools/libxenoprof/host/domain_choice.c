@@ -39,10 +39,11 @@ enum xp_choice xp_choice_of(const struct xp_host *host, const char *domains, uin
 	return is_in_list(domains, id, name) ? XP_CHOSEN_OUTRIGHT : XP_NOT_CHOSEN;
 }
 
-enum xp_choice xp_guest_root_choice(const struct xp_host *host, uint16_t id)
+const char *xp_guest_root_of(const struct xp_host *host, uint16_t id, enum xp_choice *best)
 {
-	enum xp_choice best = XP_NOT_CHOSEN;
+	const char *found = NULL;
 
+	*best = XP_NOT_CHOSEN;
 	for (uint32_t i = 0; i < host->guest_roots.entries.count; i++) {
 		const char *option = xp_interned_key(&host->guest_roots, i);
 		char domains[XP_OPTION_DOMAIN_SIZE];
@@ -53,7 +54,10 @@ enum xp_choice xp_guest_root_choice(const struct xp_host *host, uint16_t id)
 
 		const enum xp_choice choice = xp_choice_of(host, domains, id);
 
-		best = MAX(best, choice);
+		if (choice != XP_NOT_CHOSEN && choice >= *best) {
+			*best = choice;
+			found = directory;
+		}
 	}
-	return best;
+	return found;
 }

@@ -16,7 +16,7 @@ enum xp_choice { XP_NOT_CHOSEN, XP_CHOSEN_AMONG_ALL, XP_CHOSEN_OUTRIGHT };
 
 /* "all" leaves out the domain that the recorder ran in, whose files are its own. */
 enum xp_choice xp_choice_of(const struct xp_host *host, const char *domains, uint16_t id);
-/* The best among the guest roots that the recording names. */
-enum xp_choice xp_guest_root_choice(const struct xp_host *host, uint16_t id);
+/* The last of the best among the guest roots that the recording names, and how it means the domain; or NULL. */
+const char *xp_guest_root_of(const struct xp_host *host, uint16_t id, enum xp_choice *best);
 
 #endif

@@ -69,11 +69,12 @@ bool xp_overrides_load(struct xp_overrides *overrides, const struct xp_images *i
 bool xp_override_applies(const struct xp_override *override, const struct xp_host *host, uint16_t domain)
 {
 	const enum xp_choice choice = xp_choice_of(host, override->domain, domain);
+	enum xp_choice recorded = XP_NOT_CHOSEN;
 
-	/* A recording keeps its guest roots in the order in which they were given. */
-	if (choice == XP_CHOSEN_AMONG_ALL && override->directory)
-		return xp_guest_root_choice(host, domain) != XP_CHOSEN_OUTRIGHT;
-	return choice != XP_NOT_CHOSEN;
+	/* A root that the recording names for this very domain is better than one for all. */
+	if (override->directory)
+		xp_guest_root_of(host, domain, &recorded);
+	return choice != XP_NOT_CHOSEN && choice >= recorded;
 }
 
 void xp_overrides_free(struct xp_overrides *overrides)

@@ -94,7 +94,8 @@ static struct xp_cfi_file *open_tables(Elf *elf)
 	}
 	file->serial = __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED);
 	file->machine = header.e_machine;
-	file->is_go = xp_section_named(elf, ".go.buildinfo", &section) || xp_section_named(elf, ".gopclntab", &section);
+	file->is_go =
+		xp_elf_find_section(elf, ".go.buildinfo", &section) || xp_elf_find_section(elf, ".gopclntab", &section);
 	file->entry = header.e_entry;
 	file->elf = elf;
 	file->eh_frame = XP_MARK_ENOMEM(dwarf_getcfi_elf(elf));

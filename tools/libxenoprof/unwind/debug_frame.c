@@ -33,22 +33,6 @@ struct head {
 	} eh_frame_hdr;
 };
 
-Elf_Scn *xp_section_named(Elf *elf, const char *name, GElf_Shdr *header)
-{
-	size_t names;
-
-	if (XP_MARK_ENOMEM(elf_getshdrstrndx(elf, &names)))
-		return NULL;
-	for (Elf_Scn *section = xp_elf_next_section(elf, NULL, header); section;
-	     section = xp_elf_next_section(elf, section, header)) {
-		const char *found = XP_MARK_ENOMEM(elf_strptr(elf, names, header->sh_name));
-
-		if (found && !strcmp(found, name))
-			return section;
-	}
-	return NULL;
-}
-
 static void put_head(const GElf_Ehdr *original, struct xp_buffer *image)
 {
 	struct head head = {
@@ -140,8 +124,8 @@ static bool put_gnu_compressed(Elf_Scn *section, struct xp_buffer *image)
 static bool put_section(Elf *elf, struct xp_buffer *image)
 {
 	GElf_Shdr header;
-	Elf_Scn *plain = xp_section_named(elf, ".debug_frame", &header);
-	Elf_Scn *section = plain ? plain : xp_section_named(elf, ".zdebug_frame", &header);
+	Elf_Scn *plain = xp_elf_find_section(elf, ".debug_frame", &header);
+	Elf_Scn *section = plain ? plain : xp_elf_find_section(elf, ".zdebug_frame", &header);
 
 	if (!section || header.sh_size > XP_MAX_MAP_SIZE)
 		return false;

@@ -17,7 +17,5 @@ struct xp_debug_frame {
 /* False, and still empty, if the file has none. For an image in memory it makes no system call but for memory. */
 bool xp_debug_frame_read(Elf *elf, struct xp_debug_frame *tables);
 void xp_debug_frame_free(struct xp_debug_frame *tables);
-/* NULL if there is none of that name. */
-Elf_Scn *xp_section_named(Elf *elf, const char *name, GElf_Shdr *header);
 
 #endif

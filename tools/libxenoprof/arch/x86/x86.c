@@ -2,6 +2,7 @@
 /* The architecture table of x86-64. */
 #include <linux/audit.h>
 
+#include "arch/x86/current_task.h"
 #include "arch/x86/exits.h"
 #include "arch/x86/hypercall_page.h"
 #include "arch/x86/paging.h"
@@ -25,6 +26,8 @@ const struct xp_arch xp_arch_x86_64 = {
 	.user_end = UINT64_C(0x0000800000000000),
 	.kernel_start = UINT64_C(0xffff800000000000),
 	.linux_code_start = UINT64_C(0xffffffff80000000),
+	.linux_direct_map = UINT64_C(0xffff888000000000),
+	.linux_page_array = UINT64_C(0xffffea0000000000),
 	.is_xen_stub = is_xen_stub,
 
 	.has_stacks = true,
@@ -56,6 +59,7 @@ const struct xp_arch xp_arch_x86_64 = {
 	.walk_page_table = xp_x86_walk_page_table,
 	.kpti_user_bit = XP_PAGE_SIZE,
 	.maps_same_program = xp_x86_maps_same_program,
+	.guess_current_task = xp_x86_guess_current_task,
 	.audit_arch = AUDIT_ARCH_X86_64,
 
 	.exit_reason_name = xp_x86_exit_reason_name,

@@ -6,6 +6,7 @@
 
 #include "capture/introspection/watched.h"
 #include "capture/poll_set.h"
+#include "host/domain_choice.h"
 
 #define MAX_ROUND_NS (120 * XP_NS_PER_SECOND)
 /* While samples fall in modules, they are listed this often. */
@@ -42,27 +43,11 @@ static enum xp_stage stage_of(const struct xp_watched *guest)
 	return guest ? guest->stage : XP_STAGE_OVER;
 }
 
-static const char *xp_host_guest_root(const struct xp_host *host, uint16_t id)
-{
-	const struct xp_host_domain *known = xp_host_domain(host, id);
-	const char *found = NULL;
-
-	for (uint32_t i = 0; i < host->guest_roots.entries.count; i++) {
-		char domain[XP_OPTION_DOMAIN_SIZE];
-		const char *directory;
-
-		if (xp_split_image_option(XP_OPTION_GUEST_ROOTS, xp_interned_key(&host->guest_roots, i), domain,
-					  &directory, NULL) &&
-		    xp_domain_matches(domain, id, known ? known->name : NULL))
-			found = directory;
-	}
-	return found;
-}
-
 static void set_up_guest(struct xp_watch *watch, const struct xenoprof_domain *domain, struct xp_watched *guest)
 {
 	const struct xp_host *host = &watch->sink->host;
-	const char *root = xp_host_guest_root(host, domain->domid);
+	enum xp_choice choice;
+	const char *root = xp_guest_root_of(host, domain->domid, &choice);
 
 	*guest = (struct xp_watched){
 		.watch = watch,

@@ -22,12 +22,12 @@ static uint64_t base_of(struct xp_guest *guest, enum xp_guest_symbol variable, u
 
 static uint64_t page_array(struct xp_guest *guest)
 {
-	return base_of(guest, XP_AT_PAGE_ARRAY_BASE, UINT64_C(0xffffea0000000000));
+	return base_of(guest, XP_AT_PAGE_ARRAY_BASE, guest->space.arch->linux_page_array);
 }
 
 static uint64_t address_of_frame(struct xp_guest *guest, uint64_t frame)
 {
-	return base_of(guest, XP_AT_DIRECT_MAP_BASE, UINT64_C(0xffff888000000000)) + frame * XP_PAGE_SIZE;
+	return base_of(guest, XP_AT_DIRECT_MAP_BASE, guest->space.arch->linux_direct_map) + frame * XP_PAGE_SIZE;
 }
 
 /* A tail has the address of its folio, or in later kernels a mask that gives that from its own. */

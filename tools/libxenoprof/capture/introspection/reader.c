@@ -219,15 +219,12 @@ static void do_round(struct reader *reader)
 {
 	const struct xp_reply order = reader->reply;
 	struct xp_job_results results = {0};
-	struct xp_buffer jobs = {0};
 	struct xp_buffer items = {0};
 
-	xp_put(&jobs, reader->exchange->payload, order.size);
 	xp_space_forget(&reader->guest.space, PAGES_PER_ROUND);
 	if (order.flags & XP_BEGIN_FILE)
 		xp_sampled_forget(&reader->sampled);
-	xp_do_jobs(&reader->sampled, &jobs, &results);
-	xp_buffer_free(&jobs);
+	xp_do_jobs(&reader->sampled, reader->exchange->jobs, order.size, &results);
 	send_buffer(reader, XP_FOUND_FACTS, &results.facts);
 	send_buffer(reader, XP_FOUND_PIECES, &results.pieces);
 	send_buffer(reader, XP_FOUND_ANSWERS, &results.answers);

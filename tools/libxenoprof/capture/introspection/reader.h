@@ -10,6 +10,8 @@
 #include "capture/introspection/space.h"
 
 #define XP_PAYLOAD_SIZE ((size_t)32 << 20)
+/* Of one round. Their answers may be several times as large. */
+#define XP_JOBS_SIZE (XP_PAYLOAD_SIZE / 8)
 
 /* What a reader has to say. The payload is in the shared memory. */
 enum xp_message_kind {
@@ -43,7 +45,7 @@ struct xp_message {
 struct xp_reply {
 	uint64_t page_table; /* one of the guest's */
 	uint64_t flags;	     /* enum xp_order_flag */
-	uint64_t size;	     /* of the payload: a round's jobs, or a file's bytes */
+	uint64_t size;	     /* of a round's jobs, or of a file's bytes in the payload */
 	uint64_t file_size;
 };
 
@@ -51,7 +53,8 @@ struct xp_reply {
 struct xp_exchange {
 	uint64_t frames[XP_MAX_BATCH];
 	uint8_t readable[XP_MAX_BATCH];
-	_Alignas(XP_PAGE_SIZE) uint8_t payload[XP_PAYLOAD_SIZE];
+	_Alignas(XP_PAGE_SIZE) uint8_t jobs[XP_JOBS_SIZE]; /* copies, which the parent never reads back */
+	uint8_t payload[XP_PAYLOAD_SIZE];
 };
 
 /* What a reader is told of its guest at the start. */

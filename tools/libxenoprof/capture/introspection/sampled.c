@@ -213,13 +213,13 @@ static void forget_processes(struct xp_sampled *sampled)
 	xp_interner_free(&sampled->keys);
 }
 
-void xp_do_jobs(struct xp_sampled *sampled, const struct xp_buffer *jobs, struct xp_job_results *results)
+void xp_do_jobs(struct xp_sampled *sampled, const uint8_t *jobs, size_t size, struct xp_job_results *results)
 {
 	const bool has_too_many_files = xp_guest_files_are_full(&sampled->files);
 
 	if (!sampled->cfi && sampled->depth)
 		sampled->cfi = xp_cfi_new(sampled->files.guest->space.arch);
-	if (!jobs->size || xp_out_of_memory())
+	if (!size || xp_out_of_memory())
 		return;
 	if (has_too_many_files || sampled->processes.count > MAX_PROCESSES || sampled->nr_pages > MAX_PAGES)
 		forget_processes(sampled);
@@ -227,8 +227,7 @@ void xp_do_jobs(struct xp_sampled *sampled, const struct xp_buffer *jobs, struct
 		xp_guest_files_forget(&sampled->files, true);
 
 	sampled->round++;
-	for (const struct xp_job *job = (const void *)jobs->data; (const uint8_t *)job < jobs->data + jobs->size;
-	     job = xp_next_job(job))
+	for (const struct xp_job *job = (const void *)jobs; (const uint8_t *)job < jobs + size; job = xp_next_job(job))
 		do_job(sampled, job, results);
 	xp_guest_files_tell(&sampled->files, &results->pieces);
 }

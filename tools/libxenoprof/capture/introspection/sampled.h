@@ -28,7 +28,7 @@ struct xp_job_results {
 };
 
 /* The jobs are the recorder's, and so are sound. What they hold is the guest's. */
-void xp_do_jobs(struct xp_sampled *sampled, const struct xp_buffer *jobs, struct xp_job_results *results);
+void xp_do_jobs(struct xp_sampled *sampled, const uint8_t *jobs, size_t size, struct xp_job_results *results);
 /* For a new file of the recording, which has been told nothing. */
 void xp_sampled_forget(struct xp_sampled *sampled);
 void xp_sampled_free(struct xp_sampled *sampled);

@@ -56,7 +56,7 @@ static void drop_torn_entries(struct xp_sparse_image *image, const GElf_Phdr *se
 		memcpy(&row, rows + i * sizeof(row), sizeof(row));
 		if (!xp_sparse_image_place(image, segment->p_vaddr + (uint64_t)(int64_t)row.entry, &entry, &left))
 			continue;
-		if (entry >= image->size || image->size - entry < sizeof(head))
+		if (!xp_sparse_image_has(image, entry, sizeof(head.length)))
 			continue;
 		if (!is_whole(image, entry, &head) ||
 		    !is_whole(image, entry + sizeof(head.length) - head.common, &common))

@@ -32,6 +32,10 @@ static size_t load_run(struct xp_sparse_image *image, size_t first, size_t end)
 
 	while (count < XP_MAX_BATCH && first + count < end && !image->has_page[first + count])
 		count++;
+
+	/* Only what can be written counts against the reader's limit. */
+	if (mprotect(image->bytes + first * XP_PAGE_SIZE, count * XP_PAGE_SIZE, PROT_READ | PROT_WRITE))
+		return count;
 	image->source.read(image->source.context, first, count, image->bytes + first * XP_PAGE_SIZE,
 			   image->has_page + first);
 	image->nr_pages += count;
@@ -58,7 +62,7 @@ static bool allocate(struct xp_sparse_image *image, uint64_t size)
 	if (!image->has_page)
 		return false;
 
-	void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (bytes == MAP_FAILED)
 		return false;

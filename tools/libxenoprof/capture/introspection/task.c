@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Makes the lists of reads that find a vCPU's current task, and decodes their findings. */
-#include "arch/x86/current_task.h"
 #include "capture/introspection/task.h"
 
 enum { FIRST_LIST = 1, EXACT_LIST };
@@ -93,7 +92,7 @@ static uint64_t glance(struct xp_space *space, uint64_t syscall_entry, uint64_t 
 		addresses[i] = text + i * GLANCE_STRIDE * XP_PAGE_SIZE;
 	xp_space_read_pages(space, addresses, GLANCE_PAGES, pages, is_read);
 
-	const uint64_t offset = xp_x86_guess_current_task(pages, addresses, GLANCE_PAGES);
+	const uint64_t offset = space->arch->guess_current_task(pages, addresses, GLANCE_PAGES);
 
 	free(pages);
 	return offset;

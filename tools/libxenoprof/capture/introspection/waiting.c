@@ -5,8 +5,8 @@
 
 /* So that a guest cannot fill the disk: the names that it may have at once, and then for each sample. */
 enum { FREE_NAMES_SIZE = 8 << 20, NAMES_SIZE_PER_SAMPLE = 2048 };
-/* A buffer that a burst has made larger is not kept. */
-enum { KEPT_CAPACITY = 256 << 10 };
+/* A buffer that a burst has made larger is not kept. A usual one is, since new pages are dear in dom0. */
+enum { KEPT_CAPACITY = 8 << 20 };
 /* The id of a program's table has its top bit set, then its domain, and then a hash of what the table is of. */
 enum { HASH_BITS = 47 };
 

@@ -17,9 +17,6 @@ enum { MAX_SEARCHES = 3, MAX_GAPS = 4, MAX_LISTS = 2, MAX_TABLES = 256, MAX_ORC_
 #define MIN_DELAY_NS (100 * XP_NS_PER_MS)
 #define RETRY_DELAY_NS XP_NS_PER_SECOND
 
-/* The answers to a round's jobs may be larger than those. */
-#define MAX_JOBS_SIZE (XP_PAYLOAD_SIZE / 8)
-
 static uint64_t recording_time(const struct xp_watched *guest)
 {
 	return xp_monotonic_ns() + guest->watch->clock_offset;
@@ -133,7 +130,7 @@ void xp_watched_begin_round(struct xp_watched *guest, unsigned int order)
 	if (guest->debt == XP_OWES_BEGINNING)
 		guest->debt = XP_OWES_END;
 	if (guest->stage == XP_STAGE_READY)
-		reply.size = xp_waiting_send(&guest->waiting, guest->exchange->payload, MAX_JOBS_SIZE);
+		reply.size = xp_waiting_send(&guest->waiting, guest->exchange->jobs, XP_JOBS_SIZE);
 	else
 		guest->stage = XP_STAGE_FIRST_LOOK;
 	send_reply(guest, reply);

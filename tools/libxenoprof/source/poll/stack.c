@@ -52,7 +52,9 @@ static uint64_t copy_window(const struct stack *stack, uint64_t address, size_t 
 static void copy_program_stack(const struct stack *stack, const struct xp_registers *registers, unsigned int depth,
 			       struct xp_buffer *out)
 {
-	const uint64_t end = copy_window(stack, registers->sp / WORD * WORD, WINDOW_SIZE, out);
+	const uint64_t aligned = registers->sp / WORD * WORD;
+	/* Code that realigns its stack may keep the old pointer in the word below. */
+	const uint64_t end = copy_window(stack, aligned % XP_PAGE_SIZE ? aligned - WORD : aligned, WINDOW_SIZE, out);
 	uint64_t least = registers->sp;
 
 	/* Each frame lies above the last, so a circle ends the walk. */

@@ -119,7 +119,7 @@ struct search {
 
 static uint32_t *slot_of(struct xenoprof_pages_seen *seen, uint64_t va)
 {
-    uint64_t hash = (va >> PAGE_SHIFT) ^ (va >> 20) ^ (va >> 28);
+    uint64_t hash = ((va >> PAGE_SHIFT) * 0x9e3779b97f4a7c15ul) >> 32;
 
     return &seen->numbers[hash % ARRAY_SIZE(seen->numbers)];
 }

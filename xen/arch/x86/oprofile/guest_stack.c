@@ -80,6 +80,17 @@ static bool looks_32bit(uint64_t pc, uint64_t sp)
     return !((pc | sp) >> 32);
 }
 
+/*
+ * A 32-bit stack is aligned only to its own words.  Code that realigns its
+ * stack may keep the old pointer in the word below.
+ */
+static uint64_t deep_start(uint64_t sp)
+{
+    uint64_t start = sp & ~(WORD - 1);
+
+    return start & ~PAGE_MASK ? start - WORD : start;
+}
+
 static void copy_user_stack(struct copier *copier, uint64_t sp, uint64_t fp,
                             unsigned int depth)
 {
@@ -95,8 +106,7 @@ static void copy_user_stack(struct copier *copier, uint64_t sp, uint64_t fp,
 
     if ( copier->deep && copier->room > USER_WINDOW + LINKS_ROOM )
         most = copier->room - LINKS_ROOM;
-    /* A 32-bit stack is aligned only to its own words. */
-    top = copy_window(copier, copier->deep ? sp & ~(WORD - 1) : sp, most);
+    top = copy_window(copier, copier->deep ? deep_start(sp) : sp, most);
 
     /* Each frame lies above the last, so a circle ends the walk. */
     while ( top && depth-- && fp >= sp && !(fp % WORD) )
