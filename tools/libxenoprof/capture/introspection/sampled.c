@@ -5,7 +5,7 @@
 #include "unwind/program.h"
 
 /* Beyond these, all processes are forgotten, and get new numbers if they are seen again. */
-enum { MAX_PROCESSES = 16384, MAX_PAGES = 1 << 20 };
+enum { MAX_PROCESSES = 2048, MAX_MAP_ITEMS = 1 << 19 };
 
 /* A process, and what the recording has been told of it. */
 struct xp_sampled_process {
@@ -13,10 +13,12 @@ struct xp_sampled_process {
 	struct xp_code_map map;
 };
 
-/* One job that is being done. */
+/* The job that is being done. */
 struct work {
 	struct xp_sampled *sampled;
 	const struct xp_job *job;
+	const struct xenoprof_findings *decoded; /* those that the task is of, or NULL */
+	uint32_t index;				 /* of the task's process, or XP_NONE */
 	struct xp_guest_task task;
 	struct xp_code_clues clues;
 	struct xp_sampled_process *process; /* NULL if there is no task */
@@ -42,27 +44,58 @@ static bool has_stayed(const struct work *work)
 	if (!xp_decode_task(sampled->files.guest, &sampled->lists, xp_job_earlier(work->job), &earlier))
 		return false;
 	return earlier.address == work->task.address && earlier.nr_switches == work->task.nr_switches &&
-	       !memcmp(&earlier.process, &work->task.process, sizeof(earlier.process));
+	       earlier.process.mm == work->task.process.mm && earlier.process.exec_id == work->task.process.exec_id;
 }
 
-static bool find_task(struct work *work)
+/* The first list copies only the thread. If its leader has gone since, a sample of that may have the name. */
+static void complete_key(const struct xp_sampled *sampled, struct xp_process_key *key)
+{
+	for (uint32_t i = (uint32_t)sampled->keys.entries.count; i-- && !*key->name;) {
+		const struct xp_process_key *known = xp_interned_key(&sampled->keys, i);
+
+		if (*known->name && known->pid == key->pid && known->mm == key->mm && known->exec_id == key->exec_id)
+			*key = *known;
+	}
+}
+
+static bool are_same(const struct xenoprof_findings *a, const struct xenoprof_findings *b)
+{
+	if (a->id != b->id || a->failed != b->failed || a->nr_words != b->nr_words)
+		return false;
+	return !memcmp(a + 1, b + 1, a->nr_words * sizeof(uint64_t));
+}
+
+/* A task mostly has many samples in a row. */
+static void decode_task(struct work *work, const struct xenoprof_findings *findings)
 {
 	struct xp_sampled *sampled = work->sampled;
 
-	if (!xp_decode_task(sampled->files.guest, &sampled->lists, xp_job_findings(work->job), &work->task))
-		return false;
-	if (xp_job_earlier(work->job) && !has_stayed(work))
-		return false;
-	return work->site.mode != XENOPROF_MODE_USER || (work->task.process.mm && is_on_own_table(work));
+	if (work->decoded && are_same(work->decoded, findings))
+		return;
+	work->decoded = findings;
+	work->index = XP_NONE;
+	if (!xp_decode_task(sampled->files.guest, &sampled->lists, findings, &work->task))
+		return;
+	complete_key(sampled, &work->task.process);
+
+	const uint32_t index = xp_intern(&sampled->keys, &work->task.process, sizeof(work->task.process));
+
+	if (xp_resize(&sampled->processes, sampled->keys.entries.count))
+		work->index = index;
 }
 
-static struct xp_sampled_process *find_process(struct xp_sampled *sampled, const struct xp_process_key *key)
+/* NULL if the job has no task that can be believed. */
+static struct xp_sampled_process *find_process(struct work *work)
 {
-	const uint32_t index = xp_intern(&sampled->keys, key, sizeof(*key));
+	const struct xenoprof_findings *findings = xp_job_findings(work->job);
+	const struct xenoprof_findings *earlier = xp_job_earlier(work->job);
 
-	if (index == XP_NONE || !xp_resize(&sampled->processes, sampled->keys.entries.count))
+	decode_task(work, findings);
+	if (work->index == XP_NONE || (earlier && !are_same(earlier, findings) && !has_stayed(work)))
 		return NULL;
-	return &sampled->processes.items[index];
+	if (work->site.mode == XENOPROF_MODE_USER && (!work->task.process.mm || !is_on_own_table(work)))
+		return NULL;
+	return &work->sampled->processes.items[work->index];
 }
 
 static bool find_code(void *context, uint64_t address, struct xp_code *code)
@@ -154,13 +187,13 @@ static bool has_left_program(const struct xp_guest_task *task)
 	return !task->process.mm || (task->knows_space && !task->code_start);
 }
 
-static void begin_work(struct work *work)
+static void begin_work(struct work *work, const struct xp_job *job)
 {
-	const struct xp_job *job = work->job;
 	const struct xenoprof_findings *findings = xp_job_findings(job);
 
+	work->job = job;
 	memcpy(&work->site, xp_job_site(job), job->site_size);
-	work->process = find_task(work) ? find_process(work->sampled, &work->task.process) : NULL;
+	work->process = find_process(work);
 	work->clues = (struct xp_code_clues){
 		.files = &work->sampled->files,
 		.task = &work->task,
@@ -171,37 +204,48 @@ static void begin_work(struct work *work)
 	};
 }
 
-static void do_job(struct xp_sampled *sampled, const struct xp_job *job, struct xp_job_results *results)
+/* Samples come out of order from several rings, and what one shows of its process may be shown by no other. */
+static void learn_from(struct work *work, const struct xp_job *job)
 {
+	begin_work(work, job);
+	if (work->process && !has_left_program(&work->task))
+		xp_code_map_learn(&work->process->map, &work->clues);
+}
+
+static void do_job(struct work *work, const struct xp_job *job, struct xp_job_results *results)
+{
+	const struct xp_site *site = &work->site;
 	struct xp_job_answer answer = {0};
-	struct work work;
 
-	work.sampled = sampled;
-	work.job = job;
-	begin_work(&work);
+	begin_work(work, job);
 
-	const unsigned int nr_given = work.site.nr_frames;
-	const size_t nr_pages = work.process ? work.process->map.pages.entries.count : 0;
+	const unsigned int nr_given = site->nr_frames;
 
-	if (work.process && !has_left_program(&work.task))
-		xp_code_map_learn(&work.process->map, &work.clues);
-	answer.has_left_program = work.process && job->has_program && has_left_program(&work.task);
+	answer.has_left_program = work->process && job->has_program && has_left_program(&work->task);
 	if (job->has_program && !answer.has_left_program)
-		walk_program(&work);
-	if (work.process) {
+		walk_program(work);
+	if (work->process) {
 		if (!answer.has_left_program)
-			need_names(&work);
-		tell_process(&work, &results->facts);
-		sampled->nr_pages += work.process->map.pages.entries.count - nr_pages;
-		answer.number = work.process->number;
-		answer.pid = (uint32_t)work.task.process.pid;
-		answer.tid = (uint32_t)work.task.tid;
+			need_names(work);
+		tell_process(work, &results->facts);
+		answer.number = work->process->number;
+		answer.pid = (uint32_t)work->task.process.pid;
+		answer.tid = (uint32_t)work->task.tid;
 	}
-	answer.nr_callers = (uint8_t)(work.site.nr_frames - nr_given);
-	answer.flags = work.site.flags;
-	answer.cut = work.site.cut;
+	answer.nr_callers = (uint8_t)(site->nr_frames - nr_given);
+	answer.flags = site->flags;
+	answer.cut = site->cut;
 	xp_put(&results->answers, &answer, sizeof(answer));
-	xp_put(&results->answers, work.site.frames + nr_given, answer.nr_callers * sizeof(*work.site.frames));
+	xp_put(&results->answers, site->frames + nr_given, answer.nr_callers * sizeof(*site->frames));
+}
+
+static bool has_too_many_processes(const struct xp_sampled *sampled)
+{
+	size_t nr_items = 0;
+
+	xp_each (process, &sampled->processes)
+		nr_items += process->map.items.count + process->map.pages.entries.count;
+	return sampled->processes.count > MAX_PROCESSES || nr_items > MAX_MAP_ITEMS;
 }
 
 static void forget_processes(struct xp_sampled *sampled)
@@ -209,7 +253,6 @@ static void forget_processes(struct xp_sampled *sampled)
 	xp_each (process, &sampled->processes)
 		xp_code_map_free(&process->map);
 	sampled->processes.count = 0;
-	sampled->nr_pages = 0;
 	xp_interner_free(&sampled->keys);
 }
 
@@ -221,14 +264,21 @@ void xp_do_jobs(struct xp_sampled *sampled, const uint8_t *jobs, size_t size, st
 		sampled->cfi = xp_cfi_new(sampled->files.guest->space.arch);
 	if (!size || xp_out_of_memory())
 		return;
-	if (has_too_many_files || sampled->processes.count > MAX_PROCESSES || sampled->nr_pages > MAX_PAGES)
+	if (has_too_many_files || has_too_many_processes(sampled))
 		forget_processes(sampled);
 	if (has_too_many_files)
 		xp_guest_files_forget(&sampled->files, true);
 
+	const struct xp_job *first = (const void *)jobs;
+	const struct xp_job *end = (const void *)(jobs + size);
+	struct work work = {.sampled = sampled};
+
 	sampled->round++;
-	for (const struct xp_job *job = (const void *)jobs; (const uint8_t *)job < jobs + size; job = xp_next_job(job))
-		do_job(sampled, job, results);
+	for (const struct xp_job *job = first; job < end; job = xp_next_job(job))
+		learn_from(&work, job);
+	work.decoded = NULL;
+	for (const struct xp_job *job = first; job < end; job = xp_next_job(job))
+		do_job(&work, job, results);
 	xp_guest_files_tell(&sampled->files, &results->pieces);
 }
 

@@ -17,7 +17,6 @@ struct xp_sampled {
 	uint64_t round;
 	struct xp_interner keys;
 	XP_VECTOR(struct xp_sampled_process) processes; /* as numbered by the keys */
-	size_t nr_pages;				/* in all their maps */
 };
 
 /* What a round of jobs gives. The facts and the pieces are what the recording lacks for those answers. */

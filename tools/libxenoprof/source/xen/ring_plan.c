@@ -4,7 +4,7 @@
 #include "source/xen/ring.h"
 
 /* The usual sizes. */
-enum { VCPU_RING_PAGES = 16, STACK_VCPU_RING_PAGES = 128, STACK_CPU_RING_PAGES = 1024 };
+enum { VCPU_RING_PAGES = 16, STACK_VCPU_RING_PAGES = 512, STACK_CPU_RING_PAGES = 1024 };
 /* Of what the online CPUs leave, the parts for the offline ones and for dom0's vCPUs. */
 enum { OFFLINE_PART = 4, OWN_PART = 2 };
 
