@@ -170,6 +170,17 @@ static void adopt_file_name(struct xp_sink *sink, struct xp_symtab *running, str
 	given->path = path;
 }
 
+static const char *advice_on_kallsyms(const struct xp_buffer *kallsyms)
+{
+	if (!kallsyms->size)
+		return "It is missing or empty: mount a /proc that has it.";
+	if (xp_is_in_user_namespace())
+		return "Run as root, outside this user namespace.";
+	if (xp_is_root())
+		return "That needs CAP_SYSLOG, and kernel.kptr_restrict below 2.";
+	return "Run as root, with kernel.kptr_restrict below 2.";
+}
+
 void xp_emit_own_symbols(struct xp_sink *sink, struct xp_symtab *given, struct xp_local_symbols *symbols)
 {
 	struct xp_buffer kallsyms = {0};
@@ -184,6 +195,8 @@ void xp_emit_own_symbols(struct xp_sink *sink, struct xp_symtab *given, struct x
 
 	struct xp_symtab *running = parse_running_kernel(&kallsyms, symbols->domain);
 
+	sink->lacks_kallsyms = !running;
+	xp_kernel_code_list(sink, xp_buffer_text(&kallsyms), 0);
 	if (running) {
 		const bool has_modules = strstr(xp_buffer_text(&kallsyms), "\t[");
 
@@ -197,8 +210,8 @@ void xp_emit_own_symbols(struct xp_sink *sink, struct xp_symtab *given, struct x
 		symbols->kernel = xp_emit_symtab(sink, given);
 	} else if (!xp_out_of_memory()) {
 		xp_emit_notice(sink, XP_NOTICE(SYMBOLS_UNREADABLE, .subject = KALLSYMS),
-			       KALLSYMS " shows no addresses, so this kernel has no names. Run as root, with "
-					"kernel.kptr_restrict below 2.");
+			       KALLSYMS " shows no addresses, so this kernel has no names. %s",
+			       advice_on_kallsyms(&kallsyms));
 	}
 	xp_buffer_free(&kallsyms);
 	emit_vdso(sink);
@@ -220,6 +233,8 @@ bool xp_track_modules(struct xp_sink *sink, struct xp_local_symbols *symbols, ui
 	const uint64_t began = xp_monotonic_ns();
 	struct xp_buffer list = {0};
 
+	if (!sink->kernel_code.is_followed)
+		xp_kernel_code_check(sink, now);
 	read_module_list(&list);
 
 	const bool changed = strcmp(xp_buffer_text(&list), xp_buffer_text(&symbols->modules)) != 0;

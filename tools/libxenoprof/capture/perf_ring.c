@@ -18,10 +18,11 @@ static size_t mapped_size(const struct xp_perf_ring *ring)
 }
 
 /* errno is ENOMEM if a smaller ring might do. */
-static bool open_and_map(struct xp_perf_ring *ring, struct perf_event_attr *attr, int pid, unsigned int cpu)
+static bool open_and_map(struct xp_perf_ring *ring, struct perf_event_attr attr, int pid, unsigned int cpu)
 {
-	attr->wakeup_watermark = (uint32_t)(ring->size / 4);
-	ring->fd = (int)syscall(SYS_perf_event_open, attr, pid, cpu, NO_GROUP, PERF_FLAG_FD_CLOEXEC);
+	if (!attr.wakeup_watermark)
+		attr.wakeup_watermark = (uint32_t)(ring->size / 4);
+	ring->fd = (int)syscall(SYS_perf_event_open, &attr, pid, cpu, NO_GROUP, PERF_FLAG_FD_CLOEXEC);
 	if (ring->fd < 0)
 		return false;
 
@@ -51,7 +52,7 @@ bool xp_perf_open(struct xp_perf_ring *ring, struct perf_event_attr attr, bool c
 	}
 
 	*ring = (struct xp_perf_ring){.size = size};
-	while (!open_and_map(ring, &attr, children_only ? THIS_PROCESS : EVERY_PROCESS, cpu)) {
+	while (!open_and_map(ring, attr, children_only ? THIS_PROCESS : EVERY_PROCESS, cpu)) {
 		if (errno != ENOMEM || ring->size <= MIN_RING_SIZE)
 			return false;
 		ring->size /= 2;
@@ -95,6 +96,12 @@ void xp_perf_drain(struct xp_perf_ring *ring, xp_perf_handler *handler, void *co
 		tail += size;
 	}
 	__atomic_store_n(&ring->page->data_tail, ring->mark, __ATOMIC_RELEASE);
+}
+
+void xp_perf_discard(struct xp_perf_ring *ring)
+{
+	if (xp_perf_mark(ring))
+		__atomic_store_n(&ring->page->data_tail, ring->mark, __ATOMIC_RELEASE);
 }
 
 bool xp_perf_read_extra(const struct xp_perf_ring *ring, uint64_t *value)

@@ -18,12 +18,17 @@ struct xp_perf_ring {
 /* Takes one record, which is valid only during the call. */
 typedef void xp_perf_handler(void *context, const struct perf_event_header *record);
 
-/* The ring is smaller than size if no more memory may be locked. Its descriptor joins the epoll set. Sets errno. */
+/*
+ * The ring is smaller than size if no more memory may be locked. Its descriptor joins the epoll set, and wakes that at
+ * the attr's watermark or else when it is a quarter full. Sets errno.
+ */
 bool xp_perf_open(struct xp_perf_ring *ring, struct perf_event_attr attr, bool children_only, unsigned int cpu,
 		  size_t size, int epoll);
 /* Note how far the kernel has written, and return how many bytes are waiting; a drain goes no further. */
 uint64_t xp_perf_mark(struct xp_perf_ring *ring);
 void xp_perf_drain(struct xp_perf_ring *ring, xp_perf_handler *handler, void *context);
+/* Drop the records that are waiting. */
+void xp_perf_discard(struct xp_perf_ring *ring);
 /* Read the second value of an event whose read_format asks for just one beside the count. */
 bool xp_perf_read_extra(const struct xp_perf_ring *ring, uint64_t *value);
 void xp_perf_close(struct xp_perf_ring *ring);

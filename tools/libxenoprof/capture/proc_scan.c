@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads the processes that are running already from /proc. */
+#include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "capture/poll_set.h"
 #include "capture/proc_scan.h"
 
-#define UNKNOWN_IDENTITY "?"
-
-enum { MAX_PROC_FILE_SIZE = 64 << 20 };
+/* What the kernel adds to the path of a file that has lost it, and how /proc writes a newline in one. */
+#define DELETED " (deleted)"
+#define NEWLINE "\\012"
 
 /* The fields of a line of /proc/PID/maps, before the path. */
 enum maps_field { MAPS_RANGE, MAPS_PERMISSIONS, MAPS_OFFSET, MAPS_DEVICE, MAPS_INODE, NR_MAPS_FIELDS };
@@ -16,66 +17,105 @@ enum maps_field { MAPS_RANGE, MAPS_PERMISSIONS, MAPS_OFFSET, MAPS_DEVICE, MAPS_I
 /* One pass over /proc. Many processes map the same files, so it identifies each file once. */
 struct scan {
 	struct xp_sink *sink;
+	const struct xp_proc *proc;
 	uint64_t time;
-	struct xp_interner files; /* "DEVICE INODE"; the value is an offset in identities + 1 */
-	struct xp_buffer identities;
+	struct xp_interner files; /* "DEVICE INODE PATH"; the value is an offset in answers + 1 */
+	struct xp_buffer answers; /* each is a path and an identity */
+	struct xp_buffer text, key;
+	size_t nr_refused;
 };
 
-/* Leaves the identity alone unless the path leads to that inode. */
-static void identify_file(const char *path, uint64_t inode, char identity[XP_IDENTITY_SIZE])
+/* Whether the file really has that path, here or for its process. */
+static bool is_named_so(int fd, const struct xp_proc *proc, const struct xp_sought_file *sought)
 {
-	const int fd = xp_image_open(NULL, path, NULL);
-	struct stat status;
+	struct xp_proc_entry process;
+	char path[sizeof(process.path) + sizeof("/root") + PATH_MAX];
 
-	if (fd < 0)
-		return;
-	if (!fstat(fd, &status) && status.st_ino == inode)
+	if (xp_is_at_path(fd, sought->path))
+		return true;
+	if (!xp_proc_find(proc, sought->pid, &process))
+		return false;
+	snprintf(path, sizeof(path), "%s/root%s", process.path, sought->path);
+	return xp_is_at_path(fd, path);
+}
+
+int xp_identify_mapping(const struct xp_sink *sink, const struct xp_proc *proc, struct xp_sought_file sought,
+			char path[PATH_MAX], char identity[XP_IDENTITY_SIZE])
+{
+	const size_t length = MIN(strlen(sought.path), PATH_MAX - 1);
+	const bool has_suffix = length > strlen(DELETED) && !strcmp(sought.path + length - strlen(DELETED), DELETED);
+	int fd = -1;
+
+	snprintf(path, PATH_MAX, "%s", sought.path);
+	snprintf(identity, XP_IDENTITY_SIZE, "%s", sought.identity ? sought.identity : XP_UNKNOWN_IDENTITY);
+	if (has_suffix || !sought.identity)
+		fd = xp_search_mapped_file(proc, &sink->host.processes, &sought);
+	if (has_suffix && !is_named_so(fd, proc, &sought))
+		path[length - strlen(DELETED)] = 0;
+	if (fd >= 0 && !sought.identity)
 		xp_image_identity(fd, identity);
-	close(fd);
+	return fd;
 }
 
-void xp_identify_mapping(const struct xp_fact *mapping, uint64_t inode, char identity[XP_IDENTITY_SIZE])
+/* Fill in the fact's texts, which are good until the next call. */
+static void identify_once(struct scan *scan, struct xp_fact *fact, const char *device, const char *inode)
 {
-	const char *path = mapping->texts[0];
-	char link[96];
+	const struct xp_sought_file sought = {
+		.pid = (uint32_t)fact->mapping.pid,
+		.start = fact->mapping.start,
+		.end = fact->mapping.end,
+		.path = fact->texts[XP_FACT_FILE_PATH],
+		.inode = strtoull(inode, NULL, 10),
+	};
 
-	snprintf(identity, XP_IDENTITY_SIZE, UNKNOWN_IDENTITY);
-	if (*path != '/')
-		return;
+	scan->key.size = 0;
+	xp_put_format(&scan->key, "%s %s %s", device, inode, sought.path);
 
-	/* The link reaches the very file, in any container; once the process has gone, the path may have to do. */
-	snprintf(link, sizeof(link), "/proc/%" PRIu64 "/map_files/%" PRIx64 "-%" PRIx64, mapping->mapping.pid,
-		 mapping->mapping.start, mapping->mapping.end);
-	identify_file(link, inode, identity);
-	if (!strcmp(identity, UNKNOWN_IDENTITY))
-		identify_file(path, inode, identity);
-}
-
-static const char *identify_once(struct scan *scan, const struct xp_fact *mapping, const char *device,
-				 const char *inode)
-{
-	char key[64];
-	const int length = snprintf(key, sizeof(key), "%.24s %.24s", device, inode);
-	const uint32_t index = xp_intern(&scan->files, key, (size_t)length);
+	const uint32_t index = scan->key.failed ? XP_NONE : xp_intern(&scan->files, scan->key.data, scan->key.size);
 
 	if (index == XP_NONE)
-		return UNKNOWN_IDENTITY;
+		return;
 
 	struct xp_interned *file = &scan->files.entries.items[index];
+	const size_t offset = file->value ? file->value - 1 : scan->answers.size;
 
 	if (!file->value) {
-		char identity[XP_IDENTITY_SIZE];
+		char path[PATH_MAX], identity[XP_IDENTITY_SIZE];
+		const int fd = xp_identify_mapping(scan->sink, scan->proc, sought, path, identity);
 
-		xp_identify_mapping(mapping, strtoull(inode, NULL, 10), identity);
-		file->value = scan->identities.size + 1;
-		xp_put_string(&scan->identities, identity);
+		/* Otherwise the next process may lead to it. */
+		if (fd >= 0 || *path != '/')
+			file->value = offset + 1;
+		xp_close_fd(fd);
+		xp_put_string(&scan->answers, path);
+		xp_put_string(&scan->answers, identity);
 	}
-	if (scan->identities.failed)
-		return UNKNOWN_IDENTITY;
-	return (const char *)scan->identities.data + file->value - 1;
+	if (scan->answers.failed)
+		return;
+	fact->texts[XP_FACT_FILE_PATH] = (const char *)scan->answers.data + offset;
+	fact->texts[XP_FACT_FILE_IDENTITY] = strchr(fact->texts[XP_FACT_FILE_PATH], '\0') + 1;
 }
 
-static void scan_mapping(struct scan *scan, uint64_t pid, char *line)
+/* A name may have those four characters too, so the mapping's link has to tell. */
+static const char *undo_escapes(const struct xp_proc_entry *process, const struct xp_fact *fact, const char *path,
+				char room[PATH_MAX])
+{
+	char link[96];
+
+	if (!strstr(path, NEWLINE))
+		return path;
+	snprintf(link, sizeof(link), "%s/map_files/%" PRIx64 "-%" PRIx64, process->path, fact->mapping.start,
+		 fact->mapping.end);
+
+	const ssize_t length = readlink(link, room, PATH_MAX - 1);
+
+	if (length <= 0)
+		return path;
+	room[length] = 0;
+	return room;
+}
+
+static void scan_mapping(struct scan *scan, const struct xp_proc_entry *process, uint32_t pid, char *line)
 {
 	const char *fields[NR_MAPS_FIELDS];
 
@@ -98,27 +138,44 @@ static void scan_mapping(struct scan *scan, uint64_t pid, char *line)
 			    .start = strtoull(fields[MAPS_RANGE], NULL, 16),
 			    .end = strtoull(dash + 1, NULL, 16),
 			    .offset = strtoull(fields[MAPS_OFFSET], NULL, 16)},
-		.texts = {*path ? path : XP_ANONYMOUS_MAPPING},
+		.texts = {XP_ANONYMOUS_MAPPING, XP_UNKNOWN_IDENTITY},
 	};
+	char room[PATH_MAX];
 
-	fact.texts[1] = identify_once(scan, &fact, fields[MAPS_DEVICE], fields[MAPS_INODE]);
+	if (*path)
+		fact.texts[XP_FACT_FILE_PATH] = undo_escapes(process, &fact, path, room);
+	identify_once(scan, &fact, fields[MAPS_DEVICE], fields[MAPS_INODE]);
 	xp_emit_fact(scan->sink, &fact);
 }
 
-static bool read_proc_file(struct xp_buffer *text, uint64_t pid, const char *name)
+/* A process whose first thread has exited shows its mappings only under the others. */
+static void read_mappings(struct scan *scan, struct xp_proc_entry *process)
 {
-	char path[64];
+	if (!xp_proc_read(process, "maps", &scan->text)) {
+		if (errno == EACCES || errno == EPERM)
+			scan->nr_refused++;
+		return;
+	}
 
-	snprintf(path, sizeof(path), "/proc/%" PRIu64 "/%s", pid, name);
-	text->size = 0;
-	return xp_put_path(text, path, MAX_PROC_FILE_SIZE);
+	const struct xp_proc_entry first = *process;
+
+	if (!scan->text.size && xp_proc_find_live_thread(process) && strcmp(process->path, first.path) != 0)
+		xp_proc_read(process, "maps", &scan->text);
 }
 
-/* text is room to read into. */
-static void scan_process(struct scan *scan, uint64_t pid, struct xp_buffer *text)
+static void scan_process(struct scan *scan, uint32_t number)
 {
-	if (!read_proc_file(text, pid, "comm") || !text->size)
+	const uint32_t pid = xp_proc_own_id(scan->proc, number);
+	struct xp_proc_entry process = xp_proc_entry_at(number);
+	struct xp_buffer *text = &scan->text;
+
+	if (!pid)
 		return;
+	if (!xp_proc_read(&process, "comm", text) || !text->size) {
+		if (errno == EACCES || errno == EPERM)
+			scan->nr_refused++;
+		return;
+	}
 	/* The name ends in a newline. */
 	text->data[text->size - 1] = 0;
 
@@ -129,23 +186,27 @@ static void scan_process(struct scan *scan, uint64_t pid, struct xp_buffer *text
 	};
 
 	xp_emit_fact(scan->sink, &fact);
-	read_proc_file(text, pid, "maps");
+	read_mappings(scan, &process);
 	if (!text->size)
 		return;
 	for (char *rest = (char *)text->data; rest;)
-		scan_mapping(scan, pid, strsep(&rest, "\n"));
+		scan_mapping(scan, &process, pid, strsep(&rest, "\n"));
 }
 
-void xp_scan_processes(struct xp_sink *sink, uint64_t time)
+size_t xp_scan_processes(struct xp_sink *sink, const struct xp_proc *proc, uint64_t time)
 {
-	struct scan scan = {.sink = sink, .time = time};
-	struct xp_buffer text = {0};
-	const struct xp_pids pids = xp_list_processes();
+	if (!proc->is_usable)
+		return 0;
 
-	xp_each (pid, &pids)
-		scan_process(&scan, (uint64_t)*pid, &text);
-	free(pids.items);
-	xp_buffer_free(&text);
+	struct scan scan = {.sink = sink, .proc = proc, .time = time};
+	const struct xp_pids numbers = xp_list_processes();
+
+	xp_each (number, &numbers)
+		scan_process(&scan, (uint32_t)*number);
+	free(numbers.items);
+	xp_buffer_free(&scan.text);
+	xp_buffer_free(&scan.key);
 	xp_interner_free(&scan.files);
-	xp_buffer_free(&scan.identities);
+	xp_buffer_free(&scan.answers);
+	return scan.nr_refused;
 }

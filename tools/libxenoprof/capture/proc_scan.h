@@ -4,13 +4,18 @@
 #define XP_CAPTURE_PROC_SCAN_H
 
 #include "capture/sink.h"
+#include "unwind/file_search.h"
 
 /* The path of a mapping that has no file. */
 #define XP_ANONYMOUS_MAPPING "[anon]"
 
-/* Emit every process and its code's mappings, as seen at this time. */
-void xp_scan_processes(struct xp_sink *sink, uint64_t time);
-/* The identity of the file behind a mapping's fact; "?" if it can no longer be told. */
-void xp_identify_mapping(const struct xp_fact *mapping, uint64_t inode, char identity[XP_IDENTITY_SIZE]);
+/* Emit every process and its code's mappings, as seen at this time. Returns how many would not show their mappings. */
+size_t xp_scan_processes(struct xp_sink *sink, const struct xp_proc *proc, uint64_t time);
+/*
+ * Find the file of a mapping whose path is as the kernel gave it. Fill in the path that the file has or had and, unless
+ * sought has that, its identity. Returns a descriptor of the file if it had to be opened for that, and else -1.
+ */
+int xp_identify_mapping(const struct xp_sink *sink, const struct xp_proc *proc, struct xp_sought_file sought,
+			char path[PATH_MAX], char identity[XP_IDENTITY_SIZE]);
 
 #endif

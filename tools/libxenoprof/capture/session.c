@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 
+#include "capture/kept/kept.h"
 #include "capture/poll_set.h"
 #include "capture/session_state.h"
 
@@ -170,6 +171,7 @@ static void collect(struct xp_session *session)
 {
 	xp_each (source, &session->sources)
 		source->ops->collect(source->state);
+	xp_kept_serve(session->sink.kept);
 }
 
 static void sync_sources(struct xp_session *session)
@@ -243,6 +245,7 @@ bool xp_session_stop(struct xp_session *session, struct xp_error *error)
 		if (!xp_session_flush(session, error))
 			return false;
 		sync_sources(session);
+		xp_kept_finish(session->sink.kept);
 		xp_files_note_end(session, stopped_at);
 	}
 	if (!xp_files_finish_outgoing(session, error))
@@ -265,11 +268,21 @@ bool xp_session_add_domains(struct xp_session *session, const struct xp_domain_c
 	return write_out(session, error);
 }
 
-/* Wait for the timer, a source or fd. Returns whether the timer has fired. */
+/* Whether the outgoing file waits for names: of guests, or of this domain's programs. */
+static bool awaits_names(const struct xp_session *session)
+{
+	return xp_files_is_catching_up(session) || xp_kept_awaited_fd(session->sink.kept) >= 0;
+}
+
+/* Wait for the timer, a source, those names or fd. Returns whether the timer has fired. */
 static bool wait_for_work(const struct xp_session *session, int fd, int timeout_ms)
 {
-	struct pollfd fds[2 + MAX_SOURCES] = {{.fd = session->timer, .events = POLLIN}, {.fd = fd, .events = POLLIN}};
-	nfds_t count = 2;
+	struct pollfd fds[3 + MAX_SOURCES] = {
+		{.fd = session->timer, .events = POLLIN},
+		{.fd = fd, .events = POLLIN},
+		{.fd = xp_kept_awaited_fd(session->sink.kept), .events = POLLIN},
+	};
+	nfds_t count = 3;
 
 	xp_each (source, &session->sources)
 		fds[count++] = (struct pollfd){.fd = source->fd, .events = POLLIN};
@@ -281,7 +294,7 @@ bool xp_session_rotate(struct xp_session *session, const char *path, struct xp_e
 {
 	if (!xp_files_switch(session, path, error))
 		return false;
-	while (xp_files_is_catching_up(session) && !xp_out_of_memory()) {
+	while (awaits_names(session) && !xp_out_of_memory()) {
 		if (wait_for_work(session, -1, -1))
 			arm_timer(session);
 		collect(session);
@@ -328,7 +341,7 @@ bool xp_session_step(struct xp_session *session, int fd, int timeout_ms, struct 
 		return false;
 	if (!rotate_or_collect(session, fd, timeout_ms, error))
 		return false;
-	if (xp_files_is_catching_up(session))
+	if (awaits_names(session))
 		return true;
 	return xp_files_finish_outgoing(session, error);
 }

@@ -8,6 +8,7 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include "capture/kept/kept.h"
 #include "capture/session_state.h"
 
 /* The wall clock is noted again when it is off by this much; and a reading that took longer is not trusted. */
@@ -97,6 +98,10 @@ static void emit_host(struct xp_session *session, const struct xp_source *source
 	struct xp_host_info host = {0};
 
 	source->ops->describe_host(source->state, &host);
+	if (!xp_is_root())
+		host.flags |= XP_HOST_NOT_ROOT;
+	if (session->sink.lacks_kallsyms)
+		host.flags |= XP_HOST_NO_KALLSYMS;
 
 	const struct xp_fact fact = {
 		.kind = XP_FACT_HOST,
@@ -303,6 +308,7 @@ bool xp_files_finish_outgoing(struct xp_session *session, struct xp_error *error
 		xp_write_fact(sink->outgoing, &note);
 	}
 	xp_emit_needed_symbols(sink);
+	xp_kept_serve(sink->kept);
 
 	const bool is_written = xp_writer_flush(sink->outgoing, error);
 

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Writes what the sources capture, and remembers what a later file must be told again. */
+#include "capture/kept/kept.h"
 #include "capture/sink.h"
 
-/* Whether the recorder needs a fact itself. It needs its own processes only to unwind their stacks. */
+/* Whether the recorder needs a fact itself. It needs its own processes only for their stacks and symbols. */
 static bool is_needed_here(const struct xp_sink *sink, enum xp_fact_kind kind)
 {
 	switch (kind) {
 	case XP_FACT_TASK:
 	case XP_FACT_MAPPING:
 	case XP_FACT_TASKS_LOST:
-		return sink->host.depth > 0;
+		return sink->host.depth > 0 || sink->kept;
 	case XP_FACT_GUEST_ENTRY:
 	case XP_FACT_GUEST_ENTRY_GONE:
 	case XP_FACT_SNAPSHOT:
@@ -37,6 +38,8 @@ void xp_emit_fact(struct xp_sink *sink, const struct xp_fact *fact)
 		xp_write_fact(sink->outgoing, fact);
 	if (is_needed_here(sink, fact->kind))
 		xp_host_apply(&sink->host, fact);
+	if (fact->kind == XP_FACT_TASK || fact->kind == XP_FACT_MAPPING)
+		xp_kept_note_change(sink->kept, fact);
 }
 
 /* A tick's place in its period is random, and on a quiet host those bits would be most of a file. */
@@ -55,6 +58,23 @@ static struct xp_writer *capturing_file(const struct xp_sink *sink)
 	return sink->is_before_cut ? sink->outgoing : sink->writer;
 }
 
+uint64_t xp_sink_serial(const struct xp_sink *sink)
+{
+	return sink->nr_rotations + 1;
+}
+
+uint64_t xp_sink_capturing_serial(const struct xp_sink *sink)
+{
+	return sink->is_before_cut ? sink->nr_rotations : xp_sink_serial(sink);
+}
+
+struct xp_writer *xp_sink_writer_of(const struct xp_sink *sink, uint64_t serial)
+{
+	if (serial == xp_sink_serial(sink))
+		return sink->writer;
+	return serial == sink->nr_rotations ? sink->outgoing : NULL;
+}
+
 void xp_emit_sample(struct xp_sink *sink, const struct xp_sample *sample, const struct xp_site *site)
 {
 	struct xp_sample stored = *sample;
@@ -64,6 +84,8 @@ void xp_emit_sample(struct xp_sink *sink, const struct xp_sample *sample, const 
 	else if (sink->is_frugal)
 		xp_need_symbols(sink->is_before_cut ? &sink->needed_by_outgoing : &sink->needed,
 				xp_host_arch(&sink->host), site);
+	xp_kernel_code_note_sample(sink, site, sample->time);
+	xp_kept_note_sample(sink->kept, site, sample->time);
 	xp_write_sample(capturing_file(sink), &stored, site);
 	if (sample->cpu >= sink->written.count && !xp_resize(&sink->written, sample->cpu + 1U))
 		return;
@@ -142,17 +164,21 @@ void xp_emit_needed_symbols(struct xp_sink *sink)
 	xp_write_needed_symbols(&sink->needed, &sink->host, sink->writer);
 	if (sink->outgoing)
 		xp_write_needed_symbols(&sink->needed_by_outgoing, &sink->host, sink->outgoing);
+	xp_kept_ask(sink->kept);
 }
 
 void xp_sink_set_outgoing(struct xp_sink *sink, struct xp_writer *outgoing)
 {
 	sink->outgoing = outgoing;
+	sink->nr_rotations++;
 	sink->needed_by_outgoing = sink->needed;
 	sink->needed = (struct xp_needed_symbols){0};
 }
 
 void xp_sink_close_outgoing(struct xp_sink *sink)
 {
+	if (sink->outgoing)
+		xp_kept_close_outgoing(sink->kept);
 	xp_writer_close(sink->outgoing);
 	sink->outgoing = NULL;
 	xp_needed_symbols_free(&sink->needed_by_outgoing);
@@ -225,6 +251,9 @@ uint64_t xp_sink_written(const struct xp_sink *sink, unsigned int cpu)
 
 void xp_sink_close(struct xp_sink *sink)
 {
+	xp_kept_free(sink->kept);
+	sink->kept = NULL;
+	xp_kernel_code_free(&sink->kernel_code);
 	xp_sink_close_outgoing(sink);
 	xp_writer_close(sink->writer);
 	xp_needed_symbols_free(&sink->needed);

@@ -3,6 +3,7 @@
 #ifndef XP_CAPTURE_SINK_H
 #define XP_CAPTURE_SINK_H
 
+#include "capture/kernel_code.h"
 #include "capture/needed_symbols.h"
 
 /* The recording being written, and the host as its facts have described it so far. */
@@ -12,6 +13,10 @@ struct xp_sink {
 	bool is_before_cut;	    /* and for a moment it takes the samples and the trace */
 	bool is_frugal;		    /* a file gets only the symbols that it needs, and rounded times for idle samples */
 	struct xp_needed_symbols needed, needed_by_outgoing;
+	uint64_t nr_rotations;
+	struct xp_kept *kept; /* NULL until this domain's processes are followed */
+	struct xp_kernel_code kernel_code;
+	bool lacks_kallsyms;
 	uint64_t last_table_id;
 	XP_VECTOR(uint64_t) written; /* samples, by CPU */
 	struct xp_host host;
@@ -38,12 +43,17 @@ void xp_emit_notice(struct xp_sink *sink, struct xp_raw_notice notice, const cha
 struct xp_notifier xp_sink_notifier(struct xp_sink *sink);
 /* Write the events, symbols, notices and guests' roots again, for a new file. */
 void xp_emit_again(struct xp_sink *sink);
-/* If the sink is frugal, write the symbols that the samples so far need. */
+/* Write, or ask for, the symbols that the samples so far need and the files lack. */
 void xp_emit_needed_symbols(struct xp_sink *sink);
 /* That is the file which had the samples until now. */
 void xp_sink_set_outgoing(struct xp_sink *sink, struct xp_writer *outgoing);
 void xp_sink_close_outgoing(struct xp_sink *sink);
 
+/* Each file has a serial number, from 1. These are the current one's, and that of the one that takes the samples. */
+uint64_t xp_sink_serial(const struct xp_sink *sink);
+uint64_t xp_sink_capturing_serial(const struct xp_sink *sink);
+/* NULL if that file is closed. */
+struct xp_writer *xp_sink_writer_of(const struct xp_sink *sink, uint64_t serial);
 /* The samples that have been emitted for a CPU, into all files. */
 uint64_t xp_sink_written(const struct xp_sink *sink, unsigned int cpu);
 void xp_sink_close(struct xp_sink *sink);

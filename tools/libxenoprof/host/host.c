@@ -170,6 +170,13 @@ bool xp_host_apply(struct xp_host *host, const struct xp_fact *fact)
 	case XP_FACT_MAPPING:
 	case XP_FACT_TASKS_LOST:
 		return xp_processes_apply(&host->processes, fact);
+	case XP_FACT_JIT_SYMBOL:
+	case XP_FACT_KERNEL_CODE:
+		return xp_generated_symbols_apply(&host->generated, fact);
+	case XP_FACT_ARCHIVED:
+		host->is_archived = true;
+		host->was_archived_with_sysroot = fact->archived.had_sysroot;
+		return true;
 	default:
 		return true;
 	}
@@ -249,5 +256,6 @@ void xp_host_free(struct xp_host *host)
 	xp_processes_free(&host->processes);
 	xp_guest_processes_free(&host->guest_processes);
 	xp_snapshots_free(&host->snapshots);
+	xp_generated_symbols_free(&host->generated);
 	memset(host, 0, sizeof(*host));
 }

@@ -9,6 +9,7 @@
 #define XP_HOST_HOST_H
 
 #include "arch/arch.h"
+#include "host/generated.h"
 #include "host/guest_processes.h"
 #include "host/patch_symbols.h"
 #include "host/processes.h"
@@ -56,6 +57,7 @@ struct xp_host {
 	unsigned int nr_events;
 	XP_VECTOR(struct xp_counts) cpus; /* by CPU number */
 	struct xp_interner notes;	  /* read them with xp_host_notice() */
+	bool is_archived, was_archived_with_sysroot;
 
 	/* What ran on it. */
 	struct xp_interner domain_ids;
@@ -65,6 +67,8 @@ struct xp_host {
 	struct xp_processes processes;
 	struct xp_guest_processes guest_processes;
 	struct xp_snapshots snapshots;
+	struct xp_generated_symbols generated;
+	struct xp_mapped_files *mapped_files; /* only a recorder has them, and its sink owns them */
 };
 
 /* How well a kernel's symbol table fits a domain. A table must not be used with the last two. */

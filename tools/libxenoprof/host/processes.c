@@ -2,11 +2,17 @@
 /*
  * Keeps each process as its history: a list of changes in the order of their times. A lookup walks back through that
  * list as far as the last exec. If it meets a fork first, it goes on in the parent's list.
+ *
+ * A JIT compiler can make millions of changes. So a long list is also cut into blocks, of several sizes, and the walk
+ * passes a whole block with one search of its overlay.
  */
+#include "host/overlay.h"
 #include "host/processes.h"
 
 /* A damaged recording can make a process its own ancestor. */
 enum { MAX_ANCESTORS = 256 };
+/* The smallest block has 2^6 changes, and one of the next level 2^3 times as many. */
+enum { BLOCK_BITS = 6, LEVEL_BITS = 3, NR_LEVELS = 8 };
 
 /* What happened to a process: an enum xp_task_change, or a new mapping. */
 enum change_kind {
@@ -17,27 +23,118 @@ enum change_kind {
 	MAPPED,
 };
 
+/* What a history comes to at one of its changes. Each is the index of a change, or XP_NONE. */
+struct summary {
+	uint32_t origin;  /* the last that is SEEN, FORKED or EXECED */
+	uint32_t birth;	  /* the last that is FORKED or EXECED */
+	uint32_t named;	  /* since the origin, the last that has a name */
+	uint32_t program; /* since the origin, the first that maps a file */
+};
+
 /* One step of a history. */
 struct change {
 	uint64_t time;
 	enum change_kind kind;
-	uint32_t name;		   /* if SEEN, EXECED or RENAMED: an index in the names */
-	uint32_t parent;	   /* if FORKED: its pid */
+	union {
+		uint32_t name;	 /* if SEEN, EXECED or RENAMED: an index in the names */
+		uint32_t parent; /* if FORKED: its pid */
+	};
 	struct xp_mapping mapping; /* if MAPPED */
+	struct summary summary;
+};
+
+/* The first so many blocks of one size. */
+struct level {
+	XP_VECTOR(struct xp_overlay) blocks;
 };
 
 /* The history of one pid, which may be that of several processes in turn. */
 struct xp_process {
 	XP_VECTOR(struct change) changes;
+	struct level *levels; /* NR_LEVELS of them, or NULL while it is short */
 };
 
-/* A walk back through a history. */
+/* A walk back from a process through its ancestors. */
 struct walk {
 	const struct xp_processes *processes;
-	const struct change *changes;
-	size_t nr_left; /* the next to come is the last of these */
+	const struct xp_process *process;
+	const struct change *last; /* of those that had happened; NULL once nothing more is known */
 	unsigned int nr_ancestors;
 };
+
+static size_t block_size(unsigned int level)
+{
+	return (size_t)1 << (BLOCK_BITS + level * LEVEL_BITS);
+}
+
+static void get_range(const void *changes, uint32_t number, uint64_t *start, uint64_t *end)
+{
+	const struct xp_mapping *mapping = &((const struct change *)changes)[number].mapping;
+
+	*start = mapping->start;
+	*end = mapping->end;
+}
+
+/* Those that reach as far as that change. */
+static void drop_blocks(struct xp_process *process, size_t index)
+{
+	for (unsigned int i = 0; process->levels && i < NR_LEVELS; i++) {
+		struct level *level = &process->levels[i];
+
+		while (level->blocks.count > index / block_size(i))
+			free(level->blocks.items[--level->blocks.count].pieces.items);
+	}
+}
+
+/* A block that was dropped waits until the next one is full, so that late facts cannot have it built over and over. */
+static bool build_blocks(struct xp_process *process)
+{
+	const size_t count = process->changes.count;
+
+	for (unsigned int i = 0; i < NR_LEVELS && count % block_size(i) == 0; i++) {
+		if (!process->levels)
+			process->levels = xp_alloc_array(NR_LEVELS, sizeof(*process->levels));
+		if (!process->levels)
+			return false;
+
+		struct level *level = &process->levels[i];
+
+		for (size_t first = level->blocks.count * block_size(i); first < count; first += block_size(i)) {
+			struct xp_overlay *block = xp_push(&level->blocks);
+
+			if (!block)
+				return false;
+			if (!xp_overlay_build(block, get_range, process->changes.items, (uint32_t)first,
+					      (uint32_t)block_size(i))) {
+				drop_blocks(process, first);
+				return false;
+			}
+		}
+	}
+	return true;
+}
+
+static void summarize(const struct xp_processes *processes, struct change *changes, uint32_t index)
+{
+	static const struct summary empty = {.origin = XP_NONE, .birth = XP_NONE, .named = XP_NONE, .program = XP_NONE};
+	struct change *change = &changes[index];
+	struct summary summary = index ? change[-1].summary : empty;
+
+	if (change->kind == MAPPED) {
+		/* An exec maps the program before any library. Names such as "[vdso]" are not files. */
+		if (summary.program == XP_NONE && xp_file_path(processes, change->mapping.file)[0] == '/')
+			summary.program = index;
+	} else if (change->kind == RENAMED) {
+		summary.named = index;
+	} else {
+		summary.origin = index;
+		summary.named = change->kind == FORKED ? XP_NONE : index;
+		summary.program = XP_NONE;
+		if (change->kind != SEEN)
+			summary.birth = index;
+	}
+	change->summary = summary;
+}
 
 static bool add_change(struct xp_processes *processes, uint32_t pid, const struct change *change)
 {
@@ -59,7 +156,13 @@ static bool add_change(struct xp_processes *processes, uint32_t pid, const struc
 		slot--;
 	}
 	*slot = *change;
-	return true;
+
+	const uint32_t place = (uint32_t)(slot - process->changes.items);
+
+	for (uint32_t i = place; i < process->changes.count; i++)
+		summarize(processes, process->changes.items, i);
+	drop_blocks(process, place);
+	return build_blocks(process);
 }
 
 uint32_t xp_processes_file(struct xp_processes *processes, uint16_t domain, const char *path, const char *identity)
@@ -99,15 +202,16 @@ static bool apply_task(struct xp_processes *processes, const struct xp_fact *fac
 		return true;
 
 	const char *name = xp_fact_text(fact, XP_FACT_TEXT);
-	const struct change change = {
+	struct change change = {
 		.time = fact->task.time,
 		.kind = (enum change_kind)fact->task.change,
 		.name = xp_intern(&processes->names, name, strlen(name)),
-		.parent = (uint32_t)fact->task.parent,
 	};
 
 	if (change.name == XP_NONE)
 		return false;
+	if (change.kind == FORKED)
+		change.parent = (uint32_t)fact->task.parent;
 	return add_change(processes, (uint32_t)fact->task.pid, &change);
 }
 
@@ -173,20 +277,22 @@ static void walk_seek(struct walk *walk, uint32_t pid, uint64_t time, struct xp_
 {
 	const uint32_t index = xp_intern_find(&walk->processes->pids, &pid, sizeof(pid));
 
-	walk->nr_left = 0;
+	walk->last = NULL;
 	if (index >= walk->processes->items.count)
 		return;
 
 	const struct xp_process *process = &walk->processes->items.items[index];
+	const size_t count = count_changes_until(process, time);
 
-	walk->changes = process->changes.items;
-	walk->nr_left = count_changes_until(process, time);
+	walk->process = process;
+	if (count)
+		walk->last = &process->changes.items[count - 1];
 	if (!span)
 		return;
-	if (walk->nr_left > 0)
-		xp_span_split(span, time, walk->changes[walk->nr_left - 1].time);
-	if (walk->nr_left < process->changes.count)
-		xp_span_split(span, time, walk->changes[walk->nr_left].time);
+	if (walk->last)
+		xp_span_split(span, time, walk->last->time);
+	if (count < process->changes.count)
+		xp_span_split(span, time, process->changes.items[count].time);
 }
 
 static struct walk walk_begin(const struct xp_processes *processes, uint32_t pid, uint64_t time, struct xp_span *span)
@@ -198,66 +304,132 @@ static struct walk walk_begin(const struct xp_processes *processes, uint32_t pid
 	return walk;
 }
 
-/* The next older change that still bears on the process, or NULL. */
-static const struct change *walk_back(struct walk *walk)
+/* Only a child of fork() inherits anything. */
+static void walk_to_parent(struct walk *walk)
 {
-	if (!walk->nr_left)
-		return NULL;
-	walk->nr_left--;
+	const uint32_t origin = walk->last->summary.origin;
+	const struct change *change = origin == XP_NONE ? NULL : &walk->process->changes.items[origin];
 
-	const struct change *change = &walk->changes[walk->nr_left];
-
-	if (change->kind == MAPPED || change->kind == RENAMED)
-		return change;
-
-	/* The process, or its program, began here. Only a child of fork() inherits anything. */
-	walk->nr_left = 0;
-	if (change->kind == FORKED && walk->nr_ancestors < MAX_ANCESTORS) {
-		walk->nr_ancestors++;
+	walk->last = NULL;
+	if (change && change->kind == FORKED && walk->nr_ancestors++ < MAX_ANCESTORS)
 		walk_seek(walk, change->parent, change->time, NULL);
-	}
-	return change;
 }
 
 const char *xp_process_name(const struct xp_processes *processes, uint32_t pid, uint64_t time, struct xp_span *span)
 {
-	struct walk walk = walk_begin(processes, pid, time, span);
+	for (struct walk walk = walk_begin(processes, pid, time, span); walk.last; walk_to_parent(&walk)) {
+		const uint32_t named = walk.last->summary.named;
 
-	for (const struct change *change = walk_back(&walk); change; change = walk_back(&walk))
-		if (change->kind != MAPPED && change->kind != FORKED)
-			return xp_interned_key(&processes->names, change->name);
+		if (named != XP_NONE)
+			return xp_interned_key(&processes->names, walk.process->changes.items[named].name);
+	}
 	return NULL;
 }
 
 uint32_t xp_process_program(const struct xp_processes *processes, uint32_t pid, uint64_t time, struct xp_span *span)
 {
-	struct walk walk = walk_begin(processes, pid, time, span);
 	uint32_t oldest_file = XP_NONE;
 
-	/* An exec maps the program before any library. Names such as "[vdso]" are not files. */
-	for (const struct change *change = walk_back(&walk); change; change = walk_back(&walk))
-		if (change->kind == MAPPED && xp_file_path(processes, change->mapping.file)[0] == '/')
-			oldest_file = change->mapping.file;
+	for (struct walk walk = walk_begin(processes, pid, time, span); walk.last; walk_to_parent(&walk))
+		if (walk.last->summary.program != XP_NONE)
+			oldest_file = walk.process->changes.items[walk.last->summary.program].mapping.file;
 	return oldest_file;
+}
+
+struct xp_birth xp_process_birth(const struct xp_processes *processes, uint32_t pid, uint64_t time)
+{
+	struct walk walk = {.processes = processes};
+
+	walk_seek(&walk, pid, time, NULL);
+	if (!walk.last || walk.last->summary.birth == XP_NONE)
+		return (struct xp_birth){0};
+
+	const struct change *changes = walk.process->changes.items;
+	struct xp_birth birth = {.time = changes[walk.last->summary.birth].time};
+	uint32_t index = walk.last->summary.birth;
+
+	for (unsigned int i = 0; i < MAX_ANCESTORS && index && index != XP_NONE && changes[index].kind == EXECED; i++)
+		index = changes[index - 1].summary.birth;
+	if (index != XP_NONE && changes[index].kind == FORKED) {
+		birth.forked_at = changes[index].time;
+		birth.parent = changes[index].parent;
+	}
+	return birth;
+}
+
+/* The level of the largest block that ends at end and begins no sooner than first; or -1. */
+static int largest_block(const struct xp_process *process, size_t first, size_t end)
+{
+	int largest = -1;
+
+	for (unsigned int i = 0; process->levels && i < NR_LEVELS; i++) {
+		const size_t size = block_size(i);
+
+		if (end % size || end - first < size)
+			break;
+		if (end / size <= process->levels[i].blocks.count)
+			largest = (int)i;
+	}
+	return largest;
+}
+
+/* Among the process's own changes. The newest mapping of an address has replaced the others. */
+static const struct xp_mapping *find_own_mapping(const struct walk *walk, uint64_t address, struct xp_span *around)
+{
+	const struct change *changes = walk->process->changes.items;
+	const size_t first = walk->last->summary.origin == XP_NONE ? 0 : walk->last->summary.origin;
+
+	for (size_t end = (size_t)(walk->last - changes) + 1; end > first;) {
+		const int level = largest_block(walk->process, first, end);
+
+		if (level >= 0) {
+			const size_t size = block_size((unsigned int)level);
+
+			end -= size;
+
+			const uint32_t found =
+				xp_overlay_find(&walk->process->levels[level].blocks.items[end / size], address, around);
+
+			if (found != XP_NONE)
+				return &changes[found].mapping;
+			continue;
+		}
+
+		/* A change of another kind has an empty one. */
+		const struct xp_mapping *mapping = &changes[--end].mapping;
+
+		xp_span_split(around, address, mapping->start);
+		xp_span_split(around, address, mapping->end);
+		if (xp_mapping_contains(mapping, address))
+			return mapping;
+	}
+	return NULL;
 }
 
 const struct xp_mapping *xp_process_mapping(const struct xp_processes *processes, uint32_t pid, uint64_t time,
 					    uint64_t address, struct xp_span *span, struct xp_span *around)
 {
-	struct walk walk = walk_begin(processes, pid, time, span);
+	struct xp_span unused = XP_ALWAYS;
 
-	/* The newest mapping of an address has replaced the others. */
-	for (const struct change *change = walk_back(&walk); change; change = walk_back(&walk)) {
-		if (change->kind != MAPPED)
-			continue;
-		if (around) {
-			xp_span_split(around, address, change->mapping.start);
-			xp_span_split(around, address, change->mapping.end);
-		}
-		if (xp_mapping_contains(&change->mapping, address))
-			return &change->mapping;
+	for (struct walk walk = walk_begin(processes, pid, time, span); walk.last; walk_to_parent(&walk)) {
+		const struct xp_mapping *mapping = find_own_mapping(&walk, address, around ? around : &unused);
+
+		if (mapping)
+			return mapping;
 	}
 	return NULL;
+}
+
+bool xp_may_be_generated(const char *path)
+{
+	static const char *const beginnings[] = {
+		"[anon", "[heap]", "[stack", "/memfd:", "/dev/zero", "/anon_hugepage", "/SYSV",
+	};
+
+	for (size_t i = 0; i < XP_COUNT(beginnings); i++)
+		if (!strncmp(path, beginnings[i], strlen(beginnings[i])))
+			return true;
+	return false;
 }
 
 static uint32_t copy_key(struct xp_interner *to, const struct xp_interner *from, uint32_t index)
@@ -267,10 +439,15 @@ static uint32_t copy_key(struct xp_interner *to, const struct xp_interner *from,
 
 static void copy_change(struct xp_processes *to, const struct xp_processes *from, uint32_t pid, struct change change)
 {
-	if (change.kind == MAPPED)
-		change.mapping.file = copy_key(&to->files, &from->files, change.mapping.file);
-	else
+	if (change.kind == MAPPED) {
+		const uint32_t former = change.mapping.file;
+
+		change.mapping.file = copy_key(&to->files, &from->files, former);
+		if (change.mapping.file != XP_NONE)
+			to->files.entries.items[change.mapping.file].value = former;
+	} else if (change.kind != FORKED) {
 		change.name = copy_key(&to->names, &from->names, change.name);
+	}
 	if (!xp_out_of_memory())
 		add_change(to, pid, &change);
 }
@@ -293,8 +470,13 @@ void xp_processes_forget_before(struct xp_processes *processes, uint64_t time)
 void xp_processes_free(struct xp_processes *processes)
 {
 	xp_interner_free(&processes->pids);
-	xp_each (process, &processes->items)
+	xp_each (process, &processes->items) {
+		drop_blocks(process, 0);
+		for (unsigned int i = 0; process->levels && i < NR_LEVELS; i++)
+			free(process->levels[i].blocks.items);
+		free(process->levels);
 		free(process->changes.items);
+	}
 	free(processes->items.items);
 	xp_interner_free(&processes->names);
 	xp_interner_free(&processes->files);

@@ -9,6 +9,9 @@
 /* Stands for the recorder's own domain, whichever id that has, as the owner of a file. */
 #define XP_OWN_FILES UINT16_MAX
 
+/* The identity of code that is in no file, or in one that the recorder could not get hold of. */
+#define XP_UNKNOWN_IDENTITY "?"
+
 /* A part of a file that is mapped as code, from start up to end. */
 struct xp_mapping {
 	uint64_t start, end;
@@ -43,6 +46,17 @@ uint32_t xp_process_program(const struct xp_processes *processes, uint32_t pid, 
 const struct xp_mapping *xp_process_mapping(const struct xp_processes *processes, uint32_t pid, uint64_t time,
 					    uint64_t address, struct xp_span *span, struct xp_span *around);
 
+/* How a process came to run its program. Each is 0 if it is not known. */
+struct xp_birth {
+	uint64_t time; /* of its last fork or exec */
+	uint64_t forked_at;
+	uint32_t parent;
+};
+
+struct xp_birth xp_process_birth(const struct xp_processes *processes, uint32_t pid, uint64_t time);
+/* Whether a mapping's path is that of plain memory, or of a file in memory, where JIT compilers put their code. */
+bool xp_may_be_generated(const char *path);
+
 static inline const char *xp_file_path(const struct xp_processes *processes, uint32_t file)
 {
 	return xp_interned_key(&processes->files, file);
@@ -52,6 +66,12 @@ static inline const char *xp_file_path(const struct xp_processes *processes, uin
 static inline const char *xp_file_identity(const struct xp_processes *processes, uint32_t file)
 {
 	return strchr(xp_file_path(processes, file), '\0') + 1;
+}
+
+/* The number that it had before the last xp_processes_forget_before(), if it is as old as that. */
+static inline uint32_t xp_file_former_number(const struct xp_processes *processes, uint32_t file)
+{
+	return (uint32_t)processes->files.entries.items[file].value;
 }
 
 static inline bool xp_mapping_contains(const struct xp_mapping *mapping, uint64_t address)

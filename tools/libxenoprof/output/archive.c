@@ -173,6 +173,11 @@ static bool add_image(void *context, const struct xp_used_image *image)
 	if (!image->is_usable)
 		return true;
 
+	/* One that was found by its build-id goes under that, since another build may have its path. */
+	if (image->is_program && strcmp(file, image->path) != 0)
+		return xp_archive_add_debug_file(packer->archive, image->sysroot,
+						 image->lines_path ? image->lines_path : file, image->guest_root,
+						 image->symtab, packer->error);
 	if (image->is_program) {
 		if (!xp_archive_add_file(packer->archive, image->sysroot, file, image->guest_root, image->path,
 					 packer->error))
@@ -214,6 +219,9 @@ static bool add_recording(void *context, const struct xp_input *input, struct xp
 
 	xp_write_copy(packer.writer, recording->path, recording->start + sizeof(struct xp_file_header), summary->tail);
 	write_guest_roots(packer.writer, &input->overrides);
+	xp_write_fact(packer.writer,
+		      &(struct xp_fact){.kind = XP_FACT_ARCHIVED,
+					.archived = {.had_sysroot = xp_resolver_was_given_sysroot(input->resolver)}});
 
 	bool ok = xp_resolver_visit_images(input->resolver, add_image, &packer);
 

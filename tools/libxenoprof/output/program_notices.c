@@ -1,7 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Says why a program's functions have no names, and what would give them some. */
+#include "host/processes.h"
 #include "output/program_notices.h"
 #include "symbols/symbols.h"
+
+/* expected is the file's identity. found says where it was looked for, if the user has chosen that. */
+static void put_unreadable(struct xp_buffer *out, const struct xp_raw_notice *notice)
+{
+	const char *file = notice->subject;
+
+	if (notice->expected && !strcmp(notice->expected, XP_UNKNOWN_IDENTITY))
+		xp_put_format(out, "%s had gone, or was closed to the recorder, so its functions have no names.", file);
+	else if (notice->has_domain)
+		xp_put_format(out, "%s could not be read in domain %u's root, so its functions have no names.", file,
+			      notice->domain);
+	else if (notice->found)
+		xp_put_format(out, "%s could not be read in %s, so its functions have no names.", file, notice->found);
+	else if (file && xp_may_be_generated(file))
+		xp_put_format(out, "%s was only in memory and could not be read, so its functions have no names.", file);
+	else
+		xp_put_format(
+			out,
+			"%s could not be read, so its functions have no names. To say where it is, add --symfs DIR.",
+			file);
+}
 
 void xp_put_about_programs(struct xp_buffer *out, const struct xp_raw_notice *notice)
 {
@@ -16,10 +38,7 @@ void xp_put_about_programs(struct xp_buffer *out, const struct xp_raw_notice *no
 			      domain, domain);
 		break;
 	case XP_NOTICE_PROGRAM_UNREADABLE:
-		xp_put_format(
-			out,
-			"%s could not be read, so its functions have no names. To say where it is, add --symfs DIR.",
-			file);
+		put_unreadable(out, notice);
 		break;
 	case XP_NOTICE_PROGRAM_WRONG_BUILD:
 		xp_put_format(out, "%s is not the build that ran (%s %s, not %s), so its addresses are left raw.", file,
@@ -36,7 +55,11 @@ void xp_put_about_programs(struct xp_buffer *out, const struct xp_raw_notice *no
 		xp_put_text(out, ").");
 		break;
 	case XP_NOTICE_PROGRAM_GENERATED:
-		xp_put_text(out, "Code that programs generate has names only if they list it in /tmp/perf-PID.map.");
+		if (notice->has_domain)
+			xp_put_format(out, "Code that domain %u's programs generate has no names.", domain);
+		else
+			xp_put_text(out, "Code that programs generate has names only if they list it in "
+					 "/tmp/perf-PID.map before the recording ends, as node --perf-basic-prof does.");
 		break;
 	default:
 		break;

@@ -33,6 +33,9 @@ enum xp_fact_kind {
 	XP_FACT_SERIES,		  /* the file's place in a series */
 	XP_FACT_GUEST_PROCESS,	  /* a process that samples found running in a guest */
 	XP_FACT_GUEST_MAPPING,	  /* code that such a process had mapped */
+	XP_FACT_JIT_SYMBOL,	  /* a line of the perf map of a process of the recorder's domain */
+	XP_FACT_KERNEL_CODE,	  /* code that the recorder's kernel generated, such as a BPF program */
+	XP_FACT_ARCHIVED,	  /* the recording was put into an archive */
 };
 
 /* The flags of an XP_FACT_HOST. */
@@ -42,6 +45,8 @@ enum xp_host_flag {
 	XP_HOST_HIDE_XEN = 1 << 2,	 /* Xen's addresses were hidden from the recorder */
 	XP_HOST_IA64 = 1 << 3,
 	XP_HOST_NO_IDLE = 1 << 4, /* the source does not measure idle time */
+	XP_HOST_NOT_ROOT = 1 << 5, /* the recorder was not root, or only that of a user namespace */
+	XP_HOST_NO_KALLSYMS = 1 << 6, /* it could not read its kernel's symbols */
 };
 
 /* What an XP_FACT_TASK says of its process. One that is "seen" was there before the recorder looked. */
@@ -108,6 +113,17 @@ struct xp_fact {
 		struct {
 			uint64_t domain, number, start, end, offset;
 		} guest;
+		/* The process had that pid at that time. The line was written between the last two times. */
+		struct {
+			uint64_t time, pid, start, end, order, written_after, written_by;
+		} jit_symbol;
+		/* It comes again when the code is unloaded; until then, until is 0. */
+		struct {
+			uint64_t start, end, from, until;
+		} kernel_code;
+		struct {
+			uint64_t had_sysroot;
+		} archived;
 	};
 	const char *texts[XP_FACT_TEXTS]; /* NULL stands for "" */
 };

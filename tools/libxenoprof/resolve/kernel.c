@@ -159,6 +159,8 @@ struct xp_image *xp_resolve_in_kernel(struct xp_resolver *resolver, const struct
 	}
 
 	frame->is_in_module = true;
+	if (id == resolver->host->domain && xp_find_kernel_code(&resolver->generated, request->time, frame, span))
+		return NULL;
 	if (kernel->symtab->kind == XP_SYMTAB_KERNEL_LIVE)
 		find_in_modules_at(domain, request->time, frame, span);
 	else if (!kernel->slide) /* a list that needs a slide is from another boot, when modules lay elsewhere */

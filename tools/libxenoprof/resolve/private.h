@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 
+#include "resolve/generated.h"
 #include "resolve/resolver.h"
 
 /* The source lines of one image, which are looked for when they are first needed. */
@@ -15,14 +16,17 @@ struct xp_image_lines {
 	uint64_t slide; /* from the addresses in the table to those of the image's symbols */
 };
 
-/* Xen, a kernel or a program. Once it is looked up, only lines and told_stripped change. */
+/* Xen, a kernel or a program. Once it is looked up, only lines and told_cause change. */
 struct xp_image {
-	bool looked_up, is_wrong_build, told_stripped;
+	bool looked_up, is_wrong_build, told_cause;
 	uint16_t domain;
 	const char *name;		/* its path, or NULL */
 	const struct xp_symtab *symtab; /* NULL if none can be used */
 	const struct xp_symtab *given;	/* the user's file of the same image */
 	struct xp_symtab *loaded;	/* the file that the resolver read for it */
+	const struct xp_symtab *other_build; /* what was found in a program's place, or NULL */
+	XP_VECTOR(const struct xp_symtab *) kept; /* the symbols that the recorder kept of a program */
+	bool lacks_guest_root;
 	struct xp_sysroot *sysroot;
 	uint64_t slide; /* from the addresses in the symtab to those that were sampled */
 	struct xp_image_lines lines;
@@ -44,6 +48,7 @@ struct xp_resolver {
 	const struct xp_arch *arch;
 	const struct xp_overrides *overrides;
 	struct xp_notifier notifier;
+	struct xp_generated_index generated;
 
 	/* Held to change all below, to read source lines and to call the notifier. Not held to search a symtab. */
 	pthread_mutex_t lock;
@@ -64,6 +69,9 @@ struct xp_image *xp_resolve_in_kernel(struct xp_resolver *resolver, const struct
 				      struct xp_resolved_frame *frame, struct xp_span *span);
 struct xp_image *xp_resolve_in_program(struct xp_resolver *resolver, const struct xp_resolve_request *request,
 				       struct xp_resolved_frame *frame, struct xp_span *span);
+
+/* program_files.c. With the lock held. */
+void xp_look_up_program(struct xp_resolver *resolver, uint32_t file, uint16_t domain, struct xp_image *program);
 
 /* mapping.c. NULL if it is not known. It takes the lock. */
 const struct xp_mapping *xp_resolve_mapping(struct xp_resolver *resolver, const struct xp_resolve_request *request,

@@ -1,189 +1,141 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Names in programs and libraries: the recorder's own, and those of guests that were introspected. */
-#include <unistd.h>
-
+/*
+ * Names in programs and libraries: the recorder's own, and those of guests that were introspected.
+ * A file of the right build comes first, then the symbols that the recorder kept, and then a perf map.
+ */
 #include "resolve/private.h"
 
-/* Whether a file is the build that ran. */
-enum build_match { BUILD_SAME, BUILD_UNVERIFIED, BUILD_DIFFERENT };
-
-/* An identity is a build-id, "@SIZE-TIME", "~SIZE" or "?". A copy into a sysroot may have lost its time. */
-static enum build_match match_build(const struct xp_symtab *symtab, const char *recorded, bool is_copy)
+static bool place_by(const struct xp_symtab *symtab, const struct xp_mapping *mapping, uint64_t address,
+		     uint64_t *linked)
 {
-	const bool by_size = recorded[0] == '~' || (recorded[0] == '@' && is_copy);
+	const uint64_t in_mapping = address - mapping->start;
 
-	if (!strcmp(symtab->identity, recorded))
-		return BUILD_SAME;
-	if (by_size && strtoull(recorded + 1, NULL, 10) == symtab->file_size)
-		return BUILD_UNVERIFIED;
-	return BUILD_DIFFERENT;
-}
-
-/* The last that was named for the domain, by the recorder and then by the report; or NULL. */
-static const char *find_guest_root(const struct xp_resolver *resolver, uint16_t id)
-{
-	const struct xp_host *host = resolver->host;
-	const char *directory = NULL;
-
-	for (uint32_t i = 0; i < host->guest_roots.entries.count; i++) {
-		const char *option = xp_interned_key(&host->guest_roots, i);
-		struct xp_override recorded;
-
-		if (!xp_split_image_option(XP_OPTION_GUEST_ROOTS, option, recorded.domain, &recorded.directory, NULL))
-			continue;
-		if (xp_override_applies(&recorded, host, id))
-			directory = recorded.directory;
+	/* The recorded vdso is linked at 0. It is the 64-bit one, so it names nothing in a 32-bit process. */
+	if (symtab->kind == XP_SYMTAB_VDSO) {
+		*linked = mapping->offset + in_mapping;
+		return address > UINT32_MAX;
 	}
-	xp_each (given, &resolver->overrides->guest_roots)
-		if (xp_override_applies(given, host, id))
-			directory = given->directory;
-	return directory;
+	return xp_symtab_address_of(symtab, mapping->offset, mapping->end - mapping->start, in_mapping, linked);
 }
 
-/* Make a guest's program be looked for in that guest's root. Returns whether there is one. */
-static bool enter_guest_root(struct xp_resolver *resolver, struct xp_image *program)
+/* A debug file has lost its offsets, so what the recorder kept knows them better. */
+static bool find_link_address(const struct xp_image *program, const struct xp_mapping *mapping, uint64_t address,
+			      uint64_t *linked)
 {
-	struct xp_resolver_domain *domain = xp_resolver_domain(resolver, program->domain);
+	xp_each (kept, &program->kept)
+		if (place_by(*kept, mapping, address, linked))
+			return true;
+	return program->symtab && place_by(program->symtab, mapping, address, linked);
+}
 
-	if (!domain)
+static bool find_in_tables(const struct xp_image *program, const struct xp_mapping *mapping, uint64_t address,
+			   struct xp_resolved_frame *frame)
+{
+	uint64_t linked;
+
+	if (!find_link_address(program, mapping, address, &linked))
 		return false;
-	if (!domain->sysroot_looked_up) {
-		const char *directory = find_guest_root(resolver, program->domain);
-
-		domain->sysroot_looked_up = true;
-		if (xp_sysroot_open(resolver->overrides->sysroot, directory, &domain->sysroot, NULL))
-			domain->guest_root = directory;
-	}
-	program->sysroot = domain->sysroot;
-	return domain->guest_root != NULL;
+	if (program->symtab)
+		xp_find_function(program->symtab, linked, frame);
+	xp_each (kept, &program->kept)
+		if (!frame->symbol)
+			xp_find_function(*kept, linked, frame);
+	return frame->symbol;
 }
 
-/* An archive has its programs' symbols in the recording. Of several builds at one path, the right one is taken. */
-static const struct xp_symtab *recorded_symtab(const struct xp_host *host, uint16_t domain, const char *path,
-					       const char *identity)
+static bool is_stripped(const struct xp_image *program)
 {
-	const struct xp_symtab *found = NULL;
-
-	xp_each (item, &host->symtabs) {
-		const struct xp_symtab *symtab = *item;
-
-		if (symtab->kind != XP_SYMTAB_PROGRAM || symtab->domain != domain || strcmp(symtab->path, path) != 0)
-			continue;
-		if (!found || !strcmp(symtab->identity, identity))
-			found = symtab;
-	}
-	return found;
+	if (program->symtab && !(program->symtab->flags & XP_SYMTAB_STRIPPED))
+		return false;
+	xp_each (kept, &program->kept)
+		if (!((*kept)->flags & XP_SYMTAB_STRIPPED))
+			return false;
+	return true;
 }
 
-/* From its own path or, if another build is there now, by its build-id. */
-static struct xp_symtab *load_symtab(struct xp_sysroot *sysroot, const char *path, const char *identity)
+static enum xp_unnamed find_cause(const struct xp_host *host, const struct xp_image *program, const char *identity)
 {
-	struct xp_symtab *symtab = xp_symtab_load(XP_SYMTAB_PROGRAM, sysroot, path, NULL);
-	char found[PATH_MAX];
+	/* The recorder reads its own programs' files, but of a guest's only what is mapped. */
+	const bool has_seen_file = program->symtab || (program->kept.count && program->domain == host->domain);
 
-	if (symtab && !strcmp(symtab->identity, identity))
-		return symtab;
-
-	const int fd = xp_open_by_build_id(sysroot, identity, found);
-
-	if (fd < 0)
-		return symtab;
-	close(fd);
-	xp_symtab_free(symtab);
-	return xp_symtab_load(XP_SYMTAB_PROGRAM, sysroot, found, NULL);
+	if (!has_seen_file && xp_may_be_generated(program->name) && !xp_is_build_id(identity))
+		return XP_UNNAMED_GENERATED;
+	if (program->name[0] != '/')
+		return XP_UNNAMED_NO_FUNCTION;
+	if (has_seen_file)
+		return is_stripped(program) ? XP_UNNAMED_STRIPPED : XP_UNNAMED_NO_FUNCTION;
+	if (!is_stripped(program))
+		return XP_UNNAMED_NO_FUNCTION;
+	return program->other_build ? XP_UNNAMED_WRONG_BUILD : XP_UNNAMED_FILE_MISSING;
 }
 
-static void look_up_program(struct xp_resolver *resolver, uint32_t file, uint16_t domain, struct xp_image *program)
+static void tell_cause(const struct xp_resolver *resolver, const struct xp_image *program, const char *identity,
+		       enum xp_unnamed cause)
 {
-	const struct xp_host *host = resolver->host;
-	const char *path = xp_file_path(&host->processes, file);
-	const char *identity = xp_file_identity(&host->processes, file);
-	const bool is_guests = domain != host->domain;
+	const struct xp_notifier *notifier = &resolver->notifier;
+	const bool is_guests = program->domain != resolver->host->domain;
+	const char *path = program->name;
 
-	*program = (struct xp_image){
-		.looked_up = true,
-		.domain = domain,
-		.name = path,
-		.sysroot = resolver->overrides->sysroot,
-	};
-	if (!is_guests && !strcmp(path, "[vdso]"))
-		program->symtab = xp_host_symtab(host, XP_SYMTAB_VDSO);
-	if (path[0] != '/')
-		return;
-
-	const bool has_files = !is_guests || enter_guest_root(resolver, program);
-	const struct xp_symtab *symtab = recorded_symtab(host, domain, path, identity);
-
-	if (!symtab && !has_files) {
-		xp_notify(&resolver->notifier, XP_NOTICE(GUEST_ROOT_MISSING, XP_OF_DOMAIN(domain)));
-		return;
-	}
-	if (!symtab) {
-		program->loaded = load_symtab(program->sysroot, path, identity);
-		symtab = program->loaded;
-	}
-	if (!symtab) {
-		xp_notify(&resolver->notifier, XP_NOTICE(PROGRAM_UNREADABLE, .subject = path));
-		return;
-	}
-
-	const enum build_match match = match_build(symtab, identity, program->sysroot != NULL);
-
-	if (match == BUILD_DIFFERENT) {
-		program->is_wrong_build = true;
-		xp_notify(&resolver->notifier, XP_NOTICE(PROGRAM_WRONG_BUILD, .subject = path,
-							 .found = symtab->identity, .expected = identity));
-		return;
-	}
-	if (match == BUILD_UNVERIFIED)
-		xp_notify(&resolver->notifier, XP_NOTICE(PROGRAM_UNVERIFIED, .subject = path));
-	program->symtab = symtab;
+	if (cause == XP_UNNAMED_GENERATED)
+		xp_notify(notifier, XP_NOTICE(PROGRAM_GENERATED, .has_domain = is_guests, .domain = program->domain));
+	else if (cause == XP_UNNAMED_STRIPPED)
+		xp_notify(notifier, XP_NOTICE(PROGRAM_STRIPPED, .subject = path, .found = identity));
+	else if (cause == XP_UNNAMED_WRONG_BUILD)
+		xp_notify(notifier, XP_NOTICE(PROGRAM_WRONG_BUILD, .subject = path,
+					      .found = program->other_build->identity, .expected = identity));
+	else if (cause == XP_UNNAMED_FILE_MISSING && program->lacks_guest_root)
+		xp_notify(notifier, XP_NOTICE(GUEST_ROOT_MISSING, XP_OF_DOMAIN(program->domain)));
+	else if (cause == XP_UNNAMED_FILE_MISSING)
+		xp_notify(notifier,
+			  XP_NOTICE(PROGRAM_UNREADABLE, .subject = path, .expected = identity, .has_domain = is_guests,
+				    .domain = program->domain,
+				    .found = xp_resolver_was_given_sysroot(resolver) ? "the --symfs directory" : NULL));
 }
 
-static void explain_stripped(struct xp_resolver *resolver, struct xp_image *program)
+static enum xp_unnamed explain(struct xp_resolver *resolver, struct xp_image *program, uint32_t file)
 {
+	const char *identity = xp_file_identity(&resolver->host->processes, file);
+	const enum xp_unnamed cause = find_cause(resolver->host, program, identity);
+
 	pthread_mutex_lock(&resolver->lock);
-	if (!program->told_stripped)
-		xp_notify(&resolver->notifier,
-			  XP_NOTICE(PROGRAM_STRIPPED, .subject = program->name, .found = program->symtab->identity));
-	program->told_stripped = true;
+	if (!program->told_cause)
+		tell_cause(resolver, program, identity, cause);
+	program->told_cause = true;
 	pthread_mutex_unlock(&resolver->lock);
+	return cause;
 }
 
 struct xp_image *xp_resolve_in_program(struct xp_resolver *resolver, const struct xp_resolve_request *request,
 				       struct xp_resolved_frame *frame, struct xp_span *span)
 {
+	const struct xp_site *site = request->site;
 	const uint64_t address = frame->address;
 	const struct xp_mapping *mapping = xp_resolve_mapping(resolver, request, address, span);
 
-	if (!mapping)
+	if (!mapping) {
+		frame->unnamed = XP_UNNAMED_NO_MAPPING;
 		return NULL;
+	}
 
 	struct xp_image *program = &resolver->programs[mapping->file];
 
 	pthread_mutex_lock(&resolver->lock);
 	if (!program->looked_up)
-		look_up_program(resolver, mapping->file, request->site->domain, program);
+		xp_look_up_program(resolver, mapping->file, site->domain, program);
 	pthread_mutex_unlock(&resolver->lock);
 
-	const struct xp_symtab *symtab = program->symtab;
-	const uint64_t in_mapping = address - mapping->start;
-	uint64_t linked;
-
-	frame->address = mapping->offset + in_mapping;
-	if (!symtab)
+	/* Without a table that places it, an address is given as its offset in the file. */
+	frame->address = mapping->offset + (address - mapping->start);
+	if (find_in_tables(program, mapping, address, frame))
 		return program;
+	if ((site->flags & XP_HAS_TASK) && xp_may_be_generated(program->name)) {
+		const uint64_t unnamed_address = frame->address;
 
-	/* The recorded vdso is linked at 0. It is the 64-bit one, so it names nothing in a 32-bit process. */
-	if (symtab->kind == XP_SYMTAB_VDSO) {
-		if (address > UINT32_MAX)
-			xp_find_function(symtab, frame->address, frame);
-		return program;
+		frame->address = address;
+		if (xp_find_jit_symbol(&resolver->generated, site->pid, request->time, frame, span))
+			return program;
+		frame->address = unnamed_address;
 	}
-	if (!xp_symtab_address_of(symtab, mapping->offset, mapping->end - mapping->start, in_mapping, &linked))
-		return program;
-	xp_find_function(symtab, linked, frame);
-	if (!frame->symbol && (symtab->flags & XP_SYMTAB_STRIPPED))
-		explain_stripped(resolver, program);
+	frame->unnamed = explain(resolver, program, mapping->file);
 	return program;
 }

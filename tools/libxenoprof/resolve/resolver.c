@@ -18,7 +18,7 @@ struct xp_resolver *xp_resolver_new(const struct xp_host *host, const struct xp_
 		.programs = xp_alloc_array(host->processes.files.entries.count, sizeof(struct xp_image)),
 		.module_lines = xp_alloc_array(overrides->kernels.count, sizeof(struct xp_image_lines)),
 	};
-	if (!resolver->programs || !resolver->module_lines) {
+	if (!resolver->programs || !resolver->module_lines || !xp_index_generated(&resolver->generated, host)) {
 		xp_resolver_free(resolver);
 		return NULL;
 	}
@@ -32,6 +32,13 @@ struct xp_resolver_domain *xp_resolver_domain(struct xp_resolver *resolver, uint
 	if (!resolver->domains.items[id])
 		resolver->domains.items[id] = xp_alloc(sizeof(struct xp_resolver_domain));
 	return resolver->domains.items[id];
+}
+
+bool xp_resolver_was_given_sysroot(const struct xp_resolver *resolver)
+{
+	if (resolver->host->is_archived)
+		return resolver->host->was_archived_with_sysroot;
+	return resolver->overrides->sysroot != NULL;
 }
 
 void xp_find_function(const struct xp_symtab *symtab, uint64_t linked, struct xp_resolved_frame *frame)
@@ -97,7 +104,7 @@ void xp_resolve(struct xp_resolver *resolver, const struct xp_resolve_request *r
 		frame->image = image->name;
 		frame->is_wrong_build = image->is_wrong_build;
 	}
-	if (request->with_lines && frame->function) {
+	if (request->with_lines && frame->function && !frame->is_generated) {
 		pthread_mutex_lock(&resolver->lock);
 		xp_resolve_lines(resolver, image, site->domain, frame);
 		pthread_mutex_unlock(&resolver->lock);
@@ -156,6 +163,7 @@ static void free_image(struct xp_image *image)
 {
 	xp_image_lines_free(&image->lines);
 	xp_symtab_free(image->loaded);
+	free(image->kept.items);
 }
 
 static void free_domain(struct xp_resolver_domain *domain)
@@ -181,6 +189,7 @@ void xp_resolver_free(struct xp_resolver *resolver)
 	free_image(&resolver->xen);
 	free(resolver->domains.items);
 	free(resolver->programs);
+	free(resolver->generated.entries.items);
 	free(resolver->module_lines);
 	pthread_mutex_destroy(&resolver->lock);
 	free(resolver);

@@ -18,6 +18,18 @@ struct xp_source_line {
 	unsigned int line;
 };
 
+/* Why a program's frame has no symbol. */
+enum xp_unnamed {
+	XP_UNNAMED_UNEXPLAINED,	 /* or it has one, or is no program's */
+	XP_UNNAMED_NO_MAPPING,	 /* it is not known what the process had mapped there */
+	XP_UNNAMED_GENERATED,	 /* the program made that code, and no perf map names it */
+	XP_UNNAMED_FILE_MISSING, /* its file was not found */
+	XP_UNNAMED_WRONG_BUILD,	 /* only another build of its file was */
+	XP_UNNAMED_STRIPPED,
+	XP_UNNAMED_NO_FUNCTION, /* all the symbols that there are leave it out */
+	XP_NR_UNNAMED,
+};
+
 /* One function at an address. Names are as the images have them, NULL if unknown, and last as long as the resolver. */
 struct xp_resolved_frame {
 	unsigned int layer;	   /* XENOPROF_MODE_USER, _KERNEL or _XEN */
@@ -25,6 +37,8 @@ struct xp_resolved_frame {
 	bool is_gap;		   /* it stands for unknown callers, and has nothing else */
 	bool is_wrong_build;	   /* the image that was found is not the one that ran */
 	bool is_in_module;	   /* it lies outside a kernel that is known; image is the module's name */
+	bool is_generated;	   /* it is named by a perf map, or is a BPF program: no file has its lines */
+	enum xp_unnamed unnamed;
 	uint64_t address;	   /* as linked where the image is known, and else as sampled */
 	uint64_t function;	   /* where its symbol starts; 0 if it has none */
 	const char *image, *symbol;
@@ -61,6 +75,8 @@ void xp_resolve(struct xp_resolver *resolver, const struct xp_resolve_request *r
 		struct xp_resolved_frames *frames, struct xp_span *span);
 struct xp_resolved_task xp_resolve_task(const struct xp_host *host, const struct xp_site *site, uint64_t time,
 					struct xp_span *span);
+/* Whether the user has said where the files are. An archive is a sysroot too, but answers as its host did. */
+bool xp_resolver_was_given_sysroot(const struct xp_resolver *resolver);
 void xp_resolver_free(struct xp_resolver *resolver);
 /* The line at a link address, for code that finds its images by itself. */
 struct xp_source_line xp_find_source_line(struct xp_source_lines *lines, uint64_t linked);

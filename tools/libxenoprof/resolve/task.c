@@ -6,6 +6,10 @@
 static struct xp_resolved_task own_task(const struct xp_processes *processes, const struct xp_site *site, uint64_t time,
 					struct xp_span *span)
 {
+	/* The idle task runs no program. A PID namespace gives its id to all that lie outside. */
+	if (!site->pid && xp_frame_layer(site, site->nr_frames - 1U) == XENOPROF_MODE_USER)
+		return (struct xp_resolved_task){0};
+
 	const uint32_t program = xp_process_program(processes, site->pid, time, span);
 
 	return (struct xp_resolved_task){

@@ -49,13 +49,20 @@ static int open_in(const struct xp_sysroot *sysroot, const char *path, int flags
 	return inner ? xp_open_confined(sysroot->fd, inner, flags) : -1;
 }
 
+/* Another mount of the same directory, such as a service's /proc/PID/root, has other mounts below it. */
 static bool is_whole_file_system(int fd)
 {
 	struct stat directory, top;
 
-	if (fstat(fd, &directory) || stat("/", &top))
+	if (fstat(fd, &directory) || stat("/", &top) || !xp_is_same_file(&directory, &top))
 		return false;
-	return xp_is_same_file(&directory, &top);
+
+	const int root = open("/", O_PATH | O_CLOEXEC);
+	const bool is_same_mount = xp_descriptor_info(fd, "mnt_id") == xp_descriptor_info(root, "mnt_id");
+
+	if (root >= 0)
+		close(root);
+	return is_same_mount;
 }
 
 static bool set_up(struct xp_sysroot *sysroot, const char *directory, bool is_nested, struct xp_error *error)
@@ -101,6 +108,22 @@ bool xp_sysroot_open(const struct xp_sysroot *outer, const char *directory, stru
 	}
 	*sysroot = opened;
 	return true;
+}
+
+struct xp_sysroot *xp_sysroot_adopt(int fd)
+{
+	struct xp_sysroot *sysroot = xp_alloc(sizeof(*sysroot));
+
+	if (!sysroot) {
+		close(fd);
+		return NULL;
+	}
+	sysroot->fd = fd;
+	if (!set_up(sysroot, "", true, NULL)) {
+		xp_sysroot_close(sysroot);
+		return NULL;
+	}
+	return sysroot;
 }
 
 void xp_sysroot_close(struct xp_sysroot *sysroot)

@@ -11,6 +11,8 @@ struct xp_sysroot;
 /* The directory is looked up within outer. *sysroot is NULL if it confines nothing. */
 bool xp_sysroot_open(const struct xp_sysroot *outer, const char *directory, struct xp_sysroot **sysroot,
 		     struct xp_error *error);
+/* Takes over the descriptor of a directory. NULL if out of memory. */
+struct xp_sysroot *xp_sysroot_adopt(int fd);
 void xp_sysroot_close(struct xp_sysroot *sysroot);
 /* Returns a descriptor of a regular file, or -1. */
 int xp_image_open(const struct xp_sysroot *sysroot, const char *path, struct xp_error *error);

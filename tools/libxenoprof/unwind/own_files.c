@@ -2,12 +2,14 @@
 /* Opens each mapped file when a stack first leads through it. */
 #include <unistd.h>
 
+#include "unwind/mapped_files.h"
 #include "unwind/own_files.h"
 #include "unwind/vdso.h"
 
 /* A program or library. */
 struct xp_own_file {
-	bool is_tried;
+	bool is_tried, is_missing;
+	uint32_t nr_opens; /* by others, when it was found missing */
 	struct xp_buffer key;	    /* of the host's files, by which it is found again when those get new numbers */
 	struct xp_cfi_file *tables; /* or NULL */
 	struct xp_buffer vdso_copy;
@@ -25,17 +27,32 @@ static void open_vdso(struct xp_own_file *file)
 		file->tables = xp_cfi_file_in_memory(file->vdso_copy.data, size);
 }
 
-/* Only if it is still the file that was mapped. */
-static void open_file(struct xp_own_file *file, const char *path, const char *mapped_identity)
+/* Without a recorder's hold on it: by its path, if that still has the file that was mapped. */
+static int open_by_path(const struct xp_processes *processes, uint32_t number)
 {
-	const int fd = xp_image_open(NULL, path, NULL);
+	const int fd = xp_image_open(NULL, xp_file_path(processes, number), NULL);
 	char identity[XP_IDENTITY_SIZE];
 
 	if (fd < 0)
-		return;
+		return -1;
 	xp_image_identity(fd, identity);
-	if (!strcmp(identity, mapped_identity))
-		file->tables = xp_cfi_file_read(fd);
+	if (!strcmp(identity, xp_file_identity(processes, number)))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static void open_file(const struct xp_host *host, struct xp_own_file *file, uint32_t number)
+{
+	struct xp_mapped_files *mapped = host->mapped_files;
+	const int fd = mapped ? xp_mapped_file_open(mapped, number) : open_by_path(&host->processes, number);
+
+	file->is_missing = mapped && fd < 0;
+	if (file->is_missing)
+		file->nr_opens = xp_mapped_file_nr_opens(mapped, number);
+	if (fd < 0)
+		return;
+	file->tables = xp_cfi_file_read(fd);
 	close(fd);
 }
 
@@ -56,7 +73,9 @@ const struct xp_cfi_file *xp_own_file_tables(struct xp_own_files *files, uint32_
 		if (!strcmp(path, "[vdso]"))
 			open_vdso(file);
 		else if (path[0] == '/')
-			open_file(file, path, xp_file_identity(processes, number));
+			open_file(files->host, file, number);
+	} else if (file->is_missing && file->nr_opens != xp_mapped_file_nr_opens(files->host->mapped_files, number)) {
+		open_file(files->host, file, number);
 	}
 	return file->tables;
 }

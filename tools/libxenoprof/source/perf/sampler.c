@@ -58,7 +58,10 @@ static void take_sample(const struct drain *drain, const struct xp_perf_sample *
 		site.mode = in_user ? XENOPROF_MODE_USER : XENOPROF_MODE_KERNEL;
 	}
 	site.event = drain->event;
-	site.flags = XP_HAS_TASK | (in_guest ? XP_NO_ADDRESS : 0);
+	site.flags = in_guest ? XP_NO_ADDRESS : 0;
+	/* In a PID namespace, every process outside has the idle task's id. */
+	if (record->pid || idle || (sampler->sees_every_pid && !in_user))
+		site.flags |= XP_HAS_TASK;
 	site.pid = record->pid;
 	site.tid = record->tid;
 	xp_site_add(&site, site.mode, in_guest || idle ? 0 : record->ip);
@@ -300,6 +303,7 @@ bool xp_sampler_open(struct xp_sampler *sampler, const struct xp_capture_config 
 	struct xp_symtab *given = NULL;
 
 	sampler->children_only = config->children_only;
+	sampler->sees_every_pid = xp_has_first_pids();
 	sampler->depth = config->depth;
 	sampler->budget = xp_ring_budget(config);
 	if (!xp_choose_perf_events(config, sink, &sampler->events, error))

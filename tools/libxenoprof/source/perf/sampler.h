@@ -26,7 +26,7 @@ struct xp_sampler {
 	bool drops_idle; /* drop the idle task's samples */
 	bool is_muted;	 /* take none at all */
 
-	bool children_only, sampling;
+	bool children_only, sampling, sees_every_pid;
 	unsigned int depth;
 	struct xp_perf_events events;
 	struct xp_ring_budget budget;
