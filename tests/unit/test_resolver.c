@@ -103,6 +103,140 @@ TEST(threads_get_the_same_names_and_each_notice_comes_once)
 	assert_int_equal(xp_notices_count(&notices), NR_DOMAINS / 2);
 }
 
+enum { PID = 7, GUEST = 3, CODE = 0x400000 };
+
+static void apply(struct xp_fact fact)
+{
+	assert_true(xp_host_apply(&host, &fact));
+}
+
+/* The host has changed. */
+static void renew_resolver(void)
+{
+	xp_resolver_free(resolver);
+	resolver = xp_resolver_new(&host, &no_overrides, xp_notices_notifier(&notices));
+}
+
+static struct xp_resolved_frame resolve_at(struct xp_site site, unsigned int layer, uint64_t address, uint64_t time)
+{
+	struct xp_resolved_frames frames;
+
+	xp_site_add(&site, layer, address);
+	xp_resolve(resolver, &(struct xp_resolve_request){.site = &site, .time = time}, &frames, &XP_ALWAYS);
+	return frames.items[0];
+}
+
+static struct xp_resolved_frame in_guest(uint64_t address)
+{
+	const struct xp_site site = {.domain = GUEST, .flags = XP_HAS_GUEST_TASK};
+
+	return resolve_at(site, XENOPROF_MODE_USER, address, 0);
+}
+
+static void keep_program(const char *path, uint64_t base)
+{
+	struct xp_symtab *kept = xp_symtab_new(XP_SYMTAB_PROGRAM, path);
+
+	apply((struct xp_fact){.kind = XP_FACT_GUEST_MAPPING,
+			       .guest = {.domain = GUEST, .start = base, .end = base + 0x1000},
+			       .texts = {path, "~4096"}});
+	kept->id = base;
+	kept->domain = GUEST;
+	kept->flags = XP_SYMTAB_PARTIAL | XP_SYMTAB_STRIPPED;
+	strcpy(kept->identity, "~4096");
+	*xp_push(&kept->code) = (struct xp_code_range){.address = 0x7000, .size = 0x1000};
+	xp_symtab_add(kept, 0x7100, 0x10, XP_GLOBAL, "exported", NULL);
+	xp_host_add_symtab(&host, kept);
+}
+
+TEST(kept_symbols_name_a_guest_and_advice_comes_only_where_they_end)
+{
+	keep_program("/bin/app", CODE);
+	keep_program("[vdso]", 2 * CODE);
+	renew_resolver();
+	assert_string_equal(in_guest(CODE + 0x105).symbol, "exported");
+	assert_string_equal(in_guest(2 * CODE + 0x105).symbol, "exported");
+	assert_int_equal(in_guest(2 * CODE).unnamed, XP_UNNAMED_NO_FUNCTION);
+	assert_int_equal(in_guest(3 * CODE).unnamed, XP_UNNAMED_NO_MAPPING);
+	assert_int_equal(xp_notices_count(&notices), 0);
+	assert_int_equal(in_guest(CODE).unnamed, XP_UNNAMED_FILE_MISSING);
+	assert_int_equal(xp_notices_get(&notices, 0).kind, XP_NOTICE_GUEST_ROOT_MISSING);
+}
+
+static const char *own_name(unsigned int layer, uint64_t address, uint64_t time)
+{
+	const char *name = resolve_at((struct xp_site){.pid = PID, .flags = XP_HAS_TASK}, layer, address, time).symbol;
+
+	return name ? name : "(none)";
+}
+
+static void list_jit(uint64_t from, const char *name, uint64_t written_after, uint64_t written_by)
+{
+	static uint64_t order;
+
+	apply((struct xp_fact){.kind = XP_FACT_JIT_SYMBOL,
+			       .jit_symbol = {5, PID, from, from + 0x10, ++order, written_after, written_by},
+			       .texts = {name}});
+}
+
+TEST(generated_code_has_the_name_of_its_time_or_none)
+{
+	apply((struct xp_fact){.kind = XP_FACT_TASK, .task = {100, PID, XP_TASK_EXECED, 0}});
+	for (uint64_t time = 0; time <= 100; time += 100)
+		apply((struct xp_fact){.kind = XP_FACT_MAPPING,
+				       .mapping = {time, PID, CODE, CODE + 0x1000, 0},
+				       .texts = {"[anon]", "?"}});
+	list_jit(CODE, "first", 10, 20);
+	list_jit(CODE, "second", 40, 50);
+	list_jit(CODE + 0x100, "one", 60, 70);
+	list_jit(CODE + 0x100, "other", 60, 70);
+	xp_host_add_symtab(&host, xp_symtab_new(XP_SYMTAB_KERNEL_LIVE, "vmlinux"));
+	apply((struct xp_fact){.kind = XP_FACT_KERNEL_CODE, .kernel_code = {CODE, CODE + 8, 10, 0}, .texts = {"a"}});
+	apply((struct xp_fact){.kind = XP_FACT_KERNEL_CODE, .kernel_code = {CODE, CODE + 8, 10, 20}, .texts = {"a"}});
+	apply((struct xp_fact){.kind = XP_FACT_KERNEL_CODE, .kernel_code = {CODE, CODE + 8, 30, 0}, .texts = {"b"}});
+	renew_resolver();
+
+	assert_string_equal(own_name(XENOPROF_MODE_USER, CODE, 5), "first");
+	assert_string_equal(own_name(XENOPROF_MODE_USER, CODE, 40), "first");
+	assert_string_equal(own_name(XENOPROF_MODE_USER, CODE, 45), "(none)");
+	assert_string_equal(own_name(XENOPROF_MODE_USER, CODE, 50), "second");
+	assert_string_equal(own_name(XENOPROF_MODE_USER, CODE, 100), "(none)");
+	assert_string_equal(own_name(XENOPROF_MODE_USER, CODE + 0x10, 50), "(none)");
+	assert_string_equal(own_name(XENOPROF_MODE_USER, CODE + 0x100, 30), "(none)");
+	assert_string_equal(own_name(XENOPROF_MODE_USER, CODE + 0x100, 80), "other");
+	assert_string_equal(own_name(XENOPROF_MODE_KERNEL, CODE, 5), "(none)");
+	assert_string_equal(own_name(XENOPROF_MODE_KERNEL, CODE, 15), "a");
+	assert_string_equal(own_name(XENOPROF_MODE_KERNEL, CODE, 25), "(none)");
+	assert_string_equal(own_name(XENOPROF_MODE_KERNEL, CODE, 35), "b");
+}
+
+/* They come a little out of order. The answers are those of a plain search. */
+TEST(a_long_history_of_mappings_gives_the_newest)
+{
+	enum { COUNT = 5000, SPACE = 20000 };
+	static struct xp_span ranges[COUNT];
+	unsigned short seed[3] = {1};
+
+	for (uint64_t i = 0; i < COUNT; i++) {
+		const uint64_t time = i / 100 * 100 + i * 37 % 100;
+		const uint64_t from = nrand48(seed) % SPACE;
+
+		ranges[time] = (struct xp_span){from, from + nrand48(seed) % 16};
+		apply((struct xp_fact){.kind = XP_FACT_MAPPING,
+				       .mapping = {time, PID, from, ranges[time].last + 1, time}});
+	}
+	for (int i = 0; i < COUNT; i++) {
+		const uint64_t address = nrand48(seed) % SPACE;
+		long newest = nrand48(seed) % COUNT;
+		const struct xp_mapping *found =
+			xp_process_mapping(&host.processes, PID, (uint64_t)newest, address, &XP_ALWAYS, NULL);
+
+		while (newest >= 0 && (address < ranges[newest].from || address > ranges[newest].last))
+			newest--;
+		assert_int_equal(found ? (long)found->offset : -1, newest);
+	}
+}
+
 /* Those before XP_NOTICE_INPUT_SKIPPED, and OProfile's, come with their text. */
 TEST(every_notice_of_the_reading_side_has_a_sentence_of_its_own)
 {
@@ -122,6 +256,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		WITH_RESOLVER(a_frame_has_its_address_and_outlives_later_calls),
 		WITH_RESOLVER(threads_get_the_same_names_and_each_notice_comes_once),
+		WITH_RESOLVER(kept_symbols_name_a_guest_and_advice_comes_only_where_they_end),
+		WITH_RESOLVER(generated_code_has_the_name_of_its_time_or_none),
+		WITH_RESOLVER(a_long_history_of_mappings_gives_the_newest),
 		WITH_RESOLVER(every_notice_of_the_reading_side_has_a_sentence_of_its_own),
 	};
 

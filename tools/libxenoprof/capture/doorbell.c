@@ -64,7 +64,8 @@ struct xp_doorbell *xp_doorbell_open(int epoll, bool children_only, size_t nr_cp
 static void set_muted(struct xp_doorbell *bell, bool is_muted)
 {
 	if (is_muted != bell->is_muted)
-		epoll_ctl(bell->outer, EPOLL_CTL_MOD, bell->inner, &(struct epoll_event){.events = is_muted ? 0 : EPOLLIN});
+		epoll_ctl(bell->outer, EPOLL_CTL_MOD, bell->inner,
+			  &(struct epoll_event){.events = is_muted ? 0 : EPOLLIN});
 	bell->is_muted = is_muted;
 }
 
@@ -89,7 +90,8 @@ void xp_doorbell_plan(struct xp_doorbell *bell, bool has_changes, bool has_new_f
 		bell->delay_ns = 0;
 		return;
 	}
-	bell->delay_ns = has_new_files ? SHORTEST_DELAY_NS : MIN(MAX(2 * bell->delay_ns, SHORTEST_DELAY_NS), LONGEST_DELAY_NS);
+	bell->delay_ns =
+		has_new_files ? SHORTEST_DELAY_NS : MIN(MAX(2 * bell->delay_ns, SHORTEST_DELAY_NS), LONGEST_DELAY_NS);
 	/* The timer has another clock, which may run a little faster. */
 	bell->due = xp_monotonic_ns() + bell->delay_ns / 2;
 	xp_timer_arm(bell->timer, bell->delay_ns);

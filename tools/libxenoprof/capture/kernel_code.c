@@ -221,8 +221,8 @@ void xp_kernel_code_check(struct xp_sink *sink, uint64_t now)
 
 	xp_list_bpf_programs(&ids);
 
-	const bool is_same =
-		ids.size == code->program_ids.size && (!ids.size || !memcmp(ids.data, code->program_ids.data, ids.size));
+	const bool is_same = ids.size == code->program_ids.size &&
+			     (!ids.size || !memcmp(ids.data, code->program_ids.data, ids.size));
 
 	if (is_same)
 		code->checked_at = now;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The code that this kernel generates, such as BPF programs and trampolines. A file gets those that it has samples in. */
+/* The code that this kernel generates, such as BPF programs and trampolines. A file gets those that it has samples in.
+ */
 #ifndef XP_CAPTURE_KERNEL_CODE_H
 #define XP_CAPTURE_KERNEL_CODE_H
 

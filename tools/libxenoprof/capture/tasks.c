@@ -216,7 +216,8 @@ static void copy_record(void *context, const struct perf_event_header *header)
 	struct copied_record *record = tasks->copies.failed ? NULL : xp_push(&tasks->records);
 
 	if (record)
-		*record = (struct copied_record){.time = xp_load(end - sizeof(uint64_t), sizeof(uint64_t)), .offset = offset};
+		*record = (struct copied_record){.time = xp_load(end - sizeof(uint64_t), sizeof(uint64_t)),
+						 .offset = offset};
 }
 
 static int compare_records(const void *left, const void *right)
@@ -235,7 +236,8 @@ static void take_records(struct xp_tasks *tasks)
 
 	xp_sort(&tasks->records, compare_records);
 	xp_each (record, &tasks->records)
-		take_record(tasks, (const void *)(tasks->copies.data + record->offset), record->time + tasks->clock_offset);
+		take_record(tasks, (const void *)(tasks->copies.data + record->offset),
+			    record->time + tasks->clock_offset);
 	xp_doorbell_plan(tasks->doorbell, tasks->records.count, files->entries.count > nr_files);
 	tasks->records.count = 0;
 	tasks->copies.size = 0;
@@ -355,9 +357,10 @@ static bool can_match_samples(struct xp_sink *sink)
 {
 	if (sink->host.source != XP_SOURCE_XEN || xp_has_first_pids())
 		return true;
-	xp_emit_notice(sink, XP_NOTICE(NAMESPACE),
-		       "The recorder is in a PID namespace, or has no /proc to tell it so. Samples cannot be matched with "
-		       "processes there, so this domain's programs have no names. Record from outside it.");
+	xp_emit_notice(
+		sink, XP_NOTICE(NAMESPACE),
+		"The recorder is in a PID namespace, or has no /proc to tell it so. Samples cannot be matched with "
+		"processes there, so this domain's programs have no names. Record from outside it.");
 	return false;
 }
 

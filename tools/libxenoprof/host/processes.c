@@ -387,8 +387,8 @@ static const struct xp_mapping *find_own_mapping(const struct walk *walk, uint64
 
 			end -= size;
 
-			const uint32_t found =
-				xp_overlay_find(&walk->process->levels[level].blocks.items[end / size], address, around);
+			const uint32_t found = xp_overlay_find(&walk->process->levels[level].blocks.items[end / size],
+							       address, around);
 
 			if (found != XP_NONE)
 				return &changes[found].mapping;

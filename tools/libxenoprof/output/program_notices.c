@@ -17,7 +17,8 @@ static void put_unreadable(struct xp_buffer *out, const struct xp_raw_notice *no
 	else if (notice->found)
 		xp_put_format(out, "%s could not be read in %s, so its functions have no names.", file, notice->found);
 	else if (file && xp_may_be_generated(file))
-		xp_put_format(out, "%s was only in memory and could not be read, so its functions have no names.", file);
+		xp_put_format(out, "%s was only in memory and could not be read, so its functions have no names.",
+			      file);
 	else
 		xp_put_format(
 			out,
@@ -58,8 +59,9 @@ void xp_put_about_programs(struct xp_buffer *out, const struct xp_raw_notice *no
 		if (notice->has_domain)
 			xp_put_format(out, "Code that domain %u's programs generate has no names.", domain);
 		else
-			xp_put_text(out, "Code that programs generate has names only if they list it in "
-					 "/tmp/perf-PID.map before the recording ends, as node --perf-basic-prof does.");
+			xp_put_text(out,
+				    "Code that programs generate has names only if they list it in "
+				    "/tmp/perf-PID.map before the recording ends, as node --perf-basic-prof does.");
 		break;
 	default:
 		break;

@@ -44,8 +44,8 @@ enum xp_host_flag {
 	XP_HOST_GUEST = 1 << 1,		 /* the recorder ran in a guest */
 	XP_HOST_HIDE_XEN = 1 << 2,	 /* Xen's addresses were hidden from the recorder */
 	XP_HOST_IA64 = 1 << 3,
-	XP_HOST_NO_IDLE = 1 << 4, /* the source does not measure idle time */
-	XP_HOST_NOT_ROOT = 1 << 5, /* the recorder was not root, or only that of a user namespace */
+	XP_HOST_NO_IDLE = 1 << 4,     /* the source does not measure idle time */
+	XP_HOST_NOT_ROOT = 1 << 5,    /* the recorder was not root, or only that of a user namespace */
 	XP_HOST_NO_KALLSYMS = 1 << 6, /* it could not read its kernel's symbols */
 };
 

@@ -20,11 +20,11 @@ struct xp_image_lines {
 struct xp_image {
 	bool looked_up, is_wrong_build, told_cause;
 	uint16_t domain;
-	const char *name;		/* its path, or NULL */
-	const struct xp_symtab *symtab; /* NULL if none can be used */
-	const struct xp_symtab *given;	/* the user's file of the same image */
-	struct xp_symtab *loaded;	/* the file that the resolver read for it */
-	const struct xp_symtab *other_build; /* what was found in a program's place, or NULL */
+	const char *name;			  /* its path, or NULL */
+	const struct xp_symtab *symtab;		  /* NULL if none can be used */
+	const struct xp_symtab *given;		  /* the user's file of the same image */
+	struct xp_symtab *loaded;		  /* the file that the resolver read for it */
+	const struct xp_symtab *other_build;	  /* what was found in a program's place, or NULL */
 	XP_VECTOR(const struct xp_symtab *) kept; /* the symbols that the recorder kept of a program */
 	bool lacks_guest_root;
 	struct xp_sysroot *sysroot;

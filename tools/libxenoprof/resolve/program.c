@@ -76,13 +76,14 @@ static void tell_cause(const struct xp_resolver *resolver, const struct xp_image
 	const bool is_guests = program->domain != resolver->host->domain;
 	const char *path = program->name;
 
+	/* That holds for a stripped program too, whose symbols the right build might have had. */
+	if (program->other_build && cause != XP_UNNAMED_NO_FUNCTION)
+		xp_notify(notifier, XP_NOTICE(PROGRAM_WRONG_BUILD, .subject = path,
+					      .found = program->other_build->identity, .expected = identity));
 	if (cause == XP_UNNAMED_GENERATED)
 		xp_notify(notifier, XP_NOTICE(PROGRAM_GENERATED, .has_domain = is_guests, .domain = program->domain));
 	else if (cause == XP_UNNAMED_STRIPPED)
 		xp_notify(notifier, XP_NOTICE(PROGRAM_STRIPPED, .subject = path, .found = identity));
-	else if (cause == XP_UNNAMED_WRONG_BUILD)
-		xp_notify(notifier, XP_NOTICE(PROGRAM_WRONG_BUILD, .subject = path,
-					      .found = program->other_build->identity, .expected = identity));
 	else if (cause == XP_UNNAMED_FILE_MISSING && program->lacks_guest_root)
 		xp_notify(notifier, XP_NOTICE(GUEST_ROOT_MISSING, XP_OF_DOMAIN(program->domain)));
 	else if (cause == XP_UNNAMED_FILE_MISSING)

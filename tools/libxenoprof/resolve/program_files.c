@@ -147,7 +147,7 @@ static void use_file(struct xp_resolver *resolver, struct xp_image *program, con
 
 	if (match == BUILD_DIFFERENT || (match == BUILD_UNVERIFIED && contradicts_kept(program, file))) {
 		program->other_build = file;
-		program->is_wrong_build = !program->kept.count;
+		program->is_wrong_build = true;
 		return;
 	}
 	if (match == BUILD_UNVERIFIED)

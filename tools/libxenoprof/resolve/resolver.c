@@ -102,7 +102,7 @@ void xp_resolve(struct xp_resolver *resolver, const struct xp_resolve_request *r
 
 	if (image) {
 		frame->image = image->name;
-		frame->is_wrong_build = image->is_wrong_build;
+		frame->is_wrong_build = image->is_wrong_build && !frame->symbol;
 	}
 	if (request->with_lines && frame->function && !frame->is_generated) {
 		pthread_mutex_lock(&resolver->lock);

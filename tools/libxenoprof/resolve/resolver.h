@@ -39,8 +39,8 @@ struct xp_resolved_frame {
 	bool is_in_module;	   /* it lies outside a kernel that is known; image is the module's name */
 	bool is_generated;	   /* it is named by a perf map, or is a BPF program: no file has its lines */
 	enum xp_unnamed unnamed;
-	uint64_t address;	   /* as linked where the image is known, and else as sampled */
-	uint64_t function;	   /* where its symbol starts; 0 if it has none */
+	uint64_t address;  /* as linked where the image is known, and else as sampled */
+	uint64_t function; /* where its symbol starts; 0 if it has none */
 	const char *image, *symbol;
 	struct xp_source_line source, function_source; /* of the two addresses, if lines were asked for */
 };

@@ -117,7 +117,10 @@ static int open_by_descriptor(const struct xp_proc_entry *process, const struct 
 static int open_through_process(const struct xp_proc *proc, const struct xp_sought_file *sought)
 {
 	static int (*const ways[])(const struct xp_proc_entry *, const struct xp_sought_file *) = {
-		open_by_range, open_in_root, open_program, open_by_descriptor,
+		open_by_range,
+		open_in_root,
+		open_program,
+		open_by_descriptor,
 	};
 	struct xp_proc_entry process;
 	int fd = -1;

@@ -9,7 +9,7 @@
 /* A program or library. */
 struct xp_own_file {
 	bool is_tried, is_missing;
-	uint32_t nr_opens; /* by others, when it was found missing */
+	uint32_t nr_opens;	    /* by others, when it was found missing */
 	struct xp_buffer key;	    /* of the host's files, by which it is found again when those get new numbers */
 	struct xp_cfi_file *tables; /* or NULL */
 	struct xp_buffer vdso_copy;

@@ -17,10 +17,10 @@ enum { NOBODY = 65534, NICENESS = 5, SHARE_OF_MEMORY = 4, RULES_PER_OPEN = 5 };
 
 /* None of these can change a file that is open only for reading. */
 static const uint32_t allowed_calls[] = {
-	SYS_read,   SYS_pread64,  SYS_lseek,	    SYS_write,	    SYS_recvmsg,    SYS_close,	    SYS_fcntl,
-	SYS_dup,    SYS_fstat,	  SYS_newfstatat,   SYS_readlinkat, SYS_getdents64, SYS_brk,	    SYS_mmap,
-	SYS_mremap, SYS_munmap,	  SYS_mprotect,	    SYS_madvise,    SYS_futex,	    SYS_sysinfo,    SYS_getpid,
-	SYS_gettid, SYS_sendfile, SYS_memfd_create, SYS_ftruncate,  SYS_getrandom,  SYS_stat, SYS_exit_group,
+	SYS_read,   SYS_pread64,  SYS_lseek,	    SYS_write,	    SYS_recvmsg,    SYS_close,	 SYS_fcntl,
+	SYS_dup,    SYS_fstat,	  SYS_newfstatat,   SYS_readlinkat, SYS_getdents64, SYS_brk,	 SYS_mmap,
+	SYS_mremap, SYS_munmap,	  SYS_mprotect,	    SYS_madvise,    SYS_futex,	    SYS_sysinfo, SYS_getpid,
+	SYS_gettid, SYS_sendfile, SYS_memfd_create, SYS_ftruncate,  SYS_getrandom,  SYS_stat,	 SYS_exit_group,
 };
 
 /* A hostile file must not be able to take the machine's memory. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Anyone can put a file into /tmp. As perf does, this takes only one of root's or ours, and also one of the process's. */
+/* Anyone can put a file into /tmp. As perf does, this takes only one of root's or ours, and also one of the process's.
+ */
 #include <fcntl.h>
 #include <time.h>
 #include <unistd.h>

@@ -52,7 +52,8 @@ static struct xp_kept_map *find_or_add(struct xp_kept *kept, uint32_t pid, uint6
 	for (size_t i = kept->maps.count; i--;) {
 		struct xp_kept_map *map = kept->maps.items[i];
 
-		if (map->file.pid == pid && (map->birth == birth.time || (!birth.time && map->is_open && map->birth <= time)))
+		if (map->file.pid == pid &&
+		    (map->birth == birth.time || (!birth.time && map->is_open && map->birth <= time)))
 			return map;
 	}
 

@@ -169,9 +169,9 @@ void xp_programs_ask(struct xp_kept *kept, uint64_t file)
 		/* A file that was not found is looked for again only at its next sample. */
 		if (wants->nr_asked == count || program->missed_at || !make_sure_is_read(program))
 			continue;
-		wants->nr_asked = xp_subject_ask(&program->subject, (struct xp_request_head){.kind = XP_FIND_FUNCTIONS},
-						 (struct xp_asker){.take = take_piece, .file = file}, wants->nr_asked,
-						 count);
+		wants->nr_asked =
+			xp_subject_ask(&program->subject, (struct xp_request_head){.kind = XP_FIND_FUNCTIONS},
+				       (struct xp_asker){.take = take_piece, .file = file}, wants->nr_asked, count);
 	}
 }
 
@@ -183,7 +183,8 @@ void xp_programs_close_file(struct xp_kept *kept, uint64_t file)
 		struct xp_kept_program *program = *item;
 
 		xp_wants_clear(xp_wants_of(&program->subject, file));
-		if (program->number != XP_NONE || program->subject.nr_pending || xp_subject_has_wants(&program->subject))
+		if (program->number != XP_NONE || program->subject.nr_pending ||
+		    xp_subject_has_wants(&program->subject))
 			kept->programs.items[nr_kept++] = program;
 		else
 			free_program(program);

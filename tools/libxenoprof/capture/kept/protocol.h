@@ -9,10 +9,10 @@
 enum { XP_MAX_PLACES = 1024, XP_MAX_REQUEST_FDS = 2, XP_MAX_REPLY_SIZE = 64 << 10 };
 
 enum xp_request_kind {
-	XP_READ_PROGRAM,    /* with the file and perhaps its root directory; the body is its path and identity */
-	XP_FIND_FUNCTIONS,  /* the body is offsets in that file; each reply is a piece of its table */
-	XP_READ_PERF_MAP,   /* with the file */
-	XP_FIND_JIT_LINES,  /* the body is addresses; each reply is XP_FACT_JIT_SYMBOLs, with no time or pid */
+	XP_READ_PROGRAM,   /* with the file and perhaps its root directory; the body is its path and identity */
+	XP_FIND_FUNCTIONS, /* the body is offsets in that file; each reply is a piece of its table */
+	XP_READ_PERF_MAP,  /* with the file */
+	XP_FIND_JIT_LINES, /* the body is addresses; each reply is XP_FACT_JIT_SYMBOLs, with no time or pid */
 	XP_FORGET_SUBJECT,
 };
 

@@ -133,7 +133,8 @@ static bool find_functions(struct server *server, const struct xp_symtab *table)
 	for (size_t i = 0; i < count; i++) {
 		const struct xp_symbol *symbol = xp_symtab_find(table, places[i]);
 		const size_t length = symbol ? strlen(xp_symtab_string(table, symbol->name)) : 0;
-		struct xp_symbol *slot = length && length < MAX_NAME_SIZE && symbol != previous ? xp_push(&piece.symbols) : NULL;
+		struct xp_symbol *slot =
+			length && length < MAX_NAME_SIZE && symbol != previous ? xp_push(&piece.symbols) : NULL;
 
 		if (!slot)
 			continue;

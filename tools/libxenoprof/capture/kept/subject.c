@@ -36,8 +36,9 @@ static void end_request(void *context, enum xp_outcome outcome)
 	if (outcome == XP_REFUSED || outcome == XP_FATAL)
 		subject->has_failed = true;
 	if (outcome == XP_FATAL)
-		xp_emit_notice(subject->kept->sink, XP_NOTICE(SYMBOLS_UNREADABLE, .count = 1),
-			       "The symbols of a program were damaged or too large, so the recording does not keep them.");
+		xp_emit_notice(
+			subject->kept->sink, XP_NOTICE(SYMBOLS_UNREADABLE, .count = 1),
+			"The symbols of a program were damaged or too large, so the recording does not keep them.");
 	for (size_t i = 0; outcome == XP_LOST && i < XP_COUNT(subject->wants); i++)
 		subject->wants[i].nr_asked = 0;
 }
