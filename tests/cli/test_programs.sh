@@ -50,6 +50,15 @@ rm job
 into second.json xenoprof report -i series.000002 --by process,mode,symbol --format json
 named 'each file of a series has its own' second job hot
 
+# Its section headers are nonsense, which does not stop it from running.
+cp odd damaged
+head -c 1500 /dev/zero | tr '\0' '\177' | dd of=damaged bs=1 seek=$(($(stat -c %s odd) - 1500)) conv=notrunc status=none
+record damaged -- sh -c './damaged plain 50; cp other job; ./job plain 100; rm job damaged'
+named 'a damaged program costs no other its names' damaged job other_hot
+holds 'and gets none of its own, but advice' damaged.json 'total(.image == "damaged" and .symbol != null) == 0 and notes("damaged.*add --symfs")'
+to_json damaged.data --symfs archive
+holds 'which is not given twice' damaged.json 'notes("damaged could not be read") and (notes("add --symfs") | not)'
+
 record clock -- ./odd clock 100
 holds 'the vdso has names' clock.json 'share(.symbol // "" | test("time"); .image == "[vdso]") > 90'
 
@@ -59,7 +68,7 @@ to_json jit.data
 named 'a perf map names generated code, and need not outlast the recording' jit jit 'JS:*made up.js:1'
 named 'even if it is written at exit' jit late-jit listed_late
 holds 'an address that is used again has each name in its time' jit.json \
-	'[("first", "second") as $name | share(.symbol == $name; .process == "reused-jit" and .mode == "user")] | max < 65'
+	'[("first", "second") as $name | share(.symbol == $name; .process == "reused-jit" and .mode == "user")] | max | . > 25 and . < 65'
 record messy -- sh -c "printf '\357\273\277# a title\r\n\r\n10000000 10 stale\r\n0x10000000\t0XA  last one ' >/tmp/perf-\$\$.map
 	set -- ./odd unlisted-jit 300; $NOTE_MAP"
 named 'of a map that was saved by hand, the last line counts' messy odd 'last one'
@@ -116,6 +125,12 @@ record inside -a -- sh -c 'sh go.sh outsider; cp other job; ./job plain 150; rm 
 holds 'in a PID namespace, outsiders are not taken for the idle task' inside.json \
 	'total(.process == "swapper" and .mode != "idle") == 0 and notes("PID namespace")'
 named "and insiders have names, even with the outer namespace's /proc" inside job other_hot
+
+start hidden setpriv --reuid=nobody --regid=nogroup --clear-groups /dev/fd/3 wait 50 3<odd
+recorder=(setpriv --bounding-set '-sys_ptrace,-dac_override,-dac_read_search' xenoprof)
+record hidden -a -- sh go.sh hidden
+holds 'a process that cannot be read has a notice, which does not tell root to be root' hidden.json \
+	'total(.symbol == "hot") > 0 or notes("would not show their mappings.*CAP_SYS_PTRACE")'
 
 if unshare -Tf --monotonic 100000 true; then
 	start earlier ./odd wait 100

@@ -41,7 +41,9 @@ static int free_resolver(void **state)
 {
 	(void)state;
 	xp_resolver_free(resolver);
+	resolver = NULL;
 	xp_notices_free(&notices);
+	notices = (struct xp_notices){0};
 	xp_host_free(&host);
 	return 0;
 }
@@ -110,10 +112,9 @@ static void apply(struct xp_fact fact)
 	assert_true(xp_host_apply(&host, &fact));
 }
 
-/* The host has changed. */
-static void renew_resolver(void)
+/* For a test that describes the host itself. */
+static void start_resolver(void)
 {
-	xp_resolver_free(resolver);
 	resolver = xp_resolver_new(&host, &no_overrides, xp_notices_notifier(&notices));
 }
 
@@ -153,7 +154,7 @@ TEST(kept_symbols_name_a_guest_and_advice_comes_only_where_they_end)
 {
 	keep_program("/bin/app", CODE);
 	keep_program("[vdso]", 2 * CODE);
-	renew_resolver();
+	start_resolver();
 	assert_string_equal(in_guest(CODE + 0x105).symbol, "exported");
 	assert_string_equal(in_guest(2 * CODE + 0x105).symbol, "exported");
 	assert_int_equal(in_guest(2 * CODE).unnamed, XP_UNNAMED_NO_FUNCTION);
@@ -194,7 +195,7 @@ TEST(generated_code_has_the_name_of_its_time_or_none)
 	apply((struct xp_fact){.kind = XP_FACT_KERNEL_CODE, .kernel_code = {CODE, CODE + 8, 10, 0}, .texts = {"a"}});
 	apply((struct xp_fact){.kind = XP_FACT_KERNEL_CODE, .kernel_code = {CODE, CODE + 8, 10, 20}, .texts = {"a"}});
 	apply((struct xp_fact){.kind = XP_FACT_KERNEL_CODE, .kernel_code = {CODE, CODE + 8, 30, 0}, .texts = {"b"}});
-	renew_resolver();
+	start_resolver();
 
 	assert_string_equal(own_name(XENOPROF_MODE_USER, CODE, 5), "first");
 	assert_string_equal(own_name(XENOPROF_MODE_USER, CODE, 40), "first");
@@ -250,15 +251,16 @@ TEST(every_notice_of_the_reading_side_has_a_sentence_of_its_own)
 }
 
 #define WITH_RESOLVER(test) cmocka_unit_test_setup_teardown(test, make_resolver, free_resolver)
+#define WITH_OWN_HOST(test) cmocka_unit_test_teardown(test, free_resolver)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		WITH_RESOLVER(a_frame_has_its_address_and_outlives_later_calls),
 		WITH_RESOLVER(threads_get_the_same_names_and_each_notice_comes_once),
-		WITH_RESOLVER(kept_symbols_name_a_guest_and_advice_comes_only_where_they_end),
-		WITH_RESOLVER(generated_code_has_the_name_of_its_time_or_none),
-		WITH_RESOLVER(a_long_history_of_mappings_gives_the_newest),
+		WITH_OWN_HOST(kept_symbols_name_a_guest_and_advice_comes_only_where_they_end),
+		WITH_OWN_HOST(generated_code_has_the_name_of_its_time_or_none),
+		WITH_OWN_HOST(a_long_history_of_mappings_gives_the_newest),
 		WITH_RESOLVER(every_notice_of_the_reading_side_has_a_sentence_of_its_own),
 	};
 

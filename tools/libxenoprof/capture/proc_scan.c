@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "capture/kept/kept.h"
 #include "capture/poll_set.h"
 #include "capture/proc_scan.h"
 
@@ -22,7 +23,6 @@ struct scan {
 	struct xp_interner files; /* "DEVICE INODE PATH"; the value is an offset in answers + 1 */
 	struct xp_buffer answers; /* each is a path and an identity */
 	struct xp_buffer text, key;
-	size_t nr_refused;
 };
 
 /* Whether the file really has that path, here or for its process. */
@@ -148,12 +148,18 @@ static void scan_mapping(struct scan *scan, const struct xp_proc_entry *process,
 	xp_emit_fact(scan->sink, &fact);
 }
 
+/* After a read has failed. */
+static void note_if_refused(const struct scan *scan, uint32_t pid)
+{
+	if (errno == EACCES || errno == EPERM)
+		xp_kept_note_hidden(scan->sink->kept, pid);
+}
+
 /* A process whose first thread has exited shows its mappings only under the others. */
-static void read_mappings(struct scan *scan, struct xp_proc_entry *process)
+static void read_mappings(struct scan *scan, struct xp_proc_entry *process, uint32_t pid)
 {
 	if (!xp_proc_read(process, "maps", &scan->text)) {
-		if (errno == EACCES || errno == EPERM)
-			scan->nr_refused++;
+		note_if_refused(scan, pid);
 		return;
 	}
 
@@ -171,11 +177,12 @@ static void scan_process(struct scan *scan, uint32_t number)
 
 	if (!pid)
 		return;
-	if (!xp_proc_read(&process, "comm", text) || !text->size) {
-		if (errno == EACCES || errno == EPERM)
-			scan->nr_refused++;
+	if (!xp_proc_read(&process, "comm", text)) {
+		note_if_refused(scan, pid);
 		return;
 	}
+	if (!text->size)
+		return;
 	/* The name ends in a newline. */
 	text->data[text->size - 1] = 0;
 
@@ -186,17 +193,17 @@ static void scan_process(struct scan *scan, uint32_t number)
 	};
 
 	xp_emit_fact(scan->sink, &fact);
-	read_mappings(scan, &process);
+	read_mappings(scan, &process, pid);
 	if (!text->size)
 		return;
 	for (char *rest = (char *)text->data; rest;)
 		scan_mapping(scan, &process, pid, strsep(&rest, "\n"));
 }
 
-size_t xp_scan_processes(struct xp_sink *sink, const struct xp_proc *proc, uint64_t time)
+void xp_scan_processes(struct xp_sink *sink, const struct xp_proc *proc, uint64_t time)
 {
 	if (!proc->is_usable)
-		return 0;
+		return;
 
 	struct scan scan = {.sink = sink, .proc = proc, .time = time};
 	const struct xp_pids numbers = xp_list_processes();
@@ -208,5 +215,4 @@ size_t xp_scan_processes(struct xp_sink *sink, const struct xp_proc *proc, uint6
 	xp_buffer_free(&scan.key);
 	xp_interner_free(&scan.files);
 	xp_buffer_free(&scan.answers);
-	return scan.nr_refused;
 }

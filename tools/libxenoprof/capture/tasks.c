@@ -326,8 +326,8 @@ void xp_tasks_collect(struct xp_tasks *tasks, uint64_t clock_offset)
 static void scan_whole_machine(struct xp_tasks *tasks)
 {
 	struct xp_sink *sink = tasks->sink;
-	const size_t nr_refused = xp_scan_processes(sink, &tasks->proc, tasks->complete_until);
 
+	xp_scan_processes(sink, &tasks->proc, tasks->complete_until);
 	if (tasks->proc.is_usable && !xp_has_first_pids())
 		xp_emit_notice(sink, XP_NOTICE(NAMESPACE),
 			       "The recorder is in a PID namespace, so processes outside that have no names. To name "
@@ -340,16 +340,6 @@ static void scan_whole_machine(struct xp_tasks *tasks)
 		xp_emit_notice(sink, XP_NOTICE(PROCESSES_HIDDEN),
 			       "/proc hides other users' processes (hidepid), so those that were running already have "
 			       "no names. Record with CAP_SYS_PTRACE, or in that mount's group.");
-	else if (nr_refused && !xp_is_root())
-		xp_emit_notice(sink, XP_NOTICE(PROCESSES_HIDDEN),
-			       "%zu running processes would not show their mappings, so their functions have no names. "
-			       "Record as root%s.",
-			       nr_refused, xp_is_in_user_namespace() ? ", outside this user namespace" : "");
-	else if (nr_refused)
-		xp_emit_notice(sink, XP_NOTICE(PROCESSES_HIDDEN),
-			       "%zu running processes would not show their mappings, so their functions have no names. "
-			       "The recorder lacks CAP_SYS_PTRACE, or a security module is in the way.",
-			       nr_refused);
 }
 
 /* The driver gives a sample the ids of the first namespace, which would be taken for those of other processes. */

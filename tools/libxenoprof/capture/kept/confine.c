@@ -5,6 +5,7 @@
 #include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -105,5 +106,7 @@ bool xp_confine_symbol_reader(const struct xp_arch *arch)
 		return false;
 	if (prctl(PR_SET_DUMPABLE, 0) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 		return false;
+	/* A file that sends it into a loop must not keep it alive after the recorder. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	return allow_only_reading(arch);
 }

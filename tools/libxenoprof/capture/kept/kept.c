@@ -74,6 +74,32 @@ void xp_kept_note_new_mapping(struct xp_kept *kept, const struct xp_fact *fact, 
 		xp_mapped_file_hold(&kept->files, mapping_of(kept, fact).file, fd);
 }
 
+void xp_kept_note_hidden(struct xp_kept *kept, uint32_t pid)
+{
+	if (kept)
+		xp_intern(&kept->hidden, &pid, sizeof(pid));
+}
+
+static const char *advice_on_hidden(void)
+{
+	if (xp_is_in_user_namespace())
+		return "Record from outside this user namespace.";
+	if (xp_is_root())
+		return "The recorder lacks CAP_SYS_PTRACE, or a security module is in the way.";
+	return "Record as root.";
+}
+
+/* Once for each file. */
+static void explain_if_hidden(struct xp_kept *kept, uint32_t pid)
+{
+	if (xp_intern_find(&kept->hidden, &pid, sizeof(pid)) == XP_NONE)
+		return;
+	xp_interner_clear(&kept->hidden);
+	xp_emit_notice(kept->sink, XP_NOTICE(PROCESSES_HIDDEN, .count = 1),
+		       "Some running processes would not show their mappings, so their functions have no names. %s",
+		       advice_on_hidden());
+}
+
 static void note_address(struct xp_kept *kept, uint32_t pid, uint64_t address, uint64_t time)
 {
 	const uint32_t stamp = kept->stamps[pid % XP_NR_PID_BUCKETS];
@@ -87,8 +113,10 @@ static void note_address(struct xp_kept *kept, uint32_t pid, uint64_t address, u
 	struct xp_span span = XP_ALWAYS;
 	const struct xp_mapping *mapping = xp_process_mapping(processes, pid, time, address, &span, NULL);
 
-	if (!mapping)
+	if (!mapping) {
+		explain_if_hidden(kept, pid);
 		return;
+	}
 	if (span.last == XP_FOREVER)
 		*seen = (struct xp_seen_address){.address = address, .from = span.from, .pid = pid, .stamp = stamp};
 	xp_programs_want(kept, pid, mapping, address, time);
@@ -176,6 +204,7 @@ void xp_kept_forget(struct xp_kept *kept)
 {
 	if (!kept)
 		return;
+	xp_interner_clear(&kept->hidden);
 	xp_mapped_files_renumber(&kept->files);
 	xp_programs_renumber(kept);
 }
@@ -188,6 +217,7 @@ void xp_kept_free(struct xp_kept *kept)
 	xp_programs_free(kept);
 	xp_maps_free(kept);
 	xp_mapped_files_free(&kept->files);
+	xp_interner_free(&kept->hidden);
 	kept->sink->host.mapped_files = NULL;
 	free(kept);
 }

@@ -17,6 +17,8 @@ void xp_kept_set_clock(struct xp_kept *kept, uint64_t offset);
 void xp_kept_note_change(struct xp_kept *kept, const struct xp_fact *fact);
 /* The same mapping, if it has been made just now. It takes over fd, which is its file or -1. */
 void xp_kept_note_new_mapping(struct xp_kept *kept, const struct xp_fact *fact, int fd);
+/* That process would not show its mappings. The user is told if it gets a sample. */
+void xp_kept_note_hidden(struct xp_kept *kept, uint32_t pid);
 void xp_kept_note_sample(struct xp_kept *kept, const struct xp_site *site, uint64_t time);
 
 /* After each collection: write the names that have come, and let go of files. */

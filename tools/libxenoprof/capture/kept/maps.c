@@ -92,7 +92,7 @@ void xp_maps_want(struct xp_kept *kept, uint32_t pid, uint64_t address, uint64_t
 static void note_growth(struct xp_kept_map *map, enum xp_map_change change)
 {
 	const struct xp_kept *kept = map->subject.kept;
-	const uint64_t age = xp_unix_ns() - MIN(xp_unix_ns(), xp_timespec_ns(map->file.status.st_ctim));
+	const uint64_t age = xp_unix_ns() - MIN(xp_unix_ns(), xp_timespec_ns(map->file.status.st_mtim));
 	const uint64_t now = now_of(kept);
 
 	if (change == XP_MAP_REWRITTEN)

@@ -43,6 +43,7 @@ struct xp_kept {
 	struct xp_mapped_files files;
 	XP_VECTOR(struct xp_kept_program *) programs, by_file; /* the second by the host's file number, or NULL */
 	XP_VECTOR(struct xp_kept_map *) maps;
+	struct xp_interner hidden; /* pids */
 
 	uint64_t seen_in; /* the serial number of the file that the cache is for */
 	struct xp_seen_address seen[1 << XP_SEEN_BITS];
