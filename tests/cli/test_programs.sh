@@ -126,11 +126,9 @@ holds 'in a PID namespace, outsiders are not taken for the idle task' inside.jso
 	'total(.process == "swapper" and .mode != "idle") == 0 and notes("PID namespace")'
 named "and insiders have names, even with the outer namespace's /proc" inside job other_hot
 
-start hidden setpriv --reuid=nobody --regid=nogroup --clear-groups /dev/fd/3 wait 50 3<odd
-recorder=(setpriv --bounding-set '-sys_ptrace,-dac_override,-dac_read_search' xenoprof)
-record hidden -a -- sh go.sh hidden
-holds 'a process that cannot be read has a notice, which does not tell root to be root' hidden.json \
-	'total(.symbol == "hot") > 0 or notes("would not show their mappings.*CAP_SYS_PTRACE")'
+shows 'hidepid has a notice, which does not tell root to be root' 'hidepid.*CAP_SYS_PTRACE' unshare -m sh -c \
+	'mount -t proc -o hidepid=2 proc /proc && ASAN_OPTIONS=detect_leaks=0 \
+	setpriv --regid nogroup --clear-groups --bounding-set -sys_ptrace xenoprof record -a -o hidden.data -- true'
 
 if unshare -Tf --monotonic 100000 true; then
 	start earlier ./odd wait 100

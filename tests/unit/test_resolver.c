@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The resolver keeps nothing of a call, so that threads can share it; and every notice has its words. */
 #include <pthread.h>
+#include <unistd.h>
 
 #include "output/notices.h"
 #include "resolve/resolver.h"
@@ -238,6 +239,21 @@ TEST(a_long_history_of_mappings_gives_the_newest)
 	}
 }
 
+/* No process has so high an id. */
+TEST(a_recorder_forgets_processes_that_have_gone_but_not_what_a_child_inherits)
+{
+	enum { PARENT = 1 << 30, OTHER };
+
+	for (uint64_t pid = PARENT; pid <= OTHER; pid++)
+		apply((struct xp_fact){.kind = XP_FACT_TASK, .task = {1, pid, XP_TASK_EXECED, 0}, .texts = {"name"}});
+	apply((struct xp_fact){.kind = XP_FACT_TASK, .task = {2, (uint64_t)getpid(), XP_TASK_FORKED, PARENT}});
+	xp_processes_forget_gone(&host.processes);
+	assert_non_null(xp_process_name(&host.processes, OTHER, 3, &XP_ALWAYS));
+	xp_processes_forget_gone(&host.processes);
+	assert_null(xp_process_name(&host.processes, OTHER, 3, &XP_ALWAYS));
+	assert_string_equal(xp_process_name(&host.processes, (uint32_t)getpid(), 3, &XP_ALWAYS), "name");
+}
+
 /* Those before XP_NOTICE_INPUT_SKIPPED, and OProfile's, come with their text. */
 TEST(every_notice_of_the_reading_side_has_a_sentence_of_its_own)
 {
@@ -261,6 +277,7 @@ int main(void)
 		WITH_OWN_HOST(kept_symbols_name_a_guest_and_advice_comes_only_where_they_end),
 		WITH_OWN_HOST(generated_code_has_the_name_of_its_time_or_none),
 		WITH_OWN_HOST(a_long_history_of_mappings_gives_the_newest),
+		WITH_OWN_HOST(a_recorder_forgets_processes_that_have_gone_but_not_what_a_child_inherits),
 		WITH_RESOLVER(every_notice_of_the_reading_side_has_a_sentence_of_its_own),
 	};
 

@@ -11,6 +11,8 @@
 #include "capture/tasks.h"
 
 #define HOTPLUG_CHECK_INTERVAL_NS (XP_NS_PER_SECOND / 5)
+/* Longer than any sample waits to be read. */
+#define PRUNE_INTERVAL_NS (5 * XP_NS_PER_SECOND)
 /* More than the longest record, which is that of a mapping with its path. */
 #define RECORD_ROOM (2 * (uint64_t)PATH_MAX)
 
@@ -40,7 +42,8 @@ struct xp_tasks {
 	uint64_t complete_until; /* nothing was missed up to this time */
 	bool has_missed;	 /* something may have been since */
 	uint64_t hotplug_checked_at;
-	uint64_t described_at;
+	uint64_t described_at, pruned_at;
+	size_t nr_after_pruning; /* processes */
 	size_t ring_size, nr_cpus;
 	struct task_event cpus[];
 };
@@ -298,6 +301,20 @@ static void recover_from_loss(struct xp_tasks *tasks, uint64_t from)
 	tasks->has_missed = false;
 }
 
+/* A recording that is not a series would otherwise remember every process that it has ever seen. */
+static void prune(struct xp_tasks *tasks, uint64_t now)
+{
+	enum { MIN_NEW_PROCESSES = 1000 };
+	struct xp_processes *processes = &tasks->sink->host.processes;
+
+	if (now - tasks->pruned_at < PRUNE_INTERVAL_NS ||
+	    processes->items.count < tasks->nr_after_pruning + MIN_NEW_PROCESSES)
+		return;
+	xp_processes_forget_gone(processes);
+	tasks->pruned_at = now;
+	tasks->nr_after_pruning = processes->items.count;
+}
+
 void xp_tasks_collect(struct xp_tasks *tasks, uint64_t clock_offset)
 {
 	if (!tasks)
@@ -320,6 +337,7 @@ void xp_tasks_collect(struct xp_tasks *tasks, uint64_t clock_offset)
 	take_records(tasks);
 	if (tasks->has_missed)
 		recover_from_loss(tasks, was_complete_until);
+	prune(tasks, began);
 }
 
 /* Emit the processes that there are, and say why if some cannot be seen. */

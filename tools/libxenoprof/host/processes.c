@@ -52,6 +52,8 @@ struct level {
 struct xp_process {
 	XP_VECTOR(struct change) changes;
 	struct level *levels; /* NR_LEVELS of them, or NULL while it is short */
+	bool had_gone;	      /* at the last xp_processes_forget_gone(), with no change since */
+	bool is_needed;	      /* during that */
 };
 
 /* A walk back from a process through its ancestors. */
@@ -156,6 +158,7 @@ static bool add_change(struct xp_processes *processes, uint32_t pid, const struc
 		slot--;
 	}
 	*slot = *change;
+	process->had_gone = false;
 
 	const uint32_t place = (uint32_t)(slot - process->changes.items);
 
@@ -467,16 +470,69 @@ void xp_processes_forget_before(struct xp_processes *processes, uint64_t time)
 	*processes = kept;
 }
 
+static void free_process(struct xp_process *process)
+{
+	drop_blocks(process, 0);
+	for (unsigned int i = 0; process->levels && i < NR_LEVELS; i++)
+		free(process->levels[i].blocks.items);
+	free(process->levels);
+	free(process->changes.items);
+}
+
+/* With the ancestors that it may have inherited from. */
+static void mark_needed(struct xp_processes *processes, uint32_t pid)
+{
+	uint64_t time = XP_FOREVER;
+
+	for (unsigned int i = 0; i <= MAX_ANCESTORS; i++) {
+		const uint32_t index = xp_intern_find(&processes->pids, &pid, sizeof(pid));
+
+		if (index >= processes->items.count)
+			return;
+		processes->items.items[index].is_needed = true;
+
+		const struct xp_birth birth = xp_process_birth(processes, pid, time);
+
+		if (!birth.forked_at)
+			return;
+		pid = birth.parent;
+		time = birth.forked_at;
+	}
+}
+
+void xp_processes_forget_gone(struct xp_processes *processes)
+{
+	struct xp_interner pids = {0};
+	size_t nr_kept = 0;
+
+	for (uint32_t i = 0; i < processes->items.count; i++) {
+		const uint32_t *pid = xp_interned_key(&processes->pids, i);
+
+		if (!processes->items.items[i].had_gone)
+			mark_needed(processes, *pid);
+	}
+	for (uint32_t i = 0; i < processes->items.count; i++) {
+		const uint32_t *pid = xp_interned_key(&processes->pids, i);
+		struct xp_process process = processes->items.items[i];
+
+		if (!process.is_needed || xp_intern(&pids, pid, sizeof(*pid)) == XP_NONE) {
+			free_process(&process);
+			continue;
+		}
+		process.is_needed = false;
+		process.had_gone = !xp_process_exists(*pid);
+		processes->items.items[nr_kept++] = process;
+	}
+	processes->items.count = nr_kept;
+	xp_interner_free(&processes->pids);
+	processes->pids = pids;
+}
+
 void xp_processes_free(struct xp_processes *processes)
 {
 	xp_interner_free(&processes->pids);
-	xp_each (process, &processes->items) {
-		drop_blocks(process, 0);
-		for (unsigned int i = 0; process->levels && i < NR_LEVELS; i++)
-			free(process->levels[i].blocks.items);
-		free(process->levels);
-		free(process->changes.items);
-	}
+	xp_each (process, &processes->items)
+		free_process(process);
 	free(processes->items.items);
 	xp_interner_free(&processes->names);
 	xp_interner_free(&processes->files);

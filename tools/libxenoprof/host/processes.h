@@ -34,6 +34,8 @@ bool xp_processes_apply(struct xp_processes *processes, const struct xp_fact *fa
 uint32_t xp_processes_file(struct xp_processes *processes, uint16_t domain, const char *path, const char *identity);
 /* Drop every earlier change, and all that is known of lost facts. The files that remain get new numbers. */
 void xp_processes_forget_before(struct xp_processes *processes, uint64_t time);
+/* For a recorder: drop the processes that had already exited at the last call. The files keep their numbers. */
+void xp_processes_forget_gone(struct xp_processes *processes);
 void xp_processes_free(struct xp_processes *processes);
 
 /* Each lookup narrows span to times that have the same answer, and gives NULL or XP_NONE if nothing is known. */

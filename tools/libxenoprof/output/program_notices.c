@@ -9,14 +9,14 @@ static void put_unreadable(struct xp_buffer *out, const struct xp_raw_notice *no
 {
 	const char *file = notice->subject;
 
-	if (notice->expected && !strcmp(notice->expected, XP_UNKNOWN_IDENTITY))
+	if (!strcmp(notice->expected, XP_UNKNOWN_IDENTITY))
 		xp_put_format(out, "%s had gone, or was closed to the recorder, so its functions have no names.", file);
 	else if (notice->has_domain)
 		xp_put_format(out, "%s could not be read in domain %u's root, so its functions have no names.", file,
 			      notice->domain);
-	else if (notice->found)
+	else if (*notice->found)
 		xp_put_format(out, "%s could not be read in %s, so its functions have no names.", file, notice->found);
-	else if (file && xp_may_be_generated(file))
+	else if (xp_may_be_generated(file))
 		xp_put_format(out, "%s was only in memory and could not be read, so its functions have no names.",
 			      file);
 	else
