@@ -106,7 +106,7 @@ TEST(threads_get_the_same_names_and_each_notice_comes_once)
 	assert_int_equal(xp_notices_count(&notices), NR_DOMAINS / 2);
 }
 
-enum { PID = 7, GUEST = 3, CODE = 0x400000 };
+enum { PID = 7, GUEST = 3, CODE = 0x400000, VDSO = 0x800000, NOWHERE = 0xc00000 };
 
 static void apply(struct xp_fact fact)
 {
@@ -154,12 +154,12 @@ static void keep_program(const char *path, uint64_t base)
 TEST(kept_symbols_name_a_guest_and_advice_comes_only_where_they_end)
 {
 	keep_program("/bin/app", CODE);
-	keep_program("[vdso]", 2 * CODE);
+	keep_program("[vdso]", VDSO);
 	start_resolver();
 	assert_string_equal(in_guest(CODE + 0x105).symbol, "exported");
-	assert_string_equal(in_guest(2 * CODE + 0x105).symbol, "exported");
-	assert_int_equal(in_guest(2 * CODE).unnamed, XP_UNNAMED_NO_FUNCTION);
-	assert_int_equal(in_guest(3 * CODE).unnamed, XP_UNNAMED_NO_MAPPING);
+	assert_string_equal(in_guest(VDSO + 0x105).symbol, "exported");
+	assert_int_equal(in_guest(VDSO).unnamed, XP_UNNAMED_NO_FUNCTION);
+	assert_int_equal(in_guest(NOWHERE).unnamed, XP_UNNAMED_NO_MAPPING);
 	assert_int_equal(xp_notices_count(&notices), 0);
 	assert_int_equal(in_guest(CODE).unnamed, XP_UNNAMED_FILE_MISSING);
 	assert_int_equal(xp_notices_get(&notices, 0).kind, XP_NOTICE_GUEST_ROOT_MISSING);

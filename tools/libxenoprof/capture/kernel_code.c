@@ -170,8 +170,8 @@ static void take_line(const struct listing *listing, const char *line, size_t le
 	}
 	if (known)
 		end_stay(listing->sink, known, code->checked_at);
-	if (size)
-		add_function(code, start, size, name, listing->from);
+	/* Even one with no size ends the trampoline before it. */
+	add_function(code, start, size, name, listing->from);
 }
 
 static void take_lines(const struct listing *listing, const char *kallsyms, const char *module)

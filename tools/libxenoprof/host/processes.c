@@ -292,8 +292,8 @@ static void walk_seek(struct walk *walk, uint32_t pid, uint64_t time, struct xp_
 		walk->last = &process->changes.items[count - 1];
 	if (!span)
 		return;
-	if (walk->last)
-		xp_span_split(span, time, walk->last->time);
+	if (count)
+		xp_span_split(span, time, process->changes.items[count - 1].time);
 	if (count < process->changes.count)
 		xp_span_split(span, time, process->changes.items[count].time);
 }
