@@ -38,7 +38,7 @@ must objcopy --only-keep-debug debug parted.debug
 must objcopy --strip-debug --add-gnu-debuglink=parted.debug debug parted
 must objcopy --strip-debug debug bare
 cat >work.sh <<'END'
-./plain realigned assembly nested alternate coroutine thread huge
+./plain realigned assembly nested alternate coroutine thread large huge
 ./framed huge
 ./static small
 for program in debug zlib zdebug parted bare; do ./$program small; done
@@ -83,6 +83,7 @@ stacks 'an alternate signal stack leads to the interrupted function' 'plain;\[cu
 stacks 'a coroutine is whole' 'plain;.*in_coroutine;work' 'plain;*;in_coroutine;work'
 stacks 'a thread is whole' 'plain;.*in_thread;work' 'plain;*;in_thread;work'
 stacks 'a static program is whole' 'static;.*work' 'static;_start;*;main;small;work'
+stacks 'a large frame within the copy' 'plain;.*large;work' 'plain;_start;*;main;large;work'
 stacks 'a frame beyond the copy is cut' 'plain;.*huge_inner;work' 'plain;[cut short];huge_inner;work'
 stacks 'but frame pointers lead through it' 'framed;.*work' 'framed;[cut short];*;main;huge;huge_inner;work'
 for program in debug zlib zdebug zstd parted; do
@@ -113,8 +114,9 @@ else
 	trap 'rm -rf "$public"' EXIT
 	install "$BUILD/tests/bin/xenoprof" plain "$public"
 	chown nobody "$public"
-	must setpriv --reuid=nobody --regid=nogroup --clear-groups env -C "$public" ./xenoprof record -g -- ./plain small
+	must prlimit --memlock=65536 setpriv --reuid=nobody --regid=nogroup --clear-groups env -C "$public" \
+		./xenoprof record -g -- ./plain small
 	into stacks.txt xenoprof report -i "$public/xenoprof.data" --format folded
-	stacks 'without privileges' 'plain;.*work' 'plain;_start;*;main;small;work'
+	stacks 'without privileges, and with little locked memory' 'plain;.*work' 'plain;_start;*;main;small;work'
 fi
 finish

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Works out the rings' budget, and the sizes that keep to it. */
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "capture/cpu.h"
@@ -30,9 +31,27 @@ uint32_t xp_fit_rings(size_t room, size_t count, uint32_t least, uint32_t most)
 	return pages;
 }
 
-struct xp_ring_budget xp_share_ring_budget(const struct xp_capture_config *config, uint64_t memory, size_t nr_cpus)
+/* Without privilege Linux allows the sum of these two, but all of a user's recorders share the first. */
+static uint64_t lockable_bytes(void)
 {
-	const size_t total = total_bytes(config, memory) / XP_PAGE_SIZE;
+	struct xp_buffer text = {0};
+	struct rlimit limit = {0};
+
+	if (!geteuid() || !xp_put_path(&text, "/proc/sys/kernel/perf_event_mlock_kb", XP_PAGE_SIZE)) {
+		xp_buffer_free(&text);
+		return UNLIMITED_BYTES;
+	}
+
+	const uint64_t for_each_cpu = strtoull(xp_buffer_text(&text), NULL, 10) << 10;
+
+	xp_buffer_free(&text);
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	return MAX(for_each_cpu * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN), limit.rlim_cur);
+}
+
+static struct xp_ring_budget share(uint64_t bytes, size_t nr_cpus)
+{
+	const size_t total = bytes / XP_PAGE_SIZE;
 	const uint32_t task_pages = xp_fit_rings(total / TASKS_PART, nr_cpus, LEAST_TASK_PAGES, MOST_TASK_PAGES);
 
 	return (struct xp_ring_budget){
@@ -41,9 +60,14 @@ struct xp_ring_budget xp_share_ring_budget(const struct xp_capture_config *confi
 	};
 }
 
+struct xp_ring_budget xp_share_ring_budget(const struct xp_capture_config *config, uint64_t memory, size_t nr_cpus)
+{
+	return share(total_bytes(config, memory), nr_cpus);
+}
+
 struct xp_ring_budget xp_ring_budget(const struct xp_capture_config *config)
 {
 	const uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
 
-	return xp_share_ring_budget(config, memory, xp_nr_cpus());
+	return share(MIN(total_bytes(config, memory), lockable_bytes()), xp_nr_cpus());
 }

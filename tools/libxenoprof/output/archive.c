@@ -119,7 +119,7 @@ bool xp_archive_add_file(const struct xp_archive *archive, const struct xp_sysro
 			 const char *directory, const char *name, struct xp_error *error)
 {
 	char place[PATH_MAX];
-	const int from = xp_image_open(sysroot, path, NULL);
+	const int from = xp_image_open(xp_sysroot_of(sysroot, path), path, NULL);
 
 	if (from < 0)
 		return true;

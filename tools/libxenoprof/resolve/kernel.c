@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Names in a domain's kernel and in its modules. */
-#include "resolve/private.h"
+#include "resolve/slide.h"
 
 /* Use a symtab for the kernel, if its addresses can be matched with those that were sampled. */
 static bool try_symtab(struct xp_resolver *resolver, const struct xp_symtab *symtab, struct xp_image *kernel)
@@ -20,6 +20,8 @@ static bool try_symtab(struct xp_resolver *resolver, const struct xp_symtab *sym
 		return false;
 	case XP_FIT_ENTRY:
 	case XP_FIT_UNCHECKED:
+		if (xp_is_slide_unknown(resolver, kernel->domain, symtab))
+			notice.kind = XP_NOTICE_KERNEL_SLIDE_UNKNOWN;
 		xp_notify(&resolver->notifier, notice);
 		break;
 	case XP_FIT_EXACT:
@@ -158,6 +160,7 @@ struct xp_image *xp_resolve_in_kernel(struct xp_resolver *resolver, const struct
 		return kernel;
 	}
 
+	xp_check_stray_address(resolver, kernel, frame->address);
 	frame->is_in_module = true;
 	if (id == resolver->host->domain && xp_find_kernel_code(&resolver->generated, request->time, frame, span))
 		return NULL;

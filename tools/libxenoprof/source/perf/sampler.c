@@ -138,8 +138,7 @@ static void switch_rings(const struct xp_sampler *sampler, unsigned long request
 
 static size_t ring_size(const struct xp_sampler *sampler)
 {
-	/* Without privilege all rings share an allowance of some megabytes. */
-	const uint32_t most = sampler->depth && geteuid() == 0 ? STACK_RING_PAGES : RING_PAGES;
+	const uint32_t most = sampler->depth ? STACK_RING_PAGES : RING_PAGES;
 	const size_t count = sampler->cpus.count * sampler->events.count;
 
 	return xp_fit_rings(sampler->budget.for_samples, count, LEAST_RING_PAGES, most) * XP_PAGE_SIZE;
@@ -323,6 +322,8 @@ bool xp_sampler_open(struct xp_sampler *sampler, const struct xp_capture_config 
 		return xp_no_memory(error);
 	for (size_t cpu = 0; cpu < sampler->cpus.count; cpu++)
 		sampler->cpus.items[cpu].physical = (uint16_t)cpu;
+	for (unsigned int event = 0; event < sampler->events.count; event++)
+		xp_perf_fit_stacks(&sampler->events.attrs[event], ring_size(sampler));
 	if (sampler->depth) {
 		sampler->unwinder = xp_unwinder_new(&sink->host, xp_sink_notifier(sink), 0, NULL, NULL);
 		if (!sampler->unwinder)
