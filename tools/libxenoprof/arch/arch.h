@@ -3,6 +3,7 @@
 #ifndef XP_ARCH_ARCH_H
 #define XP_ARCH_ARCH_H
 
+#include "arch/frame_sizes.h"
 #include "arch/orc.h"
 #include "arch/stack.h"
 
@@ -54,6 +55,10 @@ struct xp_arch {
 	/* In a program: the step over a frame that Linux or its vDSO has built, which is told by its content. Or
 	 * NO_RULE. */
 	enum xp_step (*user_frame_step)(const struct xp_windows *windows, struct xp_registers *registers);
+	/* For a 64-bit program's code that has no tables, of less than 4 GiB. Its data shows whose addresses are taken.
+	 */
+	void (*derive_frame_sizes)(const struct xp_program_part *code, const struct xp_program_part *data,
+				   size_t nr_data, struct xp_frame_sizes *sizes);
 	/* In a Linux with frame pointers: the step from its entry code to what that interrupted. NO_RULE elsewhere. */
 	enum xp_step (*entry_frame_step)(const struct xp_windows *windows, struct xp_registers *registers);
 	/* Where Xen has one: a step from code that was interrupted in the hypercall page. The type may be 0. */

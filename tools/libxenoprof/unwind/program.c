@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Walks a program's stack: by tables where there are any, and else by frame pointers. */
+/* Walks a program's stack: by tables where there are any, and else by its instructions or by frame pointers. */
 #include "unwind/frame_pointer.h"
 #include "unwind/frames.h"
 #include "unwind/program.h"
@@ -169,6 +169,36 @@ static enum xp_step step_by_guess(struct place *place)
 	return step;
 }
 
+/* If that leads to no code, the place is left as it was. */
+static bool step_by_frame_size(struct place *place)
+{
+	const struct xp_program_walk *walk = place->walk;
+
+	if (!walk->find_frame_size || !place->has_code || place->registers.is_32bit)
+		return false;
+
+	const struct xp_frame_size *size =
+		walk->find_frame_size(walk->context, xp_call_site(walk->arch, &place->registers));
+	struct place caller = *place;
+
+	if (!size || size->fp_offset < INT16_MIN)
+		return false;
+
+	const union xp_rule rule = {
+		.kind = XP_RULE_FROM_SP,
+		.cfa_offset = size->cfa_offset,
+		.return_offset = (int16_t)-place->abi->word_size,
+		.fp_offset = (int16_t)size->fp_offset,
+	};
+
+	if (xp_cfi_short_step(place->abi, rule, walk->windows, &caller.registers) != XP_FOUND || !find_code(&caller))
+		return false;
+	*place = caller;
+	place->is_linked = false;
+	place->site->flags |= XP_STACK_GUESSED;
+	return true;
+}
+
 static enum xp_step step_without_rule(struct place *place)
 {
 	const struct xp_program_walk *walk = place->walk;
@@ -180,6 +210,8 @@ static enum xp_step step_without_rule(struct place *place)
 		place->next_link = 0;
 		return XP_STEP_CALLER;
 	}
+	if (step_by_frame_size(place))
+		return XP_STEP_CALLER;
 	/* makecontext() has a coroutine return there. */
 	if (is_function_start(place)) {
 		name_exactly(place);

@@ -20,6 +20,8 @@ struct xp_program_walk {
 	unsigned int depth; /* the most callers that a site may have */
 	/* False if no code is known there. It is NULL if nothing is known of the process. */
 	bool (*find_code)(void *context, uint64_t address, struct xp_code *code);
+	/* For code that has no tables: what its instructions show, or NULL. The function may be NULL too. */
+	const struct xp_frame_size *(*find_frame_size)(void *context, uint64_t address);
 	void *context;
 	const struct xp_windows *windows;
 	struct xp_registers registers; /* those of the site's last frame */

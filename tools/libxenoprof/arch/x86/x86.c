@@ -4,6 +4,7 @@
 
 #include "arch/x86/current_task.h"
 #include "arch/x86/exits.h"
+#include "arch/x86/frame_sizes.h"
 #include "arch/x86/hypercall_page.h"
 #include "arch/x86/paging.h"
 #include "arch/x86/pt_regs.h"
@@ -51,6 +52,7 @@ const struct xp_arch xp_arch_x86_64 = {
 				   XP_X86_DI},
 		},
 	.user_frame_step = xp_x86_user_frame_step,
+	.derive_frame_sizes = xp_x86_derive_frame_sizes,
 	.entry_frame_step = xp_x86_entry_frame_step,
 	.hypercall_page_step = xp_x86_hypercall_page_step,
 	.orc_prepare = xp_orc_prepare,

@@ -70,6 +70,7 @@ static void free_file(struct xp_guest_file *file)
 	xp_cfi_file_close(file->tables);
 	xp_symtab_free(file->symbols);
 	xp_sparse_image_close(&file->image);
+	free(file->sizes.items);
 	free(file->untold.items);
 	free(file->path);
 	free(file);
@@ -165,6 +166,15 @@ const struct xp_cfi_file *xp_guest_file_tables(struct xp_guest_file *file)
 		file->tables = xp_sparse_image_tables(&file->image);
 	file->has_tried_tables = true;
 	return file->tables;
+}
+
+const struct xp_frame_size *xp_guest_file_frame_size(struct xp_guest_file *file, uint64_t offset)
+{
+	if (!file->has_tried_sizes && file->image.elf)
+		file->sizes_offset =
+			xp_sparse_image_frame_sizes(&file->image, file->files->guest->space.arch, &file->sizes);
+	file->has_tried_sizes = true;
+	return xp_frame_size_at(&file->sizes, offset - file->sizes_offset);
 }
 
 static void forget_needs(struct xp_symtab *symbols)

@@ -29,6 +29,9 @@ struct xp_guest_file {
 
 	bool has_tried_tables;
 	struct xp_cfi_file *tables;
+	bool has_tried_sizes;
+	struct xp_frame_sizes sizes;
+	uint64_t sizes_offset;
 	struct xp_symtab *symbols;	    /* their ranks say which have been needed */
 	XP_VECTOR(struct xp_symbol) untold; /* those of them that the recording lacks */
 	bool is_told, has_news;		    /* it has a piece of them; it needs another */
@@ -48,6 +51,8 @@ struct xp_guest_file *xp_guest_file(struct xp_guest_files *files, uint64_t inode
 struct xp_guest_file *xp_guest_vdso(struct xp_guest_files *files, bool is_32bit);
 /* NULL if it has none that can be had. */
 const struct xp_cfi_file *xp_guest_file_tables(struct xp_guest_file *file);
+/* For code at that offset which has no tables. NULL if its instructions do not show it. */
+const struct xp_frame_size *xp_guest_file_frame_size(struct xp_guest_file *file, uint64_t offset);
 /* A report will want the name of the code at that offset. */
 void xp_guest_file_need_name(struct xp_guest_file *file, uint64_t offset);
 /* Append, encoded, a piece of each file's symbols, with those that have been needed since the last call. */

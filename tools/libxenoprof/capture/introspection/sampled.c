@@ -114,6 +114,14 @@ static bool find_code(void *context, uint64_t address, struct xp_code *code)
 	return true;
 }
 
+static const struct xp_frame_size *find_frame_size(void *context, uint64_t address)
+{
+	struct work *work = context;
+	const struct xp_guest_code *code = xp_code_map_find(&work->process->map, &work->clues, address);
+
+	return code && code->file ? xp_guest_file_frame_size(code->file, address - code->start + code->offset) : NULL;
+}
+
 static void walk_program(struct work *work)
 {
 	const struct xp_windows windows = xp_job_windows(work->job);
@@ -122,6 +130,7 @@ static void walk_program(struct work *work)
 		.cfi = work->sampled->cfi,
 		.depth = work->sampled->depth,
 		.find_code = work->process ? find_code : NULL,
+		.find_frame_size = work->process ? find_frame_size : NULL,
 		.context = work,
 		.windows = &windows,
 		.registers = work->job->registers,

@@ -5,6 +5,9 @@
 #include "capture/introspection/sparse_image.h"
 #include "symbols/libelf.h"
 
+/* The most that is read in order to derive the sizes of frames. */
+enum { MAX_CODE_SIZE = 4 << 20, MAX_DATA_SIZE = 4 << 20, MAX_DATA_PARTS = 4 };
+
 /* The start of .eh_frame_hdr, as linkers write it. For each function follow its address and that of its entry. */
 struct frame_index {
 	uint8_t version, frames_encoding, count_encoding, table_encoding;
@@ -108,4 +111,60 @@ struct xp_cfi_file *xp_sparse_image_tables(struct xp_sparse_image *image)
 		load_section(image, ".eh_frame");
 	load_section(image, ".debug_frame");
 	return xp_cfi_file_in_memory(image->bytes, image->size);
+}
+
+static struct xp_program_part part_of(const struct xp_sparse_image *image, uint64_t offset, uint64_t address,
+				      uint64_t size)
+{
+	const bool is_within = offset <= image->size && size <= image->size - offset;
+
+	if (!is_within)
+		return (struct xp_program_part){0};
+	return (struct xp_program_part){.bytes = image->bytes + offset, .address = address, .size = size};
+}
+
+/* A segment may have data beside the code, so the section is better. */
+static struct xp_program_part find_code(struct xp_sparse_image *image)
+{
+	GElf_Shdr section;
+	GElf_Phdr segment;
+
+	if (xp_sparse_image_section(image, ".text", &section))
+		return part_of(image, section.sh_offset, section.sh_addr, section.sh_size);
+	for (int index = 0; xp_elf_next_segment(image->elf, PT_LOAD, &index, &segment);)
+		if (segment.p_flags & PF_X)
+			return part_of(image, segment.p_offset, segment.p_vaddr, segment.p_filesz);
+	return (struct xp_program_part){0};
+}
+
+static bool load_part(struct xp_sparse_image *image, const struct xp_program_part *part, uint64_t most)
+{
+	if (!part->size || part->size > most)
+		return false;
+	return xp_sparse_image_load(image, (uint64_t)(part->bytes - image->bytes), part->size);
+}
+
+/* Go changes stacks, and keeps frame pointers in any case. */
+uint64_t xp_sparse_image_frame_sizes(struct xp_sparse_image *image, const struct xp_arch *arch,
+				     struct xp_frame_sizes *sizes)
+{
+	const struct xp_program_part code = find_code(image);
+	struct xp_program_part data[MAX_DATA_PARTS];
+	size_t nr_data = 0;
+	GElf_Ehdr header;
+	GElf_Shdr section;
+	GElf_Phdr segment;
+
+	if (!arch->derive_frame_sizes || !gelf_getehdr(image->elf, &header) ||
+	    header.e_machine != arch->abi.elf_machine)
+		return 0;
+	if (xp_sparse_image_section(image, ".go.buildinfo", &section) || !load_part(image, &code, MAX_CODE_SIZE))
+		return 0;
+	for (int index = 0; nr_data < MAX_DATA_PARTS && xp_elf_next_segment(image->elf, PT_LOAD, &index, &segment);) {
+		data[nr_data] = part_of(image, segment.p_offset, segment.p_vaddr, MIN(segment.p_filesz, MAX_DATA_SIZE));
+		load_part(image, &data[nr_data], MAX_DATA_SIZE);
+		nr_data += data[nr_data].size != 0;
+	}
+	arch->derive_frame_sizes(&code, data, nr_data, sizes);
+	return (uint64_t)(code.bytes - image->bytes);
 }

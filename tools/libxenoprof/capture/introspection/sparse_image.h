@@ -42,5 +42,8 @@ void xp_sparse_image_close(struct xp_sparse_image *image);
 void xp_sparse_image_symbols(struct xp_sparse_image *image, struct xp_symtab *table);
 /* sparse_frames.c. NULL if it has none that can be had. Close them before the image. */
 struct xp_cfi_file *xp_sparse_image_tables(struct xp_sparse_image *image);
+/* From its instructions, if all of those can be had. Returns the offset in the file that the sizes' starts are from. */
+uint64_t xp_sparse_image_frame_sizes(struct xp_sparse_image *image, const struct xp_arch *arch,
+				     struct xp_frame_sizes *sizes);
 
 #endif
