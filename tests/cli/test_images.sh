@@ -56,7 +56,11 @@ unnamed() {
 }
 
 build 600000000L
+# The copy that runs is stripped, so that the recording keeps no names, and all must come from the files.
+mv program whole
+strip -o program whole
 must xenoprof record -g -- ./program
+mv whole program
 named 'C++ is demangled'
 also 'and Rust' ',mine(\[[0-9a-f]+\])?::spin,'
 shows '--by line' 'program.cc:5$' xenoprof report --by line

@@ -12,6 +12,10 @@ holds "and so does dom0's program" archive.json \
 	'total(.process == "compress" and .mode == "user") > total(.process == "compress" and .mode == "kernel")'
 holds 'with names in Xen, a kernel and a program' "$BUILD/demo/report.json" \
 	'[.rows[:15][] | select(.symbol) | .image] | unique | index("xen") and index("vmlinux") and index("compress")'
+into stacks.folded xenoprof report -i "$BUILD/demo/archive" --format folded
+cut_share=$(awk '{ all += $NF } /\[cut short\]/ { cut += $NF } END { printf "%.1f", 100 * cut / all }' stacks.folded)
+echo "    measured $cut_share% of the stacks with a gap"
+check 'under 5% of the stacks have a gap' awk "BEGIN { exit !($cut_share < 5) }"
 prints "the archive's report is the one that dom0 printed" "$BUILD/demo/report.txt" \
 	xenoprof report -i "$BUILD/demo/archive" --top 15
 check 'and the page has the exits' "$TOP/tests/cli/page.py" exits "$BUILD/demo/report.html" report.png

@@ -56,7 +56,7 @@ TEST(a_small_host_gets_the_usual_sizes_and_a_user_can_ask_for_more)
 	struct xp_ring_plan plan;
 
 	assert_true(pinned(&(struct xp_capture_config){0}, 4096 * MIB, &small, &plan));
-	assert_true(plan.online_pages == 1024 && plan.own_pages == 128);
+	assert_true(plan.online_pages == 1024 && plan.own_pages == 512);
 	assert_in_range(pinned(&(struct xp_capture_config){.ring_mib = 300}, 4096 * MIB, &big, &plan), 257 * MIB,
 			300 * MIB);
 	assert_int_equal(plan.online_pages, 256);

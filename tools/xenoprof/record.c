@@ -127,7 +127,7 @@ static int run_record(const char *const *command)
 	const struct xp_record_options settings = record_settings(command);
 	struct run run = {.duration_ns = cli_seconds(duration, "duration")};
 	struct xp_error error;
-	char last_file[PATH_MAX];
+	static char last_file[PATH_MAX]; /* on the stack, it would cut this very process's callers short */
 
 	/* Left alone, glibc raises this limit, and then guests' tables leave holes in the heap as they come and go. */
 	if (rotate)

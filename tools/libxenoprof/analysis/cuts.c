@@ -89,18 +89,6 @@ void xp_cuts_add(struct xp_cuts *cuts, uint16_t domain, struct xp_stack_flaws fl
 		cuts->total += samples;
 }
 
-/* The option is for every guest, so it was given if any was introspected, or if that failed. */
-static bool was_introspection_asked(const struct xp_host *host)
-{
-	xp_each (domain, &host->domains)
-		if (xp_was_introspected(&host->snapshots, domain->id))
-			return true;
-	for (uint32_t i = 0; i < host->notes.entries.count; i++)
-		if (xp_host_notice(host, i).kind == XP_NOTICE_INTROSPECTION_FAILED)
-			return true;
-	return false;
-}
-
 static enum xp_cut_cause why_not_read(const struct xp_host *host, uint16_t id)
 {
 	const struct xp_host_domain *domain = xp_host_domain(host, id);
@@ -159,7 +147,7 @@ static enum xp_cut_cause cause_of(const struct xp_host *host, struct place place
 
 void xp_cuts_end_recording(struct xp_cuts *cuts, const struct xp_host *host)
 {
-	const bool introspects = cuts->pending.entries.count && was_introspection_asked(host);
+	const bool introspects = cuts->pending.entries.count && xp_host_introspects(host);
 
 	for (uint32_t i = 0; i < cuts->pending.entries.count; i++) {
 		struct place place = *(const struct place *)xp_interned_key(&cuts->pending, i);

@@ -18,7 +18,8 @@ enum { MAX_SITE_BYTES = 8 << 20, PREFETCH_DISTANCE = 8 };
 struct named_site {
 	struct xp_span span; /* the times at which the names hold */
 	uint64_t pending;    /* samples not yet added to the row */
-	bool is_named, has_symbol, has_callers;
+	bool is_named, has_callers;
+	struct xp_leaf_status leaf;
 	uint8_t mode, flags; /* the site's */
 	struct xp_stack_flaws flaws;
 	struct xp_row_key key;
@@ -65,7 +66,7 @@ static void name_site(struct loader *loader, const struct xp_site *site, uint64_
 	named->domain = domain;
 	if (xp_query_has(loader->query, XP_KEY_STACK))
 		named->flaws = xp_find_stack_flaws(&loader->input.host, site);
-	named->has_symbol = xp_name_site(&loader->namer, site, time, &named->key, &named->span);
+	named->leaf = xp_name_site(&loader->namer, site, time, &named->key, &named->span);
 }
 
 static void tally_stacks(struct xp_tally *tally, const struct named_site *named, uint16_t domain, uint64_t samples)
@@ -107,8 +108,10 @@ static void flush_site(struct loader *loader, struct named_site *named)
 	if (event_index != 0)
 		return;
 	domain->samples[named->mode] += samples;
-	if (named->has_symbol)
+	if (named->leaf.has_symbol)
 		domain->named[named->mode] += samples;
+	else
+		domain->unnamed[named->mode][named->leaf.unnamed] += samples;
 }
 
 /* Flush and forget every site. */

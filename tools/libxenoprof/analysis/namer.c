@@ -99,7 +99,7 @@ static void name_task(struct xp_namer *namer, const struct xp_site *site, uint64
 
 /* Name the PC. Returns the keys that this row needs beyond the query's. */
 static unsigned int name_leaf(struct xp_namer *namer, const struct xp_site *site, uint64_t time, struct xp_row_key *row,
-			      struct xp_span *span)
+			      struct xp_span *span, struct xp_leaf_status *status)
 {
 	const struct xp_query *query = namer->query;
 	struct xp_strings *strings = &namer->profile->strings;
@@ -117,6 +117,7 @@ static unsigned int name_leaf(struct xp_namer *namer, const struct xp_site *site
 	const struct xp_resolved_frame *leaf = &frames.items[frames.count - 1];
 	const struct xp_frame named = xp_name_frame(&namer->names, namer->host, site->domain, leaf);
 
+	*status = (struct xp_leaf_status){.has_symbol = named.symbol != 0, .unnamed = (uint8_t)leaf->unnamed};
 	row->of[XP_KEY_IMAGE] = named.image;
 	row->of[XP_KEY_SYMBOL] = named.symbol;
 	row->of[XP_KEY_LINE] = xp_name_line(strings, &query->naming, leaf->source);
@@ -137,26 +138,25 @@ static unsigned int name_leaf(struct xp_namer *namer, const struct xp_site *site
 	return more_keys;
 }
 
-bool xp_name_site(struct xp_namer *namer, const struct xp_site *site, uint64_t time, struct xp_row_key *row,
-		  struct xp_span *span)
+struct xp_leaf_status xp_name_site(struct xp_namer *namer, const struct xp_site *site, uint64_t time,
+				   struct xp_row_key *row, struct xp_span *span)
 {
 	unsigned int keys = namer->query->keys | XP_KEY_BIT(XP_KEY_EVENT);
+	struct xp_leaf_status status = {0};
 
 	row->of[XP_KEY_DOMAIN] = site->domain;
 	row->of[XP_KEY_MODE] = site->mode;
 	if (keys & TASK_KEYS)
 		name_task(namer, site, time, row, span);
 	if (keys & LEAF_KEYS)
-		keys |= name_leaf(namer, site, time, row, span);
+		keys |= name_leaf(namer, site, time, row, span, &status);
 	if (keys & XP_KEY_BIT(XP_KEY_STACK))
 		row->of[XP_KEY_STACK] = name_stack(namer, site, time, span);
-
-	const bool has_symbol = row->of[XP_KEY_SYMBOL] != 0;
 
 	for (unsigned int key = 0; key < XP_NR_KEYS; key++)
 		if (!(keys & XP_KEY_BIT(key)))
 			row->of[key] = 0;
-	return has_symbol;
+	return status;
 }
 
 void xp_namer_begin(struct xp_namer *namer, struct xp_profile *profile, const struct xp_query *query,

@@ -32,15 +32,18 @@ struct xp_namer {
 	struct xp_cached_caller callers[1 << XP_CALLER_CACHE_BITS];
 };
 
+/* Whether a PC is in a known function, or why not. It is all zero if the query has no key that needs one. */
+struct xp_leaf_status {
+	bool has_symbol;
+	uint8_t unnamed; /* enum xp_unnamed */
+};
+
 /* Forget any other recording, and name the sites of this one. */
 void xp_namer_begin(struct xp_namer *namer, struct xp_profile *profile, const struct xp_query *query,
 		    const struct xp_host *host, struct xp_resolver *resolver);
-/*
- * Fill in the query's keys, but for the event, CPU and vCPU, and narrow the span to the time for which they hold.
- * Returns whether the PC is in a known function.
- */
-bool xp_name_site(struct xp_namer *namer, const struct xp_site *site, uint64_t time, struct xp_row_key *row,
-		  struct xp_span *span);
+/* Fill in the query's keys, but for the event, CPU and vCPU, and narrow the span to the time for which they hold. */
+struct xp_leaf_status xp_name_site(struct xp_namer *namer, const struct xp_site *site, uint64_t time,
+				   struct xp_row_key *row, struct xp_span *span);
 void xp_namer_free(struct xp_namer *namer);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "analysis/provenance.h"
 #include "host/domain_filter.h"
+#include "resolve/unnamed.h"
 
 /* What samples can be told apart by. Those up to XP_KEY_TID are the ones that users name. */
 enum xp_key {
@@ -77,10 +78,11 @@ struct xp_profile_domain {
 	uint16_t id;
 	uint32_t name;
 	unsigned int role, type;
-	uint64_t samples[XENOPROF_MODE_IDLE]; /* by mode */
-	uint64_t named[XENOPROF_MODE_IDLE];   /* of those, the ones in a known function */
-	bool is_own;			      /* the recorder ran in it */
-	bool is_introspected;
+	uint64_t samples[XENOPROF_MODE_IDLE];		     /* by mode */
+	uint64_t named[XENOPROF_MODE_IDLE];		     /* of those, the ones in a known function */
+	uint64_t unnamed[XENOPROF_MODE_IDLE][XP_NR_UNNAMED]; /* the others, by cause */
+	bool is_own;					     /* the recorder ran in it */
+	bool could_be_introspected;			     /* it is a guest, and that was not asked for */
 };
 
 /* One that is all zero is empty. */

@@ -70,6 +70,7 @@ uint32_t xp_summary_domain(struct xp_summary *summary, uint16_t id)
 static void add_domains(struct xp_summary *summary)
 {
 	struct xp_profile *profile = summary->profile;
+	const bool introspects = xp_host_introspects(summary->host);
 
 	xp_domain_names_add(&summary->names, summary->host);
 	xp_each (known, &summary->host->domains) {
@@ -83,7 +84,7 @@ static void add_domains(struct xp_summary *summary)
 		domain->name = xp_strings_add(&profile->strings, xp_domain_name(&summary->names, known->id));
 		domain->role = known->role;
 		domain->type = known->type;
-		domain->is_introspected = xp_was_introspected(&summary->host->snapshots, known->id);
+		domain->could_be_introspected = !introspects && known->id != summary->host->domain;
 	}
 }
 

@@ -121,11 +121,13 @@ static mode_t without_umask(mode_t mode)
 	return mode & ~mask;
 }
 
-/* Sets errno. NFS and FAT have no files without names. */
+/* Sets errno. NFS and FAT have no files without names, and without /proc such a file cannot be given one. */
 static bool stage(struct xp_outfile *out, const struct xp_destination *destination, mode_t mode)
 {
-	out->fd = openat(out->directory, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
-	if (out->fd < 0 && errno == EOPNOTSUPP) {
+	const bool has_proc = !access(XP_DESCRIPTOR_PATH, F_OK);
+
+	out->fd = has_proc ? openat(out->directory, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode) : -1;
+	if (out->fd < 0 && (!has_proc || errno == EOPNOTSUPP)) {
 		out->fd = xp_scratch_file(&out->scratch, destination->path);
 		if (out->fd >= 0)
 			fchmod(out->fd, without_umask(mode));

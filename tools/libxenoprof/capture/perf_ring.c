@@ -69,11 +69,19 @@ uint64_t xp_perf_mark(struct xp_perf_ring *ring)
 	return ring->mark - ring->page->data_tail;
 }
 
-void xp_perf_drain(struct xp_perf_ring *ring, xp_perf_handler *handler, void *context)
+/* A record that wraps around the ring's end. Apart, so that the others are not handled above so large a frame. */
+static __attribute__((noinline)) void handle_wrapped(const struct perf_event_header *record, size_t until_end,
+						     const uint8_t *rest, xp_perf_handler *handler, void *context)
 {
-	/* A record that wraps around the ring's end is put together here. */
 	uint64_t joined[(UINT16_MAX + 1) / sizeof(uint64_t)];
 
+	memcpy(joined, record, until_end);
+	memcpy((uint8_t *)joined + until_end, rest, record->size - until_end);
+	handler(context, (const void *)joined);
+}
+
+void xp_perf_drain(struct xp_perf_ring *ring, xp_perf_handler *handler, void *context)
+{
 	if (!ring->page)
 		return;
 
@@ -87,12 +95,10 @@ void xp_perf_drain(struct xp_perf_ring *ring, xp_perf_handler *handler, void *co
 
 		if (size < sizeof(*record))
 			break;
-		if (size > until_end) {
-			memcpy(joined, record, until_end);
-			memcpy((uint8_t *)joined + until_end, data, size - until_end);
-			record = (const void *)joined;
-		}
-		handler(context, record);
+		if (size > until_end)
+			handle_wrapped(record, until_end, data, handler, context);
+		else
+			handler(context, record);
 		tail += size;
 	}
 	__atomic_store_n(&ring->page->data_tail, ring->mark, __ATOMIC_RELEASE);

@@ -122,6 +122,7 @@ struct xp_session *xp_session_create(const struct xp_session_config *config, con
 bool xp_session_add_source(struct xp_session *session, const struct xp_source_ops *ops,
 			   const struct xp_capture_config *config, struct xp_error *error)
 {
+	session->introspects |= config->introspect;
 	if (session->sources.count == MAX_SOURCES)
 		return xp_fail(error, XP_ERROR_LIMIT, "a session has room for %d sources", MAX_SOURCES);
 

@@ -102,6 +102,8 @@ static void emit_host(struct xp_session *session, const struct xp_source *source
 		host.flags |= XP_HOST_NOT_ROOT;
 	if (session->sink.lacks_kallsyms)
 		host.flags |= XP_HOST_NO_KALLSYMS;
+	if (session->introspects)
+		host.flags |= XP_HOST_INTROSPECTS;
 
 	const struct xp_fact fact = {
 		.kind = XP_FACT_HOST,

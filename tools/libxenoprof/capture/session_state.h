@@ -21,6 +21,7 @@ struct xp_session {
 	struct xp_sink sink;
 	struct xp_file_counts counts;
 	bool sampling;
+	bool introspects;
 
 	int epoll; /* holds the timer and the sources' descriptors */
 	int timer;

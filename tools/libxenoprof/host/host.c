@@ -214,6 +214,21 @@ const struct xp_host_domain *xp_host_domain(const struct xp_host *host, uint16_t
 	return index < host->domains.count ? &host->domains.items[index] : NULL;
 }
 
+bool xp_host_introspects(const struct xp_host *host)
+{
+	if (host->flags & XP_HOST_INTROSPECTS)
+		return true;
+
+	/* Release 0.1 does not set that flag. The option is for every guest, so any one of them shows it. */
+	xp_each (domain, &host->domains)
+		if (xp_was_introspected(&host->snapshots, domain->id))
+			return true;
+	for (uint32_t i = 0; i < host->notes.entries.count; i++)
+		if (xp_host_notice(host, i).kind == XP_NOTICE_INTROSPECTION_FAILED)
+			return true;
+	return false;
+}
+
 struct xp_raw_notice xp_host_notice(const struct xp_host *host, uint32_t index)
 {
 	const struct note_head *head = xp_interned_key(&host->notes, index);

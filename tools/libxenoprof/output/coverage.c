@@ -1,41 +1,94 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* How much of a profile has names. */
+/* How much of a profile has names, and why the rest has none. */
 #include "output/coverage.h"
 #include "output/grid.h"
 
 /* Of a domain's samples. Fewer are not worth a hint. */
 #define MIN_HINTED_PERCENT 0.5
 
-static void put_guest_kernel_hint(struct xp_buffer *out, const struct xp_profile_domain *domain)
+/* Those that are the same for every domain and mode. */
+static const char *const plain_hints[XP_NR_UNNAMED] = {
+	[XP_UNNAMED_UNEXPLAINED] = "the recording does not say why",
+	[XP_UNNAMED_NO_ADDRESS] = "they were only counted",
+	[XP_UNNAMED_UNLISTED] = "add it to --domains",
+	[XP_UNNAMED_WRONG_BUILD] = "only another build of their file was found",
+	[XP_UNNAMED_NO_KALLSYMS] = "/proc/kallsyms gave no addresses; see kernel.kptr_restrict",
+	[XP_UNNAMED_NOT_ROOT] = "/proc/kallsyms gave no addresses; record as root",
+	[XP_UNNAMED_UNPLACED] = "it is not known where that kernel lay",
+	[XP_UNNAMED_INTROSPECTION_FAILED] = "the guest could not be introspected",
+	[XP_UNNAMED_NO_MAPPING] = "it is not known what was mapped there",
+	[XP_UNNAMED_FILE_MISSING] = "their files were not found",
+	[XP_UNNAMED_STRIPPED] = "install the programs' debug symbols",
+};
+
+static const char *const no_function_hints[XENOPROF_MODE_IDLE] = {
+	[XENOPROF_MODE_USER] = "they lie outside the programs' functions",
+	[XENOPROF_MODE_KERNEL] = "they lie outside the kernel's functions",
+	[XENOPROF_MODE_XEN] = "they lie outside Xen's functions",
+};
+
+/* The cause, or what would remove it. */
+static void put_hint(struct xp_buffer *out, const struct xp_profile_domain *domain, unsigned int mode,
+		     enum xp_unnamed cause)
 {
-	if (domain->is_introspected)
-		xp_put_text(out, "BPF programs and padding have none");
-	else if (domain->named[XENOPROF_MODE_KERNEL])
-		xp_put_text(out, "they lie outside that file; for modules, record with --introspect");
-	else
-		xp_put_format(out, "record with --introspect, or add --image %u=FILE", domain->id);
+	switch (cause) {
+	case XP_UNNAMED_NO_FUNCTION:
+		xp_put_text(out, no_function_hints[mode]);
+		break;
+	case XP_UNNAMED_NO_TABLE:
+		if (mode == XENOPROF_MODE_XEN)
+			xp_put_text(out, "add --xen XEN_SYMS");
+		else
+			xp_put_format(out, "add --image %u=FILE", domain->id);
+		break;
+	case XP_UNNAMED_OUTSIDE_TABLE:
+		xp_put_text(out, "they lie outside that file");
+		if (domain->could_be_introspected)
+			xp_put_text(out, "; for modules, record with --introspect");
+		break;
+	case XP_UNNAMED_NOT_INTROSPECTED:
+		xp_put_text(out, "record with --introspect");
+		if (mode == XENOPROF_MODE_KERNEL)
+			xp_put_format(out, ", or add --image %u=FILE", domain->id);
+		break;
+	case XP_UNNAMED_GENERATED:
+		xp_put_text(out, "programs generated that code");
+		if (domain->is_own)
+			xp_put_text(out, ", and no /tmp/perf-PID.map names it");
+		break;
+	case XP_UNNAMED_NO_GUEST_ROOT:
+		xp_put_format(out, "add --guest-root %u=DIR", domain->id);
+		break;
+	default:
+		xp_put_text(out, plain_hints[cause]);
+		break;
+	}
 }
 
-/* What would name more of a domain's samples in that mode. */
-static void put_hint(struct xp_buffer *out, const struct xp_profile *profile, const struct xp_profile_domain *domain,
-		     unsigned int mode)
+/* Begins a line for so many of a domain's samples, if they are enough. */
+static bool begin_hint(struct xp_buffer *out, const struct xp_profile_domain *domain, unsigned int mode,
+		       uint64_t samples)
 {
-	if (profile->is_legacy)
-		xp_put_text(out, "add --symfs DIR, with the binaries and their debug files");
-	else if (domain->role == XENOPROF_ROLE_UNLISTED && domain->type)
-		xp_put_text(out, "add it to --domains");
-	else if (mode == XENOPROF_MODE_XEN)
-		xp_put_text(out, domain->named[mode] ? "they lie outside Xen's functions" : "add --xen XEN_SYMS");
-	else if (domain->is_own && mode == XENOPROF_MODE_USER)
-		xp_put_text(out, "install the programs' debug symbols");
-	else if (domain->is_own)
-		xp_put_text(out, "record as root; BPF programs and padding have none");
-	else if (mode == XENOPROF_MODE_KERNEL)
-		put_guest_kernel_hint(out, domain);
-	else if (domain->is_introspected)
-		xp_put_format(out, "add --guest-root %u=DIR", domain->id);
-	else
-		xp_put_format(out, "record with --introspect, and add --guest-root %u=DIR", domain->id);
+	const double percent = xp_percent(samples, xp_sum_of_modes(domain->samples));
+
+	if (percent < MIN_HINTED_PERCENT)
+		return false;
+	xp_put_format(out, "\n%9s%.1f%% more are in %s mode: ", "", percent, xp_mode_names[mode]);
+	return true;
+}
+
+static void put_hints(struct xp_buffer *out, const struct xp_profile *profile, const struct xp_profile_domain *domain,
+		      unsigned int mode)
+{
+	/* OProfile's sample files hold no causes, and no symbols. */
+	if (profile->is_legacy) {
+		if (begin_hint(out, domain, mode, domain->samples[mode] - domain->named[mode]))
+			xp_put_text(out, "add --symfs DIR, with the binaries and their debug files");
+		return;
+	}
+	for (enum xp_unnamed cause = 0; cause < XP_NR_UNNAMED; cause++)
+		if (begin_hint(out, domain, mode, domain->unnamed[mode][cause]))
+			put_hint(out, domain, mode, cause);
 }
 
 void xp_write_coverage(const struct xp_profile *profile, FILE *out)
@@ -50,14 +103,8 @@ void xp_write_coverage(const struct xp_profile *profile, FILE *out)
 			continue;
 		text.size = 0;
 		xp_put_domain(&text, domain->id, xp_profile_string(profile, domain->name));
-		for (unsigned int mode = 0; mode < XP_COUNT(domain->samples); mode++) {
-			const double unnamed = xp_percent(domain->samples[mode] - domain->named[mode], samples);
-
-			if (unnamed < MIN_HINTED_PERCENT)
-				continue;
-			xp_put_format(&text, "\n%9s%.1f%% more are in %s mode: ", "", unnamed, xp_mode_names[mode]);
-			put_hint(&text, profile, domain, mode);
-		}
+		for (unsigned int mode = 0; mode < XP_COUNT(domain->samples); mode++)
+			put_hints(&text, profile, domain, mode);
 		fprintf(out, "%6.1f%%  %s\n", xp_percent(xp_sum_of_modes(domain->named), samples),
 			xp_buffer_text(&text));
 	}

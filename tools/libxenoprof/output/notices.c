@@ -5,6 +5,7 @@
 #include "output/cut_notices.h"
 #include "output/notices.h"
 #include "output/program_notices.h"
+#include "resolve/unnamed.h"
 #include "symbols/symbols.h"
 
 /* Those that have no name or figure in them. */
@@ -15,8 +16,9 @@ static const char *const plain_sentences[XP_NR_NOTICE_KINDS] = {
 		"dom0 hides Xen's addresses from this domain (--hide-xen), so Xen's work is only counted.",
 	[XP_NOTICE_GUEST_PROGRAMS_UNNAMED] =
 		"Programs inside guests have no names. Record with --introspect, or make the guest an active domain.",
-	[XP_NOTICE_GUEST_PROCESS_UNSEEN] =
-		"A guest's process has a name only between two looks that agree on it, so short-lived ones have none.",
+	[XP_NOTICE_GUEST_PROCESS_UNSEEN] = "Some of a guest's samples have no process: its task could not be read when "
+					   "they were taken, and no two "
+					   "looks at the guest agree on one.",
 	[XP_NOTICE_POLL_MISSES_XEN] =
 		"Xen's own functions cannot be seen by polling: its work for a guest is filed under "
 		"the guest's code that caused it. To see them, with no reboot: " XP_LIVE_PATCH_COMMAND,
@@ -59,6 +61,22 @@ static void put_about_slide(struct xp_buffer *out, const struct xp_raw_notice *n
 			notice->domain, notice->subject);
 }
 
+/* found is the cause. Where a table was tried, another notice has said what was wrong with it. */
+static void put_about_unnamed_kernel(struct xp_buffer *out, const struct xp_raw_notice *notice)
+{
+	const size_t cause = xp_find_name(xp_unnamed_names, XP_NR_UNNAMED, notice->found);
+
+	xp_put_format(out, "Domain %u's kernel functions have no names.", notice->domain);
+	if (cause == XP_UNNAMED_NOT_ROOT)
+		xp_put_text(out, " Only root can read their addresses in /proc/kallsyms.");
+	else if (cause == XP_UNNAMED_NO_KALLSYMS)
+		xp_put_text(out, " /proc/kallsyms gave no addresses, as when kernel.kptr_restrict is 2.");
+	else if (cause == XP_UNNAMED_NOT_INTROSPECTED || cause == XP_UNNAMED_NO_TABLE)
+		xp_put_format(
+			out, " To name them, %sadd --image %u=FILE, with its vmlinux, vmlinuz, System.map or kallsyms.",
+			cause == XP_UNNAMED_NO_TABLE ? "" : "record with --introspect, or ", notice->domain);
+}
+
 /* Each of these three appends nothing for a notice of another kind. */
 static void put_about_names(struct xp_buffer *out, const struct xp_raw_notice *notice)
 {
@@ -80,10 +98,7 @@ static void put_about_names(struct xp_buffer *out, const struct xp_raw_notice *n
 			domain);
 		break;
 	case XP_NOTICE_KERNEL_UNNAMED:
-		xp_put_format(out,
-			      "Domain %u's kernel functions have no names. To name them, record with --introspect, or "
-			      "add --image %u=FILE, with its vmlinux, vmlinuz, System.map or kallsyms.",
-			      domain, domain);
+		put_about_unnamed_kernel(out, notice);
 		break;
 	case XP_NOTICE_KERNEL_WRONG_BUILD:
 		xp_put_format(out,
@@ -215,8 +230,8 @@ static void put_about_samples(struct xp_buffer *out, const struct xp_raw_notice 
 		break;
 	case XP_NOTICE_STACKS_GUESSED:
 		xp_put_format(out,
-			      "%.1f%% of the stacks follow frame pointers with no unwind tables to confirm them; a "
-			      "function that keeps none hides its caller.",
+			      "%.1f%% of the stacks pass through code with no unwind tables. There they follow frame "
+			      "pointers, or what the instructions show, and a caller may be missing.",
 			      percent);
 		break;
 	default:

@@ -47,6 +47,7 @@ enum xp_host_flag {
 	XP_HOST_NO_IDLE = 1 << 4,     /* the source does not measure idle time */
 	XP_HOST_NOT_ROOT = 1 << 5,    /* the recorder was not root, or only that of a user namespace */
 	XP_HOST_NO_KALLSYMS = 1 << 6, /* it could not read its kernel's symbols */
+	XP_HOST_INTROSPECTS = 1 << 7, /* it was asked to introspect guests */
 };
 
 /* What an XP_FACT_TASK says of its process. One that is "seen" was there before the recorder looked. */

@@ -13,10 +13,12 @@ static bool try_symtab(struct xp_resolver *resolver, const struct xp_symtab *sym
 		notice.kind = XP_NOTICE_KERNEL_WRONG_BUILD;
 		xp_notify(&resolver->notifier, notice);
 		kernel->is_wrong_build = true;
+		kernel->no_symtab = XP_UNNAMED_WRONG_BUILD;
 		return false;
 	case XP_FIT_NO_SLIDE:
 		notice.kind = XP_NOTICE_KERNEL_UNPLACED;
 		xp_notify(&resolver->notifier, notice);
+		kernel->no_symtab = XP_UNNAMED_UNPLACED;
 		return false;
 	case XP_FIT_ENTRY:
 	case XP_FIT_UNCHECKED:
@@ -65,6 +67,26 @@ static void gather_modules(const struct xp_host *host, uint16_t id, struct xp_re
 	}
 }
 
+/* For a kernel of which no table was given or recorded. */
+static enum xp_unnamed why_no_table(const struct xp_resolver *resolver, uint16_t id)
+{
+	const struct xp_host *host = resolver->host;
+
+	if (id != host->domain)
+		return resolver->introspects ? XP_UNNAMED_NO_TABLE : XP_UNNAMED_NOT_INTROSPECTED;
+	if (!(host->flags & XP_HOST_NO_KALLSYMS))
+		return XP_UNNAMED_NO_TABLE;
+	return host->flags & XP_HOST_NOT_ROOT ? XP_UNNAMED_NOT_ROOT : XP_UNNAMED_NO_KALLSYMS;
+}
+
+static void explain_unnamed_kernel(const struct xp_resolver *resolver, struct xp_image *kernel)
+{
+	if (!kernel->no_symtab)
+		kernel->no_symtab = why_no_table(resolver, kernel->domain);
+	xp_notify(&resolver->notifier, XP_NOTICE(KERNEL_UNNAMED, XP_OF_DOMAIN(kernel->domain),
+						 .found = xp_unnamed_names[kernel->no_symtab]));
+}
+
 static void look_up_kernel(struct xp_resolver *resolver, uint16_t id, struct xp_resolver_domain *domain)
 {
 	gather_modules(resolver->host, id, domain);
@@ -91,7 +113,7 @@ static void look_up_kernel(struct xp_resolver *resolver, uint16_t id, struct xp_
 		return;
 	if (recorded && try_symtab(resolver, recorded, kernel))
 		return;
-	xp_notify(&resolver->notifier, XP_NOTICE(KERNEL_UNNAMED, XP_OF_DOMAIN(id)));
+	explain_unnamed_kernel(resolver, kernel);
 }
 
 /* symtab may be NULL. */
@@ -168,5 +190,7 @@ struct xp_image *xp_resolve_in_kernel(struct xp_resolver *resolver, const struct
 		find_in_modules_at(domain, request->time, frame, span);
 	else if (!kernel->slide) /* a list that needs a slide is from another boot, when modules lay elsewhere */
 		find_in_modules(kernel->symtab, frame);
+	if (!frame->symbol && kernel->symtab->kind != XP_SYMTAB_KERNEL_LIVE)
+		frame->unnamed = XP_UNNAMED_OUTSIDE_TABLE;
 	return NULL;
 }

@@ -27,6 +27,7 @@ struct xp_image {
 	const struct xp_symtab *other_build;	  /* what was found in a program's place, or NULL */
 	XP_VECTOR(const struct xp_symtab *) kept; /* the symbols that the recorder kept of a program */
 	bool lacks_guest_root;
+	enum xp_unnamed no_symtab; /* for Xen and a kernel: why there is none */
 	struct xp_sysroot *sysroot;
 	uint64_t slide; /* from the addresses in the symtab to those that were sampled */
 	struct xp_image_lines lines;
@@ -46,6 +47,7 @@ struct xp_resolver_domain {
 struct xp_resolver {
 	const struct xp_host *host;
 	const struct xp_arch *arch;
+	bool introspects; /* as the host says */
 	const struct xp_overrides *overrides;
 	struct xp_notifier notifier;
 	struct xp_generated_index generated;
@@ -73,9 +75,11 @@ struct xp_image *xp_resolve_in_program(struct xp_resolver *resolver, const struc
 /* program_files.c. With the lock held. */
 void xp_look_up_program(struct xp_resolver *resolver, uint32_t file, uint16_t domain, struct xp_image *program);
 
-/* mapping.c. NULL if it is not known. It takes the lock. */
-const struct xp_mapping *xp_resolve_mapping(struct xp_resolver *resolver, const struct xp_resolve_request *request,
+/* mapping.c. NULL if it is not known. */
+const struct xp_mapping *xp_resolve_mapping(const struct xp_host *host, const struct xp_resolve_request *request,
 					    uint64_t address, struct xp_span *span);
+/* Why not, for a site that has none. It takes the lock. */
+enum xp_unnamed xp_explain_no_mapping(struct xp_resolver *resolver, const struct xp_site *site);
 
 /* lines.c. With the lock held. */
 void xp_look_up_lines(struct xp_image *image);

@@ -66,7 +66,9 @@ static enum xp_unnamed find_cause(const struct xp_host *host, const struct xp_im
 		return is_stripped(program) ? XP_UNNAMED_STRIPPED : XP_UNNAMED_NO_FUNCTION;
 	if (!is_stripped(program))
 		return XP_UNNAMED_NO_FUNCTION;
-	return program->other_build ? XP_UNNAMED_WRONG_BUILD : XP_UNNAMED_FILE_MISSING;
+	if (program->other_build)
+		return XP_UNNAMED_WRONG_BUILD;
+	return program->lacks_guest_root ? XP_UNNAMED_NO_GUEST_ROOT : XP_UNNAMED_FILE_MISSING;
 }
 
 static void tell_cause(const struct xp_resolver *resolver, const struct xp_image *program, const char *identity,
@@ -84,7 +86,7 @@ static void tell_cause(const struct xp_resolver *resolver, const struct xp_image
 		xp_notify(notifier, XP_NOTICE(PROGRAM_GENERATED, .has_domain = is_guests, .domain = program->domain));
 	else if (cause == XP_UNNAMED_STRIPPED)
 		xp_notify(notifier, XP_NOTICE(PROGRAM_STRIPPED, .subject = path, .found = identity));
-	else if (cause == XP_UNNAMED_FILE_MISSING && program->lacks_guest_root)
+	else if (cause == XP_UNNAMED_NO_GUEST_ROOT)
 		xp_notify(notifier, XP_NOTICE(GUEST_ROOT_MISSING, XP_OF_DOMAIN(program->domain)));
 	else if (cause == XP_UNNAMED_FILE_MISSING)
 		xp_notify(notifier,
@@ -111,10 +113,10 @@ struct xp_image *xp_resolve_in_program(struct xp_resolver *resolver, const struc
 {
 	const struct xp_site *site = request->site;
 	const uint64_t address = frame->address;
-	const struct xp_mapping *mapping = xp_resolve_mapping(resolver, request, address, span);
+	const struct xp_mapping *mapping = xp_resolve_mapping(resolver->host, request, address, span);
 
 	if (!mapping) {
-		frame->unnamed = XP_UNNAMED_NO_MAPPING;
+		frame->unnamed = xp_explain_no_mapping(resolver, site);
 		return NULL;
 	}
 

@@ -2,6 +2,7 @@
 /* Finds what can name a program's addresses: its file, and the symbols that the recorder kept of it. */
 #include <unistd.h>
 
+#include "host/domain_choice.h"
 #include "resolve/private.h"
 
 /* Whether a file is the build that ran. */
@@ -23,17 +24,9 @@ static enum build_match match_build(const struct xp_symtab *symtab, const char *
 static const char *find_guest_root(const struct xp_resolver *resolver, uint16_t id)
 {
 	const struct xp_host *host = resolver->host;
-	const char *directory = NULL;
+	enum xp_choice choice;
+	const char *directory = xp_guest_root_of(host, id, &choice);
 
-	for (uint32_t i = 0; i < host->guest_roots.entries.count; i++) {
-		const char *option = xp_interned_key(&host->guest_roots, i);
-		struct xp_override recorded;
-
-		if (!xp_split_image_option(XP_OPTION_GUEST_ROOTS, option, recorded.domain, &recorded.directory, NULL))
-			continue;
-		if (xp_override_applies(&recorded, host, id))
-			directory = recorded.directory;
-	}
 	xp_each (given, &resolver->overrides->guest_roots)
 		if (xp_override_applies(given, host, id))
 			directory = given->directory;

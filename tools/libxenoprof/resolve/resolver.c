@@ -11,6 +11,7 @@ struct xp_resolver *xp_resolver_new(const struct xp_host *host, const struct xp_
 		return NULL;
 	*resolver = (struct xp_resolver){
 		.host = host,
+		.introspects = xp_host_introspects(host),
 		.arch = xp_host_arch(host),
 		.overrides = overrides,
 		.notifier = notifier,
@@ -52,9 +53,10 @@ void xp_find_function(const struct xp_symtab *symtab, uint64_t linked, struct xp
 	frame->symbol = xp_symtab_string(symtab, symbol->name);
 }
 
-static void explain_missing_address(struct xp_resolver *resolver, uint16_t id)
+static enum xp_unnamed explain_missing_address(struct xp_resolver *resolver, uint16_t id)
 {
 	const struct xp_host_domain *known = xp_host_domain(resolver->host, id);
+	const bool is_unlisted = known && known->role == XENOPROF_ROLE_UNLISTED;
 
 	pthread_mutex_lock(&resolver->lock);
 
@@ -64,10 +66,13 @@ static void explain_missing_address(struct xp_resolver *resolver, uint16_t id)
 		domain->told_no_address = true;
 		if (resolver->host->flags & XP_HOST_HIDE_XEN)
 			xp_notify(&resolver->notifier, XP_NOTICE(XEN_HIDDEN));
-		else if (known && known->role == XENOPROF_ROLE_UNLISTED)
+		else if (is_unlisted)
 			xp_notify(&resolver->notifier, XP_NOTICE(DOMAIN_UNLISTED, XP_OF_DOMAIN(id)));
 	}
 	pthread_mutex_unlock(&resolver->lock);
+
+	/* One without a type is no guest of this host's Xen. */
+	return is_unlisted && known->type ? XP_UNNAMED_UNLISTED : XP_UNNAMED_NO_ADDRESS;
 }
 
 void xp_resolve(struct xp_resolver *resolver, const struct xp_resolve_request *request,
@@ -92,7 +97,7 @@ void xp_resolve(struct xp_resolver *resolver, const struct xp_resolve_request *r
 		frame->address -= resolver->arch->call_site_offset;
 
 	if (!is_caller && (site->flags & XP_NO_ADDRESS))
-		explain_missing_address(resolver, site->domain);
+		frame->unnamed = explain_missing_address(resolver, site->domain);
 	else if (frame->layer == XENOPROF_MODE_XEN)
 		image = xp_resolve_in_xen(resolver, frame);
 	else if (frame->layer == XENOPROF_MODE_KERNEL)
@@ -100,6 +105,8 @@ void xp_resolve(struct xp_resolver *resolver, const struct xp_resolve_request *r
 	else
 		image = xp_resolve_in_program(resolver, request, frame, span);
 
+	if (!frame->symbol && !frame->unnamed)
+		frame->unnamed = image && !image->symtab ? image->no_symtab : XP_UNNAMED_NO_FUNCTION;
 	if (image) {
 		frame->image = image->name;
 		frame->is_wrong_build = image->is_wrong_build && !frame->symbol;

@@ -8,6 +8,7 @@
 #define XP_RESOLVE_RESOLVER_H
 
 #include "resolve/overrides.h"
+#include "resolve/unnamed.h"
 
 /* The most frames that one address can have: a function, and those that are inlined into it there. */
 #define XP_MAX_INLINE_FRAMES 16
@@ -16,18 +17,6 @@
 struct xp_source_line {
 	const char *file;
 	unsigned int line;
-};
-
-/* Why a program's frame has no symbol. */
-enum xp_unnamed {
-	XP_UNNAMED_UNEXPLAINED,	 /* or it has one, or is no program's */
-	XP_UNNAMED_NO_MAPPING,	 /* it is not known what the process had mapped there */
-	XP_UNNAMED_GENERATED,	 /* the program made that code, and no perf map names it */
-	XP_UNNAMED_FILE_MISSING, /* its file was not found */
-	XP_UNNAMED_WRONG_BUILD,	 /* only another build of its file was */
-	XP_UNNAMED_STRIPPED,
-	XP_UNNAMED_NO_FUNCTION, /* all the symbols that there are leave it out */
-	XP_NR_UNNAMED,
 };
 
 /* One function at an address. Names are as the images have them, NULL if unknown, and last as long as the resolver. */

@@ -38,7 +38,9 @@ static void look_up_xen(struct xp_resolver *resolver)
 		symtab = xen->loaded;
 	}
 	if (!symtab) {
-		xp_notify(&resolver->notifier, XP_NOTICE(XEN_UNNAMED));
+		xen->no_symtab = given ? XP_UNNAMED_WRONG_BUILD : XP_UNNAMED_NO_TABLE;
+		if (!given)
+			xp_notify(&resolver->notifier, XP_NOTICE(XEN_UNNAMED));
 		return;
 	}
 	if (!*running || strcmp(symtab->identity, running) != 0)

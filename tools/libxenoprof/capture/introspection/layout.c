@@ -61,6 +61,7 @@ static bool find_member(struct search *search, uint32_t type_id, const char *pat
 		search->nr_members_seen++;
 		if (match_member(search, &btf_members(type)[i], path, nesting, place)) {
 			place->offset += btf_member_bit_offset(type, i) / CHAR_BIT;
+			place->bit |= btf_member_bit_offset(type, i) % CHAR_BIT;
 			return true;
 		}
 	}

@@ -54,6 +54,7 @@ enum xp_guest_symbol {
 	each(MM_CODE_END, "mm_struct", "end_code") \
 	each(MM_STACK_START, "mm_struct", "start_stack") \
 	each(MM_PROGRAM, "mm_struct", "exe_file") \
+	each(TASK_IN_EXEC, "task_struct", "in_execve") \
 	each(HOT_CURRENT_TASK, "pcpu_hot", "current_task") \
 	each(MODULE_STATE, "module", "state") \
 	each(MODULE_LIST, "module", "list") \
@@ -120,6 +121,7 @@ enum xp_member_id { XP_MEMBERS(XP_MEMBER_CONSTANT) XP_NR_MEMBERS };
 /* Where a member lies in its structure. */
 struct xp_member_place {
 	uint32_t offset, size; /* a size of 0 if this kernel lacks it */
+	uint8_t bit;	       /* for a bit-field: where it begins in the byte at the offset */
 };
 
 /* A guest that runs Linux. Set the space's architecture and source, and is_pv; the rest is found out. */

@@ -191,9 +191,15 @@ static void tell_process(const struct work *work, struct xp_buffer *facts)
 }
 
 /* The kernel still has the registers of a program whose memory it has let go of, in exit or in exec. */
-static bool has_left_program(const struct xp_guest_task *task)
+static bool has_left_program(const struct work *work)
 {
-	return !task->process.mm || (task->knows_space && !task->code_start);
+	const struct xp_guest_task *task = &work->task;
+
+	if (!task->process.mm)
+		return true;
+	if (task->knows_space)
+		return !task->code_start;
+	return task->is_in_exec && work->job->has_program && !work->job->windows_size;
 }
 
 static void begin_work(struct work *work, const struct xp_job *job)
@@ -217,7 +223,7 @@ static void begin_work(struct work *work, const struct xp_job *job)
 static void learn_from(struct work *work, const struct xp_job *job)
 {
 	begin_work(work, job);
-	if (work->process && !has_left_program(&work->task))
+	if (work->process && !has_left_program(work))
 		xp_code_map_learn(&work->process->map, &work->clues);
 }
 
@@ -230,7 +236,7 @@ static void do_job(struct work *work, const struct xp_job *job, struct xp_job_re
 
 	const unsigned int nr_given = site->nr_frames;
 
-	answer.has_left_program = work->process && job->has_program && has_left_program(&work->task);
+	answer.has_left_program = work->process && job->has_program && has_left_program(work);
 	if (job->has_program && !answer.has_left_program)
 		walk_program(work);
 	if (work->process) {

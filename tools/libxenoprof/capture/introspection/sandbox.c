@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "capture/introspection/sandbox.h"
+#include "capture/memory_limit.h"
 
 enum { NOBODY = 65534 };
 
@@ -50,6 +51,7 @@ static bool install_filter(const struct xp_arch *arch)
 
 bool xp_drop_privileges(const struct xp_arch *arch)
 {
+	xp_limit_own_memory();
 	if (geteuid() == 0 && !become_nobody())
 		return false;
 	if (prctl(PR_SET_DUMPABLE, 0))

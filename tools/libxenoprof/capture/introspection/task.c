@@ -63,7 +63,7 @@ static const struct step steps[NR_READS] = {
 struct values {
 	uint64_t of[NR_READS];
 	char name[XP_TASK_NAME_SIZE];
-	bool knows_space;
+	bool knows_space, is_in_exec;
 };
 
 static uint64_t current_task_offset(const struct xp_guest *guest)
@@ -210,6 +210,13 @@ static void complete_first(struct xp_guest *guest, struct values *values)
 	values->knows_space = xp_space_translate(&guest->space, 0, of[TABLE_POINTER], &of[PAGE_TABLE]);
 }
 
+static bool has_copied_flag(const uint8_t *copy, const struct xp_member_place *flag)
+{
+	const uint64_t at = (uint64_t)flag->offset - COPY_FROM;
+
+	return flag->size && at < COPY_SIZE && (copy[at] >> flag->bit & 1);
+}
+
 static bool decode_first(struct xp_guest *guest, const struct xp_read_list *list,
 			 const struct xenoprof_findings *findings, struct values *values)
 {
@@ -229,6 +236,7 @@ static bool decode_first(struct xp_guest *guest, const struct xp_read_list *list
 			return false;
 		take_value(values, id, copy + at, size_of(guest, id));
 	}
+	values->is_in_exec = has_copied_flag(copy, &guest->members[XP_TASK_IN_EXEC]);
 	complete_first(guest, values);
 	return true;
 }
@@ -251,6 +259,7 @@ bool xp_decode_task(struct xp_guest *guest, const struct xp_task_lists *lists, c
 		.tid = of[TID],
 		.nr_switches = of[YIELDS] + of[PREEMPTIONS],
 		.knows_space = values.knows_space,
+		.is_in_exec = values.is_in_exec,
 		.page_table = of[PAGE_TABLE],
 		.code_start = of[CODE_START],
 		.code_end = of[CODE_END],

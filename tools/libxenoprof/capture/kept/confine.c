@@ -11,10 +11,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/proc.h"
 #include "capture/kept/protocol.h"
+#include "capture/memory_limit.h"
 
-enum { NOBODY = 65534, NICENESS = 5, SHARE_OF_MEMORY = 4, RULES_PER_OPEN = 5 };
+enum { NOBODY = 65534, NICENESS = 5, RULES_PER_OPEN = 5 };
 
 /* None of these can change a file that is open only for reading. */
 static const uint32_t allowed_calls[] = {
@@ -23,21 +23,6 @@ static const uint32_t allowed_calls[] = {
 	SYS_mremap, SYS_munmap,	  SYS_mprotect,	    SYS_madvise,    SYS_futex,	    SYS_sysinfo, SYS_getpid,
 	SYS_gettid, SYS_sendfile, SYS_memfd_create, SYS_ftruncate,  SYS_getrandom,  SYS_stat,	 SYS_exit_group,
 };
-
-/* A hostile file must not be able to take the machine's memory. */
-static void limit_memory(void)
-{
-	struct xp_buffer statm = {0};
-
-	if (xp_proc_read(&(struct xp_proc_entry){"/proc/self"}, "statm", &statm)) {
-		const rlim_t pages =
-			strtoull(xp_buffer_text(&statm), NULL, 10) + (rlim_t)sysconf(_SC_PHYS_PAGES) / SHARE_OF_MEMORY;
-		const rlim_t most = pages * (rlim_t)getpagesize();
-
-		setrlimit(RLIMIT_AS, &(struct rlimit){.rlim_cur = most, .rlim_max = most});
-	}
-	xp_buffer_free(&statm);
-}
 
 /* A user namespace may have no nobody. Its root is then left with no capability. */
 static bool leave_root(void)
@@ -101,7 +86,7 @@ static bool allow_only_reading(const struct xp_arch *arch)
 bool xp_confine_symbol_reader(const struct xp_arch *arch)
 {
 	setpriority(PRIO_PROCESS, 0, MAX(NICENESS, getpriority(PRIO_PROCESS, 0)));
-	limit_memory();
+	xp_limit_own_memory();
 	if (chdir("/") || !leave_root())
 		return false;
 	if (prctl(PR_SET_DUMPABLE, 0) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))

@@ -24,6 +24,21 @@ const char *xp_op_image_name(const struct xp_host *host, uint16_t domain, const 
 	return text;
 }
 
+/* Only two causes have advice that names an option. */
+static bool put_about_unnamed_kernel(const char *input, const struct xp_raw_notice *notice, struct xp_buffer *out)
+{
+	const size_t cause = xp_find_name(xp_unnamed_names, XP_NR_UNNAMED, notice->found);
+
+	if (cause != XP_UNNAMED_NOT_INTROSPECTED && cause != XP_UNNAMED_NO_TABLE)
+		return false;
+	xp_put_format(
+		out,
+		"Domain %u's kernel functions have no names. To name them, give opcontrol %sits vmlinux, vmlinuz or "
+		"System.map in --passive-images; or run: xenoprof report -i %s --image %u=FILE",
+		notice->domain, cause == XP_UNNAMED_NO_TABLE ? "" : "--introspect, or ", input, notice->domain);
+	return true;
+}
+
 static bool put_sentence(const void *input, const struct xp_raw_notice *notice, struct xp_buffer *out)
 {
 	const unsigned int domain = notice->domain;
@@ -36,13 +51,7 @@ static bool put_sentence(const void *input, const struct xp_raw_notice *notice, 
 			      domain);
 		return true;
 	case XP_NOTICE_KERNEL_UNNAMED:
-		xp_put_format(
-			out,
-			"Domain %u's kernel functions have no names. To name them, give opcontrol --introspect, or "
-			"its vmlinux, vmlinuz or System.map in --passive-images; or run: xenoprof report -i %s "
-			"--image %u=FILE",
-			domain, (const char *)input, domain);
-		return true;
+		return put_about_unnamed_kernel(input, notice, out);
 	case XP_NOTICE_LINES_MISSING:
 		xp_put_format(out,
 			      "%s has no source lines. Give its file with debug information (--xen, --image), or "

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "source/perf/perf_events.h"
 
 /* Linux has this PMU only on a hybrid part. */
@@ -222,7 +223,8 @@ bool xp_choose_perf_events(const struct xp_capture_config *config, struct xp_sin
 	if (!choice.with_kernel)
 		xp_emit_notice(sink, XP_NOTICE(USER_MODE_ONLY),
 			       "Only user mode is sampled, as kernel.perf_event_paranoid demands. To see the "
-			       "kernel too, run as root.");
+			       "kernel too, run as root%s.",
+			       xp_is_in_user_namespace() ? " outside this user namespace" : "");
 	if (by_default)
 		return add_default_event(&choice, events, error);
 	for (const char *const *name = config->events; *name; name++)

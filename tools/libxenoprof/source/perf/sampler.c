@@ -69,8 +69,7 @@ static void take_sample(const struct drain *drain, const struct xp_perf_sample *
 		xp_emit_notice(sampler->sink, XP_NOTICE(KVM_GUESTS),
 			       "Time inside KVM guests is counted for their processes, without addresses.");
 	else if (sampler->depth && !idle)
-		xp_perf_add_callers(sampler->unwinder, &sampler->events.attrs[drain->event], sampler->depth, record,
-				    &site);
+		xp_perf_add_callers(sampler->unwinder, sampler->depth, record, &site);
 	xp_emit_sample(sampler->sink, &sample, &site);
 	sampler->samples++;
 }

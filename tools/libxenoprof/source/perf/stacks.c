@@ -99,13 +99,12 @@ static bool read_user_word(void *context, uint64_t address, uint64_t *word)
 	return true;
 }
 
-void xp_perf_add_callers(struct xp_unwinder *unwinder, const struct perf_event_attr *attr, unsigned int depth,
-			 const struct xp_perf_sample *record, struct xp_site *site)
+void xp_perf_add_callers(struct xp_unwinder *unwinder, unsigned int depth, const struct xp_perf_sample *record,
+			 struct xp_site *site)
 {
 	struct stacks stacks = {0};
 	struct xp_windows memory = {.read = read_user_word, .context = &stacks};
 
-	(void)attr;
 	parse_stacks(record, &stacks);
 	for (size_t i = 0; i < stacks.kernel.nr_callers; i++)
 		if (!xp_add_caller(depth, XENOPROF_MODE_KERNEL, stacks.kernel.callers[i], site))

@@ -10,7 +10,7 @@ void xp_perf_ask_for_stacks(struct perf_event_attr *attr);
 /* Copy more of each stack, if the event's rings are so large that they can spare the room. */
 void xp_perf_fit_stacks(struct perf_event_attr *attr, size_t ring_size);
 /* To a site that has its PC, from a sample of that event. */
-void xp_perf_add_callers(struct xp_unwinder *unwinder, const struct perf_event_attr *attr, unsigned int depth,
-			 const struct xp_perf_sample *record, struct xp_site *site);
+void xp_perf_add_callers(struct xp_unwinder *unwinder, unsigned int depth, const struct xp_perf_sample *record,
+			 struct xp_site *site);
 
 #endif
