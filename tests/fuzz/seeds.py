@@ -67,6 +67,7 @@ SEEDS = {
     "unpack": [gzip.compress(b"a" * 99), lzma.compress(b"a" * 99), b"\x02\x21\x4c\x18\2\0\0\0\x10a",
                b"\x28\xb5\x2f\xfd\x20\1\x09\0\0a", bytes(0x202) + b"HdrS" + bytes(0x50)],
     "elf": [make() for make in elf_files.FILES.values()],
+    "program": [make() for make in elf_files.FILES.values()],
     "guest": [guest(), btf()],
     "orc": [struct.pack("<8i", *range(0, 256, 32)) + b"\x08\0\0\0\x05\0" * 5 + bytes(2)
             + struct.pack("<4Q", 0, 16, 70, 80)],

@@ -10,12 +10,14 @@
 /* Pointers are addresses in the guest. Where Linux has a nested structure with one member of use, so do these. */
 struct task_struct {
 	uint64_t mm, tasks, start_time, self_exec_id;
+	uint64_t group_leader, real_parent, nvcsw, nivcsw, fs;
 	uint32_t tgid, pid;
 	char comm[16];
 };
 
 struct mm_struct {
 	uint64_t mm_count, ma_root, pgd, vdso;
+	uint64_t start_code, end_code, start_stack, exe_file;
 };
 
 struct maple_range_64 {
@@ -35,11 +37,25 @@ struct file {
 };
 
 struct dentry {
-	uint64_t d_parent, name;
+	uint64_t d_parent, name, d_alias;
 };
 
+struct inode {
+	uint64_t i_size, i_ino, i_generation, i_dentry, i_mapping;
+};
+
+struct address_space {
+	uint64_t host, xa_head;
+};
+
+struct page {
+	uint64_t flags, compound_head, mapping, index;
+};
+
+enum { PG_UPTODATE = 2 };
+
 struct mount {
-	uint64_t mnt_parent, mnt_mountpoint, mnt_root;
+	uint64_t mnt_parent, mnt_mountpoint, mnt_root, mnt_mounts, mnt_child;
 };
 
 struct module {
@@ -87,6 +103,10 @@ static inline void add_process_types(struct btf *btf)
 
 	ADD_NESTED("mm_mt", tree, mm_struct, ma_root);
 	ADD_MEMBER(mm_struct, pgd);
+	ADD_MEMBER(mm_struct, start_code);
+	ADD_MEMBER(mm_struct, end_code);
+	ADD_MEMBER(mm_struct, start_stack);
+	ADD_MEMBER(mm_struct, exe_file);
 	ADD_NESTED("context", context, mm_struct, vdso);
 	ADD_STRUCT(mm_struct);
 	ADD_NESTED(NULL, unnamed, mm_struct, mm_count);
@@ -96,7 +116,13 @@ static inline void add_process_types(struct btf *btf)
 	ADD_MEMBER(task_struct, tasks);
 	ADD_MEMBER(task_struct, start_time);
 	ADD_MEMBER(task_struct, self_exec_id);
+	ADD_MEMBER(task_struct, group_leader);
+	ADD_MEMBER(task_struct, real_parent);
+	ADD_MEMBER(task_struct, nvcsw);
+	ADD_MEMBER(task_struct, nivcsw);
+	ADD_MEMBER(task_struct, fs);
 	ADD_MEMBER(task_struct, tgid);
+	ADD_MEMBER(task_struct, pid);
 	ADD_MEMBER(task_struct, comm);
 	ADD_STRUCT(maple_range_64);
 	ADD_MEMBER(maple_range_64, pivot);
@@ -113,17 +139,35 @@ static inline void add_file_types(struct btf *btf)
 	const int string = ADD_POINTERS("qstr", "name");
 	const int vfsmount = ADD_POINTERS("vfsmount", "mnt_root");
 
-	ADD_POINTERS("inode", "i_size");
+	ADD_POINTERS("inode", "i_size", "i_ino", "i_generation", "i_dentry", "i_mapping");
+	btf__add_struct(btf, "fs_struct", 2 * sizeof(uint64_t));
+	btf__add_field(btf, "root", path, 0, 0);
 	ADD_STRUCT(file);
 	ADD_MEMBER(file, f_inode);
 	ADD_NESTED("f_path", path, file, mnt);
 	ADD_STRUCT(dentry);
 	ADD_MEMBER(dentry, d_parent);
 	ADD_NESTED("d_name", string, dentry, name);
+	ADD_MEMBER(dentry, d_alias);
 	ADD_STRUCT(mount);
 	ADD_MEMBER(mount, mnt_parent);
 	ADD_MEMBER(mount, mnt_mountpoint);
 	ADD_NESTED("mnt", vfsmount, mount, mnt_root);
+	ADD_MEMBER(mount, mnt_mounts);
+	ADD_MEMBER(mount, mnt_child);
+}
+
+static inline void add_cache_types(struct btf *btf)
+{
+	const int array = ADD_POINTERS("xarray", "xa_head");
+
+	ADD_STRUCT(address_space);
+	ADD_MEMBER(address_space, host);
+	ADD_NESTED("i_pages", array, address_space, xa_head);
+	ADD_POINTERS("xa_node", "shift", "slots");
+	ADD_POINTERS("page", "flags", "compound_head", "mapping", "index");
+	btf__add_enum(btf, "pageflags", sizeof(int));
+	btf__add_enum_value(btf, "PG_uptodate", PG_UPTODATE);
 }
 
 static inline void add_module_types(struct btf *btf)
@@ -152,6 +196,7 @@ static inline struct btf *make_btf(void)
 		btf__add_array(btf, byte, byte, size);
 	add_process_types(btf);
 	add_file_types(btf);
+	add_cache_types(btf);
 	add_module_types(btf);
 	return btf;
 }

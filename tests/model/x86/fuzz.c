@@ -86,7 +86,7 @@ static void try_reads(struct domain *d)
 	struct xenoprof_read reads[XENOPROF_MAX_READS] = {0};
 	const uint16_t count = (uint16_t)usually_below(8);
 
-	for (size_t i = 0; i < min(count, XENOPROF_MAX_READS); i++) {
+	for (size_t i = 0; i < min(count, (size_t)XENOPROF_MAX_READS); i++) {
 		reads[i].base = i && pick(2) ? usually_below(i) : XENOPROF_BASE_CPU;
 		reads[i].offset = usually_below(250) * 36;
 		reads[i].size = pick(2) ? 8 : 1 + usually_below(250) * 17;
