@@ -2,6 +2,7 @@
 """seeds.py DIRECTORY: write a few sound inputs for each fuzz target into DIRECTORY/TARGET."""
 import gzip
 import lzma
+import re
 import struct
 import sys
 from pathlib import Path
@@ -12,6 +13,8 @@ import elf_files  # noqa: E402
 import traces  # noqa: E402
 
 DATA = Path(__file__).parent.parent / "data"
+LAYOUT = Path(__file__).parents[2] / "tools/libxenoprof/capture/introspection/linux.h"
+MEMBERS = re.findall(r'each\((\w+), "', LAYOUT.read_text())
 KERNEL = 0xffffffff81000000
 
 
@@ -34,13 +37,19 @@ def guest():
     def at(offset):
         return 0xffff800000000000 + offset
 
+    def fill(offset, **members):
+        for name, value in members.items():
+            words[offset // 8 + MEMBERS.index(name)] = value
+
+    task, mm, node, area, file = 256, 512, 1280, 1792, 2560
     words = [0] * 512
-    words[0] = at(1024)
-    words[128:134] = [0, at(1536), 7, 0x6b726f77, 1, 1]
-    words[192 + 6], words[192 + 18] = at(0), at(2048) | 0xa
-    words[256 + 20], words[256 + 21] = 2**64 - 1, at(2560)
-    words[320 + 24:320 + 30] = [0x1000, 0x2000, at(1536), 4, 0, at(3072)]
-    words[384 + 30:384 + 36] = [at(0), at(3072), at(0), 9, at(3072), at(1048)]
+    words[0] = at(task)
+    fill(task, TASK_MM=at(mm), TASK_PID=7, TASK_NAME=0x6b726f77, TASK_START_TIME=1, TASK_EXEC_ID=1)
+    fill(mm, MM_PAGE_TABLE=at(0), MM_AREAS=at(node) | 0xa)
+    fill(node, RANGE_PIVOTS=2**64 - 1, RANGE_SLOTS=at(area))
+    fill(area, AREA_START=0x1000, AREA_END=0x2000, AREA_MM=at(mm), AREA_FLAGS=4, AREA_FILE=at(file))
+    fill(file, FILE_DENTRY=at(file), FILE_INODE=at(file), INODE_SIZE=9, DENTRY_PARENT=at(file),
+         DENTRY_NAME=at(task + 8 * MEMBERS.index("TASK_NAME")))
     return struct.pack("<512Q", *words)
 
 

@@ -18,7 +18,8 @@ must xl destroy kaslr
 # A guest comes and goes while the daemon looks.
 needs_pv
 must opcontrol --start --passive-domains=all --introspect
-reader=$(grep -s -l "^PPid:.$(daemon_pid)\$" /proc/[0-9]*/status | cut -d/ -f3)
+# Its other child, which reads the symbols of dom0's programs, is niced.
+reader=$(cat /proc/[0-9]*/stat 2>/dev/null | awk -v daemon="$(daemon_pid)" '$4 == daemon && $19 == 0 { print $1 }')
 shows 'the reader is nobody' '^Uid:.65534.65534.65534' cat "/proc/$reader/status"
 also 'under a filter of system calls' '^Seccomp:.2'
 check 'with one descriptor' [ "$(ls "/proc/$reader/fd")" = 0 ]
@@ -41,6 +42,7 @@ must opcontrol --shutdown
 session_json late --domain kpti --guest-root kpti=/
 holds 'a guest created mid-run, with KPTI, has its processes named' late.json 'total(.process == "workload" and in_split) > 2000 and splits'
 holds 'and no sample has the name of another process' late.json 'total(in_split and .process != "workload") + total(.symbol == "callee" and (.process // "short" | startswith("short") | not)) == 0'
+holds 'and those of 20 ms have their own' late.json 'total(.symbol == "callee") > 50 and total(.symbol == "callee" and .process == null) == 0'
 holds "a reader's death is told, and costs no sample" late.json 'adds_up and notes("could not be fully introspected")'
 
 finish

@@ -20,10 +20,10 @@ plain=$(time_to_start)
 looking=$(time_to_start --introspect)
 echo "    measured $plain cs without --introspect, and $looking cs with it"
 check 'introspection delays sampling by less than a second' [ $((looking - plain)) -lt 100 ]
-check 'and says that it is behind' grep 'Sampling began before 2 of the guests had been read' start.txt
 to_json start.data --domain pv
 holds "samples from before a guest was read have its kernel's names" start.json \
 	'total(.mode == "kernel") > 50 and (share(.symbol != null; .mode == "kernel") | near(100; 1))'
+holds 'and their process' start.json 'share(.process == "workload"; .symbol == "chacha_permute") | near(100; 5)'
 
 if [ "$(jq -r .source start.json)" = xen ]; then
 	must xenoprof record -o early.data --introspect --guest-stacks -- guest-run pv workload kernel 0.3

@@ -7,7 +7,7 @@ shows 'Xen runs on VMX' 'HVM: VMX enabled' xl dmesg
 must guest-start pvh pvh
 id=$(xl domid pvh)
 in_background pvh 'workload split 600 & sleep 0.5; killall -STOP workload'
-# A process has a name only once its guest has been read.
+# Bochs is so slow that sampling may begin before the first glance at the guest.
 cat >work.sh <<'END'
 guest-run pvh 'workload kernel 0.5; workload hypercalls 0.5'
 while grep -q 'Sampling began before' said.txt && ! grep -q 'has caught up' said.txt; do sleep 0.2; done

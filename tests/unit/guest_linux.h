@@ -55,8 +55,16 @@ void *xenforeignmemory_map(xenforeignmemory_handle *handle, uint32_t domain, int
 	guest.nr_maps++;
 	assert_int_equal(domain, GUEST);
 	assert_int_equal(protection, PROT_READ);
-	for (size_t i = 0; i < count; i++)
-		failures[i] = copy_frame(frames[i], pages + i * XP_PAGE_SIZE) ? 0 : -1;
+	for (size_t i = 0; i < count; i++) {
+		const bool is_copied = copy_frame(frames[i], pages + i * XP_PAGE_SIZE);
+
+		if (failures) {
+			failures[i] = is_copied ? 0 : -1;
+		} else if (!is_copied) {
+			free(pages);
+			return NULL;
+		}
+	}
 	return pages;
 }
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "arch/x86/instruction.h"
 #include "capture/introspection/sparse_image.h"
 #include "unit.h"
 
@@ -86,12 +87,16 @@ static void compare_with_tables(const void *function)
 
 	assert_true(sizes.count > 0);
 
-	/* A rule changes only between instructions, so any byte will do. */
-	for (uint32_t at = 0; at < sizes.items[sizes.count - 1].start; at += 61) {
+	const uint32_t end = sizes.items[sizes.count - 1].start;
+	struct xp_x86_instruction instruction;
+
+	for (uint32_t at = 0; at < end; at += instruction.length) {
+		instruction = xp_x86_decode(image.bytes + text + at, end - at, at);
+
 		const union xp_rule rule = xp_cfi_rule(cfi, tables, text + at);
 		const struct xp_frame_size *size = xp_frame_size_at(&sizes, at);
 
-		if (rule.kind != XP_RULE_FROM_SP)
+		if (rule.kind != XP_RULE_FROM_SP || instruction.flow == XP_X86_PADDING)
 			continue;
 		nr_ruled++;
 		nr_derived += size != NULL;
@@ -100,7 +105,7 @@ static void compare_with_tables(const void *function)
 	print_message("%s: %zu places, %zu derived, %zu wrong\n", library.dli_fname, nr_ruled, nr_derived, nr_wrong);
 	assert_true(nr_ruled > 1000);
 	assert_true(nr_derived > nr_ruled * 3 / 4);
-	assert_true(nr_wrong < nr_derived / 100);
+	assert_true(nr_wrong < nr_derived / 200);
 	xp_cfi_free(cfi);
 	xp_cfi_file_close(tables);
 	free(sizes.items);
