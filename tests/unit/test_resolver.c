@@ -161,8 +161,30 @@ TEST(kept_symbols_name_a_guest_and_advice_comes_only_where_they_end)
 	assert_int_equal(in_guest(VDSO).unnamed, XP_UNNAMED_NO_FUNCTION);
 	assert_int_equal(in_guest(NOWHERE).unnamed, XP_UNNAMED_NO_MAPPING);
 	assert_int_equal(xp_notices_count(&notices), 0);
-	assert_int_equal(in_guest(CODE).unnamed, XP_UNNAMED_FILE_MISSING);
+	assert_int_equal(in_guest(CODE).unnamed, XP_UNNAMED_NO_GUEST_ROOT);
 	assert_int_equal(xp_notices_get(&notices, 0).kind, XP_NOTICE_GUEST_ROOT_MISSING);
+}
+
+/* In a recording of a host with those flags, and with nothing else. */
+static enum xp_unnamed cause_with(unsigned int flags, uint16_t domain, unsigned int layer)
+{
+	xp_resolver_free(resolver);
+	host.flags = flags;
+	start_resolver();
+	return resolve_at((struct xp_site){.domain = domain}, layer, CODE, 0).unnamed;
+}
+
+TEST(the_cause_of_a_missing_name_is_never_an_option_that_was_given)
+{
+	const unsigned int hidden = XP_HOST_NO_KALLSYMS;
+
+	assert_int_equal(cause_with(0, GUEST, XENOPROF_MODE_KERNEL), XP_UNNAMED_NOT_INTROSPECTED);
+	assert_int_equal(cause_with(0, GUEST, XENOPROF_MODE_USER), XP_UNNAMED_NOT_INTROSPECTED);
+	assert_int_equal(cause_with(XP_HOST_INTROSPECTS, GUEST, XENOPROF_MODE_KERNEL), XP_UNNAMED_NO_TABLE);
+	assert_int_equal(cause_with(XP_HOST_INTROSPECTS, GUEST, XENOPROF_MODE_USER), XP_UNNAMED_INTROSPECTION_FAILED);
+	assert_int_equal(cause_with(hidden, 0, XENOPROF_MODE_KERNEL), XP_UNNAMED_NO_KALLSYMS);
+	assert_int_equal(cause_with(hidden | XP_HOST_NOT_ROOT, 0, XENOPROF_MODE_KERNEL), XP_UNNAMED_NOT_ROOT);
+	assert_int_equal(cause_with(0, 0, XENOPROF_MODE_USER), XP_UNNAMED_NO_MAPPING);
 }
 
 static const char *own_name(unsigned int layer, uint64_t address, uint64_t time)
