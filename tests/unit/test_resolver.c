@@ -297,6 +297,7 @@ int main(void)
 		WITH_RESOLVER(a_frame_has_its_address_and_outlives_later_calls),
 		WITH_RESOLVER(threads_get_the_same_names_and_each_notice_comes_once),
 		WITH_OWN_HOST(kept_symbols_name_a_guest_and_advice_comes_only_where_they_end),
+		WITH_OWN_HOST(the_cause_of_a_missing_name_is_never_an_option_that_was_given),
 		WITH_OWN_HOST(generated_code_has_the_name_of_its_time_or_none),
 		WITH_OWN_HOST(a_long_history_of_mappings_gives_the_newest),
 		WITH_OWN_HOST(a_recorder_forgets_processes_that_have_gone_but_not_what_a_child_inherits),
