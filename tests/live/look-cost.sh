@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# What introspection costs the recorder and its readers, once the guests have been read. It needs --icount=1.
+# What introspection costs the recorder and its readers, once the guests and their programs have been read. It needs --icount=1.
 # shellcheck source=tests/live/dom0.sh
 . /usr/local/bin/dom0.sh
 
@@ -22,7 +22,12 @@ measure() {
 	shift
 	xenoprof record -o cost.data "$@" 2>said.txt &
 	recorder=$!
-	sleep 3
+	# Each program is read once, when it is first sampled. That is no part of the lasting cost.
+	for guest in pv pvh; do
+		must guest-run $guest 'killall -CONT workload; sleep 0.5; killall -STOP workload'
+	done
+	percent >/dev/null
+	sleep 6
 	idle=$(percent)
 	for guest in pv pvh; do
 		must guest-run $guest killall -CONT workload
