@@ -12,6 +12,9 @@ check 'two guests of one image have different slides' [ "$(grep -h '^ffffffff[0-
 must xenoprof record -o slides.data -- sh -ec 'guest-run kaslr workload kernel 0.5; guest-run other workload kernel 0.5'
 to_json slides.data --image kaslr=/boot/guest/vmlinuz --image other=/boot/guest/vmlinuz
 holds 'and both resolve, from the compressed kernel' slides.json '[.rows[] | select(.symbol == "chacha_permute" and .samples > 20)] | length == 2'
+must xenoprof record -o all.data --image all=/boot/guest/vmlinuz -- sh -ec 'guest-run kaslr workload kernel 0.5; guest-run other workload kernel 0.5'
+to_json all.data
+holds 'as they do when the recorder has it for all' all.json '[.rows[] | select(.symbol == "chacha_permute" and .samples > 20)] | length == 2'
 must xl destroy other
 must xl destroy kaslr
 

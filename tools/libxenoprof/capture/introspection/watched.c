@@ -39,7 +39,7 @@ static void set_reads(struct xp_watched *guest, const struct xp_read_list *list)
 		return;
 	}
 	guest->reads = (struct xp_read_list){0};
-	if (had_reads)
+	if (had_reads && setter->set)
 		setter->set(setter->context, guest->domain, &guest->reads);
 	xp_waiting_give_up(&guest->waiting);
 }
