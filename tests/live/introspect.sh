@@ -17,9 +17,10 @@ needs_pvh
 # Polling reaches about a quarter of this rate under emulation, so it needs more work for as many samples.
 turns='pv pvh'
 xenoprof record -o probe.data --source xen -- true 2>/dev/null || turns="$turns $turns $turns $turns $turns"
+# On the emulated counters, sampling with stacks is throttled now and then, so the work has some to spare.
 cat >work.sh <<'WORK'
 for guest in $1; do
-	guest-run $guest 'workload kernel 0.4; workload hypercalls 0.2; workload ioctls 0.7; workload split 2.2; workload callers 0.4'
+	guest-run $guest 'workload kernel 0.4; workload hypercalls 0.2; workload ioctls 0.7; workload split 2.8; workload callers 0.4'
 done
 WORK
 must xenoprof record -o looked.data --introspect --guest-stacks -- sh -e work.sh "$turns"

@@ -22,9 +22,12 @@ static bool next_domain(void *context, struct xenoprof_domain *domain)
 static bool set_role(void *context, const struct xenoprof_domain *domain, struct xp_error *error)
 {
 	const struct xp_xen *xen = context;
+	const bool has_tables =
+		domain->domid == xen->self || domain->role == XENOPROF_ROLE_ACTIVE || xen->domains.introspector;
 	struct xenoprof_ioc_call call = {.op.u.domain = *domain};
 
-	if ((domain->flags & XENOPROF_DOMAIN_STACKS) && (xen->info.flags & XENOPROF_INFO_READS))
+	/* A deep copy fills the rings sooner, and is of use only with the programs' unwind tables. */
+	if (has_tables && (domain->flags & XENOPROF_DOMAIN_STACKS) && (xen->info.flags & XENOPROF_INFO_READS))
 		call.op.u.domain.flags |= XENOPROF_DOMAIN_DEEP_STACKS;
 	return xp_device_call(xen->device, XENOPROF_OP_set_domain, &call, error);
 }
