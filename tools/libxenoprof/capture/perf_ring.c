@@ -9,7 +9,7 @@
 #include "capture/perf_ring.h"
 #include "capture/poll_set.h"
 
-enum { MIN_RING_SIZE = 64 << 10, THIS_PROCESS = 0, EVERY_PROCESS = -1, NO_GROUP = -1 };
+enum { MIN_RING_SIZE = 64 << 10, THIS_PROCESS = 0, EVERY_PROCESS = -1, ANY_CPU = -1, NO_GROUP = -1 };
 
 /* The data lies behind one page of control fields. */
 static size_t mapped_size(const struct xp_perf_ring *ring)
@@ -59,6 +59,19 @@ bool xp_perf_open(struct xp_perf_ring *ring, struct perf_event_attr attr, bool c
 	}
 	xp_epoll_add(epoll, ring->fd);
 	return true;
+}
+
+int xp_perf_open_anchor(uint32_t type, uint64_t config)
+{
+	struct perf_event_attr attr = {
+		.type = type,
+		.size = sizeof(attr),
+		.config = config,
+		.disabled = 1,
+		.exclude_kernel = 1,
+	};
+
+	return (int)syscall(SYS_perf_event_open, &attr, THIS_PROCESS, ANY_CPU, NO_GROUP, PERF_FLAG_FD_CLOEXEC);
 }
 
 uint64_t xp_perf_mark(struct xp_perf_ring *ring)

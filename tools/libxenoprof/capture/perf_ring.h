@@ -24,6 +24,12 @@ typedef void xp_perf_handler(void *context, const struct perf_event_header *reco
  */
 bool xp_perf_open(struct xp_perf_ring *ring, struct perf_event_attr attr, bool children_only, unsigned int cpu,
 		  size_t size, int epoll);
+/*
+ * An event of our own that is off, and that no child inherits; or -1. Where a child has inherited every event, Linux
+ * may swap its set with ours at a task switch. Its exec then uses up our enable_on_exec, and later children go
+ * unsampled.
+ */
+int xp_perf_open_anchor(uint32_t type, uint64_t config);
 /* Note how far the kernel has written, and return how many bytes are waiting; a drain goes no further. */
 uint64_t xp_perf_mark(struct xp_perf_ring *ring);
 void xp_perf_drain(struct xp_perf_ring *ring, xp_perf_handler *handler, void *context);

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "capture/poll_set.h"
 #include "capture/source.h"
 #include "source/perf/records.h"
 #include "source/perf/sampler.h"
@@ -227,8 +228,29 @@ void xp_sampler_collect(struct xp_sampler *sampler)
 	}
 }
 
+static void add_anchor(struct xp_sampler *sampler, uint32_t type, uint64_t config)
+{
+	int *anchor = xp_push(&sampler->anchors);
+
+	if (anchor)
+		*anchor = xp_perf_open_anchor(type, config);
+}
+
+/* Before Linux 6.2 a task has one set of software events, and another of counters. */
+static void add_anchors(struct xp_sampler *sampler)
+{
+	const struct perf_event_attr *attrs = sampler->events.attrs;
+
+	add_anchor(sampler, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	for (unsigned int event = 0; event < sampler->events.count; event++)
+		if (attrs[event].type != PERF_TYPE_SOFTWARE)
+			add_anchor(sampler, attrs[event].type, attrs[event].config);
+}
+
 bool xp_sampler_start(struct xp_sampler *sampler, struct xp_error *error)
 {
+	if (sampler->children_only && !sampler->anchors.count)
+		add_anchors(sampler);
 	sampler->tasks =
 		xp_tasks_open(sampler->sink, sampler->epoll, 0, sampler->children_only, sampler->budget.task_pages);
 	if (!open_rings(sampler, error)) {
@@ -337,6 +359,9 @@ void xp_sampler_close(struct xp_sampler *sampler)
 		for (unsigned int event = 0; event < sampler->events.count; event++)
 			xp_perf_close(&cpu->rings[event]);
 	free(sampler->cpus.items);
+	xp_each (anchor, &sampler->anchors)
+		xp_close_fd(*anchor);
+	free(sampler->anchors.items);
 	xp_tasks_close(sampler->tasks);
 	xp_unwinder_free(sampler->unwinder);
 	xp_local_symbols_free(&sampler->symbols);

@@ -31,6 +31,7 @@ struct xp_sampler {
 	struct xp_perf_events events;
 	struct xp_ring_budget budget;
 	XP_VECTOR(struct xp_sampler_cpu) cpus;
+	XP_VECTOR(int) anchors; /* with children_only */
 	struct xp_local_symbols symbols;
 	const struct xp_symtab *kernel; /* the running one's, or NULL */
 	struct xp_tasks *tasks;
