@@ -18,7 +18,9 @@ needs_pvh
 turns='pv pvh'
 xenoprof record -o probe.data --source xen -- true 2>/dev/null || turns="$turns $turns $turns $turns $turns"
 # On the emulated counters, sampling with stacks is throttled now and then, so the work has some to spare.
+# The work begins after the first looks, which take seconds here. processes.sh has the time before.
 cat >work.sh <<'WORK'
+sleep 12
 for guest in $1; do
 	guest-run $guest 'workload kernel 0.4; workload hypercalls 0.2; workload ioctls 0.7; workload split 2.8; workload callers 0.4'
 done

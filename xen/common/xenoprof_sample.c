@@ -124,6 +124,12 @@ static void drop_findings(struct delivery *out)
     out->sample.flags &= ~XENOPROF_SAMPLE_FINDINGS;
 }
 
+/* Pages of code that never reached the owner must be told again. */
+static void forget_pages(struct xenoprof_cpu *c)
+{
+    c->seen.digest = 0;
+}
+
 /*
  * This ring is the last resort.  Once it is nearly full, large findings and
  * deep stacks give way, so that they cost no later sample its room.
@@ -141,7 +147,10 @@ static bool write_to_cpu_ring(struct xenoprof_cpu *c, struct delivery *out,
          xenoprof_ring_is_filling(ring) )
     {
         if ( has_large_findings )
+        {
             drop_findings(out);
+            forget_pages(c);
+        }
         if ( has_deep_stack )
         {
             state->nr_windows = 0;
@@ -268,6 +277,7 @@ static void deliver(struct xenoprof_cpu *c, struct xenoprof_capture *cap,
         c->stored++;
     else
     {
+        forget_pages(c);
         c->lost_ring++;
         if ( target )
             atomic_inc(&target->lost);

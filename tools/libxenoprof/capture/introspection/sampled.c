@@ -122,6 +122,7 @@ static const struct xp_frame_size *find_frame_size(void *context, uint64_t addre
 	return code && code->file ? xp_guest_file_frame_size(code->file, address - code->start + code->offset) : NULL;
 }
 
+/* To derive frame sizes takes long, and a polled process must be read before it ends. */
 static void walk_program(struct work *work)
 {
 	const struct xp_windows windows = xp_job_windows(work->job);
@@ -130,7 +131,7 @@ static void walk_program(struct work *work)
 		.cfi = work->sampled->cfi,
 		.depth = work->sampled->depth,
 		.find_code = work->process ? find_code : NULL,
-		.find_frame_size = work->process ? find_frame_size : NULL,
+		.find_frame_size = work->process && !work->clues.is_polled ? find_frame_size : NULL,
 		.context = work,
 		.windows = &windows,
 		.registers = work->job->registers,
