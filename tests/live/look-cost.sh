@@ -24,7 +24,7 @@ measure() {
 	recorder=$!
 	# Each program is read once, when it is first sampled. That is no part of the lasting cost.
 	for guest in pv pvh; do
-		must guest-run $guest 'killall -CONT workload; sleep 0.5; killall -STOP workload'
+		must guest-run $guest 'killall -CONT workload; timeout 1 sh -c "while :; do :; done"; killall -STOP workload'
 	done
 	percent >/dev/null
 	sleep 6
