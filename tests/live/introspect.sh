@@ -15,8 +15,9 @@ agrees_with_kallsyms() {
 needs_pv
 needs_pvh
 # Polling reaches about a quarter of this rate under emulation, so it needs more work for as many samples.
-turns='pv pvh'
-xenoprof record -o probe.data --source xen -- true 2>/dev/null || turns="$turns $turns $turns $turns $turns"
+# It knows the libraries of a process only if that lives until the next round, so its stacks may end at main.
+turns='pv pvh' above_main=';workload;_start;__libc_start_main;[^;]+'
+xenoprof record -o probe.data --source xen -- true 2>/dev/null || turns="$turns $turns $turns $turns $turns" above_main=
 # On the emulated counters, sampling with stacks is throttled now and then, so the work has some to spare.
 # The work begins after the first looks, which take seconds here. processes.sh has the time before.
 cat >work.sh <<'WORK'
@@ -36,9 +37,9 @@ for guest in pv pvh; do
 	holds "$guest: with no file, its program shows 60/30/10" looked.json 'total(in_split) >= 2000 and splits'
 	holds "$guest: and a stripped library has the names that it exports" looked.json \
 		'total(.image == "libc.so.6" and .symbol == "ioctl") > 0'
-	holds "$guest: its program, which has no frame pointers, is unwound to its start" looked.stacks.json \
+	holds "$guest: its program, which has no frame pointers, is unwound" looked.stacks.json \
 		"def own: .stack | startswith(\"domain $id \"); def in_callee: own and (.stack | endswith(\";callee\"));
-		share(.stack | test(\";workload;_start;__libc_start_main;[^;]+;main;callers;(often|seldom);callee\$\"); in_callee) | near(100; 2)"
+		share(.stack | test(\"$above_main;main;callers;(often|seldom);callee\$\"); in_callee) | near(100; 2)"
 	check "$guest: its stacks are unwound, through a module too" grep -m1 "^domain $id .*;__x64_sys_ioctl;privcmd_ioctl" looked.folded
 	check "$guest: each name is the one in its /proc/kallsyms" agrees_with_kallsyms $guest "$id"
 done

@@ -15,7 +15,7 @@ done
 WORK
 # Polling reaches a part of the rate under emulation, so it needs more work for as many samples.
 # It names programs only after the first look. And it gives no process where the task changed while it read, as the
-# tasks of an emulated PV guest do in a tenth of its samples.
+# tasks of an emulated PV guest do in a seventh of its samples.
 turns=1 first_look=0 most_unknown=1
 xenoprof record -o probe.data --source xen -- true 2>/dev/null || turns=3 first_look=8 most_unknown=20
 for guest in pv pvh; do
