@@ -115,7 +115,10 @@ start_store bounded
 echo 503 >bounded/answer
 start_pushing few --keep 3 --push "http://127.0.0.1:$port"
 must eventually 120 has_answered 503 1
-must eventually 120 sh -c '! ls few.00000[1-5]'
+# The refused file may be any, so the wait is for later ones to go.
+for _ in 1 2; do
+	must eventually 120 test ! -e "$(compgen -G 'few.0*' | sort | tail -n 1)"
+done
 rm bounded/answer
 check 'files that the bound has taken first are reported' eventually 120 grep -q 'of the files of few were removed before' said.txt
 stop_pushing
