@@ -14,19 +14,34 @@ agrees_with_kallsyms() {
 
 needs_pv
 needs_pvh
-# Polling reaches about a quarter of this rate under emulation, so it needs more work for as many samples.
-# It knows the libraries of a process only if that lives until the next round, so its stacks may end at main.
-turns='pv pvh' above_main=';workload;_start;__libc_start_main;[^;]+'
-xenoprof record -o probe.data --source xen -- true 2>/dev/null || turns="$turns $turns $turns $turns $turns" above_main=
-# On the emulated counters, sampling with stacks is throttled now and then, so the work has some to spare.
-# The work begins after the first looks, which take seconds here. processes.sh has the time before.
+# Polling knows the libraries of a process only if that lives until the next round, so its stacks may end at main.
+above_main=';workload;_start;__libc_start_main;[^;]+'
+xenoprof record -o probe.data --source xen -- true 2>/dev/null || above_main=
+# Throttling and polling lower the rate by what the emulator's load makes of them, so the work is counted in samples.
+# It begins after the first looks, which take seconds here. processes.sh has the time before.
 cat >work.sh <<'WORK'
+recorded() {
+	xenoprof script -i looked.data | grep -c "^[^ ]* [^ ]* $id [^ ]* $1 " || :
+}
+
+# gain COUNT MODE LINE: the guest runs LINE until the recording has that many more of its samples in MODE.
+gain() {
+	goal=$(($(recorded "$2") + $1))
+	for turn in $(seq 30); do
+		guest-run "$guest" "$3"
+		[ "$(recorded "$2")" -lt "$goal" ] || return 0
+	done
+	return 1
+}
+
 sleep 12
-for guest in $1; do
-	guest-run $guest 'workload kernel 0.4; workload hypercalls 0.2; workload ioctls 0.7; workload split 2.8; workload callers 0.4'
+for guest in pv pvh; do
+	id=$(xl domid $guest)
+	gain 2300 user 'workload split 2.8'
+	gain 600 kernel 'workload kernel 0.4; workload hypercalls 0.2; workload ioctls 0.7; workload callers 0.4'
 done
 WORK
-must xenoprof record -o looked.data --introspect --guest-stacks -- sh -e work.sh "$turns"
+must xenoprof record -o looked.data --introspect --guest-stacks -- sh -e work.sh
 stacks_json looked
 into samples.txt xenoprof script -i looked.data
 for guest in pv pvh; do
