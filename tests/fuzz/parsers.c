@@ -296,7 +296,7 @@ static void do_job(struct xp_guest *guest, struct xp_sink *sink, const struct xp
 		uint64_t words[XP_PAGE_SIZE / sizeof(uint64_t)];
 	} found;
 
-	xp_make_exact_list(guest, &sampled.lists.exact);
+	xp_make_exact_list(guest, false, &sampled.lists.exact);
 	found.findings = (struct xenoprof_findings){.id = sampled.lists.exact.id, .nr_words = NR_WORDS, .nr_pages = 1};
 	repeat_in_page((uint8_t *)found.words, input->data, input->size);
 

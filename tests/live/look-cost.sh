@@ -22,7 +22,8 @@ measure() {
 	shift
 	xenoprof record -o cost.data "$@" 2>said.txt &
 	recorder=$!
-	# Each program is read once, when it is first sampled. That is no part of the lasting cost.
+	# Each program is read once, when it is first sampled after the first look. That is no part of the lasting cost.
+	sleep 3
 	for guest in pv pvh; do
 		must guest-run $guest 'killall -CONT workload; timeout 1 sh -c "while :; do :; done"; killall -STOP workload'
 	done

@@ -14,10 +14,9 @@ for turn in $(seq "$2"); do
 done
 WORK
 # Polling reaches a part of the rate under emulation, so it needs more work for as many samples.
-# It names programs only after the first look. And it gives no process where the task changed while it read, as the
-# tasks of an emulated PV guest do in a seventh of its samples.
-turns=1 first_look=0 most_unknown=1
-xenoprof record -o probe.data --source xen -- true 2>/dev/null || turns=3 first_look=8 most_unknown=20
+# It names programs only after the first look.
+turns=1 first_look=0
+xenoprof record -o probe.data --source xen -- true 2>/dev/null || turns=3 first_look=8
 for guest in pv pvh; do
 	must guest-run $guest 'for name in long brief kernel; do cp /usr/local/bin/workload /tmp/$name; done'
 	must xenoprof record -o $guest.data --introspect --domains 0,$guest -- sh -e work.sh $guest $turns $first_look
@@ -26,8 +25,8 @@ for guest in pv pvh; do
 	pids=$(jq -c -s . $guest.pids)
 
 	holds "$guest: samples have a process and a thread, in user mode and in the kernel" $guest.json \
-		"def known: .process != null and .thread != null;
-		adds_up and (share(known; .mode == \"user\") | near(100; $most_unknown)) and (share(known; .mode == \"kernel\") | near(100; [5, $most_unknown] | max))"
+		'def known: .process != null and .thread != null;
+		adds_up and (share(known; .mode == "user") | near(100; 1)) and (share(known; .mode == "kernel") | near(100; 5))'
 	holds "$guest: two threads have their own ids, and their process's name" $guest.json \
 		"def right: .process == \"long\" and (. as \$row | $threads | any(.[0] == \$row.pid and .[if \$row.symbol == \"callee\" then 1 else 0 end] == \$row.thread));
 		total(in_split) > 150 and total(.symbol == \"callee\") > 150 and total((in_split or .symbol == \"callee\") and (right | not)) == 0"

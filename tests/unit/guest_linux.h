@@ -22,6 +22,7 @@
 #define VDSO UINT64_C(0x7ffd00000000)
 
 enum { GUEST = 3, PID = 42, CURRENT_TASK = 0x1fb80, VM_READ = 1, VM_EXEC = 4, MODULE_STATE_COMING = 1 };
+enum { RUN_QUEUE = CURRENT_TASK + sizeof(uint64_t) };
 /* The low bits of a pointer to a node of a maple tree: its type, and then that it is a node. */
 enum { MAPLE_LEAF_64 = 1 << 3 | 6, MAPLE_ARANGE_64 = 3 << 3 | 6, NODE_ALIGNMENT = 256 };
 
@@ -202,7 +203,7 @@ static inline void put_tasks(void)
 			 .tasks = guest.init_task + link);
 	*next_task(guest.init_task) = PUT(struct task_struct, .comm = "kthreadd", .tasks = guest.task + link) + link;
 	((struct task_struct *)at(guest.task))->group_leader = guest.task;
-	guest.per_cpu = PUT(uint64_t, guest.task) - CURRENT_TASK;
+	guest.per_cpu = put((uint64_t[]){guest.task, 1}, sizeof(uint64_t[2])) - CURRENT_TASK;
 	guest.page_array_base = PUT(uint64_t, 0);
 }
 
@@ -259,6 +260,7 @@ static inline void make_guest(bool has_btf)
 	const uint64_t entries = put_orc_entries();
 	const struct xp_listed_symbol symbols[] = {
 		{.address = CURRENT_TASK, .type = 'A', .name = "current_task"},
+		{.address = RUN_QUEUE, .type = 'A', .name = "runqueues"},
 		{.address = TEXT, .type = 'T', .name = "schedule"},
 		{.address = SYSCALL_ENTRY, .type = 'T', .name = "entry_SYSCALL_64"},
 		{.address = TEXT + 0x200, .type = 'T', .name = "entry_SYSCALL_64_trampoline"},

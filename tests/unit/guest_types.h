@@ -10,7 +10,7 @@
 /* Pointers are addresses in the guest. Where Linux has a nested structure with one member of use, so do these. */
 struct task_struct {
 	uint64_t mm, tasks, start_time, self_exec_id;
-	uint64_t group_leader, real_parent, nvcsw, nivcsw, fs;
+	uint64_t group_leader, real_parent, nvcsw, nivcsw, fs, stack, fsbase;
 	uint32_t tgid, pid;
 	char comm[16];
 };
@@ -111,7 +111,12 @@ static inline void add_process_types(struct btf *btf)
 	ADD_STRUCT(mm_struct);
 	ADD_NESTED(NULL, unnamed, mm_struct, mm_count);
 
+	const int thread = ADD_POINTERS("thread_struct", "fsbase");
+
+	ADD_POINTERS("rq", "nr_switches");
 	ADD_STRUCT(task_struct);
+	ADD_MEMBER(task_struct, stack);
+	ADD_NESTED("thread", thread, task_struct, fsbase);
 	ADD_MEMBER(task_struct, mm);
 	ADD_MEMBER(task_struct, tasks);
 	ADD_MEMBER(task_struct, start_time);

@@ -5,6 +5,7 @@
 /* The source: it keeps the list, and makes its reads as poll does. */
 static struct xp_read_list reads;
 static bool refuses_reads;
+static struct xp_thread_marks marks;
 
 /* Findings, with room for a page of code behind their words. */
 struct found {
@@ -24,7 +25,8 @@ static int set_up(void **state)
 {
 	(void)state;
 	refuses_reads = false;
-	return open_recorder((struct xp_read_setter){.set = set_reads});
+	marks = (struct xp_thread_marks){0};
+	return open_recorder((struct xp_read_setter){.set = set_reads, .is_polled = true});
 }
 
 static void take_first_look(void)
@@ -50,6 +52,7 @@ static void take(uint64_t pc, uint64_t page_table, const struct found *found, co
 	const struct xp_sample_clues clues = {
 		.findings = &found->room.findings,
 		.earlier = earlier ? &earlier->room.findings : NULL,
+		.marks = marks,
 	};
 	struct xp_site site = {.domain = GUEST, .mode = (uint8_t)mode, .page_table = page_table};
 
@@ -103,6 +106,7 @@ static void assert_samples(const char *expected)
 static struct task_struct *switch_to(uint64_t task)
 {
 	*(uint64_t *)at(guest.per_cpu + CURRENT_TASK) = task;
+	++*(uint64_t *)at(guest.per_cpu + RUN_QUEUE);
 	return at(task);
 }
 
@@ -170,19 +174,119 @@ TEST(a_task_that_cannot_be_read_costs_no_sample)
 	assert_samples("none;none;42/43 init;");
 }
 
-TEST(polling_believes_a_task_only_if_it_never_left_the_cpu)
+/* Kernel stacks and thread pointers: of the first thread, of its sibling, and of neither. */
+#define FIRST_STACK UINT64_C(0xffffc90000010000)
+#define SECOND_STACK (FIRST_STACK + 0x8000)
+#define OTHER_STACK (FIRST_STACK + 0x4000)
+enum { FIRST_POINTER = 0x7000, SECOND_POINTER = 0x8000, OTHER_POINTER = 0x9000 };
+
+/* Returns a second thread, 50, of the process. */
+static uint64_t add_sibling(uint64_t thread_pointer)
 {
+	struct task_struct *first = at(guest.task);
+
+	first->stack = FIRST_STACK;
+	first->fsbase = FIRST_POINTER;
+	return PUT(struct task_struct, .mm = first->mm, .tgid = PID, .pid = 50, .group_leader = guest.task,
+		   .stack = SECOND_STACK, .fsbase = thread_pointer);
+}
+
+static void poll_in_kernel(uint64_t stack, const struct found *before, const struct found *after)
+{
+	marks = (struct xp_thread_marks){.kernel_stack = stack + 0x3ff8};
+	take(TEXT, guest.page_table, after, before);
+}
+
+static void poll_in_program(uint64_t thread_pointer, const struct found *before, const struct found *after)
+{
+	marks = (struct xp_thread_marks){.thread_pointer = thread_pointer};
+	take(PROGRAM + 0x5000, guest.page_table, after, before);
+}
+
+TEST(across_one_switch_polling_finds_the_thread_that_had_the_registers)
+{
+	const uint64_t sibling = add_sibling(SECOND_POINTER);
+
 	take_first_look();
 
 	const struct found before = make_reads();
 
-	((struct task_struct *)at(guest.task))->nivcsw++;
+	switch_to(sibling);
 
 	const struct found after = make_reads();
 
-	take(TEXT, guest.page_table, &after, &before);
-	take(TEXT, guest.page_table, &after, &after);
-	assert_samples("none;42/43 init;");
+	poll_in_kernel(FIRST_STACK, &before, &after);
+	poll_in_kernel(SECOND_STACK, &before, &after);
+	poll_in_kernel(OTHER_STACK, &before, &after);
+	poll_in_program(FIRST_POINTER, &before, &after);
+	poll_in_program(SECOND_POINTER, &before, &after);
+	poll_in_program(OTHER_POINTER, &before, &after);
+	marks = (struct xp_thread_marks){.kernel_stack = FIRST_STACK};
+	take(TEXT, new_table(), &after, &before);
+	assert_samples("42/43 init;42/50 init;none;42/43 init;42/50 init;none;none;");
+}
+
+TEST(polling_does_not_guess_between_threads_that_look_alike)
+{
+	const uint64_t sibling = add_sibling(FIRST_POINTER);
+
+	take_first_look();
+
+	const struct found before = make_reads();
+
+	switch_to(sibling);
+
+	const struct found after = make_reads();
+
+	poll_in_program(FIRST_POINTER, &before, &after);
+	assert_samples("none;");
+}
+
+TEST(across_more_switches_polling_believes_only_the_stack_of_a_thread_that_lived_throughout)
+{
+	const uint64_t sibling = add_sibling(SECOND_POINTER);
+
+	take_first_look();
+
+	const struct found before = make_reads();
+
+	switch_to(sibling);
+	switch_to(guest.task)->nivcsw++;
+
+	const struct found back = make_reads();
+
+	switch_to(sibling);
+
+	const struct found away = make_reads();
+
+	poll_in_kernel(FIRST_STACK, &before, &back);
+	poll_in_kernel(SECOND_STACK, &before, &back);
+	poll_in_program(FIRST_POINTER, &before, &back);
+	poll_in_kernel(SECOND_STACK, &before, &away);
+	poll_in_kernel(OTHER_STACK, &back, &back);
+	assert_samples("42/43 init;none;none;none;42/43 init;");
+}
+
+TEST(across_an_exec_polling_goes_by_the_page_table)
+{
+	add_sibling(SECOND_POINTER);
+	take_first_look();
+
+	const struct found before = make_reads();
+	const uint64_t table = new_table();
+	const uint64_t table_address = TEXT - 2 * XP_PAGE_SIZE;
+	struct task_struct *task = at(guest.task);
+
+	*entry_for(guest.page_table, table_address, 1) = table | PRESENT;
+	task->mm = PUT(struct mm_struct, .pgd = table_address);
+	task->self_exec_id++;
+	*task->comm = 'u';
+
+	const struct found after = make_reads();
+
+	poll_in_kernel(FIRST_STACK, &before, &after);
+	take(TEXT, table, &after, &before);
+	assert_samples("42/43 init;42/43 unit;");
 }
 
 /* Page 3 of /libshort.so, in the guest's page cache. Returns what Xen would find of it at that address. */
@@ -263,7 +367,10 @@ int main(void)
 		WITH_GUEST(a_thread_has_the_name_of_its_process_and_a_kernel_thread_its_own),
 		WITH_GUEST(a_program_on_another_page_table_is_not_given_to_the_task),
 		WITH_GUEST(a_task_that_cannot_be_read_costs_no_sample),
-		WITH_GUEST(polling_believes_a_task_only_if_it_never_left_the_cpu),
+		WITH_GUEST(across_one_switch_polling_finds_the_thread_that_had_the_registers),
+		WITH_GUEST(polling_does_not_guess_between_threads_that_look_alike),
+		WITH_GUEST(across_more_switches_polling_believes_only_the_stack_of_a_thread_that_lived_throughout),
+		WITH_GUEST(across_an_exec_polling_goes_by_the_page_table),
 		WITH_GUEST(the_page_cache_names_the_code_of_a_process_that_has_gone),
 		WITH_GUEST(a_guest_with_no_samples_is_not_read_again),
 		WITH_GUEST(a_source_that_refuses_the_reads_gets_snapshots),

@@ -36,11 +36,13 @@ static bool read_hvm(const struct xp_xenctrl *xc, uint16_t domain, uint32_t vcpu
 		.page_table = cpu.cr3 & CR3_ADDRESS_MASK,
 		.user_page_table = cpu.cr3 & CR3_ADDRESS_MASK,
 		.syscall_entry = cpu.msr_lstar,
+		.thread_pointer = cpu.fs_base,
 		.in_kernel = (cpu.ss_arbytes >> SEGMENT_DPL_SHIFT & RING_MASK) != USER_RING,
 		.is_64bit = (cpu.msr_efer & EFER_LONG_MODE_ACTIVE) && (cpu.cs_arbytes & SEGMENT_LONG_CODE),
 		.has_64bit_kernel = cpu.msr_efer & EFER_LONG_MODE_ACTIVE,
 	};
 	state->per_cpu_base = kernel_gs_base(cpu.gs_base, cpu.shadow_gs, state->in_kernel);
+	state->kernel_stack = state->in_kernel ? cpu.rsp : 0;
 	return true;
 }
 
@@ -69,6 +71,9 @@ static bool read_pv(const struct xp_xenctrl *xc, uint16_t domain, uint32_t vcpu,
 		.user_page_table = context.x64.ctrlreg[PV_USER_CR3] & CR3_ADDRESS_MASK,
 		.syscall_entry = context.x64.syscall_callback_eip,
 		.per_cpu_base = context.x64.gs_base_kernel,
+		/* A PV kernel tells Xen where each thread's stack ends. */
+		.kernel_stack = context.x64.kernel_sp - sizeof(uint64_t),
+		.thread_pointer = context.x64.fs_base,
 		.in_kernel = in_kernel,
 		.has_64bit_kernel = true,
 		.is_64bit = in_kernel || context.x64.user_regs.rsp > UINT32_MAX,

@@ -55,6 +55,8 @@ struct xp_vcpu_state {
 	uint64_t page_table, user_page_table; /* a PV guest has two */
 	uint64_t syscall_entry;
 	uint64_t per_cpu_base; /* its kernel's pointer to its per-CPU data */
+	uint64_t kernel_stack; /* an address in its thread's, or 0 if the registers show none */
+	uint64_t thread_pointer;
 	bool in_kernel, is_64bit;
 	bool has_64bit_kernel;
 };

@@ -62,6 +62,7 @@ static void set_up_guest(struct xp_watch *watch, const struct xenoprof_domain *d
 		.is_pv = domain->type == XENOPROF_TYPE_PV,
 		.has_root = root && xp_sysroot_open(NULL, root, &guest->root, NULL),
 		.wants_reads = watch->setter.set != NULL,
+		.is_polled = watch->setter.is_polled,
 		.depth = watch->unwinder ? host->depth : 0,
 		/* A domain may have two readers in one file, whose numbers must not meet. */
 		.first_number = watch->nr_readers++ << 32,

@@ -15,6 +15,7 @@ struct xp_introspector;
 struct xp_read_setter {
 	bool (*set)(void *context, uint16_t domain, const struct xp_read_list *list);
 	void *context;
+	bool is_polled; /* the vCPU runs on while the reads are made */
 };
 
 /* unwinder may be NULL. A descriptor joins the epoll set, and is readable when a guest's reader is to be served. */

@@ -6,11 +6,18 @@
 #include "arch/stack.h"
 #include "recording/site.h"
 
+/* What a polled vCPU's registers show of their thread. */
+struct xp_thread_marks {
+	uint64_t kernel_stack;	 /* an address in it, or 0 */
+	uint64_t thread_pointer; /* of its program */
+};
+
 /* Its site, its findings, the earlier findings and the windows follow, in that order. Each size is whole words. */
 struct xp_job {
 	uint32_t site_size, findings_size;
 	uint32_t earlier_size; /* if dom0 made the reads: of those that it made before it had the vCPU's registers */
 	uint32_t windows_size;
+	struct xp_thread_marks marks; /* with earlier findings */
 	struct xp_sample sample;
 	bool has_program; /* the site's last frame is a program's, and these are its registers */
 	struct xp_registers registers;

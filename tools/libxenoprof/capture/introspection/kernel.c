@@ -22,6 +22,7 @@ static const char *const symbol_names[XP_NR_GUEST_SYMBOLS] = {
 	[XP_AT_TRAMPOLINE] = "entry_SYSCALL_64_trampoline",
 	[XP_AT_CURRENT_TASK] = "current_task",
 	[XP_AT_HOT_DATA] = "pcpu_hot",
+	[XP_AT_RUN_QUEUE] = "runqueues",
 	[XP_AT_DIRECT_MAP_BASE] = "page_offset_base",
 	[XP_AT_PAGE_ARRAY_BASE] = "vmemmap_base",
 	[XP_AT_VDSO] = "vdso_image_64",

@@ -188,6 +188,11 @@ bool xp_guest_check_tasks(struct xp_guest *guest, struct xp_error *error)
 	return check_group(guest, XP_TASK_TID, XP_MM_PROGRAM, "tasks", error);
 }
 
+bool xp_guest_shows_switches(const struct xp_guest *guest)
+{
+	return guest->addresses[XP_AT_RUN_QUEUE] && check_group(guest, XP_TASK_STACK, XP_QUEUE_SWITCHES, "CPUs", NULL);
+}
+
 bool xp_guest_read_layout(struct xp_guest *guest, struct xp_error *error)
 {
 	struct btf *btf = read_btf(guest);

@@ -24,6 +24,7 @@ enum xp_guest_symbol {
 	XP_AT_TRAMPOLINE,
 	XP_AT_CURRENT_TASK, /* these two are per-CPU variables, of which a kernel has one */
 	XP_AT_HOT_DATA,
+	XP_AT_RUN_QUEUE, /* per-CPU too */
 	XP_AT_DIRECT_MAP_BASE,
 	XP_AT_PAGE_ARRAY_BASE,
 	XP_AT_VDSO,
@@ -55,6 +56,9 @@ enum xp_guest_symbol {
 	each(MM_STACK_START, "mm_struct", "start_stack") \
 	each(MM_PROGRAM, "mm_struct", "exe_file") \
 	each(TASK_IN_EXEC, "task_struct", "in_execve") \
+	each(TASK_STACK, "task_struct", "stack") \
+	each(TASK_THREAD_POINTER, "task_struct", "thread.fsbase") \
+	each(QUEUE_SWITCHES, "rq", "nr_switches") \
 	each(HOT_CURRENT_TASK, "pcpu_hot", "current_task") \
 	each(MODULE_STATE, "module", "state") \
 	each(MODULE_LIST, "module", "list") \
@@ -151,6 +155,8 @@ bool xp_guest_check_modules(struct xp_guest *guest, struct xp_error *error);
 bool xp_guest_check_mappings(struct xp_guest *guest, struct xp_error *error);
 bool xp_guest_check_page_cache(struct xp_guest *guest, struct xp_error *error);
 bool xp_guest_check_tasks(struct xp_guest *guest, struct xp_error *error);
+/* Whether it shows a CPU's task switches, and what tells a thread's registers from another's. */
+bool xp_guest_shows_switches(const struct xp_guest *guest);
 
 /* Where a kernel's text begins: the first of the large pages that are mapped up to its system-call entry. */
 uint64_t xp_guest_find_text(struct xp_space *space, uint64_t syscall_entry);

@@ -176,7 +176,7 @@ static void send_exact_reads(struct reader *reader)
 	if (!reader->config->wants_reads)
 		return;
 	if (xp_guest_check_tasks(&reader->guest, &error))
-		xp_make_exact_list(&reader->guest, list);
+		xp_make_exact_list(&reader->guest, reader->config->is_polled, list);
 	else
 		send_error(reader, XP_FOUND_GAP, &error);
 	send_reads(reader, list);

@@ -63,7 +63,7 @@ struct xp_reader_config {
 	uint64_t syscall_entry;
 	bool is_pv;
 	bool has_root;
-	bool wants_reads;
+	bool wants_reads, is_polled;
 	unsigned int depth;    /* 0 for no stacks, and so no ORC tables */
 	uint64_t first_number; /* of its processes */
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Gives each sample its process and its program's callers, and tells what a report will need to name them. */
+#include "capture/introspection/polled.h"
 #include "capture/introspection/sampled.h"
 #include "recording/facts.h"
 #include "unwind/program.h"
@@ -25,26 +26,9 @@ struct work {
 	struct xp_site site;
 };
 
-/* The kernel moves to the next task's page table before it moves to that task. */
 static bool is_on_own_table(const struct work *work)
 {
-	const struct xp_guest *guest = work->sampled->files.guest;
-	const uint64_t user_bit = guest->is_pv ? 0 : guest->space.arch->kpti_user_bit;
-	const uint64_t table = work->task.page_table;
-
-	return !work->task.knows_space || work->site.page_table == table || work->site.page_table == (table | user_bit);
-}
-
-/* dom0 reads while the vCPU runs on. It is the sample's task only if it was there before, and never left the CPU. */
-static bool has_stayed(const struct work *work)
-{
-	struct xp_sampled *sampled = work->sampled;
-	struct xp_guest_task earlier;
-
-	if (!xp_decode_task(sampled->files.guest, &sampled->lists, xp_job_earlier(work->job), &earlier))
-		return false;
-	return earlier.address == work->task.address && earlier.nr_switches == work->task.nr_switches &&
-	       earlier.process.mm == work->task.process.mm && earlier.process.exec_id == work->task.process.exec_id;
+	return xp_task_has_table(work->sampled->files.guest, &work->task, work->site.page_table);
 }
 
 /* The first list copies only the thread. If its leader has gone since, a sample of that may have the name. */
@@ -90,8 +74,12 @@ static struct xp_sampled_process *find_process(struct work *work)
 	const struct xenoprof_findings *findings = xp_job_findings(work->job);
 	const struct xenoprof_findings *earlier = xp_job_earlier(work->job);
 
+	if (earlier && !are_same(earlier, findings))
+		findings = xp_choose_findings(work->sampled->files.guest, &work->sampled->lists, work->job);
+	if (!findings)
+		return NULL;
 	decode_task(work, findings);
-	if (work->index == XP_NONE || (earlier && !are_same(earlier, findings) && !has_stayed(work)))
+	if (work->index == XP_NONE)
 		return NULL;
 	if (work->site.mode == XENOPROF_MODE_USER && (!work->task.process.mm || !is_on_own_table(work)))
 		return NULL;

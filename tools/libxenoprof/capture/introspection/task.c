@@ -30,6 +30,11 @@ enum read_id {
 	TABLE_POINTER,
 	PROGRAM,
 	PAGE_TABLE,
+	/* Only for a vCPU that runs on while it is read. The last two show whether it has switched meanwhile. */
+	KERNEL_STACK,
+	THREAD_POINTER,
+	TASK_AGAIN,
+	CPU_SWITCHES,
 	NR_READS,
 };
 
@@ -57,6 +62,8 @@ static const struct step steps[NR_READS] = {
 	[PROGRAM_FILE] = {MM, XP_MM_PROGRAM},
 	[TABLE_POINTER] = {MM, XP_MM_PAGE_TABLE},
 	[PROGRAM] = {PROGRAM_FILE, XP_FILE_INODE},
+	[KERNEL_STACK] = {TASK, XP_TASK_STACK},
+	[THREAD_POINTER] = {TASK, XP_TASK_THREAD_POINTER},
 };
 
 /* The value of each read; 0 if it failed. */
@@ -120,25 +127,40 @@ static uint16_t size_of(const struct xp_guest *guest, enum read_id id)
 	return (uint16_t)MAX(MIN(size, id == NAME ? XP_TASK_NAME_SIZE : sizeof(uint64_t)), 1);
 }
 
-void xp_make_exact_list(const struct xp_guest *guest, struct xp_read_list *list)
+static struct xenoprof_read read_of_member(const struct xp_guest *guest, enum read_id id)
 {
-	*list = (struct xp_read_list){.id = EXACT_LIST, .count = NR_READS};
-	list->reads[TASK] = (struct xenoprof_read){
-		.base = XENOPROF_BASE_CPU,
-		.offset = current_task_offset(guest),
-		.size = sizeof(uint64_t),
+	return (struct xenoprof_read){
+		.base = (uint8_t)steps[id].base,
+		.offset = guest->members[steps[id].member].offset,
+		.size = size_of(guest, id),
 	};
+}
+
+static struct xenoprof_read read_of_cpu(uint64_t offset)
+{
+	return (struct xenoprof_read){.base = XENOPROF_BASE_CPU, .offset = offset, .size = sizeof(uint64_t)};
+}
+
+void xp_make_exact_list(const struct xp_guest *guest, bool is_polled, struct xp_read_list *list)
+{
+	*list = (struct xp_read_list){.id = EXACT_LIST, .count = PAGE_TABLE + 1};
+	list->reads[TASK] = read_of_cpu(current_task_offset(guest));
 	for (enum read_id id = TID; id < PAGE_TABLE; id++)
-		list->reads[id] = (struct xenoprof_read){
-			.base = (uint8_t)steps[id].base,
-			.offset = guest->members[steps[id].member].offset,
-			.size = size_of(guest, id),
-		};
+		list->reads[id] = read_of_member(guest, id);
 	list->reads[PAGE_TABLE] = (struct xenoprof_read){
 		.base = TABLE_POINTER,
 		.size = sizeof(uint64_t),
 		.flags = XENOPROF_READ_ADDRESS,
 	};
+	if (!is_polled || !xp_guest_shows_switches(guest))
+		return;
+
+	list->count = NR_READS;
+	list->reads[KERNEL_STACK] = read_of_member(guest, KERNEL_STACK);
+	list->reads[THREAD_POINTER] = read_of_member(guest, THREAD_POINTER);
+	list->reads[TASK_AGAIN] = list->reads[TASK];
+	list->reads[CPU_SWITCHES] =
+		read_of_cpu(guest->addresses[XP_AT_RUN_QUEUE] + guest->members[XP_QUEUE_SWITCHES].offset);
 }
 
 static void take_value(struct values *values, enum read_id id, const void *bytes, size_t size)
@@ -158,7 +180,7 @@ static bool decode_exact(const struct xp_read_list *list, const struct xenoprof_
 
 	if (!list->count || (findings->failed & of_the_task))
 		return false;
-	for (enum read_id id = TASK; id < NR_READS; id++) {
+	for (enum read_id id = TASK; id < list->count; id++) {
 		const size_t size = list->reads[id].size;
 
 		if (findings->failed & 1U << id)
@@ -266,6 +288,10 @@ bool xp_decode_task(struct xp_guest *guest, const struct xp_task_lists *lists, c
 		.stack_start = of[STACK_START],
 		.vdso = of[VDSO],
 		.program = of[PROGRAM],
+		.kernel_stack = of[KERNEL_STACK],
+		.thread_pointer = of[THREAD_POINTER],
+		.nr_cpu_switches = of[CPU_SWITCHES],
+		.was_read_whole = of[CPU_SWITCHES] && of[TASK_AGAIN] == of[TASK],
 	};
 
 	/* Each CPU has an idle task, with a name of its own. */
@@ -273,6 +299,14 @@ bool xp_decode_task(struct xp_guest *guest, const struct xp_task_lists *lists, c
 
 	memcpy(task->process.name, name, strnlen(name, XP_TASK_NAME_SIZE - 1));
 	return true;
+}
+
+/* The kernel moves to the next task's page table before it moves to that task. */
+bool xp_task_has_table(const struct xp_guest *guest, const struct xp_guest_task *task, uint64_t page_table)
+{
+	const uint64_t user_bit = guest->is_pv ? 0 : guest->space.arch->kpti_user_bit;
+
+	return !task->knows_space || page_table == task->page_table || page_table == (task->page_table | user_bit);
 }
 
 bool xp_task_lives(struct xp_guest *guest, const struct xp_guest_task *task)

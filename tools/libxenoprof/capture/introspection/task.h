@@ -29,6 +29,11 @@ struct xp_guest_task {
 	uint64_t page_table; /* physical */
 	uint64_t code_start, code_end, stack_start, vdso;
 	uint64_t program; /* the inode */
+
+	/* Only from the exact list of a polled guest. */
+	bool was_read_whole;   /* it was current at the first read and at the last */
+	uint64_t kernel_stack; /* its lowest address */
+	uint64_t thread_pointer, nr_cpu_switches;
 };
 
 /* The two lists of a guest. */
@@ -39,10 +44,12 @@ struct xp_task_lists {
 /* It is left empty if the code shows nothing. page_table is any that the guest has in use. */
 void xp_make_first_list(struct xp_guest *guest, uint64_t syscall_entry, uint64_t page_table, struct xp_read_list *list);
 /* Once xp_guest_check_tasks() has passed. */
-void xp_make_exact_list(const struct xp_guest *guest, struct xp_read_list *list);
+void xp_make_exact_list(const struct xp_guest *guest, bool is_polled, struct xp_read_list *list);
 /* False if the findings show no task. */
 bool xp_decode_task(struct xp_guest *guest, const struct xp_task_lists *lists, const struct xenoprof_findings *findings,
 		    struct xp_guest_task *task);
+/* False if it is known to have another page table than this one, which a vCPU had. */
+bool xp_task_has_table(const struct xp_guest *guest, const struct xp_guest_task *task, uint64_t page_table);
 /* Whether its process still has the same address space. */
 bool xp_task_lives(struct xp_guest *guest, const struct xp_guest_task *task);
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Keeps samples as jobs, and emits each once its reader has answered. */
-#include "capture/introspection/job.h"
 #include "capture/introspection/waiting.h"
 
 /* So that a guest cannot fill the disk: the names that it may have at once, and then for each sample. */
@@ -34,6 +33,7 @@ void xp_waiting_add(struct xp_waiting *waiting, const struct xp_sample *sample, 
 		.site_size = (uint32_t)xp_site_size(site),
 		.findings_size = (uint32_t)xp_findings_size(clues->findings),
 		.earlier_size = clues->earlier ? (uint32_t)xp_findings_size(clues->earlier) : 0,
+		.marks = clues->marks,
 		.sample = *sample,
 		.has_program = clues->rest.has_program,
 		.registers = clues->rest.registers,

@@ -3,6 +3,7 @@
 #ifndef XP_CAPTURE_INTROSPECTION_WAITING_H
 #define XP_CAPTURE_INTROSPECTION_WAITING_H
 
+#include "capture/introspection/job.h"
 #include "capture/introspection/read_list.h"
 #include "capture/sink.h"
 #include "unwind/unwind.h"
@@ -11,7 +12,8 @@
 struct xp_sample_clues {
 	const struct xenoprof_findings *findings;
 	const struct xenoprof_findings *earlier; /* or NULL; see struct xp_job */
-	struct xp_stack_rest rest;		 /* its windows are copies */
+	struct xp_thread_marks marks;
+	struct xp_stack_rest rest; /* its windows are copies */
 };
 
 /* Set the first three fields, and leave the rest zero. */

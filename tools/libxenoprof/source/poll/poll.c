@@ -296,7 +296,7 @@ static bool poll_open(void *state, const struct xp_capture_config *config, struc
 	};
 	xp_domain_list_open(&poller->list, epoll);
 	if (config->introspect) {
-		const struct xp_read_setter setter = {.set = accept_reads};
+		const struct xp_read_setter setter = {.set = accept_reads, .is_polled = true};
 
 		poller->list.introspector = xp_introspector_open(sink, source->sampler.unwinder, setter, epoll, error);
 		if (!poller->list.introspector)

@@ -158,6 +158,7 @@ static bool read_with_task(struct xp_poller *poller, uint16_t domain, uint32_t n
 	}
 	if (!read_and_note(poller, domain, number, state))
 		return false;
+	clues->marks = (struct xp_thread_marks){state->kernel_stack, state->thread_pointer};
 	if (state->has_64bit_kernel)
 		clues->findings =
 			make_reads(poller, domain, list, vcpu->page_table, vcpu->per_cpu_base, &poller->findings);
