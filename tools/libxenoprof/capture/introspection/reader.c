@@ -4,7 +4,7 @@
 
 #include "capture/introspection/reader.h"
 #include "capture/introspection/sampled.h"
-#include "capture/introspection/sandbox.h"
+#include "capture/sandbox.h"
 
 enum { SOCKET = 0, PAGES_PER_ROUND = 32768 };
 
@@ -257,7 +257,7 @@ void xp_read_guest(struct xp_exchange *exchange, const struct xp_reader_config *
 
 	/* A mark that came with the fork is the parent's business. */
 	xp_take_out_of_memory();
-	if (!xp_drop_privileges(config->arch))
+	if (!xp_enter_sandbox(config->arch, XP_MAY_DO_NOTHING_ELSE))
 		_exit(1);
 	take_first_look(&reader);
 	for (;;)

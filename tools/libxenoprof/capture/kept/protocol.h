@@ -34,7 +34,5 @@ enum xp_reply_status { XP_REPLY_MORE, XP_REPLY_DONE, XP_REPLY_FAILED };
 
 /* The reader's process, whose socket is descriptor 0. arch is this machine's. */
 __attribute__((noreturn)) void xp_serve_symbols(const struct xp_arch *arch);
-/* Give up every privilege but to read what anyone may. */
-bool xp_confine_symbol_reader(const struct xp_arch *arch);
 
 #endif

@@ -2,14 +2,16 @@
 /* The symbol reader's process. It keeps whole tables, and answers with the few symbols that are asked for. */
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "capture/kept/protocol.h"
+#include "capture/sandbox.h"
 #include "recording/facts.h"
 #include "symbols/symbols.h"
 
-enum { SOCKET = 0 };
+enum { SOCKET = 0, NICENESS = 5 };
 /* A reply is sent once it has this much, so that one more name, and a table's head, still fit. */
 enum { FULL_REPLY_SIZE = XP_MAX_REPLY_SIZE / 4, MAX_NAME_SIZE = XP_MAX_PERF_MAP_LINE, MAX_RANGES = 512 };
 
@@ -253,7 +255,8 @@ void xp_serve_symbols(const struct xp_arch *arch)
 		continue;
 	/* It has no use for the recorder's settings, such as the servers to ask for debug files. */
 	clearenv();
-	if (!xp_confine_symbol_reader(arch))
+	setpriority(PRIO_PROCESS, 0, MAX(NICENESS, getpriority(PRIO_PROCESS, 0)));
+	if (!xp_enter_sandbox(arch, XP_MAY_READ_FILES))
 		_exit(1);
 	begin_reply(&server);
 	for (;;) {
