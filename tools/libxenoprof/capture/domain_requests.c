@@ -1,21 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Turns the user's lists and images into requests. */
 #include "capture/domain_requests.h"
-#include "host/domain_choice.h"
 
-/* A request for every domain but one has this and then that id. No image's DOMAIN can have it. */
-#define ALL_BUT '='
-
-static bool is_for_all(const struct xp_domain_request *request)
+enum xp_choice xp_request_choice(const struct xp_domain_list *list, const struct xp_domain_request *request,
+				 const struct xp_listed_domain *domain)
 {
-	return request->table && request->domain[0] == ALL_BUT;
-}
-
-bool xp_request_applies(const struct xp_domain_request *request, const struct xp_listed_domain *domain)
-{
-	if (is_for_all(request))
-		return !xp_domain_matches(request->domain + 1, domain->state.domid, NULL);
-	return xp_domain_matches(request->domain, domain->state.domid, domain->name);
+	if (request->is_for_all)
+		return domain->state.domid == list->self ? XP_NOT_CHOSEN : XP_CHOSEN_AMONG_ALL;
+	if (!xp_domain_matches(request->domain, domain->state.domid, domain->name))
+		return XP_NOT_CHOSEN;
+	return XP_CHOSEN_OUTRIGHT;
 }
 
 /* The newest domain that is there and that the request means, or NULL. */
@@ -25,7 +19,7 @@ static const struct xp_listed_domain *find_target(const struct xp_domain_list *l
 	const struct xp_listed_domain *target = NULL;
 
 	xp_each (domain, &list->domains)
-		if (domain->present && xp_request_applies(request, domain))
+		if (domain->present && xp_request_choice(list, request, domain))
 			target = domain;
 	return target;
 }
@@ -45,7 +39,7 @@ static void explain_unknown_domain(const struct xp_domain_list *list, const char
 static bool is_requested_active(const struct xp_domain_list *list, const struct xp_listed_domain *domain)
 {
 	xp_each (request, &list->requests)
-		if (request->role == XENOPROF_ROLE_ACTIVE && xp_request_applies(request, domain))
+		if (request->role == XENOPROF_ROLE_ACTIVE && xp_request_choice(list, request, domain))
 			return true;
 	return false;
 }
@@ -122,20 +116,19 @@ static bool add_image_for_all(struct xp_domain_list *list, uint64_t table, struc
 
 	if (!request)
 		return xp_no_memory(error);
-	*request = (struct xp_domain_request){.role = XENOPROF_ROLE_UNLISTED, .table = table};
-	snprintf(request->domain, sizeof(request->domain), "%c%u", ALL_BUT, list->self);
+	*request = (struct xp_domain_request){.is_for_all = true, .role = XENOPROF_ROLE_UNLISTED, .table = table};
 	return true;
 }
 
 /* The domains are as host/domain_choice.h describes them. With a table of 0, they only have to exist. */
 static bool add_image(struct xp_domain_list *list, const char *domains, uint64_t table, struct xp_error *error)
 {
-	const bool is_one_name = has_domain_named(list, domains);
+	const enum xp_domains_form form = has_domain_named(list, domains) ? XP_ONE_DOMAIN : xp_form_of(domains);
 	struct xp_list words;
 
-	if (!is_one_name && !strcmp(domains, XP_ALL_DOMAINS))
+	if (form == XP_EVERY_DOMAIN)
 		return !table || add_image_for_all(list, table, error);
-	if (is_one_name || !strchr(domains, ','))
+	if (form == XP_ONE_DOMAIN)
 		return add_request(list, domains, XENOPROF_ROLE_UNLISTED, table, error);
 
 	bool ok = xp_list_split(&words, domains) || xp_no_memory(error);
@@ -213,31 +206,13 @@ static bool add_all(struct xp_domain_list *list, const struct xp_domain_config *
 	return true;
 }
 
-/* The last image that applies to a domain wins, so those for all go first. Otherwise the order stays. */
-static void put_all_first(struct xp_domain_list *list)
-{
-	struct xp_domain_request *requests = list->requests.items;
-	size_t nr_first = 0;
-
-	for (size_t i = 0; i < list->requests.count; i++) {
-		const struct xp_domain_request request = requests[i];
-
-		if (!is_for_all(&request))
-			continue;
-		memmove(&requests[nr_first + 1], &requests[nr_first], (i - nr_first) * sizeof(request));
-		requests[nr_first++] = request;
-	}
-}
-
 bool xp_add_domain_requests(struct xp_domain_list *list, const struct xp_domain_config *config, struct xp_error *error)
 {
 	const bool sampled_all = list->samples_all;
 	const size_t nr_requests = list->requests.count;
 
-	if (add_all(list, config, error)) {
-		put_all_first(list);
+	if (add_all(list, config, error))
 		return true;
-	}
 	list->samples_all = sampled_all;
 	list->requests.count = nr_requests;
 	return false;

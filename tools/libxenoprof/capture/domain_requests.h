@@ -4,8 +4,10 @@
 #define XP_CAPTURE_DOMAIN_REQUESTS_H
 
 #include "capture/domains.h"
+#include "host/domain_choice.h"
 
-bool xp_request_applies(const struct xp_domain_request *request, const struct xp_listed_domain *domain);
+enum xp_choice xp_request_choice(const struct xp_domain_list *list, const struct xp_domain_request *request,
+				 const struct xp_listed_domain *domain);
 /* Add all that the config asks for, or else none of it. Kernels' images are loaded and emitted. */
 bool xp_add_domain_requests(struct xp_domain_list *list, const struct xp_domain_config *config, struct xp_error *error);
 

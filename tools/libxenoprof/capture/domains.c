@@ -76,16 +76,21 @@ static void apply_requests(struct xp_domain_list *list, struct xp_listed_domain 
 {
 	const bool is_self = domain->state.domid == list->self;
 	unsigned int role = domain->state.role;
+	enum xp_choice best = XP_NOT_CHOSEN;
 	struct xp_error why;
 
 	if (list->samples_all || (is_self && list->samples_self))
 		role = MAX(role, XENOPROF_ROLE_PASSIVE);
 	xp_each (request, &list->requests) {
-		if (!xp_request_applies(request, domain))
+		const enum xp_choice choice = xp_request_choice(list, request, domain);
+
+		if (choice == XP_NOT_CHOSEN)
 			continue;
 		role = MAX(role, request->role);
-		if (request->table)
+		if (request->table && choice >= best) {
+			best = choice;
 			domain->table = request->table;
+		}
 	}
 	if (is_self && list->own_table)
 		domain->table = list->own_table;

@@ -20,6 +20,7 @@ struct xp_listed_domain {
 /* What the user said of one DOMAIN. A name applies to whichever domain bears it, now or later. */
 struct xp_domain_request {
 	char domain[XP_DOMAIN_NAME_SIZE];
+	bool is_for_all;   /* in its place: every domain but the recorder's */
 	unsigned int role; /* XENOPROF_ROLE_UNLISTED if it only has an image */
 	uint64_t table;
 };

@@ -23,19 +23,27 @@ static bool is_in_list(const char *text, uint16_t id, const char *name)
 	return is_found;
 }
 
+enum xp_domains_form xp_form_of(const char *domains)
+{
+	if (!strcmp(domains, XP_ALL_DOMAINS))
+		return XP_EVERY_DOMAIN;
+	return strchr(domains, ',') ? XP_DOMAIN_LIST : XP_ONE_DOMAIN;
+}
+
 enum xp_choice xp_choice_of(const struct xp_host *host, const char *domains, uint16_t id)
 {
 	const struct xp_host_domain *known = xp_host_domain(host, id);
 	const char *name = known ? known->name : NULL;
+	const enum xp_domains_form form = xp_form_of(domains);
 	/* An import had no recorder. */
 	const bool is_own = id == host->domain && host->source != XP_SOURCE_AUTO;
 
 	if (xp_domain_matches(domains, id, name))
 		return XP_CHOSEN_OUTRIGHT;
-	if (!strcmp(domains, XP_ALL_DOMAINS))
-		return is_own || has_domain_named(host, domains) ? XP_NOT_CHOSEN : XP_CHOSEN_AMONG_ALL;
-	if (!strchr(domains, ',') || has_domain_named(host, domains))
+	if (form == XP_ONE_DOMAIN || has_domain_named(host, domains))
 		return XP_NOT_CHOSEN;
+	if (form == XP_EVERY_DOMAIN)
+		return is_own ? XP_NOT_CHOSEN : XP_CHOSEN_AMONG_ALL;
 	return is_in_list(domains, id, name) ? XP_CHOSEN_OUTRIGHT : XP_NOT_CHOSEN;
 }
 

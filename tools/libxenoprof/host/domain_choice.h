@@ -11,9 +11,13 @@
 
 #define XP_ALL_DOMAINS "all"
 
+/* What such a text is, unless it is a domain's very name. */
+enum xp_domains_form { XP_ONE_DOMAIN, XP_DOMAIN_LIST, XP_EVERY_DOMAIN };
+
 /* How such a text means a domain. Of two options, the one with the greater value wins. */
 enum xp_choice { XP_NOT_CHOSEN, XP_CHOSEN_AMONG_ALL, XP_CHOSEN_OUTRIGHT };
 
+enum xp_domains_form xp_form_of(const char *domains);
 /* "all" leaves out the domain that the recorder ran in, whose files are its own. */
 enum xp_choice xp_choice_of(const struct xp_host *host, const char *domains, uint16_t id);
 /* The last of the best among the guest roots that the recording names, and how it means the domain; or NULL. */
