@@ -8,25 +8,6 @@ enum { MAX_CAUSES_SHOWN = 5, MIN_SHOWN_PERCENT = 2, MAX_DOMAINS_SHOWN = 3 };
 /* In place of an enum xp_cut. */
 enum { REASON_GAP = XP_NR_CUTS };
 
-const char *const xp_cut_cause_names[XP_NR_CAUSES] = {
-	[XP_CAUSE_UNEXPLAINED] = "unexplained",
-	[XP_CAUSE_DEPTH] = "depth",
-	[XP_CAUSE_DEPTH_LIMIT] = "depth-limit",
-	[XP_CAUSE_NOT_READ] = "not-read",
-	[XP_CAUSE_PASSIVE] = "passive",
-	[XP_CAUSE_UNLISTED] = "unlisted",
-	[XP_CAUSE_NO_TABLES] = "no-tables",
-	[XP_CAUSE_NO_IMAGE] = "no-image",
-	[XP_CAUSE_NO_INTROSPECTION] = "no-introspection",
-	[XP_CAUSE_NO_GUEST_ROOT] = "no-guest-root",
-	[XP_CAUSE_UNKNOWN_CODE] = "unknown-code",
-	[XP_CAUSE_UNREADABLE] = "unreadable",
-	[XP_CAUSE_BAD_RULE] = "bad-rule",
-	[XP_CAUSE_32BIT] = "32-bit",
-	[XP_CAUSE_XEN_GAP] = "xen-gap",
-	[XP_CAUSE_XEN_HIDDEN] = "xen-hidden",
-};
-
 /* The key of a count. It has no padding. */
 struct place {
 	uint16_t domain;
@@ -201,7 +182,7 @@ static void notify_group(const struct group *group, uint64_t nr_stacks, const st
 	xp_notify(notifier,
 		  XP_NOTICE(STACKS_CUT, .subject = xp_buffer_text(&domains), .has_domain = group->nr_domains == 1,
 			    .domain = group->largest[0].id, .count = group->samples, .total = nr_stacks,
-			    .found = xp_cut_cause_names[group->cause], .expected = xp_mode_names[group->part]));
+			    .cause = group->cause, .mode = group->part));
 	xp_buffer_free(&domains);
 }
 

@@ -3,7 +3,7 @@
  * Where and why stacks were cut short.
  *
  * They become notices of the kind STACKS_CUT. The first has their total, and no subject. Each of the rest is of one
- * cause in one part: its subject lists the domains, "expected" is the part's mode, and "found" is the cause's name.
+ * cause in one mode, and its subject lists the domains.
  */
 #ifndef XP_ANALYSIS_CUTS_H
 #define XP_ANALYSIS_CUTS_H
@@ -30,8 +30,6 @@ enum xp_cut_cause {
 	XP_CAUSE_XEN_HIDDEN,
 	XP_NR_CAUSES,
 };
-
-extern const char *const xp_cut_cause_names[XP_NR_CAUSES];
 
 /* What one site's stack lacks. The parts are XENOPROF_MODE_*. */
 struct xp_stack_flaws {

@@ -5,7 +5,8 @@
 /* A key is this, and then the subject, what was found, what was expected and the text. */
 struct key_head {
 	uint64_t count, total;
-	uint32_t kind;
+	uint16_t kind;
+	uint8_t cause, mode;
 	uint16_t has_domain, domain;
 };
 
@@ -19,7 +20,9 @@ void xp_notices_add(struct xp_notices *notices, struct xp_raw_notice notice)
 	const struct key_head head = {
 		.count = notice.count,
 		.total = notice.total,
-		.kind = notice.kind,
+		.kind = (uint16_t)notice.kind,
+		.cause = notice.cause,
+		.mode = notice.mode,
 		.has_domain = notice.has_domain,
 		.domain = notice.domain,
 	};
@@ -60,6 +63,8 @@ struct xp_raw_notice xp_notices_get(const struct xp_notices *notices, uint32_t i
 	const char *rest = (const char *)(head + 1);
 	struct xp_raw_notice notice = {
 		.kind = head->kind,
+		.cause = head->cause,
+		.mode = head->mode,
 		.has_domain = head->has_domain,
 		.domain = head->domain,
 		.count = head->count,

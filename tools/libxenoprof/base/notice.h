@@ -23,6 +23,7 @@ struct xp_raw_notice {
 	uint16_t domain;
 	uint64_t count, total;	      /* how many it is about, and out of how many */
 	const char *found, *expected; /* what was there, and what should have been */
+	uint8_t cause, mode;	      /* by its kind: an enum xp_unnamed or xp_cut_cause, and a XENOPROF_MODE_* */
 	const char *text;
 };
 

@@ -39,11 +39,11 @@ static const struct explanation explanations[XP_NR_CAUSES] = {
 	[XP_CAUSE_XEN_HIDDEN] = {.why = "a guest is not shown Xen's callers, which leaves a gap"},
 };
 
-static const char *part_of(const char *mode)
+static const char *part_of(unsigned int mode)
 {
-	if (!strcmp(mode, xp_mode_names[XENOPROF_MODE_XEN]))
+	if (mode == XENOPROF_MODE_XEN)
 		return "Xen, for";
-	return strcmp(mode, xp_mode_names[XENOPROF_MODE_KERNEL]) ? "the programs of" : "the kernel of";
+	return mode == XENOPROF_MODE_KERNEL ? "the kernel of" : "the programs of";
 }
 
 /* A share that is there is never shown as none. */
@@ -57,18 +57,16 @@ static void put_share(struct xp_buffer *out, const struct xp_raw_notice *notice)
 
 void xp_put_about_cuts(struct xp_buffer *out, const struct xp_raw_notice *notice, bool for_opcontrol)
 {
-	const size_t cause = xp_find_name(xp_cut_cause_names, XP_NR_CAUSES, notice->found);
-
 	put_share(out, notice);
-	if (cause == XP_NR_CAUSES) {
+	if (!*notice->subject) {
 		xp_put_text(out, " of the stacks are cut short.");
 		return;
 	}
 
-	const struct explanation *explanation = &explanations[cause];
+	const struct explanation *explanation = &explanations[notice->cause];
 	const char *advice = for_opcontrol ? explanation->opcontrol : explanation->record;
 
-	xp_put_format(out, " are cut in %s domain%s %s: %s.", part_of(notice->expected), notice->has_domain ? "" : "s",
+	xp_put_format(out, " are cut in %s domain%s %s: %s.", part_of(notice->mode), notice->has_domain ? "" : "s",
 		      notice->subject, explanation->why);
 	if (advice)
 		xp_put_format(out, " %s %s.", for_opcontrol ? "Run opcontrol with" : "Record with", advice);

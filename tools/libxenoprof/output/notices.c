@@ -61,10 +61,10 @@ static void put_about_slide(struct xp_buffer *out, const struct xp_raw_notice *n
 			notice->domain, notice->subject);
 }
 
-/* found is the cause. Where a table was tried, another notice has said what was wrong with it. */
+/* Where a table was tried, another notice has said what was wrong with it. */
 static void put_about_unnamed_kernel(struct xp_buffer *out, const struct xp_raw_notice *notice)
 {
-	const size_t cause = xp_find_name(xp_unnamed_names, XP_NR_UNNAMED, notice->found);
+	const enum xp_unnamed cause = notice->cause;
 
 	xp_put_format(out, "Domain %u's kernel functions have no names.", notice->domain);
 	if (cause == XP_UNNAMED_NOT_ROOT)

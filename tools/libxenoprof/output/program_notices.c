@@ -34,7 +34,7 @@ void xp_put_about_programs(struct xp_buffer *out, const struct xp_raw_notice *no
 	switch (notice->kind) {
 	case XP_NOTICE_GUEST_ROOT_MISSING:
 		xp_put_format(out,
-			      "Functions of domain %u's programs have no names. To name them, add --guest-root "
+			      "Some functions of domain %u's programs have no names. To name them, add --guest-root "
 			      "%u=DIR, with its root file system.",
 			      domain, domain);
 		break;

@@ -83,8 +83,8 @@ static void explain_unnamed_kernel(const struct xp_resolver *resolver, struct xp
 {
 	if (!kernel->no_symtab)
 		kernel->no_symtab = why_no_table(resolver, kernel->domain);
-	xp_notify(&resolver->notifier, XP_NOTICE(KERNEL_UNNAMED, XP_OF_DOMAIN(kernel->domain),
-						 .found = xp_unnamed_names[kernel->no_symtab]));
+	xp_notify(&resolver->notifier,
+		  XP_NOTICE(KERNEL_UNNAMED, XP_OF_DOMAIN(kernel->domain), .cause = (uint8_t)kernel->no_symtab));
 }
 
 static void look_up_kernel(struct xp_resolver *resolver, uint16_t id, struct xp_resolver_domain *domain)

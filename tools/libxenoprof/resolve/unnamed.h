@@ -30,7 +30,4 @@ enum xp_unnamed {
 	XP_NR_UNNAMED,
 };
 
-/* As a notice has them. */
-extern const char *const xp_unnamed_names[XP_NR_UNNAMED];
-
 #endif

@@ -27,7 +27,7 @@ const char *xp_op_image_name(const struct xp_host *host, uint16_t domain, const 
 /* Only two causes have advice that names an option. */
 static bool put_about_unnamed_kernel(const char *input, const struct xp_raw_notice *notice, struct xp_buffer *out)
 {
-	const size_t cause = xp_find_name(xp_unnamed_names, XP_NR_UNNAMED, notice->found);
+	const enum xp_unnamed cause = notice->cause;
 
 	if (cause != XP_UNNAMED_NOT_INTROSPECTED && cause != XP_UNNAMED_NO_TABLE)
 		return false;
