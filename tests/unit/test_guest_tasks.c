@@ -242,7 +242,7 @@ TEST(polling_does_not_guess_between_threads_that_look_alike)
 	assert_samples("none;");
 }
 
-TEST(across_more_switches_polling_believes_only_the_stack_of_a_thread_that_lived_throughout)
+TEST(across_more_switches_polling_believes_only_a_stack_that_no_other_task_can_have_had)
 {
 	const uint64_t sibling = add_sibling(SECOND_POINTER);
 
@@ -251,10 +251,12 @@ TEST(across_more_switches_polling_believes_only_the_stack_of_a_thread_that_lived
 	const struct found before = make_reads();
 
 	switch_to(sibling);
+	switch_to(guest.init_task);
 	switch_to(guest.task)->nivcsw++;
 
 	const struct found back = make_reads();
 
+	switch_to(guest.init_task);
 	switch_to(sibling);
 
 	const struct found away = make_reads();
@@ -263,8 +265,10 @@ TEST(across_more_switches_polling_believes_only_the_stack_of_a_thread_that_lived
 	poll_in_kernel(SECOND_STACK, &before, &back);
 	poll_in_program(FIRST_POINTER, &before, &back);
 	poll_in_kernel(SECOND_STACK, &before, &away);
+	poll_in_kernel(SECOND_STACK, &back, &away);
+	poll_in_program(SECOND_POINTER, &back, &away);
 	poll_in_kernel(OTHER_STACK, &back, &back);
-	assert_samples("42/43 init;none;none;none;42/43 init;");
+	assert_samples("42/43 init;none;none;none;42/50 init;none;42/43 init;");
 }
 
 TEST(across_an_exec_polling_goes_by_the_page_table)
@@ -369,7 +373,7 @@ int main(void)
 		WITH_GUEST(a_task_that_cannot_be_read_costs_no_sample),
 		WITH_GUEST(across_one_switch_polling_finds_the_thread_that_had_the_registers),
 		WITH_GUEST(polling_does_not_guess_between_threads_that_look_alike),
-		WITH_GUEST(across_more_switches_polling_believes_only_the_stack_of_a_thread_that_lived_throughout),
+		WITH_GUEST(across_more_switches_polling_believes_only_a_stack_that_no_other_task_can_have_had),
 		WITH_GUEST(across_an_exec_polling_goes_by_the_page_table),
 		WITH_GUEST(the_page_cache_names_the_code_of_a_process_that_has_gone),
 		WITH_GUEST(a_guest_with_no_samples_is_not_read_again),

@@ -17,22 +17,27 @@ static bool has_stayed(const struct xp_guest_task *earlier, const struct xp_gues
 	return earlier->process.mm == later->process.mm && earlier->process.exec_id == later->process.exec_id;
 }
 
-/* If other tasks ran in between, one of them may have had a stack or a thread pointer that one of these has now. */
+/*
+ * Whether no third task can have had the same marks. A stack is free only once its task has left the CPU, so the next
+ * task has another. A thread pointer is shared with a child of vfork().
+ */
 static bool are_marks_unique(const struct xp_guest_task *earlier, const struct xp_guest_task *later,
 			     const struct xp_thread_marks *marks)
 {
-	if (!earlier->was_read_whole || !later->was_read_whole)
+	const uint64_t nr_switches = later->nr_cpu_switches - earlier->nr_cpu_switches;
+
+	if (!earlier->nr_cpu_switches)
 		return false;
-	if (marks->kernel_stack && is_same_thread(earlier, later))
-		return true;
-	return later->nr_cpu_switches - earlier->nr_cpu_switches <= 1;
+	if (marks->kernel_stack)
+		return nr_switches <= 2 || is_same_thread(earlier, later);
+	return nr_switches <= 1 && earlier->was_read_whole && later->was_read_whole;
 }
 
 static bool has_registers(const struct xp_guest *guest, const struct xp_guest_task *task, const struct xp_job *job)
 {
 	const struct xp_site *site = xp_job_site(job);
 
-	if (task->process.mm && !task->knows_space)
+	if (!task->was_read_whole || (task->process.mm && !task->knows_space))
 		return false;
 	if (site->mode == XENOPROF_MODE_USER && !task->process.mm)
 		return false;
@@ -60,7 +65,6 @@ const struct xenoprof_findings *xp_choose_findings(struct xp_guest *guest, const
 	const bool fits_earlier = has_registers(guest, &earlier, job);
 	const bool fits_later = has_registers(guest, &later, job);
 
-	/* A child of vfork() has its parent's page table and thread pointer. */
 	if (fits_earlier && fits_later && !is_same_thread(&earlier, &later))
 		return NULL;
 	if (fits_later)

@@ -291,7 +291,7 @@ bool xp_decode_task(struct xp_guest *guest, const struct xp_task_lists *lists, c
 		.kernel_stack = of[KERNEL_STACK],
 		.thread_pointer = of[THREAD_POINTER],
 		.nr_cpu_switches = of[CPU_SWITCHES],
-		.was_read_whole = of[CPU_SWITCHES] && of[TASK_AGAIN] == of[TASK],
+		.was_read_whole = of[TASK_AGAIN] == of[TASK],
 	};
 
 	/* Each CPU has an idle task, with a name of its own. */
