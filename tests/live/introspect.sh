@@ -21,7 +21,8 @@ xenoprof record -o probe.data --source xen -- true 2>/dev/null || above_main=
 # It begins after the first looks, which take seconds here. processes.sh has the time before.
 cat >work.sh <<'WORK'
 recorded() {
-	xenoprof script -i looked.data | grep -c "^[^ ]* [^ ]* $id [^ ]* $1 " || :
+	xenoprof report -i looked.data --domain "$guest" --by mode --format csv 2>/dev/null |
+		awk -F, -v mode="$1" '$1 == mode { count = $2 } END { print count + 0 }'
 }
 
 # gain COUNT MODE LINE: the guest runs LINE until the recording has that many more of its samples in MODE.
@@ -36,7 +37,6 @@ gain() {
 
 sleep 12
 for guest in pv pvh; do
-	id=$(xl domid $guest)
 	gain 2300 user 'workload split 2.8'
 	gain 600 kernel 'workload kernel 0.4; workload hypercalls 0.2; workload ioctls 0.7; workload callers 0.4'
 done
