@@ -159,6 +159,19 @@ bool xp_domain_list_add(struct xp_domain_list *list, const struct xp_domain_conf
 	return set_role(list, XENOPROF_DOMID_DEFAULT, XENOPROF_ROLE_PASSIVE, error);
 }
 
+void xp_domain_list_load_images(const struct xp_domain_list *list, struct xp_unwinder *unwinder)
+{
+	/* Introspection has the same tables from the guests' memory. */
+	if (!unwinder || list->introspector)
+		return;
+	xp_each (request, &list->requests)
+		if (request->table && list->guest_stacks)
+			xp_unwinder_load_kernel_file(unwinder, request->table);
+	xp_each (domain, &list->domains)
+		if (domain->table && domain->state.role == XENOPROF_ROLE_ACTIVE && domain->state.domid != list->self)
+			xp_unwinder_load_kernel_file(unwinder, domain->table);
+}
+
 bool xp_domain_list_has_changed(struct xp_domain_list *list)
 {
 	return xp_xenstore_take_events(list->store);

@@ -56,6 +56,8 @@ struct xp_domain_list {
 void xp_domain_list_open(struct xp_domain_list *list, int epoll);
 /* Check the config against the domains that exist, and give them their roles. A refusal changes no role. */
 bool xp_domain_list_add(struct xp_domain_list *list, const struct xp_domain_config *config, struct xp_error *error);
+/* Unpack the guests' images for their stacks now, since the rings would fill meanwhile. unwinder may be NULL. */
+void xp_domain_list_load_images(const struct xp_domain_list *list, struct xp_unwinder *unwinder);
 /* Whether a domain has come or gone since the last call. */
 bool xp_domain_list_has_changed(struct xp_domain_list *list);
 /* Give new domains their roles, and emit what has changed. Names that are known are read again only if asked. */

@@ -245,12 +245,20 @@ enum xp_step xp_kernel_step(struct xp_kernel_unwinder *kernels, const struct xp_
 	return step_by_symtab(kernels, arch, site, windows, registers);
 }
 
-static bool has_table(const struct xp_host *host, uint64_t id)
+static const struct xp_symtab *find_table(const struct xp_host *host, uint64_t id)
 {
 	xp_each (table, &host->symtabs)
 		if ((*table)->id == id)
-			return true;
-	return false;
+			return *table;
+	return NULL;
+}
+
+void xp_kernel_unwinder_load_file(struct xp_kernel_unwinder *kernels, uint64_t table_id)
+{
+	const struct xp_symtab *table = find_table(kernels->host, table_id);
+
+	if (table)
+		file_of(kernels, xp_host_arch(kernels->host), table);
 }
 
 void xp_kernel_unwinder_forget_files(struct xp_kernel_unwinder *kernels)
@@ -258,7 +266,7 @@ void xp_kernel_unwinder_forget_files(struct xp_kernel_unwinder *kernels)
 	size_t nr_kept = 0;
 
 	xp_each (file, &kernels->files) {
-		if (has_table(kernels->host, file->table_id))
+		if (find_table(kernels->host, file->table_id))
 			kernels->files.items[nr_kept++] = *file;
 		else
 			xp_orc_set_free(&file->orc);

@@ -29,6 +29,8 @@ struct xp_kernel_unwinder {
 /* Read the running kernel's tables, or say that there are none. image is its file, or NULL. */
 void xp_kernel_unwinder_load_own(struct xp_kernel_unwinder *kernels, const struct xp_orc_location *location,
 				 const char *image);
+/* Read the tables in the file of that symbol table now, and not at the first step that needs them. */
+void xp_kernel_unwinder_load_file(struct xp_kernel_unwinder *kernels, uint64_t table_id);
 /* Whether that guest's tables are still being read. */
 bool xp_kernel_unwinder_expects(const struct xp_kernel_unwinder *kernels, uint16_t domain);
 void xp_kernel_unwinder_reload_modules(struct xp_kernel_unwinder *kernels);

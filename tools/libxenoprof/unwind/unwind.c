@@ -199,6 +199,11 @@ void xp_unwind_from(struct xp_unwinder *unwinder, const struct xp_registers *reg
 		walk_program(&walk);
 }
 
+void xp_unwinder_load_kernel_file(struct xp_unwinder *unwinder, uint64_t table_id)
+{
+	xp_kernel_unwinder_load_file(&unwinder->kernels, table_id);
+}
+
 void xp_unwinder_reload_modules(struct xp_unwinder *unwinder)
 {
 	xp_kernel_unwinder_reload_modules(&unwinder->kernels);

@@ -34,6 +34,8 @@ struct xp_stack_rest xp_unwind_kernel_from(struct xp_unwinder *unwinder, const s
 
 /* Read the tables of this kernel's modules again, after those have changed. */
 void xp_unwinder_reload_modules(struct xp_unwinder *unwinder);
+/* Read ahead the tables in the file of a guest's symbol table. */
+void xp_unwinder_load_kernel_file(struct xp_unwinder *unwinder, uint64_t table_id);
 /* Take over tables from a guest's memory: first its kernel's, and then those of its modules. */
 void xp_unwinder_add_guest_orc(struct xp_unwinder *unwinder, uint16_t domain, struct xp_orc *orc);
 void xp_unwinder_drop_guest_modules(struct xp_unwinder *unwinder, uint16_t domain);

@@ -155,6 +155,7 @@ static bool poll_add_domains(void *state, const struct xp_domain_config *domains
 
 	source->sampler.is_muted = !dom0 || dom0->state.role == XENOPROF_ROLE_UNLISTED;
 	source->poller.unwinder = list->guest_stacks ? source->sampler.unwinder : NULL;
+	xp_domain_list_load_images(list, source->poller.unwinder);
 	return true;
 }
 

@@ -150,6 +150,7 @@ static bool control_add_domains(struct xp_xen *xen, const struct xp_domain_confi
 {
 	if (!xp_domain_list_add(&xen->domains, domains, error))
 		return false;
+	xp_domain_list_load_images(&xen->domains, xen->unwinder);
 	return update_rings(xen, error);
 }
 
