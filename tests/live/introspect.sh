@@ -25,20 +25,21 @@ recorded() {
 		awk -F, -v mode="$1" '$1 == mode { count = $2 } END { print count + 0 }'
 }
 
-# gain COUNT MODE LINE: the guest runs LINE until the recording has that many more of its samples in MODE.
-gain() {
-	goal=$(($(recorded "$2") + $1))
+# reach COUNT MODE LINE: the guest runs LINE until the recording has that many of its samples in MODE.
+# The pause only saves turns, by letting the guest's reader catch up.
+reach() {
 	for turn in $(seq 30); do
 		guest-run "$guest" "$3"
-		[ "$(recorded "$2")" -lt "$goal" ] || return 0
+		sleep 5
+		[ "$(recorded "$2")" -lt "$1" ] || return 0
 	done
 	return 1
 }
 
 sleep 12
 for guest in pv pvh; do
-	gain 2300 user 'workload split 2.8'
-	gain 600 kernel 'workload kernel 0.4; workload hypercalls 0.2; workload ioctls 0.7; workload callers 0.4'
+	reach 2300 user 'workload split 2.8'
+	reach 700 kernel 'workload kernel 0.4; workload hypercalls 0.2; workload ioctls 0.7; workload callers 0.4'
 done
 WORK
 must xenoprof record -o looked.data --introspect --guest-stacks -- sh -e work.sh
