@@ -144,7 +144,7 @@ static bool write_to_cpu_ring(struct xenoprof_cpu *c, struct delivery *out,
                           (policy.flags & XENOPROF_DOMAIN_DEEP_STACKS);
 
     if ( ring && (has_large_findings || has_deep_stack) &&
-         xenoprof_ring_is_filling(ring) )
+         xenoprof_ring_is_over(ring, 3) )
     {
         if ( has_large_findings )
         {
@@ -201,10 +201,29 @@ static void deliver_to_guest(struct xenoprof_vcpu *vcpu, struct delivery *out,
         wake_reader(current->domain);
 }
 
-/* In the stack softirq, while cap's vCPU is current.  target may be NULL. */
+/*
+ * While the reader is behind, shallow copies make the rings last longer.  A
+ * vCPU with no ring fills its CPU's to half before the reader is even woken.
+ */
+static bool has_room_for_deep_stack(const struct xenoprof_cpu *c,
+                                    const struct xenoprof_ring *vcpu_ring)
+{
+    const struct xenoprof_ring *cpu_ring = ACCESS_ONCE(c->idle_ring);
+
+    if ( vcpu_ring && !xenoprof_ring_is_over(vcpu_ring, 3) )
+        return true;
+
+    return cpu_ring && !xenoprof_ring_is_over(cpu_ring, vcpu_ring ? 1 : 2);
+}
+
+/*
+ * In the stack softirq, while cap's vCPU is current.
+ * target and ring may be NULL.
+ */
 static void read_guest(struct xenoprof_cpu *c,
                        const struct xenoprof_capture *cap,
                        const struct xenoprof_target *target,
+                       const struct xenoprof_ring *ring,
                        union xenoprof_policy policy, struct delivery *out)
 {
     const struct xenoprof_read_list *list =
@@ -212,9 +231,13 @@ static void read_guest(struct xenoprof_cpu *c,
     struct xenoprof_guest_state *state = (void *)c->guest_state;
 
     if ( wants_stack(policy) )
-        out->guest_size = arch_xenoprof_guest_state(
-            cap, &session->config, policy.flags & XENOPROF_DOMAIN_DEEP_STACKS,
-            state);
+    {
+        bool deep = (policy.flags & XENOPROF_DOMAIN_DEEP_STACKS) &&
+                    has_room_for_deep_stack(c, ring);
+
+        out->guest_size =
+            arch_xenoprof_guest_state(cap, &session->config, deep, state);
+    }
     if ( list )
         out->findings_size =
             arch_xenoprof_findings(cap, list, out->guest_size ? state : NULL,
@@ -267,7 +290,7 @@ static void deliver(struct xenoprof_cpu *c, struct xenoprof_capture *cap,
     }
 
     if ( may_walk && is_current && may_read(cap, policy) )
-        read_guest(c, cap, target, policy, &out);
+        read_guest(c, cap, target, ring, policy, &out);
     if ( wants_stack(policy) && may_read(cap, policy) )
         out.sample.flags |=
             out.guest_size ? XENOPROF_SAMPLE_GUEST : XENOPROF_SAMPLE_UNJOINED;

@@ -99,14 +99,20 @@ static struct cpu_user_regs *on_stack(struct domain *d, uint64_t pc, uint64_t sp
 	return regs;
 }
 
-static unsigned int bytes_copied(const struct cpu_user_regs *regs)
+static unsigned int first_window_size(const struct xenoprof_sample *sample)
 {
-	const struct xenoprof_sample *sample = sample_of(regs);
 	const struct xenoprof_guest_state *guest = (const void *)(sample + 1);
 
 	assert_true(sample->flags & XENOPROF_SAMPLE_GUEST);
-	assert_int_equal(sample->pc, regs->rip);
 	return guest->nr_windows ? ((const struct xenoprof_window *)(guest + 1))->size : 0;
+}
+
+static unsigned int bytes_copied(const struct cpu_user_regs *regs)
+{
+	const struct xenoprof_sample *sample = sample_of(regs);
+
+	assert_int_equal(sample->pc, regs->rip);
+	return first_window_size(sample);
 }
 
 static void a_guest_stack_is_copied_across_pages_up_to_the_guard(void **state)
@@ -187,6 +193,38 @@ static void a_deep_copy_has_all_of_a_stack_and_that_of_a_32_bit_program(void **s
 	assert_int_equal(bytes_copied(on_stack(hvm, USER_PC, USER_STACK + 4)), STACK_PAGES * PAGE_SIZE);
 	hvm->vcpu[0]->arch.is_32bit = true;
 	assert_int_equal(bytes_copied(on_stack(hvm, USER_PC, USER_STACK)), 0);
+}
+
+/* Take samples that nobody reads. Returns how many in the CPU's ring are deep; shallow ones must follow those. */
+static unsigned int count_deep_copies_of_a_burst(void)
+{
+	enum { BURST = 40 };
+	unsigned int nr_deep = 0;
+	unsigned int size;
+
+	for (int i = 0; i < BURST; i++)
+		tick(on_stack(hvm, USER_PC, USER_STACK));
+	while ((size = first_window_size(host_sample())) == STACK_PAGES * PAGE_SIZE)
+		nr_deep++;
+	assert_int_equal(size, 2048);
+	count_host_samples();
+	return nr_deep;
+}
+
+static void copies_are_shallow_while_the_reader_is_behind(void **state)
+{
+	boot(INTEL);
+	start_timer(16);
+	map_stacks(hvm);
+	assert_ok(set_role(dom0, hvm->domain_id, XENOPROF_ROLE_PASSIVE,
+			   XENOPROF_DOMAIN_STACKS | XENOPROF_DOMAIN_DEEP_STACKS));
+	assert_int_equal(count_deep_copies_of_a_burst(), RING_PAGES / 2 / STACK_PAGES);
+	assert_int_equal(bytes_copied(on_stack(hvm, USER_PC, USER_STACK)), STACK_PAGES * PAGE_SIZE);
+
+	struct xenoprof_ring_header *own = lend(dom0, hvm->domain_id, 0);
+
+	assert_in_range(count_deep_copies_of_a_burst(), 1, RING_PAGES / 4 / STACK_PAGES);
+	assert_int_equal(first_window_size(next_sample(own, RING_PAGES)), STACK_PAGES * PAGE_SIZE);
 }
 
 /* A sample in Xen, with rsp so far from the guest's frame. */
@@ -342,6 +380,7 @@ int main(void)
 		TEST(the_slots_of_xen_in_a_pv_table_are_not_followed),
 		TEST(a_circle_of_frames_ends),
 		TEST(a_deep_copy_has_all_of_a_stack_and_that_of_a_32_bit_program),
+		TEST(copies_are_shallow_while_the_reader_is_behind),
 		TEST(xen_is_joined_to_a_guest_that_it_has_moved),
 		TEST(a_frame_that_is_being_filled_is_not_believed),
 		TEST(xen_is_not_joined_to_a_guest_that_has_gone_on),
