@@ -207,16 +207,16 @@ bool xenoprof_ring_write(struct xenoprof_ring *ring,
     return fits;
 }
 
-/* Whether more than so many quarters of it are in use. */
+/* Whether more than so many eighths of it are in use. */
 bool xenoprof_ring_is_over(const struct xenoprof_ring *ring,
-                           unsigned int quarters)
+                           unsigned int eighths)
 {
     const struct xenoprof_ring_header *header = map_header(ring);
     uint32_t used = ring->head - read_atomic(&header->tail);
 
     unmap_domain_page(header);
 
-    return used > ring->size / 4 * quarters;
+    return used > ring->size / 8 * eighths;
 }
 
 void xenoprof_ring_count_loss(struct xenoprof_ring *ring)

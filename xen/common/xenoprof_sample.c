@@ -12,6 +12,10 @@
 
 #define LARGE_PART 1024 /* bytes */
 
+/* How much of a ring is in use, in eighths. */
+#define FILLING     6
+#define NEARLY_FULL 7
+
 static const struct xenoprof_session *const session = &xenoprof_session;
 
 /* Static, since a softirq may still be pending when the session has gone. */
@@ -143,19 +147,15 @@ static bool write_to_cpu_ring(struct xenoprof_cpu *c, struct delivery *out,
     bool has_deep_stack = out->guest_size > LARGE_PART &&
                           (policy.flags & XENOPROF_DOMAIN_DEEP_STACKS);
 
-    if ( ring && (has_large_findings || has_deep_stack) &&
-         xenoprof_ring_is_over(ring, 3) )
+    if ( ring && has_large_findings && xenoprof_ring_is_over(ring, FILLING) )
     {
-        if ( has_large_findings )
-        {
-            drop_findings(out);
-            forget_pages(c);
-        }
-        if ( has_deep_stack )
-        {
-            state->nr_windows = 0;
-            out->guest_size = sizeof(*state);
-        }
+        drop_findings(out);
+        forget_pages(c);
+    }
+    if ( ring && has_deep_stack && xenoprof_ring_is_over(ring, NEARLY_FULL) )
+    {
+        state->nr_windows = 0;
+        out->guest_size = sizeof(*state);
     }
 
     return write_sample(ring, out, wake);
@@ -201,19 +201,16 @@ static void deliver_to_guest(struct xenoprof_vcpu *vcpu, struct delivery *out,
         wake_reader(current->domain);
 }
 
-/*
- * While the reader is behind, shallow copies make the rings last longer.  A
- * vCPU with no ring fills its CPU's to half before the reader is even woken.
- */
+/* While the reader is behind, shallow copies make the rings last longer. */
 static bool has_room_for_deep_stack(const struct xenoprof_cpu *c,
                                     const struct xenoprof_ring *vcpu_ring)
 {
     const struct xenoprof_ring *cpu_ring = ACCESS_ONCE(c->idle_ring);
 
-    if ( vcpu_ring && !xenoprof_ring_is_over(vcpu_ring, 3) )
+    if ( vcpu_ring && !xenoprof_ring_is_over(vcpu_ring, NEARLY_FULL) )
         return true;
 
-    return cpu_ring && !xenoprof_ring_is_over(cpu_ring, vcpu_ring ? 1 : 2);
+    return cpu_ring && !xenoprof_ring_is_over(cpu_ring, FILLING);
 }
 
 /*

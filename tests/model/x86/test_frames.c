@@ -218,12 +218,12 @@ static void copies_are_shallow_while_the_reader_is_behind(void **state)
 	map_stacks(hvm);
 	assert_ok(set_role(dom0, hvm->domain_id, XENOPROF_ROLE_PASSIVE,
 			   XENOPROF_DOMAIN_STACKS | XENOPROF_DOMAIN_DEEP_STACKS));
-	assert_int_equal(count_deep_copies_of_a_burst(), RING_PAGES / 2 / STACK_PAGES);
+	assert_int_equal(count_deep_copies_of_a_burst(), RING_PAGES * 3 / 4 / STACK_PAGES);
 	assert_int_equal(bytes_copied(on_stack(hvm, USER_PC, USER_STACK)), STACK_PAGES * PAGE_SIZE);
 
 	struct xenoprof_ring_header *own = lend(dom0, hvm->domain_id, 0);
 
-	assert_in_range(count_deep_copies_of_a_burst(), 1, RING_PAGES / 4 / STACK_PAGES);
+	assert_in_range(count_deep_copies_of_a_burst(), 1, RING_PAGES * 3 / 4 / STACK_PAGES);
 	assert_int_equal(first_window_size(next_sample(own, RING_PAGES)), STACK_PAGES * PAGE_SIZE);
 }
 
