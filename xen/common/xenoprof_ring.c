@@ -207,8 +207,8 @@ bool xenoprof_ring_write(struct xenoprof_ring *ring,
     return fits;
 }
 
-/* Whether more than so many eighths of it are in use. */
-bool xenoprof_ring_is_over(const struct xenoprof_ring *ring,
+/* Whether, with size more bytes, over so many eighths of it would be in use. */
+bool xenoprof_ring_is_over(const struct xenoprof_ring *ring, unsigned int size,
                            unsigned int eighths)
 {
     const struct xenoprof_ring_header *header = map_header(ring);
@@ -216,7 +216,7 @@ bool xenoprof_ring_is_over(const struct xenoprof_ring *ring,
 
     unmap_domain_page(header);
 
-    return used > ring->size / 8 * eighths;
+    return (uint64_t)used + size > ring->size / 8 * eighths;
 }
 
 void xenoprof_ring_count_loss(struct xenoprof_ring *ring)

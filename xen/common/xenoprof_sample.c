@@ -147,12 +147,13 @@ static bool write_to_cpu_ring(struct xenoprof_cpu *c, struct delivery *out,
     bool has_deep_stack = out->guest_size > LARGE_PART &&
                           (policy.flags & XENOPROF_DOMAIN_DEEP_STACKS);
 
-    if ( ring && has_large_findings && xenoprof_ring_is_over(ring, FILLING) )
+    if ( ring && has_large_findings && xenoprof_ring_is_over(ring, 0, FILLING) )
     {
         drop_findings(out);
         forget_pages(c);
     }
-    if ( ring && has_deep_stack && xenoprof_ring_is_over(ring, NEARLY_FULL) )
+    if ( ring && has_deep_stack &&
+         xenoprof_ring_is_over(ring, out->guest_size, NEARLY_FULL) )
     {
         state->nr_windows = 0;
         out->guest_size = sizeof(*state);
@@ -207,10 +208,10 @@ static bool has_room_for_deep_stack(const struct xenoprof_cpu *c,
 {
     const struct xenoprof_ring *cpu_ring = ACCESS_ONCE(c->idle_ring);
 
-    if ( vcpu_ring && !xenoprof_ring_is_over(vcpu_ring, NEARLY_FULL) )
+    if ( vcpu_ring && !xenoprof_ring_is_over(vcpu_ring, 0, NEARLY_FULL) )
         return true;
 
-    return cpu_ring && !xenoprof_ring_is_over(cpu_ring, FILLING);
+    return cpu_ring && !xenoprof_ring_is_over(cpu_ring, 0, FILLING);
 }
 
 /*

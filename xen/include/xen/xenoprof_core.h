@@ -238,7 +238,7 @@ void xenoprof_ring_return(struct xenoprof_ring *ring);
 bool xenoprof_ring_write(struct xenoprof_ring *ring,
                          const struct xenoprof_part *parts,
                          unsigned int nr_parts, bool *wake);
-bool xenoprof_ring_is_over(const struct xenoprof_ring *ring,
+bool xenoprof_ring_is_over(const struct xenoprof_ring *ring, unsigned int size,
                            unsigned int eighths);
 void xenoprof_ring_count_loss(struct xenoprof_ring *ring);
 uint64_t xenoprof_ring_tag(const struct xenoprof_ring *ring);
