@@ -216,7 +216,7 @@ bool xenoprof_ring_is_over(const struct xenoprof_ring *ring, unsigned int size,
 
     unmap_domain_page(header);
 
-    return (uint64_t)used + size > ring->size / 8 * eighths;
+    return used + size > ring->size / 8 * eighths;
 }
 
 void xenoprof_ring_count_loss(struct xenoprof_ring *ring)
