@@ -36,6 +36,10 @@ holds 'time off the CPU is kept apart' reasons.json "[.rows[] | select(.domain =
 holds 'two guests on one CPU steal from each other' reasons.json \
 	".duration_ns as \$all | .vcpus[] | select(.domain == $pvh) | .runnable_ns > \$all / 4 and (100 * (.running_ns + .runnable_ns + .blocked_ns) / \$all | near(100; 5))"
 holds "a PV guest's hypercalls are counted" reasons.json "any(.hypercalls[]; .domain == $pv and .hypercall == \"xen_version\" and .count > 100)"
+holds 'a stock Xen gives only a bound on their time' reasons.json 'all(.hypercalls[]; .total_ns == null) and any(.hypercalls[]; .at_most_ns > 0)'
+must xenoprof waits -i exits.data --format json -o waits.json
+holds 'the same recording says who waited for whom' waits.json \
+	"[.displaced[] | select(.domain == $pvh)][0] | .by == $pv and .ns > 5e8"
 exits_json calls -i exits.data --by hypercall,symbol
 holds 'exits drill down to the hypercall and the guest function' calls.json '.rows[0] | .hypercall == "xen_version" and (.symbol | test("hypercall"))'
 exits_json msrs -i exits.data --by msr

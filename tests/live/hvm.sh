@@ -14,6 +14,9 @@ check "each sample's mode agrees with its address" modes_agree hvm.data "$id"
 stacks_json hvm
 holds 'its stacks are unwound' hvm.stacks.json 'share(.stack | contains(";do_syscall_64;"); .stack | test("^domain [1-9].*chacha_permute$")) > 90'
 shows 'its exits for ports are counted' 'IOIO' xenoprof exits -i hvm.data --domain hvm
+must xenoprof report -i hvm.data --by served,domain,process --format json -o served.json
+holds "its device model's work is charged to it" served.json \
+	"total(.domain == 0 and .served == $id) > 0 and total(.domain == 0 and .served == $id) == total(.domain == 0 and (.process // \"\" | test(\"qemu\")))"
 
 must opcontrol --start --active-domains=hvm --rate=2000
 must guest-run hvm xenoprof record -o /tmp/own.data -- workload split 1.5

@@ -259,6 +259,8 @@ void model_destroy_domain(struct domain *d)
 }
 
 DEFINE_PER_CPU(struct vcpu *, curr_vcpu);
+DEFINE_PER_CPU(s_time_t, timer_deadline);
+uint32_t model_last_traced;
 
 void model_schedule(unsigned int cpu, struct vcpu *v)
 {

@@ -174,6 +174,7 @@ struct timer {
 void init_timer(struct timer *timer, void (*function)(void *), void *data, unsigned int cpu);
 void set_timer(struct timer *timer, s_time_t expires);
 void kill_timer(struct timer *timer);
+extern s_time_t per_cpu_timer_deadline[]; /* for which the hardware is set; 0 unless a test says otherwise */
 
 /* Memory */
 #define PAGE_SHIFT 12
@@ -253,9 +254,19 @@ typedef uint16_t domid_t;
 
 #include MODEL_ARCH_H
 
+enum { RUNSTATE_running, RUNSTATE_runnable, RUNSTATE_blocked, RUNSTATE_offline };
+enum { VPF_down = 1 << 1 };
+struct vcpu_runstate_info {
+	uint64_t time[RUNSTATE_offline + 1];
+};
+#define vcpu_runstate_get(v, info) (*(info) = (v)->runstate)
+
 struct vcpu {
 	struct domain *domain;
 	int vcpu_id;
+	unsigned int processor;
+	unsigned long pause_flags;
+	struct vcpu_runstate_info runstate;
 	struct arch_vcpu arch;
 };
 
@@ -290,6 +301,8 @@ struct domain *rcu_lock_domain_by_id(domid_t domid);
 enum { VIRQ_XENOPROF = 7, XSM_HOOK, XENOPROF_init, XENOPROF_start };
 void send_guest_vcpu_virq(struct vcpu *v, int virq);
 int xsm_profile(int action, const struct domain *d, int op);
+extern uint32_t model_last_traced;
+#define __trace_hypercall(event, op, args) ((void)(args), model_last_traced = (event))
 #define KSYM_NAME_LEN 127
 const char *symbols_lookup(unsigned long address, unsigned long *size, unsigned long *offset, char *buffer);
 #define strlcpy(to, from, size) snprintf(to, size, "%.*s", (int)(size) - 1, from)

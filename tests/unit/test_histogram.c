@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Percentiles of exits, against a sorted list. */
-#include "analysis/exits/histogram.h"
+#include "analysis/trace/histogram.h"
 #include "unit.h"
 
 static int compare_times(const void *left, const void *right)

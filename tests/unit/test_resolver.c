@@ -282,8 +282,7 @@ TEST(every_notice_of_the_reading_side_has_a_sentence_of_its_own)
 	struct xp_strings lines = {0};
 
 	for (enum xp_notice_kind kind = XP_NOTICE_INPUT_SKIPPED; kind < XP_NOTICE_OPROFILE_LIMIT; kind++)
-		xp_notices_add(&notices, (struct xp_raw_notice){.kind = kind});
-	xp_word_notices(&notices, &lines);
+		assert_int_not_equal(xp_word_notice((struct xp_raw_notice){.kind = kind}, &lines), 0);
 	assert_int_equal(xp_strings_count(&lines) - 1, XP_NOTICE_OPROFILE_LIMIT - XP_NOTICE_INPUT_SKIPPED);
 	xp_strings_free(&lines);
 }

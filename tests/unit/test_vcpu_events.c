@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Both sides of the stream of vCPU events: Xen's records become events, and events from anywhere become exits. */
-#include "analysis/exits/follow.h"
+#include "analysis/trace/follow.h"
 #include "recording/xentrace.h"
 #include "recording/xentrace_decoder.h"
 #include "unit.h"
@@ -116,7 +116,7 @@ TEST(events_from_another_decoder_give_exits_and_run_states)
 	assert_true(xp_resize(&decoder.stream.cpu_end_times, 1));
 	decoder.stream.cpu_end_times.items[0] = 310;
 	assert_true(xp_follow_trace(&decoder.stream, (struct xp_trace_window){.until = XP_FOREVER},
-				    &(struct xp_exit_visitor){.exit = keep_exit, .context = &exit}, &totals));
+				    &(struct xp_trace_visitor){.exit = keep_exit, .context = &exit}, &totals));
 
 	assert_true(exit.reason == CPUID && exit.pc == PC && exit.handling == 15 && exit.descheduled == 60);
 	assert_true(exit.has_detail == 1U << XP_DETAIL_PORT && exit.details[XP_DETAIL_PORT] == 0x3f8);

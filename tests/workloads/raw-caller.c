@@ -67,7 +67,7 @@ static void expect_refusals(bool active)
 
 		const long result = call(cmd, (struct xenoprof_op){.u.domain = {.domid = own.domid}});
 
-		EXPECT(result == (cmd < XENOPROF_OP_get_info || cmd > XENOPROF_OP_set_reads ? -EOPNOTSUPP : -EPERM));
+		EXPECT(result == (cmd < XENOPROF_OP_get_info || cmd > XENOPROF_OP_get_vcpu ? -EOPNOTSUPP : -EPERM));
 		EXPECT(hypercall(__HYPERVISOR_xenoprof_op, cmd, NULL) < 0);
 	}
 	for (uint16_t domid = 0; active && domid < 4; domid++) {

@@ -110,6 +110,7 @@ static const char *flags[] = {
 	[XP_OPTION_KEEP_SIZE] = "--keep-size",
 	[XP_OPTION_PUSH] = "--push",
 	[XP_OPTION_LABELS] = "--label",
+	[XP_OPTION_WAITS] = "--waits",
 };
 
 void cli_set_flag(enum xp_option option, const char *flag)

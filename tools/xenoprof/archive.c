@@ -8,6 +8,7 @@ static const struct poptOption options[] = {
 	USUAL_INPUT_OPTION,
 	CLI_TEXT("time", 0, &reading.settings.time, "only the recordings that have some of this time", "FROM,TO"),
 	CLI_TEXT("output", 'o', &reading.output, "a new directory, or a tar file (" DEFAULT_ARCHIVE ")", "FILE"),
+	NOTES_OPTION,
 	SYMBOL_OPTIONS,
 	CLI_END,
 };

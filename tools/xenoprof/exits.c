@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* xenoprof exits: VM exits, hypercalls and steal time. */
+/* xenoprof exits: VM exits and hypercalls. */
 #include "reading.h"
 
-#define MAX_CPU_HZ 1e12
-
-static const char *vendor, *cpu_hz;
+static const char *vendor;
 
 static const struct poptOption options[] = {
 	INPUT_OPTION("what was recorded with --exits (" XP_DEFAULT_FILE "), or a file of xentrace's"),
@@ -12,36 +10,11 @@ static const struct poptOption options[] = {
 	DOMAIN_OPTION,
 	TIME_OPTION,
 	CLI_TEXT("vendor", 0, &vendor, "whose exit codes the trace has", "amd|intel"),
-	CLI_TEXT("cpu-hz", 0, &cpu_hz, "the rate of its clock", "HZ"),
+	CPU_HZ_OPTION,
 	OUTPUT_OPTIONS("table|json|csv"),
 	SYMBOL_OPTIONS,
 	CLI_END,
 };
-
-/* A number, which M or G may follow, and then Hz. 0 for NULL. */
-static uint64_t parse_hz(const char *text)
-{
-	char *unit;
-
-	if (!text)
-		return 0;
-
-	double hz = strtod(text, &unit);
-
-	if (*unit == 'G') {
-		hz *= 1e9;
-		unit++;
-	} else if (*unit == 'M') {
-		hz *= 1e6;
-		unit++;
-	}
-
-	const bool is_in_range = hz >= 1 && hz < MAX_CPU_HZ; /* false for NaN */
-
-	if (!is_in_range || (*unit && strcmp(unit, "Hz") != 0))
-		cli_die("'%s' cannot be the clock rate; give cycles a second, such as 2400000000 or 2.4G", text);
-	return (uint64_t)(hz + 0.5);
-}
 
 static int run_exits(const char *const *operands)
 {
@@ -49,7 +22,7 @@ static int run_exits(const char *const *operands)
 	struct xp_error error;
 
 	(void)operands;
-	settings.cpu_hz = parse_hz(cpu_hz);
+	settings.cpu_hz = reading_cpu_hz();
 
 	FILE *out = cli_open_output(reading.output);
 
@@ -60,7 +33,7 @@ static int run_exits(const char *const *operands)
 const struct command exits_command = {
 	.name = "exits",
 	.syntax.usage = "[OPTION]...",
-	.syntax.summary = "show VM exits, hypercalls and steal time",
+	.syntax.summary = "show VM exits and hypercalls, and what they cost",
 	.syntax.details = INPUT_DETAILS,
 	.syntax.options = options,
 	.syntax.examples = {{"Trace for five seconds, and show each domain's exits.",

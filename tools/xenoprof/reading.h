@@ -9,7 +9,7 @@
 struct reading_arguments {
 	struct xp_report_options settings; /* those that go to the library as they are */
 	const char **inputs;		   /* ending with NULL */
-	const char *format, *max_rows, *output;
+	const char *format, *max_rows, *output, *notes, *cpu_hz;
 };
 
 extern struct reading_arguments reading;
@@ -22,20 +22,26 @@ extern struct reading_arguments reading;
 	CLI_TEXT("by", 0, &reading.settings.keys, "a row for each value of these: " choices " (" defaults ")", \
 		 "KEY,...")
 #define PROFILE_BY_OPTION \
-	BY_OPTION("domain, vcpu, cpu, mode, process, pid, thread, image, symbol, line, event", "domain,image,symbol")
+	BY_OPTION("domain, served, vcpu, cpu, mode, process, pid, thread, image, symbol, line, event", \
+		  "domain,image,symbol")
 #define DOMAIN_OPTION CLI_TEXT("domain", 0, &reading.settings.domains, "only these ids and names", "LIST")
 #define TIME_OPTION \
 	CLI_TEXT("time", 0, &reading.settings.time, "only this time: seconds of the run, 10:02,10:05 or ISO dates", \
 		 "FROM,TO")
+#define CPU_HZ_OPTION CLI_TEXT("cpu-hz", 0, &reading.cpu_hz, "the rate of a trace's clock, if it does not say", "HZ")
+#define NOTES_OPTION CLI_TEXT("notes", 0, &reading.notes, "which notes to show (few)", "few|all|none")
 #define OUTPUT_OPTIONS(formats) \
 	CLI_TEXT("format", 0, &reading.format, "the kind of output (table)", formats), \
-		CLI_TEXT("top", 'n', &reading.max_rows, "show only the first rows of a table", "N"), \
-		CLI_TEXT("output", 'o', &reading.output, "write to a file", "FILE")
+		CLI_TEXT("top", 'n', &reading.max_rows, \
+			 "show only the first rows of a table (a screenful, on a terminal)", "N|all"), \
+		NOTES_OPTION, CLI_TEXT("output", 'o', &reading.output, "write to a file", "FILE")
 #define SYMBOL_OPTIONS \
 	IMAGE_OPTIONS(reading.settings.images), \
 		CLI_TEXT("symfs", 0, &reading.settings.images.symfs, "open no image outside this directory", "DIR")
 
 /* What the command line has asked for. It exits if a value is bad. */
 struct xp_report_options reading_settings(void);
+/* 0 if it was not given. */
+uint64_t reading_cpu_hz(void);
 
 #endif

@@ -15,7 +15,7 @@ static const char *output = XP_DEFAULT_FILE;
 static const char *duration, *rotate, *keep, *keep_size;
 static const char *push_url, *token_file, *tenant, *ca_file;
 static const char *const *labels;
-static int exits, whole_machine;
+static int exits, waits, whole_machine;
 
 static struct poptOption series_options[] = {
 	CLI_TEXT("rotate", 0, &rotate, "begin a new recording this often: FILE.000001, FILE.000002...", "SECONDS"),
@@ -33,7 +33,8 @@ static const struct poptOption options[] = {
 	RECORDING_OPTION(&output),
 	CLI_TEXT("duration", 0, &duration, "stop after this time", "SECONDS"),
 	CLI_FLAG("all", 'a', &whole_machine, "without Xen: sample the whole machine, and not only COMMAND"),
-	CLI_FLAG("exits", 0, &exits, "trace VM exits and hypercalls too, for 'xenoprof exits'"),
+	CLI_FLAG("waits", 0, &waits, "trace when vCPUs run and wait too, for 'xenoprof waits'"),
+	CLI_FLAG("exits", 0, &exits, "that, and VM exits and hypercalls, for 'xenoprof exits'"),
 	CLI_GROUP("Sampling", sampling_options),
 	CLI_GROUP("A series", series_options),
 	CLI_END,
@@ -99,6 +100,7 @@ static struct xp_record_options record_settings(const char *const *command)
 	settings.output = output;
 	settings.children_only = *command && !whole_machine;
 	settings.exits = exits;
+	settings.waits = waits != 0;
 	settings.rotate_ns = cli_seconds(rotate, "time between rotations");
 	settings.keep = cli_number(keep, "number of recordings to keep", 1, UINT_MAX);
 	settings.keep_bytes = cli_size(keep_size, "size to keep");

@@ -9,6 +9,7 @@ static const char *recording = XP_DEFAULT_FILE;
 static const struct poptOption script_options[] = {
 	USUAL_INPUT_OPTION,
 	TIME_OPTION,
+	NOTES_OPTION,
 	CLI_END,
 };
 

@@ -197,6 +197,7 @@ static void get_info(const struct domain *currd, struct xenoprof_info *info)
     info->generation = xenoprof_generation;
     info->config = session->config;
     arch_xenoprof_identify(info);
+    info->flags |= XENOPROF_INFO_TIMES;
     if ( session->owner )
         info->state = xenoprof_cpus_running() ? XENOPROF_STATE_RUNNING
                                               : XENOPROF_STATE_STOPPED;
@@ -330,6 +331,9 @@ static struct xenoprof_status dispatch(int cmd, struct xenoprof_op *op,
 
     case XENOPROF_OP_set_reads:
         return xenoprof_set_reads(&op->u.reads, arg);
+
+    case XENOPROF_OP_get_vcpu:
+        return xenoprof_get_vcpu(&op->u.vcpu);
     }
 
     ASSERT_UNREACHABLE();
@@ -431,7 +435,7 @@ long xenoprof_hypercall(int cmd, XEN_GUEST_HANDLE_PARAM(void) arg)
     BUILD_BUG_ON(XENOPROF_DOMID_IDLE != DOMID_IDLE);
     BUILD_BUG_ON(XENOPROF_DOMID_DEFAULT != DOMID_INVALID);
 
-    if ( cmd < XENOPROF_OP_get_info || cmd > XENOPROF_OP_set_reads )
+    if ( cmd < XENOPROF_OP_get_info || cmd > XENOPROF_OP_get_vcpu )
         return -EOPNOTSUPP;
 
     /* Writing first shows that the outcome can be told, before there is one. */

@@ -232,6 +232,7 @@ void xenoprof_cpus_reset_counts(void)
         c->taken = c->stored = c->lost_staging = c->lost_ring = 0;
         c->missed = c->filtered = 0;
         c->sampling_ns = c->throttled_ns = 0;
+        c->capturing_ns = c->draining_ns = c->tending_ns = 0;
         memset(c->counted, 0, sizeof(c->counted));
     }
 }
@@ -258,6 +259,8 @@ struct xenoprof_status xenoprof_cpu_counts(struct xenoprof_cpu_counts *counts)
             c->sampling_ns + (is_sampling ? NOW() - c->started_at : 0),
         .throttled_ns = read_atomic(&c->throttled_ns),
         .flags = cpumask_test_cpu(c->id, &usable) ? 0 : XENOPROF_CPU_OFFLINE,
+        .cost_ns = read_atomic(&c->capturing_ns) +
+                   read_atomic(&c->draining_ns) + read_atomic(&c->tending_ns),
     };
     smp_rmb(); /* Last, so that it is never less than stored + lost. */
     counts->taken = read_atomic(&c->taken);

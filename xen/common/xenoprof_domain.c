@@ -9,7 +9,7 @@
 
 #define DOMAIN_FLAGS                                     \
     (XENOPROF_DOMAIN_STACKS | XENOPROF_DOMAIN_HIDE_XEN | \
-     XENOPROF_DOMAIN_DEEP_STACKS)
+     XENOPROF_DOMAIN_DEEP_STACKS | XENOPROF_DOMAIN_TRACE_RETURNS)
 
 #define TARGETS_PER_PAGE (PAGE_SIZE / sizeof(struct xenoprof_target *))
 

@@ -69,6 +69,7 @@ void xenoprof_take_sample(struct xenoprof_cpu *c,
     cap->pc = cap->root = 0;
     cap->guest = (struct xenoprof_place){};
     cap->flags = regs ? 0 : XENOPROF_SAMPLE_NO_ADDRESS;
+    cap->delay = c->delay;
     cap->nr_frames = 0;
     cap->for_others = false;
     if ( regs )
@@ -180,6 +181,7 @@ static void deliver_to_guest(struct xenoprof_vcpu *vcpu, struct delivery *out,
 
     out->sample.cpu = cap->vcpu;
     out->sample.nr_frames = 0;
+    out->sample.delay = 0;
     out->sample.flags &= ~XENOPROF_SAMPLE_XEN_CUT;
     drop_findings(out);
     if ( cap->mode == XENOPROF_MODE_XEN &&
@@ -265,6 +267,7 @@ static void deliver(struct xenoprof_cpu *c, struct xenoprof_capture *cap,
             .cpu = c->id,
             .flags = XENOPROF_SAMPLE_NO_ADDRESS,
             .event = cap->event,
+            .delay = cap->delay,
             .time = c->last_time,
         },
         .frames = cap->frames,
@@ -320,7 +323,10 @@ enum drain_mode {
 static void drain(struct xenoprof_cpu *c, enum drain_mode mode)
 {
     unsigned int head = read_atomic(&c->staged_head), tail;
-    s_time_t now;
+    s_time_t now, took;
+
+    if ( head == c->staged_tail )
+        return;
 
     smp_rmb(); /* Pairs with xenoprof_take_sample(). */
     now = NOW();
@@ -341,8 +347,10 @@ static void drain(struct xenoprof_cpu *c, enum drain_mode mode)
     smp_mb(); /* Have done with the slots before the interrupt reuses them. */
     write_atomic(&c->staged_tail, tail);
 
+    took = NOW() - now;
+    write_atomic(&c->draining_ns, c->draining_ns + took);
     if ( mode == DRAIN_WALK )
-        c->softirq_ns += NOW() - now;
+        c->softirq_ns += took;
 }
 
 static void drain_cpu(unsigned int cpu, enum drain_mode mode)

@@ -17,6 +17,7 @@ bool xenoprof_charge(struct xenoprof_cpu *c, s_time_t began)
 {
     s_time_t now = NOW();
 
+    c->capturing_ns += now - began;
     c->interrupt_ns += now - began;
     if ( ++c->nr_interrupts <= RATION_INTERRUPTS &&
          c->interrupt_ns + c->softirq_ns <= RATION_NS )
@@ -74,7 +75,12 @@ static void cf_check timer_expired(void *data)
 
     local_irq_disable();
     if ( c->tending )
+    {
+        s_time_t began = NOW();
+
         set_timer(&c->timer, tend(c));
+        c->tending_ns += NOW() - began;
+    }
     local_irq_enable();
 }
 

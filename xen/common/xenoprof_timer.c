@@ -61,6 +61,23 @@ static void take_tick(struct xenoprof_cpu *c, const struct cpu_user_regs *regs,
     miss_overdue(c, now);
 }
 
+/*
+ * Xen keeps its timers' interrupts some way apart, so the hardware may have
+ * been set for later than our deadline.  That is no delay of the interrupt's.
+ */
+static uint16_t delay_of(const struct xenoprof_cpu *c, s_time_t now)
+{
+    s_time_t due = deadline(c), programmed = this_cpu(timer_deadline);
+
+    /* One that is still to come was set while this interrupt was held off. */
+    if ( programmed <= now )
+        due = max(due, programmed);
+    if ( now <= due )
+        return 0;
+
+    return min_t(s_time_t, (now - due) / XENOPROF_DELAY_UNIT_NS, UINT16_MAX);
+}
+
 /* The timer interrupt, which fires for all of Xen's timers. */
 void xenoprof_timer_tick(const struct cpu_user_regs *regs)
 {
@@ -75,7 +92,9 @@ void xenoprof_timer_tick(const struct cpu_user_regs *regs)
     if ( now + min(period() / 32, MICROSECS(20)) < deadline(c) )
         return;
 
+    c->delay = delay_of(c, now);
     take_tick(c, regs, now);
+    c->delay = 0;
     xenoprof_charge(c, now);
 }
 

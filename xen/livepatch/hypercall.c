@@ -66,6 +66,23 @@ static void serve_pv(struct cpu_user_regs *regs, bool compat)
 
     if ( serve_registers(regs, compat) )
         regs->rip -= PV_CALL_SIZE;
+
+    if ( unlikely(tb_init_done) )
+        xenoprof_trace_return();
+}
+
+/* Unless Xen is tracing, this is a jump, and leaves no frame of ours. */
+static always_inline void pass_pv(void (*original)(struct cpu_user_regs *),
+                                  struct cpu_user_regs *regs)
+{
+    if ( likely(!tb_init_done) )
+    {
+        original(regs);
+        return;
+    }
+
+    original(regs);
+    xenoprof_trace_return();
 }
 
 static bool is_our_entry(const struct mc_state *state, bool compat)
@@ -92,7 +109,7 @@ static enum mc_disposition serve_entry(struct mc_state *state, bool compat)
 static void detour_pv_hypercall(struct cpu_user_regs *regs)
 {
     if ( likely(regs->rax != OURS) )
-        original_pv_hypercall(regs);
+        pass_pv(original_pv_hypercall, regs);
     else
         serve_pv(regs, false);
 }
@@ -103,7 +120,7 @@ static void detour_do_entry_int82(struct cpu_user_regs *regs)
 {
     if ( likely(regs->eax != OURS) )
     {
-        original_do_entry_int82(regs);
+        pass_pv(original_do_entry_int82, regs);
         return;
     }
 

@@ -131,6 +131,7 @@ static int forward_call(const struct file *file, struct xenoprof_ioc_call *arg)
 	case XENOPROF_OP_arch:
 	case XENOPROF_OP_get_symbol:
 	case XENOPROF_OP_set_reads:
+	case XENOPROF_OP_get_vcpu:
 		if (claim.file != file)
 			return -EPERM;
 		break;

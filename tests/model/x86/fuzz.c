@@ -98,7 +98,7 @@ static void try_reads(struct domain *d)
 static void try_raw(struct domain *d)
 {
 	uint64_t words[sizeof(struct xenoprof_op) / 8 + 12] = {XENOPROF_ABI_VERSION};
-	const int cmd = (int)usually_below(48);
+	const int cmd = (int)usually_below(49);
 
 	for (unsigned int changes = pick(8); changes; changes--) {
 		const unsigned int at = pick(ARRAY_SIZE(words));
@@ -110,7 +110,7 @@ static void try_raw(struct domain *d)
 
 static void operate(struct domain *d)
 {
-	const int cmd = XENOPROF_OP_get_info + (int)pick(16);
+	const int cmd = XENOPROF_OP_get_info + (int)pick(17);
 	struct xenoprof_op op = {0};
 
 	if (cmd == XENOPROF_OP_configure) {
@@ -122,12 +122,16 @@ static void operate(struct domain *d)
 		call(d, cmd, (struct xenoprof_op){.u.ring = any_ring()});
 	} else if (cmd == XENOPROF_OP_set_reads) {
 		try_reads(d);
+	} else if (cmd == XENOPROF_OP_get_vcpu) {
+		op.u.vcpu.domid = any_domid();
+		op.u.vcpu.vcpu = (uint16_t)usually_below(4);
+		call(d, cmd, op);
 	} else if (cmd > XENOPROF_OP_detach) {
 		try_raw(d);
 	} else {
 		op.u.domain.domid = any_domid();
 		op.u.domain.role = cmd == XENOPROF_OP_set_domain ? usually_below(3) : 0;
-		op.u.domain.flags = cmd == XENOPROF_OP_set_domain ? usually_below(8) : 0;
+		op.u.domain.flags = cmd == XENOPROF_OP_set_domain ? usually_below(16) : 0;
 		if (!call(d, cmd, op) && cmd == XENOPROF_OP_get_domain)
 			ASSERT(is_control_domain(d) || answer.u.domain.domid == d->domain_id);
 	}

@@ -41,6 +41,15 @@ add_modules() {
 	done
 }
 
+# add_spare_modules ROOT KERNEL MODULE...: those that need no others, and are loaded only on request.
+add_spare_modules() {
+	local root=$1 tree=$BUILD/debian/$2 module
+	shift 2
+	for module; do
+		find "$tree/lib/modules/" -name "$module.ko*" -exec install -D -m 644 -t "$root/lib/modules/spare" {} +
+	done
+}
+
 # as_packages_install ROOT KERNEL PAYLOADS: put the live patch and the driver where --live-patch looks for them.
 as_packages_install() {
 	local root=$1 modules

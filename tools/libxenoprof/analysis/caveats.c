@@ -6,6 +6,7 @@
 
 /* A few missed ticks are usual, and not worth a notice. */
 enum { USUAL_MISSED_PERCENT = 5 };
+enum { MAX_LISTED_DOMAINS = 8 };
 
 void xp_check_recording(const struct xp_notifier *notifier, const struct xp_host *host,
 			const struct xp_reader_summary *summary, const char *path)
@@ -68,6 +69,21 @@ static void check_stacks(const struct xp_profile *profile, const struct xp_notif
 		xp_notify(notifier, XP_NOTICE(STACKS_GUESSED, .count = tally->guessed, .total = busy));
 }
 
+static enum xp_notice_kind why_none_taken(const struct xp_profile *profile)
+{
+	const struct xp_host_event *event = profile->events.count ? &profile->events.items[0].event : NULL;
+
+	if (profile->is_of_guest)
+		return XP_NOTICE_EMPTY_IN_GUEST;
+	if (profile->total.filtered)
+		return XP_NOTICE_EMPTY_MODES;
+	if (event && event->source != XENOPROF_SOURCE_TIMER)
+		return XP_NOTICE_EMPTY_NO_EVENT;
+	if (event && profile->duration_ns < event->period)
+		return XP_NOTICE_EMPTY_TOO_SHORT;
+	return XP_NOTICE_EMPTY_NONE_TAKEN;
+}
+
 static enum xp_notice_kind why_empty(const struct xp_profile *profile, const struct xp_tally *tally, uint64_t idle)
 {
 	const struct xp_counts *total = &profile->total;
@@ -75,7 +91,7 @@ static enum xp_notice_kind why_empty(const struct xp_profile *profile, const str
 	if (!total->stored && total->lost)
 		return XP_NOTICE_EMPTY_LOST;
 	if (!total->stored && total->sampling_ns)
-		return XP_NOTICE_EMPTY_NONE_TAKEN;
+		return why_none_taken(profile);
 	if (!total->stored)
 		return XP_NOTICE_EMPTY_NEVER_STARTED;
 	if (!tally->in_time)
@@ -83,6 +99,29 @@ static enum xp_notice_kind why_empty(const struct xp_profile *profile, const str
 	if (tally->in_time > idle)
 		return XP_NOTICE_EMPTY_DOMAINS;
 	return XP_NOTICE_EMPTY_IDLE;
+}
+
+/* The notice has what the recording does hold: its samples, its duration, its first event and its domains. */
+static void notify_empty(const struct xp_profile *profile, const struct xp_notifier *notifier, enum xp_notice_kind kind)
+{
+	struct xp_buffer domains = {0};
+
+	for (size_t i = 0; i < MIN(profile->domains.count, MAX_LISTED_DOMAINS); i++) {
+		const struct xp_profile_domain *domain = &profile->domains.items[i];
+
+		xp_put_format(&domains, "%s%u%s%s", i ? ", " : "", domain->id, domain->name ? " " : "",
+			      xp_profile_string(profile, domain->name));
+	}
+	if (profile->domains.count > MAX_LISTED_DOMAINS)
+		xp_put_text(&domains, ", ...");
+	xp_notify(notifier, (struct xp_raw_notice){
+				    .kind = kind,
+				    .subject = profile->events.count ? profile->events.items[0].event.name : NULL,
+				    .count = profile->total.stored,
+				    .total = profile->duration_ns,
+				    .found = xp_buffer_text(&domains),
+			    });
+	xp_buffer_free(&domains);
 }
 
 void xp_check_profile(const struct xp_profile *profile, const struct xp_query *query, const struct xp_tally *tally)
@@ -101,7 +140,7 @@ void xp_check_profile(const struct xp_profile *profile, const struct xp_query *q
 				  XP_NOTICE(EVENT_EMPTY, .subject = item->event.name, .total = item->event.period));
 	check_losses(profile, notifier);
 	if (!busy)
-		xp_notify(notifier, (struct xp_raw_notice){.kind = why_empty(profile, tally, idle)});
+		notify_empty(profile, notifier, why_empty(profile, tally, idle));
 	else if (xp_query_has(query, XP_KEY_STACK))
 		check_stacks(profile, notifier, tally, busy);
 }

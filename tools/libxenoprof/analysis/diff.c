@@ -4,10 +4,14 @@
 
 #include "analysis/diff.h"
 
+/* Beyond this ratio, two durations are not the same. */
+#define DURATION_TOLERANCE 1.2
+/* With fewer, even a change of 30 points is noise. */
+enum { MIN_BUSY_SAMPLES = 50 };
+
 /* The state of one comparison. */
 struct matcher {
 	struct xp_diff *diff;
-	const struct xp_profile *profiles[XP_NR_SIDES];
 	struct xp_interner identities; /* numbered as the changes are */
 	struct xp_buffer identity;
 };
@@ -36,16 +40,28 @@ bool xp_change_is_noise(const struct xp_change *change)
 	return fabs(xp_change_points(change)) / 100 <= XP_NOISE_LIMIT * standard_error;
 }
 
-/* A profile's only event is compared with whichever the other has. */
-static uint64_t busy_of(const struct xp_profile *profile, const char *event)
+uint64_t xp_change_ns(const struct xp_change *change, enum xp_side side)
 {
-	for (size_t i = 0; i < profile->events.count; i++) {
-		const struct xp_profile_event *item = &profile->events.items[i];
+	return (uint64_t)MIN((double)change->samples[side] * change->sample_ns[side], (double)(INT64_MAX / 2));
+}
 
-		if (profile->events.count == 1 || !strcmp(item->event.name, event))
-			return item->busy;
-	}
-	return 0;
+/* Each count of samples is taken to vary as a Poisson count does. */
+bool xp_change_of_time_is_noise(const struct xp_change *change)
+{
+	const double before = (double)xp_change_ns(change, XP_BEFORE);
+	const double after = (double)xp_change_ns(change, XP_AFTER);
+	const double variance = (before + after) / 2 * (change->sample_ns[XP_BEFORE] + change->sample_ns[XP_AFTER]);
+
+	return fabs(after - before) <= XP_NOISE_LIMIT * sqrt(variance);
+}
+
+/* A profile's only event is compared with whichever the other has. XP_NONE if it has no such event. */
+static uint32_t event_named(const struct xp_profile *profile, const char *name)
+{
+	for (uint32_t i = 0; i < profile->events.count; i++)
+		if (profile->events.count == 1 || !strcmp(profile->events.items[i].event.name, name))
+			return i;
+	return XP_NONE;
 }
 
 /* Append the value of a key in a form that means the same in both profiles: a name, or else a number. */
@@ -57,6 +73,7 @@ static void put_identity(struct xp_buffer *out, const struct xp_profile *profile
 	uint64_t number = 0;
 
 	switch (key) {
+	case XP_KEY_SERVED:
 	case XP_KEY_DOMAIN: /* by its name, since a reboot changes its id */
 		name = xp_profile_domain_name(profile, of[key]);
 		number = of[key];
@@ -105,14 +122,31 @@ static struct xp_change *change_of(struct matcher *matcher, const struct xp_prof
 	return index < diff->changes.count ? &diff->changes.items[index] : xp_push(&diff->changes);
 }
 
-static bool add_side(struct matcher *matcher, enum xp_side side)
+/* What all rows of one event have in common. */
+static struct xp_change totals_of(const struct xp_diff *diff, const char *event)
 {
-	const struct xp_profile *profile = matcher->profiles[side];
+	struct xp_change totals = {0};
 
-	for (size_t i = 0; i < profile->events.count; i++)
-		matcher->diff->busy[side] += profile->events.items[i].busy;
-	xp_each (row, &profile->rows) {
-		const char *event = xp_row_event(profile, row)->event.name;
+	for (enum xp_side side = XP_BEFORE; side < XP_NR_SIDES; side++) {
+		const struct xp_profile *profile = diff->profiles[side];
+		const uint32_t index = event_named(profile, event);
+
+		if (index == XP_NONE)
+			continue;
+		totals.busy[side] = profile->events.items[index].busy;
+		totals.sample_ns[side] = xp_sample_ns(profile, index);
+	}
+	return totals;
+}
+
+static bool add_event(struct matcher *matcher, enum xp_side side, const struct xp_row *rows, size_t count)
+{
+	const struct xp_profile *profile = matcher->diff->profiles[side];
+	const struct xp_change totals = totals_of(matcher->diff, xp_row_event(profile, rows)->event.name);
+
+	if (xp_change_has_times(&totals))
+		matcher->diff->has_times = true;
+	for (const struct xp_row *row = rows; row < rows + count; row++) {
 		struct xp_change *change = change_of(matcher, profile, row);
 
 		if (!change)
@@ -120,8 +154,24 @@ static bool add_side(struct matcher *matcher, enum xp_side side)
 		change->profile = profile;
 		change->row = row;
 		change->samples[side] += row->samples;
-		change->busy[XP_BEFORE] = busy_of(matcher->profiles[XP_BEFORE], event);
-		change->busy[XP_AFTER] = busy_of(matcher->profiles[XP_AFTER], event);
+		memcpy(change->busy, totals.busy, sizeof(totals.busy));
+		memcpy(change->sample_ns, totals.sample_ns, sizeof(totals.sample_ns));
+	}
+	return true;
+}
+
+static bool add_side(struct matcher *matcher, enum xp_side side)
+{
+	const struct xp_profile *profile = matcher->diff->profiles[side];
+
+	xp_each (event, &profile->events)
+		matcher->diff->busy[side] += event->busy;
+	for (size_t first = 0; first < profile->rows.count;) {
+		const size_t count = xp_profile_event_rows(profile, first);
+
+		if (!add_event(matcher, side, &profile->rows.items[first], count))
+			return false;
+		first += count;
 	}
 	return true;
 }
@@ -145,10 +195,39 @@ static const char *first_event(const struct xp_profile *profile)
 	return profile->events.count ? profile->events.items[0].event.name : "";
 }
 
-bool xp_diff_profiles(struct xp_diff *diff, const struct xp_profile *before, const struct xp_profile *after,
-		      const struct xp_notifier *notifier)
+/* A text that one side lacks is no difference. */
+static void check_same(const struct xp_notifier *notifier, enum xp_notice_kind kind, const char *before,
+		       const char *after)
 {
-	struct matcher matcher = {.diff = diff, .profiles = {[XP_BEFORE] = before, [XP_AFTER] = after}};
+	if (*before && *after && strcmp(before, after) != 0)
+		xp_notify(notifier, (struct xp_raw_notice){.kind = kind, .expected = before, .found = after});
+}
+
+static void check_comparable(const struct xp_diff *diff, const struct xp_notifier *notifier)
+{
+	const struct xp_profile *before = diff->profiles[XP_BEFORE];
+	const struct xp_profile *after = diff->profiles[XP_AFTER];
+	const double shorter = (double)MIN(before->shown_ns, after->shown_ns);
+	const double longer = (double)MAX(before->shown_ns, after->shown_ns);
+
+	check_same(notifier, XP_NOTICE_EVENTS_DIFFER, first_event(before), first_event(after));
+	check_same(notifier, XP_NOTICE_SOURCES_DIFFER, xp_profile_string(before, before->source_name),
+		   xp_profile_string(after, after->source_name));
+	for (enum xp_side side = XP_BEFORE; side < XP_NR_SIDES; side++)
+		if (diff->busy[side] && diff->busy[side] < MIN_BUSY_SAMPLES)
+			xp_notify(notifier,
+				  XP_NOTICE(TOO_FEW_TO_COMPARE, .count = diff->busy[side], .input = diff->names[side]));
+	if (!diff->has_times)
+		return;
+	check_same(notifier, XP_NOTICE_CPUS_DIFFER, xp_profile_string(before, before->cpu_model),
+		   xp_profile_string(after, after->cpu_model));
+	if (longer > DURATION_TOLERANCE * shorter)
+		xp_notify(notifier, XP_NOTICE(DURATIONS_DIFFER, .total = before->shown_ns, .count = after->shown_ns));
+}
+
+bool xp_diff_profiles(struct xp_diff *diff, const struct xp_notifier *notifier)
+{
+	struct matcher matcher = {.diff = diff};
 	bool ok = true;
 
 	for (enum xp_side side = XP_BEFORE; ok && side < XP_NR_SIDES; side++)
@@ -159,13 +238,13 @@ bool xp_diff_profiles(struct xp_diff *diff, const struct xp_profile *before, con
 		return false;
 
 	xp_sort(&diff->changes, compare_changes);
-	if (strcmp(first_event(before), first_event(after)) != 0)
-		xp_notify(notifier,
-			  XP_NOTICE(EVENTS_DIFFER, .expected = first_event(before), .found = first_event(after)));
+	xp_compare_settings(&diff->settings, diff->profiles[XP_BEFORE], diff->profiles[XP_AFTER]);
+	check_comparable(diff, notifier);
 	return true;
 }
 
 void xp_diff_free(struct xp_diff *diff)
 {
 	free(diff->changes.items);
+	xp_setting_changes_free(&diff->settings);
 }

@@ -5,7 +5,7 @@
 const char *const xp_key_names[XP_NR_NAMED_KEYS] = {
 	[XP_KEY_DOMAIN] = "domain",   [XP_KEY_VCPU] = "vcpu",	[XP_KEY_CPU] = "cpu",	    [XP_KEY_MODE] = "mode",
 	[XP_KEY_PROCESS] = "process", [XP_KEY_IMAGE] = "image", [XP_KEY_SYMBOL] = "symbol", [XP_KEY_LINE] = "line",
-	[XP_KEY_EVENT] = "event",     [XP_KEY_PID] = "pid",	[XP_KEY_TID] = "thread",
+	[XP_KEY_EVENT] = "event",     [XP_KEY_PID] = "pid",	[XP_KEY_TID] = "thread",    [XP_KEY_SERVED] = "served",
 };
 
 void xp_key_list_add(struct xp_key_list *keys, enum xp_key key)
@@ -23,8 +23,8 @@ static bool add_words(struct xp_key_list *keys, const struct xp_list *list, stru
 
 		if (key == XP_NR_NAMED_KEYS)
 			return xp_fail_option(error, XP_OPTION_KEYS,
-					      "cannot report by '%s'. The keys are domain, vcpu, cpu, mode, process, "
-					      "pid, thread, image, symbol, line and event.",
+					      "cannot report by '%s'. The keys are domain, served, vcpu, cpu, mode, "
+					      "process, pid, thread, image, symbol, line and event.",
 					      *word);
 		xp_key_list_add(keys, (enum xp_key)key);
 	}

@@ -11,6 +11,7 @@
 #include "analysis/sites.h"
 #include "analysis/summary.h"
 #include "host/domain_choice.h"
+#include "resolve/served.h"
 
 enum { MAX_SITE_BYTES = 8 << 20, PREFETCH_DISTANCE = 8 };
 
@@ -25,6 +26,9 @@ struct named_site {
 	struct xp_row_key key;
 	uint32_t row;	 /* the id of the row of that key; XP_NONE if it is idle or filtered out */
 	uint32_t domain; /* an index into the profile's; XP_NONE likewise */
+	uint32_t own;	 /* such an index if it is of a recorder's domain that may serve guests, chosen or not */
+	uint32_t served; /* likewise, the guest that it is for */
+	enum xp_backend backend;
 };
 
 /* The state of one load. */
@@ -33,7 +37,8 @@ struct loader {
 	const struct xp_query *query;
 	struct xp_input input;
 	struct xp_summary summary;
-	struct xp_interner rows; /* keys, and their samples */
+	struct xp_interner rows;  /* keys, and their samples */
+	XP_VECTOR(uint64_t) late; /* by row */
 	struct xp_tally tally;
 
 	/* Of the recording in hand. */
@@ -42,6 +47,32 @@ struct loader {
 	XP_VECTOR(uint32_t) batch_counts;   /* the samples of each site of the batch */
 	struct xp_namer namer;
 };
+
+/* Returns the domain that the site's work is for. */
+static uint16_t note_served(struct loader *loader, const struct xp_site *site, uint64_t time, struct named_site *named)
+{
+	const struct xp_host *host = &loader->input.host;
+	const struct xp_served served = xp_resolve_served(host, site, time, &named->span);
+
+	if (site->domain != host->domain || !xp_may_have_backends(host))
+		return served.domain;
+	named->own = xp_summary_domain(&loader->summary, site->domain);
+	if (served.domain != site->domain)
+		named->served = xp_summary_domain(&loader->summary, served.domain);
+	named->backend = served.kind;
+	return served.domain;
+}
+
+/* In a report by served, choosing a guest also chooses the work that is done for it. */
+static bool is_chosen(const struct loader *loader, uint16_t domain, uint16_t served)
+{
+	const struct xp_input *input = &loader->input;
+
+	if (xp_domain_filter_accepts_on(&input->domains, &input->host, domain))
+		return true;
+	return xp_query_has(loader->query, XP_KEY_SERVED) &&
+	       xp_domain_filter_accepts_on(&input->domains, &input->host, served);
+}
 
 static void name_site(struct loader *loader, const struct xp_site *site, uint64_t time, struct named_site *named)
 {
@@ -54,16 +85,20 @@ static void name_site(struct loader *loader, const struct xp_site *site, uint64_
 		.key.of[XP_KEY_EVENT] = xp_summary_event(&loader->summary, site->event),
 		.row = XP_NONE,
 		.domain = XP_NONE,
+		.own = XP_NONE,
+		.served = XP_NONE,
 	};
 	if (site->mode == XENOPROF_MODE_IDLE)
 		return;
 
 	/* A domain that is filtered out is listed all the same. */
 	const uint32_t domain = xp_summary_domain(&loader->summary, site->domain);
+	const uint16_t served = note_served(loader, site, time, named);
 
-	if (!xp_domain_filter_accepts_on(&loader->input.domains, &loader->input.host, site->domain))
+	if (!is_chosen(loader, site->domain, served))
 		return;
 	named->domain = domain;
+	named->key.of[XP_KEY_SERVED] = served;
 	if (xp_query_has(loader->query, XP_KEY_STACK))
 		named->flaws = xp_find_stack_flaws(&loader->input.host, site);
 	named->leaf = xp_name_site(&loader->namer, site, time, &named->key, &named->span);
@@ -82,6 +117,23 @@ static void tally_stacks(struct xp_tally *tally, const struct named_site *named,
 		tally->approximate += samples;
 }
 
+static void tally_served(struct xp_profile *profile, const struct named_site *named, uint64_t samples)
+{
+	struct xp_profile_domain *own = &profile->domains.items[named->own];
+
+	own->in_own[named->mode] += samples;
+	if (named->served == XP_NONE)
+		return;
+	own->lent[named->mode] += samples;
+	profile->domains.items[named->served].served[named->backend] += samples;
+}
+
+static void tally_late(struct loader *loader, uint32_t row, uint64_t samples)
+{
+	if (row < loader->late.count || xp_resize(&loader->late, row + 1))
+		loader->late.items[row] += samples;
+}
+
 /* Add a site's pending samples to its row, its event and its domain. */
 static void flush_site(struct loader *loader, struct named_site *named)
 {
@@ -97,12 +149,16 @@ static void flush_site(struct loader *loader, struct named_site *named)
 	loader->tally.in_time += samples;
 	if (named->mode == XENOPROF_MODE_IDLE)
 		event->idle += samples;
+	if (named->own != XP_NONE && event_index == 0)
+		tally_served(loader->profile, named, samples);
 	if (named->domain == XP_NONE)
 		return;
 
 	struct xp_profile_domain *domain = &loader->profile->domains.items[named->domain];
 
 	loader->rows.entries.items[named->row].value += samples;
+	if (named->flags & XP_TICK_LATE)
+		tally_late(loader, named->row, samples);
 	event->busy += samples;
 	tally_stacks(&loader->tally, named, domain->id, samples);
 	if (event_index != 0)
@@ -176,9 +232,9 @@ static bool call_sample_hook(const struct loader *loader, const struct xp_site *
 			     const struct named_site *named)
 {
 	const struct xp_query_hooks *hooks = &loader->query->hooks;
-	const bool is_chosen = named->domain != XP_NONE || site->mode == XENOPROF_MODE_IDLE;
+	const bool is_wanted = named->domain != XP_NONE || site->mode == XENOPROF_MODE_IDLE;
 
-	if (!is_chosen || named->key.of[XP_KEY_EVENT] != 0)
+	if (!is_wanted || named->key.of[XP_KEY_EVENT] != 0)
 		return true;
 	sample.time = xp_time_in_run(&loader->input.placing, sample.time);
 	return hooks->sample(hooks->context, &sample, site->domain, named->row);
@@ -258,6 +314,17 @@ static void add_skipped(struct loader *loader, const struct xp_reader_summary *f
 	loader->tally.in_time += file->skipped;
 }
 
+/* For an xp_chunk_filter. A guest's cost needs the samples of those that work for it. */
+static uint64_t needed_domains(const struct loader *loader)
+{
+	const struct xp_input *input = &loader->input;
+	const uint64_t chosen = xp_domain_filter_bits(&input->domains, &input->host);
+
+	if (xp_query_has(loader->query, XP_KEY_SERVED))
+		return XP_EVERY_CHUNK.domains;
+	return xp_may_have_backends(&input->host) ? chosen | XP_DOMAIN_BIT(input->host.domain) : chosen;
+}
+
 static bool add_samples(struct loader *loader, struct xp_error *error)
 {
 	struct xp_input *input = &loader->input;
@@ -265,7 +332,7 @@ static bool add_samples(struct loader *loader, struct xp_error *error)
 
 	/* A chunk's header counts its idle samples, but not by event; and a hook wants their times. */
 	if (input->host.nr_events <= 1 && !loader->query->hooks.sample)
-		input->placing.filter.domains = xp_domain_filter_bits(&input->domains, &input->host);
+		input->placing.filter.domains = needed_domains(loader);
 
 	for (;;) {
 		if (!xp_reader_next(input->reader, input->placing.filter, &batch, error))
@@ -294,7 +361,7 @@ static bool add_recording(struct loader *loader, struct xp_error *error)
 	if (query->hooks.recording && !query->hooks.recording(query->hooks.context, input, error))
 		return false;
 	xp_cuts_end_recording(&loader->tally.cuts, &input->host);
-	xp_summary_end_recording(&loader->summary, xp_reader_summary(input->reader));
+	xp_summary_end_recording(&loader->summary, xp_reader_summary(input->reader), input->placing.filter);
 	xp_check_recording(&query->notifier, &input->host, xp_reader_summary(input->reader),
 			   input->part->recording.name);
 	return true;
@@ -417,6 +484,10 @@ static bool load(struct loader *loader, struct xp_error *error)
 	if (!xp_profile_finish(profile, &loader->rows))
 		return xp_no_memory(error);
 
+	xp_each (row, &profile->rows)
+		row->late = row->id < loader->late.count ? loader->late.items[row->id] : 0;
+	xp_usage_finish(&profile->usage, &loader->summary.names);
+	xp_profile_add_loads(profile);
 	if (loader->tally.with_callers)
 		profile->has_stacks = true;
 	xp_check_profile(profile, query, &loader->tally);
@@ -443,6 +514,7 @@ bool xp_profile_load(struct xp_profile *profile, const struct xp_query *query, s
 	xp_interner_free(&loader->rows);
 	xp_cuts_free(&loader->tally.cuts);
 	xp_site_numbers_free(&loader->numbers);
+	free(loader->late.items);
 	free(loader->sites.items);
 	free(loader->batch_counts.items);
 	free(loader);

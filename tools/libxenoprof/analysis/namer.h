@@ -41,7 +41,8 @@ struct xp_leaf_status {
 /* Forget any other recording, and name the sites of this one. */
 void xp_namer_begin(struct xp_namer *namer, struct xp_profile *profile, const struct xp_query *query,
 		    const struct xp_host *host, struct xp_resolver *resolver);
-/* Fill in the query's keys, but for the event, CPU and vCPU, and narrow the span to the time for which they hold. */
+/* Fill in the query's keys, but for the event, CPU, vCPU and served, and narrow the span to the time for which they
+ * hold. */
 struct xp_leaf_status xp_name_site(struct xp_namer *namer, const struct xp_site *site, uint64_t time,
 				   struct xp_row_key *row, struct xp_span *span);
 void xp_namer_free(struct xp_namer *namer);

@@ -2,7 +2,7 @@
 /* A list of notices. Each is one key of an interner, which so finds those that come twice. */
 #include "analysis/notices.h"
 
-/* A key is this, and then the subject, what was found, what was expected and the text. */
+/* A key is this, and then the subject, what was found, what was expected, the text and the input. */
 struct key_head {
 	uint64_t count, total;
 	uint16_t kind;
@@ -15,7 +15,7 @@ static void put_text(struct xp_buffer *key, const char *text)
 	xp_put_string(key, text ? text : "");
 }
 
-void xp_notices_add(struct xp_notices *notices, struct xp_raw_notice notice)
+static struct xp_buffer key_of(struct xp_raw_notice notice)
 {
 	const struct key_head head = {
 		.count = notice.count,
@@ -33,9 +33,26 @@ void xp_notices_add(struct xp_notices *notices, struct xp_raw_notice notice)
 	put_text(&key, notice.found);
 	put_text(&key, notice.expected);
 	put_text(&key, notice.text);
+	put_text(&key, notice.input);
+	return key;
+}
+
+void xp_notices_add(struct xp_notices *notices, struct xp_raw_notice notice)
+{
+	struct xp_buffer key = key_of(notice);
+
 	if (!key.failed)
 		xp_intern(&notices->entries, key.data, key.size);
 	xp_buffer_free(&key);
+}
+
+bool xp_notices_have(const struct xp_notices *notices, struct xp_raw_notice notice)
+{
+	struct xp_buffer key = key_of(notice);
+	const bool is_there = !key.failed && xp_intern_find(&notices->entries, key.data, key.size) != XP_NONE;
+
+	xp_buffer_free(&key);
+	return is_there;
 }
 
 static void take_notice(void *notices, const struct xp_raw_notice *notice)
@@ -75,6 +92,7 @@ struct xp_raw_notice xp_notices_get(const struct xp_notices *notices, uint32_t i
 	notice.found = next_text(&rest);
 	notice.expected = next_text(&rest);
 	notice.text = next_text(&rest);
+	notice.input = next_text(&rest);
 	return notice;
 }
 

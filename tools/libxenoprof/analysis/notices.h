@@ -11,6 +11,7 @@ struct xp_notices {
 };
 
 void xp_notices_add(struct xp_notices *notices, struct xp_raw_notice notice);
+bool xp_notices_have(const struct xp_notices *notices, struct xp_raw_notice notice);
 /* Adds to the list, which must outlive it. */
 struct xp_notifier xp_notices_notifier(struct xp_notices *notices);
 /* Its texts are valid until the next is added. */

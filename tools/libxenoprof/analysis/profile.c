@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A profile's order, and questions about it. */
+#include <math.h>
+
 #include "analysis/profile.h"
 
 uint32_t xp_profile_add_place(struct xp_profile *profile, struct xp_place place)
@@ -20,7 +22,7 @@ static int compare_domains(const void *left, const void *right)
 /* Ties go by numbers and then by names, so that the order does not depend on that of the samples. */
 static int compare_rows(const void *left, const void *right, void *profile)
 {
-	static const enum xp_key numbers[] = {XP_KEY_DOMAIN, XP_KEY_VCPU, XP_KEY_CPU, XP_KEY_MODE};
+	static const enum xp_key numbers[] = {XP_KEY_DOMAIN, XP_KEY_SERVED, XP_KEY_VCPU, XP_KEY_CPU, XP_KEY_MODE};
 	static const enum xp_key names[] = {XP_KEY_IMAGE, XP_KEY_SYMBOL, XP_KEY_LINE, XP_KEY_PROCESS};
 	static const enum xp_key ids[] = {XP_KEY_PID, XP_KEY_TID};
 	const struct xp_row *a = left;
@@ -51,6 +53,8 @@ bool xp_profile_finish(struct xp_profile *profile, const struct xp_interner *row
 			(struct xp_row){.key = *key, .samples = rows->entries.items[id].value, .id = id};
 	}
 	xp_sort(&profile->domains, compare_domains);
+	xp_each (domain, &profile->domains)
+		domain->load = (struct xp_domain_load){NAN, NAN, NAN, NAN, NAN, NAN};
 	if (profile->rows.count)
 		qsort_r(profile->rows.items, profile->rows.count, sizeof(struct xp_row), compare_rows, profile);
 	return true;
@@ -59,6 +63,7 @@ bool xp_profile_finish(struct xp_profile *profile, const struct xp_interner *row
 void xp_profile_free(struct xp_profile *profile)
 {
 	xp_provenance_free(&profile->provenance);
+	xp_usage_free(&profile->usage);
 	xp_strings_free(&profile->strings);
 	xp_interner_free(&profile->stacks);
 	xp_interner_free(&profile->places);

@@ -4,10 +4,10 @@
 #define XP_ANALYSIS_PROFILE_H
 
 #include "analysis/provenance.h"
-#include "host/domain_filter.h"
+#include "analysis/usage/findings.h"
 #include "resolve/unnamed.h"
 
-/* What samples can be told apart by. Those up to XP_KEY_TID are the ones that users name. */
+/* What samples can be told apart by. Those up to XP_KEY_SERVED are the ones that users name. */
 enum xp_key {
 	XP_KEY_DOMAIN,
 	XP_KEY_VCPU,
@@ -20,13 +20,14 @@ enum xp_key {
 	XP_KEY_EVENT, /* an index into the profile's events */
 	XP_KEY_PID,
 	XP_KEY_TID,
+	XP_KEY_SERVED, /* the domain that the work was for */
 	XP_KEY_PROGRAM,
 	XP_KEY_STACK, /* for xp_profile_stack() */
 	XP_KEY_PLACE, /* for xp_profile_place(), or 0 */
 	XP_NR_KEYS,
 };
 
-#define XP_NR_NAMED_KEYS (XP_KEY_TID + 1)
+#define XP_NR_NAMED_KEYS (XP_KEY_SERVED + 1)
 #define XP_KEY_BIT(key) (1U << (key))
 
 /* The value of each key. Names are numbers among the profile's strings. A key that was not asked for is 0. */
@@ -38,8 +39,14 @@ struct xp_row_key {
 struct xp_row {
 	struct xp_row_key key;
 	uint64_t samples;
-	uint32_t id; /* its number before the rows were sorted, which is the one that a query's hook is given */
+	uint64_t late; /* of those, the ticks that came late */
+	uint32_t id;   /* its number before the rows were sorted, which is the one that a query's hook is given */
 };
+
+static inline bool xp_is_domain_key(enum xp_key key)
+{
+	return key == XP_KEY_DOMAIN || key == XP_KEY_SERVED;
+}
 
 static inline bool xp_is_task_id(enum xp_key key)
 {
@@ -73,6 +80,15 @@ struct xp_profile_event {
 	uint64_t busy, idle;
 };
 
+/* What a domain costs, in CPUs. Each is NAN if it is not known. */
+struct xp_domain_load {
+	double use;	 /* for how long its vCPUs ran */
+	double steal;	 /* and for how long they waited, or were capped */
+	double own, xen; /* its use, in its own code and in Xen's; less what was for other domains */
+	double backends; /* what other domains did for it */
+	double full;	 /* the sum of those three */
+};
+
 /* A domain, and its samples of the first event. */
 struct xp_profile_domain {
 	uint16_t id;
@@ -83,6 +99,12 @@ struct xp_profile_domain {
 	uint64_t unnamed[XENOPROF_MODE_IDLE][XP_NR_UNNAMED]; /* the others, by cause */
 	bool is_own;					     /* the recorder ran in it */
 	bool could_be_introspected;			     /* it is a guest, and that was not asked for */
+
+	/* These three are counted whether the domain is chosen or not. */
+	uint64_t in_own[XENOPROF_MODE_IDLE]; /* if it is the recorder's: its samples, by mode */
+	uint64_t lent[XENOPROF_MODE_IDLE];   /* of those, the ones that were for another */
+	uint64_t served[XP_NR_BACKENDS];     /* the recorder's domain's samples that were for this one */
+	struct xp_domain_load load;
 };
 
 /* One that is all zero is empty. */
@@ -101,6 +123,13 @@ struct xp_profile {
 	uint32_t source_name, cpu_model;
 	struct xp_provenance provenance;
 	uint64_t duration_ns, cpu_khz;
+	uint64_t shown_ns; /* of that duration, what lies in the query's range of time */
+	struct xp_usage usage;
+	struct xp_findings findings;
+	struct xp_cost cost;
+	uint64_t costed_ns;  /* the duration of the recordings that have one */
+	bool lacks_accounts; /* some recording does */
+	bool marks_late, is_of_guest;
 	bool is_complete; /* every recording has its final counts */
 	bool has_stacks, has_symbols, has_idle;
 	bool is_legacy; /* it is from OProfile's sample files */
@@ -126,6 +155,13 @@ bool xp_profile_has_domain(const struct xp_profile *profile, const char *wanted)
 size_t xp_profile_event_rows(const struct xp_profile *profile, size_t first);
 /* The number of rows of the first event, which come first. */
 size_t xp_profile_first_event_rows(const struct xp_profile *profile);
+
+/* load.c: the CPU time that a sample of that event stands for, in ns; 0 if it is not known. */
+double xp_sample_ns(const struct xp_profile *profile, uint32_t event);
+/* Once it is finished, and its usage too: fill in each domain's load, and the findings. */
+void xp_profile_add_loads(struct xp_profile *profile);
+/* Whether the use of any domain is known. */
+bool xp_profile_has_load(const struct xp_profile *profile);
 
 static inline const char *xp_profile_string(const struct xp_profile *profile, uint32_t number)
 {

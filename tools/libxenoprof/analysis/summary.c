@@ -100,13 +100,14 @@ static void add_counts(struct xp_counts *sum, const struct xp_counts *counts)
 	sum->held_ns += counts->held_ns;
 }
 
-static void add_cpus(struct xp_profile *profile, const struct xp_host *host, const struct xp_reader_summary *file)
+/* Returns for how long the recording sampled. */
+static uint64_t add_cpus(struct xp_profile *profile, const struct xp_host *host, const struct xp_reader_summary *file)
 {
 	struct xp_counts sum = {0};
 	uint64_t duration = 0;
 
 	if (host->cpus.count > profile->cpus.count && !xp_resize(&profile->cpus, host->cpus.count))
-		return;
+		return 0;
 	for (size_t cpu = 0; cpu < host->cpus.count; cpu++) {
 		const struct xp_counts *counts = &host->cpus.items[cpu];
 
@@ -122,15 +123,47 @@ static void add_cpus(struct xp_profile *profile, const struct xp_host *host, con
 		sum.taken = sum.stored + sum.lost;
 	add_counts(&profile->total, &sum);
 	profile->duration_ns += duration;
+	return duration;
 }
 
-void xp_summary_end_recording(struct xp_summary *summary, const struct xp_reader_summary *file)
+static uint64_t time_in_range(const struct xp_reader_summary *file, struct xp_chunk_filter range, uint64_t duration)
+{
+	const uint64_t from = MAX(file->first_time, range.from);
+	const uint64_t until = MIN(file->end_time, range.until);
+
+	if (from == file->first_time && until == file->end_time)
+		return duration;
+	return until > from ? MIN(until - from, duration) : 0;
+}
+
+static void add_accounts(struct xp_summary *summary, struct xp_chunk_filter range, uint64_t duration)
+{
+	struct xp_profile *profile = summary->profile;
+	const struct xp_host *host = summary->host;
+
+	xp_usage_add_accounts(&profile->usage, host, range);
+	xp_usage_add_settings(&profile->usage, host, summary->names.filter, range.until);
+	if (duration && !host->accounts.times.count)
+		profile->lacks_accounts = true;
+	xp_add_cost(&profile->cost, &host->accounts.cost);
+	if (host->accounts.cost.measured)
+		profile->costed_ns += duration;
+}
+
+void xp_summary_end_recording(struct xp_summary *summary, const struct xp_reader_summary *file,
+			      struct xp_chunk_filter range)
 {
 	struct xp_profile *profile = summary->profile;
 	const struct xp_host *host = summary->host;
 
 	add_domains(summary);
-	add_cpus(profile, host, file);
+
+	const uint64_t duration = add_cpus(profile, host, file);
+
+	profile->shown_ns += time_in_range(file, range, duration);
+	add_accounts(summary, range, duration);
+	if (host->flags & XP_HOST_MARKS_LATE)
+		profile->marks_late = true;
 	if (!file->is_complete)
 		profile->is_complete = false;
 	if (host->depth)
@@ -138,6 +171,7 @@ void xp_summary_end_recording(struct xp_summary *summary, const struct xp_reader
 
 	/* Where recordings differ in these, the last one speaks for all. */
 	profile->has_idle = !(host->flags & (XP_HOST_NO_IDLE | XP_HOST_GUEST));
+	profile->is_of_guest = host->flags & XP_HOST_GUEST;
 	profile->arch = xp_host_arch(host);
 	profile->source = host->source;
 	profile->source_name = xp_strings_add(&profile->strings, host->source_name);

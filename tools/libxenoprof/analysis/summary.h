@@ -19,8 +19,9 @@ void xp_summary_begin_recording(struct xp_summary *summary, const struct xp_host
 /* These give an index into the profile's events or domains, and add one if need be. XP_NONE if out of memory. */
 uint32_t xp_summary_event(struct xp_summary *summary, uint8_t id);
 uint32_t xp_summary_domain(struct xp_summary *summary, uint16_t id);
-/* Add the recording's domains and counts, once its samples have been read. */
-void xp_summary_end_recording(struct xp_summary *summary, const struct xp_reader_summary *file);
+/* Add the recording's domains and counts, and its accounts of that range of time, once its samples have been read. */
+void xp_summary_end_recording(struct xp_summary *summary, const struct xp_reader_summary *file,
+			      struct xp_chunk_filter range);
 void xp_summary_free(struct xp_summary *summary);
 
 #endif

@@ -3,13 +3,13 @@
 #include "api/options.h"
 #include "api/report.h"
 #include "output/diff.h"
-#include "output/notices.h"
 
 /* All that one diff holds. */
 struct comparison {
 	struct xp_profile profiles[XP_NR_SIDES];
-	struct xp_notices notices;
-	struct xp_strings notes;
+	struct xp_notices of_side[XP_NR_SIDES];
+	struct xp_notices notices; /* those, each with its input; and the diff's own */
+	struct xp_note_list notes;
 	struct xp_diff diff;
 };
 
@@ -25,12 +25,13 @@ static bool load_side(struct comparison *comparison, struct xp_report_options op
 
 	const bool ok = xp_load_for_format(&reading, &options, &comparison->profiles[side], &keys, NULL, error);
 
-	for (uint32_t i = 0; i < xp_notices_count(&reading.notices); i++)
-		xp_notices_add(&comparison->notices, xp_notices_get(&reading.notices, i));
+	comparison->of_side[side] = reading.notices;
+	reading.notices = (struct xp_notices){0};
 	xp_reading_close(&reading);
 	if (!ok)
 		return false;
-	comparison->diff.provenance[side] = &comparison->profiles[side].provenance;
+	comparison->diff.profiles[side] = &comparison->profiles[side];
+	comparison->diff.names[side] = input;
 	/* A side with several events has one more key. */
 	if (keys.count > comparison->diff.keys.count)
 		comparison->diff.keys = keys;
@@ -53,31 +54,52 @@ static bool load_sides(struct comparison *comparison, const struct xp_report_opt
 	return ok;
 }
 
+/* A notice that both sides have is told once, with both names. */
+static void add_notices_of_sides(struct comparison *comparison)
+{
+	const char *const *names = comparison->diff.names;
+	char *both = xp_asprintf("%s and %s", names[XP_BEFORE], names[XP_AFTER]);
+
+	for (enum xp_side side = XP_BEFORE; side < XP_NR_SIDES; side++) {
+		const struct xp_notices *other = &comparison->of_side[side == XP_BEFORE ? XP_AFTER : XP_BEFORE];
+
+		for (uint32_t i = 0; i < xp_notices_count(&comparison->of_side[side]); i++) {
+			struct xp_raw_notice notice = xp_notices_get(&comparison->of_side[side], i);
+
+			notice.input = xp_notices_have(other, notice) ? both : names[side];
+			xp_notices_add(&comparison->notices, notice);
+		}
+	}
+	free(both);
+}
+
 static bool compare(struct comparison *comparison, const struct xp_report_options *options, const char *later,
 		    struct xp_error *error)
 {
 	const struct xp_notifier notifier = xp_notices_notifier(&comparison->notices);
-	const struct xp_profile *profiles = comparison->profiles;
 
 	if (!xp_check_grid_format(options->format, error))
 		return false;
 	if (!load_sides(comparison, options, later, error))
 		return false;
-	if (!xp_diff_profiles(&comparison->diff, &profiles[XP_BEFORE], &profiles[XP_AFTER], &notifier))
+	if (!xp_diff_profiles(&comparison->diff, &notifier))
 		return xp_no_memory(error);
-	xp_word_notices(&comparison->notices, &comparison->notes);
+	add_notices_of_sides(comparison);
+	xp_make_notes(&comparison->notes, &comparison->notices, options->notes);
 	return true;
 }
 
 static bool write_diff(const struct comparison *comparison, const struct xp_report_options *options, FILE *out,
 		       struct xp_error *error)
 {
+	const struct xp_layout layout = xp_layout_of(options);
+
 	if (options->format == XP_FORMAT_JSON)
 		xp_diff_write_json(&comparison->diff, &comparison->notes, out);
 	else if (options->format == XP_FORMAT_CSV)
 		xp_diff_write_csv(&comparison->diff, out);
 	else
-		xp_diff_write_table(&comparison->diff, &comparison->notes, options->max_rows, out);
+		xp_diff_write_table(&comparison->diff, &comparison->notes, &layout, out);
 	xp_tell_report_notices(options, &comparison->notices, options->format != XP_FORMAT_CSV);
 	return xp_finish_output(out, error);
 }
@@ -96,9 +118,11 @@ bool xp_write_diff_sized(const struct xp_report_options *given, const char *late
 	if (ok)
 		ok = write_diff(&comparison, &options, out, error);
 	xp_diff_free(&comparison.diff);
-	xp_profile_free(&comparison.profiles[XP_BEFORE]);
-	xp_profile_free(&comparison.profiles[XP_AFTER]);
+	for (enum xp_side side = XP_BEFORE; side < XP_NR_SIDES; side++) {
+		xp_profile_free(&comparison.profiles[side]);
+		xp_notices_free(&comparison.of_side[side]);
+	}
 	xp_notices_free(&comparison.notices);
-	xp_strings_free(&comparison.notes);
+	xp_notes_free(&comparison.notes);
 	return xp_check_memory(ok, error);
 }

@@ -3,20 +3,19 @@
 #include "api/options.h"
 #include "api/report.h"
 #include "output/exits.h"
-#include "output/notices.h"
 
 /* All that one such report holds. */
 struct exit_report {
 	struct xp_exit_analysis analysis;
 	struct xp_reading reading;
-	struct xp_strings notes;
+	struct xp_note_list notes;
 };
 
 static void close_report(struct exit_report *report)
 {
 	xp_exit_analysis_free(&report->analysis);
 	xp_reading_close(&report->reading);
-	xp_strings_free(&report->notes);
+	xp_notes_free(&report->notes);
 	free(report);
 }
 
@@ -40,7 +39,7 @@ static bool analyse(struct exit_report *report, const struct xp_exits_options *o
 	xp_search_end(&search);
 	if (!ok)
 		return false;
-	xp_word_notices(&report->reading.notices, &report->notes);
+	xp_make_notes(&report->notes, &report->reading.notices, options->report.notes);
 	return true;
 }
 
@@ -65,6 +64,7 @@ bool xp_write_exits_sized(const struct xp_exits_options *given, FILE *out, struc
 		return false;
 
 	const enum xp_format format = options.report.format;
+	const struct xp_layout layout = xp_layout_of(&options.report);
 
 	if (!xp_check_grid_format(format, error))
 		return false;
@@ -78,7 +78,7 @@ bool xp_write_exits_sized(const struct xp_exits_options *given, FILE *out, struc
 	else if (format == XP_FORMAT_CSV)
 		xp_exits_write_csv(&report->analysis, out);
 	else
-		xp_exits_write_tables(&report->analysis, &report->notes, options.report.max_rows, out);
+		xp_exits_write_tables(&report->analysis, &report->notes, &layout, out);
 	xp_tell_report_notices(&options.report, &report->reading.notices, format != XP_FORMAT_CSV);
 	close_report(report);
 	return xp_check_memory(xp_finish_output(out, error), error);

@@ -6,8 +6,9 @@
 #define ASSERT_ENDS_WITH(type, field) \
 	_Static_assert(offsetof(type, field) + sizeof(((type *)NULL)->field) == sizeof(type), "padding ends " #type)
 
-ASSERT_ENDS_WITH(struct xp_record_options, push_ca_file);
-ASSERT_ENDS_WITH(struct xp_report_options, more_inputs);
+ASSERT_ENDS_WITH(struct xp_record_options, waits);
+ASSERT_ENDS_WITH(struct xp_report_options, screen_columns);
+ASSERT_ENDS_WITH(struct xp_waits_options, cpu_hz);
 ASSERT_ENDS_WITH(struct xp_exits_options, cpu_hz);
 ASSERT_ENDS_WITH(struct xp_opreport_options, notices);
 
@@ -47,15 +48,26 @@ bool xp_take_report_options(struct xp_report_options *own, const struct xp_repor
 }
 
 /* The report's options come first, so the fields behind them move whenever those grow. */
+static bool take_with_report(struct xp_report_options *own, size_t own_size, const void *given, size_t size,
+			     size_t report_size, struct xp_error *error)
+{
+	const uint8_t *given_rest = given ? (const uint8_t *)given + report_size : NULL;
+
+	if (!xp_take_report_options(own, given, report_size, error))
+		return false;
+	return copy(own + 1, own_size - sizeof(*own), given_rest, size - report_size, error);
+}
+
 bool xp_take_exits_options(struct xp_exits_options *own, const struct xp_exits_options *given, size_t size,
 			   size_t report_size, struct xp_error *error)
 {
-	const uint8_t *given_rest = given ? (const uint8_t *)given + report_size : NULL;
-	uint8_t *own_rest = (uint8_t *)own + sizeof(own->report);
+	return take_with_report((void *)own, sizeof(*own), given, size, report_size, error);
+}
 
-	if (!xp_take_report_options(&own->report, (const struct xp_report_options *)given, report_size, error))
-		return false;
-	return copy(own_rest, sizeof(*own) - sizeof(own->report), given_rest, size - report_size, error);
+bool xp_take_waits_options(struct xp_waits_options *own, const struct xp_waits_options *given, size_t size,
+			   size_t report_size, struct xp_error *error)
+{
+	return take_with_report((void *)own, sizeof(*own), given, size, report_size, error);
 }
 
 bool xp_take_opreport_options(struct xp_opreport_options *own, const struct xp_opreport_options *given, size_t size,

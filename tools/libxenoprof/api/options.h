@@ -12,6 +12,8 @@ bool xp_take_report_options(struct xp_report_options *own, const struct xp_repor
 			    struct xp_error *error);
 bool xp_take_exits_options(struct xp_exits_options *own, const struct xp_exits_options *given, size_t size,
 			   size_t report_size, struct xp_error *error);
+bool xp_take_waits_options(struct xp_waits_options *own, const struct xp_waits_options *given, size_t size,
+			   size_t report_size, struct xp_error *error);
 bool xp_take_opreport_options(struct xp_opreport_options *own, const struct xp_opreport_options *given, size_t size,
 			      struct xp_error *error);
 

@@ -69,9 +69,13 @@ bool xp_load_for_format(struct xp_reading *reading, const struct xp_report_optio
 
 void xp_tell_report_notices(const struct xp_report_options *options, const struct xp_notices *notices, bool are_shown)
 {
-	struct xp_listeners listeners = {.whole = options->notices};
+	struct xp_note_list notes = {0};
 
-	if (!are_shown)
-		listeners.text = options->listener;
-	xp_tell_notices(notices, NULL, &listeners);
+	if (options->notices.notice)
+		xp_tell_notices(notices, NULL, &(struct xp_listeners){.whole = options->notices});
+	if (are_shown)
+		return;
+	xp_make_notes(&notes, notices, options->notes);
+	xp_tell_notes(&notes, &options->listener);
+	xp_notes_free(&notes);
 }

@@ -40,6 +40,7 @@ static struct xp_session_config session_config(const struct xp_record_options *o
 		.children_only = options->children_only,
 		.introspect = options->introspect,
 		.exits = options->exits,
+		.waits = options->waits != 0,
 		.live_patch = options->live_patch,
 		.live_patch_file = options->live_patch_file,
 	};

@@ -2,7 +2,6 @@
 /* A report: a profile that can be written in one format, or read row by row. */
 #include "api/options.h"
 #include "api/report.h"
-#include "output/notices.h"
 
 /* A loaded profile, with all that its format needs. */
 struct xp_report {
@@ -11,7 +10,7 @@ struct xp_report {
 	struct xp_profile profile;
 	struct xp_timeline timeline;
 	struct xp_reading reading;
-	struct xp_strings notes;
+	struct xp_note_list notes;
 	struct xp_report_view view; /* of the above */
 
 	/* The iterator over the rows. */
@@ -26,7 +25,7 @@ static bool load(struct xp_report *report, const struct xp_report_options *optio
 		.profile = &report->profile,
 		.notes = &report->notes,
 		.timeline = &report->timeline,
-		.max_rows = options->max_rows,
+		.layout = xp_layout_of(options),
 		.colour = options->colour,
 	};
 	if (!xp_load_for_format(&report->reading, options, &report->profile, &report->view.keys, &report->timeline,
@@ -38,7 +37,7 @@ static bool load(struct xp_report *report, const struct xp_report_options *optio
 		report->view.exits = xp_exits_for_report(&report->reading.query);
 	xp_inputs_close(&report->reading.inputs);
 	xp_timeline_finish(&report->timeline);
-	xp_word_notices(&report->reading.notices, &report->notes);
+	xp_make_notes(&report->notes, &report->reading.notices, options->notes);
 	/* Their text waits until the report is written. */
 	xp_tell_report_notices(options, &report->reading.notices, true);
 	return true;
@@ -65,7 +64,7 @@ bool xp_report_write(struct xp_report *report, FILE *out, struct xp_error *error
 {
 	report->format->write(&report->view, out);
 	if (!report->format->shows_notes)
-		xp_tell_notices(&report->reading.notices, NULL, &(struct xp_listeners){.text = report->listener});
+		xp_tell_notes(&report->notes, &report->listener);
 	return xp_check_memory(xp_finish_output(out, error), error);
 }
 
@@ -90,6 +89,8 @@ const struct xp_row_info *xp_report_next_row(struct xp_report *report)
 		.samples = row->samples,
 		.percent = xp_row_percent(profile, row),
 		.domain = of[XP_KEY_DOMAIN],
+		.served = of[XP_KEY_SERVED],
+		.late = row->late,
 		.vcpu = of[XP_KEY_VCPU],
 		.cpu = of[XP_KEY_CPU],
 		.pid = of[XP_KEY_PID] == XP_NONE ? 0 : of[XP_KEY_PID],
@@ -103,6 +104,8 @@ const struct xp_row_info *xp_report_next_row(struct xp_report *report)
 	};
 	if (report->view.keys.bits & XP_KEY_BIT(XP_KEY_DOMAIN))
 		report->row.domain_name = or_null(xp_profile_domain_name(profile, of[XP_KEY_DOMAIN]));
+	if (report->view.keys.bits & XP_KEY_BIT(XP_KEY_SERVED))
+		report->row.served_name = or_null(xp_profile_domain_name(profile, of[XP_KEY_SERVED]));
 	if (of[XP_KEY_PLACE])
 		report->row.address = xp_profile_place(profile, of[XP_KEY_PLACE])->address;
 	return &report->row;
@@ -127,7 +130,7 @@ void xp_report_close(struct xp_report *report)
 	xp_profile_free(&report->profile);
 	xp_timeline_free(&report->timeline);
 	xp_reading_close(&report->reading);
-	xp_strings_free(&report->notes);
+	xp_notes_free(&report->notes);
 	json_object_put(report->view.exits);
 	free(report);
 }

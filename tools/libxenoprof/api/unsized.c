@@ -53,6 +53,14 @@ bool(xp_write_exits)(const struct xp_exits_options *options, FILE *out, struct x
 	return xp_write_exits_sized(options, out, error, EXITS_SIZE, REPORT_SIZE);
 }
 
+/* Its options are as they were when it was added. */
+bool(xp_write_waits)(const struct xp_waits_options *options, FILE *out, struct xp_error *error)
+{
+	const size_t report_size = offsetof(struct xp_report_options, screen_columns) + sizeof(uint16_t);
+
+	return xp_write_waits_sized(options, out, error, report_size + sizeof(uint64_t), report_size);
+}
+
 bool(xp_write_archive)(const struct xp_report_options *options, const char *output, struct xp_error *error)
 {
 	return xp_write_archive_sized(options, output, error, REPORT_SIZE);

@@ -7,6 +7,7 @@
 #include "base/common.h"
 #include "base/error.h"
 #include "base/guard.h"
+#include "base/helpers.h"
 #include "base/intern.h"
 #include "base/memory.h"
 #include "base/notice.h"

@@ -35,6 +35,7 @@ const char *xp_option_name(enum xp_option option)
 		[XP_OPTION_KEEP_SIZE] = "`keep_bytes`",
 		[XP_OPTION_PUSH] = "`push_url`",
 		[XP_OPTION_LABELS] = "`labels`",
+		[XP_OPTION_WAITS] = "`waits`",
 	};
 
 	return option < XP_COUNT(names) ? names[option] : NULL;

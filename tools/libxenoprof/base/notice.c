@@ -16,6 +16,11 @@ const char *xp_notice_name(enum xp_notice_kind kind)
 	return names[kind];
 }
 
+enum xp_severity xp_notice_severity(enum xp_notice_kind kind)
+{
+	return severities[kind];
+}
+
 enum xp_notice_kind xp_notice_kind_named(const char *name)
 {
 	const size_t kind = xp_find_name(names, XP_COUNT(names), name);

@@ -25,6 +25,7 @@ struct xp_raw_notice {
 	const char *found, *expected; /* what was there, and what should have been */
 	uint8_t cause, mode;	      /* by its kind: an enum xp_unnamed or xp_cut_cause, and a XENOPROF_MODE_* */
 	const char *text;
+	const char *input; /* in a diff: the one that it is about */
 };
 
 /* For example, XP_NOTICE(KERNEL_UNVERIFIED, .subject = path, XP_OF_DOMAIN(id)). */
@@ -44,6 +45,7 @@ struct xp_listeners {
 };
 
 const char *xp_notice_name(enum xp_notice_kind kind);
+enum xp_severity xp_notice_severity(enum xp_notice_kind kind);
 /* XP_NOTICE_OTHER for a name that this release does not know. */
 enum xp_notice_kind xp_notice_kind_named(const char *name);
 

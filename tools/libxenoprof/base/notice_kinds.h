@@ -27,6 +27,7 @@
 	each(XENSTORE_SILENT, "xenstore-silent", NAMES) \
 	each(INTROSPECTION_FAILED, "introspection-failed", NAMES) \
 	each(INTROSPECTION_BEHIND, "introspection-behind", NAMES) \
+	each(SETTINGS_UNREAD, "settings-unread", INFO) \
 	each(PUSH, "push", INFO) \
 	each(PUSH_FAILED, "push-failed", FIGURES) \
 	each(TRACE_BUFFERS_KEPT, "trace-buffers-kept", INFO) \
@@ -87,15 +88,29 @@
 	each(EMPTY_IDLE, "empty-idle", FIGURES) \
 	each(EMPTY_LOST, "empty-lost", FIGURES) \
 	each(EMPTY_NONE_TAKEN, "empty-none-taken", FIGURES) \
+	each(EMPTY_TOO_SHORT, "empty-too-short", FIGURES) \
+	each(EMPTY_NO_EVENT, "empty-no-event", FIGURES) \
+	each(EMPTY_MODES, "empty-modes", FIGURES) \
+	each(EMPTY_IN_GUEST, "empty-in-guest", FIGURES) \
 	each(EMPTY_NEVER_STARTED, "empty-never-started", FIGURES) \
 	each(EMPTY_TIME, "empty-time", FIGURES) \
 	each(EMPTY_DOMAINS, "empty-domains", FIGURES) \
-	/* Of exits */ \
+	/* Of a diff */ \
+	each(SOURCES_DIFFER, "sources-differ", FIGURES) \
+	each(DURATIONS_DIFFER, "durations-differ", FIGURES) \
+	each(CPUS_DIFFER, "cpus-differ", FIGURES) \
+	each(TOO_FEW_TO_COMPARE, "too-few-to-compare", FIGURES) \
+	/* Of exits and waits */ \
 	each(VENDOR_ASSUMED, "vendor-assumed", NAMES) \
 	each(CLOCK_ASSUMED, "clock-assumed", FIGURES) \
 	each(EXITS_NO_GUEST, "exits-no-guest", INFO) \
 	each(EXITS_NO_HVM, "exits-no-hvm", INFO) \
 	each(EXITS_UNPAIRED, "exits-unpaired", FIGURES) \
+	each(EXITS_NOT_TRACED, "exits-not-traced", FIGURES) \
+	each(HYPERCALLS_UNTIMED, "hypercalls-untimed", INFO) \
+	each(WAITS_NOT_TRACED, "waits-not-traced", FIGURES) \
+	each(AFFINITY_ASSUMED, "affinity-assumed", INFO) \
+	each(POLL_ADDS_WAITS, "poll-adds-waits", INFO) \
 	each(TRACE_GAPS, "trace-gaps", FIGURES) \
 	each(TRACE_CORRUPT, "trace-corrupt", FIGURES) \
 	/* Of OProfile's files and layouts */ \

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/helpers.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/scratch.h"

@@ -6,7 +6,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -136,41 +135,6 @@ void xp_interrupt(void)
 bool xp_is_interrupted(void)
 {
 	return is_interrupted;
-}
-
-static pid_t fork_with_only(int fd)
-{
-	const pid_t pid = fork();
-	sigset_t all;
-
-	if (pid)
-		return pid;
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
-	setsid();
-	if (dup2(fd, 0) < 0)
-		_exit(1);
-	closefrom(1);
-	return 0;
-}
-
-pid_t xp_fork_helper(int type, int *socket)
-{
-	int ends[2];
-
-	if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends))
-		return -1;
-
-	const pid_t pid = fork_with_only(ends[1]);
-
-	if (!pid)
-		return 0;
-	close(ends[1]);
-	if (pid < 0)
-		close(ends[0]);
-	else
-		*socket = ends[0];
-	return pid;
 }
 
 struct xp_pids xp_list_processes(void)

@@ -33,10 +33,5 @@ size_t xp_descriptor_limit(void);
 long xp_descriptor_info(int fd, const char *name);
 /* Every process that /proc shows; none if there is no /proc. Free the items. */
 struct xp_pids xp_list_processes(void);
-/*
- * Like fork(), with a socket of that type between the two, whose end the parent gets on success. The child has no
- * descriptor but its own end, which is 0, and no signal reaches it.
- */
-pid_t xp_fork_helper(int type, int *socket);
 
 #endif

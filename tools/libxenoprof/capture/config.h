@@ -33,6 +33,7 @@ struct xp_capture_config {
 	bool children_only;	     /* for the linux source: only the programs that this process starts from now on */
 	bool introspect;	     /* read passive guests' symbols and processes from their memory */
 	bool exits;		     /* trace VM exits, hypercalls and run states too */
+	bool waits;		     /* or run states alone */
 	bool live_patch;	     /* put the extension into Xen for this session */
 	const char *live_patch_file; /* for that, or NULL */
 };
@@ -41,6 +42,11 @@ struct xp_capture_config {
 static inline unsigned int xp_config_hz(const struct xp_capture_config *config)
 {
 	return config->hz ? config->hz : XP_DEFAULT_HZ;
+}
+
+static inline bool xp_config_traces(const struct xp_capture_config *config)
+{
+	return config->exits || config->waits;
 }
 
 /* Whether the choice of the event is left to the source. */

@@ -25,6 +25,14 @@ struct xp_domain_request {
 	uint64_t table;
 };
 
+/* The time that a vCPU has spent in each state so far. */
+struct xp_vcpu_counters {
+	uint64_t running, runnable, offline;
+	unsigned int flags; /* enum xp_times_flag: what the last two are worth */
+	uint32_t cpu;
+	bool is_up;
+};
+
 /* How the list reaches Xen, which differs by source. */
 struct xp_domain_ops {
 	/* Find the first domain with this id or a higher one. */
@@ -33,6 +41,8 @@ struct xp_domain_ops {
 	bool (*set_role)(void *context, const struct xenoprof_domain *domain, struct xp_error *error);
 	/* Drop what the source keeps of a domain that has gone; or NULL. */
 	void (*forget)(void *context, uint16_t id);
+	/* For the accounts; or NULL. False if it knows no more of that vCPU than any Xen tells. */
+	bool (*read_counters)(void *context, uint16_t domain, uint32_t vcpu, struct xp_vcpu_counters *counters);
 };
 
 /* The domains and the requests. The source fills in the fields down to the introspector. */

@@ -122,7 +122,10 @@ struct xp_session *xp_session_create(const struct xp_session_config *config, con
 bool xp_session_add_source(struct xp_session *session, const struct xp_source_ops *ops,
 			   const struct xp_capture_config *config, struct xp_error *error)
 {
-	session->introspects |= config->introspect;
+	if (config->introspect)
+		session->host_flags |= XP_HOST_INTROSPECTS;
+	if (config->waits && !config->exits)
+		session->host_flags |= XP_HOST_WAITS_ONLY;
 	if (session->sources.count == MAX_SOURCES)
 		return xp_fail(error, XP_ERROR_LIMIT, "a session has room for %d sources", MAX_SOURCES);
 
@@ -188,6 +191,7 @@ bool xp_session_flush(struct xp_session *session, struct xp_error *error)
 	if (session->sampling) {
 		xp_files_note_clock(session);
 		xp_files_note_counts(session);
+		xp_files_account(session, XP_ACCOUNT_GO_ON);
 	}
 	session->flushed_at = xp_monotonic_ns();
 	if (!write_out(session, error))
@@ -221,6 +225,7 @@ bool xp_session_start(struct xp_session *session, struct xp_error *error)
 		}
 	}
 	session->sampling = true;
+	xp_files_account(session, XP_ACCOUNT_BEGIN);
 
 	const bool written = write_out(session, error);
 
@@ -234,6 +239,7 @@ bool xp_session_start(struct xp_session *session, struct xp_error *error)
 bool xp_session_stop(struct xp_session *session, struct xp_error *error)
 {
 	if (session->sampling) {
+		xp_files_account(session, XP_ACCOUNT_END);
 		if (!stop_sources(session, session->sources.count, error))
 			return false;
 		session->sampling = false;

@@ -15,6 +15,9 @@
 #define CLOCK_TOLERANCE_NS (20 * XP_NS_PER_MS)
 /* By then, the samples of a time have left the rings. */
 #define DRAIN_TIME_NS XP_NS_PER_SECOND
+/* The least time between two accounts; in a series, where a quiet file is to be small, it is longer. */
+#define ACCOUNT_INTERVAL_NS (200 * XP_NS_PER_MS)
+#define FRUGAL_ACCOUNT_INTERVAL_NS (5 * XP_NS_PER_SECOND)
 
 uint64_t xp_files_time(const struct xp_session *session)
 {
@@ -102,8 +105,7 @@ static void emit_host(struct xp_session *session, const struct xp_source *source
 		host.flags |= XP_HOST_NOT_ROOT;
 	if (session->sink.lacks_kallsyms)
 		host.flags |= XP_HOST_NO_KALLSYMS;
-	if (session->introspects)
-		host.flags |= XP_HOST_INTROSPECTS;
+	host.flags |= session->host_flags;
 
 	const struct xp_fact fact = {
 		.kind = XP_FACT_HOST,
@@ -176,6 +178,47 @@ void xp_files_note_counts(struct xp_session *session)
 	write_counts(session, session->sink.writer, false);
 }
 
+static struct xp_cost read_cost(struct xp_session *session)
+{
+	/* Tracing costs nothing unless a source says otherwise. */
+	struct xp_cost cost = {
+		.measured = 1U << XP_COST_RECORDER | 1U << XP_COST_TRACING,
+		.ns[XP_COST_RECORDER] = xp_own_cpu_ns(),
+	};
+
+	xp_each (source, &session->sources)
+		if (source->ops->get_cost)
+			source->ops->get_cost(source->state, &cost);
+	return cost;
+}
+
+/* Each fact has the cost since the one before, so that the times between two runs are left out. */
+static void note_cost(struct xp_session *session, enum xp_account_step step)
+{
+	const struct xp_cost now = read_cost(session);
+	struct xp_fact fact = {.kind = XP_FACT_COST, .cost = now};
+
+	for (size_t part = 0; part < XP_NR_COSTS; part++)
+		fact.cost.ns[part] -= MIN(session->cost_before.ns[part], now.ns[part]);
+	session->cost_before = now;
+	if (step != XP_ACCOUNT_BEGIN)
+		xp_emit_measurement(&session->sink, &fact);
+}
+
+void xp_files_account(struct xp_session *session, enum xp_account_step step)
+{
+	const uint64_t interval = session->sink.is_frugal ? FRUGAL_ACCOUNT_INTERVAL_NS : ACCOUNT_INTERVAL_NS;
+	const uint64_t now = xp_monotonic_ns();
+
+	if (step == XP_ACCOUNT_GO_ON && now - session->accounted_at < interval)
+		return;
+	session->accounted_at = now;
+	xp_each (source, &session->sources)
+		if (source->ops->account)
+			source->ops->account(source->state, step, xp_files_time(session));
+	note_cost(session, step);
+}
+
 void xp_files_note_end(struct xp_session *session, uint64_t time)
 {
 	const struct xp_fact end = {.kind = XP_FACT_COMPLETE, .complete = {.time = time}};
@@ -240,6 +283,8 @@ static void cut(struct xp_session *session)
 	if (session->sampling)
 		xp_write_fact(sink->writer, &(struct xp_fact){.kind = XP_FACT_STARTED, .started = {.time = time}});
 	sink->is_before_cut = true;
+	if (session->sampling)
+		xp_files_account(session, XP_ACCOUNT_END);
 	xp_each (source, &session->sources)
 		if (source->ops->cut)
 			source->ops->cut(source->state);

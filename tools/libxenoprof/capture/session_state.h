@@ -21,7 +21,9 @@ struct xp_session {
 	struct xp_sink sink;
 	struct xp_file_counts counts;
 	bool sampling;
-	bool introspects;
+	unsigned int host_flags; /* those that the config decides */
+	uint64_t accounted_at;
+	struct xp_cost cost_before; /* as of the last account */
 
 	int epoll; /* holds the timer and the sources' descriptors */
 	int timer;
@@ -49,6 +51,8 @@ void xp_files_describe(struct xp_session *session);
 void xp_files_note_clock(struct xp_session *session);
 /* Write each CPU's counts so far. */
 void xp_files_note_counts(struct xp_session *session);
+/* Have the sources write how vCPUs have spent their time, and write what recording has cost; if that is due. */
+void xp_files_account(struct xp_session *session, enum xp_account_step step);
 /* Say that sampling stopped at that time, and the counts are final. */
 void xp_files_note_end(struct xp_session *session, uint64_t time);
 /* Now, by the clock of the samples. */

@@ -16,6 +16,9 @@ static bool is_needed_here(const struct xp_sink *sink, enum xp_fact_kind kind)
 	case XP_FACT_SNAPSHOT:
 	case XP_FACT_GUEST_PROCESS:
 	case XP_FACT_GUEST_MAPPING:
+	case XP_FACT_SETTINGS:
+	case XP_FACT_AFFINITY:
+	case XP_FACT_BACKEND:
 		return false;
 	default:
 		return true;
@@ -56,6 +59,11 @@ static uint64_t rounded_idle_time(const struct xp_sink *sink, const struct xp_si
 static struct xp_writer *capturing_file(const struct xp_sink *sink)
 {
 	return sink->is_before_cut ? sink->outgoing : sink->writer;
+}
+
+void xp_emit_measurement(struct xp_sink *sink, const struct xp_fact *fact)
+{
+	xp_write_fact(capturing_file(sink), fact);
 }
 
 uint64_t xp_sink_serial(const struct xp_sink *sink)

@@ -24,6 +24,8 @@ struct xp_sink {
 };
 
 void xp_emit_fact(struct xp_sink *sink, const struct xp_fact *fact);
+/* For a fact that counts something, and so must be in one file only: the one that takes the samples. */
+void xp_emit_measurement(struct xp_sink *sink, const struct xp_fact *fact);
 void xp_emit_sample(struct xp_sink *sink, const struct xp_sample *sample, const struct xp_site *site);
 /* A run of trace records: VM exits, hypercalls and run states. Even an empty one shows that there was a trace. */
 void xp_emit_trace(struct xp_sink *sink, const struct xp_buffer *records);

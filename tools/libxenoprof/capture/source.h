@@ -5,9 +5,9 @@
  * A session drives a list of sources through this table, and knows nothing else of them. Its calls come in this order:
  *
  *     open, describe_host, describe
- *     start, collect..., stop, sync                      each run of sampling
+ *     start, collect and account..., stop, sync          each run of sampling
  *     collect, forget, describe_host, describe,          each rotation, in a run or between two
- *     mark, cut
+ *     mark, account, cut
  *     close
  *
  * Sources are opened and started in the list's order, and stopped and closed in the reverse. One source of a session
@@ -30,6 +30,13 @@ struct xp_host_info {
 	unsigned int depth;	  /* of the stacks that are really taken */
 	unsigned int flags;	  /* enum xp_host_flag */
 	const char *xen_build_id; /* or NULL */
+};
+
+/* The moments at which a source writes down how vCPUs have spent their time. */
+enum xp_account_step {
+	XP_ACCOUNT_BEGIN, /* sampling has started: only note where the counters stand */
+	XP_ACCOUNT_GO_ON,
+	XP_ACCOUNT_END, /* the file or the run ends, so nothing may be held back */
 };
 
 /* The operations of one kind of source. Those from get_fd on may be NULL. */
@@ -73,6 +80,10 @@ struct xp_source_ops {
 	bool (*add_domains)(void *state, const struct xp_domain_config *domains, struct xp_error *error);
 	/* One CPU's counts since open(), where taken = stored + lost. False past the last CPU. */
 	bool (*read_counts)(void *state, unsigned int cpu, struct xp_counts *counts);
+	/* Emit how vCPUs have spent the time since the last call, and what has changed in their settings. */
+	void (*account)(void *state, enum xp_account_step step, uint64_t time);
+	/* Fill in its part of the cost since open(). */
+	void (*get_cost)(void *state, struct xp_cost *cost);
 	/* Say for people what is being sampled, with its counts. */
 	void (*write_status)(void *state, FILE *out);
 };

@@ -22,6 +22,13 @@ typedef int xp_livepatch_upload(xc_interface *handle, char *name, unsigned char 
 	each(xc_, domain_getinfolist) \
 	each(xc_, domain_get_guest_width) \
 	each(xc_, vcpu_getinfo) \
+	each(xc_, vcpu_getaffinity) \
+	each(xc_, get_cpumap_size) \
+	each(xc_, cpupool_getinfo) \
+	each(xc_, cpupool_infofree) \
+	each(xc_, sched_id) \
+	each(xc_, sched_credit_domain_get) \
+	each(xc_, sched_credit2_domain_get) \
 	each(xc_, vcpu_getcontext) \
 	each(xc_, domain_hvm_getcontext_partial) \
 	each(xc_, livepatch_get) \

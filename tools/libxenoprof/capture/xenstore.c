@@ -65,6 +65,26 @@ bool xp_xenstore_update_name(struct xs_handle *store, uint16_t id, char name[XP_
 	return changed;
 }
 
+uint64_t xp_xenstore_read_number(struct xs_handle *store, const char *path, uint64_t most)
+{
+	char *text = store ? xs_read(store, XBT_NULL, path, NULL) : NULL;
+	uint64_t number;
+
+	if (!text || !xp_parse_number(text, 10, most, &number))
+		number = 0;
+	free(text);
+	return number;
+}
+
+char **xp_xenstore_list(struct xs_handle *store, const char *path, unsigned int *count)
+{
+	char **names = store ? xs_directory(store, XBT_NULL, path, count) : NULL;
+
+	if (!names)
+		*count = 0;
+	return names;
+}
+
 void xp_xenstore_close(struct xs_handle *store)
 {
 	if (store)

@@ -15,6 +15,10 @@ int xp_xenstore_fd(struct xs_handle *store);
 bool xp_xenstore_take_events(struct xs_handle *store);
 /* Bring a domain's name up to date, and return whether it has changed. */
 bool xp_xenstore_update_name(struct xs_handle *store, uint16_t id, char name[XP_DOMAIN_NAME_SIZE]);
+/* 0 if the node is not there, or has anything but a number up to most. */
+uint64_t xp_xenstore_read_number(struct xs_handle *store, const char *path, uint64_t most);
+/* The names of a node's children, in one block that the caller frees. */
+char **xp_xenstore_list(struct xs_handle *store, const char *path, unsigned int *count);
 void xp_xenstore_close(struct xs_handle *store);
 
 #endif

@@ -178,7 +178,7 @@ bool xp_host_apply(struct xp_host *host, const struct xp_fact *fact)
 		host->was_archived_with_sysroot = fact->archived.had_sysroot;
 		return true;
 	default:
-		return true;
+		return xp_accounts_apply(&host->accounts, fact);
 	}
 }
 
@@ -272,5 +272,6 @@ void xp_host_free(struct xp_host *host)
 	xp_guest_processes_free(&host->guest_processes);
 	xp_snapshots_free(&host->snapshots);
 	xp_generated_symbols_free(&host->generated);
+	xp_host_accounts_free(&host->accounts);
 	memset(host, 0, sizeof(*host));
 }

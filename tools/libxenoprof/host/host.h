@@ -9,6 +9,7 @@
 #define XP_HOST_HOST_H
 
 #include "arch/arch.h"
+#include "host/accounts.h"
 #include "host/generated.h"
 #include "host/guest_processes.h"
 #include "host/patch_symbols.h"
@@ -68,6 +69,7 @@ struct xp_host {
 	struct xp_guest_processes guest_processes;
 	struct xp_snapshots snapshots;
 	struct xp_generated_symbols generated;
+	struct xp_host_accounts accounts;
 	struct xp_mapped_files *mapped_files; /* only a recorder has them, and its sink owns them */
 };
 

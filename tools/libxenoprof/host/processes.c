@@ -199,6 +199,19 @@ static bool apply_mapping(struct xp_processes *processes, const struct xp_fact *
 	return add_change(processes, (uint32_t)fact->mapping.pid, &change);
 }
 
+/* /proc adds to the name of a worker, such as "kworker/u4:2", the job that it has now or had last: "-loop0". */
+static size_t own_name_length(const char *name)
+{
+	static const char worker[] = "kworker/";
+
+	if (strncmp(name, worker, strlen(worker)) != 0)
+		return strlen(name);
+
+	const size_t length = strlen(worker) + strspn(name + strlen(worker), "0123456789u:H");
+
+	return length > strlen(worker) && (name[length] == '-' || name[length] == '+') ? length : strlen(name);
+}
+
 static bool apply_task(struct xp_processes *processes, const struct xp_fact *fact)
 {
 	if (fact->task.change > XP_TASK_RENAMED)
@@ -208,7 +221,7 @@ static bool apply_task(struct xp_processes *processes, const struct xp_fact *fac
 	struct change change = {
 		.time = fact->task.time,
 		.kind = (enum change_kind)fact->task.change,
-		.name = xp_intern(&processes->names, name, strlen(name)),
+		.name = xp_intern(&processes->names, name, own_name_length(name)),
 	};
 
 	if (change.name == XP_NONE)

@@ -61,6 +61,7 @@ enum xp_option {
 	XP_OPTION_KEEP_SIZE,
 	XP_OPTION_PUSH,
 	XP_OPTION_LABELS,
+	XP_OPTION_WAITS,
 };
 
 /* A failure: one line, safe for a terminal, that names the cause and the next step. Copy it whole. */
@@ -191,6 +192,7 @@ struct xp_record_options {
 	const char *push_token_file; /* has its bearer token; or its password, if the address has a user */
 	const char *push_tenant;     /* its X-Scope-OrgID */
 	const char *push_ca_file;    /* the certificates to trust, in place of the system's */
+	uint64_t waits;		     /* if not 0, trace when vCPUs run and wait; exits does that too */
 };
 
 /* Counts of samples: taken = stored + lost. A missed one was due, and never taken. */
@@ -259,11 +261,18 @@ enum xp_format {
 	XP_FORMAT_BRIEF, /* for a screen: a line of totals, a line of titles, and a line for each row */
 };
 
+/* Which notices a table shows, or else a listener gets as text. JSON always has all. */
+enum xp_notes {
+	XP_NOTES_ALL,
+	XP_NOTES_FEW, /* one for each kind, and only the five kinds that matter most */
+	XP_NOTES_NONE,
+};
+
 /* What to read, which part of it, and how to add it up. */
 struct xp_report_options {
 	const char *input;
 	enum xp_format format;
-	const char *keys; /* of domain, vcpu, cpu, mode, process, pid, thread, image, symbol, line, event */
+	const char *keys; /* of domain, served, vcpu, cpu, mode, process, pid, thread, image, symbol, line, event */
 	const char *domains;
 	const char *time;      /* "FROM,TO": seconds from the start, clock times or ISO dates; either may be empty */
 	unsigned int max_rows; /* of a table */
@@ -273,6 +282,8 @@ struct xp_report_options {
 	void (*progress)(unsigned int percent); /* or NULL */
 	struct xp_notice_listener notices;	/* takes every notice, whatever the format */
 	const char *const *more_inputs;		/* to be added to the input; ending with NULL */
+	enum xp_notes notes;
+	uint16_t screen_lines, screen_columns; /* without max_rows, tables are cut to fit this terminal; 0 for none */
 };
 
 /* Whose code a CPU was running. */
@@ -326,6 +337,9 @@ struct xp_row_info {
 	const char *line;      /* "FILE:LINE" */
 	uint64_t address;      /* in the image, in place of a symbol, where that is not the build that ran; or 0 */
 	unsigned int pid, tid; /* 0 if they are not known */
+	unsigned int served;   /* the domain that the work was for */
+	const char *served_name;
+	uint64_t late; /* of the samples: ticks that were held off, and stand for time that was spent before */
 };
 
 /* The samples of an input, named and added up by the options' keys. */
@@ -366,6 +380,15 @@ struct xp_exits_options {
 
 /* VM exits, from a recording or a file of xentrace's: as a table, JSON or CSV. */
 bool xp_write_exits(const struct xp_exits_options *options, FILE *out, struct xp_error *error);
+
+/* What to read for a report of waits. */
+struct xp_waits_options {
+	struct xp_report_options report; /* of which the keys and the images are not used */
+	uint64_t cpu_hz;		 /* where the input does not say */
+};
+
+/* Each vCPU's run states and waits, and who had its CPUs meanwhile, from the same inputs and in the same formats. */
+bool xp_write_waits(const struct xp_waits_options *options, FILE *out, struct xp_error *error);
 
 /*
  * Pack the inputs with all that their reports need, into a directory or, if it is named like one, a tar file.
@@ -420,6 +443,8 @@ bool xp_write_diff_sized(const struct xp_report_options *options, const char *la
 			 size_t size);
 bool xp_write_exits_sized(const struct xp_exits_options *options, FILE *out, struct xp_error *error, size_t size,
 			  size_t report_size);
+bool xp_write_waits_sized(const struct xp_waits_options *options, FILE *out, struct xp_error *error, size_t size,
+			  size_t report_size);
 bool xp_write_archive_sized(const struct xp_report_options *options, const char *output, struct xp_error *error,
 			    size_t size);
 bool xp_write_samples_sized(const struct xp_report_options *options, FILE *out, struct xp_error *error, size_t size);
@@ -436,6 +461,8 @@ bool xp_write_oparchive_sized(const struct xp_opreport_options *options, const c
 #define xp_write_diff(...) xp_write_diff_sized(__VA_ARGS__, sizeof(struct xp_report_options))
 #define xp_write_exits(...) \
 	xp_write_exits_sized(__VA_ARGS__, sizeof(struct xp_exits_options), sizeof(struct xp_report_options))
+#define xp_write_waits(...) \
+	xp_write_waits_sized(__VA_ARGS__, sizeof(struct xp_waits_options), sizeof(struct xp_report_options))
 #define xp_write_archive(...) xp_write_archive_sized(__VA_ARGS__, sizeof(struct xp_report_options))
 #define xp_write_samples(...) xp_write_samples_sized(__VA_ARGS__, sizeof(struct xp_report_options))
 #define xp_write_opreport(...) xp_write_opreport_sized(__VA_ARGS__, sizeof(struct xp_opreport_options))

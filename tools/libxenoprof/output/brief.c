@@ -18,20 +18,26 @@ static void write_totals(const struct xp_profile *profile, FILE *out)
 	fputc('\n', out);
 }
 
-static void add_modes(struct xp_grid *grid, const struct xp_profile *profile, const struct xp_row *row)
+static void add_domain_figures(struct xp_grid *grid, const struct xp_profile *profile, const struct xp_row *row,
+			       bool has_load)
 {
 	const struct xp_profile_domain *domain = xp_profile_domain(profile, row->key.of[XP_KEY_DOMAIN]);
 
 	for (size_t mode = 0; mode < XP_COUNT(domain->samples); mode++)
 		xp_grid_add_real(grid, xp_percent(domain->samples[mode], row->samples));
+	if (!has_load)
+		return;
+	xp_grid_add_real(grid, domain->load.use);
+	xp_grid_add_real(grid, domain->load.steal);
 }
 
 void xp_write_brief(const struct xp_report_view *view, FILE *out)
 {
 	const struct xp_profile *profile = view->profile;
 	const bool is_by_domain = view->keys.bits == XP_KEY_BIT(XP_KEY_DOMAIN);
+	const bool has_load = is_by_domain && xp_profile_has_load(profile);
 	const size_t count = xp_profile_first_event_rows(profile);
-	const size_t nr_shown = view->max_rows ? MIN(count, view->max_rows) : count;
+	const size_t nr_shown = view->layout.max_rows ? MIN(count, view->layout.max_rows) : count;
 	struct xp_grid grid = {0};
 
 	xp_grid_add_column(&grid, NULL, "Share", XP_COLUMN_PERCENT);
@@ -41,6 +47,10 @@ void xp_write_brief(const struct xp_report_view *view, FILE *out)
 		xp_grid_add_column(&grid, NULL, "Kernel", XP_COLUMN_PERCENT);
 		xp_grid_add_column(&grid, NULL, "Xen", XP_COLUMN_PERCENT);
 	}
+	if (has_load) {
+		xp_grid_add_column(&grid, NULL, "Use", XP_COLUMN_CPUS);
+		xp_grid_add_column(&grid, NULL, "Steal", XP_COLUMN_CPUS);
+	}
 	xp_grid_add_key_columns(&grid, &view->keys);
 
 	for (size_t i = 0; i < nr_shown; i++) {
@@ -49,7 +59,7 @@ void xp_write_brief(const struct xp_report_view *view, FILE *out)
 		xp_grid_add_real(&grid, xp_row_percent(profile, row));
 		xp_grid_add_number(&grid, row->samples);
 		if (is_by_domain)
-			add_modes(&grid, profile, row);
+			add_domain_figures(&grid, profile, row, has_load);
 		xp_grid_add_key_labels(&grid, profile, row, &view->keys);
 	}
 	write_totals(profile, out);

@@ -91,12 +91,13 @@ static void put_hints(struct xp_buffer *out, const struct xp_profile *profile, c
 			put_hint(out, domain, mode, cause);
 }
 
-void xp_write_coverage(const struct xp_profile *profile, FILE *out)
+void xp_write_coverage(const struct xp_profile *profile, const struct xp_shown_domains *domains, FILE *out)
 {
 	struct xp_buffer text = {0};
 
 	fputs("\nBusy samples that have a function's name:\n", out);
-	xp_each (domain, &profile->domains) {
+	xp_each (item, domains) {
+		const struct xp_profile_domain *domain = *item;
 		const uint64_t samples = xp_sum_of_modes(domain->samples);
 
 		if (!samples)
@@ -109,4 +110,14 @@ void xp_write_coverage(const struct xp_profile *profile, FILE *out)
 			xp_buffer_text(&text));
 	}
 	xp_buffer_free(&text);
+}
+
+void xp_write_short_coverage(const struct xp_profile *profile, FILE *out)
+{
+	uint64_t named = 0;
+
+	xp_each (domain, &profile->domains)
+		named += xp_sum_of_modes(domain->named);
+	fprintf(out, "\n%.1f%% of the busy samples have a function's name. For more, add --top all.\n",
+		xp_percent(named, profile->events.items[0].busy));
 }

@@ -3,8 +3,11 @@
 #ifndef XP_OUTPUT_COVERAGE_H
 #define XP_OUTPUT_COVERAGE_H
 
-#include "analysis/profile.h"
+#include "output/domain_table.h"
 
-void xp_write_coverage(const struct xp_profile *profile, FILE *out);
+/* For each of those domains, with the causes. */
+void xp_write_coverage(const struct xp_profile *profile, const struct xp_shown_domains *domains, FILE *out);
+/* One line, for a terminal. */
+void xp_write_short_coverage(const struct xp_profile *profile, FILE *out);
 
 #endif

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A report for programs: as JSON, or its rows alone as CSV. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "output/formats.h"
 #include "output/labels.h"
 #include "output/provenance.h"
+#include "output/usage.h"
 
 static void add_address(struct xp_grid *grid, const struct xp_profile *profile, uint32_t place)
 {
@@ -25,6 +27,8 @@ static void fill_grid(struct xp_grid *grid, const struct xp_report_view *view)
 		xp_grid_add_column(grid, "address", NULL, XP_COLUMN_TEXT);
 	xp_grid_add_column(grid, "samples", NULL, XP_COLUMN_NUMBER);
 	xp_grid_add_column(grid, "percent", NULL, XP_COLUMN_PERCENT);
+	if (profile->marks_late)
+		xp_grid_add_column(grid, "late", NULL, XP_COLUMN_NUMBER);
 
 	xp_each (row, &profile->rows) {
 		xp_grid_add_key_values(grid, profile, row, &view->keys);
@@ -32,6 +36,8 @@ static void fill_grid(struct xp_grid *grid, const struct xp_report_view *view)
 			add_address(grid, profile, row->key.of[XP_KEY_PLACE]);
 		xp_grid_add_number(grid, row->samples);
 		xp_grid_add_real(grid, xp_row_percent(profile, row));
+		if (profile->marks_late)
+			xp_grid_add_number(grid, row->late);
 	}
 }
 
@@ -67,6 +73,36 @@ static void add_events(json_object *top, const struct xp_profile *profile)
 	}
 }
 
+static void add_load(json_object *object, const struct xp_domain_load *load)
+{
+	json_object *cpus = xp_json_add_object(object, "cpus");
+
+	xp_json_add_real(cpus, "use", load->use);
+	xp_json_add_real(cpus, "steal", load->steal);
+	xp_json_add_real(cpus, "own", load->own);
+	xp_json_add_real(cpus, "xen", load->xen);
+	xp_json_add_real(cpus, "backends", load->backends);
+	xp_json_add_real(cpus, "full", load->full);
+}
+
+static void add_cost(json_object *top, const struct xp_profile *profile)
+{
+	static const char *const keys[XP_NR_COSTS] = {
+		[XP_COST_RECORDER] = "recorder_ns",
+		[XP_COST_SAMPLING] = "sampling_ns",
+		[XP_COST_TRACING] = "tracing_ns",
+	};
+
+	if (!profile->cost.measured)
+		return;
+
+	json_object *cost = xp_json_add_object(top, "cost");
+
+	for (size_t part = 0; part < XP_NR_COSTS; part++)
+		if (profile->cost.measured & 1U << part)
+			xp_json_add_number(cost, keys[part], profile->cost.ns[part]);
+}
+
 static void add_domains(json_object *top, const struct xp_profile *profile)
 {
 	json_object *array = xp_json_add_array(top, "domains");
@@ -80,6 +116,9 @@ static void add_domains(json_object *top, const struct xp_profile *profile)
 			xp_json_add_number(object, xp_mode_names[mode], domain->samples[mode]);
 		if (profile->has_symbols)
 			xp_json_add_number(object, "named", xp_sum_of_modes(domain->named));
+		if (!isnan(domain->load.use))
+			add_load(object, &domain->load);
+		xp_json_add_settings(object, &profile->usage, xp_usage_domain(&profile->usage, domain->id));
 	}
 }
 
@@ -108,6 +147,8 @@ json_object *xp_json_summary(const struct xp_report_view *view)
 	add_events(top, profile);
 	add_domains(top, profile);
 	add_cpus(top, profile);
+	add_cost(top, profile);
+	xp_json_add_usage(top, &profile->findings, &profile->usage, false);
 	xp_json_add_notices(top, view->notes);
 	return top;
 }

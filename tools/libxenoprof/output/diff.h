@@ -4,10 +4,11 @@
 #define XP_OUTPUT_DIFF_H
 
 #include "analysis/diff.h"
+#include "output/layout.h"
 
-/* notes is from xp_word_notices(). max_rows is of a table, and 0 for all. */
-void xp_diff_write_table(const struct xp_diff *diff, const struct xp_strings *notes, size_t max_rows, FILE *out);
-void xp_diff_write_json(const struct xp_diff *diff, const struct xp_strings *notes, FILE *out);
+void xp_diff_write_table(const struct xp_diff *diff, const struct xp_note_list *notes, const struct xp_layout *layout,
+			 FILE *out);
+void xp_diff_write_json(const struct xp_diff *diff, const struct xp_note_list *notes, FILE *out);
 void xp_diff_write_csv(const struct xp_diff *diff, FILE *out);
 
 #endif

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The three tables of "xenoprof exits". */
 #include <inttypes.h>
+#include <math.h>
 
 #include "analysis/exits/hypercalls.h"
 #include "output/exits.h"
-#include "output/notices.h"
 #include "output/provenance.h"
 
 /* The keys whose rows keep reads and writes apart. */
@@ -35,8 +35,11 @@ struct domain_sums {
 	uint64_t count, handling;
 };
 
-/* Gives an empty grid the columns and rows of one table. */
-typedef void grid_filler(const struct xp_exit_analysis *analysis, struct xp_grid *grid);
+/* The last is only for CSV, which has no other place for those figures. */
+enum table { EXITS, HYPERCALLS, VCPUS, TRACE, NR_TABLES };
+
+/* The lines above the tables, and one for each table's heading. */
+enum { OTHER_LINES = 2 + TRACE };
 
 static void add_key_columns(struct xp_grid *grid, unsigned int keys)
 {
@@ -50,7 +53,7 @@ static void add_key_columns(struct xp_grid *grid, unsigned int keys)
 
 static void add_duration(const struct xp_exit_analysis *analysis, struct xp_grid *grid, uint64_t cycles)
 {
-	xp_grid_add_number(grid, xp_cycles_to_ns(analysis, cycles));
+	xp_grid_add_number(grid, xp_cycles_to_ns(analysis->hz, cycles));
 }
 
 static void add_domain(const struct xp_exit_analysis *analysis, struct xp_grid *grid, uint16_t id)
@@ -121,6 +124,37 @@ static struct domain_sums sum_domain(const struct xp_exit_rows *table, const str
 	return sums;
 }
 
+static void add_time_columns(struct xp_grid *grid, bool are_shown)
+{
+	xp_grid_add_column(grid, "time_percent", are_shown ? "Time%" : NULL, XP_COLUMN_PERCENT);
+	xp_grid_add_column(grid, "total_ns", are_shown ? "Total" : NULL, XP_COLUMN_DURATION);
+	xp_grid_add_column(grid, "min_ns", are_shown ? "Min" : NULL, XP_COLUMN_DURATION);
+	xp_grid_add_column(grid, "mean_ns", are_shown ? "Mean" : NULL, XP_COLUMN_DURATION);
+	xp_grid_add_column(grid, "p50_ns", are_shown ? "p50" : NULL, XP_COLUMN_DURATION);
+	xp_grid_add_column(grid, "p99_ns", are_shown ? "p99" : NULL, XP_COLUMN_DURATION);
+	xp_grid_add_column(grid, "max_ns", are_shown ? "Max" : NULL, XP_COLUMN_DURATION);
+}
+
+static void add_times(const struct xp_exit_analysis *analysis, struct xp_grid *grid, const struct xp_exit_row *row,
+		      const struct domain_sums *sums)
+{
+	const uint64_t total_ns = xp_cycles_to_ns(analysis->hz, row->handling);
+	const uint64_t times[] = {
+		total_ns,
+		xp_cycles_to_ns(analysis->hz, row->min),
+		(total_ns + row->nr_timed / 2) / MAX(row->nr_timed, 1),
+		xp_cycles_to_ns(analysis->hz, row->p50),
+		xp_cycles_to_ns(analysis->hz, row->p99),
+		xp_cycles_to_ns(analysis->hz, row->max),
+	};
+
+	xp_grid_add_real(grid, row->nr_timed ? xp_percent(row->handling, sums->handling) : NAN);
+	if (!row->nr_timed)
+		xp_grid_set_label(grid, "-");
+	for (size_t i = 0; i < XP_COUNT(times); i++)
+		xp_grid_add_number(grid, row->nr_timed ? times[i] : XP_UNKNOWN_NUMBER);
+}
+
 static void add_exit_columns(struct xp_grid *grid, unsigned int keys)
 {
 	add_key_columns(grid, keys);
@@ -128,34 +162,19 @@ static void add_exit_columns(struct xp_grid *grid, unsigned int keys)
 		xp_grid_add_column(grid, "access", "Access", XP_COLUMN_TEXT);
 	xp_grid_add_column(grid, "count", "Count", XP_COLUMN_NUMBER);
 	xp_grid_add_column(grid, "count_percent", "Count%", XP_COLUMN_PERCENT);
-	xp_grid_add_column(grid, "time_percent", "Time%", XP_COLUMN_PERCENT);
-	xp_grid_add_column(grid, "total_ns", "Total", XP_COLUMN_DURATION);
-	xp_grid_add_column(grid, "min_ns", "Min", XP_COLUMN_DURATION);
-	xp_grid_add_column(grid, "mean_ns", "Mean", XP_COLUMN_DURATION);
-	xp_grid_add_column(grid, "p50_ns", "p50", XP_COLUMN_DURATION);
-	xp_grid_add_column(grid, "p99_ns", "p99", XP_COLUMN_DURATION);
-	xp_grid_add_column(grid, "max_ns", "Max", XP_COLUMN_DURATION);
+	add_time_columns(grid, true);
 	xp_grid_add_column(grid, "descheduled_ns", "Descheduled", XP_COLUMN_DURATION);
 }
 
 static void add_exit_row(const struct xp_exit_analysis *analysis, struct xp_grid *grid, const struct xp_exit_row *row,
 			 const struct domain_sums *sums)
 {
-	const uint64_t total_ns = xp_cycles_to_ns(analysis, row->handling);
-	const uint64_t mean_ns = (total_ns + row->count / 2) / row->count;
-
 	add_keys(analysis, grid, row, analysis->tally.keys);
 	if (analysis->tally.keys & ACCESS_KEYS)
 		xp_grid_add_text(grid, row->key.is_write ? "write" : "read");
 	xp_grid_add_number(grid, row->count);
 	xp_grid_add_real(grid, xp_percent(row->count, sums->count));
-	xp_grid_add_real(grid, xp_percent(row->handling, sums->handling));
-	xp_grid_add_number(grid, total_ns);
-	add_duration(analysis, grid, row->min);
-	xp_grid_add_number(grid, mean_ns);
-	add_duration(analysis, grid, row->p50);
-	add_duration(analysis, grid, row->p99);
-	add_duration(analysis, grid, row->max);
+	add_times(analysis, grid, row, sums);
 	add_duration(analysis, grid, row->descheduled);
 }
 
@@ -176,12 +195,15 @@ static void fill_hypercalls(const struct xp_exit_analysis *analysis, struct xp_g
 {
 	const struct xp_exit_rows *table = &analysis->tally.hypercalls;
 	const unsigned int keys = (analysis->tally.keys & VCPU_KEYS) | XP_EXIT_KEY_BIT(XP_BY_HYPERCALL);
+	const bool are_timed = analysis->tally.has_timed_calls;
 	struct domain_sums sums = {0};
 
 	add_key_columns(grid, keys);
 	xp_grid_add_column(grid, "count", "Count", XP_COLUMN_NUMBER);
 	xp_grid_add_column(grid, "count_percent", "Count%", XP_COLUMN_PERCENT);
 	xp_grid_add_column(grid, "in_multicall", "In multicalls", XP_COLUMN_NUMBER);
+	add_time_columns(grid, are_timed);
+	xp_grid_add_column(grid, "at_most_ns", are_timed ? NULL : "At most", XP_COLUMN_DURATION);
 	xp_each (row, &table->rows) {
 		if (begins_domain(table, row))
 			sums = sum_domain(table, row);
@@ -189,6 +211,8 @@ static void fill_hypercalls(const struct xp_exit_analysis *analysis, struct xp_g
 		xp_grid_add_number(grid, row->count);
 		xp_grid_add_real(grid, xp_percent(row->count, sums.count));
 		xp_grid_add_number(grid, row->in_multicall);
+		add_times(analysis, grid, row, &sums);
+		add_duration(analysis, grid, row->at_most);
 	}
 }
 
@@ -198,6 +222,7 @@ static void fill_vcpus(const struct xp_exit_analysis *analysis, struct xp_grid *
 	xp_grid_add_column(grid, "running_ns", "Running", XP_COLUMN_DURATION);
 	xp_grid_add_column(grid, "runnable_ns", "Runnable (steal)", XP_COLUMN_DURATION);
 	xp_grid_add_column(grid, "blocked_ns", "Blocked", XP_COLUMN_DURATION);
+	xp_grid_add_column(grid, "offline_ns", "Capped or paused", XP_COLUMN_DURATION);
 	xp_each (vcpu, &analysis->tally.totals.vcpus) {
 		/* The idle domain and the unknown one have the highest ids. */
 		if (vcpu->domain >= XENOPROF_DOMID_IDLE)
@@ -207,73 +232,83 @@ static void fill_vcpus(const struct xp_exit_analysis *analysis, struct xp_grid *
 		add_duration(analysis, grid, vcpu->times[XP_RUNNING]);
 		add_duration(analysis, grid, vcpu->times[XP_RUNNABLE]);
 		add_duration(analysis, grid, vcpu->times[XP_BLOCKED]);
+		add_duration(analysis, grid, vcpu->times[XP_OFFLINE]);
 	}
 }
 
 static uint64_t duration_ns(const struct xp_exit_analysis *analysis)
 {
-	return xp_cycles_to_ns(analysis, analysis->tally.totals.duration);
+	return xp_cycles_to_ns(analysis->hz, analysis->tally.totals.duration);
 }
 
-static void add_json_grid(json_object *top, const char *key, const struct xp_exit_analysis *analysis, grid_filler *fill)
+static void fill_trace(const struct xp_exit_analysis *analysis, struct xp_grid *grid)
 {
-	struct xp_grid grid = {0};
-
-	fill(analysis, &grid);
-	xp_json_add_grid(top, key, &grid);
-	xp_grid_free(&grid);
+	xp_grid_add_column(grid, "duration_ns", NULL, XP_COLUMN_DURATION);
+	xp_grid_add_column(grid, "cpu_hz", NULL, XP_COLUMN_NUMBER);
+	xp_grid_add_column(grid, "unmatched", NULL, XP_COLUMN_NUMBER);
+	xp_grid_add_number(grid, duration_ns(analysis));
+	xp_grid_add_number(grid, analysis->hz);
+	xp_grid_add_number(grid, analysis->tally.totals.unmatched);
 }
 
-json_object *xp_exits_json(const struct xp_exit_analysis *analysis, const struct xp_strings *notes)
+static void fill_grids(const struct xp_exit_analysis *analysis, struct xp_grid grids[NR_TABLES])
+{
+	fill_exits(analysis, &grids[EXITS]);
+	fill_hypercalls(analysis, &grids[HYPERCALLS]);
+	fill_vcpus(analysis, &grids[VCPUS]);
+	fill_trace(analysis, &grids[TRACE]);
+}
+
+json_object *xp_exits_json(const struct xp_exit_analysis *analysis, const struct xp_note_list *notes)
 {
 	const struct xp_trace_totals *totals = &analysis->tally.totals;
 	json_object *top = json_object_new_object();
+	struct xp_grid grids[NR_TABLES] = {0};
 
-	add_json_grid(top, "rows", analysis, fill_exits);
+	fill_grids(analysis, grids);
+	xp_json_add_grid(top, "rows", &grids[EXITS]);
 	xp_json_add_number(top, "unmatched", totals->unmatched);
 	xp_json_add_number(top, "lost_records", totals->lost_records);
 	xp_json_add_text(top, "vendor", analysis->is_amd ? "amd" : "intel");
 	xp_json_add_number(top, "cpu_hz", analysis->hz);
 	xp_json_add_number(top, "duration_ns", duration_ns(analysis));
 	xp_json_add_provenance(top, &analysis->provenance);
-	add_json_grid(top, "hypercalls", analysis, fill_hypercalls);
-	add_json_grid(top, "vcpus", analysis, fill_vcpus);
+	xp_json_add_grid(top, "hypercalls", &grids[HYPERCALLS]);
+	xp_json_add_grid(top, "vcpus", &grids[VCPUS]);
 	xp_json_add_notices(top, notes);
+	xp_grids_free(grids, NR_TABLES);
 	return top;
 }
 
-/* An empty one is left out. */
-static void write_table(const char *title, const struct xp_exit_analysis *analysis, grid_filler *fill, size_t max_rows,
-			FILE *out)
+void xp_exits_write_tables(const struct xp_exit_analysis *analysis, const struct xp_note_list *notes,
+			   const struct xp_layout *layout, FILE *out)
 {
-	struct xp_grid grid = {0};
+	const size_t max_rows = xp_layout_rows(layout, TRACE, OTHER_LINES + xp_layout_note_lines(layout, notes));
+	struct xp_grid grids[NR_TABLES] = {0};
 
-	fill(analysis, &grid);
-	if (xp_grid_rows(&grid)) {
-		fprintf(out, "\n%s\n", title);
-		xp_grid_write_table(&grid, (struct xp_table_style){.max_rows = max_rows}, out);
-	}
-	xp_grid_free(&grid);
-}
-
-void xp_exits_write_tables(const struct xp_exit_analysis *analysis, const struct xp_strings *notes, size_t max_rows,
-			   FILE *out)
-{
+	fill_grids(analysis, grids);
 	fprintf(out, "Trace: %.3f s at %.0f MHz. Unmatched exits, left out: %" PRIu64 "\n",
 		(double)duration_ns(analysis) / 1e9, (double)analysis->hz / 1e6, analysis->tally.totals.unmatched);
 	xp_write_provenance("Host:  ", &analysis->provenance, "\n", out);
-	write_table("Exits; times are Xen's handling, and shares are of the domain's:", analysis, fill_exits, max_rows,
-		    out);
-	write_table("Hypercalls of PV domains:", analysis, fill_hypercalls, max_rows, out);
-	write_table("The time of each vCPU:", analysis, fill_vcpus, max_rows, out);
+	xp_grid_write_section(&grids[EXITS],
+			      "Exits; times are Xen's handling, and shares are of the domain's:", max_rows, out);
+	xp_grid_write_section(&grids[HYPERCALLS], "Hypercalls of PV domains:", max_rows, out);
+	xp_grid_write_section(&grids[VCPUS], "The time of each vCPU:", max_rows, out);
 	xp_write_notes(notes, out);
+	xp_grids_free(grids, NR_TABLES);
 }
 
 void xp_exits_write_csv(const struct xp_exit_analysis *analysis, FILE *out)
 {
-	struct xp_grid grid = {0};
+	static const char *const names[NR_TABLES] = {
+		[EXITS] = "exits",
+		[HYPERCALLS] = "hypercalls",
+		[VCPUS] = "vcpus",
+		[TRACE] = "trace",
+	};
+	struct xp_grid grids[NR_TABLES] = {0};
 
-	fill_exits(analysis, &grid);
-	xp_grid_write_csv(&grid, out);
-	xp_grid_free(&grid);
+	fill_grids(analysis, grids);
+	xp_grids_write_csv(grids, names, NR_TABLES, out);
+	xp_grids_free(grids, NR_TABLES);
 }

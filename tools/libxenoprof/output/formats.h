@@ -6,15 +6,16 @@
 #include "analysis/keys.h"
 #include "analysis/timeline.h"
 #include "output/json.h"
+#include "output/layout.h"
 
 /* All that a format is given to write. */
 struct xp_report_view {
 	const struct xp_profile *profile;
 	struct xp_key_list keys;
-	const struct xp_strings *notes;	    /* from xp_word_notices() */
+	const struct xp_note_list *notes;
 	const struct xp_timeline *timeline; /* empty unless the format has hooks for it */
 	json_object *exits;		    /* if the format shows them and the input has any; or NULL */
-	size_t max_rows;		    /* 0 for all */
+	struct xp_layout layout;
 	bool colour;
 };
 
@@ -32,7 +33,7 @@ struct xp_report_format {
 
 /* NULL if there is no such format. */
 const struct xp_report_format *xp_report_format(enum xp_format format);
-/* For diffs and exits: whether it is one of those that a grid can be written in. */
+/* For diffs, exits and waits: whether it is one of those that a grid can be written in. */
 bool xp_check_grid_format(enum xp_format format, struct xp_error *error);
 /* Flush the stream, and check that all has reached it. */
 bool xp_finish_output(FILE *out, struct xp_error *error);

@@ -74,6 +74,12 @@ void xp_grid_free(struct xp_grid *grid)
 	xp_buffer_free(&grid->texts);
 }
 
+void xp_grids_free(struct xp_grid *grids, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		xp_grid_free(&grids[i]);
+}
+
 void xp_put_domain(struct xp_buffer *out, uint32_t id, const char *name)
 {
 	char digits[sizeof("4294967295")];

@@ -17,11 +17,17 @@ enum xp_column_type {
 	XP_COLUMN_FLAG,	    /* 0 or 1 */
 	XP_COLUMN_PERCENT,  /* a real */
 	XP_COLUMN_POINTS,   /* a real with a sign */
+	XP_COLUMN_CPUS,	    /* a real; NAN if it is not known */
 };
+
+static inline bool xp_is_real(enum xp_column_type type)
+{
+	return type == XP_COLUMN_PERCENT || type == XP_COLUMN_POINTS || type == XP_COLUMN_CPUS;
+}
 
 /* One column. */
 struct xp_grid_column {
-	const char *key;   /* in CSV and JSON */
+	const char *key;   /* in CSV and JSON; NULL if they leave it out */
 	const char *title; /* in a table; NULL if tables leave it out */
 	enum xp_column_type type;
 	size_t min_width;
@@ -59,6 +65,7 @@ void xp_grid_set_label(struct xp_grid *grid, const char *label);
 /* A domain's id, which a table shows with its name. That must be safe, and may be "". */
 void xp_grid_add_domain(struct xp_grid *grid, uint32_t id, const char *name);
 void xp_grid_free(struct xp_grid *grid);
+void xp_grids_free(struct xp_grid *grids, size_t count);
 
 static inline size_t xp_grid_rows(const struct xp_grid *grid)
 {
@@ -89,7 +96,11 @@ struct xp_table_style {
 
 /* grid_table.c: the titles, the rows, and a line that says how many were left out. */
 void xp_grid_write_table(const struct xp_grid *grid, struct xp_table_style style, FILE *out);
+/* The same under a title and an empty line, unless it has no rows. */
+void xp_grid_write_section(const struct xp_grid *grid, const char *title, size_t max_rows, FILE *out);
 /* grid_csv.c */
 void xp_grid_write_csv(const struct xp_grid *grid, FILE *out);
+/* Several as one: a column for each key that any has, and then "table", with the name of the grid that a row is of. */
+void xp_grids_write_csv(const struct xp_grid *grids, const char *const *names, size_t count, FILE *out);
 
 #endif

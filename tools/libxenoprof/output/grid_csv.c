@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A grid as CSV. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "output/grid.h"
 
@@ -32,28 +33,81 @@ static void write_cell(const struct xp_grid *grid, size_t row, unsigned int colu
 
 	if (type == XP_COLUMN_TEXT)
 		write_text(xp_grid_text(grid, cell->text), out);
-	else if (type == XP_COLUMN_PERCENT || type == XP_COLUMN_POINTS)
-		fputs(xp_format_real(digits, cell->real), out);
+	else if (xp_is_real(type))
+		fputs(isnan(cell->real) ? "" : xp_format_real(digits, cell->real), out);
 	else if (cell->number != XP_UNKNOWN_NUMBER)
 		fprintf(out, "%" PRIu64, cell->number);
 }
 
-static void end_cell(const struct xp_grid *grid, unsigned int column, FILE *out)
+/* The columns of a file. */
+struct header {
+	XP_VECTOR(const char *) keys;
+};
+
+static void add_keys(struct header *header, const struct xp_grid *grid)
 {
-	fputc(column + 1 < grid->nr_columns ? ',' : '\n', out);
+	for (unsigned int column = 0; column < grid->nr_columns; column++) {
+		const char *key = grid->columns[column].key;
+
+		if (!key || xp_find_name(header->keys.items, header->keys.count, key) < header->keys.count)
+			continue;
+
+		const char **slot = xp_push(&header->keys);
+
+		if (slot)
+			*slot = key;
+	}
+}
+
+/* nr_columns if it has none. */
+static unsigned int column_of(const struct xp_grid *grid, const char *key)
+{
+	unsigned int column = 0;
+
+	while (column < grid->nr_columns && (!grid->columns[column].key || strcmp(grid->columns[column].key, key) != 0))
+		column++;
+	return column;
+}
+
+static void write_rows(const struct header *header, const struct xp_grid *grid, const char *name, FILE *out)
+{
+	unsigned int *columns = xp_alloc_array(header->keys.count, sizeof(*columns));
+
+	if (!columns)
+		return;
+	for (size_t i = 0; i < header->keys.count; i++)
+		columns[i] = column_of(grid, header->keys.items[i]);
+	for (size_t row = 0; row < xp_grid_rows(grid); row++) {
+		for (size_t i = 0; i < header->keys.count; i++) {
+			if (i)
+				fputc(',', out);
+			if (columns[i] < grid->nr_columns)
+				write_cell(grid, row, columns[i], out);
+		}
+		if (name)
+			fprintf(out, ",%s", name);
+		fputc('\n', out);
+	}
+	free(columns);
+}
+
+void xp_grids_write_csv(const struct xp_grid *grids, const char *const *names, size_t count, FILE *out)
+{
+	struct header header = {0};
+
+	for (size_t i = 0; i < count; i++)
+		add_keys(&header, &grids[i]);
+	if (!xp_out_of_memory()) {
+		for (size_t i = 0; i < header.keys.count; i++)
+			fprintf(out, "%s%s", i ? "," : "", header.keys.items[i]);
+		fputs(names ? ",table\n" : "\n", out);
+		for (size_t i = 0; i < count; i++)
+			write_rows(&header, &grids[i], names ? names[i] : NULL, out);
+	}
+	free((void *)header.keys.items);
 }
 
 void xp_grid_write_csv(const struct xp_grid *grid, FILE *out)
 {
-	if (xp_out_of_memory())
-		return;
-	for (unsigned int column = 0; column < grid->nr_columns; column++) {
-		fputs(grid->columns[column].key, out);
-		end_cell(grid, column, out);
-	}
-	for (size_t row = 0; row < xp_grid_rows(grid); row++)
-		for (unsigned int column = 0; column < grid->nr_columns; column++) {
-			write_cell(grid, row, column, out);
-			end_cell(grid, column, out);
-		}
+	xp_grids_write_csv(grid, NULL, 1, out);
 }

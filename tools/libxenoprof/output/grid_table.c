@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A grid as a table for people. Every table but OProfile's is laid out here. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "output/grid.h"
 
@@ -48,6 +49,10 @@ static const char *cell_text(const struct xp_grid *grid, size_t row, unsigned in
 		snprintf(text, CELL_SIZE, "%.2f%%", cell->real);
 	else if (type == XP_COLUMN_POINTS)
 		snprintf(text, CELL_SIZE, "%+.2f", cell->real);
+	else if (type == XP_COLUMN_CPUS && isnan(cell->real))
+		return "-";
+	else if (type == XP_COLUMN_CPUS)
+		snprintf(text, CELL_SIZE, "%.2f", cell->real);
 	else if (cell->number == XP_UNKNOWN_NUMBER)
 		return "[unknown]";
 	else if (type == XP_COLUMN_FLAG)
@@ -172,4 +177,12 @@ void xp_grid_write_table(const struct xp_grid *grid, struct xp_table_style style
 		write_row(&table, row);
 	if (nr_shown < nr_rows)
 		fprintf(out, "and %zu more rows\n", nr_rows - nr_shown);
+}
+
+void xp_grid_write_section(const struct xp_grid *grid, const char *title, size_t max_rows, FILE *out)
+{
+	if (!xp_grid_rows(grid))
+		return;
+	fprintf(out, "\n%s\n", title);
+	xp_grid_write_table(grid, (struct xp_table_style){.max_rows = max_rows}, out);
 }

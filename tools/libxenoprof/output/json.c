@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Builds JSON. Our outputs may gain keys, and never lose one. */
 #include <errno.h>
+#include <math.h>
 
 #include "output/json.h"
 
@@ -44,6 +45,16 @@ void xp_json_add_number(json_object *parent, const char *key, uint64_t number)
 	xp_json_add(parent, key, json_object_new_uint64(number));
 }
 
+void xp_json_add_real(json_object *parent, const char *key, double real)
+{
+	char digits[XP_REAL_SIZE];
+
+	if (isnan(real))
+		add_null(parent, key);
+	else
+		xp_json_add(parent, key, json_object_new_double_s(real, xp_format_real(digits, real)));
+}
+
 void xp_json_add_text(json_object *parent, const char *key, const char *text)
 {
 	if (key && !*text)
@@ -57,12 +68,11 @@ static void add_cell(json_object *object, const struct xp_grid *grid, size_t row
 	const struct xp_grid_cell *cell = xp_grid_cell(grid, row, column);
 	const enum xp_column_type type = grid->columns[column].type;
 	const char *key = grid->columns[column].key;
-	char digits[XP_REAL_SIZE];
 
 	if (type == XP_COLUMN_TEXT)
 		xp_json_add_text(object, key, xp_grid_text(grid, cell->text));
-	else if (type == XP_COLUMN_PERCENT || type == XP_COLUMN_POINTS)
-		xp_json_add(object, key, json_object_new_double_s(cell->real, xp_format_real(digits, cell->real)));
+	else if (xp_is_real(type))
+		xp_json_add_real(object, key, cell->real);
 	else if (cell->number == XP_UNKNOWN_NUMBER)
 		add_null(object, key);
 	else if (type == XP_COLUMN_FLAG)
@@ -79,12 +89,14 @@ void xp_json_add_grid(json_object *parent, const char *key, const struct xp_grid
 		json_object *object = xp_json_add_object(array, NULL);
 
 		for (unsigned int column = 0; column < grid->nr_columns; column++)
-			add_cell(object, grid, row, column);
+			if (grid->columns[column].key)
+				add_cell(object, grid, row, column);
 	}
 }
 
-void xp_json_add_notices(json_object *parent, const struct xp_strings *lines)
+void xp_json_add_notices(json_object *parent, const struct xp_note_list *notes)
 {
+	const struct xp_strings *lines = &notes->all;
 	json_object *array = xp_json_add_array(parent, "notices");
 
 	for (uint32_t line = 1; line < xp_strings_count(lines); line++)

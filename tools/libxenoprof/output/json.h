@@ -9,20 +9,22 @@
 
 #include <json-c/json.h>
 
-#include "analysis/strings.h"
 #include "output/grid.h"
+#include "output/notes.h"
 
 /* Takes the value over, and returns it; NULL if out of memory. */
 json_object *xp_json_add(json_object *parent, const char *key, json_object *value);
 json_object *xp_json_add_array(json_object *parent, const char *key);
 json_object *xp_json_add_object(json_object *parent, const char *key);
 void xp_json_add_number(json_object *parent, const char *key, uint64_t number);
+/* NAN becomes null. */
+void xp_json_add_real(json_object *parent, const char *key, double real);
 /* With a key, "" becomes null. */
 void xp_json_add_text(json_object *parent, const char *key, const char *text);
 /* An array with an object for each row. */
 void xp_json_add_grid(json_object *parent, const char *key, const struct xp_grid *grid);
-/* The array "notices", from xp_word_notices(). */
-void xp_json_add_notices(json_object *parent, const struct xp_strings *lines);
+/* The array "notices", with all of them. */
+void xp_json_add_notices(json_object *parent, const struct xp_note_list *notes);
 /* It lasts as long as the object. NULL if out of memory, now or while the object was built. */
 const char *xp_json_text(json_object *top, int flags);
 /* Write it as one line, and release it. */

@@ -6,7 +6,7 @@
 
 static bool is_number(enum xp_key key)
 {
-	return key == XP_KEY_DOMAIN || key == XP_KEY_VCPU || key == XP_KEY_CPU || xp_is_task_id(key);
+	return xp_is_domain_key(key) || key == XP_KEY_VCPU || key == XP_KEY_CPU || xp_is_task_id(key);
 }
 
 /* Of a key that is no number; "" if it is not known. */
@@ -23,7 +23,7 @@ void xp_put_key(struct xp_buffer *out, const struct xp_profile *profile, const s
 {
 	const uint32_t *of = row->key.of;
 
-	if (key == XP_KEY_DOMAIN)
+	if (xp_is_domain_key(key))
 		xp_put_domain(out, of[key], xp_profile_domain_name(profile, of[key]));
 	else if (is_number(key) && !xp_is_unknown_id(row, key))
 		xp_put_format(out, "%u", of[key]);
@@ -63,7 +63,7 @@ void xp_grid_add_key_columns(struct xp_grid *grid, const struct xp_key_list *key
 		[XP_KEY_DOMAIN] = "Domain", [XP_KEY_VCPU] = "vCPU",	  [XP_KEY_CPU] = "CPU",
 		[XP_KEY_MODE] = "Mode",	    [XP_KEY_PROCESS] = "Process", [XP_KEY_IMAGE] = "Image",
 		[XP_KEY_SYMBOL] = "Symbol", [XP_KEY_LINE] = "Line",	  [XP_KEY_EVENT] = "Event",
-		[XP_KEY_PID] = "PID",	    [XP_KEY_TID] = "Thread",
+		[XP_KEY_PID] = "PID",	    [XP_KEY_TID] = "Thread",	  [XP_KEY_SERVED] = "Served",
 	};
 
 	for (unsigned int i = 0; i < keys->count; i++) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "output/cut_notices.h"
+#include "output/empty_notices.h"
 #include "output/notices.h"
 #include "output/program_notices.h"
 #include "resolve/unnamed.h"
@@ -25,22 +26,23 @@ static const char *const plain_sentences[XP_NR_NOTICE_KINDS] = {
 	[XP_NOTICE_NO_FRAME_POINTERS] = "This Xen has no frame pointers, so its functions have no callers within Xen. "
 					"Build it with CONFIG_FRAME_POINTER=y.",
 	[XP_NOTICE_NO_STACKS] = "The recording has no call stacks. Record with -g, or opcontrol --callgraph=DEPTH.",
-	[XP_NOTICE_EMPTY_IDLE] = "The report is empty: every CPU was idle for the whole run.",
-	[XP_NOTICE_EMPTY_LOST] = "The report is empty: every sample was lost.",
-	[XP_NOTICE_EMPTY_NONE_TAKEN] =
-		"The report is empty: no sample was taken. The run was shorter than one period, the "
-		"event never happened, nothing that was chosen ran, or this is a guest and dom0 was not sampling.",
-	[XP_NOTICE_EMPTY_NEVER_STARTED] =
-		"The report is empty: the recording holds no samples. Sampling was never started "
-		"(opcontrol --start), or nothing was written.",
-	[XP_NOTICE_EMPTY_TIME] = "The report is empty: no sample falls in that range of time.",
-	[XP_NOTICE_EMPTY_DOMAINS] = "The report is empty: the chosen domains did not run.",
 	[XP_NOTICE_CLOCK_ASSUMED] =
 		"The file does not give the clock rate, so 2.4 GHz is assumed. For true times, give "
 		"--cpu-hz, from cpu_mhz in xl info.",
 	[XP_NOTICE_EXITS_NO_GUEST] = "There are no exits: no guest ran during the recording.",
 	[XP_NOTICE_EXITS_NO_HVM] = "There are no exits: only PVH and HVM guests make them, and none ran.",
 	[XP_NOTICE_EXITS_UNPAIRED] = "No exit that was chosen has both its ends in the trace.",
+	[XP_NOTICE_EXITS_NOT_TRACED] =
+		"There are no exits or hypercalls: --waits does not trace them. Record with --exits.",
+	[XP_NOTICE_HYPERCALLS_UNTIMED] =
+		"A stock Xen does not trace the end of a PV hypercall. \"At most\" runs to the vCPU's next event, and "
+		"so has the guest's own time too. For true times, record with --exits --live-patch.",
+	[XP_NOTICE_WAITS_NOT_TRACED] = "The trace has no change of any vCPU's run state. Give xentrace the events of "
+				       "the scheduler: -e 0x21000.",
+	[XP_NOTICE_AFFINITY_ASSUMED] = "The input does not say which CPUs each vCPU may use, so those that it ran on "
+				       "are taken for them.",
+	[XP_NOTICE_POLL_ADDS_WAITS] = "Each poll pauses a vCPU for a moment, and adds a short wait. For less of that, "
+				      "record with --live-patch, or with a low -F.",
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 
@@ -77,7 +79,7 @@ static void put_about_unnamed_kernel(struct xp_buffer *out, const struct xp_raw_
 			cause == XP_UNNAMED_NO_TABLE ? "" : "record with --introspect, or ", notice->domain);
 }
 
-/* Each of these three appends nothing for a notice of another kind. */
+/* Each of these appends nothing for a notice of another kind. */
 static void put_about_names(struct xp_buffer *out, const struct xp_raw_notice *notice)
 {
 	const char *file = notice->subject;
@@ -209,12 +211,6 @@ static void put_about_samples(struct xp_buffer *out, const struct xp_raw_notice 
 	case XP_NOTICE_EVENTS_OMITTED:
 		xp_put_format(out, "Only the first event, %s, is shown.", notice->subject);
 		break;
-	case XP_NOTICE_EVENTS_DIFFER:
-		xp_put_format(
-			out,
-			"The two count different events, %s and %s, so their shares may differ for that reason alone.",
-			notice->expected, notice->found);
-		break;
 	case XP_NOTICE_STACKS_CUT:
 		xp_put_about_cuts(out, notice, false);
 		break;
@@ -289,6 +285,39 @@ static void put_about_files(struct xp_buffer *out, const struct xp_raw_notice *n
 	}
 }
 
+/* What was before is expected, or the total. */
+static void put_about_diffs(struct xp_buffer *out, const struct xp_raw_notice *notice)
+{
+	switch (notice->kind) {
+	case XP_NOTICE_EVENTS_DIFFER:
+		xp_put_format(
+			out,
+			"The two count different events, %s and %s, so their shares may differ for that reason alone.",
+			notice->expected, notice->found);
+		break;
+	case XP_NOTICE_SOURCES_DIFFER:
+		xp_put_format(out, "The two cannot be compared: their sources, %s and %s, do not see the same code.",
+			      notice->expected, notice->found);
+		break;
+	case XP_NOTICE_DURATIONS_DIFFER:
+		xp_put_format(out,
+			      "The runs took %.1f s and %.1f s, so their CPU times can be compared only if both did "
+			      "the same work.",
+			      (double)notice->total / XP_NS_PER_SECOND, (double)notice->count / XP_NS_PER_SECOND);
+		break;
+	case XP_NOTICE_CPUS_DIFFER:
+		xp_put_format(out, "The two ran on different CPUs, %s and %s, so their CPU times cannot be compared.",
+			      notice->expected, notice->found);
+		break;
+	case XP_NOTICE_TOO_FEW_TO_COMPARE:
+		xp_put_format(out, "Its %" PRIu64 " busy samples are too few to compare. Record for longer.",
+			      notice->count);
+		break;
+	default:
+		break;
+	}
+}
+
 static const char *or_empty(const char *text)
 {
 	return text ? text : "";
@@ -313,25 +342,31 @@ static const char *word(struct xp_raw_notice notice, const struct xp_wording *wo
 	xp_put_about_programs(out, &notice);
 	put_about_samples(out, &notice);
 	put_about_files(out, &notice);
+	put_about_diffs(out, &notice);
+	xp_put_about_emptiness(out, &notice);
 	return xp_buffer_text(out);
 }
 
 /* A name from a guest may be very long, so a line is cut to the length of a message. */
-static void add_line(struct xp_strings *lines, const char *sentence)
+static void make_line(char line[XP_MESSAGE_SIZE], const struct xp_raw_notice *notice, const char *sentence)
 {
-	char line[XP_MESSAGE_SIZE];
+	const bool names_input = notice->input && strncmp(sentence, notice->input, strlen(notice->input)) != 0;
+	struct xp_buffer whole = {0};
 
-	xp_copy_safe(line, sizeof(line), sentence);
-	xp_strings_add(lines, line);
+	if (names_input)
+		xp_put_format(&whole, "%s: %s", notice->input, sentence);
+	xp_copy_safe(line, XP_MESSAGE_SIZE, names_input ? xp_buffer_text(&whole) : sentence);
+	xp_buffer_free(&whole);
 }
 
-void xp_word_notices(const struct xp_notices *notices, struct xp_strings *lines)
+uint32_t xp_word_notice(struct xp_raw_notice notice, struct xp_strings *lines)
 {
 	struct xp_buffer text = {0};
+	char line[XP_MESSAGE_SIZE];
 
-	for (uint32_t i = 0; i < xp_notices_count(notices); i++)
-		add_line(lines, word(xp_notices_get(notices, i), NULL, &text));
+	make_line(line, &notice, word(notice, NULL, &text));
 	xp_buffer_free(&text);
+	return xp_strings_add(lines, line);
 }
 
 void xp_tell_notices(const struct xp_notices *notices, const struct xp_wording *wording,
@@ -344,9 +379,11 @@ void xp_tell_notices(const struct xp_notices *notices, const struct xp_wording *
 	for (uint32_t i = 0; i < xp_notices_count(notices); i++) {
 		const uint32_t nr_lines = xp_strings_count(&lines);
 		struct xp_raw_notice notice = xp_notices_get(notices, i);
+		char line[XP_MESSAGE_SIZE];
 
-		notice.text = word(notice, wording, &text);
-		add_line(&lines, notice.text);
+		make_line(line, &notice, word(notice, wording, &text));
+		notice.text = line;
+		xp_strings_add(&lines, line);
 
 		const bool is_new_line = xp_strings_count(&lines) > nr_lines;
 		const struct xp_notifier user = xp_user_notifier(is_new_line ? listeners : &whole_only);
@@ -355,12 +392,4 @@ void xp_tell_notices(const struct xp_notices *notices, const struct xp_wording *
 	}
 	xp_strings_free(&lines);
 	xp_buffer_free(&text);
-}
-
-void xp_write_notes(const struct xp_strings *lines, FILE *out)
-{
-	if (xp_strings_count(lines) > 1)
-		fputc('\n', out);
-	for (uint32_t line = 1; line < xp_strings_count(lines); line++)
-		fprintf(out, "Note: %s\n", xp_string(lines, line));
 }

@@ -12,12 +12,10 @@ struct xp_wording {
 	const void *context;
 };
 
-/* Add a line for each notice, from number 1 on. Those that read the same are one line. */
-void xp_word_notices(const struct xp_notices *notices, struct xp_strings *lines);
+/* The number of its line, which is added unless another notice has read the same. 0 if out of memory. */
+uint32_t xp_word_notice(struct xp_raw_notice notice, struct xp_strings *lines);
 /* Give the user each notice whole, and each distinct line as text. wording may be NULL. */
 void xp_tell_notices(const struct xp_notices *notices, const struct xp_wording *wording,
 		     const struct xp_listeners *listeners);
-/* The lines, as the notes below a table. */
-void xp_write_notes(const struct xp_strings *lines, FILE *out);
 
 #endif

@@ -230,7 +230,7 @@ static void put_events(struct encoder *encoder)
 
 static void put_comments(struct encoder *encoder)
 {
-	const struct xp_strings *notes = encoder->view->notes;
+	const struct xp_strings *notes = &encoder->view->notes->all;
 
 	encoder->text.size = 0;
 	xp_put_text(&encoder->text, "Host: ");

@@ -1,115 +1,107 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The report for people: the counts, a line for each domain, the top rows, the notes, and how much has names. */
+/* The report for people: the findings, the counts, the domains, the top rows, the notes, and how much has names. */
 #include <inttypes.h>
 
 #include "output/coverage.h"
 #include "output/formats.h"
 #include "output/labels.h"
-#include "output/notices.h"
 #include "output/provenance.h"
+#include "output/usage.h"
 
 /* The columns of figures have the same widths in every report. */
-enum { SHARE_WIDTH = 7, SAMPLES_WIDTH = 9, SHORT_PERCENT_WIDTH = 6, MAX_KEY_WIDTH = 40 };
+enum { SHARE_WIDTH = 7, SAMPLES_WIDTH = 9, MAX_KEY_WIDTH = 40 };
+/* However few rows are asked for, so many domains are listed. On a terminal, they get this part of its lines. */
+enum { MIN_DOMAINS = 20, MIN_DOMAINS_ON_SCREEN = 4, SCREEN_PER_DOMAIN = 5 };
+/* Beside a line for each domain: an empty one, the heading, the titles, and idle. */
+enum { DOMAIN_TABLE_LINES = 4, SHORT_COVERAGE_LINES = 2 };
 
-static void write_event(const struct xp_host_event *event, FILE *out)
+static const char late_legend[] = "Late ticks were held off, as by code with interrupts off: their time was spent just "
+				  "before the instruction that they hit.\n";
+
+static void put_event(struct xp_buffer *out, const struct xp_host_event *event)
 {
-	fprintf(out, "Event:   %s", event->name);
+	xp_put_format(out, "Event:   %s", event->name);
 	if (event->source == XENOPROF_SOURCE_TIMER && event->period)
-		fprintf(out, ", %.0f times a second on each CPU (it cannot see code that runs with interrupts off)",
-			XP_NS_PER_SECOND / (double)event->period);
+		xp_put_format(out,
+			      ", %.0f times a second on each CPU (it cannot see code that runs with interrupts off)",
+			      XP_NS_PER_SECOND / (double)event->period);
 	else if (event->source == XENOPROF_SOURCE_PMU)
-		fprintf(out, ", one sample in %" PRIu64 " (a halted CPU takes none)", event->period);
-	fputc('\n', out);
+		xp_put_format(out, ", one sample in %" PRIu64 " (a halted CPU takes none)", event->period);
+	xp_put_text(out, "\n");
 }
 
-static void write_summary(const struct xp_profile *profile, FILE *out)
+static void put_cost(struct xp_buffer *out, const struct xp_profile *profile)
+{
+	static const char *const names[XP_NR_COSTS] = {
+		[XP_COST_RECORDER] = "recorder",
+		[XP_COST_SAMPLING] = "sampling",
+		[XP_COST_TRACING] = "tracing",
+	};
+	const struct xp_cost *cost = &profile->cost;
+
+	if (!profile->costed_ns)
+		return;
+	xp_put_text(out, "Cost:    ");
+	for (size_t part = 0; part < XP_NR_COSTS; part++) {
+		const bool is_bound = part == XP_COST_SAMPLING && profile->source == XP_SOURCE_POLL;
+
+		if (part)
+			xp_put_text(out, ", ");
+		if (!(cost->measured & 1U << part))
+			xp_put_format(out, "%s unknown", names[part]);
+		else if (!cost->ns[part])
+			xp_put_format(out, "%s none", names[part]);
+		else
+			xp_put_format(out, "%s %s%.2f%%", names[part], is_bound ? "at most " : "",
+				      xp_percent(cost->ns[part], profile->costed_ns));
+	}
+	xp_put_text(out, " (of one CPU)\n");
+}
+
+static void put_head(struct xp_buffer *out, const struct xp_profile *profile)
 {
 	const struct xp_counts *total = &profile->total;
+	struct xp_buffer host = {0};
 
-	fprintf(out, "Source:  %s",
-		profile->source_name ? xp_profile_string(profile, profile->source_name) : "unknown");
+	xp_put_findings(out, &profile->findings, &profile->usage, false);
+	xp_put_format(out, "Source:  %s",
+		      profile->source_name ? xp_profile_string(profile, profile->source_name) : "unknown");
 	if (profile->duration_ns)
-		fprintf(out, ", for %.1f s", (double)profile->duration_ns / XP_NS_PER_SECOND);
-	fprintf(out, "\nSamples: %" PRIu64 " taken, %" PRIu64 " stored, %" PRIu64 " lost; %" PRIu64 " ticks missed\n",
-		total->taken, total->stored, total->lost, total->missed);
+		xp_put_format(out, ", for %.1f s", (double)profile->duration_ns / XP_NS_PER_SECOND);
+	xp_put_format(out,
+		      "\nSamples: %" PRIu64 " taken, %" PRIu64 " stored, %" PRIu64 " lost; %" PRIu64 " ticks missed\n",
+		      total->taken, total->stored, total->lost, total->missed);
 	xp_each (item, &profile->events)
-		write_event(&item->event, out);
-	xp_write_provenance("Host:    ", &profile->provenance, "\n", out);
+		put_event(out, &item->event);
+	put_cost(out, profile);
+	xp_put_provenance(&host, &profile->provenance);
+	if (host.size)
+		xp_put_format(out, "Host:    %s\n", xp_buffer_text(&host));
+	xp_buffer_free(&host);
 }
 
-/* With one decimal. */
-static void add_short_percent(struct xp_grid *grid, uint64_t part, uint64_t whole)
+static bool has_late_ticks(const struct xp_row *rows, size_t count)
 {
-	const double percent = xp_percent(part, whole);
+	for (size_t i = 0; i < count; i++)
+		if (rows[i].late)
+			return true;
+	return false;
+}
+
+static void add_late_share(struct xp_grid *grid, const struct xp_row *row)
+{
 	char label[XP_REAL_SIZE];
 
-	snprintf(label, sizeof(label), "%.1f%%", percent);
-	xp_grid_add_real(grid, percent);
-	xp_grid_set_label(grid, label);
+	snprintf(label, sizeof(label), "%.0f%%", xp_percent(row->late, row->samples));
+	xp_grid_add_number(grid, row->late);
+	xp_grid_set_label(grid, row->late ? label : "-");
 }
 
-/* Of every domain, shown or not, so that a filter does not move the columns. */
-static size_t domain_width(const struct xp_profile *profile)
-{
-	size_t width = 0;
-
-	xp_each (domain, &profile->domains) {
-		const size_t id_width = domain->id > 9 ? strlen("65535 ") : strlen("9 ");
-
-		width = MAX(width, id_width + xp_text_width(xp_profile_string(profile, domain->name)));
-	}
-	return width;
-}
-
-static void add_idle_row(struct xp_grid *grid, uint64_t samples)
-{
-	xp_grid_add_number(grid, XENOPROF_DOMID_IDLE);
-	xp_grid_set_label(grid, "idle");
-	xp_grid_add_number(grid, samples);
-	for (unsigned int column = 2; column < grid->nr_columns; column++) {
-		xp_grid_add_real(grid, 0);
-		xp_grid_set_label(grid, "");
-	}
-}
-
-static void write_domains(const struct xp_profile *profile, FILE *out)
-{
-	const struct xp_profile_event *event = &profile->events.items[0];
-	struct xp_grid grid = {0};
-
-	xp_grid_add_column(&grid, NULL, "Domain", XP_COLUMN_ID)->min_width = domain_width(profile);
-	xp_grid_add_column(&grid, NULL, "Samples", XP_COLUMN_NUMBER)->min_width = SAMPLES_WIDTH;
-	xp_grid_add_column(&grid, NULL, "Share", XP_COLUMN_PERCENT)->min_width = SHORT_PERCENT_WIDTH;
-	xp_grid_add_column(&grid, NULL, "User", XP_COLUMN_PERCENT)->min_width = SHORT_PERCENT_WIDTH + 1;
-	xp_grid_add_column(&grid, NULL, "Kernel", XP_COLUMN_PERCENT)->min_width = SHORT_PERCENT_WIDTH;
-	xp_grid_add_column(&grid, NULL, "Xen", XP_COLUMN_PERCENT)->min_width = SHORT_PERCENT_WIDTH;
-
-	xp_each (domain, &profile->domains) {
-		const uint64_t samples = xp_sum_of_modes(domain->samples);
-
-		if (!samples)
-			continue;
-		xp_grid_add_domain(&grid, domain->id, xp_profile_string(profile, domain->name));
-		xp_grid_add_number(&grid, samples);
-		add_short_percent(&grid, samples, event->busy);
-		for (size_t mode = 0; mode < XP_COUNT(domain->samples); mode++)
-			add_short_percent(&grid, domain->samples[mode], samples);
-	}
-	if (profile->has_idle)
-		add_idle_row(&grid, event->idle);
-
-	fputs("\nBusy samples by domain", out);
-	if (profile->events.count > 1)
-		fprintf(out, " for %s", event->event.name);
-	fputs(", and how each domain's divide:\n", out);
-	xp_grid_write_table(&grid, (struct xp_table_style){0}, out);
-	xp_grid_free(&grid);
-}
-
-static void add_row_columns(struct xp_grid *grid, const struct xp_key_list *keys)
+static void add_row_columns(struct xp_grid *grid, const struct xp_key_list *keys, bool has_late)
 {
 	xp_grid_add_column(grid, NULL, "Share", XP_COLUMN_PERCENT)->min_width = SHARE_WIDTH;
 	xp_grid_add_column(grid, NULL, "Samples", XP_COLUMN_NUMBER)->min_width = SAMPLES_WIDTH;
+	xp_grid_add_column(grid, NULL, has_late ? "Late" : NULL, XP_COLUMN_NUMBER);
 
 	struct xp_grid_column *key_columns = &grid->columns[grid->nr_columns];
 
@@ -124,18 +116,21 @@ static void add_row_columns(struct xp_grid *grid, const struct xp_key_list *keys
 }
 
 /* The rows of one event. */
-static void write_rows(const struct xp_report_view *view, const struct xp_row *rows, size_t count, FILE *out)
+static void write_rows(const struct xp_report_view *view, const struct xp_row *rows, size_t count, size_t max_rows,
+		       FILE *out)
 {
 	const struct xp_profile *profile = view->profile;
 	const uint64_t busy = xp_row_event(profile, rows)->busy;
-	const size_t nr_shown = view->max_rows ? MIN(count, view->max_rows) : count;
+	const size_t nr_shown = max_rows ? MIN(count, max_rows) : count;
+	const bool has_late = has_late_ticks(rows, nr_shown);
 	struct xp_grid grid = {0};
 	uint64_t rest = busy;
 
-	add_row_columns(&grid, &view->keys);
+	add_row_columns(&grid, &view->keys, has_late);
 	for (const struct xp_row *row = rows; row < rows + nr_shown; row++) {
 		xp_grid_add_real(&grid, xp_row_percent(profile, row));
 		xp_grid_add_number(&grid, row->samples);
+		add_late_share(&grid, row);
 		xp_grid_add_key_labels(&grid, profile, row, &view->keys);
 		rest -= row->samples;
 	}
@@ -145,23 +140,54 @@ static void write_rows(const struct xp_report_view *view, const struct xp_row *r
 	if (nr_shown < count)
 		fprintf(out, "%*.2f%%  %*" PRIu64 "  in %zu more rows\n", SHARE_WIDTH - 1, xp_percent(rest, busy),
 			SAMPLES_WIDTH, rest, count - nr_shown);
+	if (has_late)
+		fputs(late_legend, out);
 	xp_grid_free(&grid);
+}
+
+static size_t max_domains(const struct xp_layout *layout)
+{
+	if (layout->lines)
+		return MAX(layout->lines / SCREEN_PER_DOMAIN, MIN_DOMAINS_ON_SCREEN);
+	return layout->max_rows ? MAX(layout->max_rows, MIN_DOMAINS) : 0;
+}
+
+static size_t max_rows(const struct xp_report_view *view, const char *head, const struct xp_shown_domains *domains)
+{
+	const struct xp_profile *profile = view->profile;
+	const struct xp_layout *layout = &view->layout;
+	size_t lines = xp_layout_lines(layout, head) + xp_layout_note_lines(layout, view->notes);
+
+	lines += DOMAIN_TABLE_LINES + domains->count + (domains->nr_left_out != 0);
+	if (profile->has_symbols)
+		lines += SHORT_COVERAGE_LINES;
+	if (has_late_ticks(profile->rows.items, profile->rows.count))
+		lines += xp_layout_lines(layout, late_legend);
+	return xp_layout_rows(layout, profile->events.count, lines);
 }
 
 void xp_write_table(const struct xp_report_view *view, FILE *out)
 {
 	const struct xp_profile *profile = view->profile;
+	const struct xp_shown_domains domains = xp_choose_domains(profile, max_domains(&view->layout));
+	struct xp_buffer head = {0};
 
-	write_summary(profile, out);
+	put_head(&head, profile);
+	fputs(xp_buffer_text(&head), out);
 	if (profile->events.count && profile->total.stored)
-		write_domains(profile, out);
+		xp_write_domain_table(profile, &domains, out);
 	for (size_t first = 0; first < profile->rows.count;) {
 		const size_t count = xp_profile_event_rows(profile, first);
 
-		write_rows(view, &profile->rows.items[first], count, out);
+		write_rows(view, &profile->rows.items[first], count, max_rows(view, xp_buffer_text(&head), &domains),
+			   out);
 		first += count;
 	}
 	xp_write_notes(view->notes, out);
-	if (profile->has_symbols && profile->rows.count)
-		xp_write_coverage(profile, out);
+	if (profile->has_symbols && profile->rows.count && view->layout.lines)
+		xp_write_short_coverage(profile, out);
+	else if (profile->has_symbols && profile->rows.count)
+		xp_write_coverage(profile, &domains, out);
+	xp_buffer_free(&head);
+	free((void *)domains.items);
 }

@@ -36,7 +36,7 @@ static bool convert(const char *path, const char *host, struct xp_buffer *packed
 {
 	struct xp_inputs inputs = {0};
 	struct xp_profile profile = {0};
-	const struct xp_strings no_notes = {0};
+	const struct xp_note_list no_notes = {0};
 	struct xp_report_view view = {.profile = &profile, .notes = &no_notes};
 	struct xp_query query = {.inputs = &inputs};
 	bool ok = false;

@@ -36,6 +36,12 @@ enum xp_fact_kind {
 	XP_FACT_JIT_SYMBOL,	  /* a line of the perf map of a process of the recorder's domain */
 	XP_FACT_KERNEL_CODE,	  /* code that the recorder's kernel generated, such as a BPF program */
 	XP_FACT_ARCHIVED,	  /* the recording was put into an archive */
+	XP_FACT_XEN,		  /* Xen's version, scheduler and command line */
+	XP_FACT_SETTINGS,	  /* what the scheduler has been told of a domain, or a change to that */
+	XP_FACT_AFFINITY,	  /* the CPUs that a vCPU may use, or a change to them */
+	XP_FACT_VCPU_TIMES,	  /* how a vCPU spent some span of time */
+	XP_FACT_BACKEND,	  /* a process of the recorder's domain works for a guest */
+	XP_FACT_COST,		  /* the CPU time that recording has taken since the last such fact */
 };
 
 /* The flags of an XP_FACT_HOST. */
@@ -48,6 +54,39 @@ enum xp_host_flag {
 	XP_HOST_NOT_ROOT = 1 << 5,    /* the recorder was not root, or only that of a user namespace */
 	XP_HOST_NO_KALLSYMS = 1 << 6, /* it could not read its kernel's symbols */
 	XP_HOST_INTROSPECTS = 1 << 7, /* it was asked to introspect guests */
+	XP_HOST_MARKS_LATE = 1 << 8,  /* ticks that came late are marked */
+	XP_HOST_WAITS_ONLY = 1 << 9,  /* its trace has run states, and no exits or hypercalls */
+};
+
+/* The flags of an XP_FACT_VCPU_TIMES. */
+enum xp_times_flag {
+	XP_TIMES_HAS_WAITS = 1 << 0,   /* more is known than the time for which it ran */
+	XP_TIMES_ESTIMATED = 1 << 1,   /* that is from polls, and not from Xen's account */
+	XP_TIMES_CAP_UNKNOWN = 1 << 2, /* time that is given as paused may have been capped */
+};
+
+/* A domain that has used this much of its cap is taken to have been stopped by it. */
+#define XP_NEAR_CAP 0.8
+
+/* A vCPU's time from until - span to until. The rest of the span it was blocked. */
+struct xp_vcpu_times {
+	uint64_t domain, vcpu;
+	uint64_t until, span;
+	uint64_t running, runnable, capped, paused;
+	uint64_t cpu;	/* the last that it was on */
+	uint64_t flags; /* enum xp_times_flag */
+};
+
+/* What a back end gives its guest. */
+enum xp_backend { XP_BACKEND_DISK, XP_BACKEND_NETWORK, XP_BACKEND_DEVICE_MODEL, XP_NR_BACKENDS };
+
+/* The parts of the profiler's own cost. */
+enum xp_cost_part { XP_COST_RECORDER, XP_COST_SAMPLING, XP_COST_TRACING, XP_NR_COSTS };
+
+/* CPU time that the profiler has taken. */
+struct xp_cost {
+	uint64_t measured; /* a bit for each part that was */
+	uint64_t ns[XP_NR_COSTS];
 };
 
 /* What an XP_FACT_TASK says of its process. One that is "seen" was there before the recorder looked. */
@@ -125,6 +164,22 @@ struct xp_fact {
 		struct {
 			uint64_t had_sysroot;
 		} archived;
+		struct {
+			uint64_t nr_cpus;
+		} xen;
+		/* A cap is in percent of one CPU. Each of the last three is 0 if it has none. */
+		struct {
+			uint64_t time, domain, pool, weight, cap, stub_domain;
+		} settings;
+		struct {
+			uint64_t time, domain, vcpu, is_pinned;
+		} affinity;
+		struct xp_vcpu_times times;
+		/* The process had that pid at that time. */
+		struct {
+			uint64_t time, pid, domain, kind;
+		} backend;
+		struct xp_cost cost;
 	};
 	const char *texts[XP_FACT_TEXTS]; /* NULL stands for "" */
 };
@@ -137,6 +192,10 @@ enum xp_fact_text {
 	XP_FACT_HOST_CPU_MODEL = 1,
 	XP_FACT_HOST_CPU_VENDOR = 2,
 	XP_FACT_HOST_XEN_BUILD_ID = 3,
+
+	XP_FACT_XEN_VERSION = 0,
+	XP_FACT_XEN_SCHEDULER = 1,
+	XP_FACT_XEN_COMMAND_LINE = 2,
 
 	XP_FACT_FILE_PATH = 0, /* of a mapping, in the recorder's domain or in a guest */
 	XP_FACT_FILE_IDENTITY = 1,
@@ -153,6 +212,13 @@ enum xp_fact_text {
 static inline const char *xp_fact_text(const struct xp_fact *fact, enum xp_fact_text which)
 {
 	return fact->texts[which] ? fact->texts[which] : "";
+}
+
+static inline void xp_add_cost(struct xp_cost *sum, const struct xp_cost *cost)
+{
+	sum->measured |= cost->measured;
+	for (size_t part = 0; part < XP_NR_COSTS; part++)
+		sum->ns[part] = xp_saturating_sum(sum->ns[part], cost->ns[part]);
 }
 
 /* The note that keeps a notice, which must have its text. It points at the notice's strings. */

@@ -29,6 +29,7 @@ enum xp_site_flag {
 	XP_STACK_GUESSED = 1 << 4,     /* some frames come from frame pointers that no unwind table confirms */
 	XP_STACK_APPROXIMATE = 1 << 5, /* it was read while the guest kept running */
 	XP_HAS_GUEST_TASK = 1 << 6,    /* pid and tid are a guest's, and page_table is the number of its process */
+	XP_TICK_LATE = 1 << 7,	       /* interrupts were off when the tick was due, in code that ran before the PC */
 };
 
 /* Why a stack is cut short, beyond its last frame. Recordings keep these numbers. */

@@ -63,8 +63,10 @@ static bool unpack_recording(struct xp_trace_file *file, const struct xp_recordi
 	if (!file->reader)
 		return false;
 	if (!unpacker.has_trace)
-		return xp_fail(error, XP_ERROR_NOT_FOUND,
-			       "%s has no trace of exits. Record one with: xenoprof record --exits", recording->name);
+		return xp_fail(
+			error, XP_ERROR_NOT_FOUND,
+			"%s has no trace. Make one with 'xenoprof record --waits', or with --exits for VM exits too.",
+			recording->name);
 	return true;
 }
 
@@ -92,9 +94,10 @@ static bool map_xentrace_file(struct xp_trace_file *file, const struct xp_record
 	const int fd = open(recording->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0)
-		return xp_fail_errno(error,
-				     "cannot read %s: %s. Make it with 'xenoprof record --exits', or with xentrace.",
-				     name, strerror(errno));
+		return xp_fail_errno(
+			error,
+			"cannot read %s: %s. Make it with 'xenoprof record --exits' or '--waits', or with xentrace.",
+			name, strerror(errno));
 
 	const bool is_mapped = map_descriptor(file, fd, name, error);
 

@@ -31,6 +31,7 @@ enum xp_vcpu_event_kind {
 	XP_VCPU_ENTRY,	   /* it went back into the guest */
 	XP_VCPU_DETAIL,	   /* the exit that is being handled is about an MSR, a port, an address or a hypercall */
 	XP_VCPU_HYPERCALL, /* a paravirtual guest made a hypercall, which needs no exit */
+	XP_VCPU_RETURN,	   /* that call has ended; only some traces say so */
 	XP_VCPU_RUNSTATE,  /* its run state changed; or, from running to running, it is still on this CPU */
 	XP_VCPU_GAP,	   /* events of this CPU are missing */
 	XP_VCPU_OTHER,	   /* it says only that the trace has reached this time */
@@ -84,6 +85,8 @@ struct xp_event_stream {
 
 	/* Numbers each struct xp_vcpu_id as the events first mention it. */
 	struct xp_interner vcpus;
+
+	XP_VECTOR(uint32_t) cpu_numbers; /* for each CPU, the one that the host has for it */
 
 	/* These are complete once next() has returned false. */
 	XP_VECTOR(uint64_t) cpu_end_times; /* for each CPU, the time of its last event */

@@ -12,6 +12,7 @@
 #define XP_RECORDING_XENTRACE_H
 
 #include "base/base.h"
+#include "xenoprof_abi.h"
 
 /* The events that we read, and two flags of those about exits. */
 enum xp_trace_event {
@@ -31,6 +32,7 @@ enum xp_trace_event {
 	XP_TRC_MMIO_WRITE = 0x82217,
 	XP_TRC_PV_HYPERCALL = 0x20100d,
 	XP_TRC_PV_SUBCALL = 0x20200e,
+	XP_TRC_PV_RETURN = XENOPROF_TRC_RETURN, /* the extension's own */
 
 	XP_TRC_WIDE = 0x100, /* its address takes two words */
 	XP_TRC_NESTED = 0x400,
@@ -107,6 +109,7 @@ static inline bool xp_trace_is_useful(enum xp_trace_event kind)
 	case XP_TRC_MMIO_WRITE:
 	case XP_TRC_PV_HYPERCALL:
 	case XP_TRC_PV_SUBCALL:
+	case XP_TRC_PV_RETURN:
 		return true;
 	default:
 		return false;

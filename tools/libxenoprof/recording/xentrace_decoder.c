@@ -173,6 +173,9 @@ static ALWAYS_INLINE bool decode(struct decoder *decoder, const struct xp_trace_
 	case XP_TRC_PV_SUBCALL:
 		decode_hypercall(record, kind == XP_TRC_PV_SUBCALL, event);
 		break;
+	case XP_TRC_PV_RETURN:
+		event->kind = XP_VCPU_RETURN;
+		break;
 	case XP_TRC_RUNSTATE:
 	case XP_TRC_STILL_RUNNING:
 		return decode_runstate(decoder, record->header, xp_trace_word(record, 0), event);
@@ -243,6 +246,7 @@ static void close_decoder(struct xp_event_stream *stream)
 	struct decoder *decoder = (struct decoder *)stream;
 
 	xp_interner_free(&stream->vcpus);
+	free(stream->cpu_numbers.items);
 	free(stream->cpu_end_times.items);
 	xp_merge_close(&decoder->merge);
 	free(decoder->running);
@@ -259,10 +263,13 @@ static bool init_decoder(struct decoder *decoder, const uint8_t *bytes, size_t s
 	const size_t nr_cpus = decoder->merge.cpus.count;
 
 	decoder->running = xp_alloc_array(nr_cpus, sizeof(*decoder->running));
-	if (!decoder->running)
+	if (!decoder->running || !xp_resize(&decoder->stream.cpu_numbers, nr_cpus))
 		return false;
-	for (size_t cpu = 0; cpu < nr_cpus; cpu++)
+	for (uint32_t cpu = 0; cpu < nr_cpus; cpu++) {
 		decoder->running[cpu] = XP_NONE;
+		decoder->stream.cpu_numbers.items[cpu] =
+			*(const uint32_t *)xp_interned_key(&decoder->merge.cpu_ids, cpu);
+	}
 	return xp_resize(&decoder->stream.cpu_end_times, nr_cpus);
 }
 

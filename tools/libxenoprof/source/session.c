@@ -14,7 +14,8 @@
 /* Where no source can do what is asked, it gives the xen source, whose refusal says why. */
 static const struct xp_source_ops *best_sampler(const struct xp_capture_config *config, struct xp_sink *sink)
 {
-	const bool needs_guests = xp_names_guests(config->domains.passive) || config->introspect || config->exits;
+	const bool needs_guests =
+		xp_names_guests(config->domains.passive) || config->introspect || xp_config_traces(config);
 	const bool is_root = geteuid() == 0;
 	struct xenoprof_info info;
 	struct xp_error why;
@@ -58,9 +59,11 @@ static const struct xp_source_ops *choose_sampler(const struct xp_capture_config
 static bool check_dom0_options(const struct xp_capture_config *config, const struct xp_source_ops *sampler,
 			       struct xp_error *error)
 {
-	const enum xp_option option = config->exits ? XP_OPTION_EXITS : XP_OPTION_INTROSPECT;
+	enum xp_option option = XP_OPTION_INTROSPECT;
 
-	if (!config->exits && !config->introspect)
+	if (xp_config_traces(config))
+		option = config->exits ? XP_OPTION_EXITS : XP_OPTION_WAITS;
+	else if (!config->introspect)
 		return true;
 	if (sampler == &xp_linux_source || (xp_runs_on_xen() && !xp_runs_in_dom0()))
 		return xp_fail_option(error, option,
@@ -82,7 +85,7 @@ static bool add_sources(struct xp_session *session, const struct xp_capture_conf
 		return false;
 	if (!xp_session_add_source(session, sampler, config, error))
 		return false;
-	if (config->exits && !xp_session_add_source(session, &xp_xentrace_source, config, error))
+	if (xp_config_traces(config) && !xp_session_add_source(session, &xp_xentrace_source, config, error))
 		return false;
 	return true;
 }

@@ -31,6 +31,7 @@
 #define XENOPROF_OP_arch       45 /* u.perfmon  the owner; only on ia64   */
 #define XENOPROF_OP_get_symbol 46 /* u.symbol   the owner                 */
 #define XENOPROF_OP_set_reads  47 /* u.reads    the owner; reads follow   */
+#define XENOPROF_OP_get_vcpu   48 /* u.vcpu     the owner                 */
 
 /* Causes of failure, in xenoprof_op.error, with the errno that is returned. */
 #define XENOPROF_OK               0
@@ -80,6 +81,9 @@
 #define XENOPROF_MIN_TIMER_NS    100000
 #define XENOPROF_MAX_TIMER_NS    1000000000
 #define XENOPROF_MIN_PERIOD      500
+
+/* A trace event in the subclass TRC_PV_ENTRY.  Its one word means nothing. */
+#define XENOPROF_TRC_RETURN 0x2010f0
 
 /* Domain ids with a special meaning: Xen's DOMID_INVALID and DOMID_IDLE. */
 #define XENOPROF_DOMID_DEFAULT 0x7ff4
@@ -132,6 +136,8 @@ struct xenoprof_info {
 #define XENOPROF_INFO_HIDE_XEN       (1u << 1) /* for this caller */
 #define XENOPROF_INFO_LIVE_PATCH     (1u << 2) /* not built in */
 #define XENOPROF_INFO_READS          (1u << 3) /* set_reads, and DEEP_STACKS */
+/* get_vcpu, TRACE_RETURNS, a tick's delay and a CPU's cost_ns. */
+#define XENOPROF_INFO_TIMES          (1u << 4)
     uint32_t flags;
     uint32_t nr_cpus;       /* control only: one more than the highest CPU id */
     uint32_t cpu_khz;       /* control only */
@@ -163,10 +169,12 @@ struct xenoprof_domain {
      */
     uint16_t domid;
     uint8_t role;
-#define XENOPROF_DOMAIN_STACKS      (1u << 0) /* read its stacks */
-#define XENOPROF_DOMAIN_HIDE_XEN    (1u << 1) /* show it no address of Xen's */
+#define XENOPROF_DOMAIN_STACKS        (1u << 0) /* read its stacks */
+#define XENOPROF_DOMAIN_HIDE_XEN      (1u << 1) /* show it no address of Xen's */
 /* Copy as much of a program's stack as fits, and that of a 32-bit one too. */
-#define XENOPROF_DOMAIN_DEEP_STACKS (1u << 2)
+#define XENOPROF_DOMAIN_DEEP_STACKS   (1u << 2)
+/* While Xen traces, end each of its PV hypercalls with XENOPROF_TRC_RETURN. */
+#define XENOPROF_DOMAIN_TRACE_RETURNS (1u << 3)
     uint8_t flags;
 
     /* The rest is OUT, from get_domain. */
@@ -199,6 +207,18 @@ struct xenoprof_cpu_counts {
 #define XENOPROF_CPU_OFFLINE (1u << 0)
     uint32_t flags; /* an older Xen leaves this as it was given */
     uint32_t pad;
+    uint64_t cost_ns; /* spent in taking samples and in writing them */
+};
+
+/* The scheduler's own account of a vCPU, since it was made. */
+struct xenoprof_vcpu_times {
+    uint16_t domid;                  /* IN */
+    uint16_t vcpu;                   /* IN */
+    uint16_t cpu;                    /* where it runs, or last ran */
+#define XENOPROF_VCPU_DOWN (1u << 0) /* its guest has not brought it up */
+    uint16_t flags;
+    uint64_t running_ns, runnable_ns, blocked_ns;
+    uint64_t offline_ns; /* paused, capped or down */
 };
 
 /*
@@ -262,6 +282,7 @@ struct xenoprof_op {
         struct xenoprof_perfmon perfmon;
         struct xenoprof_symbol symbol;
         struct xenoprof_reads reads;
+        struct xenoprof_vcpu_times vcpu;
     } u;
 };
 
@@ -313,7 +334,8 @@ struct xenoprof_sample {
     uint16_t flags;
     uint8_t event;
     uint8_t nr_frames; /* Xen's callers follow, innermost first */
-    uint16_t pad;
+#define XENOPROF_DELAY_UNIT_NS 16
+    uint16_t delay; /* how late a tick's interrupt came, up to UINT16_MAX */
     uint64_t time;
     uint64_t pc;
     uint64_t root; /* address of the page-table root; for PV, the kernel's */

@@ -14,6 +14,9 @@ extern bool xenoprof_timer_on;
 
 void xenoprof_timer_tick(const struct cpu_user_regs *regs);
 
+/* A PV hypercall has ended, and Xen is tracing. */
+void xenoprof_trace_return(void);
+
 /* The domain is dying: forget it.  Call again until this returns true. */
 bool xenoprof_domain_teardown(const struct domain *d);
 
@@ -29,6 +32,7 @@ void xenoprof_resume_counters(void);
 #define xenoprof_timer_on false
 
 static inline void xenoprof_timer_tick(const struct cpu_user_regs *regs) {}
+static inline void xenoprof_trace_return(void) {}
 static inline void xenoprof_domain_reclaim(const struct domain *d) {}
 static inline void xenoprof_pause_counters(void) {}
 static inline void xenoprof_resume_counters(void) {}

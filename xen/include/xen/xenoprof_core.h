@@ -71,6 +71,7 @@ struct xenoprof_capture {
     domid_t domid;
     uint16_t vcpu;
     uint16_t flags; /* XENOPROF_SAMPLE_* */
+    uint16_t delay;
     uint8_t mode, event, nr_frames;
     bool for_others; /* Xen was serving an interrupt, and not this vCPU */
     bool awaited;    /* the stack softirq comes before this vCPU runs again */
@@ -109,21 +110,24 @@ struct xenoprof_cpu {
     uint64_t taken, lost_staging, missed, filtered;
     uint64_t counted[XENOPROF_MAX_EVENTS];
     uint32_t random;
+    s_time_t capturing_ns;
 
     /* Throttling.  This CPU only; a refill may race with a charge. */
     unsigned int nr_interrupts;
     s_time_t interrupt_ns, softirq_ns;
     s_time_t refill_at, throttled_at, throttled_ns;
+    s_time_t tending_ns;
     struct timer timer;
     bool tending;
 
     /* The timer source.  This CPU only, with interrupts off. */
     s_time_t slot, phase;
+    uint16_t delay; /* of the tick that is being taken, and otherwise 0 */
 
     /* This CPU's drain lock. */
     unsigned int staged_tail;
     uint64_t stored, lost_ring;
-    s_time_t last_time;
+    s_time_t last_time, draining_ns;
     struct xenoprof_ring *idle_ring;
     uint64_t guest_state[XENOPROF_MAX_GUEST_STATE / sizeof(uint64_t)];
     uint64_t findings[XENOPROF_MAX_FINDINGS / sizeof(uint64_t)];
@@ -262,6 +266,9 @@ void xenoprof_tending_stop(struct xenoprof_cpu *c);
 
 /* xenoprof_timer.c */
 extern const struct xenoprof_source xenoprof_timer_source;
+
+/* xenoprof_times.c */
+struct xenoprof_status xenoprof_get_vcpu(struct xenoprof_vcpu_times *times);
 
 /* The architecture's part. */
 extern const struct xenoprof_source arch_xenoprof_pmu_source;

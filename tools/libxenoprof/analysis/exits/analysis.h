@@ -3,10 +3,8 @@
 #ifndef XP_ANALYSIS_EXITS_ANALYSIS_H
 #define XP_ANALYSIS_EXITS_ANALYSIS_H
 
-#include "analysis/domain_names.h"
 #include "analysis/exits/tally.h"
-#include "analysis/input.h"
-#include "recording/trace_file.h"
+#include "analysis/trace/pass.h"
 
 /* All that is known of the traces. It is all zero at first. */
 struct xp_exit_analysis {
@@ -17,7 +15,6 @@ struct xp_exit_analysis {
 	bool has_vendor; /* a file has told it */
 	bool is_amd;	 /* whose exit reasons they are */
 	uint64_t hz;	 /* of the first trace's clock */
-	uint64_t skipped_bytes;
 };
 
 /* As users and JSON write them. */
@@ -26,8 +23,6 @@ extern const char *const xp_exit_key_names[XP_NR_EXIT_KEYS];
 /* Of the options it uses the keys, the vendor and the clock. Free it after a failure too. */
 bool xp_analyse_exits(struct xp_exit_analysis *analysis, const struct xp_query *query,
 		      const struct xp_exits_options *options, struct xp_error *error);
-/* Rounded, and no more than a JSON integer holds. */
-uint64_t xp_cycles_to_ns(const struct xp_exit_analysis *analysis, uint64_t cycles);
 void xp_exit_analysis_free(struct xp_exit_analysis *analysis);
 
 #endif

@@ -106,6 +106,15 @@ static uint64_t scaled(const struct xp_exit_tally *tally, uint64_t cycles)
 	return tally->scale == 1 ? cycles : (uint64_t)MIN((double)cycles * tally->scale, (double)INT64_MAX);
 }
 
+static inline bool add_handling(struct xp_exit_row *row, uint64_t handling)
+{
+	row->nr_timed++;
+	row->min = MIN(row->min, handling);
+	row->max = MAX(row->max, handling);
+	row->handling = xp_saturating_sum(row->handling, handling);
+	return xp_histogram_add(&row->histogram, handling);
+}
+
 static bool add_exit(void *context, const struct xp_traced_vcpu *vcpu, const struct xp_exit *exit)
 {
 	struct xp_exit_tally *tally = context;
@@ -123,43 +132,36 @@ static bool add_exit(void *context, const struct xp_traced_vcpu *vcpu, const str
 
 	if (!row)
 		return false;
-
-	const uint64_t handling = scaled(tally, exit->handling);
-
 	row->count++;
-	row->min = MIN(row->min, handling);
-	row->max = MAX(row->max, handling);
-	row->handling = xp_saturating_sum(row->handling, handling);
 	row->descheduled = xp_saturating_sum(row->descheduled, scaled(tally, exit->descheduled));
-	return xp_histogram_add(&row->histogram, handling);
+	return add_handling(row, scaled(tally, exit->handling));
 }
 
-static bool add_hypercall(void *context, const struct xp_traced_vcpu *vcpu, uint32_t number, bool in_multicall)
+static bool add_hypercall(void *context, const struct xp_traced_vcpu *vcpu, const struct xp_pv_call *call)
 {
 	struct xp_exit_tally *tally = context;
 
 	if (tally->is_left_out[vcpu->domain])
 		return true;
 
-	struct xp_cached_row *slot = claim_slot(&tally->hypercalls, vcpu, number);
+	struct xp_cached_row *slot = claim_slot(&tally->hypercalls, vcpu, call->number);
 
 	if (!slot->row) {
-		struct xp_exit_row_key key = {.of[XP_BY_HYPERCALL] = number};
+		struct xp_exit_row_key key = {.of[XP_BY_HYPERCALL] = call->number};
 
 		slot->row = find_row(&tally->hypercalls, &key, vcpu, tally->keys | XP_EXIT_KEY_BIT(XP_BY_HYPERCALL));
 		if (!slot->row)
 			return false;
 	}
 	slot->row->count++;
-	if (in_multicall)
+	if (call->in_multicall)
 		slot->row->in_multicall++;
-	return true;
-}
-
-/* By nearest rank: the least time that this share of the exits do not exceed. */
-static uint64_t percentile(struct xp_exit_row *row, unsigned int percent)
-{
-	return xp_histogram_select(&row->histogram, howmany(row->count * percent, 100) - 1);
+	if (call->is_bounded)
+		slot->row->at_most = xp_saturating_sum(slot->row->at_most, scaled(tally, call->elapsed));
+	if (!call->is_timed)
+		return true;
+	tally->has_timed_calls = true;
+	return add_handling(slot->row, scaled(tally, call->elapsed));
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -222,7 +224,7 @@ static void add_totals(struct xp_exit_tally *tally, const struct xp_trace_totals
 
 bool xp_tally_exits(struct xp_exit_tally *tally, struct xp_event_stream *stream, struct xp_trace_window window)
 {
-	const struct xp_exit_visitor visitor = {.exit = add_exit, .pv_hypercall = add_hypercall, .context = tally};
+	const struct xp_trace_visitor visitor = {.exit = add_exit, .pv_hypercall = add_hypercall, .context = tally};
 	struct xp_trace_totals totals;
 
 	/* In another trace, a PC may be in another kernel. */
@@ -235,14 +237,19 @@ bool xp_tally_exits(struct xp_exit_tally *tally, struct xp_event_stream *stream,
 	return ok && !xp_out_of_memory();
 }
 
+static void finish_rows(struct xp_exit_rows *table)
+{
+	xp_each (row, &table->rows) {
+		row->p50 = xp_histogram_percentile(&row->histogram, row->nr_timed, 50);
+		row->p99 = xp_histogram_percentile(&row->histogram, row->nr_timed, 99);
+	}
+	xp_sort(&table->rows, compare_rows);
+}
+
 void xp_exit_tally_finish(struct xp_exit_tally *tally)
 {
-	xp_each (row, &tally->exits.rows) {
-		row->p50 = percentile(row, 50);
-		row->p99 = percentile(row, 99);
-	}
-	xp_sort(&tally->exits.rows, compare_rows);
-	xp_sort(&tally->hypercalls.rows, compare_rows);
+	finish_rows(&tally->exits);
+	finish_rows(&tally->hypercalls);
 	xp_sort(&tally->totals.vcpus, compare_vcpus);
 }
 

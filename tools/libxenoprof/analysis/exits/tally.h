@@ -3,8 +3,8 @@
 #ifndef XP_ANALYSIS_EXITS_TALLY_H
 #define XP_ANALYSIS_EXITS_TALLY_H
 
-#include "analysis/exits/follow.h"
-#include "analysis/exits/histogram.h"
+#include "analysis/trace/follow.h"
+#include "analysis/trace/histogram.h"
 #include "analysis/names.h"
 
 #define XP_ROW_CACHE_BITS 10
@@ -31,13 +31,13 @@ struct xp_exit_row_key {
 	uint64_t is_write;	      /* of the MSR, port or MMIO access */
 };
 
-/* The sums of one row. One of hypercalls has only the first two. */
+/* The sums of one row. */
 struct xp_exit_row {
 	struct xp_exit_row_key key;
-	uint64_t count;
-	uint64_t in_multicall;
+	uint64_t count, nr_timed;
+	uint64_t in_multicall, at_most; /* of hypercalls: the second is the time up to each one's next event */
 	uint64_t handling, descheduled;
-	uint64_t min, p50, p99, max; /* of the handling of one exit */
+	uint64_t min, p50, p99, max; /* of the handling of one that was timed */
 	struct xp_histogram histogram;
 };
 
@@ -64,7 +64,7 @@ struct xp_exit_tally {
 	struct xp_exit_rows exits, hypercalls;
 	struct xp_trace_totals totals; /* of all traces; in the end its vCPUs are sorted too */
 	struct xp_interner vcpu_ids;   /* numbers those until then */
-	bool has_guest_run;
+	bool has_guest_run, has_timed_calls;
 	struct xp_strings strings;  /* a row's symbol is an index in these */
 	struct xp_interner symbols; /* by domain and PC; each value is such an index + 1 */
 };

@@ -3,6 +3,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "capture/accounts/accounts.h"
 #include "capture/poll_set.h"
 #include "source/perf/sampler.h"
 #include "source/poll/poll.h"
@@ -17,8 +18,8 @@ enum { MAX_READY = 16 };
 struct poll_source {
 	struct xp_poller poller;
 	struct xp_sampler sampler;
+	struct xp_accounts *accounts;
 	int timer;
-	uint64_t period;
 	uint64_t slot; /* when the slot of the next tick begins */
 	uint64_t missed;
 	uint64_t drained_at, rescanned_at;
@@ -28,7 +29,7 @@ struct poll_source {
 /* A tick falls at a random place in its slot, so as to keep step with no guest. */
 static void arm_timer(struct poll_source *source)
 {
-	const uint64_t due = source->slot + (uint64_t)nrand48(source->random) % source->period;
+	const uint64_t due = source->slot + (uint64_t)nrand48(source->random) % source->poller.period;
 	const uint64_t now = xp_monotonic_ns();
 
 	xp_timer_arm(source->timer, due > now ? due - now : 0);
@@ -45,12 +46,12 @@ static bool timer_has_fired(const struct poll_source *source)
 static void tick(struct poll_source *source)
 {
 	const uint64_t now = xp_monotonic_ns();
-	const uint64_t slots_behind = now > source->slot ? (now - source->slot) / source->period : 0;
+	const uint64_t slots_behind = now > source->slot ? (now - source->slot) / source->poller.period : 0;
 	const uint64_t slots = MAX(slots_behind, 1);
 
-	xp_poller_tick(&source->poller, slots * source->period);
+	xp_poller_tick(&source->poller, slots * source->poller.period);
 	source->missed += slots - 1;
-	source->slot += slots * source->period;
+	source->slot += slots * source->poller.period;
 	arm_timer(source);
 }
 
@@ -209,6 +210,7 @@ static void poll_describe(void *state)
 	struct poll_source *source = state;
 
 	xp_domain_list_describe(&source->poller.list);
+	xp_accounts_describe(source->accounts);
 	xp_tasks_describe(source->sampler.tasks);
 	source->sampler.samples = 0;
 }
@@ -226,6 +228,22 @@ static bool poll_read_counts(void *state, unsigned int cpu, struct xp_counts *co
 		counts->held_ns = source->poller.held_ns;
 	}
 	return true;
+}
+
+static void poll_account(void *state, enum xp_account_step step, uint64_t time)
+{
+	const struct poll_source *source = state;
+
+	xp_accounts_update(source->accounts, step, time);
+}
+
+/* The polls themselves are the recorder's time. What they take from the guests is the time for which those are held. */
+static void poll_get_cost(void *state, struct xp_cost *cost)
+{
+	const struct poll_source *source = state;
+
+	cost->measured |= 1U << XP_COST_SAMPLING;
+	cost->ns[XP_COST_SAMPLING] = source->poller.held_ns;
 }
 
 static void poll_write_status(void *state, FILE *out)
@@ -254,7 +272,7 @@ static bool open_dom0_sampler(struct poll_source *source, const struct xp_captur
 			       dom0.events[1] ? dom0.events[1] : dom0.events[0]);
 	if (!xp_sampler_open(&source->sampler, &dom0, error))
 		return false;
-	source->period = source->sampler.events.attrs[0].sample_period;
+	source->poller.period = source->sampler.events.attrs[0].sample_period;
 	return true;
 }
 
@@ -296,6 +314,7 @@ static bool poll_open(void *state, const struct xp_capture_config *config, struc
 		.own_table = source->sampler.symbols.kernel,
 	};
 	xp_domain_list_open(&poller->list, epoll);
+	source->accounts = xp_accounts_open(&poller->list);
 	if (config->introspect) {
 		const struct xp_read_setter setter = {.set = accept_reads, .is_polled = true};
 
@@ -310,6 +329,7 @@ static void poll_close(void *state)
 {
 	struct poll_source *source = state;
 
+	xp_accounts_close(source->accounts);
 	xp_poller_close(&source->poller);
 	xp_sampler_close(&source->sampler);
 	xp_close_fd(source->timer);
@@ -334,5 +354,7 @@ const struct xp_source_ops xp_poll_source = {
 	.sync = poll_sync,
 	.add_domains = poll_add_domains,
 	.read_counts = poll_read_counts,
+	.account = poll_account,
+	.get_cost = poll_get_cost,
 	.write_status = poll_write_status,
 };

@@ -13,6 +13,10 @@ enum {
 	SLACK_TICKS = 2, /* how far a busy one's samples may stray from its run time */
 };
 
+/* Fewer polls than this say too little of a vCPU's waits. */
+#define MAX_PERIOD_FOR_WAITS_NS (20 * XP_NS_PER_MS)
+#define PAUSE_CHECK_INTERVAL_NS (10 * XP_NS_PER_MS)
+
 /* A call may fail for a domain that is being made or ended, or for a vCPU that is down. No sample is lost by that. */
 static bool is_real_failure(const struct xp_xenctrl *xc, uint16_t domain, int cause)
 {
@@ -113,8 +117,35 @@ static void forget_domain(void *context, uint16_t id)
 	poller->domains.items[id] = (struct xp_polled_domain){0};
 }
 
+static bool read_counters(void *context, uint16_t domain, uint32_t vcpu, struct xp_vcpu_counters *counters)
+{
+	const struct xp_poller *poller = context;
+	const struct xp_xenctrl *xc = &poller->xc;
+	xc_vcpuinfo_t info;
+
+	if (poller->period > MAX_PERIOD_FOR_WAITS_NS || domain >= poller->domains.count ||
+	    vcpu >= poller->domains.items[domain].vcpus.count)
+		return false;
+	if (xc->vcpu_getinfo(xc->handle, domain, vcpu, &info))
+		return false;
+
+	struct xp_polled_waits *waits = &poller->domains.items[domain].vcpus.items[vcpu].waits;
+
+	xp_waits_settle(waits);
+	*counters = waits->counters;
+	counters->running = info.cpu_time;
+	counters->flags = XP_TIMES_HAS_WAITS | XP_TIMES_ESTIMATED;
+	counters->cpu = info.cpu;
+	counters->is_up = info.online;
+	return true;
+}
+
 /* An unpatched Xen knows nothing of roles, so the list's own note of them is all that there is. */
-const struct xp_domain_ops xp_poller_domain_ops = {.next = next_domain, .forget = forget_domain};
+const struct xp_domain_ops xp_poller_domain_ops = {
+	.next = next_domain,
+	.forget = forget_domain,
+	.read_counters = read_counters,
+};
 
 /* The kernel's half of any page table will do. */
 static const struct xenoprof_findings *make_reads(struct xp_poller *poller, uint16_t domain,
@@ -229,6 +260,40 @@ static bool is_due(struct xp_polled_vcpu *vcpu, const xc_vcpuinfo_t *info, uint3
 	return true;
 }
 
+static bool is_paused(const struct xp_xenctrl *xc, uint16_t domain, struct xp_polled_domain *polled)
+{
+	const uint64_t now = xp_monotonic_ns();
+	xc_domaininfo_t info;
+
+	if (now - polled->pause_checked_at < PAUSE_CHECK_INTERVAL_NS)
+		return polled->is_paused;
+	polled->pause_checked_at = now;
+	polled->is_paused = xc->domain_getinfolist(xc->handle, domain, 1, &info) == 1 && info.domain == domain &&
+			    (info.flags & (XEN_DOMINF_paused | XEN_DOMINF_shutdown));
+	return polled->is_paused;
+}
+
+/* Before is_due(), which forgets the last run time. Only a vCPU that has not run since then can be paused. */
+static void note_waits(struct xp_poller *poller, uint16_t domain, const xc_vcpuinfo_t *info, uint32_t own_cpu,
+		       uint64_t elapsed)
+{
+	struct xp_polled_domain *polled = &poller->domains.items[domain];
+	struct xp_polled_vcpu *vcpu = &polled->vcpus.items[info->vcpu];
+	struct xp_poll_finding poll = {
+		.elapsed = elapsed,
+		.ran = info->cpu_time - vcpu->cpu_time,
+		.is_awake = info->online && !info->blocked,
+		.is_running = info->running,
+		.is_beside_us = info->cpu == own_cpu,
+	};
+
+	if (!elapsed || !vcpu->cpu_time)
+		return;
+	if (poll.is_awake && !poll.ran)
+		poll.is_paused = is_paused(&poller->xc, domain, polled);
+	xp_waits_add_poll(&vcpu->waits, poll);
+}
+
 static void choose_vcpus(struct xp_poller *poller, struct xp_listed_domain *domain, uint32_t own_cpu, int64_t elapsed)
 {
 	const struct xp_xenctrl *xc = &poller->xc;
@@ -243,6 +308,7 @@ static void choose_vcpus(struct xp_poller *poller, struct xp_listed_domain *doma
 			note_failure(poller, domain->state.domid);
 			continue;
 		}
+		note_waits(poller, domain->state.domid, &info, own_cpu, (uint64_t)elapsed);
 		if (!is_due(&polled->vcpus.items[vcpu], &info, own_cpu, elapsed))
 			continue;
 

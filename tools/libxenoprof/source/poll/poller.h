@@ -6,6 +6,7 @@
 #include "capture/domains.h"
 #include "capture/introspection/space.h"
 #include "capture/xenctrl.h"
+#include "source/poll/waits.h"
 
 /* What is remembered of a vCPU from one tick to the next. */
 struct xp_polled_vcpu {
@@ -13,12 +14,15 @@ struct xp_polled_vcpu {
 	int64_t credit; /* time that it has run, less the time that its samples stand for */
 	int awake_ticks;
 	uint64_t per_cpu_base, page_table; /* when it was last read */
+	struct xp_polled_waits waits;
 };
 
 /* What is remembered of a domain. */
 struct xp_polled_domain {
 	unsigned int width; /* as for xp_read_vcpu() */
 	uint64_t syscall_entry;
+	bool is_paused;
+	uint64_t pause_checked_at;
 	XP_VECTOR(struct xp_polled_vcpu) vcpus;
 };
 
@@ -39,6 +43,7 @@ struct xp_poller {
 	struct xp_buffer window; /* a copy of the stack of a program */
 	struct xp_findings_room earlier, findings;
 	XP_VECTOR(struct xp_due_vcpu) due;
+	uint64_t period;
 	uint64_t held_ns; /* at most this long have vCPUs been paused */
 };
 

@@ -29,10 +29,36 @@ static bool set_role(void *context, const struct xenoprof_domain *domain, struct
 	/* A deep copy fills the rings sooner, and is of use only with the programs' unwind tables. */
 	if (has_tables && (domain->flags & XENOPROF_DOMAIN_STACKS) && (xen->info.flags & XENOPROF_INFO_READS))
 		call.op.u.domain.flags |= XENOPROF_DOMAIN_DEEP_STACKS;
+	if (xen->traces_returns)
+		call.op.u.domain.flags |= XENOPROF_DOMAIN_TRACE_RETURNS;
 	return xp_device_call(xen->device, XENOPROF_OP_set_domain, &call, error);
 }
 
-static const struct xp_domain_ops domain_ops = {.next = next_domain, .set_role = set_role};
+/* An older extension does not know that operation, and an older driver does not pass it on. */
+static bool read_counters(void *context, uint16_t domain, uint32_t vcpu, struct xp_vcpu_counters *counters)
+{
+	const struct xp_xen *xen = context;
+	struct xenoprof_ioc_call call = {.op.u.vcpu = {.domid = domain, .vcpu = (uint16_t)vcpu}};
+	const struct xenoprof_vcpu_times *times = &call.op.u.vcpu;
+
+	if (!(xen->info.flags & XENOPROF_INFO_TIMES) || !xp_device_call(xen->device, XENOPROF_OP_get_vcpu, &call, NULL))
+		return false;
+	*counters = (struct xp_vcpu_counters){
+		.running = times->running_ns,
+		.runnable = times->runnable_ns,
+		.offline = times->offline_ns,
+		.flags = XP_TIMES_HAS_WAITS,
+		.cpu = times->cpu,
+		.is_up = !(times->flags & XENOPROF_VCPU_DOWN),
+	};
+	return true;
+}
+
+static const struct xp_domain_ops domain_ops = {
+	.next = next_domain,
+	.set_role = set_role,
+	.read_counters = read_counters,
+};
 
 static bool set_reads(void *context, uint16_t domain, const struct xp_read_list *list)
 {
@@ -143,6 +169,8 @@ static bool control_claim(struct xp_xen *xen, const struct xp_capture_config *co
 		.samples_self = !config->domains.omit_self,
 	};
 	xp_domain_list_open(&xen->domains, xen->epoll);
+	xen->accounts = xp_accounts_open(&xen->domains);
+	xen->traces_returns = config->exits && (xen->info.flags & XENOPROF_INFO_TIMES);
 	return add_cpu_rings(xen, config, error);
 }
 
@@ -175,6 +203,7 @@ static void control_update_domains(struct xp_xen *xen, bool reread_names)
 static void control_emit_domains(struct xp_xen *xen)
 {
 	xp_domain_list_describe(&xen->domains);
+	xp_accounts_describe(xen->accounts);
 }
 
 static bool control_set_sampling(struct xp_xen *xen, bool on, struct xp_error *error)

@@ -52,6 +52,9 @@ static void emit_sample(struct drain *drain, const struct xenoprof_sample *raw)
 		site.tid = (uint32_t)raw->tag;
 	}
 	xp_site_add(&site, site.mode, raw->pc);
+	if (intake->late_ticks && site.mode != XENOPROF_MODE_IDLE && !(site.flags & XP_NO_ADDRESS) &&
+	    xp_tick_is_late(intake->late_ticks, &site, raw->delay))
+		site.flags |= XP_TICK_LATE;
 	if (introspects && site.domain != intake->self && site.mode != XENOPROF_MODE_IDLE)
 		emit_guests(intake, raw, &sample, &site);
 	else

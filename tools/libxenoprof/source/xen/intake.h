@@ -5,6 +5,7 @@
 
 #include "capture/domains.h"
 #include "source/xen/device.h"
+#include "source/xen/late_ticks.h"
 #include "source/xen/patch_names.h"
 #include "source/xen/ring.h"
 
@@ -13,7 +14,8 @@ struct xp_intake {
 	struct xp_sink *sink;
 	struct xp_domain_list *domains; /* NULL in an active domain, whose samples are all of self */
 	uint16_t self;
-	const uint8_t *event_ids; /* from Xen's index to the recording's id */
+	const uint8_t *event_ids;	  /* from Xen's index to the recording's id */
+	struct xp_late_ticks *late_ticks; /* NULL unless the samples are ticks that have their delays */
 	struct xp_patch_names *patch_names;
 	struct xp_unwinder *unwinder; /* NULL without stacks */
 	struct xp_buffer *backlog;    /* records that wait for their guest's unwind tables */

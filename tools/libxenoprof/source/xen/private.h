@@ -4,8 +4,8 @@
 #ifndef XP_SOURCE_XEN_PRIVATE_H
 #define XP_SOURCE_XEN_PRIVATE_H
 
+#include "capture/accounts/accounts.h"
 #include "capture/local_symbols.h"
-#include "capture/source.h"
 #include "capture/tasks.h"
 #include "source/xen/intake.h"
 #include "source/xen/ring_plan.h"
@@ -34,7 +34,10 @@ struct xp_xen {
 
 	/* In dom0. A guest's list stays empty. */
 	struct xp_domain_list domains;
+	struct xp_accounts *accounts;
+	bool traces_returns; /* of PV hypercalls */
 	struct xp_ring_plan plan;
+	struct xp_late_ticks late_ticks;
 	struct xp_patch_names patch_names;
 	struct xp_buffer backlog; /* see struct xp_intake */
 

@@ -15,6 +15,12 @@ static bool is_control(const struct xp_xen *xen)
 	return xen->role == &xp_xen_control;
 }
 
+static bool has_delays(const struct xp_xen *xen)
+{
+	return is_control(xen) && (xen->info.flags & XENOPROF_INFO_TIMES) &&
+	       xen->info.config.source == XENOPROF_SOURCE_TIMER;
+}
+
 static uint64_t xen_time(const struct xp_xen *xen)
 {
 	return xp_monotonic_ns() + xen->clock_offset;
@@ -81,6 +87,7 @@ static struct xp_intake intake_of(struct xp_xen *xen)
 		.domains = is_control(xen) ? &xen->domains : NULL,
 		.self = xen->self,
 		.event_ids = xen->event_ids,
+		.late_ticks = has_delays(xen) ? &xen->late_ticks : NULL,
 		.patch_names = &xen->patch_names,
 		.unwinder = xen->unwinder,
 		.backlog = &xen->backlog,
@@ -291,6 +298,8 @@ static void xen_describe_host(const void *state, struct xp_host_info *host)
 		host->flags |= XP_HOST_HIDE_XEN;
 	if (!is_control(xen))
 		host->flags |= XP_HOST_GUEST;
+	if (has_delays(xen))
+		host->flags |= XP_HOST_MARKS_LATE;
 	if (xen->cpu.is_ia64)
 		host->flags |= XP_HOST_IA64;
 }
@@ -315,6 +324,25 @@ static bool xen_read_counts(void *state, unsigned int cpu, struct xp_counts *cou
 	struct xp_xen *xen = state;
 
 	return xen->role->read_counts(xen, cpu, counts);
+}
+
+static void xen_account(void *state, enum xp_account_step step, uint64_t time)
+{
+	const struct xp_xen *xen = state;
+
+	xp_accounts_update(xen->accounts, step, time);
+}
+
+static void xen_get_cost(void *state, struct xp_cost *cost)
+{
+	const struct xp_xen *xen = state;
+	struct xenoprof_cpu_counts counts;
+
+	if (!is_control(xen) || !(xen->info.flags & XENOPROF_INFO_TIMES))
+		return;
+	cost->measured |= 1U << XP_COST_SAMPLING;
+	for (unsigned int cpu = 0; xp_device_cpu_counts(xen->device, cpu, &counts); cpu++)
+		cost->ns[XP_COST_SAMPLING] += counts.cost_ns;
 }
 
 static void xen_write_status(void *state, FILE *out)
@@ -417,6 +445,7 @@ static void xen_close(void *state)
 		xp_ring_close(ring);
 	free(xen->rings.items);
 	xp_buffer_free(&xen->backlog);
+	xp_accounts_close(xen->accounts);
 	xp_domain_list_close(&xen->domains);
 	xp_patch_names_forget(&xen->patch_names);
 	xp_unwinder_free(xen->unwinder);
@@ -445,5 +474,7 @@ const struct xp_source_ops xp_xen_source = {
 	.sync = xen_sync,
 	.add_domains = xen_add_domains,
 	.read_counts = xen_read_counts,
+	.account = xen_account,
+	.get_cost = xen_get_cost,
 	.write_status = xen_write_status,
 };

@@ -4,7 +4,7 @@
 #include "source/xentrace/buffers.h"
 #include "source/xentrace/xentrace.h"
 
-#define EVENT_MASK (TRC_SCHED_MIN | TRC_HVM_ENTRYEXIT | TRC_HVM_HANDLER | TRC_PV_ENTRY | TRC_PV_SUBCALL)
+#define EXITS_MASK (TRC_SCHED_MIN | TRC_HVM_ENTRYEXIT | TRC_HVM_HANDLER | TRC_PV_ENTRY | TRC_PV_SUBCALL)
 
 /* In a record's header: the number of its words of data. */
 #define WORDS_SHIFT 28
@@ -12,6 +12,8 @@
 
 /* No descriptor tells when a buffer fills, so they are read often. */
 enum { COLLECT_INTERVAL_MS = 20, CHUNK_SIZE = 4 << 20 };
+/* For timing a record. The quickest batch is the one that nothing has disturbed. */
+enum { NR_BATCHES = 8, CALLS_IN_BATCH = 16 };
 
 /* The xentrace source. */
 struct tracer {
@@ -19,6 +21,9 @@ struct tracer {
 	struct xp_trace_buffers buffers;
 	struct xp_buffer records; /* not yet emitted */
 	uint64_t emitted_at;
+	uint32_t event_mask;
+	uint64_t nr_records; /* that Xen has written, of any kind */
+	double record_ns;    /* what one costs it; 0 if that could not be measured */
 };
 
 /* TRC_TRACE_CPU_CHANGE, which goes before each run of one CPU's records. */
@@ -34,6 +39,8 @@ static unsigned int words_to_keep(uint32_t header)
 	const bool is_wide = (header & XP_TRC_WIDE) && kind < XP_TRC_PV_HYPERCALL;
 	const unsigned int subject_words = is_wide ? 2 : 1;
 
+	if (kind == XP_TRC_PV_RETURN)
+		return 0;
 	if (kind < XP_TRC_MSR_READ)
 		return xp_trace_words(header);
 	return MIN(xp_trace_words(header), subject_words);
@@ -48,8 +55,11 @@ static void copy_record(struct xp_buffer *out, const uint8_t *data, uint32_t hea
 	xp_put(out, record, xp_trace_size(record[0]));
 }
 
-/* Xen counts cons and prod modulo twice the buffer's size, to tell full from empty. No record wraps around its end. */
-static void consume(struct tracer *tracer, struct xp_trace_buffer *buffer)
+/*
+ * Xen counts cons and prod modulo twice the buffer's size, to tell full from empty. No record wraps around its end.
+ * Returns how many records there were.
+ */
+static uint64_t consume(struct tracer *tracer, struct xp_trace_buffer *buffer)
 {
 	const uint32_t size = (uint32_t)(tracer->buffers.mapped_size - sizeof(struct t_buf));
 	const uint32_t produced = buffer->mark;
@@ -57,6 +67,7 @@ static void consume(struct tracer *tracer, struct xp_trace_buffer *buffer)
 	const uint32_t consumed = buffer->consumed % (2 * size);
 	uint32_t left = (produced + 2 * size - consumed) % (2 * size);
 	uint32_t offset = consumed % size;
+	uint64_t nr_records = 0;
 
 	while (left) {
 		const uint32_t header = (uint32_t)xp_load(data + offset, sizeof(header));
@@ -68,9 +79,11 @@ static void consume(struct tracer *tracer, struct xp_trace_buffer *buffer)
 			copy_record(&tracer->records, data + offset, header);
 		offset = (offset + length) % size;
 		left -= length;
+		nr_records++;
 	}
 	buffer->consumed = produced;
 	__atomic_store_n(&buffer->shared->cons, produced, __ATOMIC_RELEASE);
+	return nr_records;
 }
 
 static void xentrace_mark(void *state)
@@ -97,7 +110,7 @@ static void drain(struct tracer *tracer, uint32_t cpu)
 			       "Another program read Xen's trace buffers meanwhile, so exits may be "
 			       "missing or wrongly timed.");
 	xp_put(out, &change, sizeof(change));
-	consume(tracer, buffer);
+	tracer->nr_records += consume(tracer, buffer);
 	if (out->failed)
 		return;
 
@@ -124,14 +137,73 @@ static void drain_all(struct tracer *tracer)
 	}
 }
 
+/* The least time and the fewest records that a batch of hypercalls takes. */
+struct batch {
+	uint64_t ns, nr_records;
+};
+
+/* Returns the most records that any one CPU had, which is ours while we make hypercalls as fast as can be. */
+static uint64_t drop_records(struct tracer *tracer)
+{
+	uint64_t most = 0;
+
+	xentrace_mark(tracer);
+	xp_each (buffer, &tracer->buffers.cpus) {
+		const uint64_t nr_records = buffer->shared ? consume(tracer, buffer) : 0;
+
+		most = MAX(most, nr_records);
+	}
+	tracer->records.size = 0;
+	return most;
+}
+
+static struct batch time_hypercalls(struct tracer *tracer)
+{
+	const struct xp_xenctrl *xc = &tracer->buffers.xc;
+	struct batch least = {.ns = UINT64_MAX, .nr_records = UINT64_MAX};
+
+	for (int i = 0; i < NR_BATCHES; i++) {
+		const uint64_t began = xp_monotonic_ns();
+
+		for (int call = 0; call < CALLS_IN_BATCH; call++)
+			xc->version(xc->handle, XENVER_version, NULL);
+
+		const uint64_t ns = xp_monotonic_ns() - began;
+		const uint64_t nr_records = drop_records(tracer);
+
+		least.ns = MIN(least.ns, ns);
+		least.nr_records = MIN(least.nr_records, nr_records);
+	}
+	return least;
+}
+
+/* Xen does not time its tracing. So the same hypercalls are made with it and without, to see what a record adds. */
+static bool time_a_record(struct tracer *tracer, struct xp_error *error)
+{
+	if (!xp_trace_buffers_enable(&tracer->buffers, EXITS_MASK, error))
+		return false;
+
+	const struct batch traced = time_hypercalls(tracer);
+
+	xp_trace_buffers_disable(&tracer->buffers);
+
+	const struct batch plain = time_hypercalls(tracer);
+
+	if (traced.ns > plain.ns && traced.nr_records)
+		tracer->record_ns = (double)(traced.ns - plain.ns) / (double)traced.nr_records;
+	return true;
+}
+
 static bool xentrace_open(void *state, const struct xp_capture_config *config, struct xp_sink *sink,
 			  struct xp_error *error)
 {
 	struct tracer *tracer = state;
 
-	(void)config;
 	tracer->sink = sink;
+	tracer->event_mask = config->exits ? EXITS_MASK : TRC_SCHED_MIN;
 	if (!xp_trace_buffers_open(&tracer->buffers, error))
+		return false;
+	if (!time_a_record(tracer, error))
 		return false;
 	xp_notifyf(&sink->notifier, XP_NOTICE(TRACE_BUFFERS_KEPT, .count = tracer->buffers.mapped_size),
 		   "Xen keeps its trace buffers, of %zu KiB for each CPU, until it reboots.",
@@ -143,7 +215,7 @@ static bool xentrace_start(void *state, struct xp_error *error)
 {
 	struct tracer *tracer = state;
 
-	return xp_trace_buffers_enable(&tracer->buffers, EVENT_MASK, error);
+	return xp_trace_buffers_enable(&tracer->buffers, tracer->event_mask, error);
 }
 
 static void xentrace_collect(void *state)
@@ -183,6 +255,15 @@ static bool xentrace_stop(void *state, struct xp_error *error)
 	return true;
 }
 
+static void xentrace_get_cost(void *state, struct xp_cost *cost)
+{
+	const struct tracer *tracer = state;
+
+	if (tracer->record_ns <= 0)
+		cost->measured &= ~(1U << XP_COST_TRACING);
+	cost->ns[XP_COST_TRACING] = (uint64_t)((double)tracer->nr_records * tracer->record_ns);
+}
+
 static void xentrace_close(void *state)
 {
 	struct tracer *tracer = state;
@@ -203,4 +284,5 @@ const struct xp_source_ops xp_xentrace_source = {
 	.describe = xentrace_describe,
 	.mark = xentrace_mark,
 	.cut = xentrace_cut,
+	.get_cost = xentrace_get_cost,
 };

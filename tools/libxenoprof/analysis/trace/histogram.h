@@ -5,8 +5,8 @@
  * It begins as a plain list. Once that is long, each short duration gets a counter, and only the long ones are
  * listed. So millions of exits take little memory, and a rare reason takes almost none.
  */
-#ifndef XP_ANALYSIS_EXITS_HISTOGRAM_H
-#define XP_ANALYSIS_EXITS_HISTOGRAM_H
+#ifndef XP_ANALYSIS_TRACE_HISTOGRAM_H
+#define XP_ANALYSIS_TRACE_HISTOGRAM_H
 
 #include "base/base.h"
 
@@ -44,6 +44,8 @@ static inline bool xp_histogram_add(struct xp_histogram *histogram, uint64_t dur
 
 /* The duration of that rank, where the shortest has rank 0. There must be one. */
 uint64_t xp_histogram_select(struct xp_histogram *histogram, uint64_t rank);
+/* By nearest rank: the least that this share of the count durations do not exceed. 0 if there are none. */
+uint64_t xp_histogram_percentile(struct xp_histogram *histogram, uint64_t count, unsigned int percent);
 void xp_histogram_free(struct xp_histogram *histogram);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The slow paths of a histogram: growing its list, and finding the duration of a rank. */
-#include "analysis/exits/histogram.h"
+#include "analysis/trace/histogram.h"
 
 /* A list of this length is the sign that counters will pay. */
 enum { LONG_LIST = 1 << 15 };
@@ -107,6 +107,11 @@ uint64_t xp_histogram_select(struct xp_histogram *histogram, uint64_t rank)
 		}
 	}
 	return radix_select(histogram->listed.items, histogram->listed.count, rank);
+}
+
+uint64_t xp_histogram_percentile(struct xp_histogram *histogram, uint64_t count, unsigned int percent)
+{
+	return count ? xp_histogram_select(histogram, howmany(count * percent, 100) - 1) : 0;
 }
 
 void xp_histogram_free(struct xp_histogram *histogram)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Pairs each exit with its entry, and adds up each vCPU's time in each run state. Nothing is timed across a gap. */
-#include "analysis/exits/follow.h"
+#include "analysis/trace/follow.h"
 
 /* Half a day or more, in cycles. Only a damaged time stamp makes the handling of an exit so long. */
 #define IMPOSSIBLE_HANDLING (UINT64_C(1) << 48)
@@ -8,7 +8,7 @@
 /* The state of one pass through a stream. */
 struct follower {
 	const struct xp_event_stream *stream;
-	struct xp_exit_visitor visitor;
+	struct xp_trace_visitor visitor;
 	struct xp_trace_totals totals; /* its vCPUs have the stream's indexes */
 	uint64_t first_time, last_time;
 	uint64_t last_gap_end;
@@ -64,32 +64,84 @@ static bool could_be_in(const struct xp_traced_vcpu *vcpu, enum xp_runstate stat
 	return vcpu->state == state || vcpu->state == XP_STATE_UNKNOWN;
 }
 
-/* Add the time for which the vCPU has been in this state, if that is sure. */
-static void end_state(const struct follower *follower, struct xp_traced_vcpu *vcpu, enum xp_runstate state,
-		      uint64_t time)
+static bool visit_stretch(const struct follower *follower, const struct xp_traced_vcpu *vcpu, struct xp_stretch stretch)
+{
+	const uint64_t since = MAX(stretch.since, follower->from);
+	const uint64_t until = MIN(stretch.until, follower->until);
+	const bool is_instant = stretch.since == stretch.until && !stretch.is_first && !stretch.is_last;
+
+	if (!follower->visitor.stretch || until < since || (until == since && !is_instant))
+		return true;
+	stretch.length = stretch.until - stretch.since;
+	stretch.since = since - follower->first_time;
+	stretch.until = until - follower->first_time;
+	return follower->visitor.stretch(follower->visitor.context, vcpu, &stretch);
+}
+
+/* Add the time for which the vCPU has been in a state, if that is sure. The caller gives all but its beginning. */
+static bool end_state(const struct follower *follower, struct xp_traced_vcpu *vcpu, struct xp_stretch stretch)
 {
 	/* A trace can begin with events that have no time. */
-	const uint64_t since = MAX(vcpu->state_since, follower->first_time);
+	stretch.since = MAX(vcpu->state_since, follower->first_time);
+	stretch.is_first = vcpu->state == XP_STATE_UNKNOWN;
 
-	if (state >= XP_COUNT(vcpu->times) || !could_be_in(vcpu, state))
-		return;
+	if (stretch.state >= XP_COUNT(vcpu->times) || !could_be_in(vcpu, stretch.state))
+		return true;
 	/* A gap on any CPU may hide a waking. The end of a run can be hidden only on its own, which follow_gap() sees.
 	 */
 	if (vcpu->state_since < follower->last_gap_end && vcpu->state != XP_RUNNING)
-		return;
-	vcpu->times[state] += time_in_window(follower, since, time);
+		return true;
+	vcpu->times[stretch.state] += time_in_window(follower, stretch.since, stretch.until);
+	return visit_stretch(follower, vcpu, stretch);
 }
 
-static void follow_runstate(struct follower *follower, struct xp_traced_vcpu *vcpu, const struct xp_vcpu_event *event)
+/* How a PV hypercall is seen to end. */
+enum call_end { CALL_LOST, CALL_OVER, CALL_ENDS };
+
+static bool end_call(const struct follower *follower, struct xp_traced_vcpu *vcpu, enum call_end end, uint64_t time)
+{
+	struct xp_pv_call *call = &vcpu->call;
+
+	if (!vcpu->in_call)
+		return true;
+	vcpu->in_call = false;
+	call->elapsed = time - vcpu->call_time;
+	call->is_bounded = end != CALL_LOST && vcpu->call_time && call->elapsed < IMPOSSIBLE_HANDLING;
+	call->is_timed = call->is_bounded && end == CALL_ENDS && vcpu->has_returns;
+	return follower->visitor.pv_hypercall(follower->visitor.context, vcpu, call);
+}
+
+static bool follow_hypercall(const struct follower *follower, struct xp_traced_vcpu *vcpu,
+			     const struct xp_vcpu_event *event)
+{
+	if (!end_call(follower, vcpu, event->hypercall.in_multicall ? CALL_ENDS : CALL_OVER, event->time))
+		return false;
+	/* It may have no time of its own. */
+	vcpu->in_call = follower->visitor.pv_hypercall && is_in_window(follower, follower->last_time);
+	vcpu->call_time = event->time;
+	vcpu->call.number = event->hypercall.number;
+	vcpu->call.in_multicall = event->hypercall.in_multicall;
+	return true;
+}
+
+static bool follow_runstate(struct follower *follower, struct xp_traced_vcpu *vcpu, const struct xp_vcpu_event *event)
 {
 	const enum xp_runstate from = event->runstate.from;
 	const enum xp_runstate to = event->runstate.to;
+	const struct xp_stretch stretch = {
+		.state = from,
+		.until = event->time,
+		.cpu = from == XP_RUNNING || to == XP_RUNNING ? event->cpu : XP_NONE,
+	};
 
 	if (!could_be_in(vcpu, from))
 		drop_exit(follower, vcpu);
 	if (vcpu->in_exit && from != XP_RUNNING && event->time > vcpu->state_since)
 		vcpu->exit.descheduled += event->time - vcpu->state_since;
-	end_state(follower, vcpu, from, event->time);
+	if (!end_call(follower, vcpu, from == XP_RUNNING ? CALL_OVER : CALL_LOST, event->time))
+		return false;
+	if (!end_state(follower, vcpu, stretch))
+		return false;
 	vcpu->state = to;
 	vcpu->state_since = event->time;
 
@@ -101,6 +153,7 @@ static void follow_runstate(struct follower *follower, struct xp_traced_vcpu *vc
 		vcpu->has_left_cpu = true;
 	if (event->runstate.displaced != XP_NONE)
 		drop_exit(follower, &follower->totals.vcpus.items[event->runstate.displaced]);
+	return true;
 }
 
 static bool follow_gap(struct follower *follower, const struct xp_vcpu_event *event)
@@ -111,6 +164,8 @@ static bool follow_gap(struct follower *follower, const struct xp_vcpu_event *ev
 
 		drop_exit(follower, vcpu);
 		vcpu->state = XP_STATE_UNKNOWN;
+		if (!end_call(follower, vcpu, CALL_LOST, 0))
+			return false;
 	}
 	if (event->time >= follower->from && follower->last_time <= follower->until) {
 		follower->totals.gaps++;
@@ -178,7 +233,7 @@ static bool follow_entry(struct follower *follower, struct xp_traced_vcpu *vcpu,
 		return true;
 	}
 	vcpu->in_exit = false;
-	if (!is_in_window(follower, vcpu->exit_time))
+	if (!follower->visitor.exit || !is_in_window(follower, vcpu->exit_time))
 		return true;
 	vcpu->exit.handling = event->time - vcpu->exit_time - vcpu->exit.descheduled;
 	return follower->visitor.exit(follower->visitor.context, vcpu, &vcpu->exit);
@@ -208,10 +263,8 @@ static bool follow_event(struct follower *follower, const struct xp_vcpu_event *
 
 	struct xp_traced_vcpu *vcpu = &totals->vcpus.items[event->vcpu];
 
-	if (event->kind == XP_VCPU_RUNSTATE) {
-		follow_runstate(follower, vcpu, event);
-		return true;
-	}
+	if (event->kind == XP_VCPU_RUNSTATE)
+		return follow_runstate(follower, vcpu, event);
 
 	/* Only a running vCPU can do any of the rest. */
 	vcpu->has_run = true;
@@ -224,12 +277,11 @@ static bool follow_event(struct follower *follower, const struct xp_vcpu_event *
 	case XP_VCPU_DETAIL:
 		follow_detail(&vcpu->exit, event);
 		return true;
+	case XP_VCPU_RETURN:
+		vcpu->has_returns = true;
+		return end_call(follower, vcpu, CALL_ENDS, event->time);
 	default:
-		/* A hypercall may have no time of its own. */
-		if (!is_in_window(follower, follower->last_time))
-			return true;
-		return follower->visitor.pv_hypercall(follower->visitor.context, vcpu, event->hypercall.number,
-						      event->hypercall.in_multicall);
+		return follow_hypercall(follower, vcpu, event);
 	}
 }
 
@@ -244,26 +296,36 @@ static bool follow_stream(struct follower *follower, struct xp_event_stream *str
 }
 
 /* A vCPU that is running at the end is known to run only as long as its own CPU's trace goes on. */
-static void end_all_states(struct follower *follower)
+static bool end_all_states(struct follower *follower)
 {
 	xp_each (vcpu, &follower->totals.vcpus) {
-		uint64_t end = follower->last_time;
+		struct xp_stretch stretch = {
+			.state = vcpu->state,
+			.until = follower->last_time,
+			.is_last = true,
+			.cpu = XP_NONE,
+		};
 
-		if (vcpu->state == XP_RUNNING)
-			end = follower->stream->cpu_end_times.items[vcpu->cpu];
+		if (vcpu->state == XP_RUNNING) {
+			stretch.until = follower->stream->cpu_end_times.items[vcpu->cpu];
+			stretch.cpu = vcpu->cpu;
+		}
 		drop_exit(follower, vcpu);
-		end_state(follower, vcpu, vcpu->state, end);
+		if (!end_call(follower, vcpu, CALL_LOST, 0) || !end_state(follower, vcpu, stretch))
+			return false;
 	}
+	return true;
 }
 
 bool xp_follow_trace(struct xp_event_stream *stream, struct xp_trace_window window,
-		     const struct xp_exit_visitor *visitor, struct xp_trace_totals *totals)
+		     const struct xp_trace_visitor *visitor, struct xp_trace_totals *totals)
 {
 	struct follower follower = {.stream = stream, .visitor = *visitor, .window = window, .until = XP_FOREVER};
-	const bool ok = follow_stream(&follower, stream);
+	bool ok = follow_stream(&follower, stream);
 
 	if (ok)
-		end_all_states(&follower);
+		ok = end_all_states(&follower);
+	follower.totals.start = window.from;
 	follower.totals.duration = time_in_window(&follower, follower.first_time, follower.last_time);
 	*totals = follower.totals;
 	return ok;

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What each domain costs in CPUs. Xen's accounts say how long it ran, and its samples how that divides. */
+#include <math.h>
+
+#include "analysis/profile.h"
+
+static uint64_t timer_period(const struct xp_profile *profile, uint32_t index)
+{
+	const struct xp_host_event *event = index < profile->events.count ? &profile->events.items[index].event : NULL;
+
+	return event && event->source == XENOPROF_SOURCE_TIMER ? event->period : 0;
+}
+
+/* NULL unless they cover the whole run. */
+static const struct xp_domain_usage *accounts_of(const struct xp_profile *profile, uint16_t id)
+{
+	const struct xp_domain_usage *usage = xp_usage_domain(&profile->usage, id);
+
+	return usage && usage->nr_vcpus && !profile->lacks_accounts ? usage : NULL;
+}
+
+/* Another event than the timer is taken to go with time, as cycles do. */
+double xp_sample_ns(const struct xp_profile *profile, uint32_t event)
+{
+	double ns = 0;
+
+	if (timer_period(profile, event) || event != 0 || !profile->events.items[0].busy)
+		return (double)timer_period(profile, event);
+	xp_each (domain, &profile->domains) {
+		const struct xp_domain_usage *usage = accounts_of(profile, domain->id);
+
+		if (usage && xp_sum_of_modes(domain->samples))
+			ns += (double)usage->times[XP_STATE_RUNNING];
+	}
+	return ns / (double)profile->events.items[0].busy;
+}
+
+/* The recorder's domain has its samples counted even if it is not chosen. */
+static const uint64_t *samples_of(const struct xp_profile_domain *domain)
+{
+	return xp_sum_of_modes(domain->in_own) ? domain->in_own : domain->samples;
+}
+
+static void add_use(const struct xp_profile *profile, struct xp_profile_domain *domain)
+{
+	const struct xp_domain_usage *usage = accounts_of(profile, domain->id);
+	const uint64_t *samples = samples_of(domain);
+	const double total = (double)xp_sum_of_modes(samples);
+	struct xp_domain_load *load = &domain->load;
+
+	if (usage)
+		load->use = xp_usage_cpus(&profile->usage, usage->times[XP_STATE_RUNNING]);
+	else if (total && timer_period(profile, 0) && profile->shown_ns)
+		load->use = total * (double)timer_period(profile, 0) / (double)profile->shown_ns;
+	if (usage && usage->has_waits)
+		load->steal = xp_usage_cpus(&profile->usage, xp_steal(usage->times));
+
+	const double kept = total - (double)xp_sum_of_modes(domain->lent);
+	const double in_xen = (double)(samples[XENOPROF_MODE_XEN] - domain->lent[XENOPROF_MODE_XEN]);
+
+	load->xen = total ? load->use * in_xen / total : 0;
+	load->own = total ? load->use * (kept - in_xen) / total : load->use;
+}
+
+/* The CPUs that each of the recorder's domain's samples stands for. */
+static double cpus_of_own_sample(const struct xp_profile *profile)
+{
+	xp_each (domain, &profile->domains)
+		if (xp_sum_of_modes(domain->in_own) && !isnan(domain->load.use))
+			return domain->load.use / (double)xp_sum_of_modes(domain->in_own);
+	return 0;
+}
+
+/* All that a stub domain does is for its guest. */
+static double take_over_stubs(struct xp_profile *profile, uint16_t guest)
+{
+	double cpus = 0;
+
+	xp_each (usage, &profile->usage.domains) {
+		struct xp_profile_domain *stub =
+			usage->target == guest ? (struct xp_profile_domain *)xp_profile_domain(profile, usage->id)
+					       : NULL;
+
+		if (!stub || isnan(stub->load.use))
+			continue;
+		cpus += stub->load.use;
+		stub->load.own = 0;
+		stub->load.xen = 0;
+	}
+	return cpus;
+}
+
+static void add_backends(struct xp_profile *profile, struct xp_profile_domain *domain, double cpus_of_sample)
+{
+	const struct xp_domain_usage *usage = xp_usage_domain(&profile->usage, domain->id);
+	double cpus[XP_NR_BACKENDS];
+
+	for (size_t kind = 0; kind < XP_NR_BACKENDS; kind++)
+		cpus[kind] = (double)domain->served[kind] * cpus_of_sample;
+	if (domain->id)
+		cpus[XP_BACKEND_DEVICE_MODEL] += take_over_stubs(profile, domain->id);
+	domain->load.backends = cpus[XP_BACKEND_DISK] + cpus[XP_BACKEND_NETWORK] + cpus[XP_BACKEND_DEVICE_MODEL];
+	if (usage)
+		xp_find_dear_backends(&profile->findings, usage, cpus);
+}
+
+void xp_profile_add_loads(struct xp_profile *profile)
+{
+	xp_each (domain, &profile->domains)
+		add_use(profile, domain);
+
+	const double cpus_of_sample = cpus_of_own_sample(profile);
+
+	xp_each (domain, &profile->domains)
+		add_backends(profile, domain, cpus_of_sample);
+	xp_each (domain, &profile->domains)
+		domain->load.full = domain->load.own + domain->load.xen + domain->load.backends;
+	xp_find_delays(&profile->findings, &profile->usage);
+}
+
+bool xp_profile_has_load(const struct xp_profile *profile)
+{
+	xp_each (domain, &profile->domains)
+		if (!isnan(domain->load.use))
+			return true;
+	return false;
+}

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Tells a back end by the name of its kernel thread, or by the pid that xenstore had for it. */
+#include <ctype.h>
+
+#include "resolve/served.h"
+
+/* How Linux names a back end's threads: this, the guest's id, a dot, and the device. */
+static const struct {
+	const char *prefix;
+	enum xp_backend kind;
+} thread_names[] = {
+	{.prefix = "", .kind = XP_BACKEND_DISK},	    /* 3.xvda-0 */
+	{.prefix = "blkback.", .kind = XP_BACKEND_DISK},    /* blkback.3.xvda, in old kernels */
+	{.prefix = "vif", .kind = XP_BACKEND_NETWORK},	    /* vif3.0-q0-guest-rx and vif3.0-q0-dealloc */
+	{.prefix = "napi/vif", .kind = XP_BACKEND_NETWORK}, /* napi/vif3.0-8193, with threaded NAPI */
+};
+
+bool xp_may_have_backends(const struct xp_host *host)
+{
+	const bool sees_guests = host->source == XP_SOURCE_XEN || host->source == XP_SOURCE_POLL;
+
+	return sees_guests && host->domains.count > 1;
+}
+
+static bool parse_thread_name(const struct xp_host *host, const char *name, struct xp_served *served)
+{
+	for (size_t i = 0; i < XP_COUNT(thread_names); i++) {
+		const size_t length = strlen(thread_names[i].prefix);
+		char *end;
+
+		if (strncmp(name, thread_names[i].prefix, length) != 0 || !isdigit((unsigned char)name[length]))
+			continue;
+
+		const unsigned long id = strtoul(name + length, &end, 10);
+
+		if (*end != '.' || id >= XP_MAX_DOMAIN || !xp_host_domain(host, (uint16_t)id))
+			return false;
+		*served = (struct xp_served){.domain = (uint16_t)id, .kind = thread_names[i].kind};
+		return true;
+	}
+	return false;
+}
+
+/* A pid may be reused, and one process may serve several guests: then its work cannot be told apart. */
+static bool find_process(const struct xp_host *host, uint32_t pid, uint64_t time, struct xp_served *served)
+{
+	const struct xp_account_entry *entry = xp_latest_backend(&host->accounts, pid);
+	const struct xp_host_backend *found = NULL;
+
+	for (; entry; entry = xp_earlier_entry(&host->accounts, entry)) {
+		if (xp_process_birth(&host->processes, pid, entry->time).forked_at !=
+		    xp_process_birth(&host->processes, pid, time).forked_at)
+			continue;
+		if (found && found->domain != entry->backend.domain)
+			return false;
+		found = &entry->backend;
+	}
+	if (found)
+		*served = (struct xp_served){.domain = found->domain, .kind = found->kind};
+	return found;
+}
+
+static bool find_backend(const struct xp_host *host, const struct xp_site *site, uint64_t time, struct xp_span *span,
+			 struct xp_served *served)
+{
+	const char *name = xp_process_name(&host->processes, site->pid, time, span);
+
+	if (!name)
+		return false;
+	if (find_process(host, site->pid, time, served))
+		return true;
+	/* Any program can give itself such a name. */
+	if (xp_frame_layer(site, site->nr_frames - 1U) == XENOPROF_MODE_USER ||
+	    xp_process_program(&host->processes, site->pid, time, span) != XP_NONE)
+		return false;
+	return parse_thread_name(host, name, served);
+}
+
+struct xp_served xp_resolve_served(const struct xp_host *host, const struct xp_site *site, uint64_t time,
+				   struct xp_span *span)
+{
+	const bool has_own_task = site->domain == host->domain && (site->flags & XP_HAS_TASK) && site->pid;
+	struct xp_served served;
+
+	if (!has_own_task || !xp_may_have_backends(host) || !find_backend(host, site, time, span, &served))
+		served = (struct xp_served){.domain = site->domain};
+
+	/* What a stub domain does, and what is done for it, is for its guest. */
+	const uint16_t target = xp_stub_target(&host->accounts, served.domain);
+
+	return target ? (struct xp_served){.domain = target, .kind = XP_BACKEND_DEVICE_MODEL} : served;
+}
