@@ -51,6 +51,23 @@ done
 exits simple --by vcpu,symbol --image "1=$DATA/System.map"
 holds '--by vcpu and symbol' simple.json '.rows[0] | .vcpu == 0 and .symbol == "tcp_sendmsg"'
 
+exits returns
+holds "with the extension's records they are timed, each part of a multicall by itself" returns.json \
+	'.hypercalls | map({(.hypercall): [.count, .total_ns, .max_ns]}) | add
+	== {xen_version: [2, 6000, 4000], multicall: [1, 1000, 1000], mmu_update: [1, 4000, 4000], mmuext_op: [1, 7000, 7000]}'
+exits calls
+holds 'without them there is only a bound, and a note' calls.json \
+	'all(.hypercalls[]; .total_ns == null) and .hypercalls[0].at_most_ns == 109000 and notes("At most")'
+exits rivals
+holds 'time that is capped or paused is shown' rivals.json '.vcpus[] | select(.domain == 4) | .running_ns == 5e8 and .offline_ns == 5e8'
+into detailed.csv xenoprof exits -i detailed.bin --cpu-hz 1G --format csv
+check 'CSV has the rows of every table' python3 -c '
+import csv
+rows = list(csv.DictReader(open("detailed.csv")))
+assert [row["table"] for row in rows] == ["exits"] * 5 + ["hypercalls"] * 2 + ["vcpus"] * 2 + ["trace"]
+assert (rows[5]["hypercall"], rows[5]["count"], rows[5]["in_multicall"], rows[5]["reason"]) == ("mmu_update", "2", "1", "")
+assert rows[7]["running_ns"] == rows[9]["duration_ns"] == "42000"'
+
 every_cut_is_reported() {
 	for first in {0..6}; do
 		for last in $(seq $((first + 1)) 7); do

@@ -27,6 +27,12 @@ done
 survives 'a diff' diff small.data table '' root 1=/kernel
 survives 'a diff as JSON' diff small.data json
 survives 'exits' exits "$DATA/format-1.data" table symbol root
+scene waits.data 'host(); event(1); xen_settings(); domain(1, "web"); settings(1, cpus="5", cap=50); trace += traces.rivals()
+spent(0, 0.5, cpu=5); spent(1, 0.2, 0.4, cpu=5); process(9, "1.xvda-0"); sample(0, kernel=[1], task=(9, 9), late=True)'
+survives 'waits' waits waits.data table
+survives 'waits as CSV' waits waits.data csv
+survives 'a report with findings' report waits.data table served
+survives 'a diff with settings' diff waits.data json
 survives 'the iterators' samples small.data '' line root 1=/kernel
 survives 'opreport' opreport "$DATA/format-1.data" '' l root
 for flags in '' d c lX; do

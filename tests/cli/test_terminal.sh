@@ -43,6 +43,20 @@ terminal capture-pane -p -e >screen.txt
 lacks 'but not with NO_COLOR' $'\033' screen.txt
 close
 
+scene busy.data 'host(); event(1)
+for id in range(1, 200): sample(id, kernel=[1], count=id); spent(id, id / 1000, id / 500 * (id == 199))'
+open 'xenoprof report -i busy.data'
+sees 'a long report ends' 'status 0'
+check 'with its first line still on the screen' on_screen '^Finding: domain 199 waited'
+check 'and says what it has left out' on_screen ' in 1[0-9]{2} more rows'
+close
+open 'NO_COLOR=1 xenoprof report -i busy.data --top all --notes none --by domain'
+sees '--top all leaves nothing out' ' 0.01% +1 +1$'
+close
+open 'xenoprof top -i busy.data'
+sees 'top shows use and steal' ' 0.20 +0.40 +199'
+close
+
 needs_perf_event
 if [ "$(id -u)" = 0 ]; then
 	"$BUILD/tests/workload" split 60 &

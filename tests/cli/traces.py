@@ -7,7 +7,7 @@ import struct
 import sys
 import zlib
 
-RUNNING, RUNNABLE, BLOCKED = range(3)
+RUNNING, RUNNABLE, BLOCKED, OFFLINE = range(4)
 AMD_CPUID, AMD_HLT, AMD_IO, AMD_MSR, AMD_VMMCALL, AMD_NPF = 0x72, 0x78, 0x7b, 0x7c, 0x81, 0x400
 FACTS_CHUNK, TRACE_CHUNK, NOTE_FACT = 1, 4, 10
 
@@ -89,6 +89,35 @@ def untimed_exit():
     return window(0, leave(None, AMD_CPUID), enter(3), record(0x21002, 9, 1 << 16))
 
 
+def calls(returns):
+    """A PV guest's multicall of two parts, and two more hypercalls; with the extension's records of their ends."""
+    def end(time):
+        return [record(0x2010f0, time)] if returns else []
+
+    return window(0, change(0, 1, RUNNABLE, RUNNING), record(0x20100d, 1, 17), *end(3), record(0x20100d, 10, 13),
+                  record(0x20200e, 11, 1), record(0x20200e, 15, 26), *end(22), record(0x20100d, 100, 17), *end(104),
+                  change(200, 1, RUNNING, BLOCKED))
+
+
+def turns(cpu, *steps):
+    """The records of one CPU. Each step is a time in ms, a domain, and its old and new states."""
+    return window(cpu, *(change(round(ms * 1000), *rest) for ms, *rest in steps))
+
+
+def rivals():
+    """On CPU 5, domain 1 waits 100 ms behind 2; then 300 ms behind 2 and 3; then 1 ms for the idle CPU to wake.
+
+    Domain 4 has CPU 2 to itself, and is offline for half of the second.
+    """
+    return (turns(5, (0, 2, RUNNABLE, RUNNING), (100, 1, BLOCKED, RUNNABLE), (200, 2, RUNNING, RUNNABLE),
+                  (200, 1, RUNNABLE, RUNNING), (250, 1, RUNNING, RUNNABLE), (250, 2, RUNNABLE, RUNNING),
+                  (450, 2, RUNNING, BLOCKED), (450, 3, BLOCKED, RUNNABLE), (450, 3, RUNNABLE, RUNNING),
+                  (550, 3, RUNNING, BLOCKED), (550, 1, RUNNABLE, RUNNING), (600, 1, RUNNING, BLOCKED),
+                  (900, 1, BLOCKED, RUNNABLE), (901, 1, RUNNABLE, RUNNING), (1000, 1, RUNNING, BLOCKED))
+            + turns(2, (0, 4, RUNNABLE, RUNNING), (100, 4, RUNNING, OFFLINE), (150, 4, OFFLINE, RUNNING),
+                    (400, 4, RUNNING, OFFLINE), (850, 4, OFFLINE, RUNNING), (1000, 4, RUNNING, BLOCKED)))
+
+
 def chunk(kind, content):
     """A chunk of a recording. Its zstd frame is one block, which is not compressed."""
     block = (len(content) << 3 | 1).to_bytes(3, "little") + content
@@ -112,6 +141,7 @@ TRACES = {
     "simple": simple, "intel": lambda: simple(10), "recent": lambda: simple(AMD_CPUID, 0x81103), "lossy": lossy,
     "moving": moving, "detailed": detailed, "spread": spread, "damaged": damaged, "untimed": untimed,
     "untimed-exit": untimed_exit, "bad-stamp": bad_stamp, "noted": noted,
+    "calls": lambda: calls(False), "returns": lambda: calls(True), "rivals": rivals,
     "idle": lambda: window(0, change(0, 0, RUNNABLE, RUNNING), change(9, 0, RUNNING, BLOCKED)),
 }
 

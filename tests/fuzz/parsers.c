@@ -111,6 +111,7 @@ static void recording(const uint8_t *data, size_t size)
 	if (report)
 		xp_report_write(report, nowhere, &error);
 	xp_report_close(report);
+	xp_write_waits(&(struct xp_waits_options){.report = options}, nowhere, &error);
 	xp_buffer_free(&file);
 }
 
@@ -131,6 +132,7 @@ static void trace(const uint8_t *data, size_t size)
 	};
 
 	xp_write_exits(&(struct xp_exits_options){.report = report}, nowhere, &error);
+	xp_write_waits(&(struct xp_waits_options){.report = report}, nowhere, &error);
 }
 
 static void check_symbols_are_disjoint(const struct xp_symtab *table)

@@ -64,11 +64,17 @@ def chunks(*pieces):
 
 
 FACTS = [0, 0, 3, 3, 1, 1, 1, 1, 97, 0, 11, 8, 2, 1, 1, 0, 5, 7, 1, 99, 0, 47, 97, 0, 0, 13, 3, 0, 1, 0, 99]
+# Xen's settings, a domain's, an affinity, two spans, a back end and the cost.
+ACCOUNTS = [0, 0, 24, 1, 1, 2, 52, 0, 25, 6, 1, 1, 1, 0, 9, 50, 2, 99, 0, 26, 4, 1, 1, 1, 0, 1, 48, 45, 49, 0,
+            27, 10, 0, 1, 0, 99, 90, 9, 40, 9, 9, 1, 1, 27, 10, 0, 2, 0, 99, 90, 80, 9, 0, 0, 1, 1,
+            28, 4, 0, 1, 7, 1, 2, 29, 4, 0, 7, 1, 2, 3]
+TRACE = [3, 0, *b"".join(traces.rivals())]
 SYMBOLS = [1, 0, 2, 1, 0, 0, 0, 0, 1, 0, 0, 0, 1, 107, 0, 0, 1, 60, 102, 0, 0]
 SAMPLES = [2, 1, 1, 14, 1, 1, 1, 0, 0, 0, 0, 5, 2, 0, 1, 8, 0, 8, 1, 0, 3, 1, 0, 0, 1, 8]
 SAMPLE_FILE = b"DAE\n" + struct.pack("<I80xII24xQII", 0x12, 2, 2, 0, 0, 0) + struct.pack("<QII8x", 16, 3, 0)
 SEEDS = {
-    "recording": [bytes([form]) + chunks(FACTS, SYMBOLS, SAMPLES) for form in range(7)] + [b"XENOPROF\1" + bytes(7)],
+    "recording": [bytes([form]) + chunks(FACTS, ACCOUNTS, SYMBOLS, SAMPLES, TRACE) for form in range(7)]
+    + [b"XENOPROF\1" + bytes(7)],
     "script": [(DATA / "samples.txt").read_bytes()],
     "trace": [b"".join(make()) for make in traces.TRACES.values()],
     "map": [(DATA / "System.map").read_bytes(), b"10 8 t f\t[module]\n"],

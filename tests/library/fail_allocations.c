@@ -2,7 +2,7 @@
 /*
  * Makes each allocation of a call fail in turn: the library's own, and those of libc and of the libraries it uses.
  *
- *   fail-allocations report|diff|exits|samples|opreport INPUT [FORMAT [KEYS [SYMFS [KERNEL]]]]
+ *   fail-allocations report|diff|exits|waits|samples|opreport INPUT [FORMAT [KEYS [SYMFS [KERNEL]]]]
  *
  * Each time the call must give XP_ERROR_NO_MEMORY, or else the same output and notices as with no failure. It must not
  * crash, exit, print, or leave a block or a descriptor behind. Each trial is a child, so that a crash can be named.
@@ -165,6 +165,8 @@ static bool run_task(FILE *out, struct xp_error *error)
 		return xp_write_diff(&options, options.input, out, error);
 	if (!strcmp(task, "exits"))
 		return xp_write_exits(&(struct xp_exits_options){.report = options}, out, error);
+	if (!strcmp(task, "waits"))
+		return xp_write_waits(&(struct xp_waits_options){.report = options}, out, error);
 	if (!strcmp(task, "samples"))
 		return write_samples(out, error);
 	return write_opreport(out, error);

@@ -72,6 +72,8 @@ shows 'the report opens with its finding' '^Finding: pvh? waited for a CPU .* be
 holds "the profiler's own cost is stated" noisy-credit2.json '.duration_ns as $run | all(.cost.recorder_ns, .cost.sampling_ns; . > 0 and . < $run)'
 shows 'diff shows the setting that differs' '^pv +cap +none +10$' xenoprof diff healthy-credit2.data cap-credit2.data
 
+must xl vcpu-pin pv all all
+must xl vcpu-pin pvh all all
 must xl cpupool-cpu-remove Pool-0 1
 must xl cpupool-create 'name="old"' 'sched="credit"' 'cpus="1"'
 must xl cpupool-migrate pv old

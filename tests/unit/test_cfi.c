@@ -301,7 +301,7 @@ TEST(the_kernel_s_entry_gives_all_registers_and_the_word_size)
 }
 
 /* On a stack of -7 and 2, with 2 at the top. */
-static enum xp_finding evaluate(const struct xp_abi *abi, uint8_t first, uint8_t second, uint64_t *result)
+static enum xp_evaluation evaluate(const struct xp_abi *abi, uint8_t first, uint8_t second, uint64_t *result)
 {
 	const struct xp_registers registers = at(0, 0);
 	const struct xp_frame_state frame = {.abi = abi, .windows = &windows, .registers = &registers};

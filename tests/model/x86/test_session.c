@@ -165,6 +165,70 @@ static void a_slow_timer_handler_is_throttled(void **state)
 	assert_true(counts_of(1).throttled_ns > counts_of(1).sampling_ns / 4);
 }
 
+/* The delay of a tick that comes so long after it was due, with the hardware set for so long after. */
+static unsigned int delay_of_tick(s_time_t late, s_time_t programmed)
+{
+	const s_time_t due = model.cpus[1].timer->expires;
+
+	per_cpu_timer_deadline[1] = due + programmed;
+	model.now = due + late;
+	tick(run_guest(pv->vcpu[0], USER_PC));
+	return host_sample()->delay * XENOPROF_DELAY_UNIT_NS;
+}
+
+static void a_tick_has_its_delay_from_when_the_hardware_was_set_for(void **state)
+{
+	boot(NO_PMU);
+	start_timer(0);
+	assert_in_range(delay_of_tick(0, 0), 0, 1000);
+	assert_in_range(delay_of_tick(40000, 0), 40000, 41000);
+	assert_in_range(delay_of_tick(40000, 30000), 10000, 11000);
+	assert_in_range(delay_of_tick(40000, 90000), 40000, 41000);
+	assert_int_equal(delay_of_tick(5L * PERIOD, 0), UINT16_MAX * XENOPROF_DELAY_UNIT_NS);
+	per_cpu_timer_deadline[1] = 0;
+}
+
+static void only_the_owner_reads_the_times_of_vcpus(void **state)
+{
+	const struct xenoprof_op second = {.u.vcpu = {.domid = 1, .vcpu = 1}};
+
+	boot(NO_PMU);
+	pv->vcpu[1]->runstate = (struct vcpu_runstate_info){{1, 2, 3, 4}};
+	pv->vcpu[1]->pause_flags = VPF_down;
+	assert_ok(call(dom0, XENOPROF_OP_get_vcpu, second));
+	assert_true(answer.u.vcpu.running_ns == 1 && answer.u.vcpu.runnable_ns == 2 && answer.u.vcpu.blocked_ns == 3 &&
+		    answer.u.vcpu.offline_ns == 4 && answer.u.vcpu.flags == XENOPROF_VCPU_DOWN);
+	assert_int_equal(call(dom0, XENOPROF_OP_get_vcpu, (struct xenoprof_op){.u.vcpu = {.domid = 1, .vcpu = 2}}),
+			 XENOPROF_ERR_NO_INDEX);
+	assert_int_equal(call(dom0, XENOPROF_OP_get_vcpu, (struct xenoprof_op){.u.vcpu.domid = DOMID_IDLE}),
+			 XENOPROF_ERR_NO_DOMAIN);
+	assert_ok(set_role(dom0, 1, XENOPROF_ROLE_ACTIVE, 0));
+	assert_int_equal(call(pv, XENOPROF_OP_get_vcpu, second), XENOPROF_ERR_NOT_CONTROL);
+}
+
+static void trace_return(void *unused)
+{
+	xenoprof_trace_return();
+}
+
+static bool traces_return(void)
+{
+	model_last_traced = 0;
+	run_guest(pv->vcpu[0], USER_PC);
+	model_interrupt(1, IN_HYPERCALL, trace_return, NULL);
+	return model_last_traced == XENOPROF_TRC_RETURN;
+}
+
+static void returns_are_traced_only_on_request_and_not_past_the_session(void **state)
+{
+	boot(NO_PMU);
+	assert_false(traces_return());
+	assert_ok(set_role(dom0, 1, XENOPROF_ROLE_PASSIVE, XENOPROF_DOMAIN_TRACE_RETURNS));
+	assert_true(traces_return());
+	assert_ok(command(dom0, XENOPROF_OP_close));
+	assert_false(traces_return());
+}
+
 static void an_active_guest_gets_only_its_own(void **state)
 {
 	const struct cpu_user_regs in_xen = {.rip = XEN_TEXT};
@@ -284,6 +348,9 @@ int main(void)
 		TEST(every_tick_is_taken_or_missed),
 		TEST(ticks_fall_evenly_within_a_period),
 		TEST(a_slow_timer_handler_is_throttled),
+		TEST(a_tick_has_its_delay_from_when_the_hardware_was_set_for),
+		TEST(only_the_owner_reads_the_times_of_vcpus),
+		TEST(returns_are_traced_only_on_request_and_not_past_the_session),
 		TEST(an_active_guest_gets_only_its_own),
 		TEST(pages_that_come_back_are_marked_for_a_migration),
 		TEST(a_guest_keeps_its_role_until_its_rings_are_back_and_cannot_put_that_off),

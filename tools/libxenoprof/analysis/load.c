@@ -58,6 +58,7 @@ static void add_use(const struct xp_profile *profile, struct xp_profile_domain *
 	const double kept = total - (double)xp_sum_of_modes(domain->lent);
 	const double in_xen = (double)(samples[XENOPROF_MODE_XEN] - domain->lent[XENOPROF_MODE_XEN]);
 
+	load->backends = 0;
 	load->xen = total ? load->use * in_xen / total : 0;
 	load->own = total ? load->use * (kept - in_xen) / total : load->use;
 }
@@ -71,23 +72,24 @@ static double cpus_of_own_sample(const struct xp_profile *profile)
 	return 0;
 }
 
-/* All that a stub domain does is for its guest. */
-static double take_over_stubs(struct xp_profile *profile, uint16_t guest)
+static struct xp_profile_domain *find_domain(struct xp_profile *profile, uint16_t id)
 {
-	double cpus = 0;
+	const struct xp_profile_domain *domain = xp_profile_domain(profile, id);
 
-	xp_each (usage, &profile->usage.domains) {
-		struct xp_profile_domain *stub =
-			usage->target == guest ? (struct xp_profile_domain *)xp_profile_domain(profile, usage->id)
-					       : NULL;
+	return domain ? &profile->domains.items[domain - profile->domains.items] : NULL;
+}
 
-		if (!stub || isnan(stub->load.use))
-			continue;
-		cpus += stub->load.use;
-		stub->load.own = 0;
-		stub->load.xen = 0;
-	}
-	return cpus;
+/* All that a stub domain does is for its guest. */
+static void charge_stub(struct xp_profile *profile, const struct xp_domain_usage *usage)
+{
+	struct xp_profile_domain *stub = find_domain(profile, usage->id);
+	struct xp_profile_domain *guest = find_domain(profile, usage->target);
+
+	if (!stub || !guest || isnan(stub->load.use))
+		return;
+	guest->load.backends += stub->load.use;
+	stub->load.own = 0;
+	stub->load.xen = 0;
 }
 
 static void add_backends(struct xp_profile *profile, struct xp_profile_domain *domain, double cpus_of_sample)
@@ -97,8 +99,7 @@ static void add_backends(struct xp_profile *profile, struct xp_profile_domain *d
 
 	for (size_t kind = 0; kind < XP_NR_BACKENDS; kind++)
 		cpus[kind] = (double)domain->served[kind] * cpus_of_sample;
-	if (domain->id)
-		cpus[XP_BACKEND_DEVICE_MODEL] += take_over_stubs(profile, domain->id);
+	cpus[XP_BACKEND_DEVICE_MODEL] += domain->load.backends; /* so far, that of its stub domain */
 	domain->load.backends = cpus[XP_BACKEND_DISK] + cpus[XP_BACKEND_NETWORK] + cpus[XP_BACKEND_DEVICE_MODEL];
 	if (usage)
 		xp_find_dear_backends(&profile->findings, usage, cpus);
@@ -108,6 +109,9 @@ void xp_profile_add_loads(struct xp_profile *profile)
 {
 	xp_each (domain, &profile->domains)
 		add_use(profile, domain);
+	xp_each (usage, &profile->usage.domains)
+		if (usage->target)
+			charge_stub(profile, usage);
 
 	const double cpus_of_sample = cpus_of_own_sample(profile);
 

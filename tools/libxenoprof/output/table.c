@@ -11,7 +11,7 @@
 /* The columns of figures have the same widths in every report. */
 enum { SHARE_WIDTH = 7, SAMPLES_WIDTH = 9, MAX_KEY_WIDTH = 40 };
 /* However few rows are asked for, so many domains are listed. On a terminal, they get this part of its lines. */
-enum { MIN_DOMAINS = 20, MIN_DOMAINS_ON_SCREEN = 4, SCREEN_PER_DOMAIN = 5 };
+enum { MIN_DOMAINS = 10, MIN_DOMAINS_ON_SCREEN = 4, SCREEN_PER_DOMAIN = 5 };
 /* Beside a line for each domain: an empty one, the heading, the titles, and idle. */
 enum { DOMAIN_TABLE_LINES = 4, SHORT_COVERAGE_LINES = 2 };
 

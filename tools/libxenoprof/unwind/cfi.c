@@ -141,8 +141,8 @@ union xp_rule xp_cfi_rule(struct xp_cfi *cfi, const struct xp_cfi_file *file, ui
 	return recent->rule;
 }
 
-enum xp_finding xp_cfi_short_step(const struct xp_abi *abi, union xp_rule rule, const struct xp_windows *windows,
-				  struct xp_registers *registers)
+enum xp_evaluation xp_cfi_short_step(const struct xp_abi *abi, union xp_rule rule, const struct xp_windows *windows,
+				     struct xp_registers *registers)
 {
 	const bool is_from_fp = rule.kind == XP_RULE_FROM_FP;
 	const uint64_t cfa = (is_from_fp ? registers->fp : registers->sp) + rule.cfa_offset;
@@ -165,8 +165,8 @@ enum xp_finding xp_cfi_short_step(const struct xp_abi *abi, union xp_rule rule, 
 	return XP_FOUND;
 }
 
-enum xp_finding xp_cfi_full_step(struct xp_cfi *cfi, const struct xp_cfi_file *file, uint64_t offset,
-				 const struct xp_windows *windows, struct xp_registers *registers)
+enum xp_evaluation xp_cfi_full_step(struct xp_cfi *cfi, const struct xp_cfi_file *file, uint64_t offset,
+				    const struct xp_windows *windows, struct xp_registers *registers)
 {
 	const struct xp_abi *abi = abi_of_file(cfi, file);
 	struct recent_full_rule *recent = &cfi->full[slot_of(file, offset, FULL_BITS)];

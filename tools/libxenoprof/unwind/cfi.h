@@ -50,11 +50,11 @@ bool xp_cfi_file_fits(const struct xp_cfi_file *file, const struct xp_abi *abi);
 /* For the code at this offset of the file. */
 union xp_rule xp_cfi_rule(struct xp_cfi *cfi, const struct xp_cfi_file *file, uint64_t offset);
 /* One step by a rule from sp or fp. It is quick, but loses the other registers. */
-enum xp_finding xp_cfi_short_step(const struct xp_abi *abi, union xp_rule rule, const struct xp_windows *windows,
-				  struct xp_registers *registers);
+enum xp_evaluation xp_cfi_short_step(const struct xp_abi *abi, union xp_rule rule, const struct xp_windows *windows,
+				     struct xp_registers *registers);
 /* One step by any rule, which keeps them. */
-enum xp_finding xp_cfi_full_step(struct xp_cfi *cfi, const struct xp_cfi_file *file, uint64_t offset,
-				 const struct xp_windows *windows, struct xp_registers *registers);
+enum xp_evaluation xp_cfi_full_step(struct xp_cfi *cfi, const struct xp_cfi_file *file, uint64_t offset,
+				    const struct xp_windows *windows, struct xp_registers *registers);
 /* Free the rules that have been worked out. */
 void xp_cfi_forget(struct xp_cfi *cfi);
 void xp_cfi_free(struct xp_cfi *cfi);

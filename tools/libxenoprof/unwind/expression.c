@@ -14,12 +14,12 @@ struct machine {
 	const struct xp_frame_state *frame;
 	const Dwarf_Op *ops;
 	size_t count, next;
-	enum xp_finding finding;
+	enum xp_evaluation finding;
 	size_t nr_values;
 	uint64_t values[MAX_VALUES];
 };
 
-enum xp_finding xp_frame_register(const struct xp_frame_state *frame, uint64_t number, uint64_t *value)
+enum xp_evaluation xp_frame_register(const struct xp_frame_state *frame, uint64_t number, uint64_t *value)
 {
 	const struct xp_registers *registers = frame->registers;
 	const struct xp_abi *abi = frame->abi;
@@ -42,7 +42,7 @@ enum xp_finding xp_frame_register(const struct xp_frame_state *frame, uint64_t n
 	return registers->known >> abi->others[number] & 1 ? XP_FOUND : XP_NEEDS_REGISTER;
 }
 
-static void fail(struct machine *machine, enum xp_finding why)
+static void fail(struct machine *machine, enum xp_evaluation why)
 {
 	if (machine->finding == XP_FOUND)
 		machine->finding = why;
@@ -268,7 +268,7 @@ static void run(struct machine *machine, const Dwarf_Op *op)
 	}
 }
 
-enum xp_finding xp_evaluate(const struct xp_frame_state *frame, const Dwarf_Op *ops, size_t count, uint64_t *result)
+enum xp_evaluation xp_evaluate(const struct xp_frame_state *frame, const Dwarf_Op *ops, size_t count, uint64_t *result)
 {
 	struct machine machine = {.frame = frame, .ops = ops, .count = count};
 

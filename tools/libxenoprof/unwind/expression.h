@@ -16,7 +16,7 @@ struct xp_frame_state {
 };
 
 /* Whether a value was found, or why not. */
-enum xp_finding {
+enum xp_evaluation {
 	XP_FOUND,
 	XP_NEEDS_MEMORY,   /* which the windows do not have */
 	XP_NEEDS_REGISTER, /* which is not known */
@@ -30,8 +30,8 @@ static inline uint64_t xp_to_word(const struct xp_abi *abi, uint64_t value)
 }
 
 /* By DWARF's number. */
-enum xp_finding xp_frame_register(const struct xp_frame_state *frame, uint64_t number, uint64_t *value);
+enum xp_evaluation xp_frame_register(const struct xp_frame_state *frame, uint64_t number, uint64_t *value);
 /* The result is what it leaves at the top of its stack. */
-enum xp_finding xp_evaluate(const struct xp_frame_state *frame, const Dwarf_Op *ops, size_t count, uint64_t *result);
+enum xp_evaluation xp_evaluate(const struct xp_frame_state *frame, const Dwarf_Op *ops, size_t count, uint64_t *result);
 
 #endif

@@ -86,9 +86,9 @@ bool xp_full_rule_is_realigned(const struct xp_abi *abi, const struct xp_full_ru
 }
 
 /* The value, or its address. */
-static enum xp_finding locate(const struct xp_frame_state *frame, const struct xp_place *place, uint64_t *result)
+static enum xp_evaluation locate(const struct xp_frame_state *frame, const struct xp_place *place, uint64_t *result)
 {
-	enum xp_finding finding = XP_FOUND;
+	enum xp_evaluation finding = XP_FOUND;
 	uint64_t base = frame->cfa;
 
 	if (place->kind == XP_PLACE_EXPRESSION)
@@ -111,8 +111,8 @@ static bool is_popped(const struct xp_frame_state *frame, const struct xp_place 
 	return address < sp || (address >= frame->cfa && is_at_fp(frame->abi, place));
 }
 
-static enum xp_finding restore(const struct xp_frame_state *frame, const struct xp_full_rule *rule, unsigned int number,
-			       uint64_t *value)
+static enum xp_evaluation restore(const struct xp_frame_state *frame, const struct xp_full_rule *rule,
+				  unsigned int number, uint64_t *value)
 {
 	const struct xp_place *place = &rule->registers[number];
 	const bool is_pc = number == frame->abi->return_address;
@@ -120,7 +120,7 @@ static enum xp_finding restore(const struct xp_frame_state *frame, const struct 
 	if (place->kind == XP_PLACE_UNCHANGED && !is_pc)
 		return xp_frame_register(frame, number, value);
 
-	const enum xp_finding finding = locate(frame, place, value);
+	const enum xp_evaluation finding = locate(frame, place, value);
 
 	if (finding != XP_FOUND || !place->is_address)
 		return finding;
@@ -129,7 +129,7 @@ static enum xp_finding restore(const struct xp_frame_state *frame, const struct 
 	return xp_read_number(frame->windows, *value, frame->abi->word_size, value) ? XP_FOUND : XP_NEEDS_MEMORY;
 }
 
-static enum xp_finding restore_sp(const struct xp_frame_state *frame, const struct xp_full_rule *rule, uint64_t *sp)
+static enum xp_evaluation restore_sp(const struct xp_frame_state *frame, const struct xp_full_rule *rule, uint64_t *sp)
 {
 	*sp = frame->cfa;
 	if (rule->registers[frame->abi->sp].kind == XP_PLACE_UNCHANGED)
@@ -152,13 +152,13 @@ static void restore_the_rest(const struct xp_frame_state *frame, const struct xp
 	}
 }
 
-enum xp_finding xp_full_rule_step(const struct xp_abi *abi, const struct xp_full_rule *rule,
-				  const struct xp_windows *windows, struct xp_registers *registers)
+enum xp_evaluation xp_full_rule_step(const struct xp_abi *abi, const struct xp_full_rule *rule,
+				     const struct xp_windows *windows, struct xp_registers *registers)
 {
 	struct xp_frame_state frame = {.abi = abi, .windows = windows, .registers = registers};
 	struct xp_registers caller = {.interrupted = rule->is_signal_frame, .is_32bit = registers->is_32bit};
 	uint64_t cfa;
-	enum xp_finding finding = locate(&frame, &rule->cfa, &cfa);
+	enum xp_evaluation finding = locate(&frame, &rule->cfa, &cfa);
 
 	if (finding != XP_FOUND)
 		return finding;

@@ -36,7 +36,7 @@ void xp_full_rule_read(const struct xp_abi *abi, Dwarf_Frame *frame, struct xp_f
 /* Whether the function has realigned its stack, and has made a link below the gap. */
 bool xp_full_rule_is_realigned(const struct xp_abi *abi, const struct xp_full_rule *rule);
 /* The registers change only if the caller is found. */
-enum xp_finding xp_full_rule_step(const struct xp_abi *abi, const struct xp_full_rule *rule,
-				  const struct xp_windows *windows, struct xp_registers *registers);
+enum xp_evaluation xp_full_rule_step(const struct xp_abi *abi, const struct xp_full_rule *rule,
+				     const struct xp_windows *windows, struct xp_registers *registers);
 
 #endif

@@ -91,7 +91,7 @@ static enum xp_step step_by_rule(struct place *place, union xp_rule rule)
 	const struct xp_program_walk *walk = place->walk;
 	struct xp_registers *registers = &place->registers;
 	const uint64_t offset = xp_call_site(walk->arch, registers) - place->code.bias;
-	enum xp_finding finding;
+	enum xp_evaluation finding;
 
 	if (rule.is_signal_frame && !registers->interrupted)
 		name_exactly(place);

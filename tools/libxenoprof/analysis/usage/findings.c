@@ -77,7 +77,7 @@ static bool find_wait(const struct xp_usage *usage, const struct xp_domain_usage
 	if (xp_usage_cpus(usage, finding->vcpu->displaced) < MIN_LOSS)
 		return finding->cpus >= MIN_LOSS_TO_NOBODY;
 
-	const struct xp_displacement *longest = xp_longest_displacement(usage, domain->id);
+	const struct xp_displacement *longest = domain->longest;
 
 	if (longest) {
 		finding->by = xp_usage_domain(usage, longest->by);

@@ -84,6 +84,7 @@ static void set_settings(struct xp_usage *usage, struct xp_domain_usage *domain,
 {
 	const struct xp_host_settings *settings = xp_settings_at(accounts, domain->id, time);
 
+	domain->target = xp_stub_target(accounts, domain->id);
 	if (!settings)
 		return;
 	domain->has_settings = true;
@@ -92,7 +93,6 @@ static void set_settings(struct xp_usage *usage, struct xp_domain_usage *domain,
 	domain->pool = settings->pool;
 	domain->scheduler = xp_strings_add(&usage->strings, xp_accounts_text(accounts, settings->scheduler));
 	domain->pinning = pinning_of(usage, accounts, domain->id, time);
-	domain->target = xp_stub_target(accounts, domain->id);
 }
 
 void xp_usage_add_settings(struct xp_usage *usage, const struct xp_host *host, const struct xp_domain_filter *filter,
@@ -154,6 +154,8 @@ static void add_vcpu(struct xp_domain_usage *domain, const struct xp_vcpu_usage 
 
 void xp_usage_finish(struct xp_usage *usage, const struct xp_domain_names *names)
 {
+	const struct xp_displacement *displacement = usage->displacements.items;
+	const struct xp_displacement *end = displacement ? displacement + usage->displacements.count : NULL;
 	size_t next_vcpu = 0;
 
 	xp_sort(&usage->vcpus, compare_vcpus);
@@ -163,6 +165,9 @@ void xp_usage_finish(struct xp_usage *usage, const struct xp_domain_names *names
 		domain->name = xp_strings_add(&usage->strings, xp_domain_name(names, domain->id));
 		while (next_vcpu < usage->vcpus.count && usage->vcpus.items[next_vcpu].domain == domain->id)
 			add_vcpu(domain, &usage->vcpus.items[next_vcpu++]);
+		for (; displacement < end && displacement->domain == domain->id; displacement++)
+			if (!domain->longest)
+				domain->longest = displacement;
 	}
 }
 
@@ -173,14 +178,6 @@ const struct xp_domain_usage *xp_usage_domain(const struct xp_usage *usage, uint
 	if (!usage->domains.count)
 		return NULL;
 	return bsearch(&key, usage->domains.items, usage->domains.count, sizeof(key), compare_domains);
-}
-
-const struct xp_displacement *xp_longest_displacement(const struct xp_usage *usage, uint16_t domain)
-{
-	xp_each (displacement, &usage->displacements)
-		if (displacement->domain == domain)
-			return displacement;
-	return NULL;
 }
 
 void xp_usage_free(struct xp_usage *usage)

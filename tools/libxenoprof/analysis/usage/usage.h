@@ -23,6 +23,12 @@ struct xp_vcpu_usage {
 	uint32_t cap;	       /* its domain's, when that last had one */
 };
 
+/* The time for which the vCPUs of one domain waited while another had their place. */
+struct xp_displacement {
+	uint16_t domain, by;
+	uint64_t ns;
+};
+
 /* A domain, with the sums of its vCPUs' times. */
 struct xp_domain_usage {
 	uint16_t id;
@@ -39,13 +45,8 @@ struct xp_domain_usage {
 	const struct xp_vcpu_usage *vcpus;
 	size_t nr_vcpus;
 	uint64_t times[XP_NR_STATES];
+	const struct xp_displacement *longest; /* or NULL */
 	bool has_waits, is_estimated;
-};
-
-/* The time for which the vCPUs of one domain waited while another had their place. */
-struct xp_displacement {
-	uint16_t domain, by;
-	uint64_t ns;
 };
 
 /* Xen, as the last recording has it. Texts are among the strings. */
@@ -78,9 +79,8 @@ void xp_usage_add_settings(struct xp_usage *usage, const struct xp_host *host, c
 void xp_usage_finish(struct xp_usage *usage, const struct xp_domain_names *names);
 void xp_usage_free(struct xp_usage *usage);
 
-/* These need the last step. NULL if there is none. */
+/* It needs the last step. NULL if there is none. */
 const struct xp_domain_usage *xp_usage_domain(const struct xp_usage *usage, uint32_t id);
-const struct xp_displacement *xp_longest_displacement(const struct xp_usage *usage, uint16_t domain);
 
 /* accounts.c: add what a recording's accounts say of that range of its time. */
 void xp_usage_add_accounts(struct xp_usage *usage, const struct xp_host *host, struct xp_chunk_filter range);
