@@ -45,9 +45,9 @@ close
 
 scene busy.data 'host(); event(1)
 for id in range(1, 200): sample(id, kernel=[1], count=id); spent(id, id / 1000, id / 500 * (id == 199))'
-open 'xenoprof report -i busy.data'
+open 'xenoprof report -i busy.data --notes none'
 sees 'a long report ends' 'status 0'
-check 'with its first line still on the screen' on_screen '^Finding: domain 199 waited'
+check 'with its first line still on the screen' on_screen '^Finding: domain 199 waited .* behind many domains'
 check 'and says what it has left out' on_screen ' in 1[0-9]{2} more rows'
 close
 open 'NO_COLOR=1 xenoprof report -i busy.data --top all --notes none --by domain'

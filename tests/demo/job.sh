@@ -13,7 +13,11 @@ cat <<'TEXT'
      dom0        compresses a file with zstd, mostly in user mode; it also runs the recorder
      pv-forks    starts programs in a loop; Xen must check each new page table of a PV guest
      pvh-random  reads /dev/urandom, and so runs mostly in its kernel
+   The two guests share CPU 1, and so wait for each other.
 TEXT
+xl vcpu-pin 0 all 0
+xl vcpu-pin pv-forks all 1
+xl vcpu-pin pvh-random all 1
 guest-run pv-forks 'while :; do /bin/true; done >/dev/null 2>&1 &'
 guest-run pvh-random 'dd if=/dev/urandom of=/dev/null bs=256k >/dev/null 2>&1 &'
 
@@ -28,6 +32,8 @@ xl pause pvh-random
 
 echo "== xenoprof report --top 15"
 xenoprof report --top 15 | tee report.txt
+echo "== xenoprof waits --domain pv-forks"
+xenoprof waits --domain pv-forks
 echo "== xenoprof exits --domain pvh-random --top 4"
 xenoprof exits --domain pvh-random --top 4
 xenoprof archive -o archive 2>/dev/null

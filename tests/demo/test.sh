@@ -7,6 +7,8 @@ check 'the live patch has gone afterwards' grep 'not loaded$' "$BUILD/demo/statu
 holds 'each guest does its own kind of work' "$BUILD/demo/report.json" \
 	'def of($name): .domains[] | select(.name == $name);
 	(of("pv-forks") | .xen > .user) and (of("pvh-random") | .kernel > .user + .xen) and adds_up'
+holds 'its one finding is that the guests wait for each other' "$BUILD/demo/report.json" \
+	'.findings | length == 1 and (.[0].text | test("^pvh?-[a-z]+ waited for a CPU .* behind pvh?-[a-z]+ on CPU 1"))'
 to_json "$BUILD/demo/archive" --domain 0
 holds "and so does dom0's program" archive.json \
 	'total(.process == "compress" and .mode == "user") > total(.process == "compress" and .mode == "kernel")'

@@ -58,7 +58,9 @@ static bool load_sides(struct comparison *comparison, const struct xp_report_opt
 static void add_notices_of_sides(struct comparison *comparison)
 {
 	const char *const *names = comparison->diff.names;
-	char *both = xp_asprintf("%s and %s", names[XP_BEFORE], names[XP_AFTER]);
+	const bool is_one_input = !strcmp(names[XP_BEFORE], names[XP_AFTER]);
+	char *both = is_one_input ? xp_strdup(names[XP_BEFORE])
+				  : xp_asprintf("%s and %s", names[XP_BEFORE], names[XP_AFTER]);
 
 	for (enum xp_side side = XP_BEFORE; side < XP_NR_SIDES; side++) {
 		const struct xp_notices *other = &comparison->of_side[side == XP_BEFORE ? XP_AFTER : XP_BEFORE];

@@ -38,10 +38,12 @@ void xp_write_brief(const struct xp_report_view *view, FILE *out)
 	const bool has_load = is_by_domain && xp_profile_has_load(profile);
 	const size_t count = xp_profile_first_event_rows(profile);
 	const size_t nr_shown = view->layout.max_rows ? MIN(count, view->layout.max_rows) : count;
+	const bool has_late = !is_by_domain && xp_have_late_ticks(profile->rows.items, nr_shown);
 	struct xp_grid grid = {0};
 
 	xp_grid_add_column(&grid, NULL, "Share", XP_COLUMN_PERCENT);
 	xp_grid_add_column(&grid, NULL, "Samples", XP_COLUMN_NUMBER);
+	xp_grid_add_column(&grid, NULL, has_late ? "Late" : NULL, XP_COLUMN_NUMBER);
 	if (is_by_domain) {
 		xp_grid_add_column(&grid, NULL, "User", XP_COLUMN_PERCENT);
 		xp_grid_add_column(&grid, NULL, "Kernel", XP_COLUMN_PERCENT);
@@ -58,6 +60,7 @@ void xp_write_brief(const struct xp_report_view *view, FILE *out)
 
 		xp_grid_add_real(&grid, xp_row_percent(profile, row));
 		xp_grid_add_number(&grid, row->samples);
+		xp_grid_add_late_share(&grid, row);
 		if (is_by_domain)
 			add_domain_figures(&grid, profile, row, has_load);
 		xp_grid_add_key_labels(&grid, profile, row, &view->keys);

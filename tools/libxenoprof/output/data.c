@@ -17,7 +17,7 @@ static void add_address(struct xp_grid *grid, const struct xp_profile *profile, 
 	xp_grid_add_text(grid, text);
 }
 
-static void fill_grid(struct xp_grid *grid, const struct xp_report_view *view)
+static void fill_grid(struct xp_grid *grid, const struct xp_report_view *view, bool has_late)
 {
 	const struct xp_profile *profile = view->profile;
 	const bool has_addresses = profile->places.entries.count != 0;
@@ -27,7 +27,7 @@ static void fill_grid(struct xp_grid *grid, const struct xp_report_view *view)
 		xp_grid_add_column(grid, "address", NULL, XP_COLUMN_TEXT);
 	xp_grid_add_column(grid, "samples", NULL, XP_COLUMN_NUMBER);
 	xp_grid_add_column(grid, "percent", NULL, XP_COLUMN_PERCENT);
-	if (profile->marks_late)
+	if (has_late)
 		xp_grid_add_column(grid, "late", NULL, XP_COLUMN_NUMBER);
 
 	xp_each (row, &profile->rows) {
@@ -36,7 +36,7 @@ static void fill_grid(struct xp_grid *grid, const struct xp_report_view *view)
 			add_address(grid, profile, row->key.of[XP_KEY_PLACE]);
 		xp_grid_add_number(grid, row->samples);
 		xp_grid_add_real(grid, xp_row_percent(profile, row));
-		if (profile->marks_late)
+		if (has_late)
 			xp_grid_add_number(grid, row->late);
 	}
 }
@@ -158,7 +158,7 @@ void xp_write_json(const struct xp_report_view *view, FILE *out)
 	json_object *top = xp_json_summary(view);
 	struct xp_grid grid = {0};
 
-	fill_grid(&grid, view);
+	fill_grid(&grid, view, view->profile->marks_late);
 	xp_json_add_grid(top, "rows", &grid);
 	xp_grid_free(&grid);
 	xp_json_write(top, out);
@@ -168,7 +168,8 @@ void xp_write_csv(const struct xp_report_view *view, FILE *out)
 {
 	struct xp_grid grid = {0};
 
-	fill_grid(&grid, view);
+	/* Scripts count on the columns that it was released with. */
+	fill_grid(&grid, view, false);
 	xp_grid_write_csv(&grid, out);
 	xp_grid_free(&grid);
 }

@@ -47,20 +47,20 @@ static void add_times(struct xp_grid *grid, const struct xp_change *change)
 		xp_grid_set_label(grid, before ? label : "new");
 }
 
-/* A table ends with the keys, which may be long. In CSV the times come last, so that no released column moves. */
-static void fill_grid(struct xp_grid *grid, const struct xp_diff *diff, bool is_table)
+/* CSV has no times: scripts count on the columns that it was released with. */
+static void fill_grid(struct xp_grid *grid, const struct xp_diff *diff, enum xp_format format)
 {
+	const bool has_times = diff->has_times && format != XP_FORMAT_CSV;
+
 	xp_grid_add_column(grid, "change", "Change", XP_COLUMN_POINTS);
 	xp_grid_add_column(grid, "noise", "Verdict", XP_COLUMN_FLAG);
 	xp_grid_add_column(grid, "percent_before", "Before", XP_COLUMN_PERCENT);
 	xp_grid_add_column(grid, "percent_after", "After", XP_COLUMN_PERCENT);
 	xp_grid_add_column(grid, "samples_before", NULL, XP_COLUMN_NUMBER);
 	xp_grid_add_column(grid, "samples_after", NULL, XP_COLUMN_NUMBER);
-	if (diff->has_times && is_table)
+	if (has_times)
 		add_time_columns(grid);
 	xp_grid_add_key_columns(grid, &diff->keys);
-	if (diff->has_times && !is_table)
-		add_time_columns(grid);
 
 	xp_each (change, &diff->changes) {
 		xp_grid_add_real(grid, xp_change_points(change));
@@ -70,12 +70,12 @@ static void fill_grid(struct xp_grid *grid, const struct xp_diff *diff, bool is_
 		xp_grid_add_real(grid, xp_change_percent(change, XP_AFTER));
 		xp_grid_add_number(grid, change->samples[XP_BEFORE]);
 		xp_grid_add_number(grid, change->samples[XP_AFTER]);
-		if (!is_table)
-			xp_grid_add_key_values(grid, change->profile, change->row, &diff->keys);
-		if (diff->has_times)
+		if (has_times)
 			add_times(grid, change);
-		if (is_table)
+		if (format == XP_FORMAT_TABLE)
 			xp_grid_add_key_labels(grid, change->profile, change->row, &diff->keys);
+		else
+			xp_grid_add_key_values(grid, change->profile, change->row, &diff->keys);
 	}
 }
 
@@ -128,7 +128,7 @@ void xp_diff_write_table(const struct xp_diff *diff, const struct xp_note_list *
 	struct xp_grid rows = {0};
 
 	fill_settings(&settings, &diff->settings);
-	fill_grid(&rows, diff, true);
+	fill_grid(&rows, diff, XP_FORMAT_TABLE);
 	write_summary(diff, out);
 	xp_grid_write_section(&settings, "Settings that differ:", max_settings, out);
 	fputc('\n', out);
@@ -156,7 +156,7 @@ void xp_diff_write_json(const struct xp_diff *diff, const struct xp_note_list *n
 	struct xp_grid rows = {0};
 
 	fill_settings(&settings, &diff->settings);
-	fill_grid(&rows, diff, false);
+	fill_grid(&rows, diff, XP_FORMAT_JSON);
 	xp_json_add_number(top, "busy_before", diff->busy[XP_BEFORE]);
 	xp_json_add_number(top, "busy_after", diff->busy[XP_AFTER]);
 	add_side(top, "before", diff, XP_BEFORE);
@@ -173,7 +173,7 @@ void xp_diff_write_csv(const struct xp_diff *diff, FILE *out)
 {
 	struct xp_grid grid = {0};
 
-	fill_grid(&grid, diff, false);
+	fill_grid(&grid, diff, XP_FORMAT_CSV);
 	xp_grid_write_csv(&grid, out);
 	xp_grid_free(&grid);
 }

@@ -102,3 +102,20 @@ void xp_grid_add_key_labels(struct xp_grid *grid, const struct xp_profile *profi
 	}
 	xp_buffer_free(&label);
 }
+
+bool xp_have_late_ticks(const struct xp_row *rows, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (rows[i].late)
+			return true;
+	return false;
+}
+
+void xp_grid_add_late_share(struct xp_grid *grid, const struct xp_row *row)
+{
+	char label[XP_REAL_SIZE];
+
+	snprintf(label, sizeof(label), "%.0f%%", xp_percent(row->late, row->samples));
+	xp_grid_add_number(grid, row->late);
+	xp_grid_set_label(grid, row->late ? label : "-");
+}

@@ -19,4 +19,8 @@ void xp_grid_add_key_values(struct xp_grid *grid, const struct xp_profile *profi
 void xp_grid_add_key_labels(struct xp_grid *grid, const struct xp_profile *profile, const struct xp_row *row,
 			    const struct xp_key_list *keys);
 
+bool xp_have_late_ticks(const struct xp_row *rows, size_t count);
+/* A cell for a table: the share of the row's ticks that came late. */
+void xp_grid_add_late_share(struct xp_grid *grid, const struct xp_row *row);
+
 #endif

@@ -80,23 +80,6 @@ static void put_head(struct xp_buffer *out, const struct xp_profile *profile)
 	xp_buffer_free(&host);
 }
 
-static bool has_late_ticks(const struct xp_row *rows, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (rows[i].late)
-			return true;
-	return false;
-}
-
-static void add_late_share(struct xp_grid *grid, const struct xp_row *row)
-{
-	char label[XP_REAL_SIZE];
-
-	snprintf(label, sizeof(label), "%.0f%%", xp_percent(row->late, row->samples));
-	xp_grid_add_number(grid, row->late);
-	xp_grid_set_label(grid, row->late ? label : "-");
-}
-
 static void add_row_columns(struct xp_grid *grid, const struct xp_key_list *keys, bool has_late)
 {
 	xp_grid_add_column(grid, NULL, "Share", XP_COLUMN_PERCENT)->min_width = SHARE_WIDTH;
@@ -122,7 +105,7 @@ static void write_rows(const struct xp_report_view *view, const struct xp_row *r
 	const struct xp_profile *profile = view->profile;
 	const uint64_t busy = xp_row_event(profile, rows)->busy;
 	const size_t nr_shown = max_rows ? MIN(count, max_rows) : count;
-	const bool has_late = has_late_ticks(rows, nr_shown);
+	const bool has_late = xp_have_late_ticks(rows, nr_shown);
 	struct xp_grid grid = {0};
 	uint64_t rest = busy;
 
@@ -130,7 +113,7 @@ static void write_rows(const struct xp_report_view *view, const struct xp_row *r
 	for (const struct xp_row *row = rows; row < rows + nr_shown; row++) {
 		xp_grid_add_real(&grid, xp_row_percent(profile, row));
 		xp_grid_add_number(&grid, row->samples);
-		add_late_share(&grid, row);
+		xp_grid_add_late_share(&grid, row);
 		xp_grid_add_key_labels(&grid, profile, row, &view->keys);
 		rest -= row->samples;
 	}
@@ -161,7 +144,7 @@ static size_t max_rows(const struct xp_report_view *view, const char *head, cons
 	lines += DOMAIN_TABLE_LINES + domains->count + (domains->nr_left_out != 0);
 	if (profile->has_symbols)
 		lines += SHORT_COVERAGE_LINES;
-	if (has_late_ticks(profile->rows.items, profile->rows.count))
+	if (xp_have_late_ticks(profile->rows.items, profile->rows.count))
 		lines += xp_layout_lines(layout, late_legend);
 	return xp_layout_rows(layout, profile->events.count, lines);
 }

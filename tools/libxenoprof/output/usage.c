@@ -25,6 +25,19 @@ static void put_part_of_run(const struct wording *wording, const struct xp_findi
 		xp_put_format(wording->out, " (vCPU %u)", finding->vcpu->id);
 }
 
+static void put_rival(const struct wording *wording, const struct xp_finding *finding)
+{
+	if (finding->is_crowded) {
+		xp_put_text(wording->out, ", behind many domains");
+		return;
+	}
+	xp_put_format(wording->out, ", %s%.0f%% of that behind ", wording->about, finding->by_percent);
+	if (finding->by == finding->domain)
+		xp_put_text(wording->out, "its own other vCPUs");
+	else
+		put_name(wording, finding->by);
+}
+
 static void put_wait(const struct wording *wording, const struct xp_finding *finding)
 {
 	const char *cpus = xp_usage_string(wording->usage, finding->vcpu->cpus);
@@ -36,11 +49,7 @@ static void put_wait(const struct wording *wording, const struct xp_finding *fin
 		xp_put_text(out, ", though one was mostly free");
 		return;
 	}
-	xp_put_format(out, ", %s%.0f%% of that behind ", wording->about, finding->by_percent);
-	if (finding->by == finding->domain)
-		xp_put_text(out, "its own other vCPUs");
-	else
-		put_name(wording, finding->by);
+	put_rival(wording, finding);
 	if (*cpus)
 		xp_put_format(out, " on CPU%s %s", strpbrk(cpus, ",-") ? "s" : "", cpus);
 	if (finding->cpus_in_turn <= 0)

@@ -63,10 +63,10 @@ static bool unpack_recording(struct xp_trace_file *file, const struct xp_recordi
 	if (!file->reader)
 		return false;
 	if (!unpacker.has_trace)
-		return xp_fail(
-			error, XP_ERROR_NOT_FOUND,
-			"%s has no trace. Make one with 'xenoprof record --waits', or with --exits for VM exits too.",
-			recording->name);
+		return xp_fail(error, XP_ERROR_NOT_FOUND,
+			       "%s has no trace of exits or waits. Make one with 'xenoprof record --waits', or with "
+			       "--exits for both.",
+			       recording->name);
 	return true;
 }
 

@@ -9,6 +9,9 @@
 /* A shorter run is over in a few of the scheduler's time slices, and shows only chance. */
 #define MIN_DURATION_NS (200 * XP_NS_PER_MS)
 
+/* No one rival is to blame if each had less than this part of a wait. */
+enum { CROWD = 5 };
+
 typedef uint64_t loss_of(const struct xp_vcpu_usage *vcpu);
 
 static void add(struct xp_findings *findings, struct xp_finding finding)
@@ -82,6 +85,7 @@ static bool find_wait(const struct xp_usage *usage, const struct xp_domain_usage
 	if (longest) {
 		finding->by = xp_usage_domain(usage, longest->by);
 		finding->by_percent = xp_percent(longest->ns, domain->times[XP_STATE_RUNNABLE]);
+		finding->is_crowded = longest->ns < finding->vcpu->displaced / CROWD;
 	}
 	return true;
 }
@@ -107,7 +111,8 @@ static void add_wait(struct xp_findings *findings, const struct xp_usage *usage,
 
 	const struct xp_domain_usage *rival = finding.by;
 
-	if (rival && rival != domain && rival->nr_vcpus && find_wait(usage, rival, &reverse) && reverse.by == domain) {
+	if (rival && rival != domain && rival->nr_vcpus && !finding.is_crowded && find_wait(usage, rival, &reverse) &&
+	    reverse.by == domain) {
 		if (rival->is_chosen && !is_victim(domain, rival))
 			return;
 		finding.cpus_in_turn = reverse.cpus;

@@ -26,6 +26,7 @@ struct xp_finding {
 	/* If it waited. */
 	const struct xp_domain_usage *by; /* behind whom for longest; NULL if its CPUs were free */
 	double by_percent;		  /* of the domain's waiting */
+	bool is_crowded;		  /* that one was only one of many */
 	double cpus_in_turn;		  /* how long that one waited behind it, if that is a finding too; or 0 */
 
 	enum xp_backend backend; /* the dearest kind */

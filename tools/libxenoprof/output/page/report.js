@@ -207,7 +207,7 @@ function drawExits({rows, hypercalls, vcpus, unmatched, notices}) {
 	drawTable('exit-reasons', [domain, ['Reason', row => row.reason], calls,
 		...times({total: 'Total', min: 'Min', mean: 'Mean', p50: 'p50', p99: 'p99', max: 'Max', descheduled: 'Descheduled'})], rows, {order: 3});
 	drawTable('hypercalls', [domain, ['PV hypercall', row => row.hypercall], calls], hypercalls, {order: 2});
-	drawTable('vcpus', [domain, ['vCPU', row => row.vcpu], ...times({running: 'Running', runnable: 'Runnable (steal)', blocked: 'Blocked'})], vcpus, {order: 2});
+	drawTable('vcpus', [domain, ['vCPU', row => row.vcpu], ...times({running: 'Running', runnable: 'Runnable (steal)', blocked: 'Blocked', offline: 'Capped or paused'})], vcpus, {order: 2});
 	data.notices.push(...notices, ...unmatched ? [`${count(unmatched)} exits have no entry in the trace, and are left out.`] : []);
 }
 
@@ -376,6 +376,7 @@ byId('summary').textContent = [
 	data.duration_ns && duration(data.duration_ns),
 	data.cpu_model,
 ].filter(Boolean).join(' · ');
+byId('findings').append(...data.findings.map(({text}) => element('li', '', text)));
 byId('layers').append(...MODES.map((title, mode) => element('span', '', swatch(LAYERS[mode]), title)));
 byId('search').oninput = event => search(event.target.value);
 byId('unzoom').onclick = () => zoomTo(0);
