@@ -53,7 +53,7 @@ struct xp_source_ops {
 	bool (*start)(void *state, struct xp_error *error);
 	/* Move what has been captured into the sink, without waiting. It is called while stopped too. */
 	void (*collect)(void *state);
-	/* End the capture, and collect the rest. */
+	/* End the capture, and collect the rest or leave that to sync(). */
 	bool (*stop)(void *state, struct xp_error *error);
 	/* Release everything, even while it captures, or when open() has failed half-way. */
 	void (*close)(void *state);

@@ -4,8 +4,8 @@
 
 /* With fewer rows a table says nothing, so a small terminal has to scroll. */
 enum { MIN_ROWS = 5 };
-/* A table's empty line, its titles and its line for the rest; and the shell's prompt. */
-enum { LINES_OF_A_TABLE = 3, PROMPT_LINES = 1 };
+/* A table's empty line, its titles and its line for the rest; and the shell's prompt, which may have two. */
+enum { LINES_OF_A_TABLE = 3, PROMPT_LINES = 2 };
 
 size_t xp_layout_lines(const struct xp_layout *layout, const char *text)
 {

@@ -6,6 +6,7 @@ enum { INFOS_AT_ONCE = 64 };
 /* Each search takes a few calls to xenstore, which every tool on the host waits for. */
 enum { MAX_SEARCHES = 32 };
 #define SEARCH_INTERVAL_NS (10 * XP_NS_PER_SECOND)
+#define SETTINGS_INTERVAL_NS (10 * XP_NS_PER_SECOND)
 
 struct xp_accounts *xp_accounts_open(const struct xp_domain_list *list)
 {
@@ -134,11 +135,14 @@ static void find_backends(const struct xp_accounts *accounts, enum xp_account_st
 	}
 }
 
-static bool may_have_new_settings(const struct xp_domain_account *domain, enum xp_account_step step)
+/* Settings matter when they keep a vCPU from running. Otherwise a change may be seen late. */
+static bool are_settings_due(const struct xp_domain_account *domain, enum xp_account_step step, uint64_t time)
 {
-	const struct xp_domain_settings *settings = &domain->settings;
-
-	return step != XP_ACCOUNT_GO_ON || !domain->is_quiet || settings->stub_domain != domain->stub_domain;
+	if (step != XP_ACCOUNT_GO_ON || !domain->settings_read_at || domain->was_kept_off)
+		return true;
+	if (domain->settings.stub_domain != domain->stub_domain)
+		return true;
+	return !domain->is_quiet && time - domain->settings_read_at >= SETTINGS_INTERVAL_NS;
 }
 
 void xp_accounts_update(struct xp_accounts *accounts, enum xp_account_step step, uint64_t time)
@@ -152,13 +156,18 @@ void xp_accounts_update(struct xp_accounts *accounts, enum xp_account_step step,
 
 	/* The times go first, so that they are read as near to that time as can be. */
 	xp_each (domain, &accounts->domains)
-		xp_account_times(accounts, domain, step, time);
+		xp_read_times(accounts, domain, time);
 	accounts->time = time;
 	if (step != XP_ACCOUNT_BEGIN)
 		find_backends(accounts, step, time);
-	xp_each (domain, &accounts->domains)
-		if (accounts->xc.handle && may_have_new_settings(domain, step))
+	xp_each (domain, &accounts->domains) {
+		if (accounts->xc.handle && are_settings_due(domain, step, time))
 			xp_update_settings(accounts, domain, time);
+		if (step != XP_ACCOUNT_BEGIN)
+			xp_emit_times(accounts, domain);
+		if (step == XP_ACCOUNT_END)
+			xp_emit_quiet_times(accounts, domain);
+	}
 }
 
 void xp_accounts_describe(struct xp_accounts *accounts)

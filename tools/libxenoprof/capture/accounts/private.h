@@ -35,8 +35,11 @@ struct xp_domain_account {
 	XP_VECTOR(struct xp_vcpu_account) vcpus;
 	uint32_t flags, flags_before; /* XEN_DOMINF_*, at this update and the last */
 	uint32_t pool;
-	bool is_quiet;
+	uint64_t running;  /* in the latest spans */
+	bool is_quiet;	   /* in those */
+	bool was_kept_off; /* in those, a vCPU wanted a CPU and had none for long enough to matter */
 	struct xp_domain_settings settings;
+	uint64_t settings_read_at;
 	uint16_t stub_domain; /* as xenstore last had it */
 	XP_VECTOR(struct xp_backend_process) backends;
 	uint64_t found_at, searched_at; /* the second is for back ends, and 0 before the first search */
@@ -51,9 +54,9 @@ struct xp_accounts {
 	uint64_t time;				     /* of the last update */
 };
 
-/* times.c: read the counters, and unless that is all, emit the span up to this time. */
-void xp_account_times(struct xp_accounts *accounts, struct xp_domain_account *domain, enum xp_account_step step,
-		      uint64_t time);
+/* times.c: read the counters, which gives each vCPU its latest span; and emit those, but for the quiet ones. */
+void xp_read_times(const struct xp_accounts *accounts, struct xp_domain_account *domain, uint64_t time);
+void xp_emit_times(const struct xp_accounts *accounts, struct xp_domain_account *domain);
 void xp_emit_quiet_times(const struct xp_accounts *accounts, struct xp_domain_account *domain);
 
 /* settings.c. These need libxenctrl. */

@@ -162,6 +162,7 @@ void xp_update_settings(const struct xp_accounts *accounts, struct xp_domain_acc
 	const struct xp_xenctrl *xc = &accounts->xc;
 	xc_cpupoolinfo_t *pool = xc->cpupool_getinfo(xc->handle, domain->pool);
 
+	domain->settings_read_at = time;
 	if (!pool)
 		return;
 	/* For a pool that has gone, Xen gives the next. */

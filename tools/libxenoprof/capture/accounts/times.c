@@ -2,8 +2,8 @@
 /* Turns the counters of each vCPU into spans: how long it ran, waited, and was capped or paused since the last one. */
 #include "capture/accounts/private.h"
 
-/* A vCPU is quiet if it was blocked for all but this part of a span. */
-enum { QUIET_DIVISOR = 100 };
+/* A vCPU is quiet if it was blocked for all but this part of a span, and kept off if it lost that one. */
+enum { QUIET_DIVISOR = 100, KEPT_OFF_DIVISOR = 20 };
 
 /* Any Xen tells how long a vCPU has run. The source may know more. */
 static bool read_counters(const struct xp_accounts *accounts, uint16_t domain, uint32_t vcpu,
@@ -45,11 +45,16 @@ static struct xp_vcpu_times span_between(const struct xp_vcpu_counters *before, 
 	return times;
 }
 
-/* Returns how long the domain has run. */
-static uint64_t read_spans(const struct xp_accounts *accounts, struct xp_domain_account *domain, uint64_t time)
+static bool is_quiet(const struct xp_vcpu_times *times)
 {
-	uint64_t running = 0;
+	return times->running + times->runnable + times->capped + times->paused < times->span / QUIET_DIVISOR;
+}
 
+void xp_read_times(const struct xp_accounts *accounts, struct xp_domain_account *domain, uint64_t time)
+{
+	domain->running = 0;
+	domain->is_quiet = true;
+	domain->was_kept_off = false;
 	for (uint32_t id = 0; id < domain->vcpus.count; id++) {
 		struct xp_vcpu_account *vcpu = &domain->vcpus.items[id];
 		struct xp_vcpu_counters now;
@@ -63,19 +68,24 @@ static uint64_t read_spans(const struct xp_accounts *accounts, struct xp_domain_
 			vcpu->latest.vcpu = id;
 			vcpu->latest.until = time;
 			vcpu->latest.span = growth(accounts->time, time);
-			running += vcpu->latest.running;
+			domain->running += vcpu->latest.running;
+			domain->is_quiet &= is_quiet(&vcpu->latest);
+			domain->was_kept_off |=
+				vcpu->latest.runnable + vcpu->latest.paused > vcpu->latest.span / KEPT_OFF_DIVISOR;
 		}
 		vcpu->counters = now;
 	}
-	return running;
 }
 
-/* Xen has one state for both. A cap holds a domain back only in proportion to what it has run. */
-static void tell_cap_from_pause(const struct xp_domain_account *domain, uint64_t running, struct xp_vcpu_times *times)
+/*
+ * Xen has one state for both. Unless the domain was seen to be paused it is the cap, since under credit a small one
+ * holds a vCPU for whole seconds. Otherwise the cap gets only its proportion of what the domain has run.
+ */
+static void tell_cap_from_pause(const struct xp_domain_account *domain, struct xp_vcpu_times *times)
 {
 	const bool was_paused = (domain->flags | domain->flags_before) & XEN_DOMINF_paused;
-	const double to_earn = (double)running * 100 / domain->settings.cap; /* the time that allows so much running */
-	const bool is_at_cap = to_earn >= XP_NEAR_CAP * (double)times->span;
+	const double to_earn =
+		(double)domain->running * 100 / domain->settings.cap; /* the time that allows so much running */
 
 	if (times->flags & XP_TIMES_ESTIMATED) {
 		/* A poll sees pauses, but to it a vCPU that is capped looks like one that waits. */
@@ -86,20 +96,20 @@ static void tell_cap_from_pause(const struct xp_domain_account *domain, uint64_t
 		return;
 	}
 	times->capped = times->paused;
-	if (was_paused && !is_at_cap)
+	if (was_paused)
 		times->capped = MIN(times->paused, growth(times->running, (uint64_t)to_earn));
 	times->paused -= times->capped;
 }
 
-static void classify(const struct xp_domain_account *domain, uint64_t running, struct xp_vcpu_times *times)
+static void classify(const struct xp_domain_account *domain, struct xp_vcpu_times *times)
 {
 	/* One that was asleep when it was paused stays blocked, for Xen, until something wakes it. */
-	if ((domain->flags & domain->flags_before & XEN_DOMINF_paused) && !running)
+	if ((domain->flags & domain->flags_before & XEN_DOMINF_paused) && !domain->running)
 		times->paused = growth(times->runnable, times->span);
 	else if (!domain->settings.is_known)
 		times->flags |= XP_TIMES_CAP_UNKNOWN;
 	else if (domain->settings.cap)
-		tell_cap_from_pause(domain, running, times);
+		tell_cap_from_pause(domain, times);
 }
 
 static void emit(const struct xp_accounts *accounts, struct xp_vcpu_times *times)
@@ -107,11 +117,6 @@ static void emit(const struct xp_accounts *accounts, struct xp_vcpu_times *times
 	if (times->span)
 		xp_emit_measurement(accounts->sink, &(struct xp_fact){.kind = XP_FACT_VCPU_TIMES, .times = *times});
 	times->span = 0;
-}
-
-static bool is_quiet(const struct xp_vcpu_times *times)
-{
-	return times->running + times->runnable + times->capped + times->paused < times->span / QUIET_DIVISOR;
 }
 
 static void join(const struct xp_accounts *accounts, struct xp_vcpu_times *quiet, struct xp_vcpu_times next)
@@ -134,15 +139,10 @@ void xp_emit_quiet_times(const struct xp_accounts *accounts, struct xp_domain_ac
 		emit(accounts, &vcpu->quiet);
 }
 
-void xp_account_times(struct xp_accounts *accounts, struct xp_domain_account *domain, enum xp_account_step step,
-		      uint64_t time)
+void xp_emit_times(const struct xp_accounts *accounts, struct xp_domain_account *domain)
 {
-	const uint64_t running = read_spans(accounts, domain, time);
 	const bool is_ending = domain->flags & (XEN_DOMINF_dying | XEN_DOMINF_shutdown);
 
-	if (step == XP_ACCOUNT_BEGIN)
-		return;
-	domain->is_quiet = domain->settings.is_known;
 	xp_each (vcpu, &domain->vcpus) {
 		struct xp_vcpu_times *times = &vcpu->latest;
 		/* It is never held back, so that even a file that is cut shows how far the accounts go. */
@@ -150,17 +150,14 @@ void xp_account_times(struct xp_accounts *accounts, struct xp_domain_account *do
 
 		if (!times->span)
 			continue;
-		classify(domain, running, times);
+		classify(domain, times);
 		if (is_ending)
 			times->paused = 0;
 		if (is_quiet(times) && !is_first) {
 			join(accounts, &vcpu->quiet, *times);
 			continue;
 		}
-		domain->is_quiet = false;
 		emit(accounts, &vcpu->quiet);
 		emit(accounts, times);
 	}
-	if (step == XP_ACCOUNT_END)
-		xp_emit_quiet_times(accounts, domain);
 }

@@ -20,7 +20,8 @@
 #define SCORE_KEPT (63.0F / 64)
 #define SHARE_KEPT (15.0F / 16)
 
-enum { FIRST_UPDATE = 8 };
+/* The usual delay is found anew at each power of two of ticks, and then this often. */
+enum { FIRST_UPDATE = 8, UPDATE_INTERVAL = 1024 };
 
 static int compare_delays(const void *left, const void *right)
 {
@@ -33,7 +34,7 @@ static void add_delay(struct xp_delays *delays, uint16_t delay)
 	uint16_t sorted[XP_DELAY_WINDOW];
 
 	delays->latest[delays->count++ % XP_DELAY_WINDOW] = delay;
-	if (delays->count % XP_DELAY_WINDOW && (delays->count > XP_DELAY_WINDOW || !powerof2(delays->count)))
+	if (delays->count % UPDATE_INTERVAL && !powerof2(delays->count))
 		return;
 
 	const size_t count = MIN(delays->count, XP_DELAY_WINDOW);
@@ -72,7 +73,7 @@ bool xp_tick_is_late(struct xp_late_ticks *ticks, const struct xp_site *site, ui
 
 	struct xp_late_address *address = claim_address(ticks, site->frames[0] ^ (is_xen ? 0 : site->domain + 1U));
 
-	if (!address)
+	if (!address || (!is_above && address->score <= 0))
 		return false;
 
 	const float evidence = is_above ? logf(SHARE_IF_LATE / share) : logf((1 - SHARE_IF_LATE) / (1 - share));

@@ -244,15 +244,20 @@ static void xentrace_cut(void *state)
 	emit_records(tracer);
 }
 
+/* The rest waits for sync(), since sampling goes on until this returns. */
 static bool xentrace_stop(void *state, struct xp_error *error)
 {
 	struct tracer *tracer = state;
 
 	(void)error;
 	xp_trace_buffers_disable(&tracer->buffers);
-	xentrace_collect(tracer);
-	emit_records(tracer);
 	return true;
+}
+
+static void xentrace_sync(void *state)
+{
+	xentrace_mark(state);
+	xentrace_cut(state);
 }
 
 static void xentrace_get_cost(void *state, struct xp_cost *cost)
@@ -284,5 +289,6 @@ const struct xp_source_ops xp_xentrace_source = {
 	.describe = xentrace_describe,
 	.mark = xentrace_mark,
 	.cut = xentrace_cut,
+	.sync = xentrace_sync,
 	.get_cost = xentrace_get_cost,
 };
