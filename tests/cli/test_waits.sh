@@ -12,7 +12,7 @@ STATES='def of($id): .vcpus[] | select(.domain == $id);
 def states: [.running_ns, .runnable_ns, .capped_ns, .paused_ns, .blocked_ns, .unknown_ns];
 def behind($id): [.displaced[] | select(.domain == $id) | [.by, .ns]];'
 
-for name in rivals lossy simple untimed-exit; do
+for name in rivals lossy crowd; do
 	"$TOP/tests/cli/traces.py" $name >$name.bin
 done
 waits rivals rivals.bin
@@ -36,6 +36,9 @@ waits both rivals.bin -i again.bin
 holds 'inputs are added up' both.json "$STATES"'.duration_ns == 2000 and (of(1) | .waits == 6 and .runnable_ns == 802)'
 waits lossy lossy.bin
 holds 'time in which records were lost is unknown' lossy.json "$STATES"'(of(1).unknown_ns > 0.2) and notes("lost")'
+waits crowd crowd.bin
+holds 'where short waits are sampled, their sum is exact, and they are shared as they were' crowd.json \
+	"$STATES"'of(1).waits == 150000 and (behind(1) | (map(.[1]) | add) == 300 and (.[] | select(.[0] == 3)[1] | near(225; 5)))'
 
 # The same trace in a recording. Domains 5 and 6 are not in it, and 7 is built meanwhile.
 HOST='host(flags=WAITS_ONLY); event(1); xen_settings(cpus=6); trace += traces.rivals()

@@ -118,6 +118,17 @@ def rivals():
                     (400, 4, RUNNING, OFFLINE), (850, 4, OFFLINE, RUNNING), (1000, 4, RUNNING, BLOCKED)))
 
 
+def crowd():
+    """150,000 waits of domain 1's: by turns for 1 us behind domain 2, and for 3 us behind domain 3."""
+    records = []
+    for turn in range(150000):
+        time, rival = turn * 10, 2 + turn % 2
+        end = time + 1 + turn % 2 * 2
+        records += [change(time, 1, RUNNING, RUNNABLE), change(time, rival, BLOCKED, RUNNING),
+                    change(end, rival, RUNNING, BLOCKED), change(end, 1, RUNNABLE, RUNNING)]
+    return window(0, *records)
+
+
 def chunk(kind, content):
     """A chunk of a recording. Its zstd frame is one block, which is not compressed."""
     block = (len(content) << 3 | 1).to_bytes(3, "little") + content
@@ -147,4 +158,4 @@ TRACES = {
 
 if __name__ == "__main__":
     chosen = slice(*map(int, sys.argv[2:4])) if sys.argv[2:] else slice(None)
-    sys.stdout.buffer.write(b"".join(TRACES[sys.argv[1]]()[chosen]))
+    sys.stdout.buffer.write(b"".join({**TRACES, "crowd": crowd}[sys.argv[1]]()[chosen]))

@@ -117,5 +117,8 @@ void xp_grid_add_late_share(struct xp_grid *grid, const struct xp_row *row)
 
 	snprintf(label, sizeof(label), "%.0f%%", xp_percent(row->late, row->samples));
 	xp_grid_add_number(grid, row->late);
-	xp_grid_set_label(grid, row->late ? label : "-");
+	if (row->late * 100 >= row->samples)
+		xp_grid_set_label(grid, label);
+	else
+		xp_grid_set_label(grid, row->late ? "<1%" : "-");
 }

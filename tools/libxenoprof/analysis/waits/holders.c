@@ -4,19 +4,36 @@
  *
  * Only so much of a wait is shared as the CPU that it ended on was busy. The rest was the time that Xen takes to
  * wake that CPU, which is nobody's doing.
+ *
+ * Where there are very many waits, a vCPU's short ones are saved up until they fill a quantum, and shared as one of
+ * them is. That one is drawn by length, and by lot, since waits often repeat in a pattern. The sums stay exact, and so
+ * do the long waits.
  */
 #include "analysis/waits/holders.h"
 
+#include <stdlib.h>
+
 /* Of more CPUs, each wait looks at so many, and the next wait at the next. That bounds the work on a large host. */
 enum { MAX_CPUS_FOR_A_WAIT = 16 };
+enum { MAX_SHARINGS = 100000 };
+
+/* A vCPU's time that has yet to be shared, and the wait that stands for it. */
+struct debt {
+	uint64_t ns;
+	const struct xp_held *wait;
+};
 
 /* The sharing of all waits. */
 struct sharing {
 	struct xp_holders *holders;
 	struct xp_usage *usage;
+	const struct xp_host_accounts *accounts;
+	uint64_t start;
+	struct debt *debts;	     /* by vCPU */
 	uint64_t *held;		     /* by domain id, during the wait in hand */
 	XP_VECTOR(uint16_t) domains; /* those that have some */
 	size_t next_cpu;
+	unsigned short seed[3]; /* fixed, so that a trace always gives the same report */
 };
 
 static void add_cpu(struct xp_cpu_list *list, uint32_t cpu)
@@ -92,48 +109,30 @@ static const struct xp_held *first_run_after(const struct xp_cpu_runs *cpu, uint
 	return low < cpu->runs.count ? &cpu->runs.items[low] : NULL;
 }
 
-/* Note who held a CPU during the wait, and return for how long it was busy. */
-static uint64_t add_holders(struct sharing *sharing, uint32_t index, const struct xp_held *wait)
+static void add_holder(struct sharing *sharing, uint16_t domain, uint64_t ns)
+{
+	uint16_t *slot = ns && !sharing->held[domain] ? xp_push(&sharing->domains) : NULL;
+
+	if (slot)
+		*slot = domain;
+	sharing->held[domain] = xp_saturating_sum(sharing->held[domain], ns);
+}
+
+/* For how long a CPU was busy during the wait. With notes_holders, it also notes with whom. */
+static uint64_t busy_time(struct sharing *sharing, uint32_t index, const struct xp_held *wait, bool notes_holders)
 {
 	const struct xp_cpu_runs *cpu = &sharing->holders->cpus.items[index];
 	const struct xp_held *run = first_run_after(cpu, wait->since);
 	uint64_t busy = 0;
 
 	for (; run && run < cpu->runs.items + cpu->runs.count && run->since < wait->until; run++) {
-		const uint16_t domain = sharing->usage->vcpus.items[run->vcpu].domain;
 		const uint64_t ns = MIN(run->until, wait->until) - MAX(run->since, wait->since);
-		uint16_t *slot = ns && !sharing->held[domain] ? xp_push(&sharing->domains) : NULL;
 
-		if (slot)
-			*slot = domain;
-		sharing->held[domain] = xp_saturating_sum(sharing->held[domain], ns);
+		if (notes_holders)
+			add_holder(sharing, sharing->usage->vcpus.items[run->vcpu].domain, ns);
 		busy += ns;
 	}
 	return busy;
-}
-
-/* Returns the time that was shared. */
-static uint64_t share(struct sharing *sharing, const struct xp_held *wait, const struct xp_cpu_list *cpus)
-{
-	struct xp_vcpu_usage *vcpu = &sharing->usage->vcpus.items[wait->vcpu];
-	uint64_t displaced = wait->cpu == XP_NONE ? wait->until - wait->since : add_holders(sharing, wait->cpu, wait);
-	uint64_t busy = wait->cpu == XP_NONE ? 0 : displaced;
-
-	for (size_t i = 0; displaced && i < MIN(cpus->count, MAX_CPUS_FOR_A_WAIT); i++) {
-		const uint32_t cpu = cpus->items[sharing->next_cpu++ % cpus->count];
-
-		if (cpu != wait->cpu)
-			busy = xp_saturating_sum(busy, add_holders(sharing, cpu, wait));
-	}
-	displaced = MIN(displaced, busy);
-	vcpu->displaced = xp_saturating_sum(vcpu->displaced, displaced);
-	xp_each (domain, &sharing->domains) {
-		xp_usage_displace(sharing->usage, vcpu->domain, *domain,
-				  (uint64_t)((unsigned __int128)displaced * sharing->held[*domain] / busy));
-		sharing->held[*domain] = 0;
-	}
-	sharing->domains.count = 0;
-	return displaced;
 }
 
 static const struct xp_cpu_list *cpus_of_affinity(struct xp_holders *holders, const struct xp_host_accounts *accounts,
@@ -155,26 +154,112 @@ static const struct xp_cpu_list *cpus_of_affinity(struct xp_holders *holders, co
 	return cpus;
 }
 
+/* Without its affinity, the CPUs that it was seen on have to stand for that. */
+static const struct xp_cpu_list *cpus_of(const struct sharing *sharing, const struct xp_held *wait, bool *is_guess)
+{
+	struct xp_holders *holders = sharing->holders;
+	const struct xp_vcpu_usage *vcpu = &sharing->usage->vcpus.items[wait->vcpu];
+	const struct xp_host_affinity *affinity = xp_affinity_at(sharing->accounts, vcpu->domain, vcpu->id,
+								 xp_saturating_sum(sharing->start, wait->since));
+	const struct xp_cpu_list *seen_on = &holders->seen_on.items[wait->vcpu];
+
+	*is_guess = !affinity && holders->all.count > 1;
+	if (affinity)
+		return cpus_of_affinity(holders, sharing->accounts, affinity);
+	return seen_on->count ? seen_on : &holders->all;
+}
+
+/* Among the holders during the debt's wait. */
+static void share(struct sharing *sharing, struct debt debt)
+{
+	const struct xp_held *wait = debt.wait;
+	struct xp_vcpu_usage *vcpu = &sharing->usage->vcpus.items[wait->vcpu];
+	bool is_guess;
+	const struct xp_cpu_list *cpus = cpus_of(sharing, wait, &is_guess);
+	uint64_t busy = wait->cpu == XP_NONE ? 0 : busy_time(sharing, wait->cpu, wait, true);
+
+	for (size_t i = 0; i < MIN(cpus->count, MAX_CPUS_FOR_A_WAIT); i++) {
+		const uint32_t cpu = cpus->items[sharing->next_cpu++ % cpus->count];
+
+		if (cpu != wait->cpu)
+			busy = xp_saturating_sum(busy, busy_time(sharing, cpu, wait, true));
+	}
+	if (wait->cpu == XP_NONE)
+		debt.ns = MIN(debt.ns, busy);
+	if (debt.ns && is_guess)
+		sharing->holders->has_guessed_cpus = true;
+	vcpu->displaced = xp_saturating_sum(vcpu->displaced, debt.ns);
+	xp_each (domain, &sharing->domains) {
+		xp_usage_displace(sharing->usage, vcpu->domain, *domain,
+				  (uint64_t)((unsigned __int128)debt.ns * sharing->held[*domain] / busy));
+		sharing->held[*domain] = 0;
+	}
+	sharing->domains.count = 0;
+}
+
+static uint64_t choose_quantum(const struct xp_holders *holders)
+{
+	uint64_t total = 0;
+
+	xp_each (wait, &holders->waits)
+		total = xp_saturating_sum(total, wait->until - wait->since);
+	return holders->waits.count > MAX_SHARINGS ? total / MAX_SHARINGS : 0;
+}
+
+static void save_up(struct sharing *sharing, struct debt more, uint64_t quantum)
+{
+	struct debt *debt = &sharing->debts[more.wait->vcpu];
+
+	debt->ns = xp_saturating_sum(debt->ns, more.ns);
+	if (erand48(sharing->seed) * (double)debt->ns <= (double)more.ns)
+		debt->wait = more.wait;
+	if (debt->ns < quantum)
+		return;
+	share(sharing, *debt);
+	debt->ns = 0;
+}
+
+static void share_all(struct sharing *sharing)
+{
+	const uint64_t quantum = choose_quantum(sharing->holders);
+
+	xp_each (wait, &sharing->holders->waits) {
+		/* It did not end on a CPU, so any that it may use has to tell. */
+		if (wait->cpu == XP_NONE) {
+			share(sharing, (struct debt){.ns = wait->until - wait->since, .wait = wait});
+			continue;
+		}
+
+		const uint64_t ns = busy_time(sharing, wait->cpu, wait, false);
+
+		if (ns > quantum)
+			share(sharing, (struct debt){.ns = ns, .wait = wait});
+		else if (ns)
+			save_up(sharing, (struct debt){.ns = ns, .wait = wait}, quantum);
+	}
+	for (size_t vcpu = 0; vcpu < sharing->usage->vcpus.count; vcpu++)
+		if (sharing->debts[vcpu].ns)
+			share(sharing, sharing->debts[vcpu]);
+}
+
 void xp_holders_blame(struct xp_holders *holders, struct xp_usage *usage, const struct xp_host_accounts *accounts,
 		      uint64_t start)
 {
-	struct sharing sharing = {.holders = holders, .usage = usage};
-
-	if (!xp_resize(&holders->by_affinity, accounts->texts.entries.count))
+	if (!holders->waits.count)
 		return;
-	sharing.held = xp_alloc_array(XP_MAX_DOMAIN, sizeof(*sharing.held));
-	for (size_t i = 0; sharing.held && i < holders->waits.count; i++) {
-		const struct xp_held *wait = &holders->waits.items[i];
-		const struct xp_vcpu_usage *vcpu = &usage->vcpus.items[wait->vcpu];
-		const struct xp_host_affinity *affinity =
-			xp_affinity_at(accounts, vcpu->domain, vcpu->id, xp_saturating_sum(start, wait->since));
-		const struct xp_cpu_list *seen_on = &holders->seen_on.items[wait->vcpu];
 
-		if (affinity)
-			share(&sharing, wait, cpus_of_affinity(holders, accounts, affinity));
-		else if (share(&sharing, wait, seen_on->count ? seen_on : &holders->all) && holders->all.count > 1)
-			holders->has_guessed_cpus = true;
-	}
+	struct sharing sharing = {
+		.holders = holders,
+		.usage = usage,
+		.accounts = accounts,
+		.start = start,
+		.debts = xp_alloc_array(usage->vcpus.count, sizeof(*sharing.debts)),
+		.held = xp_alloc_array(XP_MAX_DOMAIN, sizeof(*sharing.held)),
+	};
+
+	if (sharing.debts && sharing.held && xp_resize(&holders->by_affinity, accounts->texts.entries.count))
+		share_all(&sharing);
+	free(sharing.debts);
 	free(sharing.held);
 	free(sharing.domains.items);
 }
