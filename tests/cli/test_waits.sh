@@ -66,6 +66,17 @@ trace += traces.turns(0, (0, 0, traces.RUNNING, traces.BLOCKED), (1500, 1, trace
 waits late late.data
 holds 'a guest was not paused before it was built' late.json "$STATES"'(of(1) | states) == [500, 0, 0, 0, 0, 1500] and .findings == []'
 
+# Domain 1 spins on CPU 0, whose last event is 30 ms before the trace's.
+SPINNER='host(); event(1); trace += traces.turns(0, (0, 1, traces.RUNNABLE, traces.RUNNING), (970, 2, traces.BLOCKED, traces.RUNNABLE))
+trace += traces.turns(1, (1000, 0, traces.RUNNING, traces.BLOCKED))
+'
+scene open.data "$SPINNER"
+waits open open.data
+holds "a run is trusted only as far as its own CPU's records" open.json "$STATES"'(of(1) | states) == [970, 0, 0, 0, 0, 30]'
+scene ended.data "$SPINNER"'trace += traces.window(0, traces.record(0x1f002, 10**6))'
+waits ended ended.data
+holds "which the recorder's padding takes to the end" ended.json "$STATES"'(of(1) | states) == [1000, 0, 0, 0, 0, 0]'
+
 into old.json xenoprof waits -i "$DATA/format-1.data" --format json
 holds 'a recording of the first release can be read' old.json \
 	'.duration_ns as $run | (.vcpus | length) >= 2 and all(.vcpus[]; .running_ns > 0 and .running_ns + .runnable_ns + .paused_ns + .blocked_ns + .unknown_ns == $run)'

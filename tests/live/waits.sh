@@ -29,7 +29,7 @@ agrees() {
 	holds "$scheduler: $1: the times add up to the run, and agree with Xen's account within 2%" "$1.waits.json" \
 		"$(jq -c "{source, cpus: (.domains[] | select(.domain == $pv).cpus)}" "$1.json")"' as $xen | .duration_ns as $run
 		| all(.vcpus[]; .running_ns + .runnable_ns + .capped_ns + .paused_ns + .blocked_ns + .unknown_ns == $run)
-		and (.vcpus[] | select(.domain == '"$pv"') | .unknown_ns < $run / 50
+		and (.vcpus[] | select(.domain == '"$pv"') | .unknown_ns == 0
 			and (100 * .running_ns / $run / $xen.cpus.use | near(100; 2))
 			and ($xen.source == "poll" or $xen.cpus.steal < 0.05
 				or (100 * (.runnable_ns + .capped_ns) / $run / $xen.cpus.steal | near(100; 2))))'
@@ -87,10 +87,6 @@ must xenoprof waits -i bare.bin --cpu-hz 1G --format json -o bare.json
 holds "in a file of xentrace's, a cap is given as a pause, and that is said" bare.json \
 	".paused_includes_capped and (.duration_ns as \$run | .vcpus[] | select(.domain == $pv) | .capped_ns == 0 and .paused_ns > 0.7 * \$run)"
 
-must xl cpupool-migrate pv Pool-0
-must xl cpupool-migrate pvh Pool-0
-must xl cpupool-cpu-remove old 1
-must xl cpupool-destroy old
-must xl cpupool-cpu-add Pool-0 1
-
+# The pool stays, so this test comes last in its boot. When a CPU leaves a pool that a guest has just left, Xen 4.17's
+# schedule_cpu_rm() writes to that guest's freed sched_unit.
 finish

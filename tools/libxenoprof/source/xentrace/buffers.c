@@ -238,7 +238,7 @@ bool xp_trace_buffers_enable(struct xp_trace_buffers *buffers, uint32_t event_ma
 	xp_each (buffer, &buffers->cpus) {
 		if (!buffer->shared)
 			continue;
-		buffer->consumed = buffer->shared->prod;
+		*buffer = (struct xp_trace_buffer){.shared = buffer->shared, .consumed = buffer->shared->prod};
 		buffer->shared->cons = buffer->consumed;
 	}
 	if (!trace_every_cpu(&buffers->xc) || !set_event_mask(&buffers->xc, event_mask) ||

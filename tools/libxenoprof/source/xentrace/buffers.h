@@ -12,6 +12,8 @@ struct xp_trace_buffer {
 	struct t_buf *shared; /* NULL if that CPU has none */
 	uint32_t consumed;    /* our own copy of shared->cons */
 	uint32_t mark;	      /* shared->prod, when it was last looked at */
+	uint64_t last_time;   /* of its last record in this file, or 0 */
+	bool has_filled;      /* at any time since tracing began */
 };
 
 /* The buffers of all CPUs, and our claim to them. */

@@ -14,6 +14,8 @@
 enum { COLLECT_INTERVAL_MS = 20, CHUNK_SIZE = 4 << 20 };
 /* For timing a record. The quickest batch is the one that nothing has disturbed. */
 enum { NR_BATCHES = 8, CALLS_IN_BATCH = 16 };
+/* With this much room Xen loses no record: it may need to put padding and a count of lost ones before it. */
+#define ROOM_FOR_ANY_RECORD (3 * XP_TRACE_MAX_SIZE)
 
 /* The xentrace source. */
 struct tracer {
@@ -31,6 +33,13 @@ struct cpu_change {
 	uint32_t header;
 	uint32_t cpu, size;
 };
+
+/* A window whose one record is padding, and so tells only the time. */
+struct last_window {
+	struct cpu_change change;
+	uint32_t header;
+	uint64_t time;
+} __attribute__((packed));
 
 /* A handler's record keeps only which MSR, port, address or hypercall it was. The rest is a guest's data. */
 static unsigned int words_to_keep(uint32_t header)
@@ -55,17 +64,20 @@ static void copy_record(struct xp_buffer *out, const uint8_t *data, uint32_t hea
 	xp_put(out, record, xp_trace_size(record[0]));
 }
 
-/*
- * Xen counts cons and prod modulo twice the buffer's size, to tell full from empty. No record wraps around its end.
- * Returns how many records there were.
- */
+/* Xen counts cons and prod modulo twice the buffer's size, to tell full from empty. */
+static uint32_t bytes_between(uint32_t consumed, uint32_t produced, uint32_t size)
+{
+	return (produced + 2 * size - consumed) % (2 * size);
+}
+
+/* No record wraps around the buffer's end. Returns how many there were. */
 static uint64_t consume(struct tracer *tracer, struct xp_trace_buffer *buffer)
 {
 	const uint32_t size = (uint32_t)(tracer->buffers.mapped_size - sizeof(struct t_buf));
 	const uint32_t produced = buffer->mark;
 	const uint8_t *data = (const uint8_t *)(buffer->shared + 1);
 	const uint32_t consumed = buffer->consumed % (2 * size);
-	uint32_t left = (produced + 2 * size - consumed) % (2 * size);
+	uint32_t left = bytes_between(consumed, produced, size);
 	uint32_t offset = consumed % size;
 	uint64_t nr_records = 0;
 
@@ -75,12 +87,20 @@ static uint64_t consume(struct tracer *tracer, struct xp_trace_buffer *buffer)
 
 		if (length > left || offset + length > size)
 			break;
-		if (xp_trace_is_useful(xp_trace_kind(header)))
+		if (xp_trace_is_useful(xp_trace_kind(header))) {
 			copy_record(&tracer->records, data + offset, header);
+			if (header & XP_TRACE_HAS_TIME)
+				buffer->last_time = xp_load(data + offset + sizeof(header), sizeof(uint64_t));
+		}
 		offset = (offset + length) % size;
 		left -= length;
 		nr_records++;
 	}
+
+	const uint32_t held = bytes_between(consumed, __atomic_load_n(&buffer->shared->prod, __ATOMIC_RELAXED), size);
+
+	if (held + ROOM_FOR_ANY_RECORD > size)
+		buffer->has_filled = true;
 	buffer->consumed = produced;
 	__atomic_store_n(&buffer->shared->cons, produced, __ATOMIC_RELEASE);
 	return nr_records;
@@ -100,7 +120,7 @@ static void drain(struct tracer *tracer, uint32_t cpu)
 {
 	struct xp_trace_buffer *buffer = &tracer->buffers.cpus.items[cpu];
 	struct xp_buffer *out = &tracer->records;
-	struct cpu_change change = {.header = XP_TRC_CPU_CHANGE | 2U << WORDS_SHIFT, .cpu = cpu};
+	struct cpu_change change = {.header = XP_TRACE_WINDOW_HEADER, .cpu = cpu};
 	const size_t start = out->size;
 
 	if (!buffer->shared || buffer->mark == buffer->consumed)
@@ -236,11 +256,34 @@ static void xentrace_describe(void *state)
 	xp_emit_trace(tracer->sink, &(struct xp_buffer){0});
 }
 
+/*
+ * A reader trusts each CPU only up to its last record, and a busy CPU can be silent for a whole time slice. So say
+ * that it had no more. That is not sure of a buffer that has filled, since Xen owns up to a loss only in a later
+ * record.
+ */
+static void end_every_cpu(struct tracer *tracer)
+{
+	struct last_window window = {
+		.change = {.header = XP_TRACE_WINDOW_HEADER, .size = sizeof(window) - sizeof(window.change)},
+		.header = TRC_TRACE_WRAP_BUFFER | XP_TRACE_HAS_TIME,
+	};
+
+	xp_each (buffer, &tracer->buffers.cpus)
+		window.time = MAX(window.time, buffer->last_time);
+	xp_each (buffer, &tracer->buffers.cpus) {
+		if (buffer->last_time && !buffer->has_filled)
+			xp_put(&tracer->records, &window, sizeof(window));
+		buffer->last_time = 0;
+		window.change.cpu++;
+	}
+}
+
 static void xentrace_cut(void *state)
 {
 	struct tracer *tracer = state;
 
 	drain_all(tracer);
+	end_every_cpu(tracer);
 	emit_records(tracer);
 }
 
