@@ -10,7 +10,7 @@ centiseconds() {
 # time_to_start OPTION...: until the command runs, in centiseconds.
 time_to_start() {
 	began=$(centiseconds)
-	xenoprof record -o start.data "$@" -- sh -c 'cat /proc/uptime >started; guest-run pv workload kernel 0.3' 2>start.txt
+	xenoprof record -o start.data "$@" -- sh -c 'cat /proc/uptime >started; guest-run pv workload kernel 0.6' 2>start.txt
 	echo $(($(tr -d . <started | cut -d' ' -f1) - began))
 }
 
