@@ -155,7 +155,9 @@ TRACES = {
     "calls": lambda: calls(False), "returns": lambda: calls(True), "rivals": rivals,
     "idle": lambda: window(0, change(0, 0, RUNNABLE, RUNNING), change(9, 0, RUNNING, BLOCKED)),
 }
+# Apart, since the others are also a fuzzer's seeds.
+LARGE_TRACES = {"crowd": crowd}
 
 if __name__ == "__main__":
     chosen = slice(*map(int, sys.argv[2:4])) if sys.argv[2:] else slice(None)
-    sys.stdout.buffer.write(b"".join({**TRACES, "crowd": crowd}[sys.argv[1]]()[chosen]))
+    sys.stdout.buffer.write(b"".join((TRACES | LARGE_TRACES)[sys.argv[1]]()[chosen]))

@@ -11,8 +11,6 @@
  */
 #include "analysis/waits/holders.h"
 
-#include <stdlib.h>
-
 /* Of more CPUs, each wait looks at so many, and the next wait at the next. That bounds the work on a large host. */
 enum { MAX_CPUS_FOR_A_WAIT = 16 };
 enum { MAX_SHARINGS = 100000 };

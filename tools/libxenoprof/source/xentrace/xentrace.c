@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Copies the records that reports read from Xen's trace buffers into the recording. */
-#include "recording/xentrace.h"
+#include "recording/xentrace_merge.h"
 #include "source/xentrace/buffers.h"
 #include "source/xentrace/xentrace.h"
 
 #define EXITS_MASK (TRC_SCHED_MIN | TRC_HVM_ENTRYEXIT | TRC_HVM_HANDLER | TRC_PV_ENTRY | TRC_PV_SUBCALL)
 
 /* In a record's header: the number of its words of data. */
-#define WORDS_SHIFT 28
-#define WORDS_MASK (UINT32_C(7) << WORDS_SHIFT)
+#define WORDS_MASK (XP_TRACE_MAX_WORDS << XP_TRACE_WORDS_SHIFT)
 
 /* No descriptor tells when a buffer fills, so they are read often. */
 enum { COLLECT_INTERVAL_MS = 20, CHUNK_SIZE = 4 << 20 };
@@ -60,7 +59,7 @@ static void copy_record(struct xp_buffer *out, const uint8_t *data, uint32_t hea
 	uint32_t record[XP_TRACE_MAX_SIZE / sizeof(uint32_t)];
 
 	memcpy(record, data, xp_trace_size(header));
-	record[0] = (header & ~WORDS_MASK) | words_to_keep(header) << WORDS_SHIFT;
+	record[0] = (header & ~WORDS_MASK) | words_to_keep(header) << XP_TRACE_WORDS_SHIFT;
 	xp_put(out, record, xp_trace_size(record[0]));
 }
 
@@ -89,8 +88,7 @@ static uint64_t consume(struct tracer *tracer, struct xp_trace_buffer *buffer)
 			break;
 		if (xp_trace_is_useful(xp_trace_kind(header))) {
 			copy_record(&tracer->records, data + offset, header);
-			if (header & XP_TRACE_HAS_TIME)
-				buffer->last_time = xp_load(data + offset + sizeof(header), sizeof(uint64_t));
+			buffer->last_time = xp_trace_record_at(data + offset, header, 0, buffer->last_time).time;
 		}
 		offset = (offset + length) % size;
 		left -= length;
