@@ -49,6 +49,23 @@ touch 'done'
 wait
 check 'SIGKILL leaves only numbered files' [ "$(count busy.*)" = "$(count busy.??????)" ]
 
+# No file is in use here, as none seems to be to a recorder that looks while the first one rotates.
+xenoprof record -o held --rotate 3600 -- sh -c 'touch began; until [ -e ended ]; do sleep 0.1; done' 2>/dev/null &
+must eventually 60 test -e began -a -e held.000001
+must mv held.000001 taken-away
+ln -s . here
+refuses 'a series is held whatever becomes of its files' 'series held is being written by another process' \
+	xenoprof record -o held --rotate 1 -- true
+refuses 'and by whatever path it is reached' 'being written by another process' xenoprof record -o here/held --rotate 1 -- true
+check 'a recorder that is refused leaves no file' [ "$(compgen -G 'held*')" = '' ]
+check 'another series may share the folder' xenoprof record -o held2 --rotate 1 -- true
+kill -KILL $!
+wait
+check 'a killed recorder holds nothing, though its command lives on' xenoprof record -o held --rotate 1 -- true
+touch ended
+refuses 'a recorder on another host of a share, known only by its file, is left alone' 'being written by another process' \
+	flock held.000001 xenoprof record -o held --rotate 1 -- true
+
 must until_file sized 40 --keep-size 100K -g
 check '--keep-size bounds the disk' [ "$(cat sized.* | wc -c)" -le 102400 ]
 check 'by removing the oldest, and no more' [ ! -e sized.000001 -a "$(cat sized.* | wc -c)" -gt 51200 ]

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Numbers the files of a series, and keeps them within their bounds. */
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <unistd.h>
 
 #include "base/destination.h"
 #include "base/outfile.h"
 #include "capture/keeper.h"
+#include "capture/poll_set.h"
+#include "recording/format.h"
 #include "recording/reader.h"
 #include "recording/series.h"
 
@@ -102,6 +105,35 @@ static bool check_base(const char *base, struct xp_error *error)
 	return true;
 }
 
+static bool fail_in_use(const struct xp_keeper *keeper, struct xp_error *error)
+{
+	return xp_fail(error, XP_ERROR_BUSY,
+		       "the series %s is being written by another process, and was left alone. Name another, or end "
+		       "that process.",
+		       keeper->base);
+}
+
+/*
+ * The files' own locks cannot guard a series, since files come and go while another recorder looks at them. So the lock
+ * is on the directory, at a byte that the name chooses, and leaves nothing behind. A directory takes only shared locks:
+ * each recorder sets its own, and then looks for another's. A file system that has no locks refuses nobody.
+ */
+static bool claim_series(struct xp_keeper *keeper, struct xp_error *error)
+{
+	const char *name = xp_basename(keeper->base);
+	const struct flock own = {.l_type = F_RDLCK, .l_start = xp_crc(name, strlen(name)), .l_len = 1};
+	struct flock other = {.l_type = F_WRLCK, .l_start = own.l_start, .l_len = own.l_len};
+	char path[PATH_MAX];
+
+	xp_dirname(path, keeper->base);
+	keeper->directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (keeper->directory < 0)
+		return xp_fail_errno(error, "cannot read %s: %s", path, strerror(errno));
+	if (fcntl(keeper->directory, F_OFD_SETLK, &own) || fcntl(keeper->directory, F_OFD_GETLK, &other))
+		return true;
+	return other.l_type == F_UNLCK || fail_in_use(keeper, error);
+}
+
 bool xp_keeper_open(struct xp_keeper *keeper, const char *base, struct xp_series_bounds bounds, struct xp_error *error)
 {
 	struct xp_series_names names = {0};
@@ -109,9 +141,11 @@ bool xp_keeper_open(struct xp_keeper *keeper, const char *base, struct xp_series
 
 	if (!check_base(base, error))
 		return false;
-	*keeper = (struct xp_keeper){.base = xp_strdup(base), .bounds = bounds};
+	*keeper = (struct xp_keeper){.base = xp_strdup(base), .directory = -1, .bounds = bounds};
 	if (!keeper->base)
 		return xp_no_memory(error);
+	if (!claim_series(keeper, error))
+		return false;
 
 	const bool is_listed = xp_series_list(base, &names, error);
 
@@ -124,11 +158,9 @@ bool xp_keeper_open(struct xp_keeper *keeper, const char *base, struct xp_series
 	free(names.all.items);
 	if (!is_listed || !path_of(keeper, keeper->last_number, last, error))
 		return false;
+	/* NFS shows other hosts a file's lock, but not a directory's. */
 	if (xp_file_is_in_use(last))
-		return xp_fail(error, XP_ERROR_BUSY,
-			       "%s is being written by another process, so that series was left alone. Name another, "
-			       "or end that process.",
-			       last);
+		return fail_in_use(keeper, error);
 	remove_leftovers(base);
 	return true;
 }
@@ -201,6 +233,8 @@ bool xp_keeper_prune(struct xp_keeper *keeper, uint64_t open_files, uint64_t ope
 
 void xp_keeper_close(struct xp_keeper *keeper)
 {
+	if (keeper->base)
+		xp_close_fd(keeper->directory);
 	free(keeper->base);
 	free(keeper->files.items);
 	*keeper = (struct xp_keeper){0};

@@ -19,6 +19,7 @@ struct xp_kept_file {
 /* One that is all zero is closed. */
 struct xp_keeper {
 	char *base;
+	int directory; /* which holds the lock on the series; or -1 */
 	struct xp_series_bounds bounds;
 	uint64_t last_number;
 	XP_VECTOR(struct xp_kept_file) files; /* oldest first; empty if there are no bounds */
