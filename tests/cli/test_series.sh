@@ -66,6 +66,19 @@ touch ended
 refuses 'a recorder on another host of a share, known only by its file, is left alone' 'being written by another process' \
 	flock held.000001 xenoprof record -o held --rotate 1 -- true
 
+# contend ROUND: record until the rival has been refused, or is recording too.
+contend() {
+	xenoprof record -o "twins$1" --rotate 3600 -- \
+		sh -c "echo $1 >>winners; echo >>settled$1; until [ \$(wc -l <settled$1) = 2 ]; do sleep 0.02; done" 2>/dev/null ||
+		echo >>"settled$1"
+}
+for round in {1..20}; do
+	contend "$round" &
+	contend "$round" &
+	wait
+done
+check 'of two recorders that start together, just one records' diff winners <(seq 20)
+
 must until_file sized 40 --keep-size 100K -g
 check '--keep-size bounds the disk' [ "$(cat sized.* | wc -c)" -le 102400 ]
 check 'by removing the oldest, and no more' [ ! -e sized.000001 -a "$(cat sized.* | wc -c)" -gt 51200 ]

@@ -15,6 +15,8 @@
 
 #define LEFTOVER ".[0-9][0-9][0-9][0-9][0-9]*[0-9].new-??????"
 
+enum { CLAIM_TRIES = 8, LONGEST_PAUSE_US = 5000 };
+
 static bool path_of(const struct xp_keeper *keeper, uint64_t number, char path[PATH_MAX], struct xp_error *error)
 {
 	return xp_series_path(keeper->base, (struct xp_series_name){.number = number}, path, error);
@@ -114,24 +116,42 @@ static bool fail_in_use(const struct xp_keeper *keeper, struct xp_error *error)
 }
 
 /*
+ * A directory takes only shared locks. So each recorder sets its own, looks for another's, and lets go if it finds one.
+ * A file system that has no locks refuses nobody.
+ */
+static bool try_lock_byte(int directory, off_t byte)
+{
+	struct flock own = {.l_type = F_RDLCK, .l_start = byte, .l_len = 1};
+	struct flock other = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
+
+	if (fcntl(directory, F_OFD_SETLK, &own) || fcntl(directory, F_OFD_GETLK, &other) || other.l_type == F_UNLCK)
+		return true;
+	own.l_type = F_UNLCK;
+	fcntl(directory, F_OFD_SETLK, &own);
+	return false;
+}
+
+/*
  * The files' own locks cannot guard a series, since files come and go while another recorder looks at them. So the lock
- * is on the directory, at a byte that the name chooses, and leaves nothing behind. A directory takes only shared locks:
- * each recorder sets its own, and then looks for another's. A file system that has no locks refuses nobody.
+ * is on the directory, at a byte that the name chooses, and leaves nothing behind.
  */
 static bool claim_series(struct xp_keeper *keeper, struct xp_error *error)
 {
 	const char *name = xp_basename(keeper->base);
-	const struct flock own = {.l_type = F_RDLCK, .l_start = xp_crc(name, strlen(name)), .l_len = 1};
-	struct flock other = {.l_type = F_WRLCK, .l_start = own.l_start, .l_len = own.l_len};
 	char path[PATH_MAX];
 
 	xp_dirname(path, keeper->base);
 	keeper->directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (keeper->directory < 0)
 		return xp_fail_errno(error, "cannot read %s: %s", path, strerror(errno));
-	if (fcntl(keeper->directory, F_OFD_SETLK, &own) || fcntl(keeper->directory, F_OFD_GETLK, &other))
-		return true;
-	return other.l_type == F_UNLCK || fail_in_use(keeper, error);
+
+	/* Two that start together may each find the other. Pauses of chance lengths let one of them win. */
+	for (int nr_tries = 0; nr_tries < CLAIM_TRIES; nr_tries++) {
+		if (try_lock_byte(keeper->directory, xp_crc(name, strlen(name))))
+			return true;
+		usleep((useconds_t)(xp_monotonic_ns() % LONGEST_PAUSE_US));
+	}
+	return fail_in_use(keeper, error);
 }
 
 bool xp_keeper_open(struct xp_keeper *keeper, const char *base, struct xp_series_bounds bounds, struct xp_error *error)
