@@ -20,10 +20,10 @@ build/debian/%/.done:
 # release_rules SUFFIX
 define release_rules
 $(foreach flavour,release debug plain,build/rig/xen-$(flavour)$1/xen): build/rig/xen-%/xen: \
-		build/debian/xen$1/.done $(BUILT_IN) scripts/xen-patch
+		build/debian/xen$1/.done $(BUILT_IN) scripts/xen-patch $(RIG)/xen
 	@$(RIG)/xen $$*
 
-build/rig/xen-bare$1/xen: build/debian/xen$1/.done
+build/rig/xen-bare$1/xen: build/debian/xen$1/.done $(RIG)/xen
 	@$(RIG)/xen bare$1
 
 build/rig/xen-stock$1/xen: build/debian/xen-stock$1/.done

@@ -183,6 +183,21 @@ static void format_choices(char *text, size_t size, const char *const *names, un
 	}
 }
 
+double cli_percent(const char *text, const char *what)
+{
+	char *end;
+
+	if (!text)
+		return 0;
+
+	const double percent = strtod(text, &end);
+	const bool is_in_range = percent >= 0 && percent <= 100; /* false for NaN */
+
+	if (end == text || (*end && strcmp(end, "%") != 0) || !is_in_range)
+		cli_die("'%s' cannot be the %s; give a percentage from 0 to 100", text, what);
+	return percent;
+}
+
 unsigned int cli_choice(const char *word, const char *what, const char *const *names, unsigned int count)
 {
 	char choices[256];

@@ -43,7 +43,7 @@ extern struct poptOption cli_information[];
 
 /* A command's own option codes are below this. */
 enum { CLI_FIRST_RESERVED_CODE = 1000 };
-enum { CLI_MAX_EXAMPLES = 4 };
+enum { CLI_MAX_EXAMPLES = 6 };
 
 /* A command line for --help and the manual, with a sentence that says what it does. */
 struct cli_example {
@@ -66,12 +66,14 @@ struct cli_syntax {
 /* Returns the operands, ending with NULL. It also exits after --help and --version. */
 const char *const *cli_parse(const struct cli_syntax *syntax, int argc, const char **argv);
 
-/* These four give 0 for NULL, which is an option that was not given. what names the value in a message. */
+/* These five give 0 for NULL, which is an option that was not given. what names the value in a message. */
 unsigned int cli_number(const char *text, const char *what, unsigned int min, unsigned int max);
 /* Seconds, which may have a fraction, as nanoseconds. */
 uint64_t cli_seconds(const char *text, const char *what);
 /* Bytes, which K, M, G or T may follow. */
 uint64_t cli_size(const char *text, const char *what);
+/* From 0 to 100, which % may follow. */
+double cli_percent(const char *text, const char *what);
 /* The index of the word among the names. */
 unsigned int cli_choice(const char *word, const char *what, const char *const *names, unsigned int count);
 

@@ -111,6 +111,13 @@ static const char *flags[] = {
 	[XP_OPTION_PUSH] = "--push",
 	[XP_OPTION_LABELS] = "--label",
 	[XP_OPTION_WAITS] = "--waits",
+	[XP_OPTION_SYMBOLS] = "--symbol",
+	[XP_OPTION_PROCESSES] = "--process",
+	[XP_OPTION_PIDS] = "--pid",
+	[XP_OPTION_MODES] = "--mode",
+	[XP_OPTION_CALLERS] = "--callers",
+	[XP_OPTION_CALLEES] = "--callees",
+	[XP_OPTION_SOURCE_DIRS] = "--source-dir",
 };
 
 void cli_set_flag(enum xp_option option, const char *flag)

@@ -36,17 +36,6 @@ static const struct poptOption options[] = {
 	CLI_END,
 };
 
-static double parse_threshold(const char *text)
-{
-	char *end;
-	const double percent = strtod(text, &end);
-	const bool is_in_range = percent >= 0 && percent <= 100; /* false for NaN */
-
-	if (end == text || (*end && strcmp(end, "%") != 0) || !is_in_range)
-		cli_die("'%s' cannot be the threshold; give a percentage from 0 to 100", text);
-	return percent;
-}
-
 static bool wants_mangled_names(const char *style)
 {
 	/* "smart" is taken for OProfile's sake, and is the same as "normal". */
@@ -90,7 +79,7 @@ int main(int argc, const char **argv)
 	settings.mangled = wants_mangled_names(demangling);
 	if (verbose)
 		cli_say("--verbose has no meaning any more, and is not used.");
-	settings.threshold = threshold ? parse_threshold(threshold) : 0;
+	settings.threshold = cli_percent(threshold, "threshold");
 	settings.listener = cli_listener;
 
 	FILE *out = cli_open_output(output);

@@ -3,7 +3,8 @@
 #include "reading.h"
 
 static const struct poptOption options[] = {
-	PROFILE_BY_OPTION, DOMAIN_OPTION, TIME_OPTION, OUTPUT_OPTIONS("table|json|csv"), SYMBOL_OPTIONS, CLI_END,
+	PROFILE_BY_OPTION, DOMAIN_OPTION, TIME_OPTION, FILTER_OPTIONS, OUTPUT_OPTIONS("table|json|csv"),
+	SYMBOL_OPTIONS,	   CLI_END,
 };
 
 static int run_diff(const char *const *operands)

@@ -12,7 +12,7 @@ enum { USUAL_LINES = 24, USUAL_COLUMNS = 80 };
 
 struct reading_arguments reading;
 
-/* Without --top, a table on a terminal is cut to fit it. */
+/* On a terminal, a table is made to fit its width; and without --top, its height. */
 static void set_rows(struct xp_report_options *settings)
 {
 	const bool is_on_stdout = !reading.output || !strcmp(reading.output, "-");
@@ -20,9 +20,10 @@ static void set_rows(struct xp_report_options *settings)
 
 	if (reading.max_rows && strcmp(reading.max_rows, "all") != 0)
 		settings->max_rows = cli_number(reading.max_rows, "number of rows", 1, UINT_MAX);
-	if (reading.max_rows || !is_on_stdout || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))
+	if (!is_on_stdout || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))
 		return;
-	settings->screen_lines = size.ws_row ? size.ws_row : USUAL_LINES;
+	if (!reading.max_rows)
+		settings->screen_lines = size.ws_row ? size.ws_row : USUAL_LINES;
 	settings->screen_columns = size.ws_col ? size.ws_col : USUAL_COLUMNS;
 }
 

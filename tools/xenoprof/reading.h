@@ -22,12 +22,22 @@ extern struct reading_arguments reading;
 	CLI_TEXT("by", 0, &reading.settings.keys, "a row for each value of these: " choices " (" defaults ")", \
 		 "KEY,...")
 #define PROFILE_BY_OPTION \
-	BY_OPTION("domain, served, vcpu, cpu, mode, process, pid, thread, image, symbol, line, event", \
+	BY_OPTION("domain, served, vcpu, cpu, mode, process, pid, thread, hypercall, image, symbol, line, address, " \
+		  "event", \
 		  "domain,image,symbol")
 #define DOMAIN_OPTION CLI_TEXT("domain", 0, &reading.settings.domains, "only these ids and names", "LIST")
 #define TIME_OPTION \
 	CLI_TEXT("time", 0, &reading.settings.time, "only this time: seconds of the run, 10:02,10:05 or ISO dates", \
 		 "FROM,TO")
+#define TASK_OPTIONS \
+	CLI_TEXTS("process", 0, &reading.settings.processes, "only processes with these names or patterns", \
+		  "NAME,..."), \
+		CLI_TEXTS("pid", 0, &reading.settings.pids, "only these processes", "LIST")
+#define MODE_OPTION CLI_TEXTS("mode", 0, &reading.settings.modes, "only these of user, kernel and xen", "LIST")
+#define FILTER_OPTIONS \
+	CLI_TEXTS("symbol", 0, &reading.settings.symbols, "only these functions; * and ? are as in the shell", \
+		  "PATTERN,..."), \
+		TASK_OPTIONS, MODE_OPTION
 #define CPU_HZ_OPTION CLI_TEXT("cpu-hz", 0, &reading.cpu_hz, "the rate of a trace's clock, if it does not say", "HZ")
 #define NOTES_OPTION CLI_TEXT("notes", 0, &reading.notes, "which notes to show (few)", "few|all|none")
 #define OUTPUT_OPTIONS(formats) \

@@ -141,6 +141,13 @@ void xp_check_profile(const struct xp_profile *profile, const struct xp_query *q
 	check_losses(profile, notifier);
 	if (!busy)
 		notify_empty(profile, notifier, why_empty(profile, tally, idle));
-	else if (xp_query_has(query, XP_KEY_STACK))
-		check_stacks(profile, notifier, tally, busy);
+	else if (!tally->in_rows)
+		notify_empty(profile, notifier, XP_NOTICE_EMPTY_FILTERS);
+	else if (tally->in_rows < busy)
+		xp_notify(notifier, XP_NOTICE(FILTERED, .count = tally->in_rows, .total = busy));
+	if (tally->in_rows && xp_query_has(query, XP_KEY_STACK))
+		check_stacks(profile, notifier, tally, tally->in_rows);
+	if (tally->lack_hypercall)
+		xp_notify(notifier, XP_NOTICE(HYPERCALLS_UNKNOWN, .count = tally->lack_hypercall,
+					      .total = tally->in_xen, .cause = profile->has_stacks));
 }

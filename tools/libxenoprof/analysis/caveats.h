@@ -8,8 +8,9 @@
 
 /* Counts of the samples that were read, for those notices. */
 struct xp_tally {
-	uint64_t in_time;			 /* in the query's range of time */
-	uint64_t with_callers;			 /* this and the rest are among the chosen ones */
+	uint64_t in_time; /* in the query's range of time */
+	uint64_t in_rows; /* that the filters have kept; the rest are among those */
+	uint64_t with_callers, in_xen, lack_hypercall;
 	uint64_t unjoined, guessed, approximate; /* by the flags of their stacks */
 	struct xp_cuts cuts;
 };

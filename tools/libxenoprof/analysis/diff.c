@@ -96,6 +96,13 @@ static void put_identity(struct xp_buffer *out, const struct xp_profile *profile
 		name = xp_profile_string(profile, of[key]);
 		number = of[XP_KEY_PLACE] ? xp_profile_place(profile, of[XP_KEY_PLACE])->address : 0;
 		break;
+	case XP_KEY_ADDRESS:
+		number = xp_row_address(profile, row);
+		break;
+	case XP_KEY_HYPERCALL:
+		name = xp_row_hypercall(profile, row);
+		number = of[key];
+		break;
 	default:
 		name = xp_profile_string(profile, of[key]);
 	}

@@ -3,9 +3,11 @@
 #include "analysis/keys.h"
 
 const char *const xp_key_names[XP_NR_NAMED_KEYS] = {
-	[XP_KEY_DOMAIN] = "domain",   [XP_KEY_VCPU] = "vcpu",	[XP_KEY_CPU] = "cpu",	    [XP_KEY_MODE] = "mode",
-	[XP_KEY_PROCESS] = "process", [XP_KEY_IMAGE] = "image", [XP_KEY_SYMBOL] = "symbol", [XP_KEY_LINE] = "line",
-	[XP_KEY_EVENT] = "event",     [XP_KEY_PID] = "pid",	[XP_KEY_TID] = "thread",    [XP_KEY_SERVED] = "served",
+	[XP_KEY_DOMAIN] = "domain",   [XP_KEY_VCPU] = "vcpu",		[XP_KEY_CPU] = "cpu",
+	[XP_KEY_MODE] = "mode",	      [XP_KEY_PROCESS] = "process",	[XP_KEY_IMAGE] = "image",
+	[XP_KEY_SYMBOL] = "symbol",   [XP_KEY_LINE] = "line",		[XP_KEY_EVENT] = "event",
+	[XP_KEY_PID] = "pid",	      [XP_KEY_TID] = "thread",		[XP_KEY_SERVED] = "served",
+	[XP_KEY_ADDRESS] = "address", [XP_KEY_HYPERCALL] = "hypercall",
 };
 
 void xp_key_list_add(struct xp_key_list *keys, enum xp_key key)
@@ -22,10 +24,11 @@ static bool add_words(struct xp_key_list *keys, const struct xp_list *list, stru
 		const size_t key = xp_find_name(xp_key_names, XP_NR_NAMED_KEYS, *word);
 
 		if (key == XP_NR_NAMED_KEYS)
-			return xp_fail_option(error, XP_OPTION_KEYS,
-					      "cannot report by '%s'. The keys are domain, served, vcpu, cpu, mode, "
-					      "process, pid, thread, image, symbol, line and event.",
-					      *word);
+			return xp_fail_option(
+				error, XP_OPTION_KEYS,
+				"cannot report by '%s'. The keys are domain, served, vcpu, cpu, mode, "
+				"process, pid, thread, hypercall, image, symbol, line, address and event.",
+				*word);
 		xp_key_list_add(keys, (enum xp_key)key);
 	}
 	if (!keys->count)

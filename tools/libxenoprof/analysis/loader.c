@@ -25,7 +25,7 @@ struct named_site {
 	struct xp_stack_flaws flaws;
 	struct xp_row_key key;
 	uint32_t row;	 /* the id of the row of that key; XP_NONE if it is idle or filtered out */
-	uint32_t domain; /* an index into the profile's; XP_NONE likewise */
+	uint32_t domain; /* an index into the profile's; XP_NONE if it is idle, or its domain is not chosen */
 	uint32_t own;	 /* such an index if it is of a recorder's domain that may serve guests, chosen or not */
 	uint32_t served; /* likewise, the guest that it is for */
 	enum xp_backend backend;
@@ -134,6 +134,19 @@ static void tally_late(struct loader *loader, uint32_t row, uint64_t samples)
 		loader->late.items[row] += samples;
 }
 
+static void add_to_row(struct loader *loader, const struct named_site *named, uint16_t domain, uint64_t samples)
+{
+	loader->rows.entries.items[named->row].value += samples;
+	loader->tally.in_rows += samples;
+	if (named->flags & XP_TICK_LATE)
+		tally_late(loader, named->row, samples);
+	if (named->mode == XENOPROF_MODE_XEN)
+		loader->tally.in_xen += samples;
+	if (named->leaf.lacks_hypercall)
+		loader->tally.lack_hypercall += samples;
+	tally_stacks(&loader->tally, named, domain, samples);
+}
+
 /* Add a site's pending samples to its row, its event and its domain. */
 static void flush_site(struct loader *loader, struct named_site *named)
 {
@@ -156,11 +169,9 @@ static void flush_site(struct loader *loader, struct named_site *named)
 
 	struct xp_profile_domain *domain = &loader->profile->domains.items[named->domain];
 
-	loader->rows.entries.items[named->row].value += samples;
-	if (named->flags & XP_TICK_LATE)
-		tally_late(loader, named->row, samples);
+	if (named->row != XP_NONE)
+		add_to_row(loader, named, domain->id, samples);
 	event->busy += samples;
-	tally_stacks(&loader->tally, named, domain->id, samples);
 	if (event_index != 0)
 		return;
 	domain->samples[named->mode] += samples;
@@ -195,7 +206,7 @@ static bool choose_row(struct loader *loader, const struct xp_site *site, const 
 		named->key.of[XP_KEY_CPU] = sample->cpu;
 	if (xp_query_has(loader->query, XP_KEY_VCPU))
 		named->key.of[XP_KEY_VCPU] = sample->vcpu;
-	if (named->domain != XP_NONE)
+	if (named->domain != XP_NONE && !named->leaf.is_filtered_out)
 		named->row = xp_intern(&loader->rows, &named->key, sizeof(named->key));
 	return !xp_out_of_memory();
 }
@@ -232,7 +243,7 @@ static bool call_sample_hook(const struct loader *loader, const struct xp_site *
 			     const struct named_site *named)
 {
 	const struct xp_query_hooks *hooks = &loader->query->hooks;
-	const bool is_wanted = named->domain != XP_NONE || site->mode == XENOPROF_MODE_IDLE;
+	const bool is_wanted = named->row != XP_NONE || site->mode == XENOPROF_MODE_IDLE;
 
 	if (!is_wanted || named->key.of[XP_KEY_EVENT] != 0)
 		return true;

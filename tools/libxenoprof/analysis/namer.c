@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From a site to the key of its row. */
+#include "analysis/hypercall_frames.h"
 #include "analysis/namer.h"
 
 #define TASK_KEYS \
 	(XP_KEY_BIT(XP_KEY_PROCESS) | XP_KEY_BIT(XP_KEY_PID) | XP_KEY_BIT(XP_KEY_TID) | XP_KEY_BIT(XP_KEY_PROGRAM))
-#define LEAF_KEYS (XP_KEY_BIT(XP_KEY_IMAGE) | XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_LINE))
+#define LEAF_KEYS \
+	(XP_KEY_BIT(XP_KEY_IMAGE) | XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_LINE) | XP_KEY_BIT(XP_KEY_ADDRESS))
 
 /* A named stack in the making. */
 struct stack {
@@ -12,21 +14,42 @@ struct stack {
 	struct xp_frame frames[XP_MAX_STACK_DEPTH];
 };
 
-/* The last place is kept for a gap. */
-static void push_frame(struct stack *stack, struct xp_frame frame)
+/* A gap may follow the last address, and an address has at least the frame that is not inlined. */
+static void push_list(struct stack *stack, const struct xp_frame *frames, size_t count)
 {
-	if (stack->depth < XP_MAX_STACK_DEPTH - 1)
-		stack->frames[stack->depth++] = frame;
+	if (stack->depth + count > XP_MAX_STACK_DEPTH - XP_MAX_FRAMES - 1) {
+		frames += count - 1;
+		count = 1;
+	}
+	memcpy(stack->frames + stack->depth, frames, count * sizeof(*frames));
+	stack->depth += count;
 }
 
-static void push_frames(struct xp_namer *namer, const struct xp_resolve_request *request, struct stack *stack,
-			struct xp_span *span)
+static uint32_t place_of_frame(struct xp_namer *namer, const struct xp_resolve_request *request,
+			       const struct xp_resolved_frame *frame)
+{
+	const struct xp_query *query = namer->query;
+	struct xp_place place = {.line = xp_name_line(&namer->profile->strings, &query->naming, frame->source)};
+
+	/* A caller is known by the address that it returns to. */
+	if (query->frame_keys & XP_KEY_BIT(XP_KEY_ADDRESS))
+		place.address = frame->address + (request->index ? xp_host_arch(namer->host)->call_site_offset : 0);
+	return xp_profile_add_place(namer->profile, place);
+}
+
+/* Returns how many frames the address has. */
+static unsigned int name_address(struct xp_namer *namer, const struct xp_resolve_request *request,
+				 struct xp_frame named[XP_MAX_INLINE_FRAMES], struct xp_span *span)
 {
 	struct xp_resolved_frames frames;
 
 	xp_resolve(namer->resolver, request, &frames, span);
-	for (unsigned int i = 0; i < frames.count; i++)
-		push_frame(stack, xp_name_frame(&namer->names, namer->host, request->site->domain, &frames.items[i]));
+	for (unsigned int i = 0; i < frames.count; i++) {
+		named[i] = xp_name_frame(&namer->names, namer->host, request->site->domain, &frames.items[i]);
+		if (namer->query->frame_keys && !named[i].is_gap)
+			named[i].place = place_of_frame(namer, request, &frames.items[i]);
+	}
+	return frames.count;
 }
 
 /* Stacks share most of their callers, so those are cached. */
@@ -46,42 +69,48 @@ static void push_caller(struct xp_namer *namer, const struct xp_resolve_request 
 	struct xp_cached_caller *cached = &namer->callers[hash >> (64 - XP_CALLER_CACHE_BITS)];
 	const bool is_cached = key.address && !memcmp(&cached->key, &key, sizeof(key)) &&
 			       request->time >= cached->span.from && request->time <= cached->span.last;
-	struct xp_span holds = XP_ALWAYS;
 
-	if (is_cached) {
-		push_frame(stack, cached->frame);
-		holds = cached->span;
-	} else {
-		const size_t first = stack->depth;
+	if (!is_cached) {
+		struct xp_frame frames[XP_MAX_INLINE_FRAMES];
+		struct xp_span holds = XP_ALWAYS;
+		const size_t count = name_address(namer, request, frames, &holds);
+		const uint32_t list = xp_intern(&namer->frame_lists, frames, count * sizeof(*frames));
 
-		push_frames(namer, request, stack, &holds);
-		if (stack->depth == first + 1)
-			*cached = (struct xp_cached_caller){.key = key, .span = holds, .frame = stack->frames[first]};
+		if (list == XP_NONE)
+			return;
+		*cached = (struct xp_cached_caller){.key = key, .span = holds, .frames = list};
 	}
-	span->from = MAX(span->from, holds.from);
-	span->last = MIN(span->last, holds.last);
+	push_list(stack, xp_interned_key(&namer->frame_lists, cached->frames),
+		  namer->frame_lists.entries.items[cached->frames].size / sizeof(struct xp_frame));
+	span->from = MAX(span->from, cached->span.from);
+	span->last = MIN(span->last, cached->span.last);
 }
 
 static uint32_t name_stack(struct xp_namer *namer, const struct xp_site *site, uint64_t time, struct xp_span *span)
 {
-	struct xp_resolve_request request = {.site = site, .time = time};
+	struct xp_resolve_request request = {
+		.site = site,
+		.time = time,
+		.with_lines = namer->query->frame_keys & XP_KEY_BIT(XP_KEY_LINE),
+		.with_inlines = namer->query->with_inlines,
+	};
 	struct stack stack;
 
-	stack.depth = 0;
-	push_frames(namer, &request, &stack, span);
+	stack.depth = name_address(namer, &request, stack.frames, span);
 	for (request.index = 1; request.index < site->nr_frames; request.index++)
 		push_caller(namer, &request, &stack, span);
 
 	const bool is_cut = site->flags & (XP_STACK_CUT | XP_STACK_UNJOINED);
 
-	if (is_cut && stack.depth && !stack.frames[stack.depth - 1].is_gap)
+	if (is_cut && !stack.frames[stack.depth - 1].is_gap)
 		stack.frames[stack.depth++] = (struct xp_frame){.is_gap = true};
 	return xp_intern(&namer->profile->stacks, stack.frames, stack.depth * sizeof(*stack.frames));
 }
 
-static void name_task(struct xp_namer *namer, const struct xp_site *site, uint64_t time, struct xp_row_key *row,
-		      struct xp_span *span)
+static void name_task(struct xp_namer *namer, const struct xp_site *site, uint64_t time, unsigned int keys,
+		      struct xp_row_key *row, struct xp_span *span)
 {
+	struct xp_strings *strings = &namer->profile->strings;
 	const struct xp_resolved_task task = xp_resolve_task(namer->host, site, time, span);
 
 	row->of[XP_KEY_PID] = task.pid;
@@ -91,10 +120,23 @@ static void name_task(struct xp_namer *namer, const struct xp_site *site, uint64
 		row->of[XP_KEY_PID] = task.pid ? task.pid : XP_NONE;
 		row->of[XP_KEY_TID] = XP_NONE;
 	}
-	if (xp_query_has(namer->query, XP_KEY_PROCESS))
-		row->of[XP_KEY_PROCESS] = xp_strings_add(&namer->profile->strings, task.name);
-	if (xp_query_has(namer->query, XP_KEY_PROGRAM))
-		row->of[XP_KEY_PROGRAM] = xp_strings_add(&namer->profile->strings, task.program);
+	if (keys & XP_KEY_BIT(XP_KEY_PROCESS))
+		row->of[XP_KEY_PROCESS] = xp_strings_add(strings, task.name);
+	if (keys & XP_KEY_BIT(XP_KEY_PROGRAM))
+		row->of[XP_KEY_PROGRAM] = xp_strings_add(strings, task.program);
+	if (keys & XP_KEY_BIT(XP_KEY_THREAD_NAME))
+		row->of[XP_KEY_THREAD_NAME] =
+			xp_strings_add(strings, xp_resolve_thread(namer->host, site, &task, time, span));
+}
+
+/* Returns whether it is known. */
+static bool name_hypercall(struct xp_namer *namer, const struct xp_site *site, uint64_t time, struct xp_row_key *row)
+{
+	const struct xp_found_hypercall found = xp_find_hypercall(namer->resolver, namer->host, site, time);
+
+	row->of[XP_KEY_HYPERCALL] =
+		found.is_known && !found.name ? XP_NONE : xp_strings_add(&namer->profile->strings, found.name);
+	return found.is_known;
 }
 
 /* Name the PC. Returns the keys that this row needs beyond the query's. */
@@ -113,14 +155,16 @@ static unsigned int name_leaf(struct xp_namer *namer, const struct xp_site *site
 
 	xp_resolve(namer->resolver, &request, &frames, span);
 
-	/* Its own time goes to the function that has the symbol, and not to one that is inlined there. */
-	const struct xp_resolved_frame *leaf = &frames.items[frames.count - 1];
+	/* With no inlined frames: its own time goes to the function that has the symbol. */
+	const struct xp_resolved_frame *leaf = &frames.items[0];
 	const struct xp_frame named = xp_name_frame(&namer->names, namer->host, site->domain, leaf);
 
 	*status = (struct xp_leaf_status){.has_symbol = named.symbol != 0, .unnamed = (uint8_t)leaf->unnamed};
 	row->of[XP_KEY_IMAGE] = named.image;
 	row->of[XP_KEY_SYMBOL] = named.symbol;
 	row->of[XP_KEY_LINE] = xp_name_line(strings, &query->naming, leaf->source);
+	if (xp_query_has(query, XP_KEY_ADDRESS))
+		row->of[XP_KEY_ADDRESS] = xp_profile_add_address(namer->profile, leaf->address);
 	if (query->unknown_by_mode && !named.image && xp_query_has(query, XP_KEY_IMAGE))
 		more_keys |= XP_KEY_BIT(XP_KEY_MODE);
 	if (query->wrong_build_by_address && leaf->is_wrong_build && xp_query_has(query, XP_KEY_SYMBOL))
@@ -141,21 +185,25 @@ static unsigned int name_leaf(struct xp_namer *namer, const struct xp_site *site
 struct xp_leaf_status xp_name_site(struct xp_namer *namer, const struct xp_site *site, uint64_t time,
 				   struct xp_row_key *row, struct xp_span *span)
 {
-	unsigned int keys = namer->query->keys | XP_KEY_BIT(XP_KEY_EVENT);
+	const struct xp_query *query = namer->query;
+	const unsigned int needed = query->keys | xp_filter_keys(query->filter);
+	unsigned int kept = query->keys | XP_KEY_BIT(XP_KEY_EVENT);
 	struct xp_leaf_status status = {0};
 
 	row->of[XP_KEY_DOMAIN] = site->domain;
 	row->of[XP_KEY_MODE] = site->mode;
-	if (keys & TASK_KEYS)
-		name_task(namer, site, time, row, span);
-	if (keys & LEAF_KEYS)
-		keys |= name_leaf(namer, site, time, row, span, &status);
-	if (keys & XP_KEY_BIT(XP_KEY_STACK))
+	if (needed & TASK_KEYS)
+		name_task(namer, site, time, needed, row, span);
+	if (needed & LEAF_KEYS)
+		kept |= name_leaf(namer, site, time, row, span, &status);
+	if (xp_query_has(query, XP_KEY_HYPERCALL))
+		status.lacks_hypercall = !name_hypercall(namer, site, time, row);
+	if (xp_query_has(query, XP_KEY_STACK))
 		row->of[XP_KEY_STACK] = name_stack(namer, site, time, span);
 
-	for (unsigned int key = 0; key < XP_NR_KEYS; key++)
-		if (!(keys & XP_KEY_BIT(key)))
-			row->of[key] = 0;
+	status.is_filtered_out =
+		!xp_filter_accepts(query->filter, namer->profile, row, xp_query_has(query, XP_KEY_STACK));
+	xp_keep_keys(row, kept);
 	return status;
 }
 
@@ -163,6 +211,7 @@ void xp_namer_begin(struct xp_namer *namer, struct xp_profile *profile, const st
 		    const struct xp_host *host, struct xp_resolver *resolver)
 {
 	xp_frame_names_reset(&namer->names);
+	xp_interner_clear(&namer->frame_lists);
 	memset(namer->callers, 0, sizeof(namer->callers));
 	namer->profile = profile;
 	namer->query = query;
@@ -175,4 +224,5 @@ void xp_namer_begin(struct xp_namer *namer, struct xp_profile *profile, const st
 void xp_namer_free(struct xp_namer *namer)
 {
 	xp_frame_names_reset(&namer->names);
+	xp_interner_free(&namer->frame_lists);
 }

@@ -15,11 +15,11 @@ struct xp_caller_key {
 	uint8_t layer, flags;
 };
 
-/* A return address that was named lately, and has one frame. */
+/* A return address that was named lately. */
 struct xp_cached_caller {
 	struct xp_caller_key key;
 	struct xp_span span;
-	struct xp_frame frame;
+	uint32_t frames; /* among the namer's lists */
 };
 
 /* It is all zero at first. */
@@ -29,13 +29,16 @@ struct xp_namer {
 	const struct xp_host *host;
 	struct xp_resolver *resolver;
 	struct xp_frame_names names;
+	struct xp_interner frame_lists; /* each is the frames of one address */
 	struct xp_cached_caller callers[1 << XP_CALLER_CACHE_BITS];
 };
 
-/* Whether a PC is in a known function, or why not. It is all zero if the query has no key that needs one. */
+/* What else the naming of a site has shown. Each is 0 if the query has no key that needs it. */
 struct xp_leaf_status {
-	bool has_symbol;
-	uint8_t unnamed; /* enum xp_unnamed */
+	bool has_symbol; /* the PC is in a known function */
+	uint8_t unnamed; /* or why not: an enum xp_unnamed */
+	bool lacks_hypercall;
+	bool is_filtered_out;
 };
 
 /* Forget any other recording, and name the sites of this one. */

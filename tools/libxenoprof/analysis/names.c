@@ -65,7 +65,11 @@ static uint32_t image_of(struct xp_frame_names *names, const struct xp_host *hos
 struct xp_frame xp_name_frame(struct xp_frame_names *names, const struct xp_host *host, uint16_t domain,
 			      const struct xp_resolved_frame *frame)
 {
-	struct xp_frame named = {.layer = (uint16_t)frame->layer, .is_gap = frame->is_gap};
+	struct xp_frame named = {
+		.layer = (uint16_t)frame->layer,
+		.is_gap = frame->is_gap,
+		.is_inlined = frame->inline_depth != 0,
+	};
 
 	if (frame->is_gap)
 		return named;

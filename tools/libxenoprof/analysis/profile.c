@@ -11,6 +11,11 @@ uint32_t xp_profile_add_place(struct xp_profile *profile, struct xp_place place)
 	return index == XP_NONE ? 0 : index + 1;
 }
 
+uint32_t xp_profile_add_address(struct xp_profile *profile, uint64_t address)
+{
+	return address ? xp_profile_add_place(profile, (struct xp_place){.address = address}) : 0;
+}
+
 static int compare_domains(const void *left, const void *right)
 {
 	const struct xp_profile_domain *a = left;
@@ -30,6 +35,8 @@ static int compare_rows(const void *left, const void *right, void *profile)
 	int order = XP_ORDER(a->key.of[XP_KEY_EVENT], b->key.of[XP_KEY_EVENT]);
 
 	if (!order)
+		order = XP_ORDER(b->total, a->total);
+	if (!order)
 		order = XP_ORDER(b->samples, a->samples);
 	for (size_t i = 0; !order && i < XP_COUNT(numbers); i++)
 		order = XP_ORDER(a->key.of[numbers[i]], b->key.of[numbers[i]]);
@@ -38,10 +45,12 @@ static int compare_rows(const void *left, const void *right, void *profile)
 			       xp_profile_string(profile, b->key.of[names[i]]));
 	for (size_t i = 0; !order && i < XP_COUNT(ids); i++)
 		order = XP_ORDER(a->key.of[ids[i]], b->key.of[ids[i]]);
+	if (!order)
+		order = XP_ORDER(xp_row_address(profile, a), xp_row_address(profile, b));
 	return order ? order : memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
-bool xp_profile_finish(struct xp_profile *profile, const struct xp_interner *rows)
+bool xp_profile_set_rows(struct xp_profile *profile, const struct xp_interner *rows)
 {
 	/* After a failed allocation, a row may refer to a stack or an event that is not there. */
 	if (xp_out_of_memory() || !xp_resize(&profile->rows, rows->entries.count))
@@ -52,11 +61,23 @@ bool xp_profile_finish(struct xp_profile *profile, const struct xp_interner *row
 		profile->rows.items[id] =
 			(struct xp_row){.key = *key, .samples = rows->entries.items[id].value, .id = id};
 	}
+	return true;
+}
+
+void xp_profile_sort_rows(struct xp_profile *profile)
+{
+	if (profile->rows.count)
+		qsort_r(profile->rows.items, profile->rows.count, sizeof(struct xp_row), compare_rows, profile);
+}
+
+bool xp_profile_finish(struct xp_profile *profile, const struct xp_interner *rows)
+{
+	if (!xp_profile_set_rows(profile, rows))
+		return false;
 	xp_sort(&profile->domains, compare_domains);
 	xp_each (domain, &profile->domains)
 		domain->load = (struct xp_domain_load){NAN, NAN, NAN, NAN, NAN, NAN};
-	if (profile->rows.count)
-		qsort_r(profile->rows.items, profile->rows.count, sizeof(struct xp_row), compare_rows, profile);
+	xp_profile_sort_rows(profile);
 	return true;
 }
 

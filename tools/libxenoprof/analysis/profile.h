@@ -7,7 +7,7 @@
 #include "analysis/usage/findings.h"
 #include "resolve/unnamed.h"
 
-/* What samples can be told apart by. Those up to XP_KEY_SERVED are the ones that users name. */
+/* What samples can be told apart by. Those up to XP_KEY_HYPERCALL are the ones that users name. */
 enum xp_key {
 	XP_KEY_DOMAIN,
 	XP_KEY_VCPU,
@@ -20,14 +20,19 @@ enum xp_key {
 	XP_KEY_EVENT, /* an index into the profile's events */
 	XP_KEY_PID,
 	XP_KEY_TID,
-	XP_KEY_SERVED, /* the domain that the work was for */
+	XP_KEY_SERVED,	  /* the domain that the work was for */
+	XP_KEY_ADDRESS,	  /* for xp_profile_place(), which has only an address; or 0 */
+	XP_KEY_HYPERCALL, /* a name; XP_NONE if it is known to be in none */
 	XP_KEY_PROGRAM,
-	XP_KEY_STACK, /* for xp_profile_stack() */
-	XP_KEY_PLACE, /* for xp_profile_place(), or 0 */
+	XP_KEY_THREAD_NAME,
+	XP_KEY_INLINED, /* 1 for a function that is, in a call graph */
+	XP_KEY_CODE,	/* what a query's hook has made of the function, or 0 */
+	XP_KEY_STACK,	/* for xp_profile_stack() */
+	XP_KEY_PLACE,	/* for xp_profile_place(), or 0 */
 	XP_NR_KEYS,
 };
 
-#define XP_NR_NAMED_KEYS (XP_KEY_SERVED + 1)
+#define XP_NR_NAMED_KEYS (XP_KEY_HYPERCALL + 1)
 #define XP_KEY_BIT(key) (1U << (key))
 
 /* The value of each key. Names are numbers among the profile's strings. A key that was not asked for is 0. */
@@ -39,9 +44,18 @@ struct xp_row_key {
 struct xp_row {
 	struct xp_row_key key;
 	uint64_t samples;
-	uint64_t late; /* of those, the ticks that came late */
-	uint32_t id;   /* its number before the rows were sorted, which is the one that a query's hook is given */
+	uint64_t late;	/* of those, the ticks that came late */
+	uint64_t total; /* in a call graph of totals: with the samples of all that it calls */
+	uint32_t id;	/* its number before the rows were sorted, which is the one that a query's hook is given */
 };
+
+/* Set all others to 0. */
+static inline void xp_keep_keys(struct xp_row_key *key, unsigned int bits)
+{
+	for (unsigned int each = 0; each < XP_NR_KEYS; each++)
+		if (!(bits & XP_KEY_BIT(each)))
+			key->of[each] = 0;
+}
 
 static inline bool xp_is_domain_key(enum xp_key key)
 {
@@ -62,16 +76,18 @@ static inline bool xp_is_unknown_id(const struct xp_row *row, enum xp_key key)
 /* One frame of a named stack. A gap stands for unknown callers. It has no padding, so that it can be a key. */
 struct xp_frame {
 	uint32_t image, symbol;
-	uint16_t layer, is_gap;
+	uint32_t place; /* for xp_profile_place(), with the address or line that the query asks of frames; or 0 */
+	uint16_t layer;
+	uint8_t is_gap, is_inlined;
 };
 
-/* Of a named stack, with the gap that ends one that is cut. */
-#define XP_MAX_STACK_DEPTH (XP_MAX_FRAMES + 1)
+/* Of a named stack, with its inlined functions and the gap that ends one that is cut. */
+#define XP_MAX_STACK_DEPTH 1024
 
 /* A PC and the start of its function: as linked where the image is known, and else as sampled. */
 struct xp_place {
 	uint64_t address, function;
-	uint64_t function_line; /* a name, if lines were asked for */
+	uint32_t line, function_line; /* names, if lines were asked for */
 };
 
 /* An event, and its samples. */
@@ -109,7 +125,7 @@ struct xp_profile_domain {
 
 /* One that is all zero is empty. */
 struct xp_profile {
-	XP_VECTOR(struct xp_row) rows;	   /* by event, and then with the most samples first */
+	XP_VECTOR(struct xp_row) rows;	   /* by event, and then with the largest total or the most samples first */
 	struct xp_strings strings;	   /* the names that the rest refers to */
 	struct xp_interner stacks, places; /* likewise */
 	XP_VECTOR(struct xp_profile_event) events;
@@ -141,7 +157,12 @@ struct xp_profile {
 
 /* For the code that fills one. The first returns the value of XP_KEY_PLACE. */
 uint32_t xp_profile_add_place(struct xp_profile *profile, struct xp_place place);
-/* The last step: make the rows from keys whose values are their samples, and sort. False if out of memory. */
+/* The value of XP_KEY_ADDRESS. */
+uint32_t xp_profile_add_address(struct xp_profile *profile, uint64_t address);
+/* Make the rows, in the order of their ids, from keys whose values are their samples. False if out of memory. */
+bool xp_profile_set_rows(struct xp_profile *profile, const struct xp_interner *rows);
+void xp_profile_sort_rows(struct xp_profile *profile);
+/* The last step: both of those, and the order of the domains. */
 bool xp_profile_finish(struct xp_profile *profile, const struct xp_interner *rows);
 void xp_profile_free(struct xp_profile *profile);
 
@@ -183,6 +204,22 @@ static inline const struct xp_frame *xp_profile_stack(const struct xp_profile *p
 static inline const struct xp_profile_event *xp_row_event(const struct xp_profile *profile, const struct xp_row *row)
 {
 	return &profile->events.items[row->key.of[XP_KEY_EVENT]];
+}
+
+/* "" if it is in none, or if that is not known. */
+static inline const char *xp_row_hypercall(const struct xp_profile *profile, const struct xp_row *row)
+{
+	const uint32_t name = row->key.of[XP_KEY_HYPERCALL];
+
+	return xp_profile_string(profile, name == XP_NONE ? 0 : name);
+}
+
+/* By whichever key has one; or 0. */
+static inline uint64_t xp_row_address(const struct xp_profile *profile, const struct xp_row *row)
+{
+	const uint32_t place = row->key.of[row->key.of[XP_KEY_ADDRESS] ? XP_KEY_ADDRESS : XP_KEY_PLACE];
+
+	return place ? xp_profile_place(profile, place)->address : 0;
 }
 
 /* Of the busy samples of its event. */

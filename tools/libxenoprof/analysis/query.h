@@ -3,6 +3,7 @@
 #ifndef XP_ANALYSIS_QUERY_H
 #define XP_ANALYSIS_QUERY_H
 
+#include "analysis/filter.h"
 #include "analysis/names.h"
 #include "analysis/selection.h"
 
@@ -25,7 +26,10 @@ struct xp_query {
 	unsigned int keys;   /* XP_KEY_BITs */
 	const char *domains; /* as for xp_domain_filter_parse() */
 	struct xp_time_range time;
-	bool names_nothing; /* so the symbol tables need not be read */
+	struct xp_filter *filter; /* or NULL */
+	unsigned int frame_keys;  /* of line and address, those that each frame of a stack is to have */
+	bool with_inlines;	  /* in stacks */
+	bool names_nothing;	  /* so the symbol tables need not be read */
 	struct xp_images images;
 	struct xp_naming naming;
 	bool marks_unknown_ids;	     /* a pid or tid that is not known is XP_NONE, and not 0 as the idle task's is */

@@ -20,6 +20,7 @@ static bool pack(struct xp_query query, const char *session, const char *image_p
 		return xp_fail(error, XP_ERROR_INVALID, "the archive needs a name");
 	query.keys = XP_KEY_BIT(XP_KEY_IMAGE) | XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_STACK);
 	query.domains = NULL;
+	query.filter = NULL;
 	/* Notices of names are for the reports. Only a server's failure is told, since the archive lacks its files. */
 	query.notifier = (struct xp_notifier){0};
 	query.hooks = xp_archive_hooks(&archive);

@@ -18,12 +18,13 @@ static bool load_side(struct comparison *comparison, struct xp_report_options op
 {
 	struct xp_key_list keys = {0};
 	struct xp_reading reading = {0};
+	const struct xp_loaded loaded = {.profile = &comparison->profiles[side], .keys = &keys};
 
 	options.input = input;
 	if (side == XP_AFTER)
 		options.more_inputs = NULL;
 
-	const bool ok = xp_load_for_format(&reading, &options, &comparison->profiles[side], &keys, NULL, error);
+	const bool ok = xp_load_for_format(&reading, &options, loaded, error);
 
 	comparison->of_side[side] = reading.notices;
 	reading.notices = (struct xp_notices){0};

@@ -7,7 +7,7 @@
 	_Static_assert(offsetof(type, field) + sizeof(((type *)NULL)->field) == sizeof(type), "padding ends " #type)
 
 ASSERT_ENDS_WITH(struct xp_record_options, waits);
-ASSERT_ENDS_WITH(struct xp_report_options, screen_columns);
+ASSERT_ENDS_WITH(struct xp_report_options, source_dirs);
 ASSERT_ENDS_WITH(struct xp_waits_options, cpu_hz);
 ASSERT_ENDS_WITH(struct xp_exits_options, cpu_hz);
 ASSERT_ENDS_WITH(struct xp_opreport_options, notices);

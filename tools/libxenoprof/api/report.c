@@ -9,6 +9,7 @@ struct xp_report {
 	struct xp_listener listener;
 	struct xp_profile profile;
 	struct xp_timeline timeline;
+	struct xp_call_graph graph;
 	struct xp_reading reading;
 	struct xp_note_list notes;
 	struct xp_report_view view; /* of the above */
@@ -20,16 +21,24 @@ struct xp_report {
 
 static bool load(struct xp_report *report, const struct xp_report_options *options, struct xp_error *error)
 {
+	const struct xp_loaded loaded = {
+		.profile = &report->profile,
+		.keys = &report->view.keys,
+		.timeline = &report->timeline,
+		.graph = &report->graph,
+	};
+
 	report->listener = options->listener;
 	report->view = (struct xp_report_view){
 		.profile = &report->profile,
 		.notes = &report->notes,
 		.timeline = &report->timeline,
+		.graph = &report->graph,
+		.min_share = options->min_share > 0 ? options->min_share : XP_DEFAULT_MIN_SHARE,
 		.layout = xp_layout_of(options),
 		.colour = options->colour,
 	};
-	if (!xp_load_for_format(&report->reading, options, &report->profile, &report->view.keys, &report->timeline,
-				error))
+	if (!xp_load_for_format(&report->reading, options, loaded, error))
 		return false;
 
 	report->format = xp_report_format(options->format);
@@ -91,6 +100,10 @@ const struct xp_row_info *xp_report_next_row(struct xp_report *report)
 		.domain = of[XP_KEY_DOMAIN],
 		.served = of[XP_KEY_SERVED],
 		.late = row->late,
+		.total = row->total,
+		.is_inlined = of[XP_KEY_INLINED],
+		.thread = or_null(xp_profile_string(profile, of[XP_KEY_THREAD_NAME])),
+		.hypercall = or_null(xp_row_hypercall(profile, row)),
 		.vcpu = of[XP_KEY_VCPU],
 		.cpu = of[XP_KEY_CPU],
 		.pid = of[XP_KEY_PID] == XP_NONE ? 0 : of[XP_KEY_PID],
@@ -106,8 +119,7 @@ const struct xp_row_info *xp_report_next_row(struct xp_report *report)
 		report->row.domain_name = or_null(xp_profile_domain_name(profile, of[XP_KEY_DOMAIN]));
 	if (report->view.keys.bits & XP_KEY_BIT(XP_KEY_SERVED))
 		report->row.served_name = or_null(xp_profile_domain_name(profile, of[XP_KEY_SERVED]));
-	if (of[XP_KEY_PLACE])
-		report->row.address = xp_profile_place(profile, of[XP_KEY_PLACE])->address;
+	report->row.address = xp_row_address(profile, row);
 	return &report->row;
 }
 
@@ -128,6 +140,7 @@ void xp_report_close(struct xp_report *report)
 	if (!report)
 		return;
 	xp_profile_free(&report->profile);
+	xp_call_graph_free(&report->graph);
 	xp_timeline_free(&report->timeline);
 	xp_reading_close(&report->reading);
 	xp_notes_free(&report->notes);

@@ -10,15 +10,25 @@
 struct xp_reading {
 	struct xp_inputs inputs;
 	struct xp_query query;
+	struct xp_filter filter;
 	struct xp_notices notices;
 };
 
 /* It must be all zero. The query gets the options' filters and images. Close it after a failure too. */
 bool xp_reading_open(struct xp_reading *reading, const struct xp_report_options *options, struct xp_error *error);
 void xp_reading_close(struct xp_reading *reading);
-/* Load an empty profile as the format needs it, and fill in the keys to show. timeline may be NULL if it needs none. */
-bool xp_load_for_format(struct xp_reading *reading, const struct xp_report_options *options, struct xp_profile *profile,
-			struct xp_key_list *keys, struct xp_timeline *timeline, struct xp_error *error);
+
+/* What a load fills in, which must be empty. The last two may be NULL where the format and the options need none. */
+struct xp_loaded {
+	struct xp_profile *profile;
+	struct xp_key_list *keys; /* to show */
+	struct xp_timeline *timeline;
+	struct xp_call_graph *graph;
+};
+
+/* Open the reading, and load a profile as the format needs it. */
+bool xp_load_for_format(struct xp_reading *reading, const struct xp_report_options *options, struct xp_loaded loaded,
+			struct xp_error *error);
 /* Give the notices to the options' listeners; but not as text if the output shows them. */
 void xp_tell_report_notices(const struct xp_report_options *options, const struct xp_notices *notices, bool are_shown);
 /* exits.c: a new object, as "xenoprof exits --format json" would have it; NULL if the input has no trace. */

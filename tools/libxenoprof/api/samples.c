@@ -184,6 +184,7 @@ static void describe_sample(struct xp_samples *samples, const struct xp_sample *
 		.site = site,
 		.time = sample->time,
 		.with_lines = xp_query_has(&samples->reading.query, XP_KEY_LINE),
+		.with_inlines = true,
 	};
 	samples->cursor.owes_gap = site->flags & (XP_STACK_CUT | XP_STACK_UNJOINED);
 }

@@ -12,6 +12,7 @@
 #include "base/memory.h"
 #include "base/notice.h"
 #include "base/path.h"
+#include "base/patterns.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/varint.h"

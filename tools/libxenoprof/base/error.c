@@ -36,6 +36,13 @@ const char *xp_option_name(enum xp_option option)
 		[XP_OPTION_PUSH] = "`push_url`",
 		[XP_OPTION_LABELS] = "`labels`",
 		[XP_OPTION_WAITS] = "`waits`",
+		[XP_OPTION_SYMBOLS] = "`symbols`",
+		[XP_OPTION_PROCESSES] = "`processes`",
+		[XP_OPTION_PIDS] = "`pids`",
+		[XP_OPTION_MODES] = "`modes`",
+		[XP_OPTION_CALLERS] = "`callers`",
+		[XP_OPTION_CALLEES] = "`callees`",
+		[XP_OPTION_SOURCE_DIRS] = "`source_dirs`",
 	};
 
 	return option < XP_COUNT(names) ? names[option] : NULL;

@@ -78,6 +78,8 @@
 	each(EVENT_EMPTY, "event-empty", INFO) \
 	each(EVENTS_OMITTED, "events-omitted", INFO) \
 	each(EVENTS_DIFFER, "events-differ", FIGURES) \
+	each(FILTERED, "filtered", FIGURES) \
+	each(HYPERCALLS_UNKNOWN, "hypercalls-unknown", NAMES) \
 	each(NO_FRAME_POINTERS, "no-frame-pointers", NAMES) \
 	each(NO_STACKS, "no-stacks", NAMES) \
 	each(STACKS_CUT, "stacks-cut", NAMES) \
@@ -95,6 +97,7 @@
 	each(EMPTY_NEVER_STARTED, "empty-never-started", FIGURES) \
 	each(EMPTY_TIME, "empty-time", FIGURES) \
 	each(EMPTY_DOMAINS, "empty-domains", FIGURES) \
+	each(EMPTY_FILTERS, "empty-filters", FIGURES) \
 	/* Of a diff */ \
 	each(SOURCES_DIFFER, "sources-differ", FIGURES) \
 	each(DURATIONS_DIFFER, "durations-differ", FIGURES) \

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds processes in /proc. A pidfd tells what number /proc has for one of our ids. */
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
@@ -84,7 +83,7 @@ struct xp_proc xp_look_at_proc(void)
 	return proc;
 }
 
-uint32_t xp_proc_own_id(const struct xp_proc *proc, uint32_t number)
+uint32_t xp_proc_own_thread_id(const struct xp_proc *proc, uint32_t number)
 {
 	if (!proc->depth)
 		return number;
@@ -92,10 +91,23 @@ uint32_t xp_proc_own_id(const struct xp_proc *proc, uint32_t number)
 	const struct xp_proc_entry entry = xp_proc_entry_at(number);
 	uint32_t ids[XP_MAX_PID_LEVELS];
 
-	if (read_ids(&entry, ids) <= (int)proc->depth)
-		return 0;
+	return read_ids(&entry, ids) > (int)proc->depth ? ids[proc->depth] : 0;
+}
+
+uint32_t xp_proc_own_id(const struct xp_proc *proc, uint32_t number)
+{
+	const uint32_t pid = xp_proc_own_thread_id(proc, number);
+
 	/* It may be in another namespace of the same depth. */
-	return number_in_proc(proc, ids[proc->depth]) == number ? ids[proc->depth] : 0;
+	return pid && number_in_proc(proc, pid) == number ? pid : 0;
+}
+
+struct xp_pids xp_proc_threads(const struct xp_proc_entry *entry)
+{
+	char path[PATH_SIZE];
+
+	snprintf(path, sizeof(path), "%s/task", entry->path);
+	return xp_list_ids(path);
 }
 
 static bool has_exited(const struct xp_proc_entry *entry)
@@ -109,29 +121,19 @@ static bool has_exited(const struct xp_proc_entry *entry)
 
 bool xp_proc_find_live_thread(struct xp_proc_entry *entry)
 {
-	char path[PATH_SIZE];
 	bool is_found = false;
 
 	if (!has_exited(entry))
 		return true;
-	snprintf(path, sizeof(path), "%s/task", entry->path);
 
-	DIR *threads = opendir(path);
+	const struct xp_pids threads = xp_proc_threads(entry);
 
-	if (!threads) {
-		xp_mark_if_enomem();
-		return false;
-	}
-	for (const struct dirent *thread = readdir(threads); thread && !is_found; thread = readdir(threads)) {
-		uint64_t number;
-
-		if (!xp_parse_number(thread->d_name, 10, INT_MAX, &number))
-			continue;
+	for (size_t i = 0; i < threads.count && !is_found; i++) {
 		/* /proc does not list a thread at its top, but has it there, with all that a process has. */
-		*entry = xp_proc_entry_at((uint32_t)number);
+		*entry = xp_proc_entry_at((uint32_t)threads.items[i]);
 		is_found = !has_exited(entry);
 	}
-	closedir(threads);
+	free(threads.items);
 	return is_found;
 }
 

@@ -4,6 +4,7 @@
 #define XP_BASE_PROC_H
 
 #include "base/buffer.h"
+#include "base/system.h"
 
 /* What /proc is to this process. */
 struct xp_proc {
@@ -20,6 +21,10 @@ struct xp_proc xp_look_at_proc(void);
 /* Our id for the process that /proc has under that number; 0 if we have none. */
 uint32_t xp_proc_own_id(const struct xp_proc *proc, uint32_t number);
 struct xp_proc_entry xp_proc_entry_at(uint32_t number);
+/* The numbers that /proc has for the threads of a process. Free the items. */
+struct xp_pids xp_proc_threads(const struct xp_proc_entry *entry);
+/* Our id for such a thread of a process that is one of ours, or 0. */
+uint32_t xp_proc_own_thread_id(const struct xp_proc *proc, uint32_t number);
 /* If the first thread has exited, move to one that still has the process's memory and root. False if there is none. */
 bool xp_proc_find_live_thread(struct xp_proc_entry *entry);
 /* Such a thread of the process that has our id pid. */

@@ -137,10 +137,10 @@ bool xp_is_interrupted(void)
 	return is_interrupted;
 }
 
-struct xp_pids xp_list_processes(void)
+struct xp_pids xp_list_ids(const char *directory)
 {
 	struct xp_pids pids = {0};
-	DIR *proc = opendir("/proc");
+	DIR *proc = opendir(directory);
 
 	if (!proc) {
 		xp_mark_if_enomem();
@@ -159,4 +159,9 @@ struct xp_pids xp_list_processes(void)
 	}
 	closedir(proc);
 	return pids;
+}
+
+struct xp_pids xp_list_processes(void)
+{
+	return xp_list_ids("/proc");
 }

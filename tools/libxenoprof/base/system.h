@@ -31,7 +31,9 @@ bool xp_process_exists(uint32_t pid);
 size_t xp_descriptor_limit(void);
 /* A number in a descriptor's /proc/self/fdinfo, such as "mnt_id"; -1 if it has none. */
 long xp_descriptor_info(int fd, const char *name);
-/* Every process that /proc shows; none if there is no /proc. Free the items. */
+/* The names in a directory that are ids; none if it cannot be read. Free the items. */
+struct xp_pids xp_list_ids(const char *directory);
+/* Those of /proc. */
 struct xp_pids xp_list_processes(void);
 
 #endif

@@ -23,7 +23,11 @@
 #define xp_sort(vector, compare) \
 	((vector)->count ? qsort((vector)->items, (vector)->count, XP_ITEM_SIZE(vector), compare) : (void)0)
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): item is a name. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): item and field are names. */
+/* In a vector that is sorted by a field of 64 bits: how many items have at most that value there. */
+#define xp_count_up_to(vector, field, value) \
+	xp_vector_count_up_to((vector)->items, (vector)->count, XP_ITEM_SIZE(vector), \
+			      offsetof(__typeof__(*(vector)->items), field), value)
 #define xp_each(item, vector) \
 	for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count; \
 	     item++)
@@ -32,5 +36,6 @@
 /* For the macros. */
 void *xp_vector_push(void *items_address, size_t *count, size_t *capacity, size_t item_size);
 bool xp_vector_resize(void *items_address, size_t *count, size_t *capacity, size_t item_size, size_t wanted);
+size_t xp_vector_count_up_to(const void *items, size_t count, size_t item_size, size_t offset, uint64_t value);
 
 #endif

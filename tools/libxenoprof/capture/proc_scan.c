@@ -169,6 +169,33 @@ static void read_mappings(struct scan *scan, struct xp_proc_entry *process, uint
 		xp_proc_read(process, "maps", &scan->text);
 }
 
+/* Into the scan's text. Sets errno. */
+static bool read_name(struct scan *scan, const struct xp_proc_entry *task)
+{
+	struct xp_buffer *text = &scan->text;
+
+	errno = 0;
+	if (!xp_proc_read(task, "comm", text) || !text->size)
+		return false;
+	/* The name ends in a newline. */
+	text->data[text->size - 1] = 0;
+	return true;
+}
+
+static void scan_threads(struct scan *scan, const struct xp_proc_entry *process, uint32_t pid)
+{
+	const struct xp_pids numbers = xp_proc_threads(process);
+
+	xp_each (number, &numbers) {
+		const uint32_t tid = xp_proc_own_thread_id(scan->proc, (uint32_t)*number);
+		const struct xp_proc_entry thread = xp_proc_entry_at((uint32_t)*number);
+
+		if (tid && tid != pid && read_name(scan, &thread))
+			xp_emit_thread(scan->sink, pid, tid, scan->time, xp_buffer_text(&scan->text));
+	}
+	free(numbers.items);
+}
+
 static void scan_process(struct scan *scan, uint32_t number)
 {
 	const uint32_t pid = xp_proc_own_id(scan->proc, number);
@@ -177,14 +204,10 @@ static void scan_process(struct scan *scan, uint32_t number)
 
 	if (!pid)
 		return;
-	if (!xp_proc_read(&process, "comm", text)) {
+	if (!read_name(scan, &process)) {
 		note_if_refused(scan, pid);
 		return;
 	}
-	if (!text->size)
-		return;
-	/* The name ends in a newline. */
-	text->data[text->size - 1] = 0;
 
 	const struct xp_fact fact = {
 		.kind = XP_FACT_TASK,
@@ -194,10 +217,12 @@ static void scan_process(struct scan *scan, uint32_t number)
 
 	xp_emit_fact(scan->sink, &fact);
 	read_mappings(scan, &process, pid);
+	/* A kernel thread has neither mappings nor further threads. */
 	if (!text->size)
 		return;
 	for (char *rest = (char *)text->data; rest;)
 		scan_mapping(scan, &process, pid, strsep(&rest, "\n"));
+	scan_threads(scan, &process, pid);
 }
 
 void xp_scan_processes(struct xp_sink *sink, const struct xp_proc *proc, uint64_t time)

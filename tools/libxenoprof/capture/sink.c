@@ -16,6 +16,9 @@ static bool is_needed_here(const struct xp_sink *sink, enum xp_fact_kind kind)
 	case XP_FACT_SNAPSHOT:
 	case XP_FACT_GUEST_PROCESS:
 	case XP_FACT_GUEST_MAPPING:
+	case XP_FACT_THREAD:
+	case XP_FACT_GUEST_THREAD:
+	case XP_FACT_CODE:
 	case XP_FACT_SETTINGS:
 	case XP_FACT_AFFINITY:
 	case XP_FACT_BACKEND:
@@ -115,6 +118,17 @@ void xp_emit_event(struct xp_sink *sink, unsigned int id, const struct xp_host_e
 			  .period = event->period,
 			  .modes = event->modes},
 		.texts = {event->name},
+	};
+
+	xp_emit_fact(sink, &fact);
+}
+
+void xp_emit_thread(struct xp_sink *sink, uint32_t pid, uint32_t tid, uint64_t time, const char *name)
+{
+	const struct xp_fact fact = {
+		.kind = XP_FACT_THREAD,
+		.thread = {.process = pid, .tid = tid, .time = time},
+		.texts = {name},
 	};
 
 	xp_emit_fact(sink, &fact);

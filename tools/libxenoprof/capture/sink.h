@@ -30,6 +30,8 @@ void xp_emit_sample(struct xp_sink *sink, const struct xp_sample *sample, const 
 /* A run of trace records: VM exits, hypercalls and run states. Even an empty one shows that there was a trace. */
 void xp_emit_trace(struct xp_sink *sink, const struct xp_buffer *records);
 void xp_emit_event(struct xp_sink *sink, unsigned int id, const struct xp_host_event *event);
+/* The name of a later thread of one of this domain's processes. */
+void xp_emit_thread(struct xp_sink *sink, uint32_t pid, uint32_t tid, uint64_t time, const char *name);
 /* table is the id of its kernel's symbols, or 0. */
 void xp_emit_domain(struct xp_sink *sink, const struct xenoprof_domain *state, const char *name, uint64_t table);
 /* Takes the table over, and returns its id; 0 for NULL. */

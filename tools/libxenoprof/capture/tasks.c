@@ -59,6 +59,7 @@ struct comm_record {
 struct fork_record {
 	struct perf_event_header header;
 	uint32_t pid, parent_pid;
+	uint32_t tid, parent_tid;
 };
 
 /* PERF_RECORD_MMAP2. */
@@ -167,6 +168,8 @@ static void take_comm(struct xp_tasks *tasks, const struct comm_record *record, 
 
 	if (is_exec || record->pid == record->tid)
 		xp_emit_fact(tasks->sink, &fact);
+	else
+		xp_emit_thread(tasks->sink, record->pid, record->tid, time, record->name);
 }
 
 static void take_fork(struct xp_tasks *tasks, const struct fork_record *record, uint64_t time)
@@ -177,9 +180,12 @@ static void take_fork(struct xp_tasks *tasks, const struct fork_record *record, 
 		.task = {.time = time, .pid = record->pid, .change = XP_TASK_FORKED, .parent = record->parent_pid},
 		.texts = {""},
 	};
+	const struct xp_fact thread = {
+		.kind = XP_FACT_THREAD,
+		.thread = {.process = record->pid, .tid = record->tid, .time = time, .maker = record->parent_tid},
+	};
 
-	if (!is_thread)
-		xp_emit_fact(tasks->sink, &fact);
+	xp_emit_fact(tasks->sink, is_thread ? &thread : &fact);
 }
 
 static void take_ksymbol(struct xp_tasks *tasks, const struct ksymbol_record *record, uint64_t time)

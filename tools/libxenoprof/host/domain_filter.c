@@ -6,15 +6,25 @@ bool xp_domain_filter_parse(struct xp_domain_filter *filter, const char *text)
 {
 	const bool is_all = !text || !strcmp(text, "all");
 
-	return xp_list_split(&filter->list, is_all ? NULL : text);
+	xp_list_split(&filter->list, is_all ? NULL : text);
+	xp_each (word, &filter->list.words) {
+		uint64_t id;
+
+		if (xp_parse_number(*word, 10, UINT64_MAX, &id))
+			xp_intern(&filter->ids, &id, sizeof(id));
+		else
+			xp_intern(&filter->names, *word, strlen(*word));
+	}
+	return !xp_out_of_memory();
 }
 
 bool xp_domain_filter_accepts(const struct xp_domain_filter *filter, uint16_t id, const char *name)
 {
-	xp_each (word, &filter->list.words)
-		if (xp_domain_matches(*word, id, name))
-			return true;
-	return xp_domain_filter_is_all(filter);
+	const uint64_t number = id;
+
+	if (xp_domain_filter_is_all(filter) || xp_intern_find(&filter->ids, &number, sizeof(number)) != XP_NONE)
+		return true;
+	return name && xp_intern_find(&filter->names, name, strlen(name)) != XP_NONE;
 }
 
 bool xp_domain_filter_accepts_on(const struct xp_domain_filter *filter, const struct xp_host *host, uint16_t id)
@@ -67,4 +77,6 @@ uint64_t xp_domain_filter_bits(const struct xp_domain_filter *filter, const stru
 void xp_domain_filter_free(struct xp_domain_filter *filter)
 {
 	xp_list_free(&filter->list);
+	xp_interner_free(&filter->ids);
+	xp_interner_free(&filter->names);
 }

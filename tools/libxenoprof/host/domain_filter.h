@@ -8,6 +8,7 @@
 /* With no words, it accepts every domain. */
 struct xp_domain_filter {
 	struct xp_list list;
+	struct xp_interner ids, names; /* its words */
 };
 
 /* NULL and "all" choose every domain. False if out of memory. */

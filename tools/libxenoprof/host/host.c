@@ -170,6 +170,9 @@ bool xp_host_apply(struct xp_host *host, const struct xp_fact *fact)
 	case XP_FACT_MAPPING:
 	case XP_FACT_TASKS_LOST:
 		return xp_processes_apply(&host->processes, fact);
+	case XP_FACT_THREAD:
+	case XP_FACT_GUEST_THREAD:
+		return xp_threads_apply(&host->threads, fact);
 	case XP_FACT_JIT_SYMBOL:
 	case XP_FACT_KERNEL_CODE:
 		return xp_generated_symbols_apply(&host->generated, fact);
@@ -270,6 +273,7 @@ void xp_host_free(struct xp_host *host)
 	xp_patch_symbols_free(&host->patch_symbols);
 	xp_processes_free(&host->processes);
 	xp_guest_processes_free(&host->guest_processes);
+	xp_threads_free(&host->threads);
 	xp_snapshots_free(&host->snapshots);
 	xp_generated_symbols_free(&host->generated);
 	xp_host_accounts_free(&host->accounts);

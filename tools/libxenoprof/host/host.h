@@ -15,6 +15,7 @@
 #include "host/patch_symbols.h"
 #include "host/processes.h"
 #include "host/snapshots.h"
+#include "host/threads.h"
 #include "recording/recording.h"
 #include "symbols/symbols.h"
 
@@ -67,6 +68,7 @@ struct xp_host {
 	struct xp_patch_symbols patch_symbols;
 	struct xp_processes processes;
 	struct xp_guest_processes guest_processes;
+	struct xp_threads threads;
 	struct xp_snapshots snapshots;
 	struct xp_generated_symbols generated;
 	struct xp_host_accounts accounts;

@@ -271,23 +271,6 @@ bool xp_processes_are_lost(const struct xp_processes *processes, uint64_t time, 
 	return are_lost;
 }
 
-/* How many of its changes had happened by that time. */
-static size_t count_changes_until(const struct xp_process *process, uint64_t time)
-{
-	size_t low = 0;
-	size_t high = process->changes.count;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (process->changes.items[middle].time <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 /* Move the walk to that pid's history as it was at that time. span may be NULL. */
 static void walk_seek(struct walk *walk, uint32_t pid, uint64_t time, struct xp_span *span)
 {
@@ -298,7 +281,7 @@ static void walk_seek(struct walk *walk, uint32_t pid, uint64_t time, struct xp_
 		return;
 
 	const struct xp_process *process = &walk->processes->items.items[index];
-	const size_t count = count_changes_until(process, time);
+	const size_t count = xp_count_up_to(&process->changes, time, time);
 
 	walk->process = process;
 	if (count)

@@ -62,6 +62,13 @@ enum xp_option {
 	XP_OPTION_PUSH,
 	XP_OPTION_LABELS,
 	XP_OPTION_WAITS,
+	XP_OPTION_SYMBOLS,
+	XP_OPTION_PROCESSES,
+	XP_OPTION_PIDS,
+	XP_OPTION_MODES,
+	XP_OPTION_CALLERS,
+	XP_OPTION_CALLEES,
+	XP_OPTION_SOURCE_DIRS,
 };
 
 /* A failure: one line, safe for a terminal, that names the cause and the next step. Copy it whole. */
@@ -268,11 +275,15 @@ enum xp_notes {
 	XP_NOTES_NONE,
 };
 
+#define XP_DEFAULT_MIN_SHARE 2
+
 /* What to read, which part of it, and how to add it up. */
 struct xp_report_options {
 	const char *input;
 	enum xp_format format;
-	const char *keys; /* of domain, served, vcpu, cpu, mode, process, pid, thread, image, symbol, line, event */
+	/* Of domain, served, vcpu, cpu, mode, process, pid, thread, hypercall, image, symbol, line, address and event.
+	 */
+	const char *keys;
 	const char *domains;
 	const char *time;      /* "FROM,TO": seconds from the start, clock times or ISO dates; either may be empty */
 	unsigned int max_rows; /* of a table */
@@ -283,7 +294,18 @@ struct xp_report_options {
 	struct xp_notice_listener notices;	/* takes every notice, whatever the format */
 	const char *const *more_inputs;		/* to be added to the input; ending with NULL */
 	enum xp_notes notes;
-	uint16_t screen_lines, screen_columns; /* without max_rows, tables are cut to fit this terminal; 0 for none */
+	uint16_t screen_lines, screen_columns; /* tables are made to fit this terminal; 0 for no limit */
+
+	/* Filters. Each ends with NULL, and each text is a list. They choose rows, and shares stay those of the whole.
+	 */
+	const char *const *symbols, *const *processes; /* names, or patterns as the shell has them */
+	const char *const *pids, *const *modes;
+
+	/* At most one of these three, for a table, JSON or CSV. */
+	uint64_t children;	       /* if not 0, each row has its total too */
+	const char *callers, *callees; /* a function: the rows are those that call it, or that it calls */
+	double min_share; /* that a table's tree of those shows, in percent; by default XP_DEFAULT_MIN_SHARE */
+	const char *const *source_dirs; /* for an annotation: where else to look for the source; ending with NULL */
 };
 
 /* Whose code a CPU was running. */
@@ -335,11 +357,14 @@ struct xp_row_info {
 	enum xp_mode mode;
 	const char *event, *domain_name, *process, *image, *symbol;
 	const char *line;      /* "FILE:LINE" */
-	uint64_t address;      /* in the image, in place of a symbol, where that is not the build that ran; or 0 */
+	uint64_t address;      /* in the image; also in place of a symbol, where that is not the build that ran */
 	unsigned int pid, tid; /* 0 if they are not known */
 	unsigned int served;   /* the domain that the work was for */
 	const char *served_name;
-	uint64_t late; /* of the samples: ticks that were held off, and stand for time that was spent before */
+	uint64_t late;	/* of the samples: ticks that were held off, and stand for time that was spent before */
+	uint64_t total; /* with children: the samples whose stacks have it, each counted once */
+	const char *thread, *hypercall;
+	bool is_inlined; /* with children, callers or callees */
 };
 
 /* The samples of an input, named and added up by the options' keys. */

@@ -2,9 +2,10 @@
 /* The report for a screen, as "xenoprof top" shows it: a line of totals, and the rows of the first event. */
 #include <inttypes.h>
 
-#include "output/formats.h"
+#include "output/call_tree.h"
 #include "output/labels.h"
 #include "output/provenance.h"
+#include "output/shares.h"
 
 static void write_totals(const struct xp_profile *profile, FILE *out)
 {
@@ -41,9 +42,7 @@ void xp_write_brief(const struct xp_report_view *view, FILE *out)
 	const bool has_late = !is_by_domain && xp_have_late_ticks(profile->rows.items, nr_shown);
 	struct xp_grid grid = {0};
 
-	xp_grid_add_column(&grid, NULL, "Share", XP_COLUMN_PERCENT);
-	xp_grid_add_column(&grid, NULL, "Samples", XP_COLUMN_NUMBER);
-	xp_grid_add_column(&grid, NULL, has_late ? "Late" : NULL, XP_COLUMN_NUMBER);
+	xp_grid_add_share_columns(&grid, view, has_late, false);
 	if (is_by_domain) {
 		xp_grid_add_column(&grid, NULL, "User", XP_COLUMN_PERCENT);
 		xp_grid_add_column(&grid, NULL, "Kernel", XP_COLUMN_PERCENT);
@@ -58,14 +57,15 @@ void xp_write_brief(const struct xp_report_view *view, FILE *out)
 	for (size_t i = 0; i < nr_shown; i++) {
 		const struct xp_row *row = &profile->rows.items[i];
 
-		xp_grid_add_real(&grid, xp_row_percent(profile, row));
-		xp_grid_add_number(&grid, row->samples);
-		xp_grid_add_late_share(&grid, row);
+		xp_grid_add_shares(&grid, view, row);
 		if (is_by_domain)
 			add_domain_figures(&grid, profile, row, has_load);
 		xp_grid_add_key_labels(&grid, profile, row, &view->keys);
 	}
-	write_totals(profile, out);
-	xp_grid_write_table(&grid, (struct xp_table_style){0}, out);
+	if (xp_graph_has_tree(view->graph))
+		xp_write_function_totals(view, 0, out);
+	else
+		write_totals(profile, out);
+	xp_grid_write_table(&grid, (struct xp_table_style){.columns = view->layout.columns}, out);
 	xp_grid_free(&grid);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A report for programs: as JSON, or its rows alone as CSV. */
-#include <inttypes.h>
 #include <math.h>
 
 #include "output/formats.h"
@@ -8,37 +7,82 @@
 #include "output/provenance.h"
 #include "output/usage.h"
 
-static void add_address(struct xp_grid *grid, const struct xp_profile *profile, uint32_t place)
-{
-	char text[sizeof("0xffffffffffffffff")] = "";
+/* Which columns follow the keys. */
+struct extras {
+	bool thread_names, inlined, addresses, totals, late;
+};
 
-	if (place)
-		snprintf(text, sizeof(text), "%#" PRIx64, xp_profile_place(profile, place)->address);
-	xp_grid_add_text(grid, text);
+static struct extras extras_of(const struct xp_report_view *view, bool has_late)
+{
+	const enum xp_graph_kind graph = view->graph->kind;
+	struct extras extras = {
+		.thread_names = view->keys.bits & XP_KEY_BIT(XP_KEY_TID),
+		.inlined = graph != XP_GRAPH_NONE && (view->keys.bits & XP_KEY_BIT(XP_KEY_SYMBOL)),
+		.totals = graph == XP_GRAPH_TOTALS,
+		.late = has_late && !xp_graph_has_tree(view->graph),
+	};
+
+	/* In place of the symbols of a wrong build. */
+	xp_each (row, &view->profile->rows)
+		if (row->key.of[XP_KEY_PLACE] && !(view->keys.bits & XP_KEY_BIT(XP_KEY_ADDRESS)))
+			extras.addresses = true;
+	return extras;
+}
+
+static void add_columns(struct xp_grid *grid, const struct xp_key_list *keys, struct extras extras)
+{
+	xp_grid_add_key_columns(grid, keys);
+	if (extras.thread_names)
+		xp_grid_add_column(grid, "thread_name", NULL, XP_COLUMN_TEXT);
+	if (extras.inlined)
+		xp_grid_add_column(grid, "inlined", NULL, XP_COLUMN_FLAG);
+	if (extras.addresses)
+		xp_grid_add_column(grid, "address", NULL, XP_COLUMN_TEXT);
+	xp_grid_add_column(grid, "samples", NULL, XP_COLUMN_NUMBER);
+	xp_grid_add_column(grid, "percent", NULL, XP_COLUMN_PERCENT);
+	if (extras.totals) {
+		xp_grid_add_column(grid, "total", NULL, XP_COLUMN_NUMBER);
+		xp_grid_add_column(grid, "total_percent", NULL, XP_COLUMN_PERCENT);
+	}
+	if (extras.late)
+		xp_grid_add_column(grid, "late", NULL, XP_COLUMN_NUMBER);
 }
 
 static void fill_grid(struct xp_grid *grid, const struct xp_report_view *view, bool has_late)
 {
 	const struct xp_profile *profile = view->profile;
-	const bool has_addresses = profile->places.entries.count != 0;
+	const struct extras extras = extras_of(view, has_late);
+	char address[XP_ADDRESS_SIZE];
 
-	xp_grid_add_key_columns(grid, &view->keys);
-	if (has_addresses)
-		xp_grid_add_column(grid, "address", NULL, XP_COLUMN_TEXT);
-	xp_grid_add_column(grid, "samples", NULL, XP_COLUMN_NUMBER);
-	xp_grid_add_column(grid, "percent", NULL, XP_COLUMN_PERCENT);
-	if (has_late)
-		xp_grid_add_column(grid, "late", NULL, XP_COLUMN_NUMBER);
-
+	add_columns(grid, &view->keys, extras);
 	xp_each (row, &profile->rows) {
 		xp_grid_add_key_values(grid, profile, row, &view->keys);
-		if (has_addresses)
-			add_address(grid, profile, row->key.of[XP_KEY_PLACE]);
+		if (extras.thread_names)
+			xp_grid_add_text(grid, xp_profile_string(profile, row->key.of[XP_KEY_THREAD_NAME]));
+		if (extras.inlined)
+			xp_grid_add_number(grid, row->key.of[XP_KEY_INLINED]);
+		if (extras.addresses)
+			xp_grid_add_text(grid, xp_format_address(address, xp_row_address(profile, row)));
 		xp_grid_add_number(grid, row->samples);
 		xp_grid_add_real(grid, xp_row_percent(profile, row));
-		if (has_late)
+		if (extras.totals) {
+			xp_grid_add_number(grid, row->total);
+			xp_grid_add_real(grid, xp_percent(row->total, xp_row_event(profile, row)->busy));
+		}
+		if (extras.late)
 			xp_grid_add_number(grid, row->late);
 	}
+}
+
+/* The one whose callers or callees the rows are, with its samples of the first event. */
+static void add_function(json_object *top, const struct xp_report_view *view)
+{
+	const struct xp_call_graph *graph = view->graph;
+	json_object *function = xp_json_add_object(top, "function");
+
+	xp_json_add_text(function, "symbol", xp_profile_string(view->profile, graph->name));
+	xp_json_add_number(function, "samples", graph->own_samples.items[0]);
+	xp_json_add_number(function, "total", graph->nodes.items[0].samples);
 }
 
 static void add_counts(json_object *object, const struct xp_counts *counts)
@@ -158,6 +202,8 @@ void xp_write_json(const struct xp_report_view *view, FILE *out)
 	json_object *top = xp_json_summary(view);
 	struct xp_grid grid = {0};
 
+	if (xp_graph_has_tree(view->graph))
+		add_function(top, view);
 	fill_grid(&grid, view, view->profile->marks_late);
 	xp_json_add_grid(top, "rows", &grid);
 	xp_grid_free(&grid);

@@ -124,6 +124,8 @@ void xp_diff_write_table(const struct xp_diff *diff, const struct xp_note_list *
 	const size_t max_settings = layout->lines ? MAX_SETTINGS_ON_SCREEN : 0;
 	const size_t setting_lines = nr_settings ? MIN(nr_settings, max_settings + 1) + 3 : 0;
 	const size_t other_lines = OTHER_LINES + setting_lines + xp_layout_note_lines(layout, notes);
+	const struct xp_table_style style = {.max_rows = xp_layout_rows(layout, 1, other_lines),
+					     .columns = layout->columns};
 	struct xp_grid settings = {0};
 	struct xp_grid rows = {0};
 
@@ -132,7 +134,7 @@ void xp_diff_write_table(const struct xp_diff *diff, const struct xp_note_list *
 	write_summary(diff, out);
 	xp_grid_write_section(&settings, "Settings that differ:", max_settings, out);
 	fputc('\n', out);
-	xp_grid_write_table(&rows, (struct xp_table_style){.max_rows = xp_layout_rows(layout, 1, other_lines)}, out);
+	xp_grid_write_table(&rows, style, out);
 	xp_write_notes(notes, out);
 	xp_grid_free(&settings);
 	xp_grid_free(&rows);

@@ -19,6 +19,8 @@ static const char *const reasons[XP_NR_NOTICE_KINDS] = {
 					  "--start), or nothing was written.",
 	[XP_NOTICE_EMPTY_TIME] = "no sample falls in that range of time.",
 	[XP_NOTICE_EMPTY_DOMAINS] = "the chosen domains did not run.",
+	[XP_NOTICE_EMPTY_FILTERS] =
+		"no sample passes the filters. A name must be given whole, or as a pattern such as '*fault*'.",
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 

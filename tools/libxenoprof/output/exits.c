@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/exits/hypercalls.h"
+#include "analysis/hypercalls.h"
 #include "output/exits.h"
 #include "output/provenance.h"
 

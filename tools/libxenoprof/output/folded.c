@@ -26,7 +26,10 @@ static void add_key(struct folder *folder, const struct xp_profile *profile, con
 		return;
 	if ((key == XP_KEY_PROCESS && !row->key.of[key]) || xp_is_unknown_id(row, key))
 		return;
-	if (key == XP_KEY_DOMAIN || key == XP_KEY_CPU || key == XP_KEY_VCPU || xp_is_task_id(key))
+	if (key == XP_KEY_HYPERCALL && !*xp_row_hypercall(profile, row))
+		return;
+	if (key == XP_KEY_DOMAIN || key == XP_KEY_HYPERCALL || key == XP_KEY_CPU || key == XP_KEY_VCPU ||
+	    xp_is_task_id(key))
 		xp_put_format(&folder->part, "%s ", xp_key_names[key]);
 	xp_put_key(&folder->part, profile, row, key);
 	end_part(folder);

@@ -3,6 +3,7 @@
 #ifndef XP_OUTPUT_FORMATS_H
 #define XP_OUTPUT_FORMATS_H
 
+#include "analysis/call_graph.h"
 #include "analysis/keys.h"
 #include "analysis/timeline.h"
 #include "output/json.h"
@@ -15,6 +16,8 @@ struct xp_report_view {
 	const struct xp_note_list *notes;
 	const struct xp_timeline *timeline; /* empty unless the format has hooks for it */
 	json_object *exits;		    /* if the format shows them and the input has any; or NULL */
+	const struct xp_call_graph *graph;  /* what the rows are; NULL where the format has stacks */
+	double min_share;		    /* of a branch of its tree, in percent */
 	struct xp_layout layout;
 	bool colour;
 };

@@ -31,6 +31,7 @@ struct xp_grid_column {
 	const char *title; /* in a table; NULL if tables leave it out */
 	enum xp_column_type type;
 	size_t min_width;
+	bool may_shorten; /* to fit a terminal; a grid has at most one such */
 };
 
 /* One value. */
@@ -91,6 +92,7 @@ const char *xp_format_real(char text[XP_REAL_SIZE], double real);
 struct xp_table_style {
 	size_t max_rows;  /* or 0 for all */
 	size_t max_width; /* that a cell can give its column; a longer one pushes the rest of its line aside */
+	size_t columns;	  /* of the terminal that lines are to fit; or 0 */
 	bool colour;	  /* bold titles, and large percentages in red or green */
 };
 

@@ -4,8 +4,11 @@
 #include <math.h>
 
 #include "output/grid.h"
+#include "output/shorten.h"
 
-enum { USUAL_MAX_WIDTH = 48, CELL_SIZE = 48 };
+enum { USUAL_MAX_WIDTH = 48, CELL_SIZE = 48, GAP_WIDTH = 2 };
+/* A name would say nothing if it were shorter, so the line wraps. */
+enum { MIN_SHORT_WIDTH = 24 };
 
 #define RED_PERCENT 5.0
 #define GREEN_PERCENT 0.5
@@ -21,6 +24,8 @@ struct table {
 	struct xp_table_style style;
 	size_t widths[XP_MAX_COLUMNS];
 	unsigned int last_column; /* that is shown */
+	size_t short_width;	  /* of the column that may be shortened; 0 for no limit */
+	struct xp_buffer shortened;
 	FILE *out;
 };
 
@@ -69,6 +74,21 @@ static bool is_left_aligned(enum xp_column_type type)
 	return type == XP_COLUMN_TEXT || type == XP_COLUMN_ID || type == XP_COLUMN_FLAG;
 }
 
+/* That column gets what the others leave of a line. */
+static void fit_to_terminal(struct table *table)
+{
+	const struct xp_grid *grid = table->grid;
+	size_t others = 0;
+
+	for (unsigned int column = 0; column < grid->nr_columns; column++)
+		if (grid->columns[column].title && !grid->columns[column].may_shorten)
+			others += table->widths[column] + GAP_WIDTH;
+	table->short_width = MAX(table->style.columns - MIN(table->style.columns, others), MIN_SHORT_WIDTH);
+	for (unsigned int column = 0; column < grid->nr_columns; column++)
+		if (grid->columns[column].may_shorten)
+			table->widths[column] = MIN(table->widths[column], table->short_width);
+}
+
 static void measure(struct table *table, size_t nr_rows)
 {
 	const struct xp_grid *grid = table->grid;
@@ -92,6 +112,8 @@ static void measure(struct table *table, size_t nr_rows)
 		table->last_column = column;
 	}
 
+	if (table->style.columns)
+		fit_to_terminal(table);
 	/* No line ends in spaces. */
 	if (is_left_aligned(grid->columns[table->last_column].type))
 		table->widths[table->last_column] = 0;
@@ -138,7 +160,7 @@ static const char *colour_of(const struct table *table, size_t row, unsigned int
 	return percent >= GREEN_PERCENT ? GREEN : NULL;
 }
 
-static void write_row(const struct table *table, size_t row)
+static void write_row(struct table *table, size_t row)
 {
 	const char *gap = "";
 	char text[CELL_SIZE];
@@ -152,6 +174,8 @@ static void write_row(const struct table *table, size_t row)
 
 		if (!*shown)
 			break;
+		if (table->short_width && table->grid->columns[column].may_shorten)
+			shown = xp_shorten(shown, table->short_width, &table->shortened);
 		fputs(gap, table->out);
 		if (colour)
 			fputs(colour, table->out);
@@ -177,6 +201,7 @@ void xp_grid_write_table(const struct xp_grid *grid, struct xp_table_style style
 		write_row(&table, row);
 	if (nr_shown < nr_rows)
 		fprintf(out, "and %zu more rows\n", nr_rows - nr_shown);
+	xp_buffer_free(&table.shortened);
 }
 
 void xp_grid_write_section(const struct xp_grid *grid, const char *title, size_t max_rows, FILE *out)

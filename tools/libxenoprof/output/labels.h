@@ -6,6 +6,10 @@
 #include "analysis/keys.h"
 #include "output/grid.h"
 
+#define XP_ADDRESS_SIZE sizeof("0xffffffffffffffff")
+
+/* "" for 0, which is one that is not known. */
+const char *xp_format_address(char text[XP_ADDRESS_SIZE], uint64_t address);
 void xp_put_key(struct xp_buffer *out, const struct xp_profile *profile, const struct xp_row *row, enum xp_key key);
 void xp_put_frame(struct xp_buffer *out, const struct xp_profile *profile, const struct xp_frame *frame);
 /* "domain ID NAME": the frame that stands above a domain's stacks. */
@@ -18,9 +22,5 @@ void xp_grid_add_key_values(struct xp_grid *grid, const struct xp_profile *profi
 /* The same for a table, which shows what xp_put_key() gives. */
 void xp_grid_add_key_labels(struct xp_grid *grid, const struct xp_profile *profile, const struct xp_row *row,
 			    const struct xp_key_list *keys);
-
-bool xp_have_late_ticks(const struct xp_row *rows, size_t count);
-/* A cell for a table: the share of the row's ticks that came late. */
-void xp_grid_add_late_share(struct xp_grid *grid, const struct xp_row *row);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "output/notes.h"
 
-/* The user's limit on rows, or else the terminal's size. All zero is no limit. */
+/* The user's limit on rows, or else the terminal's height; and its width. All zero is no limit. */
 struct xp_layout {
 	size_t max_rows;
 	size_t lines, columns;
@@ -14,7 +14,7 @@ struct xp_layout {
 static inline struct xp_layout xp_layout_of(const struct xp_report_options *options)
 {
 	if (options->max_rows)
-		return (struct xp_layout){.max_rows = options->max_rows};
+		return (struct xp_layout){.max_rows = options->max_rows, .columns = options->screen_columns};
 	return (struct xp_layout){.lines = options->screen_lines, .columns = options->screen_columns};
 }
 

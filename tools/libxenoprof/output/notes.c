@@ -32,6 +32,7 @@ static enum rank rank_of(const struct xp_raw_notice *notice)
 	switch (notice->kind) {
 	case XP_NOTICE_STACKS_CUT:
 	case XP_NOTICE_NO_STACKS:
+	case XP_NOTICE_HYPERCALLS_UNKNOWN:
 	case XP_NOTICE_KERNEL_SLIDE_UNKNOWN:
 	case XP_NOTICE_DOMAINS_MERGED:
 	case XP_NOTICE_DAY_ASSUMED:

@@ -211,6 +211,18 @@ static void put_about_samples(struct xp_buffer *out, const struct xp_raw_notice 
 	case XP_NOTICE_EVENTS_OMITTED:
 		xp_put_format(out, "Only the first event, %s, is shown.", notice->subject);
 		break;
+	case XP_NOTICE_FILTERED:
+		xp_put_format(out,
+			      "The filters keep %" PRIu64 " of the %" PRIu64
+			      " busy samples (%.1f%%). Shares are of them all.",
+			      notice->count, notice->total, percent);
+		break;
+	case XP_NOTICE_HYPERCALLS_UNKNOWN:
+		xp_put_format(out, "For %.1f%% of the samples in Xen the hypercall is not known: %s", percent,
+			      notice->cause
+				      ? "their stacks have a gap or an unnamed function, or end in the dispatcher."
+				      : "it is found on the stack. Record with -g.");
+		break;
 	case XP_NOTICE_STACKS_CUT:
 		xp_put_about_cuts(out, notice, false);
 		break;

@@ -45,10 +45,11 @@ enum field {
 struct encoder {
 	const struct xp_report_view *view;
 	const struct xp_pprof_piece *piece;
-	struct xp_strings strings;	   /* the string table */
-	struct xp_interner frames, images; /* those that have been written; an id is the index + 1 */
+	struct xp_strings strings; /* the string table */
+	/* Those that have been written. An id is the index + 1. */
+	struct xp_interner locations, functions, images;
 	struct xp_buffer out;
-	struct xp_buffer sample, part, text; /* scratch */
+	struct xp_buffer sample, ids, part, text; /* scratch */
 };
 
 static void put_number(struct xp_buffer *out, enum field field, uint64_t number)
@@ -99,31 +100,44 @@ static uint32_t mapping_of(struct encoder *encoder, uint32_t image)
 	return id;
 }
 
-/* Likewise. Each location has a function of its own, with the same id. */
-static uint32_t location_of(struct encoder *encoder, const struct xp_frame *frame)
+/* Likewise. A function is the same wherever it is inlined. */
+static uint32_t function_of(struct encoder *encoder, struct xp_frame frame)
 {
-	const size_t nr_written = encoder->frames.entries.count;
-	const uint32_t id = xp_intern(&encoder->frames, frame, sizeof(*frame)) + 1;
+	const size_t nr_written = encoder->functions.entries.count;
+
+	frame.is_inlined = false;
+
+	const uint32_t id = xp_intern(&encoder->functions, &frame, sizeof(frame)) + 1;
 
 	if (id <= nr_written)
 		return id;
-
-	const uint32_t mapping = mapping_of(encoder, frame->image);
-	struct xp_buffer *part = &encoder->part;
-	struct xp_buffer line = {0};
-
 	encoder->text.size = 0;
-	xp_put_frame(&encoder->text, encoder->view->profile, frame);
-	put_number(part, FUNCTION_ID, id);
-	put_string(encoder, part, FUNCTION_NAME, xp_buffer_text(&encoder->text));
-	put_part(&encoder->out, PROFILE_FUNCTION, part);
+	xp_put_frame(&encoder->text, encoder->view->profile, &frame);
+	put_number(&encoder->part, FUNCTION_ID, id);
+	put_string(encoder, &encoder->part, FUNCTION_NAME, xp_buffer_text(&encoder->text));
+	put_part(&encoder->out, PROFILE_FUNCTION, &encoder->part);
+	return id;
+}
 
-	put_number(&line, LINE_FUNCTION, id);
-	put_number(part, LOCATION_ID, id);
-	put_number(part, LOCATION_MAPPING, mapping);
-	put_part(part, LOCATION_LINE, &line);
-	put_part(&encoder->out, PROFILE_LOCATION, part);
-	xp_buffer_free(&line);
+/* Likewise. It has a line for each frame of one address, and pprof takes all but the last to be inlined. */
+static uint32_t location_of(struct encoder *encoder, const struct xp_frame *frames, size_t count)
+{
+	const size_t nr_written = encoder->locations.entries.count;
+	const uint32_t id = xp_intern(&encoder->locations, frames, count * sizeof(*frames)) + 1;
+	struct xp_buffer location = {0};
+
+	if (id <= nr_written)
+		return id;
+	put_number(&location, LOCATION_ID, id);
+	put_number(&location, LOCATION_MAPPING, mapping_of(encoder, frames->image));
+	for (size_t i = 0; i < count; i++) {
+		const uint32_t function = function_of(encoder, frames[i]);
+
+		put_number(&encoder->part, LINE_FUNCTION, function);
+		put_part(&location, LOCATION_LINE, &encoder->part);
+	}
+	put_part(&encoder->out, PROFILE_LOCATION, &location);
+	xp_buffer_free(&location);
 	return id;
 }
 
@@ -136,6 +150,8 @@ static void put_label(struct encoder *encoder, const struct xp_row *row, enum xp
 
 	/* Each event has values of its own instead. */
 	if (key == XP_KEY_EVENT || (is_name && !value) || xp_is_unknown_id(row, key))
+		return;
+	if (key == XP_KEY_HYPERCALL && !*xp_row_hypercall(profile, row))
 		return;
 
 	encoder->text.size = 0;
@@ -154,14 +170,14 @@ static void put_sample(struct encoder *encoder, const struct xp_row *row)
 	const struct xp_report_view *view = encoder->view;
 	size_t depth;
 	const struct xp_frame *frames = xp_profile_stack(view->profile, row->key.of[XP_KEY_STACK], &depth);
-	uint32_t locations[XP_MAX_STACK_DEPTH];
 
-	/* Two passes, since writing a location uses the part too. */
-	for (size_t i = 0; i < depth; i++)
-		locations[i] = location_of(encoder, &frames[i]);
-	for (size_t i = 0; i < depth; i++)
-		xp_put_varint(&encoder->part, locations[i]);
-	put_part(&encoder->sample, SAMPLE_LOCATIONS, &encoder->part);
+	for (size_t first = 0, last = 0; last < depth; last++) {
+		if (frames[last].is_inlined)
+			continue;
+		xp_put_varint(&encoder->ids, location_of(encoder, &frames[first], last + 1 - first));
+		first = last + 1;
+	}
+	put_part(&encoder->sample, SAMPLE_LOCATIONS, &encoder->ids);
 
 	xp_each (item, &view->profile->events) {
 		const uint64_t samples = item == xp_row_event(view->profile, row) ? row->samples : 0;
@@ -300,10 +316,12 @@ size_t xp_put_pprof(struct xp_buffer *out, const struct xp_report_view *view, co
 	if (!xp_out_of_memory() && !put_gzipped(out, &encoder.out))
 		xp_mark_out_of_memory();
 	xp_strings_free(&encoder.strings);
-	xp_interner_free(&encoder.frames);
+	xp_interner_free(&encoder.locations);
+	xp_interner_free(&encoder.functions);
 	xp_interner_free(&encoder.images);
 	xp_buffer_free(&encoder.out);
 	xp_buffer_free(&encoder.sample);
+	xp_buffer_free(&encoder.ids);
 	xp_buffer_free(&encoder.part);
 	xp_buffer_free(&encoder.text);
 	return next_row;

@@ -2,18 +2,21 @@
 /* The report for people: the findings, the counts, the domains, the top rows, the notes, and how much has names. */
 #include <inttypes.h>
 
+#include "output/call_tree.h"
 #include "output/coverage.h"
 #include "output/formats.h"
 #include "output/labels.h"
 #include "output/provenance.h"
+#include "output/shares.h"
 #include "output/usage.h"
 
-/* The columns of figures have the same widths in every report. */
-enum { SHARE_WIDTH = 7, SAMPLES_WIDTH = 9, MAX_KEY_WIDTH = 40 };
+enum { MAX_KEY_WIDTH = 40 };
 /* However few rows are asked for, so many domains are listed. On a terminal, they get this part of its lines. */
 enum { MIN_DOMAINS = 10, MIN_DOMAINS_ON_SCREEN = 4, SCREEN_PER_DOMAIN = 5 };
 /* Beside a line for each domain: an empty one, the heading, the titles, and idle. */
 enum { DOMAIN_TABLE_LINES = 4, SHORT_COVERAGE_LINES = 2 };
+/* On a terminal, a function's direct callers get so many rows, and its tree what is left beside these lines. */
+enum { DIRECT_ROWS_ON_SCREEN = 5, TREE_OTHER_LINES = DIRECT_ROWS_ON_SCREEN + 5 };
 
 static const char late_legend[] = "Late ticks were held off, as by code with interrupts off: their time was spent just "
 				  "before the instruction that they hit.\n";
@@ -80,11 +83,11 @@ static void put_head(struct xp_buffer *out, const struct xp_profile *profile)
 	xp_buffer_free(&host);
 }
 
-static void add_row_columns(struct xp_grid *grid, const struct xp_key_list *keys, bool has_late)
+static void add_row_columns(struct xp_grid *grid, const struct xp_report_view *view, bool has_late)
 {
-	xp_grid_add_column(grid, NULL, "Share", XP_COLUMN_PERCENT)->min_width = SHARE_WIDTH;
-	xp_grid_add_column(grid, NULL, "Samples", XP_COLUMN_NUMBER)->min_width = SAMPLES_WIDTH;
-	xp_grid_add_column(grid, NULL, has_late ? "Late" : NULL, XP_COLUMN_NUMBER);
+	const struct xp_key_list *keys = &view->keys;
+
+	xp_grid_add_share_columns(grid, view, has_late, true);
 
 	struct xp_grid_column *key_columns = &grid->columns[grid->nr_columns];
 
@@ -103,26 +106,25 @@ static void write_rows(const struct xp_report_view *view, const struct xp_row *r
 		       FILE *out)
 {
 	const struct xp_profile *profile = view->profile;
-	const uint64_t busy = xp_row_event(profile, rows)->busy;
+	const struct xp_table_style style = {
+		.max_width = MAX_KEY_WIDTH,
+		.columns = view->layout.columns,
+		.colour = view->colour,
+	};
 	const size_t nr_shown = max_rows ? MIN(count, max_rows) : count;
 	const bool has_late = xp_have_late_ticks(rows, nr_shown);
 	struct xp_grid grid = {0};
-	uint64_t rest = busy;
 
-	add_row_columns(&grid, &view->keys, has_late);
+	add_row_columns(&grid, view, has_late);
 	for (const struct xp_row *row = rows; row < rows + nr_shown; row++) {
-		xp_grid_add_real(&grid, xp_row_percent(profile, row));
-		xp_grid_add_number(&grid, row->samples);
-		xp_grid_add_late_share(&grid, row);
+		xp_grid_add_shares(&grid, view, row);
 		xp_grid_add_key_labels(&grid, profile, row, &view->keys);
-		rest -= row->samples;
 	}
 
 	fputc('\n', out);
-	xp_grid_write_table(&grid, (struct xp_table_style){.max_width = MAX_KEY_WIDTH, .colour = view->colour}, out);
+	xp_grid_write_table(&grid, style, out);
 	if (nr_shown < count)
-		fprintf(out, "%*.2f%%  %*" PRIu64 "  in %zu more rows\n", SHARE_WIDTH - 1, xp_percent(rest, busy),
-			SAMPLES_WIDTH, rest, count - nr_shown);
+		xp_write_other_rows(view, rows + nr_shown, count - nr_shown, out);
 	if (has_late)
 		fputs(late_legend, out);
 	xp_grid_free(&grid);
@@ -149,21 +151,17 @@ static size_t max_rows(const struct xp_report_view *view, const char *head, cons
 	return xp_layout_rows(layout, profile->events.count, lines);
 }
 
-void xp_write_table(const struct xp_report_view *view, FILE *out)
+static void write_profile(const struct xp_report_view *view, const char *head, FILE *out)
 {
 	const struct xp_profile *profile = view->profile;
 	const struct xp_shown_domains domains = xp_choose_domains(profile, max_domains(&view->layout));
-	struct xp_buffer head = {0};
 
-	put_head(&head, profile);
-	fputs(xp_buffer_text(&head), out);
 	if (profile->events.count && profile->total.stored)
 		xp_write_domain_table(profile, &domains, out);
 	for (size_t first = 0; first < profile->rows.count;) {
 		const size_t count = xp_profile_event_rows(profile, first);
 
-		write_rows(view, &profile->rows.items[first], count, max_rows(view, xp_buffer_text(&head), &domains),
-			   out);
+		write_rows(view, &profile->rows.items[first], count, max_rows(view, head, &domains), out);
 		first += count;
 	}
 	xp_write_notes(view->notes, out);
@@ -171,6 +169,45 @@ void xp_write_table(const struct xp_report_view *view, FILE *out)
 		xp_write_short_coverage(profile, out);
 	else if (profile->has_symbols && profile->rows.count)
 		xp_write_coverage(profile, &domains, out);
-	xp_buffer_free(&head);
 	free((void *)domains.items);
+}
+
+/* For each event: the function's figures, its direct callers or callees, and the tree. */
+static void write_function(const struct xp_report_view *view, const char *head, FILE *out)
+{
+	const struct xp_profile *profile = view->profile;
+	const struct xp_layout *layout = &view->layout;
+	const size_t other_lines = xp_layout_lines(layout, head) + xp_layout_note_lines(layout, view->notes) +
+				   profile->events.count * TREE_OTHER_LINES;
+	const size_t tree_lines = layout->lines ? xp_layout_rows(layout, profile->events.count, other_lines) : 0;
+	size_t first = 0;
+
+	for (uint32_t event = 0; event < profile->events.count; event++) {
+		const bool has_rows =
+			first < profile->rows.count && profile->rows.items[first].key.of[XP_KEY_EVENT] == event;
+		const size_t count = has_rows ? xp_profile_event_rows(profile, first) : 0;
+
+		fputc('\n', out);
+		xp_write_function_totals(view, event, out);
+		if (!count)
+			continue;
+		write_rows(view, &profile->rows.items[first], count,
+			   layout->lines ? DIRECT_ROWS_ON_SCREEN : layout->max_rows, out);
+		xp_write_call_tree(view, event, tree_lines, out);
+		first += count;
+	}
+	xp_write_notes(view->notes, out);
+}
+
+void xp_write_table(const struct xp_report_view *view, FILE *out)
+{
+	struct xp_buffer head = {0};
+
+	put_head(&head, view->profile);
+	fputs(xp_buffer_text(&head), out);
+	if (xp_graph_has_tree(view->graph))
+		write_function(view, xp_buffer_text(&head), out);
+	else
+		write_profile(view, xp_buffer_text(&head), out);
+	xp_buffer_free(&head);
 }

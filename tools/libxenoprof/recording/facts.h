@@ -42,6 +42,9 @@ enum xp_fact_kind {
 	XP_FACT_VCPU_TIMES,	  /* how a vCPU spent some span of time */
 	XP_FACT_BACKEND,	  /* a process of the recorder's domain works for a guest */
 	XP_FACT_COST,		  /* the CPU time that recording has taken since the last such fact */
+	XP_FACT_THREAD,		  /* a later thread of a process of the recorder's domain was seen, made or renamed */
+	XP_FACT_GUEST_THREAD,	  /* what such a thread of a guest's process was called */
+	XP_FACT_CODE,		  /* the bytes of hot code, as they ran */
 };
 
 /* The flags of an XP_FACT_HOST. */
@@ -91,6 +94,13 @@ struct xp_cost {
 
 /* What an XP_FACT_TASK says of its process. One that is "seen" was there before the recorder looked. */
 enum xp_task_change { XP_TASK_SEEN, XP_TASK_FORKED, XP_TASK_EXECED, XP_TASK_RENAMED };
+
+/* Whose bytes an XP_FACT_CODE has. */
+enum xp_code_owner {
+	XP_CODE_OF_KERNEL,  /* a function of a kernel or a module, by its name and where it ran */
+	XP_CODE_OF_FILE,    /* a function of a guest's program, by its file and where it is linked */
+	XP_CODE_OF_PROCESS, /* memory of a process of the recorder's domain */
+};
 
 /* What became of one CPU's samples: taken = stored + lost. */
 struct xp_counts {
@@ -180,6 +190,15 @@ struct xp_fact {
 			uint64_t time, pid, domain, kind;
 		} backend;
 		struct xp_cost cost;
+		/* For both kinds. Only a guest's has a domain, and a number as its process. One with a maker has no
+		 * name. */
+		struct {
+			uint64_t domain, process, tid, time, maker;
+		} thread;
+		/* Only the memory of a process has the last two. */
+		struct {
+			uint64_t domain, owner, address, pid, time;
+		} code;
 	};
 	const char *texts[XP_FACT_TEXTS]; /* NULL stands for "" */
 };
@@ -202,6 +221,10 @@ enum xp_fact_text {
 
 	XP_FACT_SYMBOL_NAME = 0,
 	XP_FACT_SYMBOL_IMAGE = 1,
+
+	XP_FACT_CODE_BYTES = 0, /* in hex */
+	XP_FACT_CODE_NAME = 1,	/* of the function, or the path of the file */
+	XP_FACT_CODE_IDENTITY = 2,
 
 	XP_FACT_NOTE_TEXT = 0,
 	XP_FACT_NOTE_KIND = 1, /* by its name */

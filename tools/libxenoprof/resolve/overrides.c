@@ -77,6 +77,15 @@ bool xp_override_applies(const struct xp_override *override, const struct xp_hos
 	return choice != XP_NOT_CHOSEN && choice >= recorded;
 }
 
+const struct xp_override *xp_given_module(const struct xp_overrides *overrides, const struct xp_host *host,
+					  uint16_t domain, const char *module)
+{
+	xp_each (override, &overrides->kernels)
+		if (xp_is_module_file(override->symtab->path, module) && xp_override_applies(override, host, domain))
+			return override;
+	return NULL;
+}
+
 void xp_overrides_free(struct xp_overrides *overrides)
 {
 	xp_symtab_free(overrides->xen);

@@ -22,6 +22,9 @@ struct xp_overrides {
 /* A bad file is an error, and not a notice. Free the overrides after a failure too. */
 bool xp_overrides_load(struct xp_overrides *overrides, const struct xp_images *images, struct xp_error *error);
 bool xp_override_applies(const struct xp_override *override, const struct xp_host *host, uint16_t domain);
+/* The first file that was given for that module of the domain's, or NULL. */
+const struct xp_override *xp_given_module(const struct xp_overrides *overrides, const struct xp_host *host,
+					  uint16_t domain, const char *module);
 void xp_overrides_free(struct xp_overrides *overrides);
 
 #endif

@@ -10,7 +10,7 @@
 
 /* The source lines of one image, which are looked for when they are first needed. */
 struct xp_image_lines {
-	bool looked_up;
+	bool looked_up, asked_servers;
 	struct xp_source_lines *table; /* or NULL */
 	char *path;
 	uint64_t slide; /* from the addresses in the table to those of the image's symbols */
@@ -62,6 +62,9 @@ struct xp_resolver {
 
 /* resolver.c. With the lock held; NULL if out of memory. */
 struct xp_resolver_domain *xp_resolver_domain(struct xp_resolver *resolver, uint16_t id);
+/* The function that has the symbol, with no lines. Returns its image as the three below do. It takes the lock. */
+struct xp_image *xp_resolve_symbol(struct xp_resolver *resolver, const struct xp_resolve_request *request,
+				   struct xp_resolved_frame *frame, struct xp_span *span);
 /* Fill in the function at a link address of the symtab. */
 void xp_find_function(const struct xp_symtab *symtab, uint64_t linked, struct xp_resolved_frame *frame);
 
@@ -82,10 +85,20 @@ const struct xp_mapping *xp_resolve_mapping(const struct xp_host *host, const st
 enum xp_unnamed xp_explain_no_mapping(struct xp_resolver *resolver, const struct xp_site *site);
 
 /* lines.c. With the lock held. */
-void xp_look_up_lines(struct xp_image *image);
-/* image is NULL for a frame in a module. */
-void xp_resolve_lines(struct xp_resolver *resolver, struct xp_image *image, uint16_t domain,
-		      struct xp_resolved_frame *frame);
+void xp_look_up_lines(struct xp_image *image, bool may_download);
+
+/* The DWARF that has a function, and where the function starts there. */
+struct xp_function_lines {
+	struct xp_source_lines *table; /* or NULL */
+	uint64_t start;
+};
+
+/* In these two, image is NULL for a frame in a module. With needs_lines, a notice says if there are none. */
+struct xp_function_lines xp_find_function_lines(struct xp_resolver *resolver, struct xp_image *image, uint16_t domain,
+						const struct xp_resolved_frame *frame, bool needs_lines);
+/* Give the one frame its lines, and put those that are inlined before it, as far as the request asks for them. */
+void xp_resolve_source(struct xp_resolver *resolver, struct xp_image *image, const struct xp_resolve_request *request,
+		       struct xp_resolved_frames *frames);
 void xp_image_lines_free(struct xp_image_lines *lines);
 
 #endif

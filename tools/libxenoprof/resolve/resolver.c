@@ -75,19 +75,16 @@ static enum xp_unnamed explain_missing_address(struct xp_resolver *resolver, uin
 	return is_unlisted && known->type ? XP_UNNAMED_UNLISTED : XP_UNNAMED_NO_ADDRESS;
 }
 
-void xp_resolve(struct xp_resolver *resolver, const struct xp_resolve_request *request,
-		struct xp_resolved_frames *frames, struct xp_span *span)
+struct xp_image *xp_resolve_symbol(struct xp_resolver *resolver, const struct xp_resolve_request *request,
+				   struct xp_resolved_frame *frame, struct xp_span *span)
 {
 	const struct xp_site *site = request->site;
 	const bool is_caller = request->index != 0;
-	struct xp_resolved_frame *frame = &frames->items[0];
 	struct xp_image *image = NULL;
 
-	/* Symbol tables know nothing of inlining, so they give one frame. */
-	frames->count = 1;
 	if (is_caller && !site->frames[request->index]) {
 		*frame = (struct xp_resolved_frame){.is_gap = true};
-		return;
+		return NULL;
 	}
 	*frame = (struct xp_resolved_frame){
 		.layer = xp_frame_layer(site, request->index),
@@ -111,18 +108,29 @@ void xp_resolve(struct xp_resolver *resolver, const struct xp_resolve_request *r
 		frame->image = image->name;
 		frame->is_wrong_build = image->is_wrong_build && !frame->symbol;
 	}
-	if (request->with_lines && frame->function && !frame->is_generated) {
-		pthread_mutex_lock(&resolver->lock);
-		xp_resolve_lines(resolver, image, site->domain, frame);
-		pthread_mutex_unlock(&resolver->lock);
-	}
+	return image;
+}
+
+void xp_resolve(struct xp_resolver *resolver, const struct xp_resolve_request *request,
+		struct xp_resolved_frames *frames, struct xp_span *span)
+{
+	struct xp_resolved_frame *frame = &frames->items[0];
+	struct xp_image *image = xp_resolve_symbol(resolver, request, frame, span);
+	const bool needs_dwarf = request->with_lines || request->with_inlines;
+
+	frames->count = 1;
+	if (!needs_dwarf || !frame->function || frame->is_generated)
+		return;
+	pthread_mutex_lock(&resolver->lock);
+	xp_resolve_source(resolver, image, request, frames);
+	pthread_mutex_unlock(&resolver->lock);
 }
 
 static bool visit_image(struct xp_image *image, struct xp_used_image used, xp_used_image_visitor *visit, void *context)
 {
 	if (!used.symtab)
 		return true;
-	xp_look_up_lines(image);
+	xp_look_up_lines(image, true);
 	used.is_usable = image->symtab != NULL;
 	used.is_given = used.symtab == image->given;
 	used.domain = image->domain;

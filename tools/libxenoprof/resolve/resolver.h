@@ -11,13 +11,7 @@
 #include "resolve/unnamed.h"
 
 /* The most frames that one address can have: a function, and those that are inlined into it there. */
-#define XP_MAX_INLINE_FRAMES 16
-
-/* A place in the source. file is NULL if it is not known. */
-struct xp_source_line {
-	const char *file;
-	unsigned int line;
-};
+#define XP_MAX_INLINE_FRAMES 32
 
 /* One function at an address. Names are as the images have them, NULL if unknown, and last as long as the resolver. */
 struct xp_resolved_frame {
@@ -31,7 +25,7 @@ struct xp_resolved_frame {
 	uint64_t address;  /* as linked where the image is known, and else as sampled */
 	uint64_t function; /* where its symbol starts; 0 if it has none */
 	const char *image, *symbol;
-	struct xp_source_line source, function_source; /* of the two addresses, if lines were asked for */
+	struct xp_source_line source, function_source; /* if lines were asked for; a caller's source is its call */
 };
 
 /* The functions at one address, innermost first. There is always at least one. */
@@ -46,6 +40,7 @@ struct xp_resolve_request {
 	unsigned int index; /* 0 for the PC, and then each return address */
 	uint64_t time;
 	bool with_lines;
+	bool with_inlines; /* without lines too, they come only from files that are at hand */
 };
 
 /* The process that a sample fell in. It is all zero if that is not known. */
@@ -64,11 +59,12 @@ void xp_resolve(struct xp_resolver *resolver, const struct xp_resolve_request *r
 		struct xp_resolved_frames *frames, struct xp_span *span);
 struct xp_resolved_task xp_resolve_task(const struct xp_host *host, const struct xp_site *site, uint64_t time,
 					struct xp_span *span);
+/* What the thread of that task was called, or NULL. It narrows the span too. */
+const char *xp_resolve_thread(const struct xp_host *host, const struct xp_site *site,
+			      const struct xp_resolved_task *task, uint64_t time, struct xp_span *span);
 /* Whether the user has said where the files are. An archive is a sysroot too, but answers as its host did. */
 bool xp_resolver_was_given_sysroot(const struct xp_resolver *resolver);
 void xp_resolver_free(struct xp_resolver *resolver);
-/* The line at a link address, for code that finds its images by itself. */
-struct xp_source_line xp_find_source_line(struct xp_source_lines *lines, uint64_t linked);
 
 /* An image that addresses have fallen in, with the files that its names came from. */
 struct xp_used_image {

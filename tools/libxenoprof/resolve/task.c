@@ -47,3 +47,13 @@ struct xp_resolved_task xp_resolve_task(const struct xp_host *host, const struct
 		.name = xp_interned_key(&host->processes.names, process->name),
 	};
 }
+
+const char *xp_resolve_thread(const struct xp_host *host, const struct xp_site *site,
+			      const struct xp_resolved_task *task, uint64_t time, struct xp_span *span)
+{
+	if (!(site->flags & (XP_HAS_TASK | XP_HAS_GUEST_TASK)))
+		return NULL;
+	if (task->tid == task->pid)
+		return task->name;
+	return xp_thread_name(&host->threads, &host->processes, site, time, span);
+}

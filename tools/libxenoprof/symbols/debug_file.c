@@ -65,6 +65,11 @@ static enum debug_level debug_level_of(int fd)
 	return level;
 }
 
+bool xp_has_source_lines(int fd)
+{
+	return debug_level_of(fd) == HAS_LINES;
+}
+
 /* Open a file if it is of that build. The CRC counts only where the identity is not a build-id. */
 static int open_if_same(const struct xp_sysroot *sysroot, const char *path, const char *identity, uint32_t crc)
 {

@@ -14,6 +14,8 @@
 int xp_open_by_build_id(struct xp_sysroot *sysroot, const char *build_id, char found[PATH_MAX]);
 /* One that has the code. */
 int xp_open_executable(struct xp_sysroot *sysroot, const char *build_id);
+/* Whether an open ELF file has line tables. */
+bool xp_has_source_lines(int fd);
 /* The debug file of a table's image, which is open, unless that has line tables itself. */
 int xp_open_debug_file(struct xp_sysroot *sysroot, const struct xp_symtab *table, int image, char found[PATH_MAX]);
 

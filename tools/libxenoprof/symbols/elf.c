@@ -331,6 +331,7 @@ static bool fill_table(struct xp_symtab *table, struct xp_sysroot *sysroot, bfd 
 {
 	xp_image_identity(fd, table->identity);
 	table->file_size = bfd_get_size(file);
+	table->has_lines = xp_has_source_lines(fd);
 	if (is_stripped(file))
 		table->flags |= XP_SYMTAB_STRIPPED;
 	if (is_relocatable(file))

@@ -29,6 +29,17 @@ void xp_search_end(struct xp_search *search)
 	xp_interner_free(&search->admitted);
 }
 
+bool xp_search_is_offline(void)
+{
+	return !current || current->is_offline;
+}
+
+void xp_search_set_offline(bool is_offline)
+{
+	if (current)
+		current->is_offline = is_offline;
+}
+
 const struct xp_sysroot *xp_sysroot_of(const struct xp_sysroot *sysroot, const char *path)
 {
 	if (current && xp_intern_find(&current->admitted, path, strlen(path)) != XP_NONE)
@@ -43,7 +54,7 @@ bool xp_may_search_machine(void)
 
 char *xp_search_servers(const char *build_id, enum xp_download what)
 {
-	if (!current || current->is_offline)
+	if (xp_search_is_offline())
 		return NULL;
 	return xp_debuginfod_fetch(&current->servers, build_id, what, &current->notifier);
 }

@@ -29,6 +29,10 @@ void xp_search_leave(const struct xp_search *search);
 /* Leave it, and free it. */
 void xp_search_end(struct xp_search *search);
 
+/* Whether the thread's search leaves the servers alone. Outside a search it always does. */
+bool xp_search_is_offline(void);
+void xp_search_set_offline(bool is_offline);
+
 /* Where to open a path: in that sysroot, unless it is of a file that the thread's search has found outside. */
 const struct xp_sysroot *xp_sysroot_of(const struct xp_sysroot *sysroot, const char *path);
 

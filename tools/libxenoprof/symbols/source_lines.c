@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads line tables through libdw, which is never left to open a file itself. */
+#include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <setjmp.h>
@@ -7,8 +8,8 @@
 
 #include "symbols/debug_file.h"
 #include "symbols/enomem.h"
+#include "symbols/inlined_calls.h"
 #include "symbols/libelf.h"
-#include "symbols/source_lines.h"
 #include "symbols/unpack.h"
 #include "symbols/zstd_sections.h"
 
@@ -24,8 +25,10 @@ struct xp_source_lines {
 	Dwfl_Module *module;
 	Dwarf *alt; /* the part that dwz has moved to another file, or NULL */
 	int alt_fd;
-	XP_VECTOR(struct unit_range) ranges; /* sorted */
-	bool is_abandoned;		     /* libdw was left in the middle of a call, and may only be closed */
+	XP_VECTOR(struct unit_range) ranges;		  /* sorted */
+	struct xp_interner indexed_units;		  /* by the addresses of their DIEs */
+	XP_VECTOR(struct xp_inline_index) inline_indexes; /* as numbered by those */
+	bool is_abandoned; /* libdw was left in the middle of a call, and may only be closed */
 };
 
 /*
@@ -239,32 +242,74 @@ static int compare_address_with_range(const void *key, const void *item)
 	return *address < range->end ? 0 : 1;
 }
 
-static const char *find_line(struct xp_source_lines *lines, uint64_t linked, int *line)
+/* NULL if there is none, or libdw can no longer be used. */
+static Dwarf_Die *unit_at(const struct xp_source_lines *lines, uint64_t linked)
 {
 	struct unit_range *range =
 		bsearch(&linked, lines->ranges.items, lines->ranges.count, sizeof(*range), compare_address_with_range);
 
-	if (!range)
-		return NULL;
-
-	Dwarf_Line *found = XP_MARK_ENOMEM(dwarf_getsrc_die(&range->unit, linked));
-
-	if (!found || dwarf_lineno(found, line) || *line <= 0)
-		return NULL;
-	return dwarf_linesrc(found, NULL, NULL);
+	if (lines->is_abandoned)
+		xp_mark_out_of_memory();
+	return range && !lines->is_abandoned ? &range->unit : NULL;
 }
 
-const char *xp_source_line(struct xp_source_lines *lines, uint64_t linked, int *line)
+static struct xp_source_line find_line(const struct xp_source_lines *lines, uint64_t linked)
 {
-	if (lines->is_abandoned) {
-		xp_mark_out_of_memory();
-		return NULL;
+	Dwarf_Die *unit = unit_at(lines, linked);
+	Dwarf_Line *found = unit ? XP_MARK_ENOMEM(dwarf_getsrc_die(unit, linked)) : NULL;
+	int line;
+
+	if (!found || dwarf_lineno(found, &line) || line <= 0)
+		return (struct xp_source_line){0};
+	return (struct xp_source_line){.file = dwarf_linesrc(found, NULL, NULL), .line = (unsigned int)line};
+}
+
+struct xp_source_line xp_find_source_line(struct xp_source_lines *lines, uint64_t linked)
+{
+	if (!setjmp(libdw_escape))
+		return find_line(lines, linked);
+	lines->is_abandoned = true;
+	return (struct xp_source_line){0};
+}
+
+static const char *find_directory(const struct xp_source_lines *lines, uint64_t linked)
+{
+	Dwarf_Attribute directory;
+
+	return dwarf_formstring(dwarf_attr(unit_at(lines, linked), DW_AT_comp_dir, &directory));
+}
+
+const char *xp_source_directory(struct xp_source_lines *lines, uint64_t linked)
+{
+	if (!setjmp(libdw_escape))
+		return find_directory(lines, linked);
+	lines->is_abandoned = true;
+	return NULL;
+}
+
+static unsigned int find_calls(struct xp_source_lines *lines, uint64_t linked, struct xp_inlined_call *calls,
+			       unsigned int most)
+{
+	Dwarf_Die *unit = unit_at(lines, linked);
+	const uint32_t number = unit ? xp_intern(&lines->indexed_units, &unit->addr, sizeof(unit->addr)) : XP_NONE;
+
+	if (number == XP_NONE)
+		return 0;
+	if (number >= lines->inline_indexes.count) {
+		if (!xp_resize(&lines->inline_indexes, number + 1))
+			return 0;
+		xp_index_inlined_calls(&lines->inline_indexes.items[number], unit);
 	}
-	if (setjmp(libdw_escape)) {
-		lines->is_abandoned = true;
-		return NULL;
-	}
-	return find_line(lines, linked, line);
+	return xp_find_inlined_calls(&lines->inline_indexes.items[number], unit, linked, calls, most);
+}
+
+unsigned int xp_inlined_calls(struct xp_source_lines *lines, uint64_t linked, struct xp_inlined_call *calls,
+			      unsigned int most)
+{
+	if (!setjmp(libdw_escape))
+		return find_calls(lines, linked, calls, most);
+	lines->is_abandoned = true;
+	return 0;
 }
 
 bool xp_source_lines_place(struct xp_source_lines *lines, const char *function, uint64_t *linked)
@@ -294,6 +339,10 @@ void xp_source_lines_close(struct xp_source_lines *lines)
 	dwarf_end(lines->alt);
 	if (lines->alt_fd >= 0)
 		close(lines->alt_fd);
+	xp_each (index, &lines->inline_indexes)
+		xp_inline_index_free(index);
+	free(lines->inline_indexes.items);
+	xp_interner_free(&lines->indexed_units);
 	free(lines->ranges.items);
 	free(lines);
 }

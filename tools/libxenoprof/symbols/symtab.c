@@ -229,26 +229,9 @@ bool xp_symtab_merge(struct xp_symtab *table, const struct xp_symtab *piece)
 	return !table->strings.failed;
 }
 
-/* How many symbols start at or below the address. */
-static size_t count_up_to(const struct xp_symtab *table, uint64_t address)
-{
-	size_t low = 0;
-	size_t high = table->symbols.count;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (table->symbols.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 const struct xp_symbol *xp_symtab_before(const struct xp_symtab *table, uint64_t address)
 {
-	const size_t before = count_up_to(table, address);
+	const size_t before = xp_count_up_to(&table->symbols, start, address);
 
 	return before ? &table->symbols.items[before - 1] : NULL;
 }
@@ -263,7 +246,7 @@ const struct xp_symbol *xp_symtab_find(const struct xp_symtab *table, uint64_t a
 bool xp_symtab_spans(const struct xp_symtab *table, uint64_t address)
 {
 	const struct xp_symbol *symbols = table->symbols.items;
-	const size_t before = count_up_to(table, address);
+	const size_t before = xp_count_up_to(&table->symbols, start, address);
 
 	if (!before || symbols[before - 1].module)
 		return false;

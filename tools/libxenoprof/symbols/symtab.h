@@ -46,6 +46,7 @@ struct xp_symtab {
 	unsigned int flags;	      /* enum xp_symtab_flag */
 	uint64_t file_size;
 	uint64_t text_address; /* of .text; not recorded */
+	bool has_lines;	       /* its own file does; not recorded */
 	char *path;
 	char *debug_path;		 /* of a separate debug file, or NULL; not recorded */
 	char identity[XP_IDENTITY_SIZE]; /* "" for a text file */

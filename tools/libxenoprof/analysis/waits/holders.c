@@ -93,18 +93,9 @@ void xp_holders_add_wait(struct xp_holders *holders, struct xp_held wait)
 
 static const struct xp_held *first_run_after(const struct xp_cpu_runs *cpu, uint64_t time)
 {
-	size_t low = 0;
-	size_t high = cpu->runs.count;
+	const size_t nr_ended = xp_count_up_to(&cpu->runs, until, time);
 
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (cpu->runs.items[middle].until <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < cpu->runs.count ? &cpu->runs.items[low] : NULL;
+	return nr_ended < cpu->runs.count ? &cpu->runs.items[nr_ended] : NULL;
 }
 
 static void add_holder(struct sharing *sharing, uint16_t domain, uint64_t ns)

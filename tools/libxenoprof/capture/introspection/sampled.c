@@ -12,6 +12,7 @@ enum { MAX_PROCESSES = 2048, MAX_MAP_ITEMS = 1 << 19 };
 struct xp_sampled_process {
 	uint64_t number; /* 0 until it has been told */
 	struct xp_code_map map;
+	struct xp_interner threads; /* by tid, under that number; the value is 1 + its name among the thread names */
 };
 
 /* The job that is being done. */
@@ -164,8 +165,10 @@ static void tell_process(const struct work *work, struct xp_buffer *facts)
 	const char *name = work->task.process.name;
 	const bool is_new = !process->number || process->map.is_replaced;
 
-	if (is_new)
+	if (is_new) {
 		process->number = ++work->sampled->last_number;
+		xp_interner_clear(&process->threads);
+	}
 	if (is_new && *name)
 		xp_fact_encode(&(struct xp_fact){.kind = XP_FACT_GUEST_PROCESS,
 						 .guest.number = process->number,
@@ -177,6 +180,35 @@ static void tell_process(const struct work *work, struct xp_buffer *facts)
 			tell_code(process, code, facts);
 		code->is_told = true;
 	}
+}
+
+/* Its first name holds from the start, since an earlier sample may still come from another ring. */
+static void tell_thread(const struct work *work, struct xp_buffer *facts)
+{
+	const struct xp_guest_task *task = &work->task;
+	struct xp_interner *threads = &work->process->threads;
+
+	if (task->tid == task->process.pid)
+		return;
+
+	const uint32_t name = xp_intern(&work->sampled->thread_names, task->thread_name, sizeof(task->thread_name));
+	const uint32_t thread = xp_intern(threads, &task->tid, sizeof(task->tid));
+
+	if (name == XP_NONE || thread == XP_NONE)
+		return;
+
+	uint64_t *told = &threads->entries.items[thread].value;
+	const struct xp_fact fact = {
+		.kind = XP_FACT_GUEST_THREAD,
+		.thread = {.process = work->process->number,
+			   .tid = task->tid,
+			   .time = *told ? work->job->sample.time : 0},
+		.texts = {task->thread_name},
+	};
+
+	if (*told != name + 1)
+		xp_fact_encode(&fact, facts);
+	*told = name + 1;
 }
 
 /* The kernel still has the registers of a program whose memory it has let go of, in exit or in exec. */
@@ -232,6 +264,7 @@ static void do_job(struct work *work, const struct xp_job *job, struct xp_job_re
 		if (!answer.has_left_program)
 			need_names(work);
 		tell_process(work, &results->facts);
+		tell_thread(work, &results->facts);
 		answer.number = work->process->number;
 		answer.pid = (uint32_t)work->task.process.pid;
 		answer.tid = (uint32_t)work->task.tid;
@@ -245,17 +278,21 @@ static void do_job(struct work *work, const struct xp_job *job, struct xp_job_re
 
 static bool has_too_many_processes(const struct xp_sampled *sampled)
 {
-	size_t nr_items = 0;
+	size_t nr_items = sampled->thread_names.entries.count;
 
 	xp_each (process, &sampled->processes)
-		nr_items += process->map.items.count + process->map.pages.entries.count;
+		nr_items +=
+			process->map.items.count + process->map.pages.entries.count + process->threads.entries.count;
 	return sampled->processes.count > MAX_PROCESSES || nr_items > MAX_MAP_ITEMS;
 }
 
 static void forget_processes(struct xp_sampled *sampled)
 {
-	xp_each (process, &sampled->processes)
+	xp_each (process, &sampled->processes) {
 		xp_code_map_free(&process->map);
+		xp_interner_free(&process->threads);
+	}
+	xp_interner_free(&sampled->thread_names);
 	sampled->processes.count = 0;
 	xp_interner_free(&sampled->keys);
 }

@@ -17,6 +17,7 @@ struct xp_sampled {
 	uint64_t round;
 	struct xp_interner keys;
 	XP_VECTOR(struct xp_sampled_process) processes; /* as numbered by the keys */
+	struct xp_interner thread_names;
 };
 
 /* What a round of jobs gives. The facts and the pieces are what the recording lacks for those answers. */

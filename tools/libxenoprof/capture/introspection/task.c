@@ -20,6 +20,7 @@ enum read_id {
 	YIELDS,
 	PREEMPTIONS,
 	EXEC_ID,
+	THREAD_NAME,
 	START_TIME,
 	NAME,
 	CODE_START,
@@ -38,6 +39,8 @@ enum read_id {
 	NR_READS,
 };
 
+_Static_assert(NR_READS <= XENOPROF_MAX_READS, "Xen makes no more reads");
+
 /* A member of the object that an earlier read points to. */
 struct step {
 	enum read_id base;
@@ -53,6 +56,7 @@ static const struct step steps[NR_READS] = {
 	[YIELDS] = {TASK, XP_TASK_YIELDS},
 	[PREEMPTIONS] = {TASK, XP_TASK_PREEMPTIONS},
 	[EXEC_ID] = {TASK, XP_TASK_EXEC_ID},
+	[THREAD_NAME] = {TASK, XP_TASK_NAME},
 	[START_TIME] = {LEADER, XP_TASK_START_TIME},
 	[NAME] = {LEADER, XP_TASK_NAME},
 	[CODE_START] = {MM, XP_MM_CODE_START},
@@ -69,7 +73,7 @@ static const struct step steps[NR_READS] = {
 /* The value of each read; 0 if it failed. */
 struct values {
 	uint64_t of[NR_READS];
-	char name[XP_TASK_NAME_SIZE];
+	char name[XP_TASK_NAME_SIZE], thread_name[XP_TASK_NAME_SIZE];
 	bool knows_space, is_in_exec;
 };
 
@@ -124,7 +128,7 @@ static uint16_t size_of(const struct xp_guest *guest, enum read_id id)
 {
 	const uint32_t size = guest->members[steps[id].member].size;
 
-	return (uint16_t)MAX(MIN(size, id == NAME ? XP_TASK_NAME_SIZE : sizeof(uint64_t)), 1);
+	return (uint16_t)MAX(MIN(size, steps[id].member == XP_TASK_NAME ? XP_TASK_NAME_SIZE : sizeof(uint64_t)), 1);
 }
 
 static struct xenoprof_read read_of_member(const struct xp_guest *guest, enum read_id id)
@@ -167,6 +171,8 @@ static void take_value(struct values *values, enum read_id id, const void *bytes
 {
 	if (id == NAME)
 		memcpy(values->name, bytes, size);
+	else if (id == THREAD_NAME)
+		memcpy(values->thread_name, bytes, size);
 	else
 		values->of[id] = xp_load(bytes, size);
 }
@@ -298,6 +304,7 @@ bool xp_decode_task(struct xp_guest *guest, const struct xp_task_lists *lists, c
 	const char *name = of[PID] ? values.name : "swapper";
 
 	memcpy(task->process.name, name, strnlen(name, XP_TASK_NAME_SIZE - 1));
+	memcpy(task->thread_name, values.thread_name, strnlen(values.thread_name, XP_TASK_NAME_SIZE - 1));
 	return true;
 }
 

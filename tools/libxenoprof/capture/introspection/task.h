@@ -22,6 +22,7 @@ struct xp_guest_task {
 	struct xp_process_key process;
 	uint64_t address, leader, parent;
 	uint64_t tid, nr_switches;
+	char thread_name[XP_TASK_NAME_SIZE];
 	bool is_in_exec; /* the first list tells only this of an exec that is under way */
 
 	/* Of its address space, if it has one and that could be read. */

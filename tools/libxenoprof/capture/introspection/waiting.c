@@ -86,6 +86,25 @@ static bool may_write(struct xp_waiting *waiting, struct xp_cursor in)
 	return waiting->debt <= FREE_NAMES_SIZE;
 }
 
+/* False unless a reader may state such a fact. It can be only of its own guest. */
+static bool claim_for(struct xp_fact *fact, uint16_t domain)
+{
+	switch (fact->kind) {
+	case XP_FACT_GUEST_PROCESS:
+	case XP_FACT_GUEST_MAPPING:
+		fact->guest.domain = domain;
+		return true;
+	case XP_FACT_GUEST_THREAD:
+		fact->thread.domain = domain;
+		return true;
+	case XP_FACT_CODE:
+		fact->code.domain = domain;
+		return fact->code.owner == XP_CODE_OF_KERNEL || fact->code.owner == XP_CODE_OF_FILE;
+	default:
+		return false;
+	}
+}
+
 bool xp_waiting_take_facts(struct xp_waiting *waiting, struct xp_cursor in)
 {
 	if (!may_write(waiting, in))
@@ -95,9 +114,8 @@ bool xp_waiting_take_facts(struct xp_waiting *waiting, struct xp_cursor in)
 
 		if (!xp_fact_decode(&in, &fact))
 			return false;
-		if (fact.kind != XP_FACT_GUEST_PROCESS && fact.kind != XP_FACT_GUEST_MAPPING)
+		if (!claim_for(&fact, waiting->domain))
 			return false;
-		fact.guest.domain = waiting->domain;
 		xp_emit_fact(waiting->sink, &fact);
 	}
 	return true;

@@ -65,8 +65,10 @@ static struct xp_symtab *load_symbols(const struct xp_legacy_images *images, con
 
 static bool needs_symbols(const struct xp_query *query)
 {
-	return xp_query_has(query, XP_KEY_SYMBOL) || xp_query_has(query, XP_KEY_LINE) ||
-	       xp_query_has(query, XP_KEY_STACK);
+	const unsigned int needy = XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_LINE) | XP_KEY_BIT(XP_KEY_ADDRESS) |
+				   XP_KEY_BIT(XP_KEY_STACK);
+
+	return (query->keys | xp_filter_keys(query->filter)) & needy;
 }
 
 /* A sample file calls Xen a kernel, so only the name tells them apart: xen-syms, or domainN-xen. */

@@ -96,7 +96,9 @@ static void report_limits(const struct loader *loader, const struct xp_profile *
 	const struct xp_query *query = loader->query;
 	const bool lacks_cpus = xp_query_has(query, XP_KEY_CPU) && !(profile->separate & XP_SEPARATE_CPU);
 
-	if (!profile->rows.count)
+	if (!profile->rows.count && profile->total.stored && xp_filter_keys(query->filter))
+		xp_notify(&query->notifier, XP_NOTICE(EMPTY_FILTERS));
+	else if (!profile->rows.count)
 		xp_notifyf(&query->notifier, XP_NOTICE(EMPTY_NEVER_STARTED),
 			   "The report is empty: the sample files hold no samples.");
 	if (loader->options->for_opreport)

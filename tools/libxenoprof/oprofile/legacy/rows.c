@@ -137,6 +137,9 @@ static struct xp_frame name_address(struct xp_legacy_images *images, const struc
 		key->of[XP_KEY_LINE] = xp_legacy_line(images, image, place.address);
 		place.function_line = xp_legacy_line(images, image, place.function);
 	}
+	if (xp_query_has(images->query, XP_KEY_ADDRESS))
+		key->of[XP_KEY_ADDRESS] =
+			xp_profile_add_address(images->profile, place.address + context->name->anon_start);
 	if (xp_query_has(images->query, XP_KEY_PLACE)) {
 		place.address += context->name->anon_start;
 		place.function += context->name->anon_start;
@@ -162,10 +165,10 @@ static bool add_to_row(struct xp_legacy_rows *rows, struct xp_row_key key, const
 		if (key.of[XP_KEY_STACK] == XP_NONE)
 			return false;
 	}
+	if (!xp_filter_accepts(query->filter, rows->images.profile, &key, false))
+		return true;
 	/* Events are always kept apart. */
-	for (enum xp_key each = 0; each < XP_NR_KEYS; each++)
-		if (each != XP_KEY_EVENT && !xp_query_has(query, each))
-			key.of[each] = 0;
+	xp_keep_keys(&key, query->keys | XP_KEY_BIT(XP_KEY_EVENT));
 
 	const uint32_t row = xp_intern(&rows->keys, &key, sizeof(key));
 

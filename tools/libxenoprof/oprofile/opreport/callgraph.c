@@ -187,6 +187,16 @@ static void write_blocks(const struct graph *graph)
 	}
 }
 
+static void keep_included(struct xp_op_lines *functions)
+{
+	size_t kept = 0;
+
+	xp_each (line, &functions->order)
+		if (xp_op_includes_symbol(functions->sheet->selection, xp_op_line_key(functions, *line)->symbol))
+			functions->order.items[kept++] = *line;
+	functions->order.count = kept;
+}
+
 void xp_op_write_callgraph(const struct xp_op_sheet *sheet)
 {
 	struct graph graph = {.functions.sheet = sheet};
@@ -198,8 +208,9 @@ void xp_op_write_callgraph(const struct xp_op_sheet *sheet)
 		goto out;
 
 	sort_arcs(&graph);
-	/* Before the threshold drops any function, since each may still show as a caller or a callee. */
+	/* Before any function is dropped, since each may still show as a caller or a callee. */
 	graph.fields = xp_op_choose_fields(&graph.functions);
+	keep_included(&graph.functions);
 	xp_op_lines_sort(&graph.functions);
 	write_blocks(&graph);
 out:

@@ -20,12 +20,6 @@ static const struct {
 	{.name = "all", .separations = UINT_MAX},
 };
 
-/* The lists of names that a row must be in, or not be in. An empty list asks for nothing. */
-struct name_filters {
-	struct xp_list included_symbols, excluded_symbols;
-	struct xp_list images; /* from opcontrol --image */
-};
-
 /* 0 for a word that is not known. */
 static unsigned int find_merge(const char *word)
 {
@@ -157,59 +151,74 @@ bool xp_op_is_arc(const struct xp_op_selection *selection, const struct xp_row *
 	return depth > 1;
 }
 
-static bool has_word(const struct xp_list *list, const char *word)
+static void add_names(struct xp_patterns *names, const char *text)
 {
-	return xp_find_name(list->words.items, list->words.count, word) < list->words.count;
+	struct xp_list list;
+
+	xp_list_split(&list, text);
+	xp_each (word, &list.words)
+		xp_patterns_add_name(names, *word);
+	xp_list_free(&list);
 }
 
-static bool allows_word(const struct xp_list *list, const char *word)
+static bool allows(const struct xp_patterns *names, const char *name)
 {
-	return !list->words.count || has_word(list, word);
+	return xp_patterns_are_empty(names) || xp_patterns_match(names, name);
 }
 
+bool xp_op_includes_symbol(const struct xp_op_selection *selection, uint32_t symbol)
+{
+	const char *name = xp_profile_string(&selection->profile, symbol);
+
+	return allows(&selection->included_symbols, name) && !xp_patterns_match(&selection->excluded_symbols, name);
+}
+
+/* As in OProfile, a call graph needs every stack: -i and -e choose only which functions get a block. */
 static bool is_chosen(const struct xp_op_selection *selection, const struct xp_opreport_options *options,
-		      const struct name_filters *filters, const struct xp_row *row)
+		      const struct xp_row *row)
 {
 	const struct xp_profile *profile = &selection->profile;
 	const uint32_t app = xp_op_app(selection, row);
 	const uint32_t image = row->key.of[XP_KEY_IMAGE];
-	const char *symbol = xp_profile_string(profile, row->key.of[XP_KEY_SYMBOL]);
 
 	if (!xp_op_specs_match(&selection->specs, profile, row, app))
 		return false;
 	if (options->exclude_dependent && image != app)
 		return false;
-	if (!allows_word(&filters->included_symbols, symbol) || has_word(&filters->excluded_symbols, symbol))
+	if (!options->callgraph && !xp_op_includes_symbol(selection, row->key.of[XP_KEY_SYMBOL]))
 		return false;
-	return allows_word(&filters->images, xp_profile_string(profile, app)) ||
-	       allows_word(&filters->images, xp_profile_string(profile, image));
+	return allows(&selection->images, xp_profile_string(profile, app)) ||
+	       allows(&selection->images, xp_profile_string(profile, image));
 }
 
-/* False if out of memory. */
+static bool has_included_frame(const struct xp_op_selection *selection)
+{
+	xp_each (row, &selection->profile.rows) {
+		size_t depth;
+		const struct xp_frame *frames =
+			xp_profile_stack(&selection->profile, row->key.of[XP_KEY_STACK], &depth);
+
+		for (size_t i = 0; i < depth; i++)
+			if (!frames[i].is_gap && xp_op_includes_symbol(selection, frames[i].symbol))
+				return true;
+	}
+	return false;
+}
+
+/* Returns whether any is left to show. */
 static bool keep_chosen_rows(struct xp_op_selection *selection, const struct xp_opreport_options *options)
 {
 	struct xp_profile *profile = &selection->profile;
-	struct name_filters filters = {0};
 	size_t kept = 0;
-	bool ok = false;
 
-	if (!xp_list_split(&filters.included_symbols, options->include_symbols))
-		goto out;
-	if (!xp_list_split(&filters.excluded_symbols, options->exclude_symbols))
-		goto out;
-	if (!xp_list_split(&filters.images, xp_profile_string(profile, profile->image_filter)))
-		goto out;
-
+	add_names(&selection->included_symbols, options->include_symbols);
+	add_names(&selection->excluded_symbols, options->exclude_symbols);
+	add_names(&selection->images, xp_profile_string(profile, profile->image_filter));
 	xp_each (row, &profile->rows)
-		if (is_chosen(selection, options, &filters, row))
+		if (is_chosen(selection, options, row))
 			profile->rows.items[kept++] = *row;
 	profile->rows.count = kept;
-	ok = true;
-out:
-	xp_list_free(&filters.included_symbols);
-	xp_list_free(&filters.excluded_symbols);
-	xp_list_free(&filters.images);
-	return ok;
+	return options->callgraph ? has_included_frame(selection) : kept != 0;
 }
 
 bool xp_op_select(struct xp_op_selection *selection, const struct xp_opreport_options *options,
@@ -232,8 +241,6 @@ bool xp_op_select(struct xp_op_selection *selection, const struct xp_opreport_op
 	}
 
 	if (!keep_chosen_rows(selection, options))
-		return xp_no_memory(error);
-	if (!selection->profile.rows.count)
 		return xp_fail(error, XP_ERROR_NOT_FOUND,
 			       "no samples match the specification; run opreport without it to see what there is");
 	return true;
@@ -242,6 +249,9 @@ bool xp_op_select(struct xp_op_selection *selection, const struct xp_opreport_op
 void xp_op_selection_free(struct xp_op_selection *selection)
 {
 	xp_op_specs_free(&selection->specs);
+	xp_patterns_free(&selection->included_symbols);
+	xp_patterns_free(&selection->excluded_symbols);
+	xp_patterns_free(&selection->images);
 	xp_profile_free(&selection->profile);
 	xp_notices_free(&selection->notices);
 }

@@ -15,6 +15,8 @@ enum {
 /* One that is all zero is empty. */
 struct xp_op_selection {
 	struct xp_op_specs specs;
+	struct xp_patterns included_symbols, excluded_symbols;
+	struct xp_patterns images; /* from opcontrol --image */
 	struct xp_profile profile;
 	unsigned int separate; /* what the report keeps apart, once --separate and --merge are applied */
 	struct xp_notices notices;
@@ -24,6 +26,8 @@ struct xp_op_selection {
 /* words are the specifications, ending with NULL. On success there is at least one row. Free it after a failure too. */
 bool xp_op_select(struct xp_op_selection *selection, const struct xp_opreport_options *options,
 		  const char *const *words, struct xp_error *error);
+/* Whether -i and -e let a function, which is one of the profile's strings, be listed. */
+bool xp_op_includes_symbol(const struct xp_op_selection *selection, uint32_t symbol);
 /* Whether samples of that XENOPROF_MODE are filed under the program that was running, and not under their own image. */
 bool xp_op_separates_mode(const struct xp_op_selection *selection, unsigned int mode);
 /* The application that a row is filed under, as one of the profile's strings. */

@@ -120,7 +120,7 @@ static struct xp_op_cell *add_cell(struct xp_op_sheet *sheet, const struct xp_op
 		const struct xp_place *place = xp_profile_place(&selection->profile, of[XP_KEY_PLACE]);
 
 		cell->function.address = place->function;
-		cell->function.source_line = (uint32_t)place->function_line;
+		cell->function.source_line = place->function_line;
 		cell->address = place->address;
 	}
 	return cell;
@@ -143,7 +143,7 @@ bool xp_op_sheet_fill(struct xp_op_sheet *sheet, const struct xp_op_selection *s
 
 		if (!cell)
 			return xp_no_memory(error);
-		if (!cell->is_arc)
+		if (!cell->is_arc && xp_op_includes_symbol(selection, cell->function.symbol))
 			sheet->columns.items[column].total += cell->samples;
 	}
 	return true;

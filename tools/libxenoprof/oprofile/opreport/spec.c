@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Parses profile specifications, and matches rows against them. */
-#include <fnmatch.h>
-
 #include "oprofile/legacy/event_code.h"
 #include "oprofile/opreport/spec.h"
 
@@ -52,14 +50,17 @@ static bool add_word(struct xp_op_specs *specs, const char *word, struct xp_erro
 	return true;
 }
 
-static bool check_numbers(const struct xp_op_specs *specs, enum xp_op_tag tag, struct xp_error *error)
+static bool add_numbers(struct xp_op_specs *specs, enum xp_op_tag tag, struct xp_error *error)
 {
-	uint64_t number;
+	xp_each (value, &specs->values[tag].words) {
+		uint64_t number;
 
-	xp_each (value, &specs->values[tag].words)
 		if (!xp_parse_number(*value, 0, UINT64_MAX, &number))
 			return xp_fail(error, XP_ERROR_INVALID, "%s: takes numbers, and '%s' is not one",
 				       tag_names[tag], *value);
+		if (xp_intern(&specs->numbers[tag], &number, sizeof(number)) == XP_NONE)
+			return xp_no_memory(error);
+	}
 	return true;
 }
 
@@ -71,11 +72,14 @@ bool xp_op_specs_parse(struct xp_op_specs *specs, const char *const *words, stru
 	for (enum xp_op_tag tag = 0; tag < XP_NR_SPECS; tag++)
 		if (!xp_list_split(&specs->values[tag], xp_buffer_text(&specs->text[tag])))
 			return xp_no_memory(error);
+	for (enum xp_op_tag tag = 0; tag < XP_NR_SPECS; tag++)
+		xp_each (value, &specs->values[tag].words)
+			xp_patterns_add(&specs->names[tag], *value);
 	/* If a value was lost, the wrong profile might be read or packed. */
 	if (xp_out_of_memory())
 		return xp_no_memory(error);
 	for (enum xp_op_tag tag = XP_SPEC_COUNT; tag <= XP_SPEC_TGID; tag++)
-		if (!check_numbers(specs, tag, error))
+		if (!add_numbers(specs, tag, error))
 			return false;
 	if (specs->values[XP_SPEC_ARCHIVE].words.count > 1)
 		return xp_fail(error, XP_ERROR_INVALID, "archive: takes one directory");
@@ -89,10 +93,7 @@ static bool is_given(const struct xp_op_specs *specs, enum xp_op_tag tag)
 
 bool xp_op_specs_name(const struct xp_op_specs *specs, enum xp_op_tag tag, const char *path)
 {
-	xp_each (pattern, &specs->values[tag].words)
-		if (!fnmatch(*pattern, path, 0) || !fnmatch(*pattern, xp_basename(path), 0) || !strcmp(*pattern, path))
-			return true;
-	return false;
+	return xp_patterns_match(&specs->names[tag], path) || xp_patterns_match(&specs->names[tag], xp_basename(path));
 }
 
 static bool allows_name(const struct xp_op_specs *specs, enum xp_op_tag tag, const char *name)
@@ -102,10 +103,7 @@ static bool allows_name(const struct xp_op_specs *specs, enum xp_op_tag tag, con
 
 static bool allows_number(const struct xp_op_specs *specs, enum xp_op_tag tag, uint64_t number)
 {
-	xp_each (value, &specs->values[tag].words)
-		if (strtoull(*value, NULL, 0) == number)
-			return true;
-	return !is_given(specs, tag);
+	return !is_given(specs, tag) || xp_intern_find(&specs->numbers[tag], &number, sizeof(number)) != XP_NONE;
 }
 
 static bool allows_event(const struct xp_op_specs *specs, const struct xp_host_event *event)
@@ -154,5 +152,7 @@ void xp_op_specs_free(struct xp_op_specs *specs)
 	for (enum xp_op_tag tag = 0; tag < XP_NR_SPECS; tag++) {
 		xp_buffer_free(&specs->text[tag]);
 		xp_list_free(&specs->values[tag]);
+		xp_patterns_free(&specs->names[tag]);
+		xp_interner_free(&specs->numbers[tag]);
 	}
 }

@@ -26,8 +26,10 @@ enum xp_op_tag {
 
 /* The values that were given for each tag. A sample must match one value of every tag that has any. */
 struct xp_op_specs {
-	struct xp_buffer text[XP_NR_SPECS]; /* with commas between */
-	struct xp_list values[XP_NR_SPECS]; /* the same, split */
+	struct xp_buffer text[XP_NR_SPECS];    /* with commas between */
+	struct xp_list values[XP_NR_SPECS];    /* the same, split */
+	struct xp_patterns names[XP_NR_SPECS]; /* and as sets, however many they are */
+	struct xp_interner numbers[XP_NR_SPECS];
 };
 
 /* The words end with NULL, and may be NULL. specs must be all zero; free it after a failure too. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The names of Xen's hypercalls, by the numbers of its public/xen.h. */
-#include "analysis/exits/hypercalls.h"
+#include "analysis/hypercalls.h"
 
 /* clang-format off */
 static const char *const hypercall_names[] = {
@@ -57,4 +57,11 @@ const char *xp_hypercall_name(uint32_t number, char text[XP_EXIT_NAME_SIZE])
 	else
 		snprintf(text, XP_EXIT_NAME_SIZE, "%u", number);
 	return text;
+}
+
+const char *xp_hypercall_named(const char *name)
+{
+	const size_t number = xp_find_name(hypercall_names, XP_COUNT(hypercall_names), name);
+
+	return number < XP_COUNT(hypercall_names) ? hypercall_names[number] : NULL;
 }
