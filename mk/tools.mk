@@ -18,16 +18,20 @@ FILL_IN = sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSI
 PAGE := tools/libxenoprof/output/page
 XEN_VERSION := $(subst ., ,$(shell pkg-config --modversion xencontrol 2>/dev/null))
 
+# Debian names the shared libopcodes for its release, as libopcodes-2.40-system.so.
+BINUTILS_RELEASE := $(patsubst libopcodes-%-system.so,%,$(notdir $(realpath $(shell $(CC) -print-file-name=libopcodes.so))))
+
 WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wvla
 PUBLIC_CPPFLAGS := -D_GNU_SOURCE -Itools/libxenoprof/include -Itools/common
 XP_CPPFLAGS := $(PUBLIC_CPPFLAGS) -Itools/libxenoprof -Ixen/include/public -Ilinux-dom0/drivers/xenoprof \
-	-DXP_PAGE_DIRECTORY='"$(PAGE)"' -DXP_XEN_MAJOR=$(word 1,$(XEN_VERSION)) -DXP_XEN_MINOR=$(word 2,$(XEN_VERSION))
+	-DXP_PAGE_DIRECTORY='"$(PAGE)"' -DXP_XEN_MAJOR=$(word 1,$(XEN_VERSION)) -DXP_XEN_MINOR=$(word 2,$(XEN_VERSION)) \
+	-DXP_BINUTILS_RELEASE='"$(BINUTILS_RELEASE)"'
 XP_CFLAGS := -std=gnu17 $(WARNINGS) $(XP_CPPFLAGS)
 
 # The ABI of libbfd changes with every release of binutils, so it is linked statically, and its names are hidden.
-# libsframe is a part of it from binutils 2.40 on.
+# libopcodes comes with it, and libsframe is a part of it from binutils 2.40 on.
 SYSTEM_SFRAME := $(filter /%,$(shell $(CC) -print-file-name=libsframe.a))
-BFD_ARCHIVES := libbfd.a libiberty.a $(notdir $(SYSTEM_SFRAME))
+BFD_ARCHIVES := libopcodes.a libbfd.a libiberty.a $(notdir $(SYSTEM_SFRAME))
 XP_LIBS := $(addprefix -l:,$(BFD_ARCHIVES)) $(addprefix -Xlinker --exclude-libs=,$(BFD_ARCHIVES)) \
 	-ldw -lelf -lzstd -lz -llzma -llz4 -ljson-c -lbpf -lxencall -lxenstore -lxenforeignmemory -lm
 CLI_LIBS := -lpopt -lncursesw -ltinfo
@@ -37,13 +41,14 @@ SHARED := build/lib/libxenoprof.so.$(VERSION)
 LIB_SOURCES := $(sort $(shell find tools/libxenoprof -name "*.c"))
 COMMON_SOURCES := $(wildcard tools/common/*.c)
 OP_DIR := tools/oprofile-xen-patch
-TOOL_NAMES := xenoprof opcontrol oprofiled opreport oparchive ophelp
+TOOL_NAMES := xenoprof opcontrol oprofiled opreport opannotate oparchive ophelp
 TOOLS := $(addprefix build/bin/,$(TOOL_NAMES))
 DYNAMIC_TOOLS := $(addprefix build/dynamic/,$(TOOL_NAMES))
 SOURCES_xenoprof := $(wildcard tools/xenoprof/*.c)
 SOURCES_opcontrol := $(OP_DIR)/opcontrol.c $(OP_DIR)/options.c
 SOURCES_oprofiled := $(OP_DIR)/oprofiled.c $(OP_DIR)/options.c
-SOURCES_opreport := $(OP_DIR)/opreport.c
+SOURCES_opreport := $(OP_DIR)/opreport.c $(OP_DIR)/profile_options.c
+SOURCES_opannotate := $(OP_DIR)/opannotate.c $(OP_DIR)/profile_options.c
 SOURCES_oparchive := $(OP_DIR)/oparchive.c
 SOURCES_ophelp := $(OP_DIR)/ophelp.c
 
@@ -78,10 +83,11 @@ build/obj/xenoprof.map: tools/libxenoprof/xenoprof.map tools/libxenoprof/include
 	@mkdir -p $(@D)
 	$(FILL_IN) $< >$@
 
-# libbfd's debugging information would add 4 MB to each command.
-build/obj/bfd/libbfd.a: $(SYSTEM_BFD) build/obj/system
+# Their debugging information would add 4 MB to each command.
+STRIPPED_BFD := build/obj/bfd/libbfd.a build/obj/bfd/libopcodes.a
+$(STRIPPED_BFD): build/obj/system
 	@mkdir -p $(@D)
-	$(OBJCOPY) --strip-debug $< $@
+	$(OBJCOPY) --strip-debug $(dir $(SYSTEM_BFD))$(@F) $@
 
 # A copy that can go into a shared library, for the reason that tools/sframe/stderr.c gives.
 build/obj/sframe/libsframe.a: $(SYSTEM_SFRAME) build/obj/system
@@ -89,7 +95,7 @@ build/obj/sframe/libsframe.a: $(SYSTEM_SFRAME) build/obj/system
 	$(OBJCOPY) --redefine-sym stderr=sframe_stderr $< $@
 
 $(SHARED): $(if $(SYSTEM_SFRAME),build/obj/sframe/libsframe.a $(call objects,tools/sframe/stderr.c))
-$(SHARED): $(call objects,$(LIB_SOURCES)) build/obj/xenoprof.map build/obj/bfd/libbfd.a
+$(SHARED): $(call objects,$(LIB_SOURCES)) build/obj/xenoprof.map $(STRIPPED_BFD)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -Lbuild/obj/bfd -Lbuild/obj/sframe $(LDFLAGS) -shared -o $@ $(filter %.o,$^) \
 		-Wl,--as-needed $(XP_LIBS) -Wl,-soname,$(SONAME),--no-undefined,--version-script,$(filter %.map,$^)
@@ -100,7 +106,7 @@ build/lib/$(SONAME): $(SHARED)
 $(foreach tool,$(TOOL_NAMES),$(eval build/bin/$(tool) build/dynamic/$(tool): \
 	$(call objects,$(SOURCES_$(tool)) $(COMMON_SOURCES))))
 
-$(TOOLS): build/lib/libxenoprof.a build/obj/bfd/libbfd.a
+$(TOOLS): build/lib/libxenoprof.a $(STRIPPED_BFD)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -Lbuild/obj/bfd $(LDFLAGS) -o $@ $(filter %.o,$^) build/lib/libxenoprof.a \
 		-Wl,--as-needed $(XP_LIBS) $(CLI_LIBS)

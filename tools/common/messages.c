@@ -117,7 +117,6 @@ static const char *flags[] = {
 	[XP_OPTION_MODES] = "--mode",
 	[XP_OPTION_CALLERS] = "--callers",
 	[XP_OPTION_CALLEES] = "--callees",
-	[XP_OPTION_SOURCE_DIRS] = "--source-dir",
 };
 
 void cli_set_flag(enum xp_option option, const char *flag)

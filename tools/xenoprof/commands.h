@@ -13,7 +13,8 @@ struct command {
 };
 
 extern const struct command record_command, top_command;
-extern const struct command report_command, diff_command, waits_command, exits_command, archive_command;
+extern const struct command report_command, annotate_command, diff_command, waits_command, exits_command,
+	archive_command;
 extern const struct command script_command, import_command;
 extern const struct command list_command, doctor_command, livepatch_command;
 

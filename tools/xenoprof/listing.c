@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A report as text, for top to draw. */
+/* A report or an annotation as text, for top to draw. */
 #include "listing.h"
 
 static bool write_to_memory(struct xp_report *report, char **text, struct xp_error *error)
@@ -27,33 +27,40 @@ static size_t count_lines(const char *text)
 	return count;
 }
 
+void listing_take_text(struct listing *listing, char *text)
+{
+	listing->summary = strsep(&text, "\n");
+	listing->table = text ? text : "";
+	listing->nr_rows = MAX(count_lines(listing->table), 1) - 1;
+}
+
 bool listing_fill(struct listing *listing, struct xp_report *report, struct xp_error *error)
 {
-	if (!write_to_memory(report, &listing->summary, error)) {
-		listing_clear(listing);
+	char *text = NULL;
+
+	if (!write_to_memory(report, &text, error)) {
+		free(text);
 		return false;
 	}
-
-	char *rest = listing->summary;
-
-	strsep(&rest, "\n");
-	listing->table = rest ? rest : "";
+	listing_take_text(listing, text);
 
 	/* The iterator goes on past the rows that were written, to those of other events. */
-	const size_t nr_lines = MIN(count_lines(listing->table), LISTING_MAX_ROWS + 1);
-
-	for (size_t line = 1; line < nr_lines; line++) {
+	while (listing->nr_keys < MIN(listing->nr_rows, LISTING_MAX_ROWS)) {
 		const struct xp_row_info *row = xp_report_next_row(report);
 
 		if (!row)
 			break;
-		listing->domains[listing->nr_rows++] = row->domain;
+		listing->domains[listing->nr_keys] = row->domain;
+		listing->symbols[listing->nr_keys++] = row->symbol ? strdup(row->symbol) : NULL;
 	}
+	listing->nr_rows = listing->nr_keys;
 	return true;
 }
 
 void listing_clear(struct listing *listing)
 {
+	while (listing->nr_keys)
+		free(listing->symbols[--listing->nr_keys]);
 	free(listing->summary);
 	listing->summary = NULL;
 	listing->table = NULL;

@@ -4,8 +4,9 @@
 #include "help.h"
 
 static const struct command *const commands[] = {
-	&record_command,  &report_command, &top_command,    &waits_command, &exits_command,  &diff_command,
-	&archive_command, &script_command, &import_command, &list_command,  &doctor_command, &livepatch_command,
+	&record_command, &report_command, &annotate_command,  &top_command,    &waits_command,
+	&exits_command,	 &diff_command,	  &archive_command,   &script_command, &import_command,
+	&list_command,	 &doctor_command, &livepatch_command,
 };
 
 static const struct poptOption options[] = {CLI_END};

@@ -40,11 +40,14 @@ extern struct reading_arguments reading;
 		TASK_OPTIONS, MODE_OPTION
 #define CPU_HZ_OPTION CLI_TEXT("cpu-hz", 0, &reading.cpu_hz, "the rate of a trace's clock, if it does not say", "HZ")
 #define NOTES_OPTION CLI_TEXT("notes", 0, &reading.notes, "which notes to show (few)", "few|all|none")
+#define FORMAT_OPTION(formats) CLI_TEXT("format", 0, &reading.format, "the kind of output (table)", formats)
+#define TOP_OPTION(help) CLI_TEXT("top", 'n', &reading.max_rows, help, "N|all")
+#define OUTPUT_OPTION CLI_TEXT("output", 'o', &reading.output, "write to a file", "FILE")
 #define OUTPUT_OPTIONS(formats) \
-	CLI_TEXT("format", 0, &reading.format, "the kind of output (table)", formats), \
-		CLI_TEXT("top", 'n', &reading.max_rows, \
-			 "show only the first rows of a table (a screenful, on a terminal)", "N|all"), \
-		NOTES_OPTION, CLI_TEXT("output", 'o', &reading.output, "write to a file", "FILE")
+	FORMAT_OPTION(formats), TOP_OPTION("show only the first rows of a table (a screenful, on a terminal)"), \
+		NOTES_OPTION, OUTPUT_OPTION
+#define SOURCE_DIR_OPTION \
+	CLI_TEXTS("source-dir", 0, &reading.settings.source_dirs, "where else to look for source files", "DIR")
 #define SYMBOL_OPTIONS \
 	IMAGE_OPTIONS(reading.settings.images), \
 		CLI_TEXT("symfs", 0, &reading.settings.images.symfs, "open no image outside this directory", "DIR")

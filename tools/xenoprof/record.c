@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* xenoprof record: samples until the time is up, the command ends or a signal comes. */
+/* xenoprof record: samples until the time is up, the command or the process ends, or a signal comes. */
 #include <inttypes.h>
 #include <malloc.h>
 #include <signal.h>
@@ -14,7 +14,7 @@ enum { OWN_MAPPING_SIZE = 128 << 10 };
 static const char *output = XP_DEFAULT_FILE;
 static const char *duration, *rotate, *keep, *keep_size;
 static const char *push_url, *token_file, *tenant, *ca_file;
-static const char *const *labels;
+static const char *const *labels, *const *pids;
 static int exits, waits, whole_machine;
 
 static struct poptOption series_options[] = {
@@ -32,6 +32,7 @@ static struct poptOption series_options[] = {
 static const struct poptOption options[] = {
 	RECORDING_OPTION(&output),
 	CLI_TEXT("duration", 0, &duration, "stop after this time", "SECONDS"),
+	CLI_TEXTS("pid", 'p', &pids, "follow these running processes, with their threads and new children", "PID,..."),
 	CLI_FLAG("all", 'a', &whole_machine, "without Xen: sample the whole machine, and not only COMMAND"),
 	CLI_FLAG("waits", 0, &waits, "trace when vCPUs run and wait too, for 'xenoprof waits'"),
 	CLI_FLAG("exits", 0, &exits, "that, and VM exits and hypercalls, for 'xenoprof exits'"),
@@ -48,11 +49,13 @@ struct run {
 	struct child child;
 };
 
-/* Whether a signal has asked for the end, or the command has ended. */
+/* Whether a signal has asked for the end, or the command has ended, or the processes that are followed. */
 static bool should_stop(struct run *run)
 {
 	eventfd_t nr_signals;
 
+	if (pids && !xp_recorder_is_following(run->recorder))
+		return true;
 	if (eventfd_read(run->signal_fd, &nr_signals))
 		return false;
 	return cli_stop_signal() || child_reap(&run->child);
@@ -99,6 +102,7 @@ static struct xp_record_options record_settings(const char *const *command)
 
 	settings.output = output;
 	settings.children_only = *command && !whole_machine;
+	settings.pids = pids;
 	settings.exits = exits;
 	settings.waits = waits != 0;
 	settings.rotate_ns = cli_seconds(rotate, "time between rotations");
@@ -109,6 +113,8 @@ static struct xp_record_options record_settings(const char *const *command)
 	settings.push_token_file = token_file;
 	settings.push_tenant = tenant;
 	settings.push_ca_file = ca_file;
+	if (pids && whole_machine)
+		cli_die("--all samples the whole machine, and --pid only some processes; give one of them");
 	if ((keep || keep_size || push_url) && !rotate)
 		cli_die("%s is about the files of --rotate; give that too",
 			keep ? "--keep" : (keep_size ? "--keep-size" : "--push"));
@@ -139,7 +145,7 @@ static int run_record(const char *const *command)
 	run.recorder = xp_recorder_open(&settings, &error);
 	cli_check(run.recorder != NULL, &error);
 	if (!*command && !duration)
-		cli_say("Recording until Ctrl-C.");
+		cli_say("Recording until %sCtrl-C.", pids ? "the process ends, or " : "");
 
 	const bool ok = sample(&run, command, &error);
 	const struct xp_totals totals = xp_recorder_totals(run.recorder);
@@ -163,6 +169,7 @@ const struct command record_command = {
 	.syntax.examples = {{"Sample Xen and every domain for ten seconds, on a stock Xen.",
 			     "xenoprof record --live-patch -g --duration 10"},
 			    {"Record call stacks for as long as a command runs.", "xenoprof record -g -- make"},
+			    {"Follow a process that is running already.", "xenoprof record -g -p 1234 --duration 10"},
 			    {"Sample dom0 and a guest, with the guest's own names and stacks.",
 			     "xenoprof record --introspect --guest-stacks --domains 0,web"},
 			    {"Always have the last two hours, in a file for each minute.",

@@ -5,13 +5,28 @@
 #include "reading.h"
 
 static const char *recording = XP_DEFAULT_FILE;
+static int names;
+
+static struct poptOption naming_options[] = {
+	DOMAIN_OPTION,
+	FILTER_OPTIONS,
+	SYMBOL_OPTIONS,
+	CLI_END,
+};
 
 static const struct poptOption script_options[] = {
 	USUAL_INPUT_OPTION,
+	CLI_FLAG("names", 0, &names, "with processes and functions, in the layout of perf script"),
 	TIME_OPTION,
 	NOTES_OPTION,
+	CLI_GROUP("With --names", naming_options),
 	CLI_END,
 };
+
+static bool has_filters(const struct xp_report_options *settings)
+{
+	return settings->domains || settings->symbols || settings->processes || settings->pids || settings->modes;
+}
 
 static int run_script(const char *const *operands)
 {
@@ -20,7 +35,12 @@ static int run_script(const char *const *operands)
 	struct xp_error error;
 
 	(void)operands;
-	cli_check(xp_write_samples(&settings, out, &error), &error);
+	if (!names && has_filters(&settings))
+		cli_die("--domain, --symbol, --process, --pid and --mode need --names");
+	if (names)
+		cli_check(xp_write_named_samples(&settings, out, &error), &error);
+	else
+		cli_check(xp_write_samples(&settings, out, &error), &error);
 	return cli_close_output(out);
 }
 
@@ -30,7 +50,9 @@ const struct command script_command = {
 	.syntax.summary = "print a recording's samples as text",
 	.syntax.details = INPUT_DETAILS,
 	.syntax.options = script_options,
-	.syntax.examples = {{"Print the samples that were taken in a kernel.", "xenoprof script | grep ' kernel '"}},
+	.syntax.examples = {{"Print the samples that were taken in a kernel.", "xenoprof script | grep ' kernel '"},
+			    {"Write a file that the Firefox Profiler and stackcollapse-perf read.",
+			     "xenoprof script --names >samples.txt"}},
 	.run = run_script,
 };
 

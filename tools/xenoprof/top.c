@@ -5,11 +5,10 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "listing.h"
+#include "browser.h"
 #include "reading.h"
 #include "sampling.h"
 
-#define ALL_DOMAINS UINT_MAX
 #define NO_CURSOR SIZE_MAX
 
 /* The lines at the top of the screen. */
@@ -26,36 +25,16 @@ static const struct poptOption options[] = {
 	TIME_OPTION,
 	CLI_TEXT("delay", 'd', &delay, "the time between updates (2)", "SECONDS"),
 	CLI_TEXT("window", 0, &window, "how far back it looks (5)", "SECONDS"),
+	SOURCE_DIR_OPTION,
 	CLI_GROUP("Sampling", sampling_options),
 	CLI_END,
 };
 
-/* What the screen lists. */
-enum view { DOMAINS, FUNCTIONS, PROCESSES, IMAGES, VCPUS, NR_VIEWS };
-
-/* For each view, the key that chooses it, its title, and the report's keys. */
-static const struct {
-	char key;
-	const char *title, *by;
-} views[NR_VIEWS] = {
-	[DOMAINS] = {.key = 'd', .title = "Domains", .by = "domain"},
-	[FUNCTIONS] = {.key = 'f', .title = "Functions", .by = "domain,image,symbol"},
-	[PROCESSES] = {.key = 'p', .title = "Processes", .by = "domain,process"},
-	[IMAGES] = {.key = 'i', .title = "Images", .by = "domain,image"},
-	[VCPUS] = {.key = 'v', .title = "vCPUs", .by = "domain,vcpu"},
-};
-
-/* Where the samples come from, and what the screen shows of them. */
+/* The screen. */
 struct top {
-	struct xp_live *live;	 /* NULL while browsing a recording */
-	struct xp_images images; /* for that recording */
+	struct browser browser;
 	uint64_t interval_ns;
-	enum view view;
-	unsigned int domain;	  /* or ALL_DOMAINS */
-	struct listing listing;	  /* of the view */
-	struct listing functions; /* the lower half of the view of domains */
-	size_t cursor;		  /* a row of the listing */
-	bool is_stale, should_quit;
+	bool should_quit;
 };
 
 static const char *skip_line(const char *text)
@@ -92,39 +71,65 @@ static int draw_table(const struct listing *listing, int line, int end, size_t c
 	return line;
 }
 
-static void draw(const struct top *top)
+static const char *help_for(enum view view)
 {
+	switch (view) {
+	case FUNCTIONS:
+		return "Enter:callers a:annotate Esc:back d:domains p:processes i:images v:vCPUs q:quit";
+	case CALLERS:
+		return "Enter:its callers a:annotate it Esc:back f:functions d:domains q:quit";
+	case HOT_CODE:
+		return "a:the whole function Esc:back f:functions d:domains q:quit";
+	case ALL_CODE:
+		return "PgDn,PgUp:scroll a:the hottest parts Esc:back f:functions d:domains q:quit";
+	default:
+		return "Enter:its domain Esc:back d:domains f:functions p:processes i:images v:vCPUs q:quit";
+	}
+}
+
+static void draw_title(const struct place *place)
+{
+	mvaddstr(TITLE_LINE, 0, view_title(place->view));
+	if (place->symbol)
+		printw(" of %.*s", COLS / 2, place->symbol);
+	if (place->domain != ALL_DOMAINS)
+		printw(" %s domain %u", place->symbol ? "in" : "of", place->domain);
+}
+
+static void draw(const struct browser *browser)
+{
+	const struct place *place = &browser->place;
 	const int help_line = LINES - 1;
 
 	erase();
-	if (top->listing.summary)
-		draw_line(SUMMARY_LINE, top->listing.summary, A_NORMAL);
-	mvaddstr(TITLE_LINE, 0, views[top->view].title);
-	if (top->domain != ALL_DOMAINS)
-		printw(" of domain %u", top->domain);
+	if (browser->listing.summary)
+		draw_line(SUMMARY_LINE, browser->listing.summary, A_NORMAL);
+	draw_title(place);
 
-	if (top->view == DOMAINS) {
-		const int blank_line = draw_table(&top->listing, TABLE_LINE, LINES / 2, top->cursor);
+	if (browser->has_failed) {
+		mvaddstr(TABLE_LINE, 0, browser->failure.message);
+	} else if (place->view == DOMAINS) {
+		const int blank_line = draw_table(&browser->listing, TABLE_LINE, LINES / 2, place->cursor);
 
-		draw_table(&top->functions, blank_line + 1, help_line, NO_CURSOR);
+		draw_table(&browser->functions, blank_line + 1, help_line, NO_CURSOR);
 	} else {
-		draw_table(&top->listing, TABLE_LINE, help_line, top->cursor);
+		draw_table(&browser->listing, TABLE_LINE, help_line,
+			   place->view == HOT_CODE ? NO_CURSOR : place->cursor);
 	}
-	mvaddnstr(help_line, 0, "Enter:its domain Esc:back d:domains f:functions p:processes i:images v:vCPUs q:quit",
-		  COLS - 1);
+	mvaddnstr(help_line, 0, help_for(place->view), COLS - 1);
 	refresh();
 }
 
-static void select_view(struct top *top, enum view view, unsigned int domain)
+/* For the rows of a table. */
+static int table_lines(void)
 {
-	top->view = view;
-	top->domain = view == DOMAINS ? ALL_DOMAINS : domain;
-	top->cursor = 0;
-	top->is_stale = true;
+	return MAX(LINES - TABLE_LINE - 2, 1);
 }
 
 static void handle_key(struct top *top, int key)
 {
+	struct browser *browser = &top->browser;
+
 	switch (key) {
 	case 'q':
 	case CONTROL_C:
@@ -132,85 +137,44 @@ static void handle_key(struct top *top, int key)
 		break;
 	case KEY_DOWN:
 	case 'j':
-		if (top->cursor + 1 < top->listing.nr_rows)
-			top->cursor++;
+		browser_move(browser, 1);
 		break;
 	case KEY_UP:
 	case 'k':
-		if (top->cursor > 0)
-			top->cursor--;
+		browser_move(browser, -1);
+		break;
+	case KEY_NPAGE:
+	case ' ':
+		browser_move(browser, table_lines());
+		break;
+	case KEY_PPAGE:
+		browser_move(browser, -table_lines());
 		break;
 	case '\r':
 	case '\n':
 	case KEY_ENTER:
 	case KEY_RIGHT:
-		if (top->cursor < top->listing.nr_rows)
-			select_view(top, top->view == DOMAINS ? FUNCTIONS : top->view,
-				    top->listing.domains[top->cursor]);
+		browser_enter(browser);
+		break;
+	case 'a':
+		browser_annotate(browser);
 		break;
 	case ESCAPE:
 	case KEY_LEFT:
 	case KEY_BACKSPACE:
-		select_view(top, DOMAINS, ALL_DOMAINS);
+		browser_go_back(browser);
+		break;
+	case KEY_RESIZE:
+		browser->is_stale = true;
 		break;
 	default:
-		for (enum view view = 0; view < NR_VIEWS; view++)
-			if (key == views[view].key)
-				select_view(top, view, top->domain);
+		browser_choose_view(browser, key);
 	}
-}
-
-/* Fill a listing with that view of the chosen domain. */
-static bool load_listing(const struct top *top, enum view view, struct listing *listing, struct xp_error *error)
-{
-	struct xp_report_options settings = {
-		.format = XP_FORMAT_BRIEF,
-		.keys = views[view].by,
-		.max_rows = LISTING_MAX_ROWS,
-	};
-	struct xp_report *report;
-	char domain[16];
-
-	if (top->domain != ALL_DOMAINS) {
-		snprintf(domain, sizeof(domain), "%u", top->domain);
-		settings.domains = domain;
-	}
-	listing_clear(listing);
-	if (top->live) {
-		report = xp_live_report(top->live, &settings, error);
-	} else {
-		settings.input = reading.inputs[0];
-		settings.more_inputs = reading.inputs + 1;
-		settings.time = reading.settings.time;
-		settings.images = top->images;
-		report = xp_report_open(&settings, error);
-	}
-	if (!report)
-		return false;
-
-	const bool ok = listing_fill(listing, report, error);
-
-	xp_report_close(report);
-	return ok;
 }
 
 static bool update(struct top *top, struct xp_error *error)
 {
-	bool ok = load_listing(top, top->view, &top->listing, error);
-
-	/* The chosen domain may have gone. */
-	if (!ok && top->domain != ALL_DOMAINS) {
-		top->domain = ALL_DOMAINS;
-		ok = load_listing(top, top->view, &top->listing, error);
-	}
-	if (!ok)
-		return false;
-	if (top->view == DOMAINS && !load_listing(top, FUNCTIONS, &top->functions, error))
-		return false;
-	if (top->cursor >= top->listing.nr_rows)
-		top->cursor = MAX(top->listing.nr_rows, 1) - 1;
-	top->is_stale = false;
-	return true;
+	return browser_update(&top->browser, (unsigned int)table_lines(), (unsigned int)COLS, error);
 }
 
 /* Sampling goes on meanwhile. A recording that is browsed does not change, so there only a key ends the wait. */
@@ -218,8 +182,8 @@ static bool wait_for_key(struct top *top, uint64_t deadline_ns, struct xp_error 
 {
 	struct pollfd keyboard = {.fd = STDIN_FILENO, .events = POLLIN};
 
-	if (top->live)
-		return xp_live_wait(top->live, keyboard.fd, cli_ms_until(deadline_ns), error);
+	if (top->browser.live)
+		return xp_live_wait(top->browser.live, keyboard.fd, cli_ms_until(deadline_ns), error);
 	poll(&keyboard, 1, -1);
 	return true;
 }
@@ -229,7 +193,7 @@ static bool handle_pending_keys(struct top *top, struct xp_error *error)
 	for (int key = getch(); key != ERR; key = getch()) {
 		handle_key(top, key);
 		/* The next key may choose a row of the new view. */
-		if (top->is_stale && !update(top, error))
+		if (top->browser.is_stale && !update(top, error))
 			return false;
 	}
 	return true;
@@ -247,12 +211,14 @@ static bool event_loop(struct top *top, struct xp_error *error)
 	uint64_t next_update_ns = 0;
 
 	while (!top->should_quit && !terminal_has_hung_up()) {
-		if (top->is_stale || (top->live && cli_now_ns() >= next_update_ns)) {
-			if (!update(top, error))
-				return false;
+		const bool is_due = cli_now_ns() >= next_update_ns;
+		const bool must_update = top->browser.is_stale || (is_due && browser_is_live(&top->browser));
+
+		if (must_update && !update(top, error))
+			return false;
+		if (must_update || is_due)
 			next_update_ns = cli_now_ns() + top->interval_ns;
-		}
-		draw(top);
+		draw(&top->browser);
 		if (!wait_for_key(top, next_update_ns, error))
 			return false;
 		if (!handle_pending_keys(top, error))
@@ -294,11 +260,10 @@ static int run_top(const char *const *operands)
 {
 	struct xp_record_options settings = sampling_settings();
 	struct top top = {
-		.images = settings.images,
+		.browser = {.images = settings.images,
+			    .place = {.view = DOMAINS, .domain = ALL_DOMAINS},
+			    .is_stale = true},
 		.interval_ns = cli_seconds(delay, "delay"),
-		.view = DOMAINS,
-		.domain = ALL_DOMAINS,
-		.is_stale = true,
 	};
 	const uint64_t window_ns = cli_seconds(window, "window");
 	struct xp_error error;
@@ -310,15 +275,13 @@ static int run_top(const char *const *operands)
 		cli_die("--time is for browsing with -i; a live view has --window");
 	if (!reading.inputs) {
 		settings.listener.notice = show_notice;
-		top.live = xp_live_open(&settings, window_ns, &error);
-		cli_check(top.live != NULL, &error);
+		top.browser.live = xp_live_open(&settings, window_ns, &error);
+		cli_check(top.browser.live != NULL, &error);
 	}
 
 	const bool ok = run_on_terminal(&top, &error);
 
-	listing_clear(&top.listing);
-	listing_clear(&top.functions);
-	xp_live_close(top.live);
+	browser_close(&top.browser);
 	cli_check(ok, &error);
 	return EXIT_SUCCESS;
 }

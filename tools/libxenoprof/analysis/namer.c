@@ -34,6 +34,8 @@ static uint32_t place_of_frame(struct xp_namer *namer, const struct xp_resolve_r
 	/* A caller is known by the address that it returns to. */
 	if (query->frame_keys & XP_KEY_BIT(XP_KEY_ADDRESS))
 		place.address = frame->address + (request->index ? xp_host_arch(namer->host)->call_site_offset : 0);
+	if (query->frame_keys & XP_KEY_BIT(XP_KEY_PLACE))
+		place.function = frame->function;
 	return xp_profile_add_place(namer->profile, place);
 }
 
@@ -139,6 +141,41 @@ static bool name_hypercall(struct xp_namer *namer, const struct xp_site *site, u
 	return found.is_known;
 }
 
+/* The context of load_code(). */
+struct code_request {
+	struct xp_resolver *resolver;
+	const struct xp_resolve_request *request;
+};
+
+static void load_code(const struct xp_sampled_code *sampled, struct xp_function_code *function)
+{
+	const struct code_request *wanted = sampled->context;
+
+	xp_resolve_code(wanted->resolver, wanted->request, function);
+}
+
+/* The resolver has another pointer to the symbol for each build, and for each list of modules. */
+static uint32_t call_code_hook(struct xp_namer *namer, const struct xp_resolve_request *request,
+			       const struct xp_resolved_frame *leaf, struct xp_frame named)
+{
+	const struct xp_query_hooks *hooks = &namer->query->hooks;
+	struct code_request wanted = {.resolver = namer->resolver, .request = request};
+	const bool is_of_process = leaf->is_generated && leaf->layer == XENOPROF_MODE_USER;
+	const struct xp_sampled_code sampled = {
+		.frame = named,
+		.domain = request->site->domain,
+		.is_in_module = leaf->is_in_module,
+		.address = leaf->address,
+		.function = leaf->function,
+		.scope = namer->nr_recordings,
+		.instance = is_of_process ? request->site->pid : (uintptr_t)leaf->symbol,
+		.load = load_code,
+		.context = &wanted,
+	};
+
+	return hooks->code(hooks->context, &sampled);
+}
+
 /* Name the PC. Returns the keys that this row needs beyond the query's. */
 static unsigned int name_leaf(struct xp_namer *namer, const struct xp_site *site, uint64_t time, struct xp_row_key *row,
 			      struct xp_span *span, struct xp_leaf_status *status)
@@ -165,6 +202,8 @@ static unsigned int name_leaf(struct xp_namer *namer, const struct xp_site *site
 	row->of[XP_KEY_LINE] = xp_name_line(strings, &query->naming, leaf->source);
 	if (xp_query_has(query, XP_KEY_ADDRESS))
 		row->of[XP_KEY_ADDRESS] = xp_profile_add_address(namer->profile, leaf->address);
+	if (query->hooks.code && leaf->function_end)
+		row->of[XP_KEY_CODE] = call_code_hook(namer, &request, leaf, named);
 	if (query->unknown_by_mode && !named.image && xp_query_has(query, XP_KEY_IMAGE))
 		more_keys |= XP_KEY_BIT(XP_KEY_MODE);
 	if (query->wrong_build_by_address && leaf->is_wrong_build && xp_query_has(query, XP_KEY_SYMBOL))
@@ -213,6 +252,7 @@ void xp_namer_begin(struct xp_namer *namer, struct xp_profile *profile, const st
 	xp_frame_names_reset(&namer->names);
 	xp_interner_clear(&namer->frame_lists);
 	memset(namer->callers, 0, sizeof(namer->callers));
+	namer->nr_recordings++;
 	namer->profile = profile;
 	namer->query = query;
 	namer->host = host;

@@ -28,6 +28,7 @@ struct xp_namer {
 	const struct xp_query *query;
 	const struct xp_host *host;
 	struct xp_resolver *resolver;
+	uint64_t nr_recordings;
 	struct xp_frame_names names;
 	struct xp_interner frame_lists; /* each is the frames of one address */
 	struct xp_cached_caller callers[1 << XP_CALLER_CACHE_BITS];

@@ -6,7 +6,7 @@
 #include "analysis/profile.h"
 #include "resolve/resolver.h"
 
-#define XP_IMAGE_NAME_SIZE 32
+#define XP_IMAGE_NAME_SIZE 64
 
 /* How frames become names. */
 struct xp_naming {

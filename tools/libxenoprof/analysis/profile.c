@@ -122,6 +122,15 @@ bool xp_profile_has_domain(const struct xp_profile *profile, const char *wanted)
 	return false;
 }
 
+uint32_t *xp_profile_index_rows(const struct xp_profile *profile)
+{
+	uint32_t *indexes = xp_alloc_array(profile->rows.count, sizeof(*indexes));
+
+	for (uint32_t i = 0; indexes && i < profile->rows.count; i++)
+		indexes[profile->rows.items[i].id] = i;
+	return indexes;
+}
+
 size_t xp_profile_event_rows(const struct xp_profile *profile, size_t first)
 {
 	const struct xp_row *rows = profile->rows.items;

@@ -172,6 +172,8 @@ const struct xp_profile_domain *xp_profile_domain(const struct xp_profile *profi
 const char *xp_profile_domain_name(const struct xp_profile *profile, uint32_t id);
 /* Whether it has a domain with that id or name. */
 bool xp_profile_has_domain(const struct xp_profile *profile, const char *wanted);
+/* The index of each row, by its id. The caller frees it. NULL if out of memory. */
+uint32_t *xp_profile_index_rows(const struct xp_profile *profile);
 /* The number of rows from first on that are of the same event. */
 size_t xp_profile_event_rows(const struct xp_profile *profile, size_t first);
 /* The number of rows of the first event, which come first. */

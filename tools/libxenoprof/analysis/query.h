@@ -6,8 +6,21 @@
 #include "analysis/filter.h"
 #include "analysis/names.h"
 #include "analysis/selection.h"
+#include "resolve/function_code.h"
 
 struct xp_input;
+
+/* An address that has samples, in a function that has a name. */
+struct xp_sampled_code {
+	struct xp_frame frame;
+	uint16_t domain;
+	bool is_in_module;
+	uint64_t address, function;
+	uint64_t scope, instance; /* these tell it from other code of the same name and place */
+	/* Fills in an empty struct. What that points to stays valid for as long as the scope is the same. */
+	void (*load)(const struct xp_sampled_code *sampled, struct xp_function_code *function);
+	void *context;
+};
 
 /* Calls that are made while a profile is loaded. Each may be NULL. */
 struct xp_query_hooks {
@@ -17,6 +30,8 @@ struct xp_query_hooks {
 	bool (*sample)(void *context, const struct xp_sample *sample, uint16_t domain, uint32_t row);
 	/* After each recording's samples. With this hook, each is read whole, and one that cannot be is an error. */
 	bool (*recording)(void *context, const struct xp_input *input, struct xp_error *error);
+	/* Gives the value of XP_KEY_CODE. */
+	uint32_t (*code)(void *context, const struct xp_sampled_code *sampled);
 	void *context;
 };
 
@@ -27,7 +42,8 @@ struct xp_query {
 	const char *domains; /* as for xp_domain_filter_parse() */
 	struct xp_time_range time;
 	struct xp_filter *filter; /* or NULL */
-	unsigned int frame_keys;  /* of line and address, those that each frame of a stack is to have */
+	unsigned int frame_keys;  /* of line, address and place (its function's start), those that each frame of a stack
+				     is to have */
 	bool with_inlines;	  /* in stacks */
 	bool names_nothing;	  /* so the symbol tables need not be read */
 	struct xp_images images;

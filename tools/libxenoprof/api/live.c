@@ -109,36 +109,65 @@ bool xp_live_wait(struct xp_live *live, int fd, int timeout_ms, struct xp_error 
 	return true;
 }
 
-struct xp_report *xp_live_report_sized(struct xp_live *live, const struct xp_report_options *given,
-				       struct xp_error *error, size_t size)
-{
-	const uint64_t age = xp_monotonic_ns() - live->file_began;
+/* One reading of the last seconds. */
+struct window {
 	struct xp_report_options options;
 	char time[48];
+	struct xp_search search;
+};
 
-	if (!xp_take_report_options(&options, given, size, error))
-		return NULL;
+/* On success the thread is in its search, which is to be ended. */
+static bool open_window(struct window *window, struct xp_live *live, const struct xp_report_options *given, size_t size,
+			struct xp_error *error)
+{
+	const uint64_t age = xp_monotonic_ns() - live->file_began;
+
+	if (!xp_take_report_options(&window->options, given, size, error))
+		return false;
 	if (!xp_recorder_flush(live->recorder, error))
-		return NULL;
+		return false;
 
-	options.input = live->path;
-	options.time = NULL;
+	window->options.input = live->path;
+	window->options.time = NULL;
 	if (age > live->window_ns) {
 		/* With an exponent, since a decimal point depends on the locale. */
-		snprintf(time, sizeof(time), "%" PRIu64 "e-3,", (age - live->window_ns) / XP_NS_PER_MS);
-		options.time = time;
+		snprintf(window->time, sizeof(window->time), "%" PRIu64 "e-3,", (age - live->window_ns) / XP_NS_PER_MS);
+		window->options.time = window->time;
 	}
 
 	/* The rings would overflow while a server was waited for. */
-	struct xp_search search = xp_search_for(&options.images, (struct xp_notifier){0});
+	window->search = xp_search_for(&window->options.images, (struct xp_notifier){0});
+	window->search.is_offline = true;
+	xp_search_enter(&window->search);
+	return true;
+}
 
-	search.is_offline = true;
-	xp_search_enter(&search);
+struct xp_report *xp_live_report_sized(struct xp_live *live, const struct xp_report_options *given,
+				       struct xp_error *error, size_t size)
+{
+	struct window window;
 
-	struct xp_report *report = xp_report_open(&options, error);
+	if (!open_window(&window, live, given, size, error))
+		return NULL;
 
-	xp_search_end(&search);
+	struct xp_report *report = xp_report_open(&window.options, error);
+
+	xp_search_end(&window.search);
 	return report;
+}
+
+bool xp_live_annotate_sized(struct xp_live *live, const struct xp_report_options *given, const char *symbol, FILE *out,
+			    struct xp_error *error, size_t size)
+{
+	struct window window;
+
+	if (!open_window(&window, live, given, size, error))
+		return false;
+
+	const bool ok = xp_write_annotation(&window.options, symbol, out, error);
+
+	xp_search_end(&window.search);
+	return ok;
 }
 
 void xp_live_close(struct xp_live *live)

@@ -6,11 +6,11 @@
 #define ASSERT_ENDS_WITH(type, field) \
 	_Static_assert(offsetof(type, field) + sizeof(((type *)NULL)->field) == sizeof(type), "padding ends " #type)
 
-ASSERT_ENDS_WITH(struct xp_record_options, waits);
+ASSERT_ENDS_WITH(struct xp_record_options, pids);
 ASSERT_ENDS_WITH(struct xp_report_options, source_dirs);
 ASSERT_ENDS_WITH(struct xp_waits_options, cpu_hz);
 ASSERT_ENDS_WITH(struct xp_exits_options, cpu_hz);
-ASSERT_ENDS_WITH(struct xp_opreport_options, notices);
+ASSERT_ENDS_WITH(struct xp_opreport_options, command_line);
 
 static bool copy(void *own, size_t own_size, const void *given, size_t given_size, struct xp_error *error)
 {

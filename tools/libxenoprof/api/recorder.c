@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The public face of a recording session. */
 #include "api/options.h"
+#include "capture/sink.h"
 #include "push/pusher.h"
 #include "source/session.h"
 
@@ -11,11 +12,16 @@ struct xp_recorder {
 	struct xp_listeners listeners;
 };
 
+static bool follows(const struct xp_record_options *options)
+{
+	return options->pids && *options->pids;
+}
+
 static struct xp_domain_config domain_config(const struct xp_record_options *options)
 {
 	return (struct xp_domain_config){
 		.active = options->active,
-		.passive = options->passive,
+		.passive = follows(options) && !xp_names_guests(options->passive) ? NULL : options->passive,
 		.kernels = options->images.kernels,
 		.guest_roots = options->images.guest_roots,
 		.omit_self = options->omit_self,
@@ -38,6 +44,7 @@ static struct xp_session_config session_config(const struct xp_record_options *o
 		.xen_image = options->images.xen,
 		.own_kernel = options->own_kernel,
 		.children_only = options->children_only,
+		.pids = follows(options) ? options->pids : NULL,
 		.introspect = options->introspect,
 		.exits = options->exits,
 		.waits = options->waits != 0,
@@ -113,6 +120,11 @@ bool xp_recorder_add_domains_sized(struct xp_recorder *recorder, const struct xp
 bool xp_recorder_is_sampling(const struct xp_recorder *recorder)
 {
 	return xp_session_is_sampling(recorder->session);
+}
+
+bool xp_recorder_is_following(struct xp_recorder *recorder)
+{
+	return xp_followed_are_running(&xp_session_sink(recorder->session)->followed);
 }
 
 bool xp_recorder_step(struct xp_recorder *recorder, int fd, int timeout_ms, struct xp_error *error)

@@ -8,6 +8,7 @@
 #define RECORD_SIZE offsetof(struct xp_record_options, notices)
 #define REPORT_SIZE offsetof(struct xp_report_options, notices)
 #define OPREPORT_SIZE offsetof(struct xp_opreport_options, notices)
+#define FILTERED_REPORT_SIZE (offsetof(struct xp_report_options, source_dirs) + sizeof(const char *const *))
 /* With vendor and cpu_hz. */
 #define EXITS_SIZE (REPORT_SIZE + sizeof(const char *) + sizeof(uint64_t))
 
@@ -59,6 +60,30 @@ bool(xp_write_waits)(const struct xp_waits_options *options, FILE *out, struct x
 	const size_t report_size = offsetof(struct xp_report_options, screen_columns) + sizeof(uint16_t);
 
 	return xp_write_waits_sized(options, out, error, report_size + sizeof(uint64_t), report_size);
+}
+
+/* These four too. */
+bool(xp_write_annotation)(const struct xp_report_options *options, const char *symbol, FILE *out,
+			  struct xp_error *error)
+{
+	return xp_write_annotation_sized(options, symbol, out, error, FILTERED_REPORT_SIZE);
+}
+
+bool(xp_live_annotate)(struct xp_live *live, const struct xp_report_options *options, const char *symbol, FILE *out,
+		       struct xp_error *error)
+{
+	return xp_live_annotate_sized(live, options, symbol, out, error, FILTERED_REPORT_SIZE);
+}
+
+bool(xp_write_named_samples)(const struct xp_report_options *options, FILE *out, struct xp_error *error)
+{
+	return xp_write_named_samples_sized(options, out, error, FILTERED_REPORT_SIZE);
+}
+
+bool(xp_write_opannotate)(const struct xp_opreport_options *options, FILE *out, struct xp_error *error)
+{
+	return xp_write_opannotate_sized(options, out, error,
+					 offsetof(struct xp_opreport_options, command_line) + sizeof(const char *));
 }
 
 bool(xp_write_archive)(const struct xp_report_options *options, const char *output, struct xp_error *error)

@@ -22,6 +22,12 @@ struct xp_abi {
 	uint8_t others[XP_NR_REGISTERS];
 };
 
+/* What libopcodes calls an architecture, and its two word sizes: a bfd_arch_ constant, and two bfd_mach_ ones. */
+struct xp_opcodes {
+	unsigned int architecture;
+	unsigned long machine, machine_32bit;
+};
+
 /* Gives a page walk the page that holds a physical address, or NULL. It is good until the next call. */
 typedef const uint8_t *xp_page_getter(void *context, uint64_t physical);
 
@@ -35,6 +41,9 @@ struct xp_arch {
 	unsigned int call_site_offset;
 	/* Where instructions come in bundles: the size of one, and how far apart its slots' addresses are. */
 	unsigned int bundle_size, slot_step;
+	struct xp_opcodes opcodes;
+	/* If these bytes look like the start of a direct call or jump, where that would lead; or 0. */
+	uint64_t (*guess_branch_target)(const uint8_t *bytes, size_t size, uint64_t address);
 
 	/* Addresses */
 
@@ -44,6 +53,8 @@ struct xp_arch {
 	uint64_t linux_code_start;
 	/* Where Linux maps all RAM, and has its array of struct page, unless KASLR has moved them. */
 	uint64_t linux_direct_map, linux_page_array;
+	/* Xen is linked into an aligned area of this size. Its boot image has the offsets in that as its addresses. */
+	uint64_t xen_area_size;
 	/* Whether an address is in the entry code that Xen generates for each CPU. xen_start is that of its image. */
 	bool (*is_xen_stub)(uint64_t address, uint64_t xen_start);
 

@@ -42,7 +42,6 @@ const char *xp_option_name(enum xp_option option)
 		[XP_OPTION_MODES] = "`modes`",
 		[XP_OPTION_CALLERS] = "`callers`",
 		[XP_OPTION_CALLEES] = "`callees`",
-		[XP_OPTION_SOURCE_DIRS] = "`source_dirs`",
 	};
 
 	return option < XP_COUNT(names) ? names[option] : NULL;

@@ -98,6 +98,12 @@
 	each(EMPTY_TIME, "empty-time", FIGURES) \
 	each(EMPTY_DOMAINS, "empty-domains", FIGURES) \
 	each(EMPTY_FILTERS, "empty-filters", FIGURES) \
+	/* Of an annotation */ \
+	each(CODE_MISSING, "code-missing", NAMES) \
+	each(CODE_UNVERIFIED, "code-unverified", NAMES) \
+	each(CODE_DIFFERS, "code-differs", FIGURES) \
+	each(SOURCE_MISSING, "source-missing", NAMES) \
+	each(FUNCTIONS_ALIKE, "functions-alike", FIGURES) \
 	/* Of a diff */ \
 	each(SOURCES_DIFFER, "sources-differ", FIGURES) \
 	each(DURATIONS_DIFFER, "durations-differ", FIGURES) \

@@ -31,6 +31,7 @@ struct xp_capture_config {
 	const char *xen_image;	     /* a file with Xen's symbols */
 	const char *own_kernel;	     /* and one with this domain's kernel's, whichever id it has */
 	bool children_only;	     /* for the linux source: only the programs that this process starts from now on */
+	const char *const *pids;     /* lists of the only processes to sample, ending with NULL; or NULL */
 	bool introspect;	     /* read passive guests' symbols and processes from their memory */
 	bool exits;		     /* trace VM exits, hypercalls and run states too */
 	bool waits;		     /* or run states alone */

@@ -232,7 +232,7 @@ void xp_kernel_code_check(struct xp_sink *sink, uint64_t now)
 	xp_buffer_free(&ids);
 }
 
-static void note_address(struct xp_sink *sink, uint64_t address, uint64_t time)
+static void note_address(struct xp_sink *sink, uint64_t address, uint64_t time, bool is_pc)
 {
 	const struct xp_kernel_code *code = &sink->kernel_code;
 	const uint64_t file = xp_sink_capturing_serial(sink);
@@ -246,6 +246,11 @@ static void note_address(struct xp_sink *sink, uint64_t address, uint64_t time)
 		if (*last_file != file)
 			write_function(xp_sink_writer_of(sink, file), function);
 		*last_file = file;
+		if (is_pc)
+			xp_own_code_note_generated(sink,
+						   (struct xp_code_span){.start = function->start,
+									 .size = function->end - function->start},
+						   function->from, time);
 		return;
 	}
 }
@@ -258,7 +263,7 @@ void xp_kernel_code_note_sample(struct xp_sink *sink, const struct xp_site *site
 	const unsigned int call_site_offset = xp_host_arch(&sink->host)->call_site_offset;
 
 	for (unsigned int i = site->nr_xen; i < (unsigned int)site->nr_xen + site->nr_kernel; i++)
-		note_address(sink, site->frames[i] - (i ? call_site_offset : 0), time);
+		note_address(sink, site->frames[i] - (i ? call_site_offset : 0), time, !i);
 }
 
 void xp_kernel_code_free(struct xp_kernel_code *code)

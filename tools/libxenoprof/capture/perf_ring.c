@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The consumer's side of a perf event's ring. */
 #include <errno.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -37,13 +38,18 @@ static bool open_and_map(struct xp_perf_ring *ring, struct perf_event_attr attr,
 	return true;
 }
 
+static void set_clock(struct perf_event_attr *attr)
+{
+	attr->size = sizeof(*attr);
+	attr->use_clockid = 1;
+	attr->clockid = CLOCK_MONOTONIC_RAW;
+}
+
 bool xp_perf_open(struct xp_perf_ring *ring, struct perf_event_attr attr, bool children_only, unsigned int cpu,
 		  size_t size, int epoll)
 {
-	attr.size = sizeof(attr);
+	set_clock(&attr);
 	attr.watermark = 1;
-	attr.use_clockid = 1;
-	attr.clockid = CLOCK_MONOTONIC_RAW;
 	if (children_only) {
 		/* Children inherit an event that is off, and their exec turns it on; our own copy stays off. */
 		attr.disabled = 1;
@@ -59,6 +65,44 @@ bool xp_perf_open(struct xp_perf_ring *ring, struct perf_event_attr attr, bool c
 	}
 	xp_epoll_add(epoll, ring->fd);
 	return true;
+}
+
+static bool attach_thread(struct xp_perf_ring *ring, struct perf_event_attr *attr, unsigned int cpu, pid_t thread)
+{
+	const int fd = (int)syscall(SYS_perf_event_open, attr, thread, cpu, NO_GROUP, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd < 0)
+		return errno == ESRCH;
+
+	int *slot = xp_push(&ring->attached);
+
+	if (!slot) {
+		close(fd);
+		errno = ENOMEM;
+		return false;
+	}
+	*slot = fd;
+	return !ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) && !ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+bool xp_perf_attach(struct xp_perf_ring *ring, struct perf_event_attr attr, unsigned int cpu,
+		    const struct xp_pids *threads)
+{
+	set_clock(&attr);
+	attr.disabled = 1;
+	attr.inherit = 1;
+	xp_each (thread, threads)
+		if (ring->page && !attach_thread(ring, &attr, cpu, *thread))
+			return false;
+	return true;
+}
+
+void xp_perf_detach(struct xp_perf_ring *ring)
+{
+	xp_each (fd, &ring->attached)
+		close(*fd);
+	free(ring->attached.items);
+	memset(&ring->attached, 0, sizeof(ring->attached));
 }
 
 int xp_perf_open_anchor(uint32_t type, uint64_t config)
@@ -139,6 +183,7 @@ void xp_perf_close(struct xp_perf_ring *ring)
 {
 	if (!ring->page)
 		return;
+	xp_perf_detach(ring);
 	munmap(ring->page, mapped_size(ring));
 	close(ring->fd);
 	ring->page = NULL;

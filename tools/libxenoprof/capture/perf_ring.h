@@ -6,6 +6,7 @@
 #include <linux/perf_event.h>
 
 #include "base/base.h"
+#include "base/system.h"
 
 /* An event and its ring. One that is all zero is closed. */
 struct xp_perf_ring {
@@ -13,6 +14,7 @@ struct xp_perf_ring {
 	struct perf_event_mmap_page *page; /* NULL while it is closed */
 	size_t size;			   /* of its data */
 	uint64_t mark;
+	XP_VECTOR(int) attached; /* other events that write into it */
 };
 
 /* Takes one record, which is valid only during the call. */
@@ -24,6 +26,10 @@ typedef void xp_perf_handler(void *context, const struct perf_event_header *reco
  */
 bool xp_perf_open(struct xp_perf_ring *ring, struct perf_event_attr attr, bool children_only, unsigned int cpu,
 		  size_t size, int epoll);
+/* Have the same event of those threads, and of all that they start, write into it from now on. Sets errno. */
+bool xp_perf_attach(struct xp_perf_ring *ring, struct perf_event_attr attr, unsigned int cpu,
+		    const struct xp_pids *threads);
+void xp_perf_detach(struct xp_perf_ring *ring);
 /*
  * An event of our own that is off, and that no child inherits; or -1. Where a child has inherited every event, Linux
  * may swap its set with ours at a task switch. Its exec then uses up our enable_on_exec, and later children go

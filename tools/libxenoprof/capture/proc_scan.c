@@ -202,7 +202,7 @@ static void scan_process(struct scan *scan, uint32_t number)
 	struct xp_proc_entry process = xp_proc_entry_at(number);
 	struct xp_buffer *text = &scan->text;
 
-	if (!pid)
+	if (!pid || !xp_is_followed(&scan->sink->followed, pid))
 		return;
 	if (!read_name(scan, &process)) {
 		note_if_refused(scan, pid);

@@ -9,7 +9,7 @@
 /* The path of a mapping that has no file. */
 #define XP_ANONYMOUS_MAPPING "[anon]"
 
-/* Emit every process and its code's mappings, as seen at this time. */
+/* Emit every process that is followed, and its code's mappings, as seen at this time. */
 void xp_scan_processes(struct xp_sink *sink, const struct xp_proc *proc, uint64_t time);
 /*
  * Find the file of a mapping whose path is as the kernel gave it. Fill in the path that the file has or had and, unless

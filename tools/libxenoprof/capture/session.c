@@ -32,7 +32,7 @@ static bool copy_config(struct xp_session *session, const struct xp_session_conf
 	session->rotate_ns = config->rotate_ns;
 	session->bounds = config->bounds;
 	/* The PCs in a trace are not looked at until a report is made, so that needs whole tables. */
-	session->sink.is_frugal = config->rotate_ns && !config->capture.exits;
+	xp_sink_set_frugal(&session->sink, config->rotate_ns && !config->capture.exits);
 	session->separate = config->separate;
 	session->output = xp_strdup(config->output);
 	if (!session->output)
@@ -82,6 +82,8 @@ static void arm_timer(const struct xp_session *session)
 static bool set_up(struct xp_session *session, const struct xp_session_config *config, struct xp_error *error)
 {
 	if (!copy_config(session, config, error))
+		return false;
+	if (!xp_followed_open(&session->sink.followed, config->capture.pids, error))
 		return false;
 	if (!xp_files_open_first(session, error))
 		return false;

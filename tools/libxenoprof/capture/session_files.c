@@ -105,6 +105,8 @@ static void emit_host(struct xp_session *session, const struct xp_source *source
 		host.flags |= XP_HOST_NOT_ROOT;
 	if (session->sink.lacks_kallsyms)
 		host.flags |= XP_HOST_NO_KALLSYMS;
+	if (!xp_follows_all(&session->sink.followed))
+		host.flags |= XP_HOST_NO_IDLE;
 	host.flags |= session->host_flags;
 
 	const struct xp_fact fact = {
@@ -138,6 +140,12 @@ void xp_files_describe(struct xp_session *session)
 		xp_write_fact(session->sink.writer, &(struct xp_fact){.kind = XP_FACT_COMPLETE});
 }
 
+static void count_only_written(struct xp_counts *counts, const struct xp_sink *sink, unsigned int cpu)
+{
+	counts->stored = xp_sink_written(sink, cpu);
+	counts->taken = counts->stored + counts->lost;
+}
+
 static void read_counts(struct xp_session *session)
 {
 	struct xp_counts counts;
@@ -149,6 +157,8 @@ static void read_counts(struct xp_session *session)
 		for (unsigned int cpu = 0; source->ops->read_counts(source->state, cpu, &counts); cpu++) {
 			if (!xp_resize(&session->counts.latest, cpu + 1))
 				return;
+			if (!xp_follows_all(&session->sink.followed))
+				count_only_written(&counts, &session->sink, cpu);
 			session->counts.latest.items[cpu] = counts;
 		}
 	}
@@ -164,10 +174,8 @@ static void write_counts(struct xp_session *session, struct xp_writer *writer, b
 		struct xp_counts counts = session->counts.latest.items[cpu];
 
 		/* What is still in the rings is left for the next file to count. */
-		if (ends_file && session->sampling) {
-			counts.stored = xp_sink_written(&session->sink, cpu);
-			counts.taken = counts.stored + counts.lost;
-		}
+		if (ends_file && session->sampling)
+			count_only_written(&counts, &session->sink, cpu);
 		xp_write_counts(writer, &session->counts, cpu, &counts, ends_file);
 	}
 }
@@ -213,8 +221,9 @@ void xp_files_account(struct xp_session *session, enum xp_account_step step)
 	if (step == XP_ACCOUNT_GO_ON && now - session->accounted_at < interval)
 		return;
 	session->accounted_at = now;
+	/* A domain's times would be shared out among the samples of only some of its processes. */
 	xp_each (source, &session->sources)
-		if (source->ops->account)
+		if (source->ops->account && xp_follows_all(&session->sink.followed))
 			source->ops->account(source->state, step, xp_files_time(session));
 	note_cost(session, step);
 }
@@ -289,6 +298,7 @@ static void cut(struct xp_session *session)
 		if (source->ops->cut)
 			source->ops->cut(source->state);
 	sink->is_before_cut = false;
+	xp_own_code_clear(&sink->own_code);
 
 	write_counts(session, sink->outgoing, true);
 	xp_write_fact(sink->outgoing, &(struct xp_fact){.kind = XP_FACT_COMPLETE, .complete = {.time = time}});

@@ -86,16 +86,29 @@ struct xp_writer *xp_sink_writer_of(const struct xp_sink *sink, uint64_t serial)
 	return serial == sink->nr_rotations ? sink->outgoing : NULL;
 }
 
+bool xp_sink_wants(const struct xp_sink *sink, const struct xp_site *site)
+{
+	if (xp_follows_all(&sink->followed))
+		return true;
+	if (site->domain != sink->host.domain || !(site->flags & XP_HAS_TASK))
+		return false;
+	return xp_is_followed(&sink->followed, site->pid);
+}
+
 void xp_emit_sample(struct xp_sink *sink, const struct xp_sample *sample, const struct xp_site *site)
 {
 	struct xp_sample stored = *sample;
 
+	if (!xp_sink_wants(sink, site))
+		return;
 	if (sink->is_frugal && site->mode == XENOPROF_MODE_IDLE)
 		stored.time = rounded_idle_time(sink, site, sample->time);
 	else if (sink->is_frugal)
 		xp_need_symbols(sink->is_before_cut ? &sink->needed_by_outgoing : &sink->needed,
 				xp_host_arch(&sink->host), site);
 	xp_kernel_code_note_sample(sink, site, sample->time);
+	if (site->domain == sink->host.domain)
+		xp_own_code_note_kernel(sink, site, sample->time);
 	xp_kept_note_sample(sink->kept, site, sample->time);
 	xp_write_sample(capturing_file(sink), &stored, site);
 	if (sample->cpu >= sink->written.count && !xp_resize(&sink->written, sample->cpu + 1U))
@@ -189,6 +202,13 @@ void xp_emit_needed_symbols(struct xp_sink *sink)
 	xp_kept_ask(sink->kept);
 }
 
+void xp_sink_set_frugal(struct xp_sink *sink, bool is_frugal)
+{
+	sink->is_frugal = is_frugal;
+	sink->own_code.of_kernel.is_frugal = is_frugal;
+	sink->own_code.of_processes.is_frugal = is_frugal;
+}
+
 void xp_sink_set_outgoing(struct xp_sink *sink, struct xp_writer *outgoing)
 {
 	sink->outgoing = outgoing;
@@ -276,6 +296,8 @@ void xp_sink_close(struct xp_sink *sink)
 	xp_kept_free(sink->kept);
 	sink->kept = NULL;
 	xp_kernel_code_free(&sink->kernel_code);
+	xp_own_code_clear(&sink->own_code);
+	xp_followed_free(&sink->followed);
 	xp_sink_close_outgoing(sink);
 	xp_writer_close(sink->writer);
 	xp_needed_symbols_free(&sink->needed);

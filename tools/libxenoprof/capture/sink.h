@@ -3,8 +3,10 @@
 #ifndef XP_CAPTURE_SINK_H
 #define XP_CAPTURE_SINK_H
 
+#include "capture/followed.h"
 #include "capture/kernel_code.h"
 #include "capture/needed_symbols.h"
+#include "capture/own_code.h"
 
 /* The recording being written, and the host as its facts have described it so far. */
 struct xp_sink {
@@ -16,6 +18,8 @@ struct xp_sink {
 	uint64_t nr_rotations;
 	struct xp_kept *kept; /* NULL until this domain's processes are followed */
 	struct xp_kernel_code kernel_code;
+	struct xp_own_code own_code;
+	struct xp_followed followed; /* no other sample is taken in */
 	bool lacks_kallsyms;
 	uint64_t last_table_id;
 	XP_VECTOR(uint64_t) written; /* samples, by CPU */
@@ -27,6 +31,8 @@ void xp_emit_fact(struct xp_sink *sink, const struct xp_fact *fact);
 /* For a fact that counts something, and so must be in one file only: the one that takes the samples. */
 void xp_emit_measurement(struct xp_sink *sink, const struct xp_fact *fact);
 void xp_emit_sample(struct xp_sink *sink, const struct xp_sample *sample, const struct xp_site *site);
+/* Whether that would take it. The site needs no callers yet. */
+bool xp_sink_wants(const struct xp_sink *sink, const struct xp_site *site);
 /* A run of trace records: VM exits, hypercalls and run states. Even an empty one shows that there was a trace. */
 void xp_emit_trace(struct xp_sink *sink, const struct xp_buffer *records);
 void xp_emit_event(struct xp_sink *sink, unsigned int id, const struct xp_host_event *event);
@@ -49,6 +55,8 @@ struct xp_notifier xp_sink_notifier(struct xp_sink *sink);
 void xp_emit_again(struct xp_sink *sink);
 /* Write, or ask for, the symbols that the samples so far need and the files lack. */
 void xp_emit_needed_symbols(struct xp_sink *sink);
+/* Before the first file. */
+void xp_sink_set_frugal(struct xp_sink *sink, bool is_frugal);
 /* That is the file which had the samples until now. */
 void xp_sink_set_outgoing(struct xp_sink *sink, struct xp_writer *outgoing);
 void xp_sink_close_outgoing(struct xp_sink *sink);

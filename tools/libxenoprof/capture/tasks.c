@@ -19,7 +19,8 @@
 /* The event of one CPU. */
 struct task_event {
 	struct xp_perf_ring ring;
-	uint64_t time_enabled; /* at the last check for hotplug */
+	struct perf_event_attr attr; /* that the kernel took */
+	uint64_t time_enabled;	     /* at the last check for hotplug */
 	bool has_arrived;
 };
 
@@ -117,6 +118,7 @@ static bool open_event(struct xp_tasks *tasks, unsigned int cpu)
 			attr.ksymbol = 0;
 		attr.build_id = 0;
 	}
+	event->attr = attr;
 	tasks->sink->kernel_code.is_followed = attr.ksymbol && !tasks->children_only;
 	return true;
 }
@@ -185,7 +187,10 @@ static void take_fork(struct xp_tasks *tasks, const struct fork_record *record, 
 		.thread = {.process = record->pid, .tid = record->tid, .time = time, .maker = record->parent_tid},
 	};
 
-	xp_emit_fact(tasks->sink, is_thread ? &thread : &fact);
+	if (!is_thread)
+		xp_followed_note_fork(&tasks->sink->followed, record->parent_pid, record->pid);
+	if (xp_is_followed(&tasks->sink->followed, record->pid))
+		xp_emit_fact(tasks->sink, is_thread ? &thread : &fact);
 }
 
 static void take_ksymbol(struct xp_tasks *tasks, const struct ksymbol_record *record, uint64_t time)
@@ -196,21 +201,26 @@ static void take_ksymbol(struct xp_tasks *tasks, const struct ksymbol_record *re
 		xp_kernel_code_load(tasks->sink, record->start, record->size, record->name, time);
 }
 
-/* A process outside our PID namespace has the id 0. These three kinds of record all begin with the id. */
-static bool is_of_outsider(const struct perf_event_header *header)
+/* The records of tasks all begin with the process. One outside our PID namespace has the id 0. */
+static uint32_t pid_of(const struct perf_event_header *header)
 {
-	return !((const struct fork_record *)header)->pid;
+	return ((const struct fork_record *)header)->pid;
+}
+
+static bool is_wanted(const struct xp_tasks *tasks, const struct perf_event_header *header)
+{
+	return pid_of(header) && xp_is_followed(&tasks->sink->followed, pid_of(header));
 }
 
 static void take_record(struct xp_tasks *tasks, const struct perf_event_header *header, uint64_t time)
 {
 	if (header->type == PERF_RECORD_KSYMBOL)
 		take_ksymbol(tasks, (const void *)header, time);
-	else if (header->type == PERF_RECORD_MMAP2 && !is_of_outsider(header))
+	else if (header->type == PERF_RECORD_MMAP2 && is_wanted(tasks, header))
 		take_mmap(tasks, (const void *)header, time);
-	else if (header->type == PERF_RECORD_COMM && !is_of_outsider(header))
+	else if (header->type == PERF_RECORD_COMM && is_wanted(tasks, header))
 		take_comm(tasks, (const void *)header, time);
-	else if (header->type == PERF_RECORD_FORK && !is_of_outsider(header))
+	else if (header->type == PERF_RECORD_FORK && pid_of(header))
 		take_fork(tasks, (const void *)header, time);
 }
 
@@ -414,9 +424,24 @@ struct xp_tasks *xp_tasks_open(struct xp_sink *sink, int epoll, uint64_t clock_o
 		sink->kept = xp_kept_new(sink);
 	xp_kept_set_clock(sink->kept, clock_offset);
 	xp_kernel_code_check(sink, tasks->complete_until);
-	if (!children_only)
+	if (children_only)
+		return tasks;
+	if (xp_follows_all(&sink->followed))
 		scan_whole_machine(tasks);
+	else
+		xp_scan_processes(sink, &tasks->proc, tasks->complete_until);
 	return tasks;
+}
+
+bool xp_tasks_attach(struct xp_tasks *tasks, const struct xp_pids *threads)
+{
+	if (!tasks)
+		return true;
+	for (unsigned int cpu = 0; cpu < tasks->nr_cpus; cpu++)
+		if (!xp_perf_attach(&tasks->cpus[cpu].ring, tasks->cpus[cpu].attr, cpu, threads))
+			return false;
+	xp_scan_processes(tasks->sink, &tasks->proc, tasks->complete_until);
+	return true;
 }
 
 /* The samples from before the last scan have all been unwound. */

@@ -16,6 +16,8 @@ struct xp_tasks;
  */
 struct xp_tasks *xp_tasks_open(struct xp_sink *sink, int epoll, uint64_t clock_offset, bool children_only,
 			       uint32_t ring_pages);
+/* With children_only: follow these threads too, and emit their processes. Sets errno. */
+bool xp_tasks_attach(struct xp_tasks *tasks, const struct xp_pids *threads);
 /* Have the host drop the processes that had gone before the current file began. */
 void xp_tasks_forget(struct xp_tasks *tasks);
 /* Emit every process again, for a new file. */

@@ -176,6 +176,8 @@ bool xp_host_apply(struct xp_host *host, const struct xp_fact *fact)
 	case XP_FACT_JIT_SYMBOL:
 	case XP_FACT_KERNEL_CODE:
 		return xp_generated_symbols_apply(&host->generated, fact);
+	case XP_FACT_CODE:
+		return xp_kept_code_apply(&host->kept_code, fact);
 	case XP_FACT_ARCHIVED:
 		host->is_archived = true;
 		host->was_archived_with_sysroot = fact->archived.had_sysroot;
@@ -276,6 +278,7 @@ void xp_host_free(struct xp_host *host)
 	xp_threads_free(&host->threads);
 	xp_snapshots_free(&host->snapshots);
 	xp_generated_symbols_free(&host->generated);
+	xp_kept_code_free(&host->kept_code);
 	xp_host_accounts_free(&host->accounts);
 	memset(host, 0, sizeof(*host));
 }

@@ -12,6 +12,7 @@
 #include "host/accounts.h"
 #include "host/generated.h"
 #include "host/guest_processes.h"
+#include "host/kept_code.h"
 #include "host/patch_symbols.h"
 #include "host/processes.h"
 #include "host/snapshots.h"
@@ -71,6 +72,7 @@ struct xp_host {
 	struct xp_threads threads;
 	struct xp_snapshots snapshots;
 	struct xp_generated_symbols generated;
+	struct xp_kept_code kept_code;
 	struct xp_host_accounts accounts;
 	struct xp_mapped_files *mapped_files; /* only a recorder has them, and its sink owns them */
 };

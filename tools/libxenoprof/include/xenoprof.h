@@ -68,7 +68,6 @@ enum xp_option {
 	XP_OPTION_MODES,
 	XP_OPTION_CALLERS,
 	XP_OPTION_CALLEES,
-	XP_OPTION_SOURCE_DIRS,
 };
 
 /* A failure: one line, safe for a terminal, that names the cause and the next step. Copy it whole. */
@@ -200,6 +199,8 @@ struct xp_record_options {
 	const char *push_tenant;     /* its X-Scope-OrgID */
 	const char *push_ca_file;    /* the certificates to trust, in place of the system's */
 	uint64_t waits;		     /* if not 0, trace when vCPUs run and wait; exits does that too */
+	const char *const
+		*pids; /* lists, ending with NULL: sample only these running processes, and all that they start */
 };
 
 /* Counts of samples: taken = stored + lost. A missed one was due, and never taken. */
@@ -219,6 +220,8 @@ bool xp_recorder_stop(struct xp_recorder *recorder, struct xp_error *error);
 bool xp_recorder_add_domains(struct xp_recorder *recorder, const struct xp_record_options *options,
 			     struct xp_error *error);
 bool xp_recorder_is_sampling(const struct xp_recorder *recorder);
+/* Whether any of the processes that the options named is still running. */
+bool xp_recorder_is_following(struct xp_recorder *recorder);
 /* Wait until there is work, fd (or -1) is readable or the time is up; then do the work, rotation included. */
 bool xp_recorder_step(struct xp_recorder *recorder, int fd, int timeout_ms, struct xp_error *error);
 /* For the caller's own event loop: readable whenever xp_recorder_step(recorder, -1, 0, ...) is due. */
@@ -382,6 +385,10 @@ const struct xp_row_info *xp_report_next_row(struct xp_report *report);
 struct xp_totals xp_report_totals(const struct xp_report *report);
 void xp_report_close(struct xp_report *report);
 
+/* One function's instructions and lines, with their samples of the first event: as a table, JSON or CSV. */
+bool xp_write_annotation(const struct xp_report_options *options, const char *symbol, FILE *out,
+			 struct xp_error *error);
+
 /* A recorder that writes no file, and keeps only its last seconds, in memory. */
 struct xp_live;
 
@@ -391,6 +398,9 @@ struct xp_live *xp_live_open(const struct xp_record_options *options, uint64_t w
 bool xp_live_wait(struct xp_live *live, int fd, int timeout_ms, struct xp_error *error);
 /* A report of the window that ends now. Of the options, input and time are not used. */
 struct xp_report *xp_live_report(struct xp_live *live, const struct xp_report_options *options, struct xp_error *error);
+/* Likewise, what xp_write_annotation() writes. */
+bool xp_live_annotate(struct xp_live *live, const struct xp_report_options *options, const char *symbol, FILE *out,
+		      struct xp_error *error);
 void xp_live_close(struct xp_live *live);
 
 /* What has grown and shrunk from options->input to later: as a table, JSON or CSV. */
@@ -425,7 +435,9 @@ bool xp_write_archive(const struct xp_report_options *options, const char *outpu
 bool xp_write_script(const char *input, FILE *out, const struct xp_listener *listener, struct xp_error *error);
 /* The same, by the options' inputs, time and listeners. */
 bool xp_write_samples(const struct xp_report_options *options, FILE *out, struct xp_error *error);
-/* Make a recording from such text. name is for messages. */
+/* The busy ones with their tasks and functions, in the layout of "perf script". It uses the images and filters too. */
+bool xp_write_named_samples(const struct xp_report_options *options, FILE *out, struct xp_error *error);
+/* Make a recording from the first kind of text. name is for messages. */
 bool xp_import_script(FILE *text, const char *name, const char *output, struct xp_error *error);
 
 /* Reports in OProfile's layouts. The fields are the options of opreport. */
@@ -440,9 +452,16 @@ struct xp_opreport_options {
 	const char *sort, *include_symbols, *exclude_symbols, *image_paths; /* lists too */
 	const char *root;
 	struct xp_notice_listener notices;
+
+	/* For opannotate. */
+	uint64_t source, assembly; /* what to list, if not 0; at least one */
+	const char *search_dirs;   /* a list of where else to look for the source */
+	const char *command_line;  /* for the heading */
 };
 
 bool xp_write_opreport(const struct xp_opreport_options *options, FILE *out, struct xp_error *error);
+/* Source files or disassembly, with their samples. The options for opreport's own layouts are not used. */
+bool xp_write_opannotate(const struct xp_opreport_options *options, FILE *out, struct xp_error *error);
 /* Archive the whole of the one profile that the options choose. */
 bool xp_write_oparchive(const struct xp_opreport_options *options, const char *directory, struct xp_error *error);
 
@@ -464,6 +483,14 @@ struct xp_live *xp_live_open_sized(const struct xp_record_options *options, uint
 				   size_t size);
 struct xp_report *xp_live_report_sized(struct xp_live *live, const struct xp_report_options *options,
 				       struct xp_error *error, size_t size);
+bool xp_write_annotation_sized(const struct xp_report_options *options, const char *symbol, FILE *out,
+			       struct xp_error *error, size_t size);
+bool xp_live_annotate_sized(struct xp_live *live, const struct xp_report_options *options, const char *symbol,
+			    FILE *out, struct xp_error *error, size_t size);
+bool xp_write_named_samples_sized(const struct xp_report_options *options, FILE *out, struct xp_error *error,
+				  size_t size);
+bool xp_write_opannotate_sized(const struct xp_opreport_options *options, FILE *out, struct xp_error *error,
+			       size_t size);
 bool xp_write_diff_sized(const struct xp_report_options *options, const char *later, FILE *out, struct xp_error *error,
 			 size_t size);
 bool xp_write_exits_sized(const struct xp_exits_options *options, FILE *out, struct xp_error *error, size_t size,
@@ -483,6 +510,10 @@ bool xp_write_oparchive_sized(const struct xp_opreport_options *options, const c
 #define xp_report_open(...) xp_report_open_sized(__VA_ARGS__, sizeof(struct xp_report_options))
 #define xp_live_open(...) xp_live_open_sized(__VA_ARGS__, sizeof(struct xp_record_options))
 #define xp_live_report(...) xp_live_report_sized(__VA_ARGS__, sizeof(struct xp_report_options))
+#define xp_write_annotation(...) xp_write_annotation_sized(__VA_ARGS__, sizeof(struct xp_report_options))
+#define xp_live_annotate(...) xp_live_annotate_sized(__VA_ARGS__, sizeof(struct xp_report_options))
+#define xp_write_named_samples(...) xp_write_named_samples_sized(__VA_ARGS__, sizeof(struct xp_report_options))
+#define xp_write_opannotate(...) xp_write_opannotate_sized(__VA_ARGS__, sizeof(struct xp_opreport_options))
 #define xp_write_diff(...) xp_write_diff_sized(__VA_ARGS__, sizeof(struct xp_report_options))
 #define xp_write_exits(...) \
 	xp_write_exits_sized(__VA_ARGS__, sizeof(struct xp_exits_options), sizeof(struct xp_report_options))

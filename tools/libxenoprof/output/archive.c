@@ -185,7 +185,8 @@ static bool add_image(void *context, const struct xp_used_image *image)
 		if (image->lines_path && !strcmp(image->lines_path, file))
 			return true;
 	}
-	return xp_archive_add_debug_file(packer->archive, image->sysroot, image->lines_path, image->guest_root,
+	return xp_archive_add_debug_file(packer->archive, image->sysroot,
+					 image->lines_path ? image->lines_path : image->code_path, image->guest_root,
 					 image->symtab, packer->error);
 }
 

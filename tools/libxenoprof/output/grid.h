@@ -96,7 +96,12 @@ struct xp_table_style {
 	bool colour;	  /* bold titles, and large percentages in red or green */
 };
 
-/* grid_table.c: the titles, the rows, and a line that says how many were left out. */
+#define XP_BOLD "\033[1m"
+#define XP_PLAIN "\033[0m"
+
+/* grid_table.c: the code that colours so large a share, or NULL. */
+const char *xp_colour_of_share(double percent);
+/* The titles, the rows, and a line that says how many were left out. */
 void xp_grid_write_table(const struct xp_grid *grid, struct xp_table_style style, FILE *out);
 /* The same under a title and an empty line, unless it has no rows. */
 void xp_grid_write_section(const struct xp_grid *grid, const char *title, size_t max_rows, FILE *out);

@@ -13,10 +13,8 @@ enum { MIN_SHORT_WIDTH = 24 };
 #define RED_PERCENT 5.0
 #define GREEN_PERCENT 0.5
 
-#define BOLD "\033[1m"
 #define RED "\033[31m"
 #define GREEN "\033[32m"
-#define PLAIN "\033[0m"
 
 /* A table that is being written. */
 struct table {
@@ -132,7 +130,7 @@ static void write_titles(const struct table *table)
 	const char *gap = "";
 
 	if (table->style.colour)
-		fputs(BOLD, table->out);
+		fputs(XP_BOLD, table->out);
 	for (unsigned int column = 0; column <= table->last_column; column++) {
 		const char *title = table->grid->columns[column].title;
 
@@ -143,8 +141,15 @@ static void write_titles(const struct table *table)
 		gap = "  ";
 	}
 	if (table->style.colour)
-		fputs(PLAIN, table->out);
+		fputs(XP_PLAIN, table->out);
 	fputc('\n', table->out);
+}
+
+const char *xp_colour_of_share(double percent)
+{
+	if (percent >= RED_PERCENT)
+		return RED;
+	return percent >= GREEN_PERCENT ? GREEN : NULL;
 }
 
 /* NULL for none. */
@@ -152,12 +157,7 @@ static const char *colour_of(const struct table *table, size_t row, unsigned int
 {
 	if (!table->style.colour || table->grid->columns[column].type != XP_COLUMN_PERCENT)
 		return NULL;
-
-	const double percent = xp_grid_cell(table->grid, row, column)->real;
-
-	if (percent >= RED_PERCENT)
-		return RED;
-	return percent >= GREEN_PERCENT ? GREEN : NULL;
+	return xp_colour_of_share(xp_grid_cell(table->grid, row, column)->real);
 }
 
 static void write_row(struct table *table, size_t row)
@@ -181,7 +181,7 @@ static void write_row(struct table *table, size_t row)
 			fputs(colour, table->out);
 		write_aligned(table, column, shown);
 		if (colour)
-			fputs(PLAIN, table->out);
+			fputs(XP_PLAIN, table->out);
 		gap = "  ";
 	}
 	fputc('\n', table->out);

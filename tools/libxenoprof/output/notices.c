@@ -2,6 +2,7 @@
 /* The words for each notice that is found while reading. */
 #include <inttypes.h>
 
+#include "output/code_notices.h"
 #include "output/cut_notices.h"
 #include "output/empty_notices.h"
 #include "output/notices.h"
@@ -354,6 +355,7 @@ static const char *word(struct xp_raw_notice notice, const struct xp_wording *wo
 	xp_put_about_programs(out, &notice);
 	put_about_samples(out, &notice);
 	put_about_files(out, &notice);
+	xp_put_about_code(out, &notice);
 	put_about_diffs(out, &notice);
 	xp_put_about_emptiness(out, &notice);
 	return xp_buffer_text(out);

@@ -139,12 +139,10 @@ void xp_write_trace(const struct xp_report_view *view, FILE *out)
 {
 	const struct xp_profile *profile = view->profile;
 	struct track track = {.profile = profile, .out = out, .origin = XP_FOREVER};
-	uint32_t *indexes = xp_alloc_array(profile->rows.count, sizeof(*indexes));
+	uint32_t *indexes = xp_profile_index_rows(profile);
 
 	if (!indexes)
 		return;
-	for (uint32_t i = 0; i < profile->rows.count; i++)
-		indexes[profile->rows.items[i].id] = i;
 	xp_each (sample, &view->timeline->samples)
 		track.origin = MIN(track.origin, sample->time);
 

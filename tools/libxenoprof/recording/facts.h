@@ -97,7 +97,7 @@ enum xp_task_change { XP_TASK_SEEN, XP_TASK_FORKED, XP_TASK_EXECED, XP_TASK_RENA
 
 /* Whose bytes an XP_FACT_CODE has. */
 enum xp_code_owner {
-	XP_CODE_OF_KERNEL,  /* a function of a kernel or a module, by its name and where it ran */
+	XP_CODE_OF_KERNEL,  /* a function of a kernel or a module, by where it ran */
 	XP_CODE_OF_FILE,    /* a function of a guest's program, by its file and where it is linked */
 	XP_CODE_OF_PROCESS, /* memory of a process of the recorder's domain */
 };
@@ -195,9 +195,9 @@ struct xp_fact {
 		struct {
 			uint64_t domain, process, tid, time, maker;
 		} thread;
-		/* Only the memory of a process has the last two. */
+		/* The time is when it was read. Only the memory of a process has a pid. */
 		struct {
-			uint64_t domain, owner, address, pid, time;
+			uint64_t domain, owner, address, time, is_32bit, pid;
 		} code;
 	};
 	const char *texts[XP_FACT_TEXTS]; /* NULL stands for "" */
@@ -223,7 +223,7 @@ enum xp_fact_text {
 	XP_FACT_SYMBOL_IMAGE = 1,
 
 	XP_FACT_CODE_BYTES = 0, /* in hex */
-	XP_FACT_CODE_NAME = 1,	/* of the function, or the path of the file */
+	XP_FACT_CODE_PATH = 1,
 	XP_FACT_CODE_IDENTITY = 2,
 
 	XP_FACT_NOTE_TEXT = 0,

@@ -100,6 +100,7 @@ static void name_frame(const struct xp_host *host, const struct xp_generated_sym
 {
 	frame->is_generated = true;
 	frame->function = symbol->start;
+	frame->function_end = symbol->end;
 	frame->symbol = xp_interned_key(&host->generated.names, symbol->name);
 }
 

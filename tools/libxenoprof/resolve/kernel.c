@@ -124,6 +124,7 @@ static void find_in_modules(const struct xp_symtab *symtab, struct xp_resolved_f
 	if (!symbol)
 		return;
 	frame->function = symbol->start;
+	frame->function_end = symbol->end;
 	frame->image = xp_symtab_string(symtab, symbol->module);
 	frame->symbol = xp_symtab_string(symtab, symbol->name);
 }

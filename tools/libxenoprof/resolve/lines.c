@@ -39,6 +39,15 @@ static bool try_path(struct xp_image *image, const char *path)
 	return found;
 }
 
+/* It takes over what a search has given. */
+static bool try_found(struct xp_image *image, int fd, const char *path)
+{
+	if (fd < 0)
+		return false;
+	close(fd);
+	return try_path(image, path);
+}
+
 /* To unpack a kernel and read its symbols takes a while, and most have no DWARF. */
 static bool is_plain_with_lines(const struct xp_image *image)
 {
@@ -62,12 +71,12 @@ static void look_up(struct xp_image *image, bool is_thorough)
 	if (!image->loaded && (is_thorough || is_plain_with_lines(image)) && try_path(image, image->symtab->path))
 		return;
 
-	const int fd = xp_open_by_build_id(image->sysroot, image->symtab->identity, path);
+	const char *identity = image->symtab->identity;
 
-	if (fd >= 0) {
-		close(fd);
-		try_path(image, path);
-	}
+	if (xp_is_booted(image->symtab) &&
+	    try_found(image, xp_open_boot_image(image->sysroot, identity, XP_BOOT_LINES, path), path))
+		return;
+	try_found(image, xp_open_by_build_id(image->sysroot, identity, path), path);
 }
 
 void xp_look_up_lines(struct xp_image *image, bool may_download)

@@ -16,7 +16,16 @@ struct xp_image_lines {
 	uint64_t slide; /* from the addresses in the table to those of the image's symbols */
 };
 
-/* Xen, a kernel or a program. Once it is looked up, only lines and told_cause change. */
+/* The file that has an image's code, which is likewise looked for. */
+struct xp_image_code {
+	bool looked_up;
+	char *path; /* or NULL */
+	int fd;
+	uint64_t slide;		  /* as for lines */
+	struct xp_symtab *symtab; /* its own, where the image's will not do; or NULL */
+};
+
+/* Xen, a kernel or a program. Once it is looked up, only lines, code and told_cause change. */
 struct xp_image {
 	bool looked_up, is_wrong_build, told_cause;
 	uint16_t domain;
@@ -31,6 +40,7 @@ struct xp_image {
 	struct xp_sysroot *sysroot;
 	uint64_t slide; /* from the addresses in the symtab to those that were sampled */
 	struct xp_image_lines lines;
+	struct xp_image_code code;
 };
 
 /* What has been looked up for one domain. */
@@ -100,5 +110,13 @@ struct xp_function_lines xp_find_function_lines(struct xp_resolver *resolver, st
 void xp_resolve_source(struct xp_resolver *resolver, struct xp_image *image, const struct xp_resolve_request *request,
 		       struct xp_resolved_frames *frames);
 void xp_image_lines_free(struct xp_image_lines *lines);
+
+/* code_files.c. With the lock held; NULL if there is none. */
+const struct xp_image_code *xp_look_up_code(const struct xp_resolver *resolver, struct xp_image *image);
+void xp_image_code_free(struct xp_image_code *code);
+
+/* kept_code.c. Fill in the bytes of the frame's function, which the request has given. False if there are none. */
+bool xp_find_kept_code(const struct xp_resolver *resolver, const struct xp_resolve_request *request,
+		       const struct xp_resolved_frame *frame, struct xp_code_bytes *code);
 
 #endif

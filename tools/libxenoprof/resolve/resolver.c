@@ -50,6 +50,7 @@ void xp_find_function(const struct xp_symtab *symtab, uint64_t linked, struct xp
 	if (!symbol)
 		return;
 	frame->function = symbol->start;
+	frame->function_end = symbol->end;
 	frame->symbol = xp_symtab_string(symtab, symbol->name);
 }
 
@@ -145,6 +146,17 @@ static bool visit_kernel(struct xp_image *kernel, xp_used_image_visitor *visit, 
 	return visit_image(kernel, (struct xp_used_image){.symtab = kernel->symtab, .guest_root = ""}, visit, context);
 }
 
+/* No recorder can read Xen's code, as it can a kernel's. */
+static bool visit_xen(struct xp_resolver *resolver, xp_used_image_visitor *visit, void *context)
+{
+	struct xp_image *xen = &resolver->xen;
+	const struct xp_image_code *code = xen->symtab ? xp_look_up_code(resolver, xen) : NULL;
+	const struct xp_used_image used = {
+		.symtab = xen->symtab, .code_path = code ? code->path : NULL, .guest_root = ""};
+
+	return visit_image(xen, used, visit, context);
+}
+
 static const char *guest_root_of(const struct xp_resolver *resolver, uint16_t id)
 {
 	const struct xp_resolver_domain *domain = id < resolver->domains.count ? resolver->domains.items[id] : NULL;
@@ -154,7 +166,7 @@ static const char *guest_root_of(const struct xp_resolver *resolver, uint16_t id
 
 bool xp_resolver_visit_images(struct xp_resolver *resolver, xp_used_image_visitor *visit, void *context)
 {
-	if (!visit_kernel(&resolver->xen, visit, context))
+	if (!visit_xen(resolver, visit, context))
 		return false;
 	xp_each (domain, &resolver->domains)
 		if (*domain && !visit_kernel(&(*domain)->kernel, visit, context))
@@ -177,6 +189,7 @@ bool xp_resolver_visit_images(struct xp_resolver *resolver, xp_used_image_visito
 static void free_image(struct xp_image *image)
 {
 	xp_image_lines_free(&image->lines);
+	xp_image_code_free(&image->code);
 	xp_symtab_free(image->loaded);
 	free(image->kept.items);
 }

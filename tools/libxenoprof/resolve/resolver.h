@@ -22,8 +22,8 @@ struct xp_resolved_frame {
 	bool is_in_module;	   /* it lies outside a kernel that is known; image is the module's name */
 	bool is_generated;	   /* it is named by a perf map, or is a BPF program: no file has its lines */
 	enum xp_unnamed unnamed;
-	uint64_t address;  /* as linked where the image is known, and else as sampled */
-	uint64_t function; /* where its symbol starts; 0 if it has none */
+	uint64_t address;		 /* as linked where the image is known, and else as sampled */
+	uint64_t function, function_end; /* where its symbol starts and ends; 0 if it has none */
 	const char *image, *symbol;
 	struct xp_source_line source, function_source; /* if lines were asked for; a caller's source is its call */
 };
@@ -75,6 +75,7 @@ struct xp_used_image {
 	const struct xp_symtab *symtab;
 	const char *path;	/* as the domain knows it */
 	const char *lines_path; /* the file that has its source lines, or NULL */
+	const char *code_path;	/* for Xen: the file that has its code, or NULL */
 	const char *guest_root; /* the directory that stands for the domain's root, or "" */
 	const struct xp_sysroot *sysroot;
 };

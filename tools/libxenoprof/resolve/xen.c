@@ -68,6 +68,7 @@ struct xp_image *xp_resolve_in_xen(struct xp_resolver *resolver, struct xp_resol
 
 	if (patched) {
 		frame->function = patched->start;
+		frame->function_end = patched->end;
 		frame->symbol = patched->name;
 		frame->image = patched->image;
 		return NULL;

@@ -31,11 +31,11 @@ static const struct xp_source_ops *best_sampler(const struct xp_capture_config *
 		close(device);
 		return &xp_xen_source;
 	}
-	if (xp_runs_in_dom0() && is_root) {
+	if (xp_runs_in_dom0() && is_root && !config->pids) {
 		xp_emit_notice(sink, XP_NOTICE(SOURCE_FALLBACK), "Polling the guests, because %s", why.message);
 		return &xp_poll_source;
 	}
-	if (needs_guests || (!is_root && !config->children_only))
+	if (needs_guests || (!is_root && !config->children_only && !config->pids))
 		return &xp_xen_source;
 	xp_emit_notice(sink, XP_NOTICE(SOURCE_FALLBACK), "Only this domain is sampled, and not Xen, because %s",
 		       why.message);
@@ -72,11 +72,36 @@ static bool check_dom0_options(const struct xp_capture_config *config, const str
 	return true;
 }
 
+static bool check_pids(const struct xp_capture_config *config, const struct xp_source_ops *sampler,
+		       struct xp_error *error)
+{
+	const char *option = xp_option_name(XP_OPTION_PIDS);
+	const struct xp_domain_config *domains = &config->domains;
+
+	if (!config->pids)
+		return true;
+	if (xp_names_guests(domains->passive) || xp_names_guests(domains->active) || config->introspect ||
+	    xp_config_traces(config))
+		return xp_fail_option(error, XP_OPTION_PIDS,
+				      "%s is for this domain's processes alone. For a guest's, record the guest, and "
+				      "choose them in the report.",
+				      option);
+	if (sampler == &xp_poll_source)
+		return xp_fail_option(error, XP_OPTION_PIDS, "%s needs the source xen or linux; polling is for guests",
+				      option);
+	if (sampler == &xp_xen_source && !xp_has_first_pids())
+		return xp_fail_option(error, XP_OPTION_PIDS,
+				      "Xen's samples do not have the ids of this PID namespace. For %s, record from "
+				      "outside it, or with the source linux.",
+				      option);
+	return true;
+}
+
 static bool add_sources(struct xp_session *session, const struct xp_capture_config *config, struct xp_error *error)
 {
 	const struct xp_source_ops *sampler = choose_sampler(config, xp_session_sink(session));
 
-	if (!check_dom0_options(config, sampler, error))
+	if (!check_pids(config, sampler, error) || !check_dom0_options(config, sampler, error))
 		return false;
 	if (config->live_patch && sampler != &xp_xen_source)
 		return xp_fail_option(error, XP_OPTION_LIVE_PATCH, "%s is for the source xen, and %s needs none",

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds the separate debug file of an image, by its build-id or its debuglink. */
 #include <elfutils/libdwelf.h>
+#include <fnmatch.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -233,7 +234,7 @@ int xp_open_by_build_id(struct xp_sysroot *sysroot, const char *build_id, char f
 	return take_best(&best, found);
 }
 
-int xp_open_executable(struct xp_sysroot *sysroot, const char *build_id)
+int xp_open_executable(struct xp_sysroot *sysroot, const char *build_id, char found[PATH_MAX])
 {
 	struct candidates best = {.build_id = build_id, .needs_code = true, .fd = -1};
 
@@ -241,7 +242,42 @@ int xp_open_executable(struct xp_sysroot *sysroot, const char *build_id)
 		return -1;
 	look_locally(&best, sysroot);
 	ask_servers(&best, XP_DOWNLOAD_EXECUTABLE);
-	return best.fd;
+	return take_best(&best, found);
+}
+
+static void look_in_folder(struct candidates *best, const struct xp_sysroot *sysroot, const char *folder)
+{
+	struct xp_paths names = {0};
+	char path[PATH_MAX];
+
+	xp_sysroot_list(sysroot, folder, &names);
+	xp_each (name, &names.names) {
+		const bool may_be_image = !fnmatch("xen*", *name, 0) || !fnmatch("vmlinu[xz]*", *name, 0);
+
+		if (may_be_image && !is_settled(best) && xp_join_path(path, folder, *name, NULL))
+			consider(best, sysroot, path);
+	}
+	xp_paths_free(&names);
+}
+
+/* The images in /boot are compressed, and have no DWARF. */
+static void look_in_boot(struct candidates *best, const struct xp_sysroot *sysroot)
+{
+	look_in_folder(best, sysroot, DEBUG_DIRECTORY "/boot");
+	if (best->needs_code)
+		look_in_folder(best, sysroot, "/boot");
+}
+
+int xp_open_boot_image(struct xp_sysroot *sysroot, const char *build_id, enum xp_boot_need need, char found[PATH_MAX])
+{
+	struct candidates best = {.build_id = build_id, .needs_code = need == XP_BOOT_CODE, .fd = -1};
+
+	if (!is_sound_build_id(build_id))
+		return -1;
+	look_in_boot(&best, sysroot);
+	if (sysroot && xp_may_search_machine())
+		look_in_boot(&best, NULL);
+	return take_best(&best, found);
 }
 
 static int open_by_debuglink(const struct xp_sysroot *sysroot, const struct xp_symtab *table, int image,

@@ -13,7 +13,13 @@
 /* The file of that build that has most to offer: its debug file, or else the image. */
 int xp_open_by_build_id(struct xp_sysroot *sysroot, const char *build_id, char found[PATH_MAX]);
 /* One that has the code. */
-int xp_open_executable(struct xp_sysroot *sysroot, const char *build_id);
+int xp_open_executable(struct xp_sysroot *sysroot, const char *build_id, char found[PATH_MAX]);
+
+/* What is wanted of Xen's file or a kernel's. */
+enum xp_boot_need { XP_BOOT_LINES, XP_BOOT_CODE };
+
+/* One of those, in the folders where packages put them under their own names. Debian's Xen has no link by build-id. */
+int xp_open_boot_image(struct xp_sysroot *sysroot, const char *build_id, enum xp_boot_need need, char found[PATH_MAX]);
 /* Whether an open ELF file has line tables. */
 bool xp_has_source_lines(int fd);
 /* The debug file of a table's image, which is open, unless that has line tables itself. */

@@ -240,6 +240,7 @@ static bool add_mini_debug_symbols(struct xp_symtab *table, Elf *elf)
 /* A debug file says only where the stubs are, so the image itself is looked for. */
 static void add_stubs(struct xp_symtab *table, struct xp_sysroot *sysroot, Elf *elf)
 {
+	char path[PATH_MAX];
 	GElf_Shdr header;
 
 	if (!(table->flags & XP_SYMTAB_DEBUG_ONLY)) {
@@ -247,7 +248,8 @@ static void add_stubs(struct xp_symtab *table, struct xp_sysroot *sysroot, Elf *
 		return;
 	}
 
-	const int fd = xp_elf_find_section(elf, ".plt", &header) ? xp_open_executable(sysroot, table->identity) : -1;
+	const int fd =
+		xp_elf_find_section(elf, ".plt", &header) ? xp_open_executable(sysroot, table->identity, path) : -1;
 
 	if (fd < 0)
 		return;

@@ -3,6 +3,7 @@
 #ifndef XP_SYMBOLS_SYMBOLS_H
 #define XP_SYMBOLS_SYMBOLS_H
 
+#include "symbols/code.h"
 #include "symbols/debug_file.h"
 #include "symbols/demangle.h"
 #include "symbols/elf.h"

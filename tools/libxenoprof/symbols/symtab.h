@@ -87,6 +87,13 @@ void xp_symtab_encode(const struct xp_symtab *table, struct xp_buffer *out);
 /* NULL if it is out of memory, or else has failed the cursor. */
 struct xp_symtab *xp_symtab_decode(struct xp_cursor *in);
 
+/* Whether it is Xen's or a kernel's. */
+static inline bool xp_is_booted(const struct xp_symtab *table)
+{
+	return table->kind == XP_SYMTAB_XEN || table->kind == XP_SYMTAB_KERNEL_FILE ||
+	       table->kind == XP_SYMTAB_KERNEL_LIVE;
+}
+
 static inline const char *xp_symtab_string(const struct xp_symtab *table, uint32_t offset)
 {
 	return (const char *)table->strings.data + offset;

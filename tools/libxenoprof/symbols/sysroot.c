@@ -175,6 +175,17 @@ static DIR *open_directory(const struct xp_sysroot *sysroot, const char *path)
 	return directory;
 }
 
+void xp_sysroot_list(const struct xp_sysroot *sysroot, const char *directory, struct xp_paths *names)
+{
+	DIR *list = open_directory(sysroot, directory);
+
+	if (!list)
+		return;
+	for (const struct dirent *entry = readdir(list); entry; entry = readdir(list))
+		xp_paths_add(names, entry->d_name, NULL);
+	closedir(list);
+}
+
 static void make_index(struct xp_sysroot *sysroot)
 {
 	DIR *directory = open_directory(sysroot, "/");

@@ -18,6 +18,8 @@ void xp_sysroot_close(struct xp_sysroot *sysroot);
 int xp_image_open(const struct xp_sysroot *sysroot, const char *path, struct xp_error *error);
 /* A file at the top of a sysroot that has this build-id, after the first skip of them; or NULL. */
 const char *xp_sysroot_find(struct xp_sysroot *sysroot, const char *build_id, size_t skip);
+/* Append the names that a directory has, if it can be read. */
+void xp_sysroot_list(const struct xp_sysroot *sysroot, const char *directory, struct xp_paths *names);
 /* Look below a directory for a file of this name, or for the module of this name. */
 bool xp_search_tree(const struct xp_sysroot *sysroot, const char *directory, const char *name, char found[PATH_MAX]);
 bool xp_is_module_file(const char *path, const char *module);

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds ORC tables: in a kernel's file, or in the running kernel through /proc/kcore. */
 #include <dirent.h>
-#include <fcntl.h>
 #include <glob.h>
 #include <unistd.h>
 
+#include "symbols/code.h"
 #include "symbols/elf.h"
 #include "symbols/enomem.h"
-#include "symbols/libelf.h"
 #include "symbols/unpack.h"
 #include "unwind/orc_set.h"
 
@@ -46,33 +45,6 @@ bool xp_orc_set_add_file(struct xp_orc_set *set, const struct xp_arch *arch, con
 	return xp_orc_set_add(set, arch, &orc);
 }
 
-/* Where /proc/kcore has an address of the kernel's. */
-static bool find_in_kcore(int kcore, uint64_t address, off_t *offset)
-{
-	Elf *elf = xp_elf_open(kcore);
-	GElf_Phdr segment;
-	bool is_found = false;
-
-	for (int index = 0; !is_found && xp_elf_next_segment(elf, PT_LOAD, &index, &segment);) {
-		is_found = address - segment.p_vaddr < segment.p_memsz;
-		*offset = (off_t)(segment.p_offset + (address - segment.p_vaddr));
-	}
-	elf_end(elf);
-	return is_found;
-}
-
-static bool read_kcore(int kcore, uint64_t address, size_t size, struct xp_buffer *out)
-{
-	off_t offset;
-
-	if (!find_in_kcore(kcore, address, &offset) || !xp_buffer_reserve(out, size))
-		return false;
-	if (pread(kcore, out->data, size, offset) != (ssize_t)size)
-		return false;
-	out->size = size;
-	return true;
-}
-
 static bool add_running(struct xp_orc_set *set, const struct xp_arch *arch, uint64_t ips, uint64_t entries,
 			uint64_t count)
 {
@@ -81,12 +53,12 @@ static bool add_running(struct xp_orc_set *set, const struct xp_arch *arch, uint
 	if (!count || count > MAX_ENTRIES)
 		return false;
 
-	const int kcore = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
+	const int kcore = xp_open_kcore();
 
 	if (kcore < 0)
 		return false;
-	if (read_kcore(kcore, ips, count * XP_ORC_IP_SIZE, &orc.ips))
-		read_kcore(kcore, entries, count * XP_ORC_ENTRY_SIZE, &orc.entries);
+	if (xp_read_kcore(kcore, ips, count * XP_ORC_IP_SIZE, &orc.ips))
+		xp_read_kcore(kcore, entries, count * XP_ORC_ENTRY_SIZE, &orc.entries);
 	close(kcore);
 	return xp_orc_set_add(set, arch, &orc);
 }

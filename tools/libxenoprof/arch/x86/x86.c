@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The architecture table of x86-64. */
+#define PACKAGE "xenoprof" /* bfd.h insists on it */
+#include <bfd.h>
 #include <linux/audit.h>
 
 #include "arch/x86/current_task.h"
@@ -20,15 +22,27 @@ static bool is_xen_stub(uint64_t address, uint64_t xen_start)
 	return address / XEN_AREA_SIZE == xen_start / XEN_AREA_SIZE && address % XEN_AREA_SIZE >= STUBS_START;
 }
 
+static uint64_t guess_branch_target(const uint8_t *bytes, size_t size, uint64_t address)
+{
+	enum { CALL = 0xe8, JUMP = 0xe9, LENGTH = 5 };
+
+	if (size < LENGTH || (bytes[0] != CALL && bytes[0] != JUMP))
+		return 0;
+	return address + LENGTH + (uint64_t)(int32_t)xp_load(bytes + 1, sizeof(int32_t));
+}
+
 const struct xp_arch xp_arch_x86_64 = {
 	.name = "x86-64",
 	.call_site_offset = 1,
+	.opcodes = {.architecture = bfd_arch_i386, .machine = bfd_mach_x86_64, .machine_32bit = bfd_mach_i386_i386},
+	.guess_branch_target = guess_branch_target,
 
 	.user_end = UINT64_C(0x0000800000000000),
 	.kernel_start = UINT64_C(0xffff800000000000),
 	.linux_code_start = UINT64_C(0xffffffff80000000),
 	.linux_direct_map = UINT64_C(0xffff888000000000),
 	.linux_page_array = UINT64_C(0xffffea0000000000),
+	.xen_area_size = XEN_AREA_SIZE,
 	.is_xen_stub = is_xen_stub,
 
 	.has_stacks = true,

@@ -196,19 +196,18 @@ static bool read_symbols(struct xp_guest_file *file)
 	return true;
 }
 
-void xp_guest_file_need_name(struct xp_guest_file *file, uint64_t offset)
+/* NULL if it has none there. */
+static const struct xp_symbol *function_at(const struct xp_guest_file *file, uint64_t offset)
 {
 	uint64_t address;
 
-	if (!read_symbols(file))
-		return;
-	if (!file->is_told)
-		file->has_news = true;
-	if (!xp_symtab_address_of(file->symbols, offset, 1, 0, &address))
-		return;
+	if (!file->symbols || !xp_symtab_address_of(file->symbols, offset, 1, 0, &address))
+		return NULL;
+	return xp_symtab_find(file->symbols, address);
+}
 
-	const struct xp_symbol *found = xp_symtab_find(file->symbols, address);
-
+static void need_symbol(struct xp_guest_file *file, const struct xp_symbol *found)
+{
 	if (!found || found->rank == NEEDED)
 		return;
 
@@ -220,6 +219,55 @@ void xp_guest_file_need_name(struct xp_guest_file *file, uint64_t offset)
 	*slot = *found;
 	file->symbols->symbols.items[index].rank = NEEDED;
 	file->has_news = true;
+}
+
+void xp_guest_file_need_name(struct xp_guest_file *file, uint64_t offset)
+{
+	if (!read_symbols(file))
+		return;
+	if (!file->is_told)
+		file->has_news = true;
+	need_symbol(file, function_at(file, offset));
+}
+
+/* Nothing is disassembled here, so every byte is tried. A wrong guess costs only a name that is never used. */
+static void need_callees(struct xp_guest_file *file, const uint8_t *bytes, size_t size, uint64_t address)
+{
+	const struct xp_arch *arch = file->files->guest->space.arch;
+
+	for (size_t i = 0; arch && arch->guess_branch_target && i < size; i++) {
+		const uint64_t target = arch->guess_branch_target(bytes + i, size - i, address + i);
+
+		if (target)
+			need_symbol(file, xp_symtab_find(file->symbols, target));
+	}
+}
+
+void xp_guest_file_note_sample(struct xp_guest_file *file, uint64_t offset, struct xp_buffer *facts)
+{
+	const struct xp_symbol *function = function_at(file, offset);
+	const uint64_t size = function ? function->end - function->start : 0;
+	struct xp_buffer text = {0};
+	uint64_t first, left;
+
+	if (!size || !xp_heat_add(&file->files->heat, (uintptr_t)file, function->start, size, false))
+		return;
+	if (!xp_sparse_image_place(&file->image, function->start, &first, &left) || left < size)
+		return;
+	if (!xp_sparse_image_load(&file->image, first, size))
+		return;
+
+	struct xp_fact fact = {
+		.code = {.owner = XP_CODE_OF_FILE,
+			 .address = function->start,
+			 .is_32bit = gelf_getclass(file->image.elf) == ELFCLASS32},
+		.texts = {[XP_FACT_CODE_PATH] = file->path, [XP_FACT_CODE_IDENTITY] = file->identity},
+	};
+
+	xp_set_code_bytes(&fact, file->image.bytes + first, size, &text);
+	xp_fact_encode(&fact, facts);
+	need_callees(file, file->image.bytes + first, size, function->start);
+	xp_buffer_free(&text);
 }
 
 static int compare_symbols(const void *left, const void *right)
@@ -268,6 +316,7 @@ void xp_guest_files_forget(struct xp_guest_files *files, bool all)
 
 	memset(&files->items, 0, sizeof(files->items));
 	xp_interner_free(&files->keys);
+	xp_heat_clear(&files->heat);
 	xp_each (item, &before) {
 		struct xp_guest_file *file = *item;
 

@@ -3,6 +3,7 @@
 #ifndef XP_CAPTURE_INTROSPECTION_FILES_H
 #define XP_CAPTURE_INTROSPECTION_FILES_H
 
+#include "capture/heat.h"
 #include "capture/introspection/linux.h"
 #include "capture/introspection/sparse_image.h"
 
@@ -37,11 +38,13 @@ struct xp_guest_file {
 	bool is_told, has_news;		    /* it has a piece of them; it needs another */
 };
 
-/* Set the first three fields, and leave the rest zero. read_root is NULL if there is no root. */
+/* Set the first three fields and whether the heat is frugal, and leave the rest zero. read_root is NULL if there is no
+ * root. */
 struct xp_guest_files {
 	struct xp_guest *guest;
 	xp_root_reader *read_root;
 	void *context;
+	struct xp_heat heat; /* of their functions */
 	struct xp_interner keys;
 	XP_VECTOR(struct xp_guest_file *) items; /* as numbered by the keys */
 };
@@ -55,6 +58,8 @@ const struct xp_cfi_file *xp_guest_file_tables(struct xp_guest_file *file);
 const struct xp_frame_size *xp_guest_file_frame_size(struct xp_guest_file *file, uint64_t offset);
 /* A report will want the name of the code at that offset. */
 void xp_guest_file_need_name(struct xp_guest_file *file, uint64_t offset);
+/* After that, for a sample's PC. If its function has become hot, append a fact with the bytes. */
+void xp_guest_file_note_sample(struct xp_guest_file *file, uint64_t offset, struct xp_buffer *facts);
 /* Append, encoded, a piece of each file's symbols, with those that have been needed since the last call. */
 void xp_guest_files_tell(struct xp_guest_files *files, struct xp_buffer *out);
 /* Whether they take more memory than a guest may cost. */

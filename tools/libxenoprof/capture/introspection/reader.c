@@ -215,6 +215,26 @@ static void take_first_look(struct reader *reader)
 		send_error(reader, XP_FOUND_GAP, &error);
 }
 
+static void tell_hot_functions(struct reader *reader, const struct xp_reply *order, struct xp_buffer *facts)
+{
+	struct xp_buffer bytes = {0};
+	struct xp_buffer text = {0};
+
+	for (size_t i = 0; i < order->nr_hot; i++) {
+		const struct xp_code_span function = reader->exchange->hot[i];
+		struct xp_fact fact = {
+			.code = {.owner = XP_CODE_OF_KERNEL, .address = function.start, .time = order->time}};
+
+		bytes.size = 0;
+		if (!xp_space_append(&reader->guest.space, function.start, function.size, &bytes))
+			continue;
+		xp_set_code_bytes(&fact, bytes.data, bytes.size, &text);
+		xp_fact_encode(&fact, facts);
+	}
+	xp_buffer_free(&bytes);
+	xp_buffer_free(&text);
+}
+
 static void do_round(struct reader *reader)
 {
 	const struct xp_reply order = reader->reply;
@@ -225,6 +245,7 @@ static void do_round(struct reader *reader)
 	if (order.flags & XP_BEGIN_FILE)
 		xp_sampled_forget(&reader->sampled);
 	xp_do_jobs(&reader->sampled, reader->exchange->jobs, order.size, &results);
+	tell_hot_functions(reader, &order, &results.facts);
 	send_buffer(reader, XP_FOUND_FACTS, &results.facts);
 	send_buffer(reader, XP_FOUND_PIECES, &results.pieces);
 	send_buffer(reader, XP_FOUND_ANSWERS, &results.answers);
@@ -250,7 +271,8 @@ void xp_read_guest(struct xp_exchange *exchange, const struct xp_reader_config *
 	reader.sampled = (struct xp_sampled){
 		.files = {.guest = &reader.guest,
 			  .read_root = config->has_root ? ask_for_file : NULL,
-			  .context = &reader},
+			  .context = &reader,
+			  .heat.is_frugal = config->is_frugal},
 		.depth = config->depth,
 		.last_number = config->first_number,
 	};

@@ -7,11 +7,15 @@
 #ifndef XP_CAPTURE_INTROSPECTION_READER_H
 #define XP_CAPTURE_INTROSPECTION_READER_H
 
+#include "capture/heat.h"
 #include "capture/introspection/space.h"
 
 #define XP_PAYLOAD_SIZE ((size_t)32 << 20)
 /* Of one round. Their answers may be several times as large. */
 #define XP_JOBS_SIZE (XP_PAYLOAD_SIZE / 8)
+
+/* The most functions of a kernel that one round copies. */
+#define XP_MAX_HOT_FUNCTIONS 256
 
 /* What a reader has to say. The payload is in the shared memory. */
 enum xp_message_kind {
@@ -47,12 +51,14 @@ struct xp_reply {
 	uint64_t flags;	     /* enum xp_order_flag */
 	uint64_t size;	     /* of a round's jobs, or of a file's bytes in the payload */
 	uint64_t file_size;
+	uint64_t nr_hot, time; /* of a round: the hot functions to copy, and when it began */
 };
 
 /* The memory that the two share. */
 struct xp_exchange {
 	uint64_t frames[XP_MAX_BATCH];
 	uint8_t readable[XP_MAX_BATCH];
+	struct xp_code_span hot[XP_MAX_HOT_FUNCTIONS];
 	_Alignas(XP_PAGE_SIZE) uint8_t jobs[XP_JOBS_SIZE]; /* copies, which the parent never reads back */
 	uint8_t payload[XP_PAYLOAD_SIZE];
 };
@@ -62,7 +68,7 @@ struct xp_reader_config {
 	const struct xp_arch *arch;
 	uint64_t syscall_entry;
 	bool is_pv;
-	bool has_root;
+	bool has_root, is_frugal;
 	bool wants_reads, is_polled;
 	unsigned int depth;    /* 0 for no stacks, and so no ORC tables */
 	uint64_t first_number; /* of its processes */

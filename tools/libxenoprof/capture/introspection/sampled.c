@@ -132,7 +132,7 @@ static void walk_program(struct work *work)
 		xp_unwind_program(&walk, &work->site);
 }
 
-static void need_names(struct work *work)
+static void need_names(struct work *work, struct xp_buffer *facts)
 {
 	const struct xp_site *site = &work->site;
 	const unsigned int call_site_offset = work->sampled->files.guest->space.arch->call_site_offset;
@@ -141,8 +141,14 @@ static void need_names(struct work *work)
 		const uint64_t address = site->frames[i] - (i ? call_site_offset : 0);
 		const struct xp_guest_code *code = xp_code_map_find(&work->process->map, &work->clues, address);
 
-		if (code && code->file)
-			xp_guest_file_need_name(code->file, address - code->start + code->offset);
+		if (!code || !code->file)
+			continue;
+
+		const uint64_t offset = address - code->start + code->offset;
+
+		xp_guest_file_need_name(code->file, offset);
+		if (!i)
+			xp_guest_file_note_sample(code->file, offset, facts);
 	}
 }
 
@@ -262,7 +268,7 @@ static void do_job(struct work *work, const struct xp_job *job, struct xp_job_re
 		walk_program(work);
 	if (work->process) {
 		if (!answer.has_left_program)
-			need_names(work);
+			need_names(work, &results->facts);
 		tell_process(work, &results->facts);
 		tell_thread(work, &results->facts);
 		answer.number = work->process->number;

@@ -55,6 +55,8 @@ void xp_watched_stop(struct xp_watched *guest)
 	set_reads(guest, &(struct xp_read_list){0});
 	expect_orc(guest, false);
 	xp_interner_free(&guest->log.items);
+	xp_heat_clear(&guest->heat);
+	free(guest->hot.items);
 	xp_sysroot_close(guest->root);
 	*guest = (struct xp_watched){.watch = guest->watch, .domain = guest->domain};
 }
@@ -120,6 +122,31 @@ void xp_watched_start(struct xp_watched *guest)
 	send_reply(guest, (struct xp_reply){0});
 }
 
+void xp_watched_note_sample(struct xp_watched *guest, const struct xp_site *site)
+{
+	struct xp_code_span function;
+
+	if (!guest->kernel || !xp_heat_add_kernel(&guest->heat, &guest->watch->sink->host, site, &function))
+		return;
+
+	struct xp_code_span *slot = xp_push(&guest->hot);
+
+	if (slot)
+		*slot = function;
+}
+
+static struct xp_reply hand_out_work(struct xp_watched *guest)
+{
+	struct xp_reply reply = {
+		.size = xp_waiting_send(&guest->waiting, guest->exchange->jobs, XP_JOBS_SIZE),
+		.time = recording_time(guest),
+	};
+
+	while (guest->hot.count && reply.nr_hot < XP_MAX_HOT_FUNCTIONS)
+		guest->exchange->hot[reply.nr_hot++] = guest->hot.items[--guest->hot.count];
+	return reply;
+}
+
 void xp_watched_begin_round(struct xp_watched *guest, unsigned int order)
 {
 	struct xp_reply reply = {0};
@@ -130,7 +157,7 @@ void xp_watched_begin_round(struct xp_watched *guest, unsigned int order)
 	if (guest->debt == XP_OWES_BEGINNING)
 		guest->debt = XP_OWES_END;
 	if (guest->stage == XP_STAGE_READY)
-		reply.size = xp_waiting_send(&guest->waiting, guest->exchange->jobs, XP_JOBS_SIZE);
+		reply = hand_out_work(guest);
 	else
 		guest->stage = XP_STAGE_FIRST_LOOK;
 	send_reply(guest, reply);

@@ -100,13 +100,14 @@ static void explain_if_hidden(struct xp_kept *kept, uint32_t pid)
 		       advice_on_hidden());
 }
 
-static void note_address(struct xp_kept *kept, uint32_t pid, uint64_t address, uint64_t time)
+static void note_address(struct xp_kept *kept, uint32_t pid, uint64_t address, uint64_t time, bool is_pc)
 {
 	const uint32_t stamp = kept->stamps[pid % XP_NR_PID_BUCKETS];
 	struct xp_seen_address *seen =
 		&kept->seen[(address ^ (uint64_t)pid << 40) * XP_HASH_FACTOR >> (64 - XP_SEEN_BITS)];
+	const bool is_seen = seen->address == address && seen->pid == pid && seen->stamp == stamp && time >= seen->from;
 
-	if (seen->address == address && seen->pid == pid && seen->stamp == stamp && time >= seen->from)
+	if (is_seen && !(is_pc && seen->lacks_file))
 		return;
 
 	const struct xp_processes *processes = &kept->sink->host.processes;
@@ -117,8 +118,17 @@ static void note_address(struct xp_kept *kept, uint32_t pid, uint64_t address, u
 		explain_if_hidden(kept, pid);
 		return;
 	}
+
+	const bool lacks_file = xp_own_code_lacks_file(kept->sink, mapping);
+	const struct xp_process_code sampled = {.pid = pid, .address = address, .mapping = mapping};
+
+	if (is_pc && lacks_file)
+		xp_own_code_note_process(kept->sink, &kept->files.proc, sampled, kept->clock_offset);
+	if (is_seen)
+		return;
 	if (span.last == XP_FOREVER)
-		*seen = (struct xp_seen_address){.address = address, .from = span.from, .pid = pid, .stamp = stamp};
+		*seen = (struct xp_seen_address){
+			.address = address, .from = span.from, .pid = pid, .stamp = stamp, .lacks_file = lacks_file};
 	xp_programs_want(kept, pid, mapping, address, time);
 	if (xp_may_be_generated(xp_file_path(processes, mapping->file)))
 		xp_maps_want(kept, pid, address, time);
@@ -137,7 +147,7 @@ void xp_kept_note_sample(struct xp_kept *kept, const struct xp_site *site, uint6
 	kept->seen_in = file;
 	for (unsigned int i = (unsigned int)site->nr_xen + site->nr_kernel; i < site->nr_frames; i++)
 		if (site->frames[i])
-			note_address(kept, site->pid, site->frames[i] - (i ? call_site_offset : 0), time);
+			note_address(kept, site->pid, site->frames[i] - (i ? call_site_offset : 0), time, !i);
 }
 
 void xp_kept_serve(struct xp_kept *kept)
@@ -205,6 +215,7 @@ void xp_kept_forget(struct xp_kept *kept)
 	if (!kept)
 		return;
 	xp_interner_clear(&kept->hidden);
+	xp_own_code_clear(&kept->sink->own_code);
 	xp_mapped_files_renumber(&kept->files);
 	xp_programs_renumber(kept);
 }

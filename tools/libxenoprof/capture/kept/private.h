@@ -32,6 +32,7 @@ struct xp_subject {
 struct xp_seen_address {
 	uint64_t address, from;
 	uint32_t pid, stamp;
+	bool lacks_file; /* so its samples are still counted, for its code to be kept */
 };
 
 /* All that is being kept. */

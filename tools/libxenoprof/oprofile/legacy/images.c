@@ -131,7 +131,8 @@ struct xp_frame xp_legacy_frame(struct xp_legacy_images *images, const struct xp
 	return frame;
 }
 
-uint32_t xp_legacy_line(struct xp_legacy_images *images, struct xp_legacy_image *image, uint64_t linked)
+/* NULL if it has none. */
+static struct xp_source_lines *lines_of(const struct xp_legacy_images *images, struct xp_legacy_image *image)
 {
 	const struct xp_symtab *symtab = image->symtab;
 
@@ -140,10 +141,54 @@ uint32_t xp_legacy_line(struct xp_legacy_images *images, struct xp_legacy_image 
 			xp_source_lines_open(images->sysroot, symtab->debug_path ? symtab->debug_path : symtab->path);
 		image->has_sought_lines = true;
 	}
-	if (!image->lines)
+	return image->lines;
+}
+
+uint32_t xp_legacy_line(struct xp_legacy_images *images, struct xp_legacy_image *image, uint64_t linked)
+{
+	if (!lines_of(images, image))
 		return 0;
 	return xp_name_line(&images->profile->strings, &images->query->naming,
 			    xp_find_source_line(image->lines, linked));
+}
+
+/* Its instance is the number of the image. */
+static void load_code(const struct xp_sampled_code *sampled, struct xp_function_code *function)
+{
+	const struct xp_legacy_images *images = sampled->context;
+	struct xp_legacy_image *image = &images->items.items[sampled->instance];
+	const struct xp_symtab *symtab = image->symtab;
+	const struct xp_symbol *symbol = xp_symtab_before(symtab, sampled->function);
+	const int fd = xp_image_open_unpacked(images->sysroot, symtab->path, NULL);
+
+	function->arch = &xp_arch_x86_64;
+	function->path = symtab->path;
+	function->lines = lines_of(images, image);
+	function->lines_start = sampled->function;
+	function->sysroot = images->sysroot;
+	xp_function_code_add_symtab(function, symtab, 0);
+	if (fd < 0)
+		return;
+	if (!(symtab->flags & XP_SYMTAB_RELOCATABLE))
+		xp_read_code(&function->code, fd, symbol->start, symbol->end - symbol->start);
+	else if (!xp_read_module_code(&function->code, fd, xp_symtab_string(symtab, symbol->name)))
+		xp_code_bytes_free(&function->code);
+	close(fd);
+}
+
+uint32_t xp_legacy_code(struct xp_legacy_images *images, struct xp_legacy_image *image, struct xp_frame frame,
+			struct xp_place place)
+{
+	const struct xp_sampled_code sampled = {
+		.frame = frame,
+		.address = place.address,
+		.function = place.function,
+		.instance = (uint64_t)(image - images->items.items),
+		.load = load_code,
+		.context = images,
+	};
+
+	return images->query->hooks.code(images->query->hooks.context, &sampled);
 }
 
 bool xp_legacy_is_first_function(const struct xp_legacy_image *image, uint64_t key)

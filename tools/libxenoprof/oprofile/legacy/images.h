@@ -33,6 +33,9 @@ struct xp_frame xp_legacy_frame(struct xp_legacy_images *images, const struct xp
 				uint64_t key, struct xp_place *place);
 /* The name of the source line at a link address, or 0. */
 uint32_t xp_legacy_line(struct xp_legacy_images *images, struct xp_legacy_image *image, uint64_t linked);
+/* The value of XP_KEY_CODE, from the query's hook, for a frame that has a symbol. */
+uint32_t xp_legacy_code(struct xp_legacy_images *images, struct xp_legacy_image *image, struct xp_frame frame,
+			struct xp_place place);
 /* Whether a kernel's key lies in the function at the very start of its code. */
 bool xp_legacy_is_first_function(const struct xp_legacy_image *image, uint64_t key);
 void xp_legacy_images_free(struct xp_legacy_images *images);

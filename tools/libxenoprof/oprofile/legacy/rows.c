@@ -137,6 +137,8 @@ static struct xp_frame name_address(struct xp_legacy_images *images, const struc
 		key->of[XP_KEY_LINE] = xp_legacy_line(images, image, place.address);
 		place.function_line = xp_legacy_line(images, image, place.function);
 	}
+	if (images->query->hooks.code && frame.symbol)
+		key->of[XP_KEY_CODE] = xp_legacy_code(images, image, frame, place);
 	if (xp_query_has(images->query, XP_KEY_ADDRESS))
 		key->of[XP_KEY_ADDRESS] =
 			xp_profile_add_address(images->profile, place.address + context->name->anon_start);

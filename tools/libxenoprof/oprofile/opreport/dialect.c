@@ -58,6 +58,15 @@ static bool put_sentence(const void *input, const struct xp_raw_notice *notice, 
 			      "install that.",
 			      notice->subject);
 		return true;
+	case XP_NOTICE_CODE_MISSING:
+		xp_put_format(out,
+			      "The code of %s was not found, so only its sampled addresses are listed. See: xenoprof "
+			      "annotate SYMBOL -i %s",
+			      notice->subject, (const char *)input);
+		return true;
+	case XP_NOTICE_SOURCE_MISSING:
+		xp_put_format(out, "%s was not found. To say where the source is, add --search-dirs.", notice->subject);
+		return true;
 	case XP_NOTICE_STACKS_CUT:
 		xp_put_about_cuts(out, notice, true);
 		return true;

@@ -43,17 +43,21 @@ static void write_column(const struct xp_op_sheet *sheet, const struct xp_op_col
 	}
 }
 
-void xp_op_write_header(const struct xp_op_sheet *sheet)
+void xp_op_write_header(const struct xp_op_sheet *sheet, const char *margin)
 {
 	const struct xp_profile *profile = sheet->profile;
 	const struct xp_profile_event *first = xp_row_event(profile, &profile->rows.items[0]);
 	const char *cpu = profile->cpu_model ? xp_profile_string(profile, profile->cpu_model) : "unknown";
 
-	fprintf(sheet->out, "CPU: %s, speed %" PRIu64 " MHz (estimated)\n", cpu, profile->cpu_khz / 1000);
-	if (sheet->axis->key != XP_KEY_EVENT)
+	fprintf(sheet->out, "%sCPU: %s, speed %" PRIu64 " MHz (estimated)\n", margin, cpu, profile->cpu_khz / 1000);
+	if (sheet->axis->key != XP_KEY_EVENT) {
+		fputs(margin, sheet->out);
 		write_event(sheet->out, &first->event);
-	xp_each (column, &sheet->columns)
+	}
+	xp_each (column, &sheet->columns) {
+		fputs(margin, sheet->out);
 		write_column(sheet, column);
+	}
 	if (first->idle)
-		fprintf(sheet->out, "Idle: %" PRIu64 " samples, not part of the percentages\n", first->idle);
+		fprintf(sheet->out, "%sIdle: %" PRIu64 " samples, not part of the percentages\n", margin, first->idle);
 }

@@ -5,8 +5,8 @@
 
 #include "oprofile/opreport/sheet.h"
 
-/* The lines about the CPU, the events and the columns, which all but the XML begin with. */
-void xp_op_write_header(const struct xp_op_sheet *sheet);
+/* The lines about the CPU, the events and the columns, which all but the XML begin with. Each is behind the margin. */
+void xp_op_write_header(const struct xp_op_sheet *sheet, const char *margin);
 /* With no flag: the samples of each image. */
 void xp_op_write_summary(const struct xp_op_sheet *sheet);
 /* -l and -d */

@@ -50,7 +50,7 @@ static void write_layout(const struct xp_op_sheet *sheet)
 		return;
 	}
 	if (!options->no_header)
-		xp_op_write_header(sheet);
+		xp_op_write_header(sheet, "");
 	if (options->callgraph)
 		xp_op_write_callgraph(sheet);
 	else if (options->symbols || options->details)

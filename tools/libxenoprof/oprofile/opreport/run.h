@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What opreport and oparchive do, for api/. */
+/* What opreport, opannotate and oparchive do, for api/. */
 #ifndef XP_OPROFILE_OPREPORT_RUN_H
 #define XP_OPROFILE_OPREPORT_RUN_H
 
@@ -7,6 +7,9 @@
 
 /* The work of xp_write_opreport(). */
 bool xp_opreport_run(const struct xp_opreport_options *options, FILE *out, struct xp_error *error);
+
+/* The work of xp_write_opannotate(). */
+bool xp_opannotate_run(const struct xp_opreport_options *options, FILE *out, struct xp_error *error);
 
 /* The one profile that oparchive's specifications name. */
 struct xp_oparchive_choice {

@@ -73,7 +73,7 @@ static unsigned int choose_keys(const struct xp_opreport_options *options)
 static bool load_inputs(struct xp_op_selection *selection, const struct xp_opreport_options *options,
 			const struct xp_op_inputs *inputs, unsigned int merged, struct xp_error *error)
 {
-	const struct xp_query query = {
+	struct xp_query query = {
 		.inputs = &inputs->found,
 		.keys = choose_keys(options),
 		.domains = xp_buffer_text(&selection->specs.text[XP_SPEC_DOMAIN]),
@@ -88,6 +88,8 @@ static bool load_inputs(struct xp_op_selection *selection, const struct xp_oprep
 	};
 
 	snprintf(selection->input, sizeof(selection->input), "%s", inputs->name);
+	if (selection->annotation)
+		xp_annotation_attach(selection->annotation, &selection->profile, &query);
 	if (!xp_load_input(&selection->profile, &query, &legacy, error))
 		return false;
 	/* Write nothing of a profile that has something left out. */
@@ -159,6 +161,13 @@ static void add_names(struct xp_patterns *names, const char *text)
 	xp_each (word, &list.words)
 		xp_patterns_add_name(names, *word);
 	xp_list_free(&list);
+}
+
+void xp_op_select_code(struct xp_op_selection *selection, const struct xp_opreport_options *options,
+		       struct xp_annotation *annotation)
+{
+	selection->annotation = annotation;
+	add_names(&annotation->wanted.patterns, options->include_symbols);
 }
 
 static bool allows(const struct xp_patterns *names, const char *name)

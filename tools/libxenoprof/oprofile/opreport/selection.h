@@ -3,6 +3,7 @@
 #ifndef XP_OPROFILE_OPREPORT_SELECTION_H
 #define XP_OPROFILE_OPREPORT_SELECTION_H
 
+#include "analysis/annotation.h"
 #include "analysis/notices.h"
 #include "oprofile/opreport/spec.h"
 
@@ -18,7 +19,8 @@ struct xp_op_selection {
 	struct xp_patterns included_symbols, excluded_symbols;
 	struct xp_patterns images; /* from opcontrol --image */
 	struct xp_profile profile;
-	unsigned int separate; /* what the report keeps apart, once --separate and --merge are applied */
+	unsigned int separate;		  /* what the report keeps apart, once --separate and --merge are applied */
+	struct xp_annotation *annotation; /* to be filled with the profile; or NULL */
 	struct xp_notices notices;
 	char input[PATH_MAX]; /* the first, which the advice in a notice may name */
 };
@@ -26,6 +28,9 @@ struct xp_op_selection {
 /* words are the specifications, ending with NULL. On success there is at least one row. Free it after a failure too. */
 bool xp_op_select(struct xp_op_selection *selection, const struct xp_opreport_options *options,
 		  const char *const *words, struct xp_error *error);
+/* For xp_op_select(): have the annotation filled, for the functions that -i names. */
+void xp_op_select_code(struct xp_op_selection *selection, const struct xp_opreport_options *options,
+		       struct xp_annotation *annotation);
 /* Whether -i and -e let a function, which is one of the profile's strings, be listed. */
 bool xp_op_includes_symbol(const struct xp_op_selection *selection, uint32_t symbol);
 /* Whether samples of that XENOPROF_MODE are filed under the program that was running, and not under their own image. */

@@ -110,6 +110,7 @@ static struct xp_op_cell *add_cell(struct xp_op_sheet *sheet, const struct xp_op
 		.function = {.app = xp_op_app(selection, row), .image = of[XP_KEY_IMAGE], .symbol = of[XP_KEY_SYMBOL]},
 		.source_line = of[XP_KEY_LINE],
 		.stack = of[XP_KEY_STACK],
+		.code = of[XP_KEY_CODE],
 		.column = column,
 		.samples = row->samples,
 		.is_arc = xp_op_is_arc(selection, row),

@@ -19,6 +19,7 @@ struct xp_op_cell {
 	uint64_t address;     /* of the sampled instruction */
 	uint32_t source_line; /* likewise */
 	uint32_t stack;
+	uint32_t code;	 /* its XP_KEY_CODE */
 	uint32_t column; /* for a differential's first profile, xp_op_column_before() of it */
 	uint64_t samples;
 	bool is_arc; /* see xp_op_is_arc() */

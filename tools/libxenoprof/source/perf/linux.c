@@ -28,6 +28,8 @@ static bool linux_open(void *state, const struct xp_capture_config *config, stru
 		return false;
 	if (!xp_find_own_image(config, 0, &own.own_kernel, error))
 		return false;
+	if (config->pids)
+		own.children_only = xp_try_perf_timer(false, false) != 0;
 	if (!xp_sampler_open(sampler, &own, error))
 		return false;
 	if (config->xen_image)

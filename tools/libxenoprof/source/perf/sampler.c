@@ -65,6 +65,8 @@ static void take_sample(const struct drain *drain, const struct xp_perf_sample *
 		site.flags |= XP_HAS_TASK;
 	site.pid = record->pid;
 	site.tid = record->tid;
+	if (!xp_sink_wants(sampler->sink, &site))
+		return;
 	xp_site_add(&site, site.mode, in_guest || idle ? 0 : record->ip);
 	if (in_guest)
 		xp_emit_notice(sampler->sink, XP_NOTICE(KVM_GUESTS),
@@ -247,18 +249,60 @@ static void add_anchors(struct xp_sampler *sampler)
 			add_anchor(sampler, attrs[event].type, attrs[event].config);
 }
 
+/* Whether it may not sample the whole machine, and so has events of its own for each thread that is followed. */
+static bool attaches(const struct xp_sampler *sampler)
+{
+	return sampler->children_only && !xp_follows_all(&sampler->sink->followed);
+}
+
+/* Sets errno. */
+static bool attach_rings(struct xp_sampler *sampler, const struct xp_pids *threads)
+{
+	for (unsigned int cpu = 0; cpu < sampler->cpus.count; cpu++)
+		for (unsigned int event = 0; event < sampler->events.count; event++)
+			if (!xp_perf_attach(&sampler->cpus.items[cpu].rings[event], sampler->events.attrs[event], cpu,
+					    threads))
+				return false;
+	return true;
+}
+
+static void detach_rings(struct xp_sampler *sampler)
+{
+	xp_each (cpu, &sampler->cpus)
+		for (unsigned int event = 0; event < sampler->events.count; event++)
+			xp_perf_detach(&cpu->rings[event]);
+}
+
+static bool attach(struct xp_sampler *sampler, struct xp_error *error)
+{
+	const struct xp_pids threads = xp_followed_threads(&sampler->sink->followed);
+	const bool ok = xp_tasks_attach(sampler->tasks, &threads) && attach_rings(sampler, &threads);
+	const int cause = errno;
+
+	free(threads.items);
+	if (ok)
+		return true;
+	detach_rings(sampler);
+	return xp_fail(error, xp_errno_code(cause), "cannot follow that process: %s. %s", strerror(cause),
+		       cause == EMFILE ? "Each thread needs descriptors: raise ulimit -n, or run as root."
+				       : "Follow one of your own, or run as root.");
+}
+
 bool xp_sampler_start(struct xp_sampler *sampler, struct xp_error *error)
 {
 	if (sampler->children_only && !sampler->anchors.count)
 		add_anchors(sampler);
 	sampler->tasks =
 		xp_tasks_open(sampler->sink, sampler->epoll, 0, sampler->children_only, sampler->budget.task_pages);
-	if (!open_rings(sampler, error)) {
+
+	const uint64_t now = xp_monotonic_ns();
+
+	if (!open_rings(sampler, error) || (attaches(sampler) && !attach(sampler, error))) {
 		xp_tasks_close(sampler->tasks);
 		sampler->tasks = NULL;
 		return false;
 	}
-	sampler->started_at = xp_monotonic_ns();
+	sampler->started_at = attaches(sampler) ? now : xp_monotonic_ns();
 	sampler->sampling = true;
 	xp_emit_fact(sampler->sink,
 		     &(struct xp_fact){.kind = XP_FACT_STARTED, .started = {.time = sampler->started_at}});
@@ -269,6 +313,7 @@ bool xp_sampler_start(struct xp_sampler *sampler, struct xp_error *error)
 
 void xp_sampler_stop(struct xp_sampler *sampler)
 {
+	detach_rings(sampler);
 	switch_rings(sampler, PERF_EVENT_IOC_DISABLE);
 	sampler->sampling_ns += xp_monotonic_ns() - sampler->started_at;
 	/* Have the last collection look at the modules. */
@@ -308,12 +353,13 @@ struct xp_counts xp_sampler_counts(const struct xp_sampler *sampler, unsigned in
 }
 
 /* Ask for the records of source/perf/records.h. */
-static void complete_attr(struct perf_event_attr *attr, unsigned int depth)
+static void complete_attr(const struct xp_sampler *sampler, struct perf_event_attr *attr)
 {
 	attr->disabled = 1;
-	attr->read_format = PERF_FORMAT_LOST;
+	/* That would give only the losses of the event that owns a ring. */
+	attr->read_format = attaches(sampler) ? 0 : PERF_FORMAT_LOST;
 	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	if (depth)
+	if (sampler->depth)
 		xp_perf_ask_for_stacks(attr);
 }
 
@@ -329,7 +375,7 @@ bool xp_sampler_open(struct xp_sampler *sampler, const struct xp_capture_config 
 	if (!xp_choose_perf_events(config, sink, &sampler->events, error))
 		return false;
 	for (unsigned int event = 0; event < sampler->events.count; event++)
-		complete_attr(&sampler->events.attrs[event], sampler->depth);
+		complete_attr(sampler, &sampler->events.attrs[event]);
 
 	if (config->own_kernel) {
 		given = xp_symtab_load(XP_SYMTAB_KERNEL_FILE, NULL, config->own_kernel, error);
