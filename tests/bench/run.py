@@ -95,6 +95,11 @@ def flat():
 
 def stacks():
     beside_perf("-g", 1, "xenoprof report --format folded", "perf report --stdio --no-children")
+    hottest = json.loads(run("xenoprof report --format json").output)["rows"][0]["symbol"]
+    for command in ("xenoprof report --children", "perf report --stdio --children -g none",
+                    f"xenoprof report --callers {hottest}", f"xenoprof annotate {hottest}",
+                    f"perf annotate --stdio {hottest}"):
+        show(command, (cost.seconds for cost in repeat(command, 3)), "s")
 
 
 def rings():
@@ -115,6 +120,17 @@ def growth():
     for options in "", "--domain 7":
         show(f"30 M samples of 1,000 domains {options}",
              (cost.seconds for cost in repeat(f"xenoprof report -i growth.data {options}", 3)), "s")
+
+
+def filters():
+    run("synthetic growth.data 3000000 10 10000")
+    rows = json.loads(run("xenoprof report -i growth.data --by symbol --format json").output)["rows"]
+    names = [row["symbol"] for row in rows[:5000] if row["symbol"]]
+    lists = {"no filter": "", "1 name": f"--symbol {names[0]}", f"{len(names)} names": f"--symbol {','.join(names)}",
+             "as many patterns that match nothing": f"--symbol {','.join(f'*{name}x*' for name in names)}",
+             "10,000 pids": f"--pid {','.join(map(str, range(1, 10001)))}"}
+    for what, option in lists.items():
+        show(what, (cost.seconds for cost in repeat(f"xenoprof report -i growth.data {option}")), "s")
 
 
 def hypervisor():
@@ -156,7 +172,7 @@ def guests():
              (cost.seconds for cost in repeat(f"{tool} {out}/trace.bin")), "s")
 
 
-PARTS = {part.__name__: part for part in (flat, stacks, rings, growth, hypervisor, overhead, guests)}
+PARTS = {part.__name__: part for part in (flat, stacks, rings, growth, filters, hypervisor, overhead, guests)}
 
 if set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"the parts are: {' '.join(PARTS)}")

@@ -8,7 +8,7 @@ done
 refuses 'a bad duration' 'cannot be the duration' xenoprof record --duration soon
 refuses 'an unknown option' '--colour: unknown option. See: xenoprof record --help' xenoprof record --colour
 refuses 'an unknown command' "no command 'recrod'" xenoprof recrod
-for command in xenoprof xenoprof\ {record,report,script,import,top,diff,exits,archive,list,doctor} opcontrol oprofiled opreport oparchive ophelp; do
+for command in xenoprof xenoprof\ {record,report,annotate,script,import,top,diff,exits,archive,list,doctor} opcontrol oprofiled opreport opannotate oparchive ophelp; do
 	# shellcheck disable=SC2086
 	shows "$command has a version" ' [0-9]+\.[0-9]+$' $command --version
 done

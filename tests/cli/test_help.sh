@@ -71,7 +71,7 @@ completes() {
 	_xenoprof "$1" "${@: -1}" "${@: -2:1}"
 	echo "${COMPREPLY[*]}"
 }
-shows 'bash completes commands' '^record report top waits exits diff archive script import list doctor livepatch$' completes xenoprof ''
+shows 'bash completes commands' '^record report annotate top waits exits diff archive script import list doctor livepatch$' completes xenoprof ''
 shows 'actions' '^build load unload status$' completes xenoprof livepatch ''
 shows 'options' '^--domain$' completes xenoprof report --do
 shows 'those with a letter too' '^--input --image$' completes xenoprof report --i

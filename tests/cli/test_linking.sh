@@ -33,7 +33,7 @@ check 'no name of another library is exported' diff /dev/null <(grep -v -E ' (xp
 nm -D "$BUILD/bin/xenoprof" >symbols.txt
 lacks 'nor does a self-contained command export any of libbfd' 'bfd_|demangle' symbols.txt
 ldd "$prefix/bin/xenoprof" "$BUILD"/bin/* >needed.txt
-lacks 'nothing needs the libraries of binutils' 'libbfd|libsframe' needed.txt
+lacks 'nothing needs the libraries of binutils' 'libbfd|libopcodes|libsframe' needed.txt
 ldd "$BUILD"/bin/* >needed.txt
 lacks 'the commands in build/bin need no libxenoprof.so' libxenoprof needed.txt
 

@@ -24,6 +24,10 @@ survives 'a report with lines' report small.data json symbol,line root 1=/kernel
 for format in csv folded html pprof trace brief; do
 	survives "a report as $format" report small.data "$format"
 done
+for task in children callers names; do
+	survives "$task" $task small.data table '' root 1=/kernel
+done
+survives 'an annotation' annotate small.data table shapes::Circle::spin root 1=/kernel
 survives 'a diff' diff small.data table '' root 1=/kernel
 survives 'a diff as JSON' diff small.data json
 survives 'exits' exits "$DATA/format-1.data" table symbol root
@@ -37,6 +41,10 @@ survives 'the iterators' samples small.data '' line root 1=/kernel
 survives 'opreport' opreport "$DATA/format-1.data" '' l root
 for flags in '' d c lX; do
 	survives "opreport ${flags:+-}$flags on a small recording" opreport small.data '' "$flags" root
+done
+scene code.data "host(); event(1); run(0, 'root/kernel', '/kernel', 0x$spin)"
+for flags in s sa; do
+	survives "opannotate -$flags" opannotate code.data '' $flags root
 done
 survives "opreport on OProfile's files" opreport archive '' c archive
 

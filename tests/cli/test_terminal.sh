@@ -34,6 +34,30 @@ terminal send-keys q
 sees 'q quits' 'status 0'
 close
 
+long=$(printf 'in%.0s' {1..100})
+echo "namespace $long { void ${long}_end() {} } int main() { $long::${long}_end(); }" >long.cc
+must g++ -g -Wl,--build-id -o long long.cc
+scene long.data "host(depth=8); event(1); run(0, 'long', '$PWD/long'); leaf = BASE + 0x$(nm long | awk '/_endEv/ { print $1 }')
+sample(0, user=[leaf, BASE + $(address_of main long) + 9], task=(7, 7))"
+open 'xenoprof top -i long.data'
+sees 'top shortens a long name' ' long +inin.*\.\.\..*_end\(\)'
+terminal send-keys f Enter
+sees 'Enter on a function shows its callers' '100.00% .* long +main'
+terminal send-keys Escape
+sees 'Escape goes back' '^Functions$'
+terminal send-keys a
+sees 'and a annotates it' '100.00% +1 +[0-9a-f]+  push'
+close
+open 'xenoprof top -i xenoprof.data --image 1='"$DATA/System.map"
+sees 'where top has no code' tcp_sendmsg
+terminal send-keys f a
+sees 'it says so, and goes on' 'The code of .* was not found'
+close
+open 'xenoprof report -i long.data -o whole.txt; xenoprof report -i long.data'
+sees 'a report on a terminal shortens it too' ' long +inin.*\.\.\..*_end\(\)'
+check 'and a file has it whole' grep -F "$long::${long}_end()" whole.txt
+close
+
 open 'xenoprof report'
 sees 'a terminal gets colour' $'\033\\[1m'
 close

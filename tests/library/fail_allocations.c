@@ -139,7 +139,7 @@ static bool write_samples(FILE *out, struct xp_error *error)
 	return ok;
 }
 
-/* For opreport, KEYS has the letters of its flags. */
+/* For opreport and opannotate, KEYS has the letters of the flags. */
 static bool write_opreport(FILE *out, struct xp_error *error)
 {
 	const char *flags = options.keys ? options.keys : "";
@@ -151,16 +151,24 @@ static bool write_opreport(FILE *out, struct xp_error *error)
 		.callgraph = strchr(flags, 'c'),
 		.debug_info = strchr(flags, 'g'),
 		.xml = strchr(flags, 'X'),
+		.source = strchr(flags, 's') != NULL,
+		.assembly = strchr(flags, 'a') != NULL,
 		.notices = options.notices,
 	};
 
+	if (opreport.source || opreport.assembly)
+		return xp_write_opannotate(&opreport, out, error);
 	return xp_write_opreport(&opreport, out, error);
 }
 
 static bool run_task(FILE *out, struct xp_error *error)
 {
-	if (!strcmp(task, "report"))
+	if (!strcmp(task, "report") || options.callers || options.children)
 		return write_report(out, error);
+	if (!strcmp(task, "annotate"))
+		return xp_write_annotation(&options, options.keys, out, error);
+	if (!strcmp(task, "names"))
+		return xp_write_named_samples(&options, out, error);
 	if (!strcmp(task, "diff"))
 		return xp_write_diff(&options, options.input, out, error);
 	if (!strcmp(task, "exits"))
@@ -302,6 +310,8 @@ int main(int argc, char **argv)
 	options.format = format_named(argument(argc, argv, 3));
 	options.keys = argument(argc, argv, 4);
 	options.images = (struct xp_images){.symfs = argument(argc, argv, 5), .kernels = kernels};
+	options.children = !strcmp(task, "children");
+	options.callers = strcmp(task, "callers") != 0 ? NULL : "shapes::Circle::spin";
 
 	/* Twice, since the first time libraries allocate what they keep for good. */
 	for (int i = 0; i < 2; i++)

@@ -146,6 +146,11 @@ static uint32_t find_on_path(struct builder *builder, uint32_t node, const struc
 /* A function that is on the path already gets a leaf, and the walk goes on from where it was met first. */
 static uint32_t step(struct builder *builder, uint32_t node, const struct xp_frame *frame)
 {
+	/* A run of frames that have no names is one line, since nothing would tell them apart. */
+	if (!frame->symbol && !memcmp(frame, &builder->graph->nodes.items[node].frame, sizeof(*frame)) &&
+	    builder->graph->nodes.items[node].parent != XP_NONE)
+		return node;
+
 	const uint32_t earlier = find_on_path(builder, node, frame);
 	const uint32_t child = add_node(builder, node, *frame, earlier != XP_NONE);
 

@@ -202,7 +202,7 @@ static unsigned int name_leaf(struct xp_namer *namer, const struct xp_site *site
 	row->of[XP_KEY_LINE] = xp_name_line(strings, &query->naming, leaf->source);
 	if (xp_query_has(query, XP_KEY_ADDRESS))
 		row->of[XP_KEY_ADDRESS] = xp_profile_add_address(namer->profile, leaf->address);
-	if (query->hooks.code && leaf->function_end)
+	if (query->hooks.code && leaf->function_end && xp_filter_accepts(query->filter, namer->profile, row, false))
 		row->of[XP_KEY_CODE] = call_code_hook(namer, &request, leaf, named);
 	if (query->unknown_by_mode && !named.image && xp_query_has(query, XP_KEY_IMAGE))
 		more_keys |= XP_KEY_BIT(XP_KEY_MODE);

@@ -24,7 +24,7 @@ static struct xp_domain_config domain_config(const struct xp_record_options *opt
 		.passive = follows(options) && !xp_names_guests(options->passive) ? NULL : options->passive,
 		.kernels = options->images.kernels,
 		.guest_roots = options->images.guest_roots,
-		.omit_self = options->omit_self,
+		.omit_self = options->omit_self && !follows(options),
 		.guest_stacks = options->guest_stacks,
 		.hide_xen = options->hide_xen,
 	};

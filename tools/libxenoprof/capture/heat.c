@@ -66,18 +66,19 @@ static const struct xp_symbol *find_running_function(const struct xp_host *host,
 	return modules ? xp_symtab_find(modules, address) : NULL;
 }
 
-bool xp_heat_add_kernel(struct xp_heat *heat, const struct xp_host *host, const struct xp_site *site,
-			struct xp_code_span *function)
+struct xp_code_span xp_running_function(const struct xp_host *host, uint16_t domain, uint64_t address)
 {
-	const bool has_address = site->mode == XENOPROF_MODE_KERNEL && site->frames[0];
-	const struct xp_symbol *symbol =
-		has_address ? find_running_function(host, site->domain, site->frames[0]) : NULL;
+	const struct xp_symbol *symbol = find_running_function(host, domain, address);
 
 	if (!symbol)
-		return false;
-	*function = (struct xp_code_span){.start = symbol->start, .size = symbol->end - symbol->start};
-	/* Another module may come to have the same place. */
-	return xp_heat_add(heat, function->size, function->start, function->size, false);
+		return (struct xp_code_span){0};
+	return (struct xp_code_span){.start = symbol->start, .size = symbol->end - symbol->start};
+}
+
+/* The size tells it from most others that come to have the same place, in another module. */
+bool xp_heat_add_kernel(struct xp_heat *heat, struct xp_code_span function)
+{
+	return function.size && xp_heat_add(heat, function.size, function.start, function.size, false);
 }
 
 void xp_heat_clear(struct xp_heat *heat)

@@ -25,9 +25,10 @@ struct xp_code_span {
  * room for so many bytes. Code that may change becomes hot again, each time after more samples.
  */
 bool xp_heat_add(struct xp_heat *heat, uint64_t owner, uint64_t place, size_t size, bool may_change);
-/* The same for the function of a running kernel, or of a module, that has a sample's PC. */
-bool xp_heat_add_kernel(struct xp_heat *heat, const struct xp_host *host, const struct xp_site *site,
-			struct xp_code_span *function);
+/* The function of a domain's running kernel, or of a module, that has an address. Its size is 0 if none is known. */
+struct xp_code_span xp_running_function(const struct xp_host *host, uint16_t domain, uint64_t address);
+/* As xp_heat_add(), for such a function. */
+bool xp_heat_add_kernel(struct xp_heat *heat, struct xp_code_span function);
 /* For a new file. It frees all. */
 void xp_heat_clear(struct xp_heat *heat);
 

@@ -48,9 +48,13 @@ static void keep_kernel_function(struct xp_sink *sink, struct xp_code_span funct
 void xp_own_code_note_kernel(struct xp_sink *sink, const struct xp_site *site, uint64_t time)
 {
 	struct xp_own_code *code = &sink->own_code;
-	struct xp_code_span function;
 
-	if (!code->lacks_kcore && xp_heat_add_kernel(&code->of_kernel, &sink->host, site, &function))
+	if (code->lacks_kcore || site->mode != XENOPROF_MODE_KERNEL)
+		return;
+
+	const struct xp_code_span function = xp_running_function(&sink->host, site->domain, site->frames[0]);
+
+	if (xp_heat_add_kernel(&code->of_kernel, function))
 		keep_kernel_function(sink, function, time);
 }
 

@@ -37,7 +37,7 @@ struct slice {
 /* A page in the making. */
 struct page {
 	const struct xp_report_view *view;
-	struct xp_strings strings; /* the profile's, and the frames' labels */
+	struct xp_strings strings; /* only the frames', so that nothing shows of what was filtered out */
 	struct xp_interner frames, nodes;
 	uint32_t *row_nodes; /* by the row's id; 0 for a row of another event */
 	struct xp_buffer numbers;
@@ -64,6 +64,13 @@ static uint32_t node_of(struct page *page, const struct xp_row *row)
 	return node;
 }
 
+static uint32_t image_of(struct page *page, const struct xp_frame *frame)
+{
+	if (frame->layer == LAYER_DOMAIN)
+		return frame->image;
+	return xp_strings_add(&page->strings, xp_profile_string(page->view->profile, frame->image));
+}
+
 static void put_frames(struct page *page)
 {
 	const struct xp_profile *profile = page->view->profile;
@@ -79,7 +86,7 @@ static void put_frames(struct page *page)
 		else
 			xp_put_frame(&label, profile, frame);
 		xp_put_varint(&page->numbers, xp_strings_add(&page->strings, xp_buffer_text(&label)));
-		xp_put_varint(&page->numbers, frame->image);
+		xp_put_varint(&page->numbers, image_of(page, frame));
 		xp_put_varint(&page->numbers, frame->is_gap ? LAYER_GAP : frame->layer);
 	}
 	xp_buffer_free(&label);
@@ -155,7 +162,6 @@ static bool put_numbers(struct page *page)
 	for (size_t i = 0; i < nr_rows; i++)
 		page->row_nodes[profile->rows.items[i].id] = node_of(page, &profile->rows.items[i]);
 
-	xp_strings_copy(&page->strings, &profile->strings);
 	put_frames(page);
 	put_nodes(page);
 	put_slices(page);

@@ -53,7 +53,7 @@ static void set_up_guest(struct xp_watch *watch, const struct xenoprof_domain *d
 		.watch = watch,
 		.domain = domain->domid,
 		.stage = XP_STAGE_UNSTARTED,
-		.heat.is_frugal = watch->sink->is_frugal,
+		.hot = {.domain = domain->domid, .heat.is_frugal = watch->sink->is_frugal},
 		.log.domain = domain->domid,
 		.waiting = {.sink = watch->sink, .unwinder = watch->unwinder, .domain = domain->domid},
 	};
@@ -121,8 +121,8 @@ void xp_introspector_take(struct xp_introspector *introspector, const struct xp_
 
 	if (guest && !(guest->next_order & XP_CHECK_MODULES) && is_in_module(guest, site))
 		guest->next_order |= XP_CHECK_MODULES;
-	if (guest)
-		xp_watched_note_sample(guest, site);
+	if (stage_of(guest) != XP_STAGE_OVER)
+		xp_hot_kernel_note(&guest->hot, site);
 	if (has_task && introspector->waiting_size < MAX_WAITING_SIZE) {
 		const size_t before = guest->waiting.jobs.size;
 
@@ -141,7 +141,7 @@ void xp_introspector_take(struct xp_introspector *introspector, const struct xp_
 static bool needs_round(const struct xp_watched *guest, uint64_t now, bool is_urgent, unsigned int *order)
 {
 	const uint64_t since_look = now + guest->watch->clock_offset - guest->log.ended;
-	const bool has_jobs = guest->waiting.jobs.size || guest->hot.count;
+	const bool has_jobs = guest->waiting.jobs.size || guest->hot.addresses.count;
 
 	*order = guest->next_order | XP_CHECK_MODULES;
 	if (guest->debt == XP_OWES_BEGINNING)
@@ -221,7 +221,8 @@ static bool is_behind(const struct xp_watched *guest)
 
 static bool has_jobs(const struct xp_watched *guest)
 {
-	return guest->stage == XP_STAGE_READY && (guest->waiting.jobs.size || (guest->reads.count && guest->hot.count));
+	return guest->stage == XP_STAGE_READY &&
+	       (guest->waiting.jobs.size || (guest->reads.count && guest->hot.addresses.count));
 }
 
 static bool has_last_jobs(const struct xp_watched *guest)
@@ -346,7 +347,7 @@ void xp_introspector_cut(struct xp_introspector *introspector)
 		if (!*slot)
 			continue;
 		(*slot)->next_order |= XP_BEGIN_FILE;
-		xp_heat_clear(&(*slot)->heat);
+		xp_heat_clear(&(*slot)->hot.heat);
 	}
 	ask(introspector);
 }

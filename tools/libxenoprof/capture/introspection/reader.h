@@ -7,15 +7,12 @@
 #ifndef XP_CAPTURE_INTROSPECTION_READER_H
 #define XP_CAPTURE_INTROSPECTION_READER_H
 
-#include "capture/heat.h"
+#include "capture/introspection/hot_kernel.h"
 #include "capture/introspection/space.h"
 
 #define XP_PAYLOAD_SIZE ((size_t)32 << 20)
 /* Of one round. Their answers may be several times as large. */
 #define XP_JOBS_SIZE (XP_PAYLOAD_SIZE / 8)
-
-/* The most functions of a kernel that one round copies. */
-#define XP_MAX_HOT_FUNCTIONS 256
 
 /* What a reader has to say. The payload is in the shared memory. */
 enum xp_message_kind {

@@ -55,8 +55,7 @@ void xp_watched_stop(struct xp_watched *guest)
 	set_reads(guest, &(struct xp_read_list){0});
 	expect_orc(guest, false);
 	xp_interner_free(&guest->log.items);
-	xp_heat_clear(&guest->heat);
-	free(guest->hot.items);
+	xp_hot_kernel_free(&guest->hot);
 	xp_sysroot_close(guest->root);
 	*guest = (struct xp_watched){.watch = guest->watch, .domain = guest->domain};
 }
@@ -122,29 +121,17 @@ void xp_watched_start(struct xp_watched *guest)
 	send_reply(guest, (struct xp_reply){0});
 }
 
-void xp_watched_note_sample(struct xp_watched *guest, const struct xp_site *site)
-{
-	struct xp_code_span function;
-
-	if (!guest->kernel || !xp_heat_add_kernel(&guest->heat, &guest->watch->sink->host, site, &function))
-		return;
-
-	struct xp_code_span *slot = xp_push(&guest->hot);
-
-	if (slot)
-		*slot = function;
-}
-
 static struct xp_reply hand_out_work(struct xp_watched *guest)
 {
-	struct xp_reply reply = {
-		.size = xp_waiting_send(&guest->waiting, guest->exchange->jobs, XP_JOBS_SIZE),
+	struct xp_exchange *exchange = guest->exchange;
+	const bool will_list_modules = guest->order & XP_CHECK_MODULES;
+
+	return (struct xp_reply){
+		.size = xp_waiting_send(&guest->waiting, exchange->jobs, XP_JOBS_SIZE),
+		.nr_hot =
+			xp_hot_kernel_choose(&guest->hot, &guest->watch->sink->host, will_list_modules, exchange->hot),
 		.time = recording_time(guest),
 	};
-
-	while (guest->hot.count && reply.nr_hot < XP_MAX_HOT_FUNCTIONS)
-		guest->exchange->hot[reply.nr_hot++] = guest->hot.items[--guest->hot.count];
-	return reply;
 }
 
 void xp_watched_begin_round(struct xp_watched *guest, unsigned int order)

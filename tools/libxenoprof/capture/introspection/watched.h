@@ -3,6 +3,7 @@
 #ifndef XP_CAPTURE_INTROSPECTION_WATCHED_H
 #define XP_CAPTURE_INTROSPECTION_WATCHED_H
 
+#include "capture/introspection/hot_kernel.h"
 #include "capture/introspection/introspector.h"
 #include "capture/introspection/reader.h"
 
@@ -46,10 +47,9 @@ struct xp_watched {
 
 	struct xp_snapshot_log log;
 	struct xp_waiting waiting;
-	struct xp_read_list reads;	    /* that are made at its samples */
-	const struct xp_symtab *kernel;	    /* the host's, once it has been read */
-	struct xp_heat heat;		    /* of its functions */
-	XP_VECTOR(struct xp_code_span) hot; /* those that its reader has yet to copy */
+	struct xp_read_list reads;	/* that are made at its samples */
+	const struct xp_symtab *kernel; /* the host's, once it has been read */
+	struct xp_hot_kernel hot;
 
 	uint64_t began, due;	 /* this round and the next, by xp_monotonic_ns(); began is 0 between two */
 	unsigned int order;	 /* of this round: enum xp_order_flag */
@@ -62,8 +62,6 @@ struct xp_watched {
 void xp_watched_start(struct xp_watched *guest);
 /* Have the reader, which must be waiting for that, begin a round with this order and the samples that wait. */
 void xp_watched_begin_round(struct xp_watched *guest, unsigned int order);
-/* Count a sample, so that its function is copied if it becomes hot. */
-void xp_watched_note_sample(struct xp_watched *guest, const struct xp_site *site);
 /* When its socket is readable. */
 void xp_watched_receive(struct xp_watched *guest);
 /* End its reader, and emit the samples that waited for it; the second also says why. */
