@@ -47,6 +47,9 @@ terminal send-keys Escape
 sees 'Escape goes back' '^Functions$'
 terminal send-keys a
 sees 'and a annotates it' '100.00% +1 +[0-9a-f]+  push'
+terminal send-keys a NPage
+sees 'where a page can be turned' '^Code of '
+check 'to the last instruction' eventually 20 sh -c "tmux -S $socket capture-pane -p | sed -n 4p | grep -w ret"
 close
 open 'xenoprof top -i xenoprof.data --image 1='"$DATA/System.map"
 sees 'where top has no code' tcp_sendmsg

@@ -25,7 +25,7 @@ const char *view_title(enum view view)
 	return views[view].title;
 }
 
-static bool shows_code(enum view view)
+bool view_shows_code(enum view view)
 {
 	return view == HOT_CODE || view == ALL_CODE;
 }
@@ -98,7 +98,7 @@ void browser_annotate(struct browser *browser)
 
 	if (chosen_symbol(browser)) {
 		select_function(browser, HOT_CODE);
-	} else if (shows_code(place->view)) {
+	} else if (view_shows_code(place->view)) {
 		place->view = place->view == HOT_CODE ? ALL_CODE : HOT_CODE;
 		place->cursor = 0;
 		browser->is_stale = true;
@@ -123,7 +123,7 @@ void browser_choose_view(struct browser *browser, int key)
 
 bool browser_is_live(const struct browser *browser)
 {
-	return browser->live && !shows_code(browser->place.view);
+	return browser->live && !view_shows_code(browser->place.view);
 }
 
 static bool load_report(const struct browser *browser, struct xp_report_options settings, enum view view,
@@ -161,7 +161,8 @@ static bool load_code(struct browser *browser, struct xp_report_options settings
 		return false;
 	}
 	settings.screen_lines = browser->place.view == HOT_CODE ? lines : 0;
-	settings.notes = XP_NOTES_FEW;
+	/* Those of a live view would be about its file in memory. */
+	settings.notes = browser->live ? XP_NOTES_NONE : XP_NOTES_FEW;
 	settings.source_dirs = reading.settings.source_dirs;
 
 	const bool ok = browser->live ? xp_live_annotate(browser->live, &settings, symbol, out, error)
@@ -188,7 +189,7 @@ static bool load(struct browser *browser, unsigned int lines, unsigned int colum
 		settings.time = reading.settings.time;
 		settings.images = browser->images;
 	}
-	if (shows_code(place->view))
+	if (view_shows_code(place->view))
 		return load_code(browser, settings, lines, error);
 	if (!load_report(browser, settings, place->view, &browser->listing, error))
 		return false;

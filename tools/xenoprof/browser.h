@@ -32,6 +32,7 @@ struct browser {
 };
 
 const char *view_title(enum view view);
+bool view_shows_code(enum view view);
 
 /* What the keys do. */
 void browser_move(struct browser *browser, int rows);

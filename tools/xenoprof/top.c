@@ -71,6 +71,19 @@ static int draw_table(const struct listing *listing, int line, int end, size_t c
 	return line;
 }
 
+/* Code has no row to choose, so the cursor is the first line that shows. */
+static void draw_code(const struct listing *listing, int end, size_t cursor)
+{
+	const char *text = listing->table ? listing->table : "";
+
+	for (size_t row = 0; row < cursor; row++)
+		text = skip_line(text);
+	for (int line = TABLE_LINE; line < end; line++) {
+		draw_line(line, text, A_NORMAL);
+		text = skip_line(text);
+	}
+}
+
 static const char *help_for(enum view view)
 {
 	switch (view) {
@@ -112,9 +125,10 @@ static void draw(const struct browser *browser)
 		const int blank_line = draw_table(&browser->listing, TABLE_LINE, LINES / 2, place->cursor);
 
 		draw_table(&browser->functions, blank_line + 1, help_line, NO_CURSOR);
+	} else if (view_shows_code(place->view)) {
+		draw_code(&browser->listing, help_line, place->cursor);
 	} else {
-		draw_table(&browser->listing, TABLE_LINE, help_line,
-			   place->view == HOT_CODE ? NO_CURSOR : place->cursor);
+		draw_table(&browser->listing, TABLE_LINE, help_line, place->cursor);
 	}
 	mvaddnstr(help_line, 0, help_for(place->view), COLS - 1);
 	refresh();
