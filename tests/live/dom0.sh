@@ -57,7 +57,9 @@ guest_json() {
 # stacks_json NAME: the folded stacks of NAME.data as the rows of a report, in NAME.stacks.json.
 stacks_json() {
 	must xenoprof report -i "$1.data" --format folded -o "$1.folded"
-	jq -R -n '{rows: [inputs | (. / " ") | {stack: (.[:-1] | join(" ")), samples: (.[-1] | tonumber)}]}' "$1.folded" >"$1.stacks.json"
+	# Only the frames that were unwound: what is inlined depends on the compiler, and on whether Xen has DWARF.
+	sed -E 's/;[^;]+ \(inlined\)//g' "$1.folded" |
+		jq -R -n '{rows: [inputs | (. / " ") | {stack: (.[:-1] | join(" ")), samples: (.[-1] | tonumber)}]}' >"$1.stacks.json"
 }
 
 modes_agree() {

@@ -14,6 +14,7 @@ to_json dom0.data
 holds 'callers at 3:1 show so, with no frame pointers' dom0.stacks.json 'share(.stack | endswith(";main;callers;often;callee"); .stack | endswith(";callee")) | near(75; 5)'
 holds 'one stack reads main, kernel, hypercall, Xen' dom0.stacks.json \
 	'total(.stack | test("^domain 0 Domain-0;workload;_start;.*;main;hypercalls;ioctl;entry_SYSCALL_64[a-z_]*;do_syscall_64;__x64_sys_ioctl;privcmd_ioctl;.*;pv_hypercall;do_xen_version")) > 50'
+check "with Xen's inlined functions as frames" grep -m1 -F ';pv_hypercall;_pv_hypercall (inlined);do_xen_version' dom0.folded
 holds "nearly every sample in that handler is joined" dom0.stacks.json 'share(.stack | contains(";main;"); .stack | contains(";do_xen_version")) > 90'
 holds 'bad frames keep the leaf and are cut short' dom0.stacks.json \
 	'total(.stack | endswith(";spin_with")) > 300 and total(.stack | endswith(";spin_with") and (test("workload;\\[cut short\\](;spin_with){1,2}$") | not)) == 0'

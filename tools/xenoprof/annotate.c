@@ -38,7 +38,7 @@ const struct command annotate_command = {
 	.syntax.details = INPUT_DETAILS,
 	.syntax.options = options,
 	.syntax.examples = {{"Show one of Xen's functions among its source.",
-			     "xenoprof annotate _get_page_type --xen xen-syms --source-dir ~/src/xen"},
+			     "xenoprof annotate _get_page_type --xen xen-syms --source-dir ~/xen"},
 			    {"Show the five hottest instructions of a function in a guest.",
 			     "xenoprof annotate copy_page_range --domain web --top 5"}},
 	.syntax.max_operands = 1,

@@ -31,7 +31,7 @@ void listing_take_text(struct listing *listing, char *text)
 {
 	listing->summary = strsep(&text, "\n");
 	listing->table = text ? text : "";
-	listing->nr_rows = MAX(count_lines(listing->table), 1) - 1;
+	listing->nr_rows = count_lines(listing->table);
 }
 
 bool listing_fill(struct listing *listing, struct xp_report *report, struct xp_error *error)
@@ -44,8 +44,11 @@ bool listing_fill(struct listing *listing, struct xp_report *report, struct xp_e
 	}
 	listing_take_text(listing, text);
 
+	/* The first line is the heading. */
+	const size_t nr_written = MAX(listing->nr_rows, 1) - 1;
+
 	/* The iterator goes on past the rows that were written, to those of other events. */
-	while (listing->nr_keys < MIN(listing->nr_rows, LISTING_MAX_ROWS)) {
+	while (listing->nr_keys < MIN(nr_written, LISTING_MAX_ROWS)) {
 		const struct xp_row_info *row = xp_report_next_row(report);
 
 		if (!row)

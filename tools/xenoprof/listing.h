@@ -11,8 +11,8 @@ enum { LISTING_MAX_ROWS = 1000 };
 struct listing {
 	char *summary;	   /* the line of totals, with no newline; it owns the table's memory too */
 	const char *table; /* a line of titles, and then a line for each row */
-	size_t nr_rows;
-	size_t nr_keys; /* of the rows, those that have the next two: all of a report's, and else none */
+	size_t nr_rows;	   /* of a report; of other text, its lines */
+	size_t nr_keys;	   /* of the rows, those that have the next two: all of a report's, and else none */
 	unsigned int domains[LISTING_MAX_ROWS];
 	char *symbols[LISTING_MAX_ROWS]; /* or NULL */
 };
