@@ -236,23 +236,36 @@ static const struct xp_seen_function *find_function(struct xp_annotation *annota
 	return xp_out_of_memory() ? NULL : function;
 }
 
-/* How many of its instructions begin at that address or below. */
-static size_t count_up_to(const struct xp_annotation *annotation, const struct xp_listing *listing, uint64_t address)
+/* In code that was disassembled, whose instructions are numbered in their order: the one that holds the address. */
+static uint32_t find_instruction(const struct xp_annotation *annotation, const struct xp_listing *listing,
+				 uint64_t address)
 {
-	size_t count = listing->instructions.count;
+	const uint32_t first = listing->instructions.items[0];
+	const __typeof__(annotation->instructions) own = {
+		.items = &annotation->instructions.items[first],
+		.count = listing->instructions.count,
+	};
+	const size_t nr_begun = xp_count_up_to(&own, address, address);
+	const size_t index = MAX(nr_begun, 1) - 1;
 
-	/* Those of code that was disassembled were numbered in their order. */
-	if (listing->has_code) {
-		const __typeof__(annotation->instructions) own = {
-			.items = &annotation->instructions.items[listing->instructions.items[0]],
-			.count = count,
-		};
+	if (own.items[index].address != address)
+		xp_notify(&annotation->query->notifier,
+			  XP_NOTICE(CODE_DIFFERS, .subject = xp_profile_string(annotation->profile, listing->symbol)));
+	return first + (uint32_t)index;
+}
 
-		return xp_count_up_to(&own, address, address);
-	}
-	while (count && xp_listed_instruction(annotation, listing, count - 1)->address > address)
-		count--;
-	return count;
+/* A listing that has no code has an instruction for each address that was sampled. */
+static uint32_t find_or_add_address(struct xp_annotation *annotation, const struct xp_seen_function *function,
+				    uint64_t address)
+{
+	const struct xp_listing *listing = listing_of(annotation, function);
+	size_t index = listing->instructions.count;
+
+	while (index && xp_listed_instruction(annotation, listing, index - 1)->address > address)
+		index--;
+	if (index && xp_listed_instruction(annotation, listing, index - 1)->address == address)
+		return listing->instructions.items[index - 1];
+	return add_instruction(annotation, function, index, address, NULL);
 }
 
 static uint32_t take_sample(void *context, const struct xp_sampled_code *sampled)
@@ -268,16 +281,10 @@ static uint32_t take_sample(void *context, const struct xp_sampled_code *sampled
 		return 0;
 
 	const struct xp_listing *listing = listing_of(annotation, function);
-	const size_t count = count_up_to(annotation, listing, sampled->address);
-	const bool is_at_start =
-		count && xp_listed_instruction(annotation, listing, count - 1)->address == sampled->address;
 
-	if (!is_at_start && !listing->has_code)
-		return add_instruction(annotation, function, count, sampled->address, NULL) + 1;
-	if (!is_at_start)
-		xp_notify(&annotation->query->notifier,
-			  XP_NOTICE(CODE_DIFFERS, .subject = xp_profile_string(annotation->profile, listing->symbol)));
-	return listing->instructions.items[MAX(count, 1) - 1] + 1;
+	if (listing->has_code)
+		return find_instruction(annotation, listing, sampled->address) + 1;
+	return find_or_add_address(annotation, function, sampled->address) + 1;
 }
 
 void xp_annotation_attach(struct xp_annotation *annotation, struct xp_profile *profile, struct xp_query *query)

@@ -224,8 +224,9 @@ static bool replace_rows(struct builder *builder)
 
 	if (!xp_profile_set_rows(profile, &builder->rows))
 		return false;
-	xp_each (row, &profile->rows) {
-		const struct row_extra *extra = &builder->extras.items[row->id];
+	for (size_t id = 0; id < builder->extras.count; id++) {
+		const struct row_extra *extra = &builder->extras.items[id];
+		struct xp_row *row = &profile->rows.items[id];
 
 		row->late = extra->late;
 		if (builder->graph->kind == XP_GRAPH_TOTALS)

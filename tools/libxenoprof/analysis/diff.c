@@ -171,8 +171,8 @@ static bool add_side(struct matcher *matcher, enum xp_side side)
 {
 	const struct xp_profile *profile = matcher->diff->profiles[side];
 
-	xp_each (event, &profile->events)
-		matcher->diff->busy[side] += event->busy;
+	for (size_t event = 0; event < profile->events.count; event++)
+		matcher->diff->busy[side] += profile->events.items[event].busy;
 	for (size_t first = 0; first < profile->rows.count;) {
 		const size_t count = xp_profile_event_rows(profile, first);
 

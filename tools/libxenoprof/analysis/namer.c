@@ -103,8 +103,9 @@ static uint32_t name_stack(struct xp_namer *namer, const struct xp_site *site, u
 		push_caller(namer, &request, &stack, span);
 
 	const bool is_cut = site->flags & (XP_STACK_CUT | XP_STACK_UNJOINED);
+	const bool ends_in_gap = stack.depth && stack.frames[stack.depth - 1].is_gap;
 
-	if (is_cut && !stack.frames[stack.depth - 1].is_gap)
+	if (is_cut && !ends_in_gap)
 		stack.frames[stack.depth++] = (struct xp_frame){.is_gap = true};
 	return xp_intern(&namer->profile->stacks, stack.frames, stack.depth * sizeof(*stack.frames));
 }

@@ -178,6 +178,8 @@ static void share(struct sharing *sharing, struct debt debt)
 	if (debt.ns && is_guess)
 		sharing->holders->has_guessed_cpus = true;
 	vcpu->displaced = xp_saturating_sum(vcpu->displaced, debt.ns);
+	if (!busy)
+		return;
 	xp_each (domain, &sharing->domains) {
 		xp_usage_displace(sharing->usage, vcpu->domain, *domain,
 				  (uint64_t)((unsigned __int128)debt.ns * sharing->held[*domain] / busy));
