@@ -100,6 +100,7 @@ static void compare_domains(struct comparison *comparison, struct xp_interner *n
 		if (names->entries.items[index].value)
 			compare(comparison, "present", "yes", "no");
 	}
+	comparison->domain = NULL;
 }
 
 void xp_compare_settings(struct xp_setting_changes *changes, const struct xp_profile *before,

@@ -36,6 +36,24 @@
 /* For the macros. */
 void *xp_vector_push(void *items_address, size_t *count, size_t *capacity, size_t item_size);
 bool xp_vector_resize(void *items_address, size_t *count, size_t *capacity, size_t item_size, size_t wanted);
-size_t xp_vector_count_up_to(const void *items, size_t count, size_t item_size, size_t offset, uint64_t value);
+
+/* Inline, since each sample takes several such searches, and the sizes are then constants. */
+static inline size_t xp_vector_count_up_to(const void *items, size_t count, size_t item_size, size_t offset,
+					   uint64_t value)
+{
+	size_t low = 0;
+	size_t high = count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+		const uint64_t *field = (const void *)((const uint8_t *)items + middle * item_size + offset);
+
+		if (*field <= value)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
 
 #endif

@@ -154,13 +154,14 @@ static void add_vcpu(struct xp_domain_usage *domain, const struct xp_vcpu_usage 
 
 void xp_usage_finish(struct xp_usage *usage, const struct xp_domain_names *names)
 {
+	xp_sort(&usage->vcpus, compare_vcpus);
+	xp_sort(&usage->domains, compare_domains);
+	xp_sort(&usage->displacements, compare_displacements);
+
 	const struct xp_displacement *displacement = usage->displacements.items;
 	const struct xp_displacement *end = displacement ? displacement + usage->displacements.count : NULL;
 	size_t next_vcpu = 0;
 
-	xp_sort(&usage->vcpus, compare_vcpus);
-	xp_sort(&usage->domains, compare_domains);
-	xp_sort(&usage->displacements, compare_displacements);
 	xp_each (domain, &usage->domains) {
 		domain->name = xp_strings_add(&usage->strings, xp_domain_name(names, domain->id));
 		while (next_vcpu < usage->vcpus.count && usage->vcpus.items[next_vcpu].domain == domain->id)

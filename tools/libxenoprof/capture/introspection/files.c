@@ -7,8 +7,8 @@
 
 /* The most that a guest's files may cost. */
 enum { MAX_FILES = 4096, MAX_PAGES = 65536 };
-/* The ranks of symbols, once their table is finished. */
-enum { UNNEEDED, NEEDED };
+/* The ranks of symbols, once their table is finished. One that is kept has its name and its code in the recording. */
+enum { UNNEEDED, NEEDED, KEPT };
 
 /* These three are page sources, whose context is the file. */
 static void read_cache(void *context, uint64_t first, size_t count, uint8_t *pages, bool *is_read)
@@ -197,18 +197,24 @@ static bool read_symbols(struct xp_guest_file *file)
 }
 
 /* NULL if it has none there. */
-static const struct xp_symbol *function_at(const struct xp_guest_file *file, uint64_t offset)
+static struct xp_symbol *function_at(struct xp_guest_file *file, uint64_t offset)
 {
 	uint64_t address;
 
 	if (!file->symbols || !xp_symtab_address_of(file->symbols, offset, 1, 0, &address))
 		return NULL;
-	return xp_symtab_find(file->symbols, address);
+	if (file->latest && address >= file->latest->start && address < file->latest->end)
+		return file->latest;
+
+	const struct xp_symbol *found = xp_symtab_find(file->symbols, address);
+
+	file->latest = found ? &file->symbols->symbols.items[found - file->symbols->symbols.items] : NULL;
+	return file->latest;
 }
 
 static void need_symbol(struct xp_guest_file *file, const struct xp_symbol *found)
 {
-	if (!found || found->rank == NEEDED)
+	if (!found || found->rank != UNNEEDED)
 		return;
 
 	const size_t index = (size_t)(found - file->symbols->symbols.items);
@@ -243,15 +249,12 @@ static void need_callees(struct xp_guest_file *file, const uint8_t *bytes, size_
 	}
 }
 
-void xp_guest_file_note_sample(struct xp_guest_file *file, uint64_t offset, struct xp_buffer *facts)
+static void keep_function(struct xp_guest_file *file, const struct xp_symbol *function, struct xp_buffer *facts)
 {
-	const struct xp_symbol *function = function_at(file, offset);
-	const uint64_t size = function ? function->end - function->start : 0;
+	const uint64_t size = function->end - function->start;
 	struct xp_buffer text = {0};
 	uint64_t first, left;
 
-	if (!size || !xp_heat_add(&file->files->heat, (uintptr_t)file, function->start, size, false))
-		return;
 	if (!xp_sparse_image_place(&file->image, function->start, &first, &left) || left < size)
 		return;
 	if (!xp_sparse_image_load(&file->image, first, size))
@@ -268,6 +271,20 @@ void xp_guest_file_note_sample(struct xp_guest_file *file, uint64_t offset, stru
 	xp_fact_encode(&fact, facts);
 	need_callees(file, file->image.bytes + first, size, function->start);
 	xp_buffer_free(&text);
+}
+
+void xp_guest_file_note_sample(struct xp_guest_file *file, uint64_t offset, struct xp_buffer *facts)
+{
+	xp_guest_file_need_name(file, offset);
+
+	struct xp_symbol *function = function_at(file, offset);
+
+	if (!function || function->rank != NEEDED)
+		return;
+	if (!xp_heat_add(&file->files->heat, (uintptr_t)file, function->start, function->end - function->start, false))
+		return;
+	function->rank = KEPT;
+	keep_function(file, function, facts);
 }
 
 static int compare_symbols(const void *left, const void *right)

@@ -34,6 +34,7 @@ struct xp_guest_file {
 	struct xp_frame_sizes sizes;
 	uint64_t sizes_offset;
 	struct xp_symtab *symbols;	    /* their ranks say which have been needed */
+	struct xp_symbol *latest;	    /* that was looked up, or NULL: samples come in runs */
 	XP_VECTOR(struct xp_symbol) untold; /* those of them that the recording lacks */
 	bool is_told, has_news;		    /* it has a piece of them; it needs another */
 };
@@ -58,7 +59,7 @@ const struct xp_cfi_file *xp_guest_file_tables(struct xp_guest_file *file);
 const struct xp_frame_size *xp_guest_file_frame_size(struct xp_guest_file *file, uint64_t offset);
 /* A report will want the name of the code at that offset. */
 void xp_guest_file_need_name(struct xp_guest_file *file, uint64_t offset);
-/* After that, for a sample's PC. If its function has become hot, append a fact with the bytes. */
+/* Likewise, for a sample's PC. If its function has become hot, append a fact with the bytes. */
 void xp_guest_file_note_sample(struct xp_guest_file *file, uint64_t offset, struct xp_buffer *facts);
 /* Append, encoded, a piece of each file's symbols, with those that have been needed since the last call. */
 void xp_guest_files_tell(struct xp_guest_files *files, struct xp_buffer *out);

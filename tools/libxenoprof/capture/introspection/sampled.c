@@ -146,8 +146,9 @@ static void need_names(struct work *work, struct xp_buffer *facts)
 
 		const uint64_t offset = address - code->start + code->offset;
 
-		xp_guest_file_need_name(code->file, offset);
-		if (!i)
+		if (i)
+			xp_guest_file_need_name(code->file, offset);
+		else
 			xp_guest_file_note_sample(code->file, offset, facts);
 	}
 }
