@@ -201,7 +201,7 @@ static struct xp_symbol *function_at(struct xp_guest_file *file, uint64_t offset
 {
 	uint64_t address;
 
-	if (!file->symbols || !xp_symtab_address_of(file->symbols, offset, 1, 0, &address))
+	if (!xp_symtab_address_of(file->symbols, offset, 1, 0, &address))
 		return NULL;
 	if (file->latest && address >= file->latest->start && address < file->latest->end)
 		return file->latest;
@@ -227,13 +227,23 @@ static void need_symbol(struct xp_guest_file *file, const struct xp_symbol *foun
 	file->has_news = true;
 }
 
-void xp_guest_file_need_name(struct xp_guest_file *file, uint64_t offset)
+/* Returns it, or NULL. */
+static struct xp_symbol *need_function_at(struct xp_guest_file *file, uint64_t offset)
 {
 	if (!read_symbols(file))
-		return;
+		return NULL;
 	if (!file->is_told)
 		file->has_news = true;
-	need_symbol(file, function_at(file, offset));
+
+	struct xp_symbol *function = function_at(file, offset);
+
+	need_symbol(file, function);
+	return function;
+}
+
+void xp_guest_file_need_name(struct xp_guest_file *file, uint64_t offset)
+{
+	need_function_at(file, offset);
 }
 
 /* Nothing is disassembled here, so every byte is tried. A wrong guess costs only a name that is never used. */
@@ -275,9 +285,7 @@ static void keep_function(struct xp_guest_file *file, const struct xp_symbol *fu
 
 void xp_guest_file_note_sample(struct xp_guest_file *file, uint64_t offset, struct xp_buffer *facts)
 {
-	xp_guest_file_need_name(file, offset);
-
-	struct xp_symbol *function = function_at(file, offset);
+	struct xp_symbol *function = need_function_at(file, offset);
 
 	if (!function || function->rank != NEEDED)
 		return;
