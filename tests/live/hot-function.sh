@@ -33,9 +33,15 @@ holds "the guest's kernel has Xen's time in its totals" totals.json \
 
 ask code annotate "$function"
 ask addresses report --by address,line --symbol "$function"
-holds 'each of its samples is at an instruction, with a line' code.json \
-	".samples == $samples and ([.rows[] | select(.instruction and .line > 0) | .samples] | add) == $samples and (notes(\"within an instruction\") | not)"
-check 'which is the address that a report has' test "$(jq -c '[.rows[] | select(.samples > 0) | .address] | unique' code.json)" = \
+holds 'each of its samples is at an instruction' code.json \
+	".samples == $samples and total(.instruction != null) == $samples and (notes(\"within an instruction\") | not)"
+# Debian 12's own Xen has no DWARF.
+if grep -q -F .debug_line "$XEN_SYMS"; then
+	holds 'with a line' code.json "total(.line > 0) == $samples"
+else
+	holds 'with no line, and a note of that' code.json 'all(.rows[]; .line == null) and notes("has no source lines")'
+fi
+check 'and at the address that a report has' test "$(jq -c '[.rows[] | select(.samples > 0) | .address] | unique' code.json)" = \
 	"$(jq -c '[.rows[].address] | unique' addresses.json)"
 
 # A PVH guest's kernel makes hypercalls too, when asked to by a program.
