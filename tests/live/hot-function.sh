@@ -35,8 +35,8 @@ ask code annotate "$function"
 ask addresses report --by address,line --symbol "$function"
 holds 'each of its samples is at an instruction' code.json \
 	".samples == $samples and total(.instruction != null) == $samples and (notes(\"within an instruction\") | not)"
-# Debian 12's own Xen has no DWARF.
-if grep -q -F .debug_line "$XEN_SYMS"; then
+# Debian 12's own Xen has no DWARF. Busybox's grep does not look past a NUL.
+if strings "$XEN_SYMS" | grep -q -F .debug_line; then
 	holds 'with a line' code.json "total(.line > 0) == $samples"
 else
 	holds 'with no line, and a note of that' code.json 'all(.rows[]; .line == null) and notes("has no source lines")'
