@@ -196,6 +196,14 @@ static bool read_symbols(struct xp_guest_file *file)
 	return true;
 }
 
+/* As xp_symtab_find(), for a caller that will change its rank. */
+static struct xp_symbol *find_symbol(struct xp_symtab *table, uint64_t address)
+{
+	const struct xp_symbol *found = xp_symtab_find(table, address);
+
+	return found ? &table->symbols.items[found - table->symbols.items] : NULL;
+}
+
 /* NULL if it has none there. */
 static struct xp_symbol *function_at(struct xp_guest_file *file, uint64_t offset)
 {
@@ -203,27 +211,22 @@ static struct xp_symbol *function_at(struct xp_guest_file *file, uint64_t offset
 
 	if (!xp_symtab_address_of(file->symbols, offset, 1, 0, &address))
 		return NULL;
-	if (file->latest && address >= file->latest->start && address < file->latest->end)
-		return file->latest;
-
-	const struct xp_symbol *found = xp_symtab_find(file->symbols, address);
-
-	file->latest = found ? &file->symbols->symbols.items[found - file->symbols->symbols.items] : NULL;
+	if (!file->latest || address < file->latest->start || address >= file->latest->end)
+		file->latest = find_symbol(file->symbols, address);
 	return file->latest;
 }
 
-static void need_symbol(struct xp_guest_file *file, const struct xp_symbol *found)
+static void need_symbol(struct xp_guest_file *file, struct xp_symbol *symbol)
 {
-	if (!found || found->rank != UNNEEDED)
+	if (!symbol || symbol->rank != UNNEEDED)
 		return;
 
-	const size_t index = (size_t)(found - file->symbols->symbols.items);
 	struct xp_symbol *slot = xp_push(&file->untold);
 
 	if (!slot)
 		return;
-	*slot = *found;
-	file->symbols->symbols.items[index].rank = NEEDED;
+	*slot = *symbol;
+	symbol->rank = NEEDED;
 	file->has_news = true;
 }
 
@@ -255,7 +258,7 @@ static void need_callees(struct xp_guest_file *file, const uint8_t *bytes, size_
 		const uint64_t target = arch->guess_branch_target(bytes + i, size - i, address + i);
 
 		if (target)
-			need_symbol(file, xp_symtab_find(file->symbols, target));
+			need_symbol(file, find_symbol(file->symbols, target));
 	}
 }
 
