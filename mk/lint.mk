@@ -59,6 +59,7 @@ lint-python:
 
 lint-types:
 	mypy $(PYTHON_SOURCE)
+	NODE_PATH=/usr/share/nodejs tsc --project $(PAGE)
 
 # Debian's eslint finds its modules by itself only under Debian's node.
 lint-javascript:

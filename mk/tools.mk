@@ -72,7 +72,7 @@ build/obj/%.o: %.c build/obj/system
 PUBLIC_OBJECTS := $(foreach tree,build/obj build/obj/checked,$(patsubst %.c,$(tree)/%.o,$(SOURCES_xenoprof) $(COMMON_SOURCES)))
 $(PUBLIC_OBJECTS): private XP_CFLAGS := -std=gnu17 $(WARNINGS) $(PUBLIC_CPPFLAGS)
 
-$(addsuffix /tools/libxenoprof/output/html.o,build/obj build/obj/checked build/obj/fuzzed): $(wildcard $(PAGE)/*)
+$(addsuffix /tools/libxenoprof/output/html/page.o,build/obj build/obj/checked build/obj/fuzzed): $(wildcard $(PAGE)/*.*)
 
 build/lib/libxenoprof.a: $(call objects,$(LIB_SOURCES))
 	@mkdir -p $(@D)

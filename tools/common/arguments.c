@@ -179,7 +179,8 @@ static void format_choices(char *text, size_t size, const char *const *names, un
 	for (unsigned int i = 1; i < count; i++) {
 		const size_t used = strlen(text);
 
-		snprintf(text + used, size - used, "%s%s", i + 1 < count ? ", " : " or ", names[i]);
+		if (names[i])
+			snprintf(text + used, size - used, "%s%s", i + 1 < count ? ", " : " or ", names[i]);
 	}
 }
 
@@ -205,7 +206,7 @@ unsigned int cli_choice(const char *word, const char *what, const char *const *n
 	if (!word)
 		return 0;
 	for (unsigned int i = 0; i < count; i++)
-		if (!strcmp(word, names[i]))
+		if (names[i] && !strcmp(word, names[i]))
 			return i;
 	format_choices(choices, sizeof(choices), names, count);
 	cli_die("there is no %s '%s'; choose %s", what, word, choices);

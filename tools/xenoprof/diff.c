@@ -3,7 +3,7 @@
 #include "reading.h"
 
 static const struct poptOption options[] = {
-	PROFILE_BY_OPTION, DOMAIN_OPTION, TIME_OPTION, FILTER_OPTIONS, OUTPUT_OPTIONS("table|json|csv"),
+	PROFILE_BY_OPTION, DOMAIN_OPTION, TIME_OPTION, FILTER_OPTIONS, OUTPUT_OPTIONS("table|json|csv|html"),
 	SYMBOL_OPTIONS,	   CLI_END,
 };
 
@@ -31,7 +31,9 @@ const struct command diff_command = {
 	.syntax.details = "Each is a recording, the name of a series, a session directory or an archive.",
 	.syntax.options = options,
 	.syntax.examples = {{"Compare the last recording with the one before it.",
-			     "xenoprof diff xenoprof.data.old xenoprof.data --top 20"}},
+			     "xenoprof diff xenoprof.data.old xenoprof.data --top 20"},
+			    {"Make a page with a flame graph of what changed.",
+			     "xenoprof diff before.data after.data --format html -o diff.html"}},
 	.syntax.max_operands = 2,
 	.run = run_diff,
 };

@@ -30,9 +30,9 @@ static void set_rows(struct xp_report_options *settings)
 struct xp_report_options reading_settings(void)
 {
 	static const char *const formats[] = {
-		[XP_FORMAT_TABLE] = "table", [XP_FORMAT_JSON] = "json", [XP_FORMAT_FOLDED] = "folded",
-		[XP_FORMAT_CSV] = "csv",     [XP_FORMAT_HTML] = "html", [XP_FORMAT_PPROF] = "pprof",
-		[XP_FORMAT_TRACE] = "trace",
+		[XP_FORMAT_TABLE] = "table", [XP_FORMAT_JSON] = "json",	      [XP_FORMAT_FOLDED] = "folded",
+		[XP_FORMAT_CSV] = "csv",     [XP_FORMAT_HTML] = "html",	      [XP_FORMAT_PPROF] = "pprof",
+		[XP_FORMAT_TRACE] = "trace", [XP_FORMAT_FIREFOX] = "firefox",
 	};
 	static const char *const notes[] = {[XP_NOTES_ALL] = "all", [XP_NOTES_FEW] = "few", [XP_NOTES_NONE] = "none"};
 	struct xp_report_options settings = reading.settings;

@@ -18,8 +18,9 @@ static const struct poptOption options[] = {
 	DOMAIN_OPTION,
 	TIME_OPTION,
 	FILTER_OPTIONS,
-	OUTPUT_OPTIONS("table|json|csv|folded|html|pprof|trace"),
+	OUTPUT_OPTIONS("table|json|csv|folded|html|pprof|trace|firefox"),
 	SYMBOL_OPTIONS,
+	SOURCE_DIR_OPTION,
 	CLI_END,
 };
 

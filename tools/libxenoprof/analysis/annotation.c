@@ -292,7 +292,8 @@ void xp_annotation_attach(struct xp_annotation *annotation, struct xp_profile *p
 	annotation->profile = profile;
 	annotation->query = query;
 	query->keys |= XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_CODE);
-	query->hooks = (struct xp_query_hooks){.code = take_sample, .context = annotation};
+	query->hooks.code = take_sample;
+	query->hooks.code_context = annotation;
 }
 
 void xp_annotation_free(struct xp_annotation *annotation)

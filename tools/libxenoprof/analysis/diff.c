@@ -55,8 +55,7 @@ bool xp_change_of_time_is_noise(const struct xp_change *change)
 	return fabs(after - before) <= XP_NOISE_LIMIT * sqrt(variance);
 }
 
-/* A profile's only event is compared with whichever the other has. XP_NONE if it has no such event. */
-static uint32_t event_named(const struct xp_profile *profile, const char *name)
+uint32_t xp_event_to_compare(const struct xp_profile *profile, const char *name)
 {
 	for (uint32_t i = 0; i < profile->events.count; i++)
 		if (profile->events.count == 1 || !strcmp(profile->events.items[i].event.name, name))
@@ -136,7 +135,7 @@ static struct xp_change totals_of(const struct xp_diff *diff, const char *event)
 
 	for (enum xp_side side = XP_BEFORE; side < XP_NR_SIDES; side++) {
 		const struct xp_profile *profile = diff->profiles[side];
-		const uint32_t index = event_named(profile, event);
+		const uint32_t index = xp_event_to_compare(profile, event);
 
 		if (index == XP_NONE)
 			continue;

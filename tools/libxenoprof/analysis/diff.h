@@ -36,6 +36,8 @@ struct xp_diff {
 bool xp_diff_profiles(struct xp_diff *diff, const struct xp_notifier *notifier);
 void xp_diff_free(struct xp_diff *diff);
 
+/* A profile's only event is compared with whichever the other has. XP_NONE if it has no such event. */
+uint32_t xp_event_to_compare(const struct xp_profile *profile, const char *name);
 double xp_change_percent(const struct xp_change *change, enum xp_side side);
 double xp_change_points(const struct xp_change *change);
 bool xp_change_is_noise(const struct xp_change *change);

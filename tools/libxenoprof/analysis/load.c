@@ -4,7 +4,7 @@
 
 #include "analysis/profile.h"
 
-static uint64_t timer_period(const struct xp_profile *profile, uint32_t index)
+uint64_t xp_timer_period(const struct xp_profile *profile, uint32_t index)
 {
 	const struct xp_host_event *event = index < profile->events.count ? &profile->events.items[index].event : NULL;
 
@@ -24,8 +24,8 @@ double xp_sample_ns(const struct xp_profile *profile, uint32_t event)
 {
 	double ns = 0;
 
-	if (timer_period(profile, event) || event != 0 || !profile->events.items[0].busy)
-		return (double)timer_period(profile, event);
+	if (xp_timer_period(profile, event) || event != 0 || !profile->events.items[0].busy)
+		return (double)xp_timer_period(profile, event);
 	xp_each (domain, &profile->domains) {
 		const struct xp_domain_usage *usage = accounts_of(profile, domain->id);
 
@@ -50,8 +50,8 @@ static void add_use(const struct xp_profile *profile, struct xp_profile_domain *
 
 	if (usage)
 		load->use = xp_usage_cpus(&profile->usage, usage->times[XP_STATE_RUNNING]);
-	else if (total && timer_period(profile, 0) && profile->shown_ns)
-		load->use = total * (double)timer_period(profile, 0) / (double)profile->shown_ns;
+	else if (total && xp_timer_period(profile, 0) && profile->shown_ns)
+		load->use = total * (double)xp_timer_period(profile, 0) / (double)profile->shown_ns;
 	if (usage && usage->has_waits)
 		load->steal = xp_usage_cpus(&profile->usage, xp_steal(usage->times));
 

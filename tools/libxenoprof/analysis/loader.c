@@ -8,6 +8,7 @@
 #include "analysis/caveats.h"
 #include "analysis/input.h"
 #include "analysis/namer.h"
+#include "analysis/run.h"
 #include "analysis/sites.h"
 #include "analysis/summary.h"
 #include "host/domain_choice.h"
@@ -239,16 +240,22 @@ static bool add_in_bulk(struct loader *loader, const struct xp_batch *batch)
 	return is_done;
 }
 
-static bool call_sample_hook(const struct loader *loader, const struct xp_site *site, struct xp_sample sample,
+static bool call_sample_hook(const struct loader *loader, const struct xp_site *site, const struct xp_sample *sample,
 			     const struct named_site *named)
 {
 	const struct xp_query_hooks *hooks = &loader->query->hooks;
-	const bool is_wanted = named->row != XP_NONE || site->mode == XENOPROF_MODE_IDLE;
+	const struct xp_counted_sample counted = {
+		.time = xp_time_in_run(&loader->input.placing, sample->time),
+		.event = named->key.of[XP_KEY_EVENT],
+		.row = named->row,
+		.domain = site->domain,
+		.cpu = sample->cpu,
+		.vcpu = sample->vcpu,
+		.is_idle = site->mode == XENOPROF_MODE_IDLE,
+		.is_late = site->flags & XP_TICK_LATE,
+	};
 
-	if (!is_wanted || named->key.of[XP_KEY_EVENT] != 0)
-		return true;
-	sample.time = xp_time_in_run(&loader->input.placing, sample.time);
-	return hooks->sample(hooks->context, &sample, site->domain, named->row);
+	return hooks->sample(hooks->context, &counted);
 }
 
 /* After add_in_bulk(), only the samples that it has left. False if out of memory. */
@@ -273,7 +280,7 @@ static bool add_one_by_one(struct loader *loader, const struct xp_batch *batch, 
 		if (!has_row && !choose_row(loader, xp_batch_site(batch, sample->site), sample, named))
 			return false;
 		named->pending++;
-		if (hooks->sample && !call_sample_hook(loader, xp_batch_site(batch, sample->site), *sample, named))
+		if (hooks->sample && !call_sample_hook(loader, xp_batch_site(batch, sample->site), sample, named))
 			return false;
 	}
 	return true;
@@ -366,6 +373,10 @@ static bool add_recording(struct loader *loader, struct xp_error *error)
 
 	xp_summary_begin_recording(&loader->summary, &input->host);
 	xp_namer_begin(&loader->namer, loader->profile, query, &input->host, input->resolver);
+	if (query->hooks.run && input->selection.nr_taken == 1)
+		xp_tell_run(&query->hooks, input);
+	if (query->hooks.state)
+		xp_tell_accounts(&query->hooks, input);
 
 	if (!add_samples(loader, error))
 		return false;
@@ -394,29 +405,6 @@ static bool add_recordings(struct loader *loader, struct xp_error *error)
 		loader->profile->is_complete = false;
 	loader->profile->provenance = xp_provenance_move(&input->selection.provenance);
 	return true;
-}
-
-static void call_span_hook(const struct xp_query_hooks *hooks, const struct xp_selection *selection)
-{
-	uint64_t first = XP_FOREVER;
-	uint64_t last = 0;
-
-	xp_each (part, &selection->parts) {
-		struct xp_reader *reader = xp_reader_open_part(&(*part)->recording, NULL, NULL, NULL);
-		struct xp_placing placing;
-
-		if (!reader)
-			continue;
-
-		const struct xp_reader_summary *summary = xp_reader_summary(reader);
-
-		if (summary->indexed && xp_selection_place(selection, *part, summary, &placing, NULL)) {
-			first = MIN(first, xp_time_in_run(&placing, summary->first_time));
-			last = MAX(last, xp_time_in_run(&placing, summary->last_time));
-		}
-		xp_reader_close(reader);
-	}
-	hooks->span(hooks->context, MIN(first, last), last);
 }
 
 static bool has_domain(const struct loader *loader, const char *wanted)
@@ -486,8 +474,6 @@ static bool load(struct loader *loader, struct xp_error *error)
 	profile->has_symbols = xp_query_has(query, XP_KEY_SYMBOL);
 	if (!xp_input_open(&loader->input, query, error))
 		return false;
-	if (query->hooks.span)
-		call_span_hook(&query->hooks, &loader->input.selection);
 	if (!add_recordings(loader, error))
 		return false;
 	if (!check_domains(loader, error))

@@ -26,9 +26,13 @@ static void push_list(struct stack *stack, const struct xp_frame *frames, size_t
 }
 
 static uint32_t place_of_frame(struct xp_namer *namer, const struct xp_resolve_request *request,
-			       const struct xp_resolved_frame *frame)
+			       const struct xp_resolved_frame *frame, uint32_t image)
 {
 	const struct xp_query *query = namer->query;
+
+	if (query->with_files)
+		return xp_profile_add_place(namer->profile, xp_name_files(&namer->names, namer->profile, frame, image));
+
 	struct xp_place place = {.line = xp_name_line(&namer->profile->strings, &query->naming, frame->source)};
 
 	/* A caller is known by the address that it returns to. */
@@ -48,8 +52,8 @@ static unsigned int name_address(struct xp_namer *namer, const struct xp_resolve
 	xp_resolve(namer->resolver, request, &frames, span);
 	for (unsigned int i = 0; i < frames.count; i++) {
 		named[i] = xp_name_frame(&namer->names, namer->host, request->site->domain, &frames.items[i]);
-		if (namer->query->frame_keys && !named[i].is_gap)
-			named[i].place = place_of_frame(namer, request, &frames.items[i]);
+		if ((namer->query->frame_keys || request->with_files) && !named[i].is_gap)
+			named[i].place = place_of_frame(namer, request, &frames.items[i], named[i].image);
 	}
 	return frames.count;
 }
@@ -93,7 +97,8 @@ static uint32_t name_stack(struct xp_namer *namer, const struct xp_site *site, u
 	struct xp_resolve_request request = {
 		.site = site,
 		.time = time,
-		.with_lines = namer->query->frame_keys & XP_KEY_BIT(XP_KEY_LINE),
+		.with_lines = namer->query->with_files || (namer->query->frame_keys & XP_KEY_BIT(XP_KEY_LINE)),
+		.with_files = namer->query->with_files,
 		.with_inlines = namer->query->with_inlines,
 	};
 	struct stack stack;
@@ -174,7 +179,7 @@ static uint32_t call_code_hook(struct xp_namer *namer, const struct xp_resolve_r
 		.context = &wanted,
 	};
 
-	return hooks->code(hooks->context, &sampled);
+	return hooks->code(hooks->code_context, &sampled);
 }
 
 /* Name the PC. Returns the keys that this row needs beyond the query's. */

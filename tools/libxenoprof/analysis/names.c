@@ -78,8 +78,67 @@ struct xp_frame xp_name_frame(struct xp_frame_names *names, const struct xp_host
 	return named;
 }
 
+static uint32_t source_path_of(struct xp_frame_names *names, const struct xp_resolved_frame *frame)
+{
+	const char *file = frame->source.file;
+	const char *directory = file && file[0] != '/' ? frame->source_directory : NULL;
+	const char *const key[] = {directory, file};
+	const uint32_t index = file ? xp_intern(&names->sources, key, sizeof(key)) : XP_NONE;
+	char joined[PATH_MAX];
+
+	if (index == XP_NONE)
+		return 0;
+
+	uint64_t *name = &names->sources.entries.items[index].value;
+
+	if (!*name)
+		*name = xp_strings_add(names->strings,
+				       directory && xp_join_path(joined, directory, file, NULL) ? joined : file);
+	return (uint32_t)*name;
+}
+
+static uint32_t mapping_of(struct xp_frame_names *names, struct xp_profile *profile,
+			   const struct xp_resolved_frame *frame, uint32_t image)
+{
+	const void *const key[] = {frame->file, frame->code};
+	const uint32_t index = frame->file ? xp_intern(&names->mappings, key, sizeof(key)) : XP_NONE;
+
+	if (index == XP_NONE)
+		return 0;
+
+	uint64_t *number = &names->mappings.entries.items[index].value;
+
+	if (!*number) {
+		const struct xp_profile_mapping mapping = {
+			.path = frame->file->path ? xp_strings_add(names->strings, frame->file->path) : image,
+			.build_id = xp_strings_add(names->strings, frame->file->build_id),
+			.code = frame->code ? *frame->code : (struct xp_code_range){0},
+		};
+
+		*number = (uint32_t)(xp_intern(&profile->mappings, &mapping, sizeof(mapping)) + 1);
+	}
+	return (uint32_t)*number;
+}
+
+struct xp_place xp_name_files(struct xp_frame_names *names, struct xp_profile *profile,
+			      const struct xp_resolved_frame *frame, uint32_t image)
+{
+	const char *first_file = frame->inline_depth ? NULL : frame->function_source.file;
+	const bool starts_here = first_file && frame->source.file && !strcmp(first_file, frame->source.file);
+
+	return (struct xp_place){
+		.address = frame->address - (frame->file ? frame->file->slide : 0),
+		.mapping = mapping_of(names, profile, frame, image),
+		.source_path = source_path_of(names, frame),
+		.source_line = frame->source.file ? frame->source.line : 0,
+		.first_line = starts_here ? frame->function_source.line : 0,
+	};
+}
+
 void xp_frame_names_reset(struct xp_frame_names *names)
 {
+	xp_interner_free(&names->sources);
+	xp_interner_free(&names->mappings);
 	xp_interner_free(&names->images);
 	xp_interner_free(&names->symbols);
 }

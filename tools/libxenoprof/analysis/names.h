@@ -26,12 +26,16 @@ uint32_t xp_name_line(struct xp_strings *strings, const struct xp_naming *naming
 struct xp_frame_names {
 	struct xp_strings *strings;
 	const struct xp_naming *naming;
-	struct xp_interner images, symbols; /* keyed by the resolver's pointers; the values are their names */
+	struct xp_interner images, symbols;   /* keyed by the resolver's pointers; the values are their names */
+	struct xp_interner sources, mappings; /* likewise */
 };
 
 /* A frame of that domain's, with its image and symbol among the strings. */
 struct xp_frame xp_name_frame(struct xp_frame_names *names, const struct xp_host *host, uint16_t domain,
 			      const struct xp_resolved_frame *frame);
+/* The place of a frame that has its files, and that image among the strings. */
+struct xp_place xp_name_files(struct xp_frame_names *names, struct xp_profile *profile,
+			      const struct xp_resolved_frame *frame, uint32_t image);
 /* Empty the cache, as must be done before its resolver is freed. The strings stay. */
 void xp_frame_names_reset(struct xp_frame_names *names);
 

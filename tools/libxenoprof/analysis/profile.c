@@ -88,6 +88,7 @@ void xp_profile_free(struct xp_profile *profile)
 	xp_strings_free(&profile->strings);
 	xp_interner_free(&profile->stacks);
 	xp_interner_free(&profile->places);
+	xp_interner_free(&profile->mappings);
 	free(profile->rows.items);
 	free(profile->events.items);
 	free(profile->domains.items);

@@ -6,6 +6,7 @@
 #include "analysis/provenance.h"
 #include "analysis/usage/findings.h"
 #include "resolve/unnamed.h"
+#include "symbols/symtab.h"
 
 /* What samples can be told apart by. Those up to XP_KEY_HYPERCALL are the ones that users name. */
 enum xp_key {
@@ -88,6 +89,17 @@ struct xp_frame {
 struct xp_place {
 	uint64_t address, function;
 	uint32_t line, function_line; /* names, if lines were asked for */
+
+	/* If files were asked for. Each is 0 if it is not known. */
+	uint32_t mapping; /* for xp_profile_mapping() */
+	uint32_t source_path, source_line, first_line;
+};
+
+/* Code in a file, for a tool that is to open that. */
+struct xp_profile_mapping {
+	uint32_t path;		   /* on this machine; or the image's name, if no file of that build is here */
+	uint32_t build_id;	   /* or 0 */
+	struct xp_code_range code; /* of a program; all zero for others, and where it is not known */
 };
 
 /* An event, and its samples. */
@@ -125,9 +137,9 @@ struct xp_profile_domain {
 
 /* One that is all zero is empty. */
 struct xp_profile {
-	XP_VECTOR(struct xp_row) rows;	   /* by event, and then with the largest total or the most samples first */
-	struct xp_strings strings;	   /* the names that the rest refers to */
-	struct xp_interner stacks, places; /* likewise */
+	XP_VECTOR(struct xp_row) rows; /* by event, and then with the largest total or the most samples first */
+	struct xp_strings strings;     /* the names that the rest refers to */
+	struct xp_interner stacks, places, mappings; /* likewise */
 	XP_VECTOR(struct xp_profile_event) events;
 	XP_VECTOR(struct xp_profile_domain) domains; /* by id */
 	XP_VECTOR(struct xp_counts) cpus;	     /* by number, as the source counted */
@@ -179,7 +191,9 @@ size_t xp_profile_event_rows(const struct xp_profile *profile, size_t first);
 /* The number of rows of the first event, which come first. */
 size_t xp_profile_first_event_rows(const struct xp_profile *profile);
 
-/* load.c: the CPU time that a sample of that event stands for, in ns; 0 if it is not known. */
+/* load.c: in ns; 0 unless there is such an event, and it is the timer. */
+uint64_t xp_timer_period(const struct xp_profile *profile, uint32_t index);
+/* The CPU time that a sample of that event stands for, in ns; 0 if it is not known. */
 double xp_sample_ns(const struct xp_profile *profile, uint32_t event);
 /* Once it is finished, and its usage too: fill in each domain's load, and the findings. */
 void xp_profile_add_loads(struct xp_profile *profile);
@@ -194,6 +208,11 @@ static inline const char *xp_profile_string(const struct xp_profile *profile, ui
 static inline const struct xp_place *xp_profile_place(const struct xp_profile *profile, uint32_t place)
 {
 	return xp_interned_key(&profile->places, place - 1);
+}
+
+static inline const struct xp_profile_mapping *xp_profile_mapping(const struct xp_profile *profile, uint32_t mapping)
+{
+	return xp_interned_key(&profile->mappings, mapping - 1);
 }
 
 /* Its frames, innermost first. */

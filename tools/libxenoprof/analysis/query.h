@@ -22,17 +22,54 @@ struct xp_sampled_code {
 	void *context;
 };
 
+/* From one time up to another. */
+struct xp_interval {
+	uint64_t from, until;
+};
+
+/* When there was sampling, within the query's range. Times are in the run. */
+struct xp_run {
+	uint64_t origin; /* what a range in seconds counts from */
+	XP_VECTOR(struct xp_interval) parts;
+	struct xp_interval span; /* of them all */
+	bool is_cut_short;	 /* the range has an end */
+	uint64_t tick_ns;	 /* the period of the first event, if that is the timer; or 0 */
+};
+
+/* A sample within the query's range, at its time in the run. */
+struct xp_counted_sample {
+	uint64_t time;
+	uint32_t event; /* among the profile's */
+	uint32_t row;	/* its id; XP_NONE if it is idle or filtered out */
+	uint16_t domain, cpu, vcpu;
+	bool is_idle, is_late;
+};
+
+/* A vCPU was in a state for so many ns between two times. */
+struct xp_state_time {
+	uint64_t since, until, ns;
+	uint16_t domain, vcpu;
+	uint8_t state;	   /* an enum xp_state */
+	bool is_traced;	   /* and then it was so throughout; otherwise it is from the accounts */
+	bool is_estimated; /* from polls */
+	bool lacks_waits;  /* only its running is known */
+};
+
 /* Calls that are made while a profile is loaded. Each may be NULL. */
 struct xp_query_hooks {
-	/* Before any sample: the times in the run of the first and the last. */
-	void (*span)(void *context, uint64_t first, uint64_t last);
-	/* Each chosen sample of the first event, with its row's id; XP_NONE if it is idle. False if out of memory. */
-	bool (*sample)(void *context, const struct xp_sample *sample, uint16_t domain, uint32_t row);
+	/* Before any sample. */
+	void (*run)(void *context, const struct xp_run *run);
+	/* False if out of memory. */
+	bool (*sample)(void *context, const struct xp_counted_sample *sample);
+	/* For the chosen domains, in times of the run. An analysis of waits calls this one too. */
+	void (*state)(void *context, const struct xp_state_time *time);
 	/* After each recording's samples. With this hook, each is read whole, and one that cannot be is an error. */
 	bool (*recording)(void *context, const struct xp_input *input, struct xp_error *error);
+	void *context;
+
 	/* Gives the value of XP_KEY_CODE. */
 	uint32_t (*code)(void *context, const struct xp_sampled_code *sampled);
-	void *context;
+	void *code_context;
 };
 
 /* What a profile is to be made of. */
@@ -45,6 +82,7 @@ struct xp_query {
 	unsigned int frame_keys;  /* of line, address and place (its function's start), those that each frame of a stack
 				     is to have */
 	bool with_inlines;	  /* in stacks */
+	bool with_files;	  /* each frame of a stack has its address, its mapping and its source */
 	bool names_nothing;	  /* so the symbol tables need not be read */
 	struct xp_images images;
 	struct xp_naming naming;

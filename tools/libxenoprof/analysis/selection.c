@@ -48,7 +48,7 @@ static bool peek_run(const struct xp_part *parts, size_t count, struct xp_record
 	return false;
 }
 
-static void find_origin(struct xp_selection *selection)
+void xp_selection_find_origin(struct xp_selection *selection)
 {
 	const struct xp_inputs *inputs = selection->inputs;
 	struct xp_recording_head *origin = &selection->origin;
@@ -185,7 +185,7 @@ bool xp_select_parts(struct xp_selection *selection, const struct xp_inputs *inp
 	if (!settle_range(selection, error))
 		return false;
 	if (inputs->parts.count > 1 && (xp_time_range_has(range, XP_BOUND_ELAPSED) || xp_is_all_time(range)))
-		find_origin(selection);
+		xp_selection_find_origin(selection);
 
 	const struct interval wanted = {
 		.from = unix_bound(selection, &selection->range.from, 0),

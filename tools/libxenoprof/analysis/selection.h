@@ -29,6 +29,8 @@ struct xp_placing {
 /* The selection must be all zero. Free it after a failure too. */
 bool xp_select_parts(struct xp_selection *selection, const struct xp_inputs *inputs, const struct xp_time_range *range,
 		     const struct xp_notifier *notifier, struct xp_error *error);
+/* Before any part is placed: have them all by one clock, even if the range is in dates and does not need that. */
+void xp_selection_find_origin(struct xp_selection *selection);
 /* NULL after the last. Each part is then either taken, left or skipped. */
 const struct xp_part *xp_selection_next(struct xp_selection *selection);
 /* For any part. It fails if the range is by the wall clock, and the part has none. */

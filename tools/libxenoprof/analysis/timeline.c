@@ -1,68 +1,55 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Gathers the times of a profile's samples. */
+/* Gathers the times of a profile's samples, and finds how far apart they are. */
 #include "analysis/timeline.h"
 
-/* A shorter slice would have too few samples to show anything. */
-#define MIN_SLICE_NS (4 * XP_NS_PER_MS)
+enum { MAX_GAPS = 4096, SHORTEST_SAMPLE_NS = 1000 };
 
-static void choose_slices(void *context, uint64_t first, uint64_t last)
+/* A rare event says nothing of the time around it. */
+#define LONGEST_COUNTED_SAMPLE_NS (10 * XP_NS_PER_MS)
+
+static void keep_run(void *context, const struct xp_run *run)
 {
 	struct xp_timeline *timeline = context;
 
-	timeline->start = first;
-	timeline->slice_ns = MAX((last - first) / XP_TIMELINE_SLICES + 1, MIN_SLICE_NS);
+	timeline->origin = run->origin;
+	timeline->span = run->span;
 }
 
-static bool count(struct xp_interner *counts, const void *key, size_t size)
-{
-	const uint32_t index = xp_intern(counts, key, size);
-
-	if (index == XP_NONE)
-		return false;
-	counts->entries.items[index].value++;
-	return true;
-}
-
-static bool count_sample(void *context, const struct xp_sample *sample, uint16_t domain, uint32_t row)
+static bool keep_sample(void *context, const struct xp_counted_sample *sample)
 {
 	struct xp_timeline *timeline = context;
-	const bool is_idle = row == XP_NONE;
-	const uint64_t elapsed = sample->time - MIN(sample->time, timeline->start);
-	const uint32_t slice = (uint32_t)MIN(elapsed / timeline->slice_ns, XP_TIMELINE_SLICES - 1);
-	const struct xp_row_slice of_row = {.slice = slice, .row = row};
-	const struct xp_cpu_slice of_cpu = {
-		.slice = slice,
-		.cpu = sample->cpu,
-		.domain = is_idle ? XENOPROF_DOMID_IDLE : domain,
-	};
 
-	if (!count(&timeline->cpus, &of_cpu, sizeof(of_cpu)))
-		return false;
-	if (is_idle)
+	if (sample->event || sample->row == XP_NONE)
 		return true;
-	return count(&timeline->rows, &of_row, sizeof(of_row));
-}
 
-struct xp_query_hooks xp_timeline_by_slice(struct xp_timeline *timeline)
-{
-	return (struct xp_query_hooks){.span = choose_slices, .sample = count_sample, .context = timeline};
-}
-
-static bool keep_sample(void *context, const struct xp_sample *sample, uint16_t domain, uint32_t row)
-{
-	struct xp_timeline *timeline = context;
 	struct xp_timed_sample *kept = xp_push(&timeline->samples);
 
-	(void)domain;
 	if (!kept)
 		return false;
-	*kept = (struct xp_timed_sample){.time = sample->time, .row = row, .cpu = sample->cpu, .vcpu = sample->vcpu};
+	*kept = (struct xp_timed_sample){
+		.time = sample->time,
+		.row = sample->row,
+		.cpu = sample->cpu,
+		.vcpu = sample->vcpu,
+	};
 	return true;
 }
 
-struct xp_query_hooks xp_timeline_by_sample(struct xp_timeline *timeline)
+static void keep_stretch(void *context, const struct xp_state_time *time)
 {
-	return (struct xp_query_hooks){.sample = keep_sample, .context = timeline};
+	struct xp_timeline *timeline = context;
+	struct xp_state_time *kept = time->is_traced ? xp_push(&timeline->stretches) : NULL;
+
+	if (kept)
+		*kept = *time;
+}
+
+void xp_timeline_attach(struct xp_timeline *timeline, struct xp_query_hooks *hooks)
+{
+	hooks->run = keep_run;
+	hooks->sample = keep_sample;
+	hooks->state = keep_stretch;
+	hooks->context = timeline;
 }
 
 static int compare_samples(const void *left, const void *right)
@@ -73,14 +60,61 @@ static int compare_samples(const void *left, const void *right)
 	return a->cpu != b->cpu ? XP_ORDER(a->cpu, b->cpu) : XP_ORDER(a->time, b->time);
 }
 
-void xp_timeline_finish(struct xp_timeline *timeline)
+static int compare_stretches(const void *left, const void *right)
+{
+	const struct xp_state_time *a = left;
+	const struct xp_state_time *b = right;
+
+	if (a->domain != b->domain)
+		return XP_ORDER(a->domain, b->domain);
+	return a->vcpu != b->vcpu ? XP_ORDER(a->vcpu, b->vcpu) : XP_ORDER(a->since, b->since);
+}
+
+static int compare_gaps(const void *left, const void *right)
+{
+	return XP_ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* The times between one CPU's samples, from all over the run, with the shortest first. Returns how many. */
+static size_t find_gaps(const struct xp_timeline *timeline, uint64_t gaps[MAX_GAPS])
+{
+	const struct xp_timed_sample *samples = timeline->samples.items;
+	const size_t stride = timeline->samples.count / MAX_GAPS + 1;
+	size_t count = 0;
+
+	for (size_t i = 1; i < timeline->samples.count; i += stride)
+		if (samples[i].cpu == samples[i - 1].cpu)
+			gaps[count++] = samples[i].time - samples[i - 1].time;
+	qsort(gaps, count, sizeof(*gaps), compare_gaps);
+	return count;
+}
+
+/* The timer's period, if there is room for that. Otherwise a time that nine samples in ten have to themselves. */
+static uint64_t choose_sample_ns(const struct xp_timeline *timeline, const struct xp_profile *profile)
+{
+	const uint64_t period = xp_timer_period(profile, 0);
+	uint64_t gaps[MAX_GAPS];
+	const size_t count = find_gaps(timeline, gaps);
+
+	if (!count)
+		return period ? period : XP_NS_PER_MS;
+	if (period && gaps[count / 2] >= period / 4 * 3)
+		return period;
+	return MIN(gaps[count / 10], LONGEST_COUNTED_SAMPLE_NS);
+}
+
+void xp_timeline_finish(struct xp_timeline *timeline, const struct xp_profile *profile)
 {
 	xp_sort(&timeline->samples, compare_samples);
+	xp_sort(&timeline->stretches, compare_stretches);
+
+	const uint64_t sample_ns = choose_sample_ns(timeline, profile);
+
+	timeline->sample_ns = MAX(sample_ns, SHORTEST_SAMPLE_NS);
 }
 
 void xp_timeline_free(struct xp_timeline *timeline)
 {
-	xp_interner_free(&timeline->rows);
-	xp_interner_free(&timeline->cpus);
 	free(timeline->samples.items);
+	free(timeline->stretches.items);
 }

@@ -1,42 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* When the samples of a profile fell, for the formats that show time. Hooks of the query fill it. */
+/* Every sample of a profile with its time, and every stretch of a run state. Hooks of the query fill it. */
 #ifndef XP_ANALYSIS_TIMELINE_H
 #define XP_ANALYSIS_TIMELINE_H
 
 #include "analysis/query.h"
 
-#define XP_TIMELINE_SLICES 200
-
-/* The key of a row's samples in one slice of time. */
-struct xp_row_slice {
-	uint32_t slice;
-	uint32_t row; /* its id */
-};
-
-/* The key of a domain's samples on one CPU in one slice of time. */
-struct xp_cpu_slice {
-	uint32_t slice;
-	uint16_t cpu, domain; /* XENOPROF_DOMID_IDLE for idle time */
-};
-
-/* One sample, and its row. */
+/* A busy sample of the first event, and its row. */
 struct xp_timed_sample {
 	uint64_t time;
-	uint32_t row; /* its id; XP_NONE for an idle sample */
+	uint32_t row; /* its id */
 	uint16_t cpu, vcpu;
 };
 
-/* It holds either counts by slice or every sample, as its hooks were chosen. One that is all zero is empty. */
+/* Times are in the run. One that is all zero is empty. */
 struct xp_timeline {
-	uint64_t start, slice_ns;      /* slice_ns is 0 if the input has no times */
-	struct xp_interner rows, cpus; /* the values are their samples */
+	uint64_t origin;	 /* when the run starts */
+	struct xp_interval span; /* what the query has of it */
 	XP_VECTOR(struct xp_timed_sample) samples;
+	XP_VECTOR(struct xp_state_time) stretches; /* only from a trace */
+	uint64_t sample_ns;			   /* for how long a viewer is to show each sample */
 };
 
-struct xp_query_hooks xp_timeline_by_slice(struct xp_timeline *timeline);
-struct xp_query_hooks xp_timeline_by_sample(struct xp_timeline *timeline);
-/* After the load: sort the samples by CPU and time. */
-void xp_timeline_finish(struct xp_timeline *timeline);
+void xp_timeline_attach(struct xp_timeline *timeline, struct xp_query_hooks *hooks);
+/* After the load: sort the samples by CPU and time and the stretches by vCPU and time, and fill in sample_ns. */
+void xp_timeline_finish(struct xp_timeline *timeline, const struct xp_profile *profile);
 void xp_timeline_free(struct xp_timeline *timeline);
+
+static inline uint64_t xp_timeline_elapsed(const struct xp_timeline *timeline, uint64_t time)
+{
+	return xp_rebase(time, timeline->origin, 0);
+}
 
 #endif

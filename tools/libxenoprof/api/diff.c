@@ -10,6 +10,7 @@ struct comparison {
 	struct xp_notices of_side[XP_NR_SIDES];
 	struct xp_notices notices; /* those, each with its input; and the diff's own */
 	struct xp_note_list notes;
+	struct xp_filter_texts filters;
 	struct xp_diff diff;
 };
 
@@ -81,13 +82,15 @@ static bool compare(struct comparison *comparison, const struct xp_report_option
 {
 	const struct xp_notifier notifier = xp_notices_notifier(&comparison->notices);
 
-	if (!xp_check_grid_format(options->format, error))
-		return false;
+	if (options->format != XP_FORMAT_HTML && !xp_check_grid_format(options->format, NULL))
+		return xp_fail(error, XP_ERROR_INVALID,
+			       "that format is only for reports; choose table, json, csv or html");
 	if (!load_sides(comparison, options, later, error))
 		return false;
 	if (!xp_diff_profiles(&comparison->diff, &notifier))
 		return xp_no_memory(error);
 	add_notices_of_sides(comparison);
+	xp_keep_filter_texts(&comparison->filters, options);
 	xp_make_notes(&comparison->notes, &comparison->notices, options->notes);
 	return true;
 }
@@ -101,6 +104,8 @@ static bool write_diff(const struct comparison *comparison, const struct xp_repo
 		xp_diff_write_json(&comparison->diff, &comparison->notes, out);
 	else if (options->format == XP_FORMAT_CSV)
 		xp_diff_write_csv(&comparison->diff, out);
+	else if (options->format == XP_FORMAT_HTML)
+		xp_diff_write_html(&comparison->diff, &comparison->filters, &comparison->notes, out);
 	else
 		xp_diff_write_table(&comparison->diff, &comparison->notes, &layout, out);
 	xp_tell_report_notices(options, &comparison->notices, options->format != XP_FORMAT_CSV);
@@ -127,5 +132,6 @@ bool xp_write_diff_sized(const struct xp_report_options *given, const char *late
 	}
 	xp_notices_free(&comparison.notices);
 	xp_notes_free(&comparison.notes);
+	xp_filter_texts_free(&comparison.filters);
 	return xp_check_memory(ok, error);
 }

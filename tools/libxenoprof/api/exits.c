@@ -84,13 +84,17 @@ bool xp_write_exits_sized(const struct xp_exits_options *given, FILE *out, struc
 	return xp_check_memory(xp_finish_output(out, error), error);
 }
 
-json_object *xp_exits_for_report(const struct xp_query *query)
+json_object *xp_exits_for_report(struct xp_reading *reading)
 {
+	const struct xp_query *query = &reading->query;
 	const struct xp_query plain = {.inputs = query->inputs, .domains = query->domains, .time = query->time};
-	struct exit_report *report = open_report(&(struct xp_exits_options){0}, &plain, NULL);
+	struct xp_error cause = {0};
+	struct exit_report *report = open_report(&(struct xp_exits_options){0}, &plain, &cause);
 
-	if (!report)
+	if (!report) {
+		xp_note_trace_failure(reading, &cause);
 		return NULL;
+	}
 
 	json_object *top = xp_exits_json(&report->analysis, &report->notes);
 

@@ -90,8 +90,7 @@ static struct xp_query query_for(const struct xp_reading *reading, const struct 
 	query.marks_unknown_ids = true;
 	query.unknown_by_mode = format->unknown_by_mode;
 	query.wrong_build_by_address = !xp_query_has(&query, XP_KEY_STACK);
-	if (format->timeline_hooks)
-		query.hooks = format->timeline_hooks(loaded.timeline);
+	query.with_files = format->needs_files;
 	return query;
 }
 
@@ -109,16 +108,23 @@ bool xp_load_for_format(struct xp_reading *reading, const struct xp_report_optio
 		return false;
 	if (!xp_reading_open(reading, options, error))
 		return false;
+	if (format->times == XP_BY_SAMPLE && loaded.timeline)
+		xp_timeline_attach(loaded.timeline, &reading->query.hooks);
+	if (format->times == XP_BY_SLICE && loaded.slices)
+		xp_slices_attach(loaded.slices, &reading->query.hooks);
 
 	const struct xp_query query = query_for(reading, format, loaded);
 
 	if (!xp_load_input(profile, &query, &(struct xp_legacy_options){0}, error))
 		return false;
+	if (profile->is_legacy && format->times == XP_BY_SAMPLE)
+		return xp_fail(error, XP_ERROR_UNSUPPORTED,
+			       "OProfile's sample files have counts, and no times; export them as folded or pprof");
 	if (query.filter->defers_code && !xp_make_call_graph(loaded.graph, profile, &query, error))
 		return false;
 
 	/* Samples of different events are never added together. */
-	if (profile->events.count > 1 && format->has_fixed_keys)
+	if (profile->events.count > 1 && format->times == XP_BY_SAMPLE)
 		xp_notices_add(&reading->notices,
 			       XP_NOTICE(EVENTS_OMITTED, .subject = profile->events.items[0].event.name));
 	else if (profile->events.count > 1)

@@ -9,6 +9,9 @@ struct xp_report {
 	struct xp_listener listener;
 	struct xp_profile profile;
 	struct xp_timeline timeline;
+	struct xp_slices slices;
+	struct xp_hot_code code;
+	struct xp_filter_texts filters;
 	struct xp_call_graph graph;
 	struct xp_reading reading;
 	struct xp_note_list notes;
@@ -19,12 +22,26 @@ struct xp_report {
 	struct xp_row_info row;
 };
 
+static bool load_extras(struct xp_report *report, const struct xp_report_options *options, struct xp_error *error)
+{
+	const struct xp_report_format *format = report->format;
+	const bool may_have_trace = !report->profile.is_legacy;
+
+	if (format->times != XP_NO_TIMES && may_have_trace)
+		xp_load_run_states(&report->reading);
+	if (format->shows_exits && may_have_trace)
+		report->view.exits = xp_exits_for_report(&report->reading);
+	return !format->shows_code ||
+	       xp_load_hot_code(&report->code, &report->reading, &report->profile, options, error);
+}
+
 static bool load(struct xp_report *report, const struct xp_report_options *options, struct xp_error *error)
 {
 	const struct xp_loaded loaded = {
 		.profile = &report->profile,
 		.keys = &report->view.keys,
 		.timeline = &report->timeline,
+		.slices = &report->slices,
 		.graph = &report->graph,
 	};
 
@@ -32,20 +49,33 @@ static bool load(struct xp_report *report, const struct xp_report_options *optio
 	report->view = (struct xp_report_view){
 		.profile = &report->profile,
 		.notes = &report->notes,
+		.filters = &report->filters,
 		.timeline = &report->timeline,
+		.slices = &report->slices,
+		.code = &report->code,
 		.graph = &report->graph,
 		.min_share = options->min_share > 0 ? options->min_share : XP_DEFAULT_MIN_SHARE,
 		.layout = xp_layout_of(options),
 		.colour = options->colour,
 	};
-	if (!xp_load_for_format(&report->reading, options, loaded, error))
-		return false;
-
 	report->format = xp_report_format(options->format);
-	if (report->format->shows_exits)
-		report->view.exits = xp_exits_for_report(&report->reading.query);
+
+	/* In one search, so that a slow server is waited for only once. */
+	struct xp_search search = xp_search_for(&options->images, xp_notices_notifier(&report->reading.notices));
+
+	xp_search_enter(&search);
+
+	const bool ok =
+		xp_load_for_format(&report->reading, options, loaded, error) && load_extras(report, options, error);
+
+	xp_search_end(&search);
+	if (!ok)
+		return false;
 	xp_inputs_close(&report->reading.inputs);
-	xp_timeline_finish(&report->timeline);
+	xp_keep_filter_texts(&report->filters, options);
+	xp_timeline_finish(&report->timeline, &report->profile);
+	if (report->format->check && !xp_out_of_memory())
+		report->format->check(&report->view, &report->reading.query.notifier);
 	xp_make_notes(&report->notes, &report->reading.notices, options->notes);
 	/* Their text waits until the report is written. */
 	xp_tell_report_notices(options, &report->reading.notices, true);
@@ -142,6 +172,9 @@ void xp_report_close(struct xp_report *report)
 	xp_profile_free(&report->profile);
 	xp_call_graph_free(&report->graph);
 	xp_timeline_free(&report->timeline);
+	xp_slices_free(&report->slices);
+	xp_hot_code_free(&report->code);
+	xp_filter_texts_free(&report->filters);
 	xp_reading_close(&report->reading);
 	xp_notes_free(&report->notes);
 	json_object_put(report->view.exits);

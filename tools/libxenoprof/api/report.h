@@ -18,11 +18,12 @@ struct xp_reading {
 bool xp_reading_open(struct xp_reading *reading, const struct xp_report_options *options, struct xp_error *error);
 void xp_reading_close(struct xp_reading *reading);
 
-/* What a load fills in, which must be empty. The last two may be NULL where the format and the options need none. */
+/* What a load fills in, which must be empty. The last three may be NULL, and are then left out. */
 struct xp_loaded {
 	struct xp_profile *profile;
 	struct xp_key_list *keys; /* to show */
 	struct xp_timeline *timeline;
+	struct xp_slices *slices;
 	struct xp_call_graph *graph;
 };
 
@@ -32,6 +33,13 @@ bool xp_load_for_format(struct xp_reading *reading, const struct xp_report_optio
 /* Give the notices to the options' listeners; but not as text if the output shows them. */
 void xp_tell_report_notices(const struct xp_report_options *options, const struct xp_notices *notices, bool are_shown);
 /* exits.c: a new object, as "xenoprof exits --format json" would have it; NULL if the input has no trace. */
-json_object *xp_exits_for_report(const struct xp_query *query);
+json_object *xp_exits_for_report(struct xp_reading *reading);
+
+/* extras.c, after a load: give the hooks of the reading's query the run states of its traces, if it has any. */
+void xp_load_run_states(struct xp_reading *reading);
+/* An input need not have a trace. Any other cause gets a notice. */
+void xp_note_trace_failure(struct xp_reading *reading, const struct xp_error *cause);
+bool xp_load_hot_code(struct xp_hot_code *code, struct xp_reading *reading, const struct xp_profile *profile,
+		      const struct xp_report_options *options, struct xp_error *error);
 
 #endif

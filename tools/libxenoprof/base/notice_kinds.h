@@ -122,6 +122,10 @@
 	each(POLL_ADDS_WAITS, "poll-adds-waits", INFO) \
 	each(TRACE_GAPS, "trace-gaps", FIGURES) \
 	each(TRACE_CORRUPT, "trace-corrupt", FIGURES) \
+	each(TRACE_UNREAD, "trace-unread", FIGURES) \
+	/* Of an export */ \
+	each(EXPORT_LARGE, "export-large", FIGURES) \
+	each(EXPORT_DENSE, "export-dense", INFO) \
 	/* Of OProfile's files and layouts */ \
 	each(OPROFILE_LIMIT, "oprofile-limit", INFO)
 /* clang-format on */

@@ -269,6 +269,7 @@ enum xp_format {
 	XP_FORMAT_PPROF,
 	XP_FORMAT_TRACE,
 	XP_FORMAT_BRIEF, /* for a screen: a line of totals, a line of titles, and a line for each row */
+	XP_FORMAT_FIREFOX,
 };
 
 /* Which notices a table shows, or else a listener gets as text. JSON always has all. */

@@ -151,22 +151,28 @@ static void add_side(json_object *top, const char *key, const struct xp_diff *di
 		xp_json_add_number(object, "cpu_ns", (uint64_t)MIN(cpu_ns(profile), (double)(INT64_MAX / 2)));
 }
 
+void xp_json_add_setting_changes(json_object *parent, const struct xp_diff *diff)
+{
+	struct xp_grid settings = {0};
+
+	fill_settings(&settings, &diff->settings);
+	xp_json_add_grid(parent, "settings", &settings);
+	xp_grid_free(&settings);
+}
+
 void xp_diff_write_json(const struct xp_diff *diff, const struct xp_note_list *notes, FILE *out)
 {
 	json_object *top = json_object_new_object();
-	struct xp_grid settings = {0};
 	struct xp_grid rows = {0};
 
-	fill_settings(&settings, &diff->settings);
 	fill_grid(&rows, diff, XP_FORMAT_JSON);
 	xp_json_add_number(top, "busy_before", diff->busy[XP_BEFORE]);
 	xp_json_add_number(top, "busy_after", diff->busy[XP_AFTER]);
 	add_side(top, "before", diff, XP_BEFORE);
 	add_side(top, "after", diff, XP_AFTER);
-	xp_json_add_grid(top, "settings", &settings);
+	xp_json_add_setting_changes(top, diff);
 	xp_json_add_notices(top, notes);
 	xp_json_add_grid(top, "rows", &rows);
-	xp_grid_free(&settings);
 	xp_grid_free(&rows);
 	xp_json_write(top, out);
 }

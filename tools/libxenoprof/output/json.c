@@ -127,3 +127,15 @@ void xp_json_write(json_object *top, FILE *out)
 		fprintf(out, "%s\n", text);
 	json_object_put(top);
 }
+
+/* Safe text has no control character, so only two need an escape. */
+void xp_json_write_string(const char *text, FILE *out)
+{
+	fputc_unlocked('"', out);
+	for (; *text; text++) {
+		if (*text == '"' || *text == '\\')
+			fputc_unlocked('\\', out);
+		fputc_unlocked(*text, out);
+	}
+	fputc_unlocked('"', out);
+}

@@ -29,5 +29,7 @@ void xp_json_add_notices(json_object *parent, const struct xp_note_list *notes);
 const char *xp_json_text(json_object *top, int flags);
 /* Write it as one line, and release it. */
 void xp_json_write(json_object *top, FILE *out);
+/* For JSON that is too large to build: safe text, in quotes. */
+void xp_json_write_string(const char *text, FILE *out);
 
 #endif

@@ -35,7 +35,7 @@ void xp_named_script_prepare(struct xp_query *query, struct xp_timeline *timelin
 	query->frame_keys = XP_KEY_BIT(XP_KEY_ADDRESS) | XP_KEY_BIT(XP_KEY_PLACE);
 	query->with_inlines = true;
 	query->naming.image = name_image;
-	query->hooks = xp_timeline_by_sample(timeline);
+	xp_timeline_attach(timeline, &query->hooks);
 }
 
 /* Readers split the lines at spaces. */
@@ -124,8 +124,8 @@ void xp_named_script_write(const struct xp_profile *profile, struct xp_timeline 
 		return;
 	xp_sort(&timeline->samples, compare_samples);
 	xp_each (sample, &timeline->samples) {
-		if (sample->row == XP_NONE || text.failed || ferror(out))
-			continue;
+		if (text.failed || ferror(out))
+			break;
 		text.size = 0;
 		put_sample(&text, profile, sample, &profile->rows.items[indexes[sample->row]]);
 		fputs(xp_buffer_text(&text), out);

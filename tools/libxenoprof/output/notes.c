@@ -156,6 +156,9 @@ void xp_make_notes(struct xp_note_list *notes, const struct xp_notices *notices,
 			list.items[nr_distinct++] = *note;
 	}
 
+	if (xp_resize(&notes->kinds, nr_distinct))
+		for (size_t i = 0; i < nr_distinct; i++)
+			notes->kinds.items[i] = list.items[i].notice.kind;
 	if (choice == XP_NOTES_FEW)
 		show_few(notes, list.items, nr_distinct);
 	else if (choice != XP_NOTES_NONE)
@@ -202,4 +205,5 @@ void xp_notes_free(struct xp_note_list *notes)
 {
 	xp_strings_free(&notes->all);
 	xp_strings_free(&notes->shown);
+	free(notes->kinds.items);
 }

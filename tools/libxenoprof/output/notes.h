@@ -8,7 +8,8 @@
 
 /* Lines, from number 1 on. One that is all zero is empty. */
 struct xp_note_list {
-	struct xp_strings all; /* one for each notice, unless they read the same */
+	struct xp_strings all;		      /* one for each notice, unless they read the same */
+	XP_VECTOR(enum xp_notice_kind) kinds; /* of those; line 1's comes first */
 	struct xp_strings shown;
 	uint32_t nr_left_out; /* of all, those that no shown line stands for; 0 if none were asked for */
 };

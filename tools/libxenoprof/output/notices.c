@@ -212,6 +212,22 @@ static void put_about_samples(struct xp_buffer *out, const struct xp_raw_notice 
 	case XP_NOTICE_EVENTS_OMITTED:
 		xp_put_format(out, "Only the first event, %s, is shown.", notice->subject);
 		break;
+	case XP_NOTICE_TRACE_UNREAD:
+		xp_put_format(out, "Exits and waits are left out: %s", notice->found);
+		break;
+	case XP_NOTICE_EXPORT_LARGE:
+		xp_put_format(
+			out,
+			"With its %" PRIu64 " slices the trace is large, and a viewer may not open it.%s Choose less "
+			"with --time or --domain, or use --format firefox, which is much smaller.",
+			notice->count,
+			notice->cause ? " Those of functions are left out; the samples have all the stacks." : "");
+		break;
+	case XP_NOTICE_EXPORT_DENSE:
+		xp_put_text(out,
+			    "Of a trace, the Firefox Profiler takes only 2,000 samples a second for each CPU, and this "
+			    "one has more. For that viewer, use --format firefox.");
+		break;
 	case XP_NOTICE_FILTERED:
 		xp_put_format(out,
 			      "The filters keep %" PRIu64 " of the %" PRIu64

@@ -11,6 +11,10 @@
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2, WIRE_TYPE_BITS = 3 };
 enum { GZIP_WINDOW = 16 + MAX_WBITS, GZIP_MEMORY_LEVEL = 8 };
 
+/* Above any address of a process's. */
+#define PROGRAMS_START (UINT64_C(1) << 56)
+#define PROGRAM_SPACE (UINT64_C(1) << 40)
+
 /* The numbers of the fields that are used, each named for its message. */
 enum field {
 	PROFILE_SAMPLE_TYPE = 1,
@@ -31,14 +35,31 @@ enum field {
 	PAIR_FIRST = 1,	 /* a value type's type, or a label's key */
 	PAIR_SECOND = 2, /* its unit, or its text */
 	MAPPING_ID = 1,
+	MAPPING_START = 2,
+	MAPPING_LIMIT = 3,
+	MAPPING_OFFSET = 4,
 	MAPPING_FILE = 5,
+	MAPPING_BUILD_ID = 6,
 	MAPPING_HAS_FUNCTIONS = 7,
+	MAPPING_HAS_FILES = 8,
+	MAPPING_HAS_LINES = 9,
+	MAPPING_HAS_INLINES = 10,
 	LOCATION_ID = 1,
 	LOCATION_MAPPING = 2,
+	LOCATION_ADDRESS = 3,
 	LOCATION_LINE = 4,
 	LINE_FUNCTION = 1,
+	LINE_NUMBER = 2,
 	FUNCTION_ID = 1,
 	FUNCTION_NAME = 2,
+	FUNCTION_FILE = 4,
+	FUNCTION_FIRST_LINE = 5,
+};
+
+/* The key of a function. It has no padding. */
+struct function {
+	struct xp_frame frame; /* with no place */
+	uint32_t source_path, first_line;
 };
 
 /* A profile.proto in the making. */
@@ -47,7 +68,7 @@ struct encoder {
 	const struct xp_pprof_piece *piece;
 	struct xp_strings strings; /* the string table */
 	/* Those that have been written. An id is the index + 1. */
-	struct xp_interner locations, functions, images;
+	struct xp_interner locations, functions, mappings;
 	struct xp_buffer out;
 	struct xp_buffer sample, ids, part, text; /* scratch */
 };
@@ -85,36 +106,85 @@ static void put_pair(struct encoder *encoder, struct xp_buffer *out, enum field 
 	put_part(out, field, &encoder->part);
 }
 
-/* Returns its id, and writes it if it is new. */
-static uint32_t mapping_of(struct encoder *encoder, uint32_t image)
+/* All zero if the profile has no files. */
+static struct xp_place place_of(const struct encoder *encoder, const struct xp_frame *frame)
 {
-	const size_t nr_written = encoder->images.entries.count;
-	const uint32_t id = xp_intern(&encoder->images, &image, sizeof(image)) + 1;
+	return frame->place ? *xp_profile_place(encoder->view->profile, frame->place) : (struct xp_place){0};
+}
+
+static struct xp_profile_mapping find_mapping(const struct encoder *encoder, const struct xp_frame *frame)
+{
+	const uint32_t mapping = place_of(encoder, frame).mapping;
+
+	if (!mapping)
+		return (struct xp_profile_mapping){.path = frame->image};
+	return *xp_profile_mapping(encoder->view->profile, mapping);
+}
+
+/*
+ * Programs are linked at much the same addresses, and pprof -disasm tells code apart by its address alone. So each
+ * program is moved to a place of its own. 0 for any other image.
+ */
+static uint64_t base_of(const struct xp_code_range *code, uint32_t id)
+{
+	const bool fits = code->address < PROGRAM_SPACE && code->size < PROGRAM_SPACE - code->address;
+
+	return code->size && fits ? PROGRAMS_START + id * PROGRAM_SPACE : 0;
+}
+
+/* A mapping of the whole address space tells pprof that its addresses are as linked. */
+static void put_extent(struct xp_buffer *out, const struct xp_code_range *code, uint64_t base)
+{
+	const uint64_t padding = code->offset % XP_PAGE_SIZE;
+
+	put_number(out, MAPPING_START, base ? base + code->address - padding : 0);
+	put_number(out, MAPPING_LIMIT, base ? roundup(base + code->address + code->size, XP_PAGE_SIZE) : UINT64_MAX);
+	put_number(out, MAPPING_OFFSET, base ? code->offset - padding : 0);
+}
+
+/* Returns its id, and writes it if it is new. It claims all kinds of names, so that pprof looks for no others. */
+static uint32_t mapping_of(struct encoder *encoder, const struct xp_profile_mapping *mapping)
+{
+	const struct xp_profile *profile = encoder->view->profile;
+	const size_t nr_written = encoder->mappings.entries.count;
+	const uint32_t id = xp_intern(&encoder->mappings, mapping, sizeof(*mapping)) + 1;
 
 	if (id <= nr_written)
 		return id;
 	put_number(&encoder->part, MAPPING_ID, id);
-	put_string(encoder, &encoder->part, MAPPING_FILE, xp_profile_string(encoder->view->profile, image));
-	put_number(&encoder->part, MAPPING_HAS_FUNCTIONS, 1);
+	put_extent(&encoder->part, &mapping->code, base_of(&mapping->code, id));
+	put_string(encoder, &encoder->part, MAPPING_FILE, xp_profile_string(profile, mapping->path));
+	put_string(encoder, &encoder->part, MAPPING_BUILD_ID, xp_profile_string(profile, mapping->build_id));
+	for (enum field claim = MAPPING_HAS_FUNCTIONS; claim <= MAPPING_HAS_INLINES; claim++)
+		put_number(&encoder->part, claim, 1);
 	put_part(&encoder->out, PROFILE_MAPPING, &encoder->part);
 	return id;
 }
 
 /* Likewise. A function is the same wherever it is inlined. */
-static uint32_t function_of(struct encoder *encoder, struct xp_frame frame)
+static uint32_t function_of(struct encoder *encoder, const struct xp_frame *frame)
 {
+	const struct xp_profile *profile = encoder->view->profile;
+	const struct xp_place place = place_of(encoder, frame);
+	const struct function function = {
+		.frame = {.image = frame->image,
+			  .symbol = frame->symbol,
+			  .layer = frame->layer,
+			  .is_gap = frame->is_gap},
+		.source_path = place.source_path,
+		.first_line = place.first_line,
+	};
 	const size_t nr_written = encoder->functions.entries.count;
-
-	frame.is_inlined = false;
-
-	const uint32_t id = xp_intern(&encoder->functions, &frame, sizeof(frame)) + 1;
+	const uint32_t id = xp_intern(&encoder->functions, &function, sizeof(function)) + 1;
 
 	if (id <= nr_written)
 		return id;
 	encoder->text.size = 0;
-	xp_put_frame(&encoder->text, encoder->view->profile, &frame);
+	xp_put_frame(&encoder->text, profile, &function.frame);
 	put_number(&encoder->part, FUNCTION_ID, id);
 	put_string(encoder, &encoder->part, FUNCTION_NAME, xp_buffer_text(&encoder->text));
+	put_string(encoder, &encoder->part, FUNCTION_FILE, xp_profile_string(profile, function.source_path));
+	put_number(&encoder->part, FUNCTION_FIRST_LINE, function.first_line);
 	put_part(&encoder->out, PROFILE_FUNCTION, &encoder->part);
 	return id;
 }
@@ -128,12 +198,18 @@ static uint32_t location_of(struct encoder *encoder, const struct xp_frame *fram
 
 	if (id <= nr_written)
 		return id;
+
+	const struct xp_profile_mapping mapping = find_mapping(encoder, frames);
+	const uint32_t mapping_id = mapping_of(encoder, &mapping);
+
 	put_number(&location, LOCATION_ID, id);
-	put_number(&location, LOCATION_MAPPING, mapping_of(encoder, frames->image));
+	put_number(&location, LOCATION_MAPPING, mapping_id);
+	put_number(&location, LOCATION_ADDRESS, base_of(&mapping.code, mapping_id) + place_of(encoder, frames).address);
 	for (size_t i = 0; i < count; i++) {
-		const uint32_t function = function_of(encoder, frames[i]);
+		const uint32_t function = function_of(encoder, &frames[i]);
 
 		put_number(&encoder->part, LINE_FUNCTION, function);
+		put_number(&encoder->part, LINE_NUMBER, place_of(encoder, &frames[i]).source_line);
 		put_part(&location, LOCATION_LINE, &encoder->part);
 	}
 	put_part(&encoder->out, PROFILE_LOCATION, &location);
@@ -318,7 +394,7 @@ size_t xp_put_pprof(struct xp_buffer *out, const struct xp_report_view *view, co
 	xp_strings_free(&encoder.strings);
 	xp_interner_free(&encoder.locations);
 	xp_interner_free(&encoder.functions);
-	xp_interner_free(&encoder.images);
+	xp_interner_free(&encoder.mappings);
 	xp_buffer_free(&encoder.out);
 	xp_buffer_free(&encoder.sample);
 	xp_buffer_free(&encoder.ids);

@@ -115,3 +115,43 @@ const struct xp_image_code *xp_look_up_code(const struct xp_resolver *resolver, 
 	image->code.looked_up = true;
 	return image->code.path ? &image->code : NULL;
 }
+
+static void look_up_file(const struct xp_resolver *resolver, struct xp_image *image, unsigned int layer)
+{
+	const char *identity = wanted_identity(resolver, image);
+	const struct xp_image_code *code = xp_look_up_code(resolver, image);
+
+	image->has_file = true;
+	image->file.build_id = xp_is_build_id(identity) ? identity : NULL;
+	if (!code)
+		return;
+	image->file.path = xp_image_real_path(image->sysroot, code->path);
+	/* Xen's slide is only to a boot image, which no other tool reads. */
+	image->file.slide = layer == XENOPROF_MODE_KERNEL ? code->slide : 0;
+}
+
+static const struct xp_code_range *find_range(const struct xp_symtab *symtab, uint64_t linked)
+{
+	if (!symtab || (symtab->flags & XP_SYMTAB_DEBUG_ONLY))
+		return NULL;
+	xp_each (range, &symtab->code)
+		if (linked - range->address < range->size)
+			return range;
+	return NULL;
+}
+
+void xp_resolve_file(struct xp_resolver *resolver, struct xp_image *image, struct xp_resolved_frame *frame)
+{
+	pthread_mutex_lock(&resolver->lock);
+	if (!image->has_file)
+		look_up_file(resolver, image, frame->layer);
+	pthread_mutex_unlock(&resolver->lock);
+
+	frame->file = &image->file;
+	if (frame->layer != XENOPROF_MODE_USER)
+		return;
+	frame->code = find_range(image->symtab, frame->address);
+	xp_each (kept, &image->kept)
+		if (!frame->code)
+			frame->code = find_range(*kept, frame->address);
+}

@@ -170,6 +170,8 @@ void xp_resolve_source(struct xp_resolver *resolver, struct xp_image *image, con
 		frame->source = xp_find_source_line(lines.table, address);
 		frame->function_source = xp_find_source_line(lines.table, lines.start);
 	}
+	if (request->with_files)
+		frame->source_directory = xp_source_directory(lines.table, address);
 	if (request->with_inlines)
 		add_inlined_frames(lines.table, address, request->with_lines, frames);
 }

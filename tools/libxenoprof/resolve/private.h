@@ -25,7 +25,7 @@ struct xp_image_code {
 	struct xp_symtab *symtab; /* its own, where the image's will not do; or NULL */
 };
 
-/* Xen, a kernel or a program. Once it is looked up, only lines, code and told_cause change. */
+/* Xen, a kernel or a program. Once it is looked up, only lines, code, file and told_cause change. */
 struct xp_image {
 	bool looked_up, is_wrong_build, told_cause;
 	uint16_t domain;
@@ -41,6 +41,8 @@ struct xp_image {
 	uint64_t slide; /* from the addresses in the symtab to those that were sampled */
 	struct xp_image_lines lines;
 	struct xp_image_code code;
+	bool has_file;
+	struct xp_resolved_file file;
 };
 
 /* What has been looked up for one domain. */
@@ -113,6 +115,8 @@ void xp_image_lines_free(struct xp_image_lines *lines);
 
 /* code_files.c. With the lock held; NULL if there is none. */
 const struct xp_image_code *xp_look_up_code(const struct xp_resolver *resolver, struct xp_image *image);
+/* Give a frame of that image its file, and the piece of that. It takes the lock. */
+void xp_resolve_file(struct xp_resolver *resolver, struct xp_image *image, struct xp_resolved_frame *frame);
 void xp_image_code_free(struct xp_image_code *code);
 
 /* kept_code.c. Fill in the bytes of the frame's function, which the request has given. False if there are none. */

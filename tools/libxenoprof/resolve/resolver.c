@@ -120,6 +120,8 @@ void xp_resolve(struct xp_resolver *resolver, const struct xp_resolve_request *r
 	const bool needs_dwarf = request->with_lines || request->with_inlines;
 
 	frames->count = 1;
+	if (request->with_files && image && !frame->is_generated)
+		xp_resolve_file(resolver, image, frame);
 	if (!needs_dwarf || !frame->function || frame->is_generated)
 		return;
 	pthread_mutex_lock(&resolver->lock);
@@ -192,6 +194,7 @@ static void free_image(struct xp_image *image)
 	xp_image_code_free(&image->code);
 	xp_symtab_free(image->loaded);
 	free(image->kept.items);
+	free(image->file.path);
 }
 
 static void free_domain(struct xp_resolver_domain *domain)

@@ -13,6 +13,13 @@
 /* The most frames that one address can have: a function, and those that are inlined into it there. */
 #define XP_MAX_INLINE_FRAMES 32
 
+/* The file that has an image's code, for a tool that is to open it. */
+struct xp_resolved_file {
+	char *path;	      /* as this machine has it; NULL if no file of that build is here */
+	const char *build_id; /* or NULL */
+	uint64_t slide;	      /* from the addresses in the file to those of frames */
+};
+
 /* One function at an address. Names are as the images have them, NULL if unknown, and last as long as the resolver. */
 struct xp_resolved_frame {
 	unsigned int layer;	   /* XENOPROF_MODE_USER, _KERNEL or _XEN */
@@ -26,6 +33,11 @@ struct xp_resolved_frame {
 	uint64_t function, function_end; /* where its symbol starts and ends; 0 if it has none */
 	const char *image, *symbol;
 	struct xp_source_line source, function_source; /* if lines were asked for; a caller's source is its call */
+
+	/* If files were asked for. Each may be NULL. */
+	const struct xp_resolved_file *file;
+	const struct xp_code_range *code; /* the piece of a program's file that has the address */
+	const char *source_directory;	  /* what a relative path of source starts from */
 };
 
 /* The functions at one address, innermost first. There is always at least one. */
@@ -41,6 +53,7 @@ struct xp_resolve_request {
 	uint64_t time;
 	bool with_lines;
 	bool with_inlines; /* without lines too, they come only from files that are at hand */
+	bool with_files;
 };
 
 /* The process that a sample fell in. It is all zero if that is not known. */

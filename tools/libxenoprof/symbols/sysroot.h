@@ -16,6 +16,8 @@ struct xp_sysroot *xp_sysroot_adopt(int fd);
 void xp_sysroot_close(struct xp_sysroot *sysroot);
 /* Returns a descriptor of a regular file, or -1. */
 int xp_image_open(const struct xp_sysroot *sysroot, const char *path, struct xp_error *error);
+/* Where a program outside the sysroot finds that file. The caller frees it. NULL if it cannot be opened. */
+char *xp_image_real_path(const struct xp_sysroot *sysroot, const char *path);
 /* A file at the top of a sysroot that has this build-id, after the first skip of them; or NULL. */
 const char *xp_sysroot_find(struct xp_sysroot *sysroot, const char *build_id, size_t skip);
 /* Append the names that a directory has, if it can be read. */

@@ -2,6 +2,11 @@
 /* Keeps the vCPUs, domains and displacements of a usage, and sums them up. */
 #include "analysis/usage/usage.h"
 
+const char *const xp_state_names[XP_NR_STATES] = {
+	[XP_STATE_RUNNING] = "running", [XP_STATE_RUNNABLE] = "waiting", [XP_STATE_CAPPED] = "capped",
+	[XP_STATE_PAUSED] = "paused",	[XP_STATE_BLOCKED] = "blocked",
+};
+
 /* NULL if out of memory. */
 static struct xp_domain_usage *add_domain(struct xp_usage *usage, uint16_t id)
 {

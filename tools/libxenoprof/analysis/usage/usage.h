@@ -11,6 +11,9 @@
 /* What a vCPU can be doing. */
 enum xp_state { XP_STATE_RUNNING, XP_STATE_RUNNABLE, XP_STATE_CAPPED, XP_STATE_PAUSED, XP_STATE_BLOCKED, XP_NR_STATES };
 
+/* As a timeline shows them. */
+extern const char *const xp_state_names[XP_NR_STATES];
+
 /* A vCPU's time. */
 struct xp_vcpu_usage {
 	uint16_t domain, id;

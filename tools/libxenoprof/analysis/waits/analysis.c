@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From the stretches of a trace to each vCPU's times and waits. */
+#include "analysis/run.h"
 #include "analysis/waits/analysis.h"
 #include "analysis/waits/holders.h"
 
@@ -124,6 +125,25 @@ static bool add_wait(struct xp_vcpu_waits *waits, uint64_t ns)
 	return xp_histogram_add(&waits->histogram, ns);
 }
 
+/* The times count from the trace's first event. */
+static void add_time(const struct reading *reading, struct xp_vcpu_usage *vcpu, enum xp_state state, uint64_t since,
+		     uint64_t until)
+{
+	const struct xp_trace_pass *pass = reading->pass;
+	const struct xp_state_time time = {
+		.since = xp_saturating_sum(pass->input.placing.start, since),
+		.until = xp_saturating_sum(pass->input.placing.start, until),
+		.ns = until - since,
+		.domain = vcpu->domain,
+		.vcpu = vcpu->id,
+		.state = state,
+		.is_traced = true,
+	};
+
+	vcpu->times[state] = xp_saturating_sum(vcpu->times[state], time.ns);
+	xp_tell_state(&pass->query->hooks, &pass->input, time);
+}
+
 static bool add_stretch(void *context, const struct xp_traced_vcpu *traced, const struct xp_stretch *stretch)
 {
 	struct reading *reading = context;
@@ -163,12 +183,13 @@ static bool add_stretch(void *context, const struct xp_traced_vcpu *traced, cons
 		state = XP_STATE_RUNNABLE;
 		xp_holders_add_wait(&reading->holders, held);
 	}
-	vcpu->times[state] = xp_saturating_sum(vcpu->times[state], ns);
+	add_time(reading, vcpu, state, held.since, held.until);
 	return state != XP_STATE_RUNNABLE || add_wait(&reading->analysis->waits.items[index], ns);
 }
 
 /* With no event, and no gap to hide one, a vCPU was in one state throughout. The accounts show which. */
-static void add_silent_vcpus(struct reading *reading, const struct xp_trace_totals *totals, uint64_t duration)
+static void add_silent_vcpus(struct reading *reading, const struct xp_trace_totals *totals, uint64_t since,
+			     uint64_t until)
 {
 	xp_each (traced, &totals->vcpus) {
 		const uint32_t index =
@@ -187,7 +208,7 @@ static void add_silent_vcpus(struct reading *reading, const struct xp_trace_tota
 			state = XP_STATE_RUNNING;
 		else if (life->paused > life->span / 2)
 			state = XP_STATE_PAUSED;
-		reading->analysis->usage.vcpus.items[i].times[state] += duration;
+		add_time(reading, &reading->analysis->usage.vcpus.items[i], state, since, until);
 	}
 }
 
@@ -199,7 +220,7 @@ static void finish_trace(struct reading *reading, const struct xp_trace_totals *
 	const uint64_t duration = end - xp_cycles_to_ns(pass->hz, totals->start);
 	const uint64_t end_time = xp_saturating_sum(pass->input.placing.start, end);
 
-	add_silent_vcpus(reading, totals, duration);
+	add_silent_vcpus(reading, totals, end - duration, end);
 	xp_holders_blame(&reading->holders, &analysis->usage, &reading->host->accounts, pass->input.placing.start);
 	xp_each (vcpu, &analysis->usage.vcpus)
 		xp_usage_note_limits(&analysis->usage, vcpu, &reading->host->accounts, end_time);

@@ -188,7 +188,7 @@ uint32_t xp_legacy_code(struct xp_legacy_images *images, struct xp_legacy_image 
 		.context = images,
 	};
 
-	return images->query->hooks.code(images->query->hooks.context, &sampled);
+	return images->query->hooks.code(images->query->hooks.code_context, &sampled);
 }
 
 bool xp_legacy_is_first_function(const struct xp_legacy_image *image, uint64_t key)

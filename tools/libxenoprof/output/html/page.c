@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Joins the template, the style, the script and the data into one file that needs no other. */
+#include "output/html/page.h"
+
+#define FILE_OF(name) ".incbin \"" XP_PAGE_DIRECTORY "/" name "\"\n"
+#define EMBED(name, files) \
+	extern const char name[] __attribute__((visibility("hidden"))); /* NOLINT(bugprone-macro-parentheses) */ \
+	__asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection")
+
+EMBED(xp_page_html, FILE_OF("report.html"));
+EMBED(xp_page_css, FILE_OF("report.css"));
+/* Each module comes after those that it imports. */
+/* clang-format off */
+EMBED(xp_page_modules,
+      FILE_OF("dom.js") FILE_OF("words.js") FILE_OF("data.js") FILE_OF("stacks.js") FILE_OF("time.js")
+      FILE_OF("state.js") FILE_OF("selection.js") FILE_OF("functions.js") FILE_OF("change.js") FILE_OF("boxes.js")
+      FILE_OF("colours.js") FILE_OF("tracks.js") FILE_OF("tooltip.js") FILE_OF("table.js") FILE_OF("columns.js")
+      FILE_OF("rows.js") FILE_OF("view_header.js") FILE_OF("view_bar.js") FILE_OF("view_domains.js") FILE_OF("view_timeline.js")
+      FILE_OF("view_flames.js") FILE_OF("view_functions.js") FILE_OF("view_code.js") FILE_OF("view_panel.js")
+      FILE_OF("view_exits.js") FILE_OF("main.js"));
+/* clang-format on */
+
+void xp_page_add_context(struct xp_page *page, const struct xp_filter_texts *filters, const struct xp_note_list *notes)
+{
+	json_object *array = xp_json_add_array(page->data, "filters");
+
+	xp_each (filter, &filters->items) {
+		json_object *object = xp_json_add_object(array, NULL);
+
+		xp_json_add_text(object, "key", filter->key);
+		xp_json_add_text(object, "value", xp_string(&filters->strings, filter->value));
+	}
+	array = xp_json_add_array(page->data, "notes");
+	for (uint32_t i = 0; i < notes->kinds.count; i++) {
+		const enum xp_notice_kind kind = notes->kinds.items[i];
+		json_object *note = xp_json_add_object(array, NULL);
+
+		xp_json_add_text(note, "kind", xp_notice_name(kind));
+		xp_json_add(note, "is_of_figures",
+			    json_object_new_boolean(xp_notice_severity(kind) == XP_SEVERITY_FIGURES));
+		xp_json_add_text(note, "text", xp_string(&notes->all, i + 1));
+	}
+}
+
+/* The last group is filled with zeros, which the page does not read. */
+static void write_base64(const struct xp_buffer *bytes, FILE *out)
+{
+	static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+	for (size_t at = 0; at < bytes->size; at += 3) {
+		uint8_t three[3] = {0};
+
+		memcpy(three, bytes->data + at, MIN(sizeof(three), bytes->size - at));
+
+		const uint32_t group = (uint32_t)three[0] << 16 | (uint32_t)three[1] << 8 | three[2];
+
+		for (int shift = 18; shift >= 0; shift -= 6)
+			fputc_unlocked(digits[group >> shift & 0x3f], out);
+	}
+}
+
+/* With no "<" in it, no name can end the element that holds it. */
+static void write_data(json_object *data, FILE *out)
+{
+	for (const char *text = xp_json_text(data, JSON_C_TO_STRING_PLAIN); text && *text; text++) {
+		if (*text == '<')
+			fputs("\\u003c", out);
+		else
+			fputc_unlocked(*text, out);
+	}
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+/* The modules become one, since a page cannot import from itself. So an import is one line, and all names differ. */
+static void write_script(FILE *out)
+{
+	for (const char *line = xp_page_modules; *line;) {
+		const size_t length = strcspn(line, "\n");
+
+		if (!starts_with(line, "import "))
+			fprintf(out, "%.*s\n", (int)length, line);
+		line += length + (line[length] == '\n');
+	}
+}
+
+/* The template has @style@, @script@, @numbers@ and @data@ where those parts belong, and no other @. */
+static void write_page(const struct xp_page *page, FILE *out)
+{
+	const char *rest = xp_page_html;
+
+	for (const char *mark = strchr(rest, '@'); mark; mark = strchr(rest, '@')) {
+		fwrite(rest, 1, (size_t)(mark - rest), out);
+		if (starts_with(mark, "@style@"))
+			fputs(xp_page_css, out);
+		else if (starts_with(mark, "@script@"))
+			write_script(out);
+		else if (starts_with(mark, "@numbers@"))
+			write_base64(&page->numbers, out);
+		else
+			write_data(page->data, out);
+		rest = strchr(mark + 1, '@') + 1;
+	}
+	fputs(rest, out);
+}
+
+void xp_page_finish(struct xp_page *page, FILE *out)
+{
+	if (!xp_out_of_memory())
+		write_page(page, out);
+	json_object_put(page->data);
+	xp_buffer_free(&page->numbers);
+	xp_frame_table_free(&page->frames);
+	xp_interner_free(&page->stacks);
+	free(page->counts.items);
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the parts of a page share. Its text is JSON, and its numbers are varints. page/data.js reads both.
+ *
+ * The numbers are these lists, each behind its length:
+ *
+ *   frames   label, image, layer, and whether it is inlined
+ *   stacks   how many frames it shares with the one before, how many more it has, and those; after the sum of all
+ * depths series   two for each event. Each is a list of slices, and a slice is a list of (stack, samples). cells event,
+ * CPU, slice, owner and samples states   for each vCPU, slice and state: its part of the slice, in XP_PAGE_PARTS heat
+ * listing, instruction, domain, event, slice and samples
+ *
+ * An event's two series are all its samples and its late ones; in a diff, those after and those before.
+ */
+#ifndef XP_OUTPUT_HTML_PAGE_H
+#define XP_OUTPUT_HTML_PAGE_H
+
+#include "output/formats.h"
+#include "output/frame_table.h"
+
+#define XP_PAGE_PARTS 10000
+
+/* Some samples of one stack. */
+struct xp_page_count {
+	uint32_t series, slice, stack;
+	uint64_t samples;
+};
+
+/* A page in the making. One that is all zero, but for its data, is empty. */
+struct xp_page {
+	json_object *data;
+	struct xp_buffer numbers;
+	struct xp_frame_table frames;
+	struct xp_interner stacks; /* from the domain's frame on */
+	XP_VECTOR(struct xp_page_count) counts;
+};
+
+/* stacks.c: returns the row's stack, below that frame of its domain's. */
+uint32_t xp_page_add_stack(struct xp_page *page, uint32_t domain, const struct xp_profile *profile,
+			   const struct xp_row *row);
+void xp_page_count(struct xp_page *page, struct xp_page_count count);
+/* The first three lists, and the key "strings". */
+void xp_page_put_stacks(struct xp_page *page, size_t nr_series, size_t nr_slices);
+
+/* tracks.c: the next two, and the key "time". */
+void xp_page_put_tracks(struct xp_page *page, const struct xp_slices *slices);
+/* code.c: the last, and the key "code". */
+void xp_page_put_code(struct xp_page *page, const struct xp_hot_code *code);
+
+/* page.c: the keys "filters" and "notes". */
+void xp_page_add_context(struct xp_page *page, const struct xp_filter_texts *filters, const struct xp_note_list *notes);
+/* Write it, unless memory has run out, and free it. */
+void xp_page_finish(struct xp_page *page, FILE *out);
+
+#endif

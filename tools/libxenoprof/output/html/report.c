@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The page of a report. */
+#include "output/domain_table.h"
+#include "output/html/page.h"
+#include "output/provenance.h"
+
+/* The frame of each domain that has a row. */
+static void add_domain_frames(struct xp_page *page, const struct xp_profile *profile, struct xp_interner *domains)
+{
+	json_object *array = xp_json_add_array(page->data, "roots");
+
+	xp_each (row, &profile->rows) {
+		const uint32_t id = row->key.of[XP_KEY_DOMAIN];
+		const size_t nr_known = domains->entries.count;
+
+		if (xp_intern(domains, &id, sizeof(id)) != nr_known)
+			continue;
+
+		const uint32_t frame = xp_frame_table_domain(&page->frames, profile, id);
+		json_object *root = xp_json_add_object(array, NULL);
+
+		domains->entries.items[nr_known].value = frame;
+		xp_json_add_number(root, "domain", id);
+		xp_json_add_number(root, "frame", frame);
+	}
+}
+
+/* A profile with no times, such as OProfile's, is all in one slice. */
+static void count_samples(struct xp_page *page, const struct xp_report_view *view, const struct xp_page_count *of_rows)
+{
+	const struct xp_interner *cells = &view->slices->rows;
+
+	if (!view->slices->recorded.count)
+		xp_each (row, &view->profile->rows)
+			xp_page_count(page, of_rows[row->id]);
+	for (uint32_t i = 0; i < cells->entries.count; i++) {
+		const struct xp_row_slice *key = xp_interned_key(cells, i);
+		struct xp_page_count count = of_rows[key->row];
+
+		count.slice = key->slice;
+		count.samples = cells->entries.items[i].value;
+		xp_page_count(page, count);
+		count.series++;
+		if (key->is_late)
+			xp_page_count(page, count);
+	}
+}
+
+static void put_stacks(struct xp_page *page, const struct xp_report_view *view)
+{
+	const struct xp_profile *profile = view->profile;
+	struct xp_page_count *of_rows = xp_alloc_array(profile->rows.count, sizeof(*of_rows));
+	struct xp_interner domains = {0};
+
+	add_domain_frames(page, profile, &domains);
+	for (size_t i = 0; i < profile->rows.count && !xp_out_of_memory(); i++) {
+		const struct xp_row *row = &profile->rows.items[i];
+		const uint32_t domain = xp_intern_find(&domains, &row->key.of[XP_KEY_DOMAIN], sizeof(uint32_t));
+
+		of_rows[row->id] = (struct xp_page_count){
+			.series = 2 * row->key.of[XP_KEY_EVENT],
+			.stack = xp_page_add_stack(page, (uint32_t)domains.entries.items[domain].value, profile, row),
+			.samples = row->samples,
+		};
+	}
+	if (of_rows && !xp_out_of_memory())
+		count_samples(page, view, of_rows);
+	xp_page_put_stacks(page, 2 * MAX(profile->events.count, 1), MAX(view->slices->recorded.count, 1));
+	xp_interner_free(&domains);
+	free(of_rows);
+}
+
+/* What the summary lacks. */
+static void add_details(json_object *data, const struct xp_report_view *view)
+{
+	const struct xp_profile *profile = view->profile;
+	const struct xp_shown_domains shown = xp_choose_domains(profile, 0);
+	json_object *listed = xp_json_add_array(data, "listed");
+	json_object *ticks = xp_json_add_array(data, "tick_ns");
+	struct xp_buffer provenance = {0};
+
+	xp_put_provenance(&provenance, &profile->provenance);
+	xp_json_add_text(data, "provenance", xp_buffer_text(&provenance));
+	xp_json_add_text(data, "cpu_model", xp_profile_string(profile, profile->cpu_model));
+	xp_json_add(data, "has_idle", json_object_new_boolean(profile->has_idle));
+	xp_json_add_number(data, "hot_functions", XP_HOT_FUNCTIONS);
+	xp_each (domain, &shown)
+		xp_json_add_number(listed, NULL, (*domain)->id);
+	for (uint32_t event = 0; event < profile->events.count; event++)
+		xp_json_add_number(ticks, NULL, xp_timer_period(profile, event));
+	if (view->exits)
+		xp_json_add(data, "exits", json_object_get(view->exits));
+	xp_buffer_free(&provenance);
+	free((void *)shown.items);
+}
+
+void xp_write_html(const struct xp_report_view *view, FILE *out)
+{
+	struct xp_page page = {.data = xp_json_summary(view)};
+
+	add_details(page.data, view);
+	xp_page_add_context(&page, view->filters, view->notes);
+	put_stacks(&page, view);
+	xp_page_put_tracks(&page, view->slices);
+	xp_page_put_code(&page, view->code);
+	xp_page_finish(&page, out);
+}

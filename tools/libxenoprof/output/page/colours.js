@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The colours of layers, domains and changes. Those that depend on the theme are variables of the style sheet.
+import {pointsOf, verdictOf} from './change.js';
+import {data} from './data.js';
+import {LAYER} from './stacks.js';
+
+/** By layer. All are light, so that one dark text can be read on them in both themes. */
+export const LAYER_COLOURS = ['#8fd19e', '#f5b971', '#86b7f2', '#e6e6e6', '#c5cad3', '#d9dde3'];
+export const MATCH_COLOUR = '#ee82ee';
+export const CHOSEN_COLOUR = '#ffe14d';
+export const CHANGE_COLOURS = {grew: 'hsl(4, 90%, 70%)', noise: LAYER_COLOURS[LAYER.process], shrank: 'hsl(212, 90%, 70%)'};
+
+/** The busiest domains get these, which are easy to tell apart. */
+const DOMAIN_PALETTE = ['#4269d0', '#e0861a', '#2c9c55', '#d6453d', '#9a5fd8', '#1aa3b8', '#d862a8', '#9c6b4e', '#8f9c1c', '#146b63'];
+const GOLDEN_ANGLE = 137.508;
+
+/** @param {import('./data.js').Domain} domain */
+const busyOf = domain => (domain.user || 0) + (domain.kernel || 0) + (domain.xen || 0);
+
+export const domainRanks = new Map([...data.domains].sort((a, b) => busyOf(b) - busyOf(a)).map(({domain}, rank) => [domain, rank]));
+
+/** @param {number} id */
+export function domainColour(id) {
+	const rank = domainRanks.get(id) || 0;
+
+	return DOMAIN_PALETTE[rank] || `hsl(${(rank * GOLDEN_ANGLE % 360).toFixed(1)}, 55%, ${42 + rank % 3 * 11}%)`;
+}
+
+/**
+ * The deeper, the more of its share it has gained or lost.
+ * @param {import('./selection.js').Pair} samples
+ * @param {import('./selection.js').Pair} wholes
+ */
+export function changeColour(samples, wholes) {
+	if (verdictOf(samples, wholes) === 'noise')
+		return CHANGE_COLOURS.noise;
+
+	const change = pointsOf(samples[0], samples[1], wholes) / 100;
+	const part = Math.abs(change) / Math.max(samples[0] / wholes[0], samples[1] / wholes[1]);
+
+	return `hsl(${change > 0 ? 4 : 212}, 90%, ${Math.round(88 - 20 * part)}%)`;
+}
+
+/**
+ * For a canvas, which knows no variables.
+ * @param {string} colour
+ */
+export function resolveColour(colour) {
+	const variable = /^var\((.*)\)$/.exec(colour);
+
+	return variable ? getComputedStyle(document.documentElement).getPropertyValue(variable[1]).trim() : colour;
+}

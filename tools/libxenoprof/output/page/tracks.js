@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What the timeline shows: who had each CPU, and what each vCPU did, in each slice.
+import {domainColour, domainRanks} from './colours.js';
+import {data, numbers, summary} from './data.js';
+import {remembered} from './dom.js';
+import {domainName} from './stacks.js';
+import {nrSlices} from './time.js';
+
+/**
+ * @typedef {{name: string, colour: string}} Kind
+ * @typedef {{kind: Kind, share: number, samples?: number}} Part of one slice of a track, from the bottom up
+ * @typedef {{name: string, parts: (slice: number) => Part[]}} Track
+ */
+
+/** Owners of samples that are no domain. */
+const [IDLE_OWNER, LEFT_OUT_OWNER] = [32767, 65535];
+/** The timer's tick has a random place in its period, so a slice may lack nearly two with none missed. */
+const JITTER_TICKS = 2;
+const USUAL_MISSED_SHARE = 0.05;
+const PARTS_OF_SLICE = 10000;
+
+/** The timeline hatches what has this colour. */
+export const UNKNOWN_COLOUR = 'var(--hatch)';
+
+const KINDS = {
+	idle: {name: 'Idle', colour: 'var(--idle)'},
+	unsampled: {name: 'Idle, or not sampled', colour: 'var(--idle)'},
+	missed: {name: 'Missed or lost', colour: UNKNOWN_COLOUR},
+	unrecorded: {name: 'Not recorded', colour: 'var(--card)'},
+	leftOut: {name: 'Filtered out', colour: 'var(--others)'},
+	others: {name: 'Other domains', colour: 'var(--others)'},
+	idleEvents: {name: 'While idle', colour: 'var(--blocked)'},
+	notRunning: {name: 'Not running', colour: 'var(--idle)'},
+	unknown: {name: 'Unknown', colour: UNKNOWN_COLOUR},
+};
+
+/** As enum xp_state has them. */
+const STATE_KINDS = [
+	{name: 'Running', colour: 'var(--running)'},
+	{name: 'Waiting for a CPU', colour: 'var(--waiting)'},
+	{name: 'Capped', colour: 'var(--capped)'},
+	{name: 'Paused', colour: 'var(--paused)'},
+	{name: 'Blocked', colour: 'var(--blocked)'},
+];
+
+const domainKinds = new Map(data.domains.map(({domain}) => [domain, {name: domainName(domain), colour: domainColour(domain)}]));
+
+/**
+ * How much of the slice a recording covers. The first and the last may be short, and are then whole.
+ * @param {number} slice
+ */
+function recordedShare(slice) {
+	const isEnd = slice === 0 || slice === nrSlices - 1;
+
+	return isEnd ? 1 : Math.min(1, data.time.recorded_ns[slice] / data.time.slice_ns);
+}
+
+/**
+ * @param {Part[]} parts of the time that was recorded
+ * @param {number} slice
+ */
+function ofSlice(parts, slice) {
+	const recorded = recordedShare(slice);
+
+	for (const part of parts)
+		part.share *= recorded;
+	return [...parts, {kind: KINDS.unrecorded, share: 1 - recorded}].filter(({share}) => share > 0.0005);
+}
+
+/** The cells of one event, as a linked list for each CPU and slice. */
+class CpuCells {
+	/** @param {number} event */
+	constructor(event) {
+		const {cells} = numbers;
+		const counted = summary ? summary.cpus.filter(({taken, missed}) => taken + missed > 0) : [];
+		const cpus = new Set(counted.map(({cpu}) => cpu));
+
+		for (let i = 0; i < cells.length; i += 5)
+			cpus.add(cells[i + 1]);
+		this.cpus = [...cpus].sort((a, b) => a - b);
+		this.heads = new Int32Array(this.cpus.length * nrSlices).fill(-1);
+		this.next = new Int32Array(cells.length / 5);
+		this.totals = new Float64Array(this.heads.length);
+
+		const indexes = new Map(this.cpus.map((cpu, index) => [cpu, index]));
+
+		for (let cell = 0; cell < this.next.length; cell++) {
+			if (cells[5 * cell] !== event)
+				continue;
+
+			const list = (indexes.get(cells[5 * cell + 1]) || 0) * nrSlices + cells[5 * cell + 2];
+
+			this.next[cell] = this.heads[list];
+			this.heads[list] = cell;
+			this.totals[list] += cells[5 * cell + 4];
+		}
+		this.fullest = this.totals.reduce((most, samples) => Math.max(most, samples), 1);
+		this.tickNs = summary && summary.tick_ns[event] || 0;
+		this.lossy = new Set(counted.filter(cpu => cpu.missed + cpu.lost > USUAL_MISSED_SHARE * cpu.taken).map(({cpu}) => cpu));
+	}
+
+	/**
+	 * Of one CPU: the samples that would fill the slice, and how many of those should have been there and are not.
+	 * @param {number} index
+	 * @param {number} slice
+	 */
+	capacity(index, slice) {
+		const samples = this.totals[index * nrSlices + slice];
+
+		if (!summary || !this.tickNs)
+			return {room: this.fullest, missed: 0};
+
+		const room = Math.max(samples, data.time.recorded_ns[slice] / this.tickNs);
+
+		// Polling counts its missed rounds only for the whole run.
+		if (summary.source === 'poll')
+			return {room, missed: Math.min(room - samples, room * summary.missed * this.tickNs / (summary.duration_ns || 1))};
+		if (!summary.has_idle)
+			return {room, missed: 0};
+
+		const isJitter = samples > 0 && room - samples < JITTER_TICKS && !this.lossy.has(this.cpus[index]);
+
+		return isJitter ? {room: samples, missed: 0} : {room, missed: room - samples};
+	}
+
+	/**
+	 * @param {number[]} indexes of the CPUs to add up
+	 * @param {number} slice
+	 */
+	add(indexes, slice) {
+		const sum = {room: 0, missed: 0, samples: 0, owners: /** @type {Map<number, number>} */ (new Map())};
+
+		for (const index of indexes) {
+			const {room, missed} = this.capacity(index, slice);
+
+			sum.room += room;
+			sum.missed += missed;
+			sum.samples += this.totals[index * nrSlices + slice];
+			for (let cell = this.heads[index * nrSlices + slice]; cell >= 0; cell = this.next[cell]) {
+				const owner = numbers.cells[5 * cell + 3] | 0;
+
+				sum.owners.set(owner, (sum.owners.get(owner) || 0) + numbers.cells[5 * cell + 4]);
+			}
+		}
+		return sum;
+	}
+}
+
+const cellsOf = remembered((/** @type {number} */ event) => {
+	const cells = new CpuCells(event);
+	const all = cells.cpus.map((_, index) => index);
+
+	return {cells, host: Array.from({length: nrSlices}, (_, slice) => cells.add(all, slice))};
+});
+
+/**
+ * @param {ReturnType<CpuCells['add']>} sum
+ * @param {boolean} isTimed
+ * @param {number?} chosen
+ */
+function cpuParts({room, missed, samples, owners}, isTimed, chosen) {
+	const part = (/** @type {Kind} */ kind, /** @type {number} */ number) => ({kind, share: number / (room || 1), samples: number});
+	const of = (/** @type {number} */ owner) => owners.get(owner) || 0;
+	const ids = [...owners.keys()].filter(id => domainKinds.has(id) && (chosen === null || id === chosen));
+	const shown = ids.sort((a, b) => (domainRanks.get(a) || 0) - (domainRanks.get(b) || 0))
+		.map(id => part(domainKinds.get(id) || KINDS.others, of(id)));
+	const others = shown.reduce((rest, each) => rest - each.samples, samples - of(IDLE_OWNER) - of(LEFT_OUT_OWNER));
+
+	return [
+		...shown,
+		part(KINDS.others, others),
+		part(KINDS.leftOut, of(LEFT_OUT_OWNER)),
+		{kind: KINDS.missed, share: missed / (room || 1)},
+		part(isTimed ? KINDS.idle : KINDS.idleEvents, of(IDLE_OWNER)),
+		{kind: KINDS.unsampled, share: isTimed ? (room - missed - samples) / (room || 1) : 0},
+	];
+}
+
+/**
+ * The whole host, if it has several CPUs, and then each.
+ * @param {number} event
+ * @param {number?} domain
+ * @returns {Track[]}
+ */
+export function cpuTracks(event, domain) {
+	const {cells, host} = cellsOf(event);
+	const track = (/** @type {string} */ name, /** @type {(slice: number) => typeof host[0]} */ sumOf) =>
+		({name, parts: (/** @type {number} */ slice) => ofSlice(cpuParts(sumOf(slice), cells.tickNs > 0, domain), slice)});
+	const each = cells.cpus.map((cpu, index) => track(`CPU ${cpu}`, slice => cells.add([index], slice)));
+
+	return each.length > 1 ? [track(`All ${each.length} CPUs`, slice => host[slice]), ...each] : each;
+}
+
+/**
+ * @param {number} index among the page's vCPUs
+ * @param {number} slice
+ */
+function vcpuParts(index, slice) {
+	const first = (index * nrSlices + slice) * STATE_KINDS.length;
+	const whole = PARTS_OF_SLICE * data.time.recorded_ns[slice] / data.time.slice_ns;
+	const known = [...numbers.states.subarray(first, first + STATE_KINDS.length)];
+	const sum = known.reduce((a, b) => a + b);
+	const parts = known.map((part, state) => ({kind: STATE_KINDS[state], share: part / Math.max(whole, sum, 1)}));
+	const rest = data.time.vcpus[index].lacks_waits ? KINDS.notRunning : KINDS.unknown;
+
+	return ofSlice([...parts, {kind: rest, share: 1 - sum / Math.max(whole, sum, 1)}], slice);
+}
+
+/**
+ * @param {number?} domain
+ * @returns {Track[]}
+ */
+export function vcpuTracks(domain) {
+	return data.time.vcpus.map((vcpu, index) => ({...vcpu, index}))
+		.filter(vcpu => domain === null || vcpu.domain === domain)
+		.sort((a, b) => a.domain - b.domain || a.vcpu - b.vcpu)
+		.map(vcpu => ({name: `${domainName(vcpu.domain)} vCPU ${vcpu.vcpu}`, parts: slice => vcpuParts(vcpu.index, slice)}));
+}
+
+/**
+ * The kinds for the key of some tracks: the busiest domains, and whatever else they have.
+ * @param {Set<Kind>} seen
+ */
+export function kindsInOrder(seen) {
+	const domains = [...domainRanks.keys()].flatMap(id => domainKinds.get(id) || []).filter(kind => seen.has(kind));
+
+	return {domains, rest: [...STATE_KINDS, ...Object.values(KINDS)].filter(kind => seen.has(kind))};
+}

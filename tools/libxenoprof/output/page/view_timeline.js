@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The timeline: a list of tracks for the CPUs and one for the vCPUs, in which a range of time is chosen.
+import {resolveColour} from './colours.js';
+import {data, summary} from './data.js';
+import {byId, element, legend, remembered, swatch} from './dom.js';
+import {placed, RowCanvas} from './rows.js';
+import {state, update} from './state.js';
+import {nrSlices, sliceStart} from './time.js';
+import {hideTooltip, showTooltip} from './tooltip.js';
+import {cpuTracks, kindsInOrder, UNKNOWN_COLOUR, vcpuTracks} from './tracks.js';
+import {count, counted, percent, seconds} from './words.js';
+
+const NAME_WIDTH = 160;
+/** A press that moves less is a click, and chooses nothing. */
+const LEAST_DRAG = 4;
+const [MOST_IN_TOOLTIP, MOST_IN_KEY] = [8, 10];
+const LEAST_TICK_WIDTH = 80;
+
+/** @param {number} cssPixels */
+const scratchPen = cssPixels => /** @type {CanvasRenderingContext2D} */ (Object.assign(element('canvas', ''), {width: cssPixels, height: cssPixels}).getContext('2d'));
+
+/** Makes a pixel of each colour once. What is unknown is left clear, for the hatching behind it. */
+function pixelMaker() {
+	const pen = scratchPen(1);
+	const pixels = new Map([[UNKNOWN_COLOUR, 0]]);
+
+	return (/** @type {string} */ colour) => {
+		if (!pixels.has(colour)) {
+			pen.fillStyle = resolveColour(colour);
+
+			const bytes = [1, 3, 5].map(at => parseInt(`${pen.fillStyle}`.slice(at, at + 2), 16));
+
+			pixels.set(colour, new Uint32Array(Uint8Array.of(...bytes, 255).buffer)[0]);
+		}
+		return pixels.get(colour) || 0;
+	};
+}
+
+/**
+ * @param {number} a
+ * @param {number} b
+ */
+const slicesBetween = (a, b) => ({from: Math.min(a, b), until: Math.max(a, b) + 1});
+
+/** @param {import('./time.js').SliceRange} range */
+const chooseRange = range => update({range: range.until - range.from < nrSlices ? range : null});
+
+class TrackList {
+	/** @param {string} id */
+	constructor(id) {
+		this.host = byId(id);
+		this.key = byId(`${id}-key`);
+		/** @type {import('./tracks.js').Track[]} */
+		this.tracks = [];
+		/** @type {Set<import('./tracks.js').Kind>} */
+		this.seen = new Set();
+		this.rows = new RowCanvas(this.host, (pen, first, end) => this.paint(pen, first, end));
+		this.selection = element('div', 'selection');
+		this.rows.content.append(element('div', 'hatch'), this.selection);
+		this.cursor = {row: 0, slice: 0, anchor: /** @type {number?} */ (null)};
+		this.listenToPointer();
+		this.listenToKeys();
+	}
+
+	get sliceWidth() {
+		return (this.rows.width - NAME_WIDTH) / nrSlices;
+	}
+
+	/** @param {import('./tracks.js').Track[]} tracks */
+	show(tracks) {
+		this.tracks = tracks;
+		this.seen = new Set();
+		this.cursor.row = Math.min(this.cursor.row, Math.max(0, tracks.length - 1));
+		this.rows.setRows(tracks.length, tracks.length > 8 ? 18 : 26);
+		this.rows.paint();
+	}
+
+	/**
+	 * One pixel wide for each slice, since there may be too many parts to draw as rectangles.
+	 * @param {number} first
+	 * @param {number} end
+	 */
+	picture(first, end) {
+		const {pitch} = this.rows;
+		const image = new ImageData(nrSlices, (end - first) * pitch);
+		const pixelOf = pixelMaker();
+		const pixels = new Uint32Array(image.data.buffer).fill(pixelOf('var(--card)'));
+
+		for (let row = first; row < end; row++)
+			for (let slice = 0; slice < nrSlices; slice++) {
+				const bottom = (row - first + 1) * pitch - 2;
+				let [filled, y] = [0, 0];
+
+				for (const {kind, share} of this.tracks[row].parts(slice)) {
+					filled = Math.min(1, filled + share);
+					this.seen.add(kind);
+					for (; y < Math.round(filled * (pitch - 2)); y++)
+						pixels[(bottom - y) * nrSlices + slice] = pixelOf(kind.colour);
+				}
+			}
+		return image;
+	}
+
+	/** @type {import('./rows.js').Painter} */
+	paint(pen, first, end) {
+		const {pitch, width} = this.rows;
+		const image = this.picture(first, end);
+		const source = scratchPen(Math.max(image.width, image.height));
+
+		source.putImageData(image, 0, 0);
+		pen.imageSmoothingEnabled = false;
+		pen.drawImage(source.canvas, 0, 0, image.width, image.height, NAME_WIDTH, first * pitch, width - NAME_WIDTH, image.height);
+		this.drawKey();
+		return this.tracks.slice(first, end).map(({name}, i) => {
+			const label = placed(element('div', 'track', name), 0, (first + i) * pitch, NAME_WIDTH - 6, pitch);
+
+			label.style.lineHeight = `${pitch}px`;
+			return label;
+		});
+	}
+
+	/** Of what has been in view. */
+	drawKey() {
+		const {domains, rest} = kindsInOrder(this.seen);
+		const more = domains.length > MOST_IN_KEY ? [element('span', '', `and ${count(domains.length - MOST_IN_KEY)} more`)] : [];
+
+		this.key.replaceChildren(...legend(domains.slice(0, MOST_IN_KEY)), ...more, ...legend(rest));
+	}
+
+	/** @param {import('./time.js').SliceRange?} range */
+	markRange(range) {
+		this.selection.hidden = !range;
+		if (range)
+			placed(this.selection, NAME_WIDTH + range.from * this.sliceWidth, 0, (range.until - range.from) * this.sliceWidth, this.tracks.length * this.rows.pitch);
+	}
+
+	/**
+	 * @param {number} row
+	 * @param {number} slice
+	 */
+	describe(row, slice) {
+		const parts = this.tracks[row].parts(slice).sort((a, b) => b.share - a.share);
+		const lines = parts.slice(0, MOST_IN_TOOLTIP).map(({kind, share, samples}) =>
+			element('div', '', swatch(kind.colour), `${kind.name}: ${percent(share, 1)}${samples ? ` (${counted(samples, 'sample')})` : ''}`));
+		const more = parts.length > MOST_IN_TOOLTIP ? [`and ${count(parts.length - MOST_IN_TOOLTIP)} more`] : [];
+
+		return [element('b', '', `${this.tracks[row].name}, ${seconds(sliceStart(slice))} to ${seconds(sliceStart(slice + 1))} s`), ...lines, ...more];
+	}
+
+	/** @param {MouseEvent} event */
+	cellAt(event) {
+		const {x, row} = this.rows.pointOf(event);
+		const slice = Math.floor((x - NAME_WIDTH) / this.sliceWidth);
+
+		return {row: Math.max(0, Math.min(this.tracks.length - 1, row)), slice: Math.max(0, Math.min(nrSlices - 1, slice))};
+	}
+
+	listenToPointer() {
+		const {content} = this.rows;
+		/** @type {PointerEvent?} */
+		let press = null;
+		const dragged = (/** @type {PointerEvent} */ event) => press && Math.abs(event.clientX - press.clientX) >= LEAST_DRAG ?
+			slicesBetween(this.cellAt(press).slice, this.cellAt(event).slice) : null;
+
+		content.onpointerdown = event => {
+			press = event.button ? null : event;
+			this.cursor = {...this.cellAt(event), anchor: null};
+			content.setPointerCapture(event.pointerId);
+		};
+		content.onpointermove = event => {
+			const {row, slice} = this.cellAt(event);
+
+			if (press)
+				markRanges(dragged(event) || state.range);
+			showTooltip(this.describe(row, slice), {x: event.clientX, y: event.clientY});
+		};
+		content.onpointerup = content.onpointercancel = event => {
+			const range = event.type === 'pointerup' ? dragged(event) : null;
+
+			press = null;
+			if (range)
+				chooseRange(range);
+			markRanges(state.range);
+		};
+		content.onpointerleave = hideTooltip;
+	}
+
+	showCursor() {
+		const {row, slice, anchor} = this.cursor;
+
+		markRanges(anchor === null ? state.range : slicesBetween(anchor, slice));
+		showTooltip(this.describe(row, slice), this.rows.moveCursor(row, NAME_WIDTH + slice * this.sliceWidth, this.sliceWidth));
+	}
+
+	/**
+	 * Returns whether it is a key of the timeline's.
+	 * @param {KeyboardEvent} event
+	 */
+	takeKey({key, shiftKey}) {
+		const {row, slice, anchor} = this.cursor;
+		const jump = Math.ceil(nrSlices / 10);
+		/** @type {Record<string, number>} */
+		const slices = {ArrowLeft: slice - 1, ArrowRight: slice + 1, PageUp: slice - jump, PageDown: slice + jump, Home: 0, End: nrSlices};
+		const start = anchor === null ? slice : anchor;
+
+		if (key in slices)
+			this.cursor = {row, slice: Math.max(0, Math.min(nrSlices - 1, slices[key])), anchor: shiftKey ? start : null};
+		else if (key === 'ArrowUp' || key === 'ArrowDown')
+			this.cursor.row = Math.max(0, Math.min(this.tracks.length - 1, row + (key === 'ArrowUp' ? -1 : 1)));
+		else if (key === 'Enter')
+			chooseRange(slicesBetween(start, slice));
+		else if (key === 'Escape')
+			update({range: null});
+		else
+			return false;
+		if (key === 'Enter' || key === 'Escape')
+			this.cursor.anchor = null;
+		return true;
+	}
+
+	listenToKeys() {
+		this.host.onfocus = () => this.host.matches(':focus-visible') && this.showCursor();
+		this.host.onblur = () => {
+			this.cursor.anchor = null;
+			markRanges(state.range);
+			hideTooltip();
+		};
+		this.host.onkeydown = event => {
+			if (event.altKey || event.ctrlKey || event.metaKey || !this.takeKey(event))
+				return;
+			event.preventDefault();
+			this.showCursor();
+		};
+	}
+}
+
+const [cpuList, vcpuList] = [new TrackList('cpus'), new TrackList('vcpus')];
+
+/** @param {import('./time.js').SliceRange?} range */
+function markRanges(range) {
+	cpuList.markRange(range);
+	vcpuList.markRange(range);
+}
+
+/** Its ticks are at round times, since a slice is 1, 2 or 5 times a power of ten. */
+function drawAxis() {
+	const {start_ns, slice_ns} = data.time;
+	const steps = [1, 2, 5, 10, 20, 50, 100, 200, 500].filter(step => /^[125]0*$/.test(`${step * slice_ns}`));
+	const step = steps.find(each => each * cpuList.sliceWidth >= LEAST_TICK_WIDTH) || nrSlices;
+	const ticks = [];
+
+	for (let slice = 0; (nrSlices - slice) * cpuList.sliceWidth >= LEAST_TICK_WIDTH / 2; slice++)
+		if ((start_ns / slice_ns + slice) % step === 0)
+			ticks.push(placed(element('span', '', `${seconds(sliceStart(slice))} s`), NAME_WIDTH + slice * cpuList.sliceWidth, 0, LEAST_TICK_WIDTH, 18));
+	byId('axis').replaceChildren(...ticks);
+}
+
+function vcpuHint() {
+	if (data.time.is_traced)
+		return 'From the trace of the scheduler.';
+
+	const source = data.time.vcpus.some(vcpu => vcpu.is_estimated) ? 'Estimated from polls, for each second.' : 'The mean of each second.';
+
+	return `${source} For each moment, record with --waits.`;
+}
+
+const drawTracks = remembered((/** @type {number} */ event, /** @type {number?} */ domain, /** @type {object} */ look) => {
+	const isTimed = summary !== null && summary.tick_ns[event] > 0;
+	const vcpus = vcpuTracks(domain);
+
+	byId('cpus-hint').textContent = `${isTimed ? '' : 'The height is the number of samples, beside the most in any slice. '}Drag across a range to narrow the page to it.`;
+	byId('vcpus-hint').textContent = vcpuHint();
+	byId('vcpus-part').hidden = !vcpus.length;
+	cpuList.show(cpuTracks(event, domain));
+	vcpuList.show(vcpus);
+	drawAxis();
+	return look;
+});
+
+/** @param {object} look another object whenever the size or the theme has changed */
+export function drawTimeline(look) {
+	byId('time-card').hidden = !data.time.recorded_ns.some(Boolean);
+	if (byId('time-card').hidden)
+		return;
+	drawTracks(state.event, state.domain, look);
+	markRanges(state.range);
+}
