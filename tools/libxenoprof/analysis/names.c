@@ -100,8 +100,8 @@ static uint32_t source_path_of(struct xp_frame_names *names, const struct xp_res
 static uint32_t mapping_of(struct xp_frame_names *names, struct xp_profile *profile,
 			   const struct xp_resolved_frame *frame, uint32_t image)
 {
-	const void *const key[] = {frame->file, frame->code};
-	const uint32_t index = frame->file ? xp_intern(&names->mappings, key, sizeof(key)) : XP_NONE;
+	const uintptr_t key = (uintptr_t)frame->file;
+	const uint32_t index = key ? xp_intern(&names->mappings, &key, sizeof(key)) : XP_NONE;
 
 	if (index == XP_NONE)
 		return 0;
@@ -112,7 +112,7 @@ static uint32_t mapping_of(struct xp_frame_names *names, struct xp_profile *prof
 		const struct xp_profile_mapping mapping = {
 			.path = frame->file->path ? xp_strings_add(names->strings, frame->file->path) : image,
 			.build_id = xp_strings_add(names->strings, frame->file->build_id),
-			.code = frame->code ? *frame->code : (struct xp_code_range){0},
+			.has_file = frame->file->path != NULL,
 		};
 
 		*number = (uint32_t)(xp_intern(&profile->mappings, &mapping, sizeof(mapping)) + 1);
@@ -123,11 +123,14 @@ static uint32_t mapping_of(struct xp_frame_names *names, struct xp_profile *prof
 struct xp_place xp_name_files(struct xp_frame_names *names, struct xp_profile *profile,
 			      const struct xp_resolved_frame *frame, uint32_t image)
 {
+	const uint64_t slide = frame->file ? frame->file->slide : 0;
 	const char *first_file = frame->inline_depth ? NULL : frame->function_source.file;
 	const bool starts_here = first_file && frame->source.file && !strcmp(first_file, frame->source.file);
 
 	return (struct xp_place){
-		.address = frame->address - (frame->file ? frame->file->slide : 0),
+		.address = frame->address - slide,
+		.function = frame->function_end ? frame->function - slide : 0,
+		.function_end = frame->function_end ? frame->function_end - slide : 0,
 		.mapping = mapping_of(names, profile, frame, image),
 		.source_path = source_path_of(names, frame),
 		.source_line = frame->source.file ? frame->source.line : 0,

@@ -6,7 +6,6 @@
 #include "analysis/provenance.h"
 #include "analysis/usage/findings.h"
 #include "resolve/unnamed.h"
-#include "symbols/symtab.h"
 
 /* What samples can be told apart by. Those up to XP_KEY_HYPERCALL are the ones that users name. */
 enum xp_key {
@@ -91,15 +90,16 @@ struct xp_place {
 	uint32_t line, function_line; /* names, if lines were asked for */
 
 	/* If files were asked for. Each is 0 if it is not known. */
+	uint64_t function_end;
 	uint32_t mapping; /* for xp_profile_mapping() */
 	uint32_t source_path, source_line, first_line;
 };
 
-/* Code in a file, for a tool that is to open that. */
+/* An image, for a tool that is to open it. It has no padding. */
 struct xp_profile_mapping {
-	uint32_t path;		   /* on this machine; or the image's name, if no file of that build is here */
-	uint32_t build_id;	   /* or 0 */
-	struct xp_code_range code; /* of a program; all zero for others, and where it is not known */
+	uint32_t path;	   /* on this machine; or only its name, if no file of that build is here */
+	uint32_t build_id; /* or 0 */
+	uint32_t has_file;
 };
 
 /* An event, and its samples. */

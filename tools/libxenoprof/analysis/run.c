@@ -3,11 +3,19 @@
 #include "analysis/run.h"
 #include "host/domain_choice.h"
 
+/* A recorder may take a while to finish after sampling has stopped. */
+static uint64_t end_of_sampling(const struct xp_reader_summary *summary)
+{
+	const uint64_t by_counts = xp_saturating_sum(summary->first_time, summary->sampling_ns);
+	const uint64_t end = summary->sampling_ns ? MIN(summary->end_time, by_counts) : summary->end_time;
+
+	return MAX(end, xp_saturating_sum(summary->last_time, 1));
+}
+
 static void add_part(struct xp_run *run, const struct xp_reader_summary *summary, const struct xp_placing *placing)
 {
-	const uint64_t end = MAX(summary->end_time, xp_saturating_sum(summary->last_time, 1));
 	const uint64_t from = MAX(summary->first_time, placing->filter.from);
-	const uint64_t until = MIN(end, placing->filter.until);
+	const uint64_t until = MIN(end_of_sampling(summary), placing->filter.until);
 	struct xp_interval *part = from <= until ? xp_push(&run->parts) : NULL;
 
 	run->origin = MIN(run->origin, placing->start_in_run);

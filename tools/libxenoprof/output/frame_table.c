@@ -37,6 +37,7 @@ static uint32_t label_frame(struct xp_frame_table *table, const struct xp_frame 
 		.image = xp_strings_add(&table->strings, xp_profile_string(table->profile, frame->image)),
 		.layer = frame->is_gap ? XP_LAYER_GAP : frame->layer,
 		.is_inlined = frame->is_inlined,
+		.is_unnamed = !frame->symbol,
 	};
 
 	return add_frame(table, labelled);

@@ -14,7 +14,8 @@ enum { XP_LAYER_GAP = XENOPROF_MODE_IDLE, XP_LAYER_DOMAIN, XP_LAYER_PROCESS, XP_
 /* A frame as it is shown. It has no padding. */
 struct xp_labelled_frame {
 	uint32_t label, image; /* among the table's strings */
-	uint16_t layer, is_inlined;
+	uint16_t layer;
+	uint8_t is_inlined, is_unnamed;
 };
 
 /* One that is all zero is empty. It has only the names that it was asked for, and so none that was filtered out. */

@@ -6,14 +6,15 @@
 
 #include "output/labels.h"
 #include "output/pprof.h"
+#include "output/pprof_overlaps.h"
 #include "output/provenance.h"
 
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2, WIRE_TYPE_BITS = 3 };
 enum { GZIP_WINDOW = 16 + MAX_WBITS, GZIP_MEMORY_LEVEL = 8 };
 
-/* Above any address of a process's. */
-#define PROGRAMS_START (UINT64_C(1) << 56)
-#define PROGRAM_SPACE (UINT64_C(1) << 40)
+/* Code that is overlapped gets this bit of its address flipped, where no image is, and a file that is not there. */
+#define OVERLAPPED_BIT (UINT64_C(1) << 56)
+#define OVERLAPPED_NAME " (at the address of a hotter function)"
 
 /* The numbers of the fields that are used, each named for its message. */
 enum field {
@@ -35,9 +36,7 @@ enum field {
 	PAIR_FIRST = 1,	 /* a value type's type, or a label's key */
 	PAIR_SECOND = 2, /* its unit, or its text */
 	MAPPING_ID = 1,
-	MAPPING_START = 2,
 	MAPPING_LIMIT = 3,
-	MAPPING_OFFSET = 4,
 	MAPPING_FILE = 5,
 	MAPPING_BUILD_ID = 6,
 	MAPPING_HAS_FUNCTIONS = 7,
@@ -56,6 +55,11 @@ enum field {
 	FUNCTION_FIRST_LINE = 5,
 };
 
+/* The key of a mapping. */
+struct mapping {
+	uint32_t path, build_id, is_overlapped;
+};
+
 /* The key of a function. It has no padding. */
 struct function {
 	struct xp_frame frame; /* with no place */
@@ -66,6 +70,7 @@ struct function {
 struct encoder {
 	const struct xp_report_view *view;
 	const struct xp_pprof_piece *piece;
+	bool *overlapped;	   /* by place */
 	struct xp_strings strings; /* the string table */
 	/* Those that have been written. An id is the index + 1. */
 	struct xp_interner locations, functions, mappings;
@@ -112,49 +117,43 @@ static struct xp_place place_of(const struct encoder *encoder, const struct xp_f
 	return frame->place ? *xp_profile_place(encoder->view->profile, frame->place) : (struct xp_place){0};
 }
 
-static struct xp_profile_mapping find_mapping(const struct encoder *encoder, const struct xp_frame *frame)
+static bool is_overlapped(const struct encoder *encoder, const struct xp_frame *frame)
 {
-	const uint32_t mapping = place_of(encoder, frame).mapping;
+	return encoder->overlapped && encoder->overlapped[frame->place];
+}
 
-	if (!mapping)
-		return (struct xp_profile_mapping){.path = frame->image};
-	return *xp_profile_mapping(encoder->view->profile, mapping);
+static struct mapping find_mapping(const struct encoder *encoder, const struct xp_frame *frame)
+{
+	const uint32_t number = place_of(encoder, frame).mapping;
+
+	if (!number || is_overlapped(encoder, frame))
+		return (struct mapping){.path = frame->image, .is_overlapped = is_overlapped(encoder, frame)};
+
+	const struct xp_profile_mapping *known = xp_profile_mapping(encoder->view->profile, number);
+
+	return (struct mapping){.path = known->path, .build_id = known->build_id};
 }
 
 /*
- * Programs are linked at much the same addresses, and pprof -disasm tells code apart by its address alone. So each
- * program is moved to a place of its own. 0 for any other image.
+ * Returns its id, and writes it if it is new. It has the whole address space, which tells pprof that addresses are as
+ * linked. It claims all kinds of names, so that pprof looks for no others.
  */
-static uint64_t base_of(const struct xp_code_range *code, uint32_t id)
-{
-	const bool fits = code->address < PROGRAM_SPACE && code->size < PROGRAM_SPACE - code->address;
-
-	return code->size && fits ? PROGRAMS_START + id * PROGRAM_SPACE : 0;
-}
-
-/* A mapping of the whole address space tells pprof that its addresses are as linked. */
-static void put_extent(struct xp_buffer *out, const struct xp_code_range *code, uint64_t base)
-{
-	const uint64_t padding = code->offset % XP_PAGE_SIZE;
-
-	put_number(out, MAPPING_START, base ? base + code->address - padding : 0);
-	put_number(out, MAPPING_LIMIT, base ? roundup(base + code->address + code->size, XP_PAGE_SIZE) : UINT64_MAX);
-	put_number(out, MAPPING_OFFSET, base ? code->offset - padding : 0);
-}
-
-/* Returns its id, and writes it if it is new. It claims all kinds of names, so that pprof looks for no others. */
-static uint32_t mapping_of(struct encoder *encoder, const struct xp_profile_mapping *mapping)
+static uint32_t mapping_of(struct encoder *encoder, const struct xp_frame *frame)
 {
 	const struct xp_profile *profile = encoder->view->profile;
+	const struct mapping mapping = find_mapping(encoder, frame);
 	const size_t nr_written = encoder->mappings.entries.count;
-	const uint32_t id = xp_intern(&encoder->mappings, mapping, sizeof(*mapping)) + 1;
+	const uint32_t id = xp_intern(&encoder->mappings, &mapping, sizeof(mapping)) + 1;
 
 	if (id <= nr_written)
 		return id;
+	encoder->text.size = 0;
+	xp_put_format(&encoder->text, "%s%s", xp_profile_string(profile, mapping.path),
+		      mapping.is_overlapped ? OVERLAPPED_NAME : "");
 	put_number(&encoder->part, MAPPING_ID, id);
-	put_extent(&encoder->part, &mapping->code, base_of(&mapping->code, id));
-	put_string(encoder, &encoder->part, MAPPING_FILE, xp_profile_string(profile, mapping->path));
-	put_string(encoder, &encoder->part, MAPPING_BUILD_ID, xp_profile_string(profile, mapping->build_id));
+	put_number(&encoder->part, MAPPING_LIMIT, UINT64_MAX);
+	put_string(encoder, &encoder->part, MAPPING_FILE, xp_buffer_text(&encoder->text));
+	put_string(encoder, &encoder->part, MAPPING_BUILD_ID, xp_profile_string(profile, mapping.build_id));
 	for (enum field claim = MAPPING_HAS_FUNCTIONS; claim <= MAPPING_HAS_INLINES; claim++)
 		put_number(&encoder->part, claim, 1);
 	put_part(&encoder->out, PROFILE_MAPPING, &encoder->part);
@@ -199,12 +198,11 @@ static uint32_t location_of(struct encoder *encoder, const struct xp_frame *fram
 	if (id <= nr_written)
 		return id;
 
-	const struct xp_profile_mapping mapping = find_mapping(encoder, frames);
-	const uint32_t mapping_id = mapping_of(encoder, &mapping);
+	const uint64_t address = place_of(encoder, frames).address;
 
 	put_number(&location, LOCATION_ID, id);
-	put_number(&location, LOCATION_MAPPING, mapping_id);
-	put_number(&location, LOCATION_ADDRESS, base_of(&mapping.code, mapping_id) + place_of(encoder, frames).address);
+	put_number(&location, LOCATION_MAPPING, mapping_of(encoder, frames));
+	put_number(&location, LOCATION_ADDRESS, is_overlapped(encoder, frames) ? address ^ OVERLAPPED_BIT : address);
 	for (size_t i = 0; i < count; i++) {
 		const uint32_t function = function_of(encoder, &frames[i]);
 
@@ -322,15 +320,17 @@ static void put_events(struct encoder *encoder)
 
 static void put_comments(struct encoder *encoder)
 {
-	const struct xp_strings *notes = &encoder->view->notes->all;
+	const struct xp_note_list *notes = encoder->view->notes;
 
 	encoder->text.size = 0;
 	xp_put_text(&encoder->text, "Host: ");
 	xp_put_provenance(&encoder->text, &encoder->view->profile->provenance);
 	if (encoder->text.size > strlen("Host: "))
 		put_string(encoder, &encoder->out, PROFILE_COMMENT, xp_buffer_text(&encoder->text));
-	for (uint32_t line = 1; line < xp_strings_count(notes); line++)
-		put_string(encoder, &encoder->out, PROFILE_COMMENT, xp_string(notes, line));
+	/* pprof prints them all above each report, and says by itself where it has no lines. */
+	for (uint32_t i = 0; i < notes->kinds.count; i++)
+		if (notes->kinds.items[i] != XP_NOTICE_LINES_MISSING)
+			put_string(encoder, &encoder->out, PROFILE_COMMENT, xp_string(&notes->all, i + 1));
 }
 
 static bool has_room(const struct encoder *encoder, size_t row)
@@ -386,11 +386,12 @@ static bool put_gzipped(struct xp_buffer *out, const struct xp_buffer *content)
 
 size_t xp_put_pprof(struct xp_buffer *out, const struct xp_report_view *view, const struct xp_pprof_piece *piece)
 {
-	struct encoder encoder = {.view = view, .piece = piece};
+	struct encoder encoder = {.view = view, .piece = piece, .overlapped = xp_find_overlapped(view->profile)};
 	const size_t next_row = put_profile(&encoder);
 
 	if (!xp_out_of_memory() && !put_gzipped(out, &encoder.out))
 		xp_mark_out_of_memory();
+	free(encoder.overlapped);
 	xp_strings_free(&encoder.strings);
 	xp_interner_free(&encoder.locations);
 	xp_interner_free(&encoder.functions);

@@ -117,6 +117,9 @@ static void summarize_fact(struct xp_reader *reader, const struct xp_fact *fact)
 		summary->is_complete = true;
 		summary->end_time = MAX(summary->end_time, fact->complete.time);
 		break;
+	case XP_FACT_COUNTS:
+		summary->sampling_ns = MAX(summary->sampling_ns, fact->counts.sampling_ns);
+		break;
 	case XP_FACT_CLOCK:
 		xp_wall_clock_add(&summary->clock,
 				  (struct xp_clock_reading){.time = fact->clock.time, .unix_ns = fact->clock.unix_ns});

@@ -39,6 +39,7 @@ struct xp_reader_summary {
 	uint64_t idle_skipped;	      /* and the idle ones among these */
 	uint64_t first_time;	      /* when sampling began; XP_FOREVER if it never did */
 	uint64_t last_time, end_time; /* of its last sample, and when sampling is last known to have gone on */
+	uint64_t sampling_ns;	      /* the longest that its counts give for any CPU */
 	struct xp_wall_clock clock;
 	char host_name[HOST_NAME_MAX + 1];
 	char series_base[NAME_MAX + 1];

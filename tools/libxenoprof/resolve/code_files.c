@@ -130,28 +130,11 @@ static void look_up_file(const struct xp_resolver *resolver, struct xp_image *im
 	image->file.slide = layer == XENOPROF_MODE_KERNEL ? code->slide : 0;
 }
 
-static const struct xp_code_range *find_range(const struct xp_symtab *symtab, uint64_t linked)
-{
-	if (!symtab || (symtab->flags & XP_SYMTAB_DEBUG_ONLY))
-		return NULL;
-	xp_each (range, &symtab->code)
-		if (linked - range->address < range->size)
-			return range;
-	return NULL;
-}
-
 void xp_resolve_file(struct xp_resolver *resolver, struct xp_image *image, struct xp_resolved_frame *frame)
 {
 	pthread_mutex_lock(&resolver->lock);
 	if (!image->has_file)
 		look_up_file(resolver, image, frame->layer);
 	pthread_mutex_unlock(&resolver->lock);
-
 	frame->file = &image->file;
-	if (frame->layer != XENOPROF_MODE_USER)
-		return;
-	frame->code = find_range(image->symtab, frame->address);
-	xp_each (kept, &image->kept)
-		if (!frame->code)
-			frame->code = find_range(*kept, frame->address);
 }

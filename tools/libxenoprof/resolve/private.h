@@ -115,7 +115,7 @@ void xp_image_lines_free(struct xp_image_lines *lines);
 
 /* code_files.c. With the lock held; NULL if there is none. */
 const struct xp_image_code *xp_look_up_code(const struct xp_resolver *resolver, struct xp_image *image);
-/* Give a frame of that image its file, and the piece of that. It takes the lock. */
+/* Give a frame of that image its file. It takes the lock. */
 void xp_resolve_file(struct xp_resolver *resolver, struct xp_image *image, struct xp_resolved_frame *frame);
 void xp_image_code_free(struct xp_image_code *code);
 

@@ -36,8 +36,7 @@ struct xp_resolved_frame {
 
 	/* If files were asked for. Each may be NULL. */
 	const struct xp_resolved_file *file;
-	const struct xp_code_range *code; /* the piece of a program's file that has the address */
-	const char *source_directory;	  /* what a relative path of source starts from */
+	const char *source_directory; /* what a relative path of source starts from */
 };
 
 /* The functions at one address, innermost first. There is always at least one. */

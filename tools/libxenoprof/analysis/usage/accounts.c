@@ -144,7 +144,9 @@ static void blame(struct pass *pass, const struct occupancy *set, const struct x
 {
 	const uint64_t own = ran_on(set, span) ? running_of(span) : 0;
 	const uint64_t others = set->running - own;
-	const uint64_t displaced = part_in_range(pass, span, MIN(span->runnable, most_displaced(set, span, others)));
+	/* The two times are read a moment apart, and may add up to more than the span. */
+	const uint64_t waited = MIN(span->runnable, span->span - running_of(span));
+	const uint64_t displaced = part_in_range(pass, span, MIN(waited, most_displaced(set, span, others)));
 
 	if (!displaced)
 		return;

@@ -2,6 +2,19 @@
 /* A page's frames, its stacks, and their samples. Stacks are sorted, so that those of a domain stand together. */
 #include "output/html/page.h"
 
+/* A run of frames that have no names becomes one, since nothing would tell them apart. Returns the new depth. */
+static size_t fold_unnamed(const struct xp_frame_table *frames, uint32_t *path, size_t depth)
+{
+	size_t kept = 1;
+
+	if (xp_out_of_memory())
+		return kept;
+	for (size_t level = 1; level < depth; level++)
+		if (path[level] != path[kept - 1] || !xp_frame_at(frames, path[level])->is_unnamed)
+			path[kept++] = path[level];
+	return kept;
+}
+
 uint32_t xp_page_add_stack(struct xp_page *page, uint32_t domain, const struct xp_profile *profile,
 			   const struct xp_row *row)
 {
@@ -11,7 +24,7 @@ uint32_t xp_page_add_stack(struct xp_page *page, uint32_t domain, const struct x
 
 	const size_t depth = 1 + xp_frame_table_path(&page->frames, profile, row, path + 1);
 
-	return xp_intern(&page->stacks, path, depth * sizeof(*path));
+	return xp_intern(&page->stacks, path, fold_unnamed(&page->frames, path, depth) * sizeof(*path));
 }
 
 void xp_page_count(struct xp_page *page, struct xp_page_count count)

@@ -10,8 +10,8 @@ export const MATCH_COLOUR = '#ee82ee';
 export const CHOSEN_COLOUR = '#ffe14d';
 export const CHANGE_COLOURS = {grew: 'hsl(4, 90%, 70%)', noise: LAYER_COLOURS[LAYER.process], shrank: 'hsl(212, 90%, 70%)'};
 
-/** The busiest domains get these, which are easy to tell apart. */
-const DOMAIN_PALETTE = ['#4269d0', '#e0861a', '#2c9c55', '#d6453d', '#9a5fd8', '#1aa3b8', '#d862a8', '#9c6b4e', '#8f9c1c', '#146b63'];
+/** The busiest domains get these, which are easy to tell apart, and from the layers. */
+const DOMAIN_PALETTE = ['#5b63d3', '#d9538a', '#12a3a0', '#c9981a', '#9c6b4e', '#a96be0', '#5f9427', '#d9602b', '#2f8fd8', '#28766b'];
 const GOLDEN_ANGLE = 137.508;
 
 /** @param {import('./data.js').Domain} domain */

@@ -25,7 +25,7 @@ export const UNKNOWN_COLOUR = 'var(--hatch)';
 const KINDS = {
 	idle: {name: 'Idle', colour: 'var(--idle)'},
 	unsampled: {name: 'Idle, or not sampled', colour: 'var(--idle)'},
-	missed: {name: 'Missed or lost', colour: UNKNOWN_COLOUR},
+	missed: {name: 'Missed, lost or not sampled', colour: UNKNOWN_COLOUR},
 	unrecorded: {name: 'Not recorded', colour: 'var(--card)'},
 	leftOut: {name: 'Filtered out', colour: 'var(--others)'},
 	others: {name: 'Other domains', colour: 'var(--others)'},

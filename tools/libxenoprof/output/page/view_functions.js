@@ -32,7 +32,7 @@ export const refOfRow = row => ({frame: functionRows.frame[row], domain: functio
  */
 export function chooseFunction(chosen) {
 	update({chosen, root: state.root && chosen, zoom: []});
-	byId('panel').scrollIntoView({block: 'nearest'});
+	byId('panel-head').scrollIntoView({block: 'nearest'});
 }
 
 /**
@@ -53,7 +53,7 @@ function figureColumns({weights, sums}) {
 	return [
 		numberColumn('self', 'Self', own, share, 'In the function itself'),
 		numberColumn('samples', 'Samples', own, count, 'In the function itself'),
-		...hasLate ? [numberColumn('late', 'Late', late, part => part ? `${Math.round(100 * part)}%` : '–', lateHint)] : [],
+		...hasLate ? [numberColumn('late', 'Late', late, part => part ? percent(part, 1) : '–', lateHint)] : [],
 		numberColumn('total', 'Total', total, share, 'With all that it calls'),
 	];
 }

@@ -24,7 +24,7 @@ function subjects() {
 
 	const {provenance, source, duration_ns, cpu_model} = summary;
 
-	return [[provenance, source && `source ${source}`, duration_ns && `a run of ${duration(duration_ns)}`, cpu_model].filter(Boolean).join(' · ')];
+	return [[provenance && `host ${provenance}`, source && `source ${source}`, duration_ns && `a run of ${duration(duration_ns)}`, cpu_model].filter(Boolean).join(' · ')];
 }
 
 /** @param {import('./data.js').Summary} counts */

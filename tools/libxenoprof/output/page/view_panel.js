@@ -53,7 +53,7 @@ function drawNeighbours(id, neighbours, ref, wholes) {
 		columns: [...figures, name],
 		rows: neighbours.filter(({samples}) => hasSamples(...samples)),
 		sort: comparison ? '-change' : '-samples',
-		limit: 8,
+		limit: 5,
 		empty: id === 'callers' ? 'It has no samples in what is chosen.' : 'It calls nothing that was sampled.',
 		action: ({frame}) => frame !== NO_CALLER && isFunction(frame) ? () => chooseFunction({frame, domain: ref.domain}) : null,
 	});

@@ -27,6 +27,8 @@ export const points = change => `${change < 0 ? '−' : '+'}${Math.abs(change).t
 
 /** @param {number} ns */
 export function duration(ns) {
+	if (!ns)
+		return '0';
 	if (ns < 1e6)
 		return `${(ns / 1e3).toFixed(1)} µs`;
 	return ns < 1e9 ? `${(ns / 1e6).toFixed(1)} ms` : `${(ns / 1e9).toFixed(2)} s`;
