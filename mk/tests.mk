@@ -54,4 +54,10 @@ $(eval $(call variant,fuzzed,$$(XP_CFLAGS) -O1 -g $$(SANITIZE) -fsanitize=fuzzer
 build/tests/fuzz-parsers: $(call variant_objects,fuzzed,$(LIB_SOURCES) tests/fuzz/parsers.c)
 	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(XP_LIBS)
 
+build/viewers/.done: tests/viewers/package.json tests/viewers/package-lock.json
+	@mkdir -p $(@D)
+	cp $^ $(@D)
+	npm ci --prefix $(@D) --ignore-scripts --no-audit --no-fund --loglevel error
+	touch $@
+
 test-programs: all build/tests/as-on-4.19 build/tests/fail-allocations build/tests/fuzz-parsers live-programs $(CHECKED_TOOLS) $(UNIT_TESTS) $(MODEL_TESTS) $(IA64_PROGRAMS) build/tests/fuzz

@@ -1,6 +1,8 @@
 #!/usr/bin/python3
 """scene.py FILE: write a recording of the scene on standard input, which is Python that calls the functions below."""
 import sys
+from collections import Counter
+from itertools import groupby
 
 from elftools.elf.elffile import ELFFile
 
@@ -11,10 +13,10 @@ from recordings import (COMPLETE, COUNTS, DOMAIN, EVENT, FACTS, HOST, NS, SAMPLE
 
 TASK, MAPPING, NOTE, GUEST_ENTRY, SNAPSHOT, GUEST_ROOT = 7, 8, 10, 11, 13, 14
 XEN_SETTINGS, SETTINGS, AFFINITY, VCPU_TIMES, BACKEND, COST = range(24, 30)
-USER, KERNEL, XEN = range(3)
+USER, KERNEL, XEN, IDLE = range(4)
 UNLISTED, PASSIVE, ACTIVE = range(3)
 HAS_TASK, CUT, LATE = 2, 4, 128
-MARKS_LATE, WAITS_ONLY = 256, 512
+NO_IDLE, MARKS_LATE, WAITS_ONLY = 16, 256, 512
 DISK, NETWORK, DEVICE_MODEL = range(3)
 TIMER, PMU = 1, 2
 REASONS = ["unexplained", "deep", "not read", "no tables", "unknown code", "unreadable", "bad rule", "32-bit"]
@@ -22,6 +24,7 @@ BASE, NOW, PAGE_TABLE = 0x550000000000, 1000, 0x5000
 
 facts: list[bytes] = []
 sites: list[tuple[bytes, list[int]]] = []
+places: list[tuple[int, int, int]] = []  # for each of those: its time, CPU and vCPU
 trace: list[bytes] = []
 counts = {"lost": 0, "missed": 0, "filtered": 0, "ns": 0}
 
@@ -35,9 +38,9 @@ def domain(domid, name="", role=PASSIVE):
     facts.append(fact(DOMAIN, (domid, role), name))
 
 
-def event(seconds, name="timer", source=TIMER, period=10**6):
+def event(seconds, name="timer", source=TIMER, period=10**6, number=0):
     """It was sampled for so long."""
-    facts.append(fact(EVENT, (0, source, 0, period), name))
+    facts.append(fact(EVENT, (number, source, 0, period), name))
     counts["ns"] = int(seconds * NS)
 
 
@@ -85,13 +88,24 @@ def guest_root(option):
     facts.append(fact(GUEST_ROOT, (), option))
 
 
-def sample(domid, user=(), kernel=(), xen=(), task=None, cut=None, count=1, late=False):
-    """The frames of each layer come innermost first. task is a pid and a tid."""
+def place(count, at=0, every=0, cpu=0, vcpu=0):
+    """The first is so many seconds into the run."""
+    places.extend((NOW + round((at + n * every) * NS), cpu, vcpu) for n in range(count))
+
+
+def sample(domid, user=(), kernel=(), xen=(), task=None, cut=None, count=1, late=False, of=0, **where):
+    """The frames of each layer come innermost first. task is a pid and a tid, and of is an event's number."""
     frames = [*xen, *kernel, *user]
     flags = (HAS_TASK if task else 0) | (LATE if late else 0) | (CUT | REASONS.index(cut) << 8 if cut else 0)
-    head = numbers(1, domid, XEN if xen else KERNEL if kernel else USER, 0, flags, *(task or (0, 0)), PAGE_TABLE,
+    head = numbers(1, domid, XEN if xen else KERNEL if kernel else USER, of, flags, *(task or (0, 0)), PAGE_TABLE,
                    len(frames), len(xen), len(kernel))
     sites.extend([(head, frames)] * count)
+    place(count, **where)
+
+
+def idle(count, **where):
+    sites.extend([(numbers(1, 32767, IDLE, 0, 0, 0, 0, 0, 1, 0, 0), [0])] * count)
+    place(count, **where)
 
 
 def run(domid, file, path, *addresses):
@@ -119,14 +133,22 @@ def samples():
         if len(frames) > 1:
             column += b"\0" + b"".join(map(delta, frames[1:], frames))
         pc = frames[0]
-    columns = (column, bytes(len(sites)), numbers(len(sites), 0, 0), delta(NOW, 0) + bytes(len(sites) - 1))
+    times = [time for time, _, _ in places]
+    runs = b"".join(numbers(len(list(run)), *cpus) for cpus, run in groupby(places, lambda each: each[1:]))
+    columns = (column, bytes(len(sites)), runs, b"".join(map(delta, times, (0, *times))))
     payload = number(len(sites)) + b"".join(number(len(column)) + column for column in columns)
-    return chunk(SAMPLES, payload, (NOW,), len(sites), domains=2**64 - 1)
+    return chunk(SAMPLES, payload, times, len(sites), domains=2**64 - 1)
+
+
+def final_counts():
+    """What was lost or missed is CPU 0's."""
+    stored = Counter(cpu for _, cpu, _ in places)
+    first = fact(COUNTS, (0, stored[0] + counts["lost"], stored[0], *counts.values()))
+    return first + b"".join(fact(COUNTS, (cpu, n, n, 0, 0, 0, counts["ns"])) for cpu, n in stored.items() if cpu)
 
 
 exec(sys.stdin.read())
 with open(sys.argv[1], "wb") as out:
     out.write(b"XENOPROF\1" + bytes(7) + chunk(FACTS, b"".join(facts) + fact(STARTED, (1,))))
     out.write((samples() if sites else b"") + (chunk(traces.TRACE_CHUNK, b"".join(trace)) if trace else b""))
-    end = fact(COUNTS, (0, len(sites) + counts["lost"], len(sites), *counts.values()))
-    out.write(chunk(FACTS, end + fact(COMPLETE, (1 + counts["ns"],) if counts["ns"] else ())))
+    out.write(chunk(FACTS, final_counts() + fact(COMPLETE, (1 + counts["ns"],) if counts["ns"] else ())))

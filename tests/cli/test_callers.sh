@@ -44,7 +44,7 @@ gives '--symbol leaves a share as it was' 'hot 40' --symbol hot '"\(.symbol) \(.
 gives 'and a total' 'do_page_fault 25/5' --children --symbol 'do_page_*' "$both"
 gives '--process' 'put_page 15, do_softirq 10' --process other "$own"
 gives '--pid and --mode together' 'put_page 20' --pid 7 --mode xen "$own"
-for format in table csv folded trace html; do
+for format in table csv folded trace firefox html; do
 	into "filtered.$format" xenoprof report "${images[@]}" --process app --format $format
 	lacks "a filter holds in the format $format" do_softirq "filtered.$format"
 done

@@ -57,7 +57,7 @@ check 'every command has a page' diff <(printf '%s\n' "${pages[@]}" | sort) <({
 	ls "$BUILD/bin"
 	sed -n -E '/^Commands:/,/^$/s/^  ([a-z]+) .*/xenoprof-\1/p' xenoprof.help
 } | sort)
-shows 'a long option has a line to itself' '^ +--format=table\|json\|csv\|folded\|html\|pprof\|trace$' xenoprof report --help
+shows 'a long option has a line to itself' '^ +--format=table\|json\|csv\|folded\|html\|pprof\|trace\|firefox$' xenoprof report --help
 also 'and others have their text beside them' '^ +--time=FROM,TO +only this time: seconds of the run, '
 lacks 'options that mean nothing any more are left out' 'kernel-range' opcontrol.help
 shows 'opcontrol alone gives its help on standard error' '^Actions:$' only_errors opcontrol
@@ -76,7 +76,7 @@ shows 'actions' '^build load unload status$' completes xenoprof livepatch ''
 shows 'options' '^--domain$' completes xenoprof report --do
 shows 'those with a letter too' '^--input --image$' completes xenoprof report --i
 shows 'each only once' '^--list-events$' completes opcontrol --lis
-shows 'formats' '^table json csv folded html pprof trace$' completes xenoprof report --format ''
+shows 'formats' '^table json csv folded html pprof trace firefox$' completes xenoprof report --format ''
 shows 'after = too' '^json$' completes xenoprof diff --format = j
 shows 'keys' '^domain,process domain,pid$' completes xenoprof report --by domain,p
 shows 'and other choices' '^auto xen poll linux$' completes xenoprof top --source ''

@@ -21,7 +21,7 @@ must "$TOP/tests/cli/oprofile_archive.py" archive
 
 survives 'a report of the rig' report "$DATA/format-1.data" table '' root
 survives 'a report with lines' report small.data json symbol,line root 1=/kernel
-for format in csv folded html pprof trace brief; do
+for format in csv folded html pprof trace firefox brief; do
 	survives "a report as $format" report small.data "$format"
 done
 for task in children callers names; do
@@ -29,6 +29,10 @@ for task in children callers names; do
 done
 survives 'an annotation' annotate small.data table shapes::Circle::spin root 1=/kernel
 survives 'a diff' diff small.data table '' root 1=/kernel
+survives 'a diff as a page' diff small.data html
+for format in html pprof; do
+	survives "$format with code and lines" report small.data $format '' root 1=/kernel
+done
 survives 'a diff as JSON' diff small.data json
 survives 'exits' exits "$DATA/format-1.data" table symbol root
 scene waits.data 'host(); event(1); xen_settings(); domain(1, "web"); settings(1, cpus="5", cap=50); trace += traces.rivals()
@@ -36,6 +40,9 @@ spent(0, 0.5, cpu=5); spent(1, 0.2, 0.4, cpu=5); process(9, "1.xvda-0"); sample(
 survives 'waits' waits waits.data table
 survives 'waits as CSV' waits waits.data csv
 survives 'a report with findings' report waits.data table served
+for format in html trace firefox; do
+	survives "$format with run states" report waits.data $format
+done
 survives 'a diff with settings' diff waits.data json
 survives 'the iterators' samples small.data '' line root 1=/kernel
 survives 'opreport' opreport "$DATA/format-1.data" '' l root

@@ -20,7 +20,7 @@ shows 'a report has the host and the span' '^Host: +alpha, 2026-03-02 10:01:00 t
 shows 'of the time that was chosen' '^Host: +alpha, 2026-03-02 10:02:00 to 10:05:00 \+0100$' xenoprof report -i host --time 10:02,10:05
 into span.json xenoprof report -i host --time 10:02,10:05 --format json
 holds 'JSON has them in UTC' span.json '.host == "alpha" and .start == "2026-03-02T09:02:00.000Z" and .end == "2026-03-02T09:05:00.000Z"'
-for format in html trace; do
+for format in html trace firefox; do
 	shows "and so has $format" 'alpha, 2026-03-02 10:01:00 to 10:10:00' xenoprof report -i host --format $format
 done
 must xenoprof report -i host --format pprof -o host.pb.gz

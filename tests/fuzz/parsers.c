@@ -103,7 +103,7 @@ static void recording(const uint8_t *data, size_t size)
 
 	const struct xp_report_options options = {
 		.input = as_file(file.data, file.size),
-		.format = data[0] % (XP_FORMAT_TRACE + 1U),
+		.format = data[0] % (XP_FORMAT_FIREFOX + 1U),
 		.images.symfs = "empty", /* so that no path in the input is opened */
 	};
 	struct xp_report *report = xp_report_open(&options, &error);

@@ -287,7 +287,8 @@ static const char *argument(int argc, char **argv, int index)
 
 static enum xp_format format_named(const char *name)
 {
-	static const char *const names[] = {"table", "json", "folded", "csv", "html", "pprof", "trace", "brief"};
+	static const char *const names[] = {"table", "json",  "folded", "csv",	  "html",
+					    "pprof", "trace", "brief",	"firefox"};
 
 	for (size_t format = 0; name && format < sizeof(names) / sizeof(*names); format++)
 		if (!strcmp(name, names[format]))

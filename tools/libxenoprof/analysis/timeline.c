@@ -70,6 +70,26 @@ static int compare_stretches(const void *left, const void *right)
 	return a->vcpu != b->vcpu ? XP_ORDER(a->vcpu, b->vcpu) : XP_ORDER(a->since, b->since);
 }
 
+/* A trace also says now and then that a vCPU is still running. */
+static void join_stretches(struct xp_timeline *timeline)
+{
+	struct xp_state_time *last = NULL;
+	size_t count = 0;
+
+	xp_each (next, &timeline->stretches) {
+		const bool is_same_vcpu = last && last->domain == next->domain && last->vcpu == next->vcpu;
+
+		if (is_same_vcpu && last->state == next->state && last->until == next->since) {
+			last->until = next->until;
+			last->ns += next->ns;
+			continue;
+		}
+		last = &timeline->stretches.items[count++];
+		*last = *next;
+	}
+	timeline->stretches.count = count;
+}
+
 static int compare_gaps(const void *left, const void *right)
 {
 	return XP_ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
@@ -107,6 +127,7 @@ void xp_timeline_finish(struct xp_timeline *timeline, const struct xp_profile *p
 {
 	xp_sort(&timeline->samples, compare_samples);
 	xp_sort(&timeline->stretches, compare_stretches);
+	join_stretches(timeline);
 
 	const uint64_t sample_ns = choose_sample_ns(timeline, profile);
 

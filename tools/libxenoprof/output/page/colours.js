@@ -6,8 +6,10 @@ import {LAYER} from './stacks.js';
 
 /** By layer. All are light, so that one dark text can be read on them in both themes. */
 export const LAYER_COLOURS = ['#8fd19e', '#f5b971', '#86b7f2', '#e6e6e6', '#c5cad3', '#d9dde3'];
+/** The same, beside something that is marked. */
+export const FADED_COLOURS = ['#c3dcc9', '#e8d7c2', '#c0d3ec', '#e6e6e6', '#c5cad3', '#d9dde3'];
 export const MATCH_COLOUR = '#ee82ee';
-export const CHOSEN_COLOUR = '#ffe14d';
+export const CHOSEN_COLOUR = '#ffc400';
 export const CHANGE_COLOURS = {grew: 'hsl(4, 90%, 70%)', noise: LAYER_COLOURS[LAYER.process], shrank: 'hsl(212, 90%, 70%)'};
 
 /** The busiest domains get these, which are easy to tell apart, and from the layers. */

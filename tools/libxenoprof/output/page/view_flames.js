@@ -2,7 +2,7 @@
 // The flame graph: paints its boxes and their marks, and zooms by the pointer or by the keys.
 import {ALL_FRAMES, Graph, pathTo, THIN_FRAMES} from './boxes.js';
 import {describeChange} from './change.js';
-import {CHANGE_COLOURS, changeColour, CHOSEN_COLOUR, LAYER_COLOURS, MATCH_COLOUR, resolveColour} from './colours.js';
+import {CHANGE_COLOURS, changeColour, CHOSEN_COLOUR, FADED_COLOURS, LAYER_COLOURS, MATCH_COLOUR, resolveColour} from './colours.js';
 import {comparison} from './data.js';
 import {button, byId, element, legend, refill, remembered, swatch} from './dom.js';
 import {searchFrames} from './functions.js';
@@ -50,7 +50,10 @@ function flames() {
 		...chosen ? [{...chosen, colour: CHOSEN_COLOUR, kind: 'chosen'}] : [],
 	];
 
-	return {graph, samplesOf, marks};
+	// A function that the graph has been brought to is easy to find.
+	const isLookedFor = state.chosen !== null && !root && graph.zoomed.frame !== state.chosen.frame;
+
+	return {graph, samplesOf, marks, isFaded: matches !== null || isLookedFor};
 }
 
 /** @param {FlameBox} box */
@@ -64,10 +67,10 @@ function boxName({frame}) {
  * @param {ReturnType<flames>} shown
  * @param {FlameBox} box
  */
-function plainColour({graph, samplesOf}, box) {
+function plainColour({graph, samplesOf, isFaded}, box) {
 	if (comparison)
 		return changeColour(samplesOf(box), graph.selection.sums);
-	return LAYER_COLOURS[box.frame < 0 ? LAYER.domain : frames[box.frame].layer];
+	return (isFaded ? FADED_COLOURS : LAYER_COLOURS)[box.frame < 0 ? LAYER.domain : frames[box.frame].layer];
 }
 
 /**
