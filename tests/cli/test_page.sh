@@ -135,8 +135,9 @@ sed 's/^/    measured /' "$LAST"
 rm large.data large.html
 
 needs_perf_event
-must xenoprof record --source linux -e timer -g -o linux.data -- "$BUILD/tests/workload" split 1
-page linux --source-dir "$TOP"
-uses 'a page of plain Linux has no Xen, and has the code that annotate gives' linux linux --source-dir "$TOP"
+must gcc -D_GNU_SOURCE -O1 -g -o workload "$TOP/tests/workloads/workload.c"
+must xenoprof record --source linux -e timer -g -o linux.data -- ./workload split 1
+page linux
+uses 'a page of plain Linux has no Xen, and has the code that annotate gives' linux linux
 
 finish

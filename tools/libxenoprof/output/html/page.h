@@ -5,10 +5,11 @@
  * The numbers are these lists, each behind its length:
  *
  *   frames   label, image, layer, and whether it is inlined
- *   stacks   how many frames it shares with the one before, how many more it has, and those; after the sum of all
- * depths series   two for each event. Each is a list of slices, and a slice is a list of (stack, samples). cells event,
- * CPU, slice, owner and samples states   for each vCPU, slice and state: its part of the slice, in XP_PAGE_PARTS heat
- * listing, instruction, domain, event, slice and samples
+ *   stacks   after the sum of their depths: how many frames each shares with the one before, how many more, and those
+ *   series   two for each event, each a list of slices. A slice lists pairs: the step to a stack, and its samples.
+ *   cells    after the sum of their lengths: for each event, CPU and slice, a list of pairs of owner and samples
+ *   states   for each vCPU, slice and state: its part of the slice, in XP_PAGE_PARTS
+ *   heat     listing, instruction, domain, event, slice and samples
  *
  * An event's two series are all its samples and its late ones; in a diff, those after and those before.
  */
@@ -43,7 +44,7 @@ void xp_page_count(struct xp_page *page, struct xp_page_count count);
 void xp_page_put_stacks(struct xp_page *page, size_t nr_series, size_t nr_slices);
 
 /* tracks.c: the next two, and the key "time". */
-void xp_page_put_tracks(struct xp_page *page, const struct xp_slices *slices);
+void xp_page_put_tracks(struct xp_page *page, const struct xp_profile *profile, const struct xp_slices *slices);
 /* code.c: the last, and the key "code". */
 void xp_page_put_code(struct xp_page *page, const struct xp_hot_code *code);
 

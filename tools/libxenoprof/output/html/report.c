@@ -101,7 +101,7 @@ void xp_write_html(const struct xp_report_view *view, FILE *out)
 	add_details(page.data, view);
 	xp_page_add_context(&page, view->filters, view->notes);
 	put_stacks(&page, view);
-	xp_page_put_tracks(&page, view->slices);
+	xp_page_put_tracks(&page, view->profile, view->slices);
 	xp_page_put_code(&page, view->code);
 	xp_page_finish(&page, out);
 }

@@ -29,10 +29,15 @@ uint32_t xp_page_add_stack(struct xp_page *page, uint32_t domain, const struct x
 
 void xp_page_count(struct xp_page *page, struct xp_page_count count)
 {
-	struct xp_page_count *slot = xp_push(&page->counts);
+	/* The page reads numbers of 32 bits. */
+	for (uint64_t left = count.samples; left; left -= count.samples) {
+		struct xp_page_count *slot = xp_push(&page->counts);
 
-	if (slot)
+		if (!slot)
+			return;
+		count.samples = MIN(left, UINT32_MAX);
 		*slot = count;
+	}
 }
 
 static void put_frames(struct xp_page *page)
@@ -114,37 +119,46 @@ static void put_stacks(struct xp_page *page)
 	free(order.items);
 }
 
-/* The (stack, samples) pairs of one slice of one series. */
-struct pairs {
-	size_t count;
-	struct xp_buffer numbers;
-};
+static int compare_counts(const void *left, const void *right)
+{
+	const struct xp_page_count *a = left;
+	const struct xp_page_count *b = right;
+
+	if (a->series != b->series)
+		return XP_ORDER(a->series, b->series);
+	return a->slice != b->slice ? XP_ORDER(a->slice, b->slice) : XP_ORDER(a->stack, b->stack);
+}
+
+/* Of the sorted counts from first on. Returns the first of the next slice. */
+static size_t put_slice(struct xp_page *page, size_t first, size_t series, size_t slice)
+{
+	const struct xp_page_count *counts = page->counts.items;
+	size_t end = first;
+
+	while (end < page->counts.count && counts[end].series == series && counts[end].slice == slice)
+		end++;
+	xp_put_varint(&page->numbers, end - first);
+	for (size_t i = first; i < end; i++) {
+		xp_put_varint(&page->numbers, counts[i].stack - (i > first ? counts[i - 1].stack : 0));
+		xp_put_varint(&page->numbers, counts[i].samples);
+	}
+	return end;
+}
 
 static void put_series(struct xp_page *page, size_t nr_series, size_t nr_slices)
 {
-	XP_VECTOR(struct pairs) slices = {0};
+	size_t next = 0;
 
-	if (!xp_resize(&slices, nr_series * nr_slices))
-		return;
-	xp_each (count, &page->counts) {
-		struct pairs *pairs = &slices.items[count->series * nr_slices + count->slice];
-
-		xp_put_varint(&pairs->numbers, page->stacks.entries.items[count->stack].value);
-		xp_put_varint(&pairs->numbers, count->samples);
-		pairs->count++;
-	}
+	xp_each (count, &page->counts)
+		count->stack = (uint32_t)page->stacks.entries.items[count->stack].value;
+	xp_sort(&page->counts, compare_counts);
 
 	xp_put_varint(&page->numbers, nr_series);
-	for (size_t i = 0; i < slices.count; i++) {
-		struct pairs *pairs = &slices.items[i];
-
-		if (i % nr_slices == 0)
-			xp_put_varint(&page->numbers, nr_slices);
-		xp_put_varint(&page->numbers, pairs->count);
-		xp_put(&page->numbers, pairs->numbers.data, pairs->numbers.size);
-		xp_buffer_free(&pairs->numbers);
+	for (size_t series = 0; series < nr_series; series++) {
+		xp_put_varint(&page->numbers, nr_slices);
+		for (size_t slice = 0; slice < nr_slices; slice++)
+			next = put_slice(page, next, series, slice);
 	}
-	free(slices.items);
 }
 
 void xp_page_put_stacks(struct xp_page *page, size_t nr_series, size_t nr_slices)

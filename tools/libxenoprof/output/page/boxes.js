@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Lays a flame graph out. There is no tree: the stacks are sorted one level at a time, as far as a box is wide enough.
+// Lays a flame graph out: a box for each node of a tree that is wide enough, and one for the rest of its siblings.
 import {comparison} from './data.js';
 import {stacksFor} from './selection.js';
-import {frames, nrStacks, ownPlace, stackPath, stackStart} from './stacks.js';
+import {nrStacks} from './stacks.js';
+import {childNode, treeFor} from './tree.js';
 
 /** In place of a frame: the root, and a box for all its parent's children that are too thin to draw. */
 export const [ALL_FRAMES, THIN_FRAMES] = [-1, -2];
@@ -13,86 +14,106 @@ export const [ALL_FRAMES, THIN_FRAMES] = [-1, -2];
  * @property {number} depth
  * @property {number} left as a share of the graph's width
  * @property {number} width likewise
- * @property {number} lo its stacks are the graph's order[lo] up to order[hi]
- * @property {number} hi
+ * @property {import('./tree.js').TreeNode} node for thin frames: the range of all their parent's children
  * @property {Box?} parent
  * @property {Box[]} children
  */
 
+/** Running sums of a weight, in a tree's order, which give any box's sum at once. They are large, so are used again. */
+export class BoxSums {
+	constructor() {
+		this.before = new Float64Array(nrStacks + 1);
+	}
+
+	/**
+	 * @param {Int32Array} order
+	 * @param {import('./stacks.js').StackRange} part of the order
+	 * @param {Float64Array} weights by stack
+	 * @param {import('./stacks.js').StackRange} counted the other stacks have no weight
+	 * @param {Uint8Array?} [isCounted] nor have those that are 0 here
+	 */
+	fill(order, part, weights, {lo, hi}, isCounted = null) {
+		const {before} = this;
+		let sum = before[part.lo];
+
+		for (let i = part.lo; i < part.hi; i++) {
+			const stack = order[i];
+
+			if (stack >= lo && stack < hi && (!isCounted || isCounted[stack]))
+				sum += weights[stack];
+			before[i + 1] = sum;
+		}
+	}
+
+	/**
+	 * @param {Box} box
+	 * @returns {number}
+	 */
+	of({frame, node, parent}) {
+		const all = this.before[node.hi] - this.before[node.lo];
+		const drawn = frame === THIN_FRAMES && parent ? parent.children.slice(0, -1) : [];
+
+		return drawn.reduce((rest, sibling) => rest - this.of(sibling), all);
+	}
+}
+
+const widthSums = new BoxSums();
+const meanWidths = new Float64Array(comparison ? nrStacks : 0);
+
 /**
- * What gives each stack its width. In a diff it is the mean of both shares, so that what is gone can be seen too.
+ * In a diff a stack is as wide as the mean of its two shares, so that what is gone can be seen too. Each side's samples
+ * are scaled by the other's sum, which keeps them whole numbers.
  * @param {import('./selection.js').Selection} selection
  * @param {string} side
  */
-function widthsOf({weights: [after, before], sums}, side) {
+function widthsOf({weights: {sides: [after, before]}, sums}, side) {
 	if (!comparison || side)
 		return side === 'before' && comparison ? before : after;
-	return after.map((samples, stack) => samples / (sums[0] || 1) + before[stack] / (sums[1] || 1));
+	for (let stack = 0; stack < nrStacks; stack++)
+		meanWidths[stack] = after[stack] * (sums[1] || 1) + before[stack] * (sums[0] || 1);
+	return meanWidths;
 }
 
+/** Only the last one that was made can be used. */
 export class Graph {
 	/**
 	 * @param {import('./selection.js').Selection} selection
 	 * @param {Pick<import('./state.js').State, 'inverted' | 'root' | 'zoom' | 'width'>} view
 	 * @param {number} leastShare of the width, that a box must have
 	 */
-	constructor(selection, view, leastShare) {
+	constructor(selection, {inverted, root, zoom, width}, leastShare) {
 		this.selection = selection;
-		this.widths = widthsOf(selection, view.width);
-		this.step = view.inverted ? -1 : 1;
-		/** For each stack: the place of its first frame in this graph, and how many it has from there. */
-		this.first = new Int32Array(nrStacks);
-		this.length = new Int32Array(nrStacks);
-		this.order = this.findStacks(view.root);
-
-		// Scratch for split(). The last entry is for the stacks that have ended.
-		this.keys = new Int32Array(this.order.length);
-		this.sorted = new Int32Array(this.order.length);
-		this.counts = new Int32Array(frames.length + 1);
-		this.sums = new Float64Array(frames.length + 1);
+		this.stacks = root ? stacksFor(selection, root) : selection;
+		this.tree = treeFor(inverted, root && root.frame);
+		this.widths = widthsOf(selection, width);
+		this.sumWidths(this.tree.root);
 
 		/** @type {Box[][]} from left to right */
 		this.levels = [];
-		this.root = this.addBox(null, {frame: ALL_FRAMES, left: 0, width: 1, lo: 0, hi: this.order.length});
-		this.zoomed = this.zoomTo(view.zoom);
-		this.whole = this.sumOf(this.zoomed, this.widths);
-		this.expand(this.zoomed, this.whole * leastShare);
+		this.root = this.addBox(null, ALL_FRAMES, this.tree.root, 0, 1);
+		this.zoomed = this.zoomTo(zoom);
+		/** The weights of all its stacks, and of those in the zoom. */
+		this.all = widthSums.of(this.root);
+		this.whole = widthSums.of(this.zoomed);
+		if (this.whole)
+			this.expand(this.zoomed, this.whole * leastShare);
 	}
 
-	/**
-	 * Inverted, a stack starts at the function that has its samples. With a root, it starts where it first has that.
-	 * @param {import('./state.js').FunctionRef?} root
-	 */
-	findStacks(root) {
-		const {lo, hi} = root ? stacksFor(this.selection, root) : this.selection;
-		const order = new Int32Array(Math.max(0, hi - lo));
-		const {step} = this;
-		let count = 0;
-
-		for (let stack = lo; stack < hi; stack++) {
-			const end = step > 0 ? stackStart[stack + 1] : stackStart[stack] - 1;
-			let place = stackStart[stack];
-
-			if (step < 0)
-				place = root ? stackStart[stack + 1] - 1 : ownPlace[stack];
-			while (root && place !== end && stackPath[place] !== root.frame)
-				place += step;
-			if (place === end || !this.widths[stack])
-				continue;
-			this.first[stack] = place;
-			this.length[stack] = Math.abs(end - place);
-			order[count++] = stack;
-		}
-		return order.subarray(0, count);
+	/** @param {import('./tree.js').TreeNode} node */
+	sumWidths(node) {
+		widthSums.fill(this.tree.order, node, this.widths, this.stacks);
 	}
 
 	/**
 	 * @param {Box?} parent
-	 * @param {Pick<Box, 'frame' | 'left' | 'width' | 'lo' | 'hi'>} extent
+	 * @param {number} frame
+	 * @param {import('./tree.js').TreeNode} node
+	 * @param {number} left
+	 * @param {number} width
 	 */
-	addBox(parent, {frame, left, width, lo, hi}) {
+	addBox(parent, frame, node, left, width) {
 		/** @type {Box} */
-		const box = {frame, left, width, lo, hi, parent, depth: parent ? parent.depth + 1 : 0, children: []};
+		const box = {frame, depth: node.depth, left, width, node, parent, children: []};
 
 		if (parent)
 			parent.children.push(box);
@@ -103,155 +124,48 @@ export class Graph {
 	}
 
 	/**
-	 * Count the box's stacks by their next frame. Returns those frames.
-	 * @param {Box} box
-	 */
-	countChildren({lo, hi, depth}) {
-		const {order, first, length, keys, counts, sums, widths} = this;
-		const offset = this.step * depth;
-		const seen = [];
-
-		for (let i = lo; i < hi; i++) {
-			const stack = order[i];
-			const frame = depth < length[stack] ? stackPath[first[stack] + offset] : frames.length;
-
-			keys[i] = frame;
-			sums[frame] += widths[stack];
-			if (!counts[frame]++)
-				seen.push(frame);
-		}
-		return seen;
-	}
-
-	/**
-	 * Sort the box's stacks into groups: one for each frame that is wanted, the widest first, and one for the other frames.
-	 * @param {Box} box
-	 * @param {(frame: number, sum: number) => boolean} isWanted
-	 */
-	split(box, isWanted) {
-		const {order, keys, counts, sums, sorted} = this;
-		const seen = this.countChildren(box);
-		const children = seen.filter(frame => frame !== frames.length);
-		const wanted = children.filter(frame => isWanted(frame, sums[frame])).sort((a, b) => sums[b] - sums[a] || a - b);
-		const others = children.filter(frame => !isWanted(frame, sums[frame]));
-		let at = box.lo;
-
-		// From here on, counts has where each frame's next stack goes.
-		const group = (/** @type {number} */ frame, /** @type {number[]} */ members) => {
-			const made = {frame, lo: at, hi: at, sum: 0};
-
-			for (const member of members) {
-				made.hi += counts[member];
-				made.sum += sums[member];
-				counts[member] = at;
-				at = made.hi;
-			}
-			return made;
-		};
-		const groups = [...wanted.map(frame => group(frame, [frame])), group(THIN_FRAMES, others)];
-
-		counts[frames.length] = at;
-		if (seen.length > 1) {
-			for (let i = box.lo; i < box.hi; i++)
-				sorted[counts[keys[i]]++] = order[i];
-			order.set(sorted.subarray(box.lo, box.hi), box.lo);
-		}
-		for (const frame of [...seen, frames.length])
-			counts[frame] = sums[frame] = 0;
-		return groups.filter(({lo, hi}) => hi > lo);
-	}
-
-	/**
-	 * As far as there are such stacks.
+	 * As far as there are such samples.
 	 * @param {number[]} path
 	 */
 	zoomTo(path) {
 		let box = this.root;
 
-		for (const wanted of path) {
-			const group = this.split(box, frame => frame === wanted).find(({frame}) => frame === wanted && frame >= 0);
+		for (const frame of path) {
+			const children = this.tree.childrenOf(box.node, node => this.sumWidths(node));
+			const index = children.frames.indexOf(frame);
 
-			if (!group)
+			if (index < 0 || widthSums.before[children.bounds[index]] === widthSums.before[children.bounds[index + 1]])
 				break;
-			box = this.addBox(box, {...group, left: 0, width: 1});
+			box = this.addBox(box, frame, childNode(children, index, box.depth + 1), 0, 1);
 		}
 		return box;
 	}
 
 	/**
+	 * Add its children, the widest first, and all below them.
 	 * @param {Box} box
 	 * @param {number} least
 	 */
 	expand(box, least) {
-		let left = box.left;
+		const children = this.tree.childrenOf(box.node, node => this.sumWidths(node));
+		const {frames, bounds} = children;
+		const wide = [];
+		let [left, thin] = [box.left, 0];
 
-		for (const {frame, lo, hi, sum} of this.split(box, (_, width) => width >= least)) {
-			const child = this.addBox(box, {frame, lo, hi, left, width: sum / this.whole});
+		for (let index = 0; index < frames.length; index++) {
+			const sum = widthSums.before[bounds[index + 1]] - widthSums.before[bounds[index]];
 
-			left += child.width;
-			if (frame !== THIN_FRAMES)
-				this.expand(child, least);
+			if (sum >= least)
+				wide.push({index, sum});
+			else
+				thin += sum;
 		}
-	}
-
-	/**
-	 * @param {Box} box
-	 * @param {Float64Array} weights by stack
-	 */
-	sumOf({lo, hi}, weights) {
-		let sum = 0;
-
-		for (let i = lo; i < hi; i++)
-			sum += weights[this.order[i]];
-		return sum;
-	}
-
-	/**
-	 * Returns a function that gives any box's sum at once.
-	 * @param {(stack: number) => number} weightOf
-	 */
-	summer(weightOf) {
-		const before = new Float64Array(this.order.length + 1);
-
-		for (let i = 0; i < this.order.length; i++)
-			before[i + 1] = before[i] + weightOf(this.order[i]);
-		return (/** @type {Box} */ box) => before[box.hi] - before[box.lo];
-	}
-
-	/**
-	 * Find some frames, in some of the stacks.
-	 * @param {Uint8Array} isWanted by frame
-	 * @param {import('./stacks.js').StackRange} range
-	 */
-	mark(isWanted, {lo, hi}) {
-		const {order, first, length, step, widths} = this;
-		/** Of the first box that has one; 0 if none does. */
-		const depths = new Int32Array(nrStacks);
-
-		for (let stack = lo; stack < hi; stack++)
-			for (let level = 0, place = first[stack]; level < length[stack]; level++, place += step)
-				if (isWanted[stackPath[place]]) {
-					depths[stack] = level + 1;
-					break;
-				}
-
-		const widthIn = this.summer(stack => depths[stack] ? widths[stack] : 0);
-		/** @type {Map<Box, number>} the share of the graph's width that they have in each box of thin frames */
-		const hidden = new Map();
-
-		for (const box of this.levels.flat().filter(({frame}) => frame === THIN_FRAMES)) {
-			let sum = 0;
-
-			for (let i = box.lo; i < box.hi; i++)
-				sum += depths[order[i]] >= box.depth ? widths[order[i]] : 0;
-			if (sum)
-				hidden.set(box, sum / this.whole);
+		for (const {index, sum} of wide.sort((a, b) => b.sum - a.sum || frames[a.index] - frames[b.index])) {
+			this.expand(this.addBox(box, frames[index], childNode(children, index, box.depth + 1), left, sum / this.whole), least);
+			left += sum / this.whole;
 		}
-		return {
-			hidden,
-			widthIn,
-			has: (/** @type {Box} */ box) => box.frame >= 0 && isWanted[box.frame] === 1 && widthIn(box) > 0,
-		};
+		if (thin)
+			this.addBox(box, THIN_FRAMES, {lo: bounds[0], hi: box.node.hi, depth: box.depth + 1, children: null}, left, thin / this.whole);
 	}
 }
 

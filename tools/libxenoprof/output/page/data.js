@@ -22,7 +22,7 @@ import {byId} from './dom.js';
  * @property {{domain: number, frame: number}[]} roots the domains that have stacks
  * @property {{key: string, value: string}[]} filters
  * @property {{kind: string, is_of_figures: boolean, text: string}[]} notes
- * @property {{start_ns: number, slice_ns: number, from_ns: number, until_ns: number, ends_run: boolean, is_traced: boolean, recorded_ns: number[], vcpus: Vcpu[]}} time
+ * @property {{start_ns: number, slice_ns: number, from_ns: number, until_ns: number, ends_run: boolean, is_traced: boolean, recorded_ns: number[], cpus: number[], vcpus: Vcpu[]}} time
  * @property {Listing[]} code
  */
 
@@ -78,30 +78,49 @@ class NumberReader {
 
 	/** @param {number} width the numbers in each item */
 	list(width) {
-		const items = new Float64Array(this.next() * width);
+		const items = new Uint32Array(this.next() * width);
 
 		for (let i = 0; i < items.length; i++)
 			items[i] = this.next();
 		return items;
 	}
 
-	/** Stack N is the frames from start[N] up to start[N + 1], and begins with its domain's. */
-	stacks() {
-		const start = new Int32Array(this.next() + 1);
-		const path = new Int32Array(this.next());
+	/**
+	 * Stack N is the frames from start[N] up to start[N + 1], and begins with its domain's.
+	 * @param {number} nrFrames
+	 */
+	stacks(nrFrames) {
+		const shared = new Int32Array(this.next());
+		const start = new Int32Array(shared.length + 1);
+		const path = nrFrames <= 65536 ? new Uint16Array(this.next()) : new Int32Array(this.next());
 		let at = 0;
 
-		for (let stack = 0; stack + 1 < start.length; stack++) {
-			const shared = this.next();
-			const end = at + shared + this.next();
+		for (let stack = 0; stack < shared.length; stack++) {
+			shared[stack] = this.next();
 
-			for (let level = 0; level < shared; level++)
-				path[at++] = path[start[stack - 1] + level];
+			const end = at + shared[stack] + this.next();
+
+			for (let from = start[Math.max(stack - 1, 0)], until = from + shared[stack]; from < until; from++)
+				path[at++] = path[from];
 			while (at < end)
 				path[at++] = this.next();
 			start[stack + 1] = end;
 		}
-		return {start, path};
+		return {start, shared, path};
+	}
+
+	/** The (owner, samples) pairs of cell N are those from start[N] up to start[N + 1]. */
+	cells() {
+		const start = new Int32Array(this.next() + 1);
+		const pairs = new Uint32Array(2 * this.next());
+		let at = 0;
+
+		for (let cell = 1; cell < start.length; cell++) {
+			for (const end = at + 2 * this.next(); at < end; at++)
+				pairs[at] = this.next();
+			start[cell] = at;
+		}
+		return {start, pairs};
 	}
 }
 
@@ -109,13 +128,14 @@ function readNumbers() {
 	const holder = byId('numbers');
 	const reader = new NumberReader(holder.textContent || '');
 	const slices = () => Array.from({length: reader.next()}, () => reader.list(2));
+	const frames = reader.list(4);
 
 	holder.remove();
 	return {
-		frames: reader.list(4),
-		stacks: reader.stacks(),
+		frames,
+		stacks: reader.stacks(frames.length / 4),
 		series: Array.from({length: reader.next()}, slices),
-		cells: reader.list(5),
+		cells: reader.cells(),
 		states: reader.list(1),
 		heat: reader.list(6),
 	};

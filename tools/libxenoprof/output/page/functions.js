@@ -1,136 +1,129 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Adds the samples up by function, as "xenoprof report" does with --children, --callers and --callees.
+// Adds the samples up by function, as "xenoprof report --children" does. A row is a function in one domain.
+import {comparison} from './data.js';
 import {remembered} from './dom.js';
-import {stacksFor} from './selection.js';
-import {domainRanges, frames, isFunction, LAYER, nrStacks, ownPlace, stackPath, stackStart} from './stacks.js';
+import {deepestStack, domainRanges, frames, isFunction, LAYER, ownPlace, sharedDepth, stackPath, stackStart} from './stacks.js';
 
-/** @typedef {import('./selection.js').Pair} Pair */
+/** @typedef {import('./stacks.js').StackRange} Span of stacks, of rows or of repeats */
 
-/** A row is a function in one domain. */
+/** A domain's rows stand together. A repeat is a place whose function its stack has had already, as in a recursion. */
 function findRows() {
-	const rowOfFrame = new Int32Array(frames.length).fill(-1);
 	const lastStack = new Int32Array(frames.length).fill(-1);
-	const counts = Uint8Array.from(frames, (_, frame) => Number(isFunction(frame)));
-	const found = {
-		frame: /** @type {number[]} */ ([]),
-		domain: /** @type {number[]} */ ([]),
-		/** For each place in the stacks; -1 where it is no function, or the stack has had it already. */
-		atPlace: new Int32Array(stackPath.length).fill(-1),
-		/** For each stack. */
-		own: new Int32Array(nrStacks),
-	};
+	const isRow = Uint8Array.from(frames, (_, frame) => Number(isFunction(frame)));
+	/** @type {number[]} each is a stack and a frame */
+	const repeats = [];
+	/** @type {Map<number, {stacks: Span, rows: Span, repeats: Span}>} */
+	const domains = new Map();
+	const rowFrames = [];
+	let nrRows = 0;
 
-	for (const [domain, {lo, hi}] of domainRanges) {
-		const firstRow = found.frame.length;
+	for (const [domain, stacks] of domainRanges) {
+		const firstRepeat = repeats.length;
+		const own = [];
 
-		for (let stack = lo; stack < hi; stack++) {
-			for (let place = stackStart[stack]; place < stackStart[stack + 1]; place++) {
+		for (let stack = stacks.lo; stack < stacks.hi; stack++)
+			for (let place = stackStart[stack], end = stackStart[stack + 1]; place < end; place++) {
 				const frame = stackPath[place];
 
-				if (!counts[frame] || lastStack[frame] === stack)
-					continue;
-				if (rowOfFrame[frame] < firstRow) {
-					rowOfFrame[frame] = found.frame.push(frame) - 1;
-					found.domain.push(domain);
-				}
+				if (lastStack[frame] === stack)
+					repeats.push(stack, frame);
+				else if (lastStack[frame] < stacks.lo && isRow[frame])
+					own.push(frame);
 				lastStack[frame] = stack;
-				found.atPlace[place] = rowOfFrame[frame];
 			}
-			found.own[stack] = rowOfFrame[stackPath[ownPlace[stack]]];
-		}
+		rowFrames.push(Int32Array.from(own));
+		domains.set(domain, {stacks, rows: {lo: nrRows, hi: nrRows += own.length}, repeats: {lo: firstRepeat, hi: repeats.length}});
+	}
+
+	const found = {frame: new Int32Array(nrRows), domain: new Int32Array(nrRows), domains, repeats};
+
+	for (const [index, [domain, {rows}]] of [...domains].entries()) {
+		found.frame.set(rowFrames[index], rows.lo);
+		found.domain.fill(domain, rows.lo, rows.hi);
 	}
 	return found;
 }
 
 export const functionRows = findRows();
 
-/** @param {Float64Array} samples */
-function tallySide(samples) {
-	const {atPlace, own: ownRows} = functionRows;
-	const own = new Float64Array(functionRows.frame.length);
-	const total = new Float64Array(functionRows.frame.length);
+/** By frame, for one domain at a time. */
+const frameSums = new Float64Array(frames.length);
+/** By level: the samples of later stacks, which share their frames as far as that with this one. */
+const carried = new Float64Array(deepestStack);
 
-	for (let stack = 0; stack < nrStacks; stack++) {
-		const weight = samples[stack];
+/**
+ * A frame that stacks share is visited only once.
+ * @param {Float64Array} samples
+ * @param {Span} stacks
+ */
+function sumTotals(samples, {lo, hi}) {
+	for (let stack = hi - 1; stack >= lo; stack--) {
+		const start = stackStart[stack];
+		const shared = sharedDepth[stack];
+		let sum = samples[stack];
 
-		if (!weight)
-			continue;
-		own[ownRows[stack]] += weight;
-		for (let place = stackStart[stack], end = stackStart[stack + 1]; place < end; place++)
-			if (atPlace[place] >= 0)
-				total[atPlace[place]] += weight;
-	}
-	return {own, total};
-}
-
-/** Each row's own samples and its total, by each of the weights. */
-export const tally = remembered((/** @type {import('./selection.js').Weights} */ weights) => weights.map(tallySide));
-
-/** Stands for the caller of a function that is the outermost of its stack. */
-export const NO_CALLER = -1;
-
-/** The direct callers or the direct callees of a function. Each has a stack's samples once, even in a recursion. */
-class Neighbours {
-	constructor() {
-		/** @type {Map<number, {frame: number, samples: Pair, lastStack: number}>} */
-		this.byFrame = new Map();
-	}
-
-	/**
-	 * @param {number} frame
-	 * @param {number} stack
-	 * @param {import('./selection.js').Weights} weights
-	 */
-	add(frame, stack, weights) {
-		const entry = this.byFrame.get(frame) || {frame, samples: /** @type {Pair} */ ([0, 0]), lastStack: -1};
-
-		if (entry.lastStack === stack)
-			return;
-		if (entry.lastStack < 0)
-			this.byFrame.set(frame, entry);
-		entry.lastStack = stack;
-		addStack(entry.samples, stack, weights);
+		for (let level = stackStart[stack + 1] - start - 1; level >= shared; level--) {
+			sum += carried[level];
+			carried[level] = 0;
+			frameSums[stackPath[start + level]] += sum;
+		}
+		if (shared)
+			carried[shared - 1] += sum;
 	}
 }
 
 /**
- * @param {Pair} sums
- * @param {number} stack
+ * Move the sums of one domain's frames to its rows.
+ * @param {Float64Array} column
+ * @param {Span} rows
+ */
+function takeSums(column, {lo, hi}) {
+	const {frame} = functionRows;
+
+	for (let row = lo; row < hi; row++) {
+		column[row] = frameSums[frame[row]];
+		frameSums[frame[row]] = 0;
+	}
+}
+
+/**
+ * @param {{own: Float64Array, total: Float64Array}} side
+ * @param {Float64Array} samples
+ * @param {boolean} needsTotals
+ */
+function tallySide({own, total}, samples, needsTotals) {
+	for (const {stacks, rows, repeats} of functionRows.domains.values()) {
+		for (let stack = stacks.lo; stack < stacks.hi; stack++)
+			frameSums[stackPath[ownPlace[stack]]] += samples[stack];
+		takeSums(own, rows);
+		if (!needsTotals)
+			continue;
+		sumTotals(samples, stacks);
+		for (let i = repeats.lo; i < repeats.hi; i += 2)
+			frameSums[functionRows.repeats[i + 1]] -= samples[functionRows.repeats[i]];
+		takeSums(total, rows);
+	}
+}
+
+/** Returns a function that fills the same arrays each time. */
+function tallier() {
+	const sides = [0, 1].map(() => ({own: new Float64Array(functionRows.frame.length), total: new Float64Array(functionRows.frame.length)}));
+
+	return remembered((/** @type {import('./selection.js').Weights} */ weights) => {
+		tallySide(sides[0], weights.sides[0], true);
+		if (weights.hasSecond)
+			tallySide(sides[1], weights.sides[1], comparison !== null);
+		return sides;
+	});
+}
+
+const [tallyRun, tallyRange] = [tallier(), tallier()];
+
+/**
+ * Each row's own samples and its total, for each side. That of the whole run is kept while ranges are tried.
  * @param {import('./selection.js').Weights} weights
  */
-function addStack(sums, stack, weights) {
-	sums[0] += weights[0][stack];
-	sums[1] += weights[1][stack];
-}
-
-/**
- * @param {import('./selection.js').Selection} selection
- * @param {import('./state.js').FunctionRef} ref
- */
-export function describeFunction(selection, ref) {
-	const {weights} = selection;
-	const {lo, hi} = stacksFor(selection, ref);
-	const [callers, callees] = [new Neighbours(), new Neighbours()];
-	const [own, total] = /** @type {Pair[]} */ ([[0, 0], [0, 0]]);
-	let stack = lo - 1;
-
-	for (let place = stackPath.indexOf(ref.frame, stackStart[lo]); place >= 0 && place < stackStart[hi];
-		place = stackPath.indexOf(ref.frame, place + 1)) {
-		const lastStack = stack;
-		const caller = stackPath[place - 1];
-
-		while (stackStart[stack + 1] <= place)
-			stack++;
-		if (stack !== lastStack)
-			addStack(total, stack, weights);
-		if (place === ownPlace[stack])
-			addStack(own, stack, weights);
-		callers.add(frames[caller].layer > LAYER.gap ? NO_CALLER : caller, stack, weights);
-		if (place + 1 < stackStart[stack + 1])
-			callees.add(stackPath[place + 1], stack, weights);
-	}
-	return {own, total, callers: [...callers.byFrame.values()], callees: [...callees.byFrame.values()]};
-}
+export const tally = weights => weights.isWholeRun ? tallyRun(weights) : tallyRange(weights);
 
 /** For each frame, 1 if it is a function or a process whose name has that text, in either case. */
 export const searchFrames = remembered((/** @type {string} */ text) => {

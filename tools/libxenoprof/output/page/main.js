@@ -2,6 +2,7 @@
 // Draws the page, and again whatever a change of the state, the size or the theme concerns.
 import {comparison, summary} from './data.js';
 import {remembered} from './dom.js';
+import {forgetPictures} from './pictures.js';
 import {currentSelection} from './selection.js';
 import {followState, state} from './state.js';
 import {hideTooltip} from './tooltip.js';
@@ -47,6 +48,7 @@ function drawPage() {
 
 function changeLook() {
 	currentLook = {};
+	forgetPictures();
 	drawPage();
 }
 

@@ -6,31 +6,49 @@ import {nrStacks, stacksOf} from './stacks.js';
 import {state} from './state.js';
 
 /**
- * Samples by stack. The first are a report's, or those after a change. The second are the late ones, or those before.
- * @typedef {[Float64Array, Float64Array]} Weights
- * @typedef {[number, number]} Pair a sum of each
+ * @typedef {object} Weights
+ * @property {Float64Array[]} sides samples by stack: all of them and the late ones; or in a diff, those after and before
+ * @property {boolean} hasSecond whether the event has any of the second side
+ * @property {boolean} isWholeRun
+ */
+
+/**
+ * @typedef {[number, number]} Pair a sum of each side
  * @typedef {{weights: Weights, domain: number?, lo: number, hi: number, sums: Pair}} Selection
  */
 
-/** @param {Float64Array[]} slices */
-function addSlices(slices) {
-	const samples = new Float64Array(nrStacks);
-
-	for (const pairs of slices)
-		for (let i = 0; i < pairs.length; i += 2)
-			samples[pairs[i] | 0] += pairs[i + 1];
-	return samples;
+/**
+ * @param {Float64Array} samples
+ * @param {Uint32Array} pairs of one slice
+ */
+function addSlice(samples, pairs) {
+	for (let i = 0, stack = 0; i < pairs.length; i += 2) {
+		stack += pairs[i];
+		samples[stack] += pairs[i + 1];
+	}
 }
 
-const weigh = remembered((/** @type {number} */ event, /** @type {number} */ from, /** @type {number} */ until) =>
-	/** @type {Weights} */ ([0, 1].map(side => addSlices(numbers.series[2 * event + side].slice(from, until)))));
+/** Returns a function that fills the same arrays each time. */
+function weigher() {
+	const sides = [new Float64Array(nrStacks), new Float64Array(nrStacks)];
+
+	return remembered((/** @type {number} */ event, /** @type {number} */ from, /** @type {number} */ until) => {
+		sides.forEach((samples, side) => {
+			samples.fill(0);
+			numbers.series[2 * event + side].slice(from, until).forEach(pairs => addSlice(samples, pairs));
+		});
+		return {sides, hasSecond: comparison !== null || numbers.series[2 * event + 1].some(pairs => pairs.length), isWholeRun: until === Infinity};
+	});
+}
+
+const [weighRun, weighRange] = [weigher(), weigher()];
 
 /**
  * @param {Weights} weights
  * @param {import('./stacks.js').StackRange} range
  * @returns {Pair}
  */
-export function sumStacks([first, second], {lo, hi}) {
+export function sumStacks({sides: [first, second]}, {lo, hi}) {
 	let firstSum = 0;
 	let secondSum = 0;
 
@@ -49,9 +67,9 @@ const narrow = remembered((/** @type {Weights} */ weights, /** @type {number?} *
  * @returns {Selection}
  */
 export function currentSelection() {
-	const {from, until} = state.range || {from: 0, until: Infinity};
+	const {event, range, domain} = state;
 
-	return narrow(weigh(state.event, from, until), state.domain);
+	return narrow(range ? weighRange(event, range.from, range.until) : weighRun(event, 0, Infinity), domain);
 }
 
 /**

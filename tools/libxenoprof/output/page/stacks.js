@@ -15,8 +15,10 @@ export const frames = Array.from({length: numbers.frames.length / 4}, (_, i) => 
 /** @param {number} frame */
 export const isFunction = frame => frames[frame].layer < LAYER.gap;
 
-export const {start: stackStart, path: stackPath} = numbers.stacks;
+/** Stacks are sorted. sharedDepth has how many frames each shares with the one before. */
+export const {start: stackStart, shared: sharedDepth, path: stackPath} = numbers.stacks;
 export const nrStacks = stackStart.length - 1;
+export const deepestStack = sharedDepth.reduce((most, _, stack) => Math.max(most, stackStart[stack + 1] - stackStart[stack]), 0);
 
 /** For each stack, the place of the frame that has its samples as its own: the innermost that is not inlined. */
 export const ownPlace = stackStart.slice(1).map(end => {

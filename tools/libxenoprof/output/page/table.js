@@ -12,6 +12,7 @@ import {count} from './words.js';
  * @property {string} [hint]
  * @property {'number' | 'name' | 'text' | 'chart'} kind A name takes the room that is left.
  * @property {(row: Row) => number | string} value what it is sorted by
+ * @property {() => Float64Array} [keys] where rows are numbers, and may be a million: that order, by row
  * @property {(row: Row) => import('./dom.js').Child[] | string} cell
  */
 
@@ -32,7 +33,26 @@ import {count} from './words.js';
 const extents = new Map();
 
 /**
- * The first rows in that order, without sorting them all, since there may be a million. Equal rows keep their order.
+ * The rows that may be among the first. The bar rises as they come, so that few pass it.
+ * @param {ArrayLike<number>} rows
+ * @param {Float64Array} keys
+ * @param {number} sign 1 if the largest come first, and else -1
+ * @param {number} limit
+ */
+function contenders(rows, keys, sign, limit) {
+	let kept = /** @type {number[]} */ ([]);
+	let bar = -Infinity;
+
+	for (let i = 0; i < rows.length; i++)
+		if (sign * keys[rows[i]] > bar && kept.push(rows[i]) === 2 * limit) {
+			kept = kept.sort((a, b) => sign * (keys[b] - keys[a])).slice(0, limit);
+			bar = sign * keys[kept[limit - 1]];
+		}
+	return kept;
+}
+
+/**
+ * The first rows in that order, without sorting them all. Equal rows keep their order.
  * @template Row
  * @param {ArrayLike<Row>} rows
  * @param {(row: Row) => number | string} value
@@ -150,7 +170,9 @@ export function drawTable(host, table) {
 
 	const {column, isDescending} = orderOf(table);
 	const extent = extents.get(table.id) || 1;
-	const rows = firstRows(table.rows, column.value, isDescending, table.limit * extent);
+	const limit = table.limit * extent;
+	const some = column.keys ? contenders(/** @type {any} */ (table.rows), column.keys(), isDescending ? 1 : -1, limit) : table.rows;
+	const rows = firstRows(/** @type {ArrayLike<Row>} */ (some), column.value, isDescending, limit);
 	const head = element('thead', '', element('tr', '', ...table.columns.map(each => heading(table, each))));
 	const body = element('tbody', '', ...rows.map((row, index) => line(table, row, index)));
 	const more = button(`${table.id} more`, `Show more of the ${count(table.rows.length)}`, () => {

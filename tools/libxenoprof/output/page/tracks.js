@@ -67,33 +67,22 @@ function ofSlice(parts, slice) {
 	return [...parts, {kind: KINDS.unrecorded, share: 1 - recorded}].filter(({share}) => share > 0.0005);
 }
 
-/** The cells of one event, as a linked list for each CPU and slice. */
+/** Scratch, by owner. */
+const ownerSums = new Float64Array(LEFT_OUT_OWNER + 1);
+
+/** The cells of one event: one for each CPU and slice. */
 class CpuCells {
 	/** @param {number} event */
 	constructor(event) {
-		const {cells} = numbers;
-		const counted = summary ? summary.cpus.filter(({taken, missed}) => taken + missed > 0) : [];
-		const cpus = new Set(counted.map(({cpu}) => cpu));
+		const {start, pairs} = numbers.cells;
+		const counted = summary ? summary.cpus : [];
 
-		for (let i = 0; i < cells.length; i += 5)
-			cpus.add(cells[i + 1]);
-		this.cpus = [...cpus].sort((a, b) => a - b);
-		this.heads = new Int32Array(this.cpus.length * nrSlices).fill(-1);
-		this.next = new Int32Array(cells.length / 5);
-		this.totals = new Float64Array(this.heads.length);
-
-		const indexes = new Map(this.cpus.map((cpu, index) => [cpu, index]));
-
-		for (let cell = 0; cell < this.next.length; cell++) {
-			if (cells[5 * cell] !== event)
-				continue;
-
-			const list = (indexes.get(cells[5 * cell + 1]) || 0) * nrSlices + cells[5 * cell + 2];
-
-			this.next[cell] = this.heads[list];
-			this.heads[list] = cell;
-			this.totals[list] += cells[5 * cell + 4];
-		}
+		this.cpus = data.time.cpus;
+		this.totals = new Float64Array(this.cpus.length * nrSlices);
+		this.start = start.subarray(event * this.totals.length);
+		for (let cell = 0; cell < this.totals.length; cell++)
+			for (let at = this.start[cell]; at < this.start[cell + 1]; at += 2)
+				this.totals[cell] += pairs[at + 1];
 		this.fullest = this.totals.reduce((most, samples) => Math.max(most, samples), 1);
 		this.tickNs = summary && summary.tick_ns[event] || 0;
 		this.lossy = new Set(counted.filter(cpu => cpu.missed + cpu.lost > USUAL_MISSED_SHARE * cpu.taken).map(({cpu}) => cpu));
@@ -128,19 +117,25 @@ class CpuCells {
 	 * @param {number} slice
 	 */
 	add(indexes, slice) {
-		const sum = {room: 0, missed: 0, samples: 0, owners: /** @type {Map<number, number>} */ (new Map())};
+		const {pairs} = numbers.cells;
+		const sum = {room: 0, missed: 0, samples: 0, owners: /** @type {number[]} */ ([]), counts: /** @type {number[]} */ ([])};
 
 		for (const index of indexes) {
 			const {room, missed} = this.capacity(index, slice);
+			const cell = index * nrSlices + slice;
 
 			sum.room += room;
 			sum.missed += missed;
-			sum.samples += this.totals[index * nrSlices + slice];
-			for (let cell = this.heads[index * nrSlices + slice]; cell >= 0; cell = this.next[cell]) {
-				const owner = numbers.cells[5 * cell + 3] | 0;
-
-				sum.owners.set(owner, (sum.owners.get(owner) || 0) + numbers.cells[5 * cell + 4]);
+			sum.samples += this.totals[cell];
+			for (let at = this.start[cell]; at < this.start[cell + 1]; at += 2) {
+				if (!ownerSums[pairs[at]])
+					sum.owners.push(pairs[at]);
+				ownerSums[pairs[at]] += pairs[at + 1];
 			}
+		}
+		for (const owner of sum.owners) {
+			sum.counts.push(ownerSums[owner]);
+			ownerSums[owner] = 0;
 		}
 		return sum;
 	}
@@ -158,10 +153,10 @@ const cellsOf = remembered((/** @type {number} */ event) => {
  * @param {boolean} isTimed
  * @param {number?} chosen
  */
-function cpuParts({room, missed, samples, owners}, isTimed, chosen) {
+function cpuParts({room, missed, samples, owners, counts}, isTimed, chosen) {
 	const part = (/** @type {Kind} */ kind, /** @type {number} */ number) => ({kind, share: number / (room || 1), samples: number});
-	const of = (/** @type {number} */ owner) => owners.get(owner) || 0;
-	const ids = [...owners.keys()].filter(id => domainKinds.has(id) && (chosen === null || id === chosen));
+	const of = (/** @type {number} */ owner) => counts[owners.indexOf(owner)] || 0;
+	const ids = chosen === null ? owners.filter(id => domainKinds.has(id)) : [chosen];
 	const shown = ids.sort((a, b) => (domainRanks.get(a) || 0) - (domainRanks.get(b) || 0))
 		.map(id => part(domainKinds.get(id) || KINDS.others, of(id)));
 	const others = shown.reduce((rest, each) => rest - each.samples, samples - of(IDLE_OWNER) - of(LEFT_OUT_OWNER));
@@ -182,7 +177,7 @@ function cpuParts({room, missed, samples, owners}, isTimed, chosen) {
  * @param {number?} domain
  * @returns {Track[]}
  */
-export function cpuTracks(event, domain) {
+function makeCpuTracks(event, domain) {
 	const {cells, host} = cellsOf(event);
 	const track = (/** @type {string} */ name, /** @type {(slice: number) => typeof host[0]} */ sumOf) =>
 		({name, parts: (/** @type {number} */ slice) => ofSlice(cpuParts(sumOf(slice), cells.tickNs > 0, domain), slice)});
@@ -190,6 +185,15 @@ export function cpuTracks(event, domain) {
 
 	return each.length > 1 ? [track(`All ${each.length} CPUs`, slice => host[slice]), ...each] : each;
 }
+
+const tracksOfAll = remembered(makeCpuTracks);
+
+/**
+ * Those of all domains are kept, and so are their pictures, which take the longest.
+ * @param {number} event
+ * @param {number?} domain
+ */
+export const cpuTracks = (event, domain) => domain === null ? tracksOfAll(event, null) : makeCpuTracks(event, domain);
 
 /**
  * @param {number} index among the page's vCPUs

@@ -51,7 +51,8 @@ export function setUpBar() {
 
 export function drawBar() {
 	const {sums} = currentSelection();
-	const event = eventKeys.length ? ` of ${eventKeys[state.event]}` : '';
+	// Imported samples have no event, and the report calls that "samples".
+	const event = eventKeys.length && eventKeys[state.event] !== 'samples' ? ` of ${eventKeys[state.event]}` : '';
 	const range = state.range ? [element('code', '', `--time ${rangeText(state.range)}`), button('whole', 'Whole run', () => update({range: null}))] : [];
 
 	eventChoice.value = `${state.event}`;

@@ -33,7 +33,7 @@ const countDomains = remembered((/** @type {import('./selection.js').Weights} */
 	const modes = MODE_NAMES.map(() => 0);
 
 	for (let stack = range.lo; stack < range.hi; stack++)
-		modes[frames[stackPath[ownPlace[stack]]].layer] += weights[0][stack];
+		modes[frames[stackPath[ownPlace[stack]]].layer] += weights.sides[0][stack];
 	return {id, sums: sumStacks(weights, range), modes};
 }));
 

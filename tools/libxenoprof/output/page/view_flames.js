@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The flame graph: paints its boxes and their marks, and zooms by the pointer or by the keys.
-import {ALL_FRAMES, Graph, pathTo, THIN_FRAMES} from './boxes.js';
+import {ALL_FRAMES, BoxSums, Graph, pathTo, THIN_FRAMES} from './boxes.js';
 import {describeChange} from './change.js';
 import {CHANGE_COLOURS, changeColour, CHOSEN_COLOUR, FADED_COLOURS, LAYER_COLOURS, MATCH_COLOUR, resolveColour} from './colours.js';
 import {comparison} from './data.js';
 import {button, byId, element, legend, refill, remembered, swatch} from './dom.js';
 import {searchFrames} from './functions.js';
+import {markFinder} from './marks.js';
 import {placed, RowCanvas} from './rows.js';
-import {currentSelection, stacksFor} from './selection.js';
-import {domainOf, frames, isFunction, LAYER} from './stacks.js';
+import {currentSelection} from './selection.js';
+import {deepestStack, domainOf, frames, isFunction, LAYER, nrStacks, stacksOf} from './stacks.js';
 import {state, update} from './state.js';
 import {hideTooltip, showTooltip} from './tooltip.js';
 import {shownModes} from './view_domains.js';
@@ -26,25 +27,37 @@ const flameRows = new RowCanvas(flameHost, paintFlames);
 /** The frames of the keyboard's cursor, which outlive a graph. */
 let cursorPath = /** @type {number[]} */ ([]);
 
+const sideSums = (comparison ? [0, 1] : [0]).map(() => new BoxSums());
+const [findMatches, findChosen] = [markFinder(), markFinder()];
+
 const layOut = remembered((/** @type {import('./selection.js').Selection} */ selection, /** @type {string} */ view, /** @type {number} */ pixels) => {
 	const graph = new Graph(selection, JSON.parse(view), LEAST_BOX / pixels);
-	const sums = selection.weights.map(weights => graph.summer(stack => weights[stack]));
 
-	return {graph, samplesOf: (/** @type {FlameBox} */ box) => /** @type {[number, number]} */ (sums.map(sum => sum(box)))};
+	sideSums.forEach((sums, side) => sums.fill(graph.tree.order, graph.tree.root, selection.weights.sides[side], graph.stacks));
+	return graph;
 });
 
-const markMatches = remembered((/** @type {Graph} */ graph, /** @type {string} */ search) =>
-	search ? graph.mark(searchFrames(search), graph.selection) : null);
+/** @param {FlameBox} box */
+const samplesOf = box => /** @type {import('./selection.js').Pair} */ (sideSums.map(sums => sums.of(box)));
 
-const markChosen = remembered((/** @type {Graph} */ graph, /** @type {import('./state.js').FunctionRef?} */ chosen) =>
-	chosen && graph.mark(new Uint8Array(frames.length).fill(1, chosen.frame, chosen.frame + 1), stacksFor(graph.selection, chosen)));
+const onlyFrame = remembered((/** @type {number} */ frame) => new Uint8Array(frames.length).fill(1, frame, frame + 1));
+
+/**
+ * @param {Graph} graph
+ * @param {import('./state.js').FunctionRef} chosen
+ */
+function markChosen(graph, {frame, domain}) {
+	const {lo, hi} = stacksOf(domain);
+
+	return findChosen(graph, onlyFrame(frame), lo, hi);
+}
 
 /** The graph as the state has it. The later of its marks is painted over the earlier. */
 function flames() {
 	const {inverted, root, zoom, width} = state;
-	const {graph, samplesOf} = layOut(currentSelection(), JSON.stringify({inverted, root, zoom, width}), flameRows.width);
-	const matches = markMatches(graph, state.search);
-	const chosen = markChosen(graph, state.chosen);
+	const graph = layOut(currentSelection(), JSON.stringify({inverted, root, zoom, width}), flameRows.width);
+	const matches = state.search ? findMatches(graph, searchFrames(state.search), 0, nrStacks) : null;
+	const chosen = state.chosen && markChosen(graph, state.chosen);
 	const marks = [
 		...matches ? [{...matches, colour: MATCH_COLOUR, kind: 'match'}] : [],
 		...chosen ? [{...chosen, colour: CHOSEN_COLOUR, kind: 'chosen'}] : [],
@@ -53,7 +66,7 @@ function flames() {
 	// A function that the graph has been brought to is easy to find.
 	const isLookedFor = state.chosen !== null && !root && graph.zoomed.frame !== state.chosen.frame;
 
-	return {graph, samplesOf, marks, isFaded: matches !== null || isLookedFor};
+	return {graph, marks, isFaded: matches !== null || isLookedFor};
 }
 
 /** @param {FlameBox} box */
@@ -67,7 +80,7 @@ function boxName({frame}) {
  * @param {ReturnType<flames>} shown
  * @param {FlameBox} box
  */
-function plainColour({graph, samplesOf, isFaded}, box) {
+function plainColour({graph, isFaded}, box) {
 	if (comparison)
 		return changeColour(samplesOf(box), graph.selection.sums);
 	return (isFaded ? FADED_COLOURS : LAYER_COLOURS)[box.frame < 0 ? LAYER.domain : frames[box.frame].layer];
@@ -107,7 +120,7 @@ function paintFlames(pen, first, end) {
 	pen.strokeStyle = '#141a22';
 	for (const level of shown.graph.levels.slice(first, end)) {
 		for (const box of level.filter(({frame}) => frame !== THIN_FRAMES)) {
-			const mark = shown.marks.filter(({has}) => has(box)).pop();
+			const mark = shown.marks.filter(({boxes}) => boxes.has(box)).pop();
 			const [left, top, width] = [box.left * pixels, box.depth * FLAME_PITCH, box.width * pixels - 1];
 
 			// In a diff, a marked box keeps its colour within a border.
@@ -132,7 +145,7 @@ function paintFlames(pen, first, end) {
 
 /** @param {FlameBox} box */
 function describeBox(box) {
-	const {graph, samplesOf, marks} = flames();
+	const {graph, marks} = flames();
 	const samples = samplesOf(box);
 	const wholes = graph.selection.sums;
 	const image = box.frame >= 0 && frames[box.frame].image ? [element('div', '', `in ${frames[box.frame].image}`)] : [];
@@ -151,7 +164,7 @@ function openBox(target) {
 	const box = target.frame === THIN_FRAMES && target.parent ? target.parent : target;
 	const {graph} = flames();
 	const isOfOneDomain = !state.inverted && !state.root;
-	const domain = isOfOneDomain ? domainOf(graph.order[box.lo]) : (state.root || state).domain;
+	const domain = isOfOneDomain ? domainOf(graph.tree.order[box.node.lo]) : (state.root || state).domain;
 
 	cursorPath = pathTo(box);
 	update({zoom: cursorPath, chosen: box.frame >= 0 && isFunction(box.frame) ? {frame: box.frame, domain} : state.chosen});
@@ -216,6 +229,8 @@ export function setUpFlames() {
 	const {content} = flameRows;
 	const kinds = comparison ? Object.entries(CHANGE_COLOURS) : shownModes.map((name, mode) => [name, LAYER_COLOURS[mode]]);
 
+	// Its height stays as it is, or the rest of the page would jump at each zoom.
+	flameHost.style.setProperty('--needed', `${(deepestStack + 1) * FLAME_PITCH}px`);
 	byId('flames-key').append(...legend(kinds.map(([name, colour]) => ({name, colour}))));
 	content.onpointerleave = flameHost.onblur = hideTooltip;
 	content.onpointermove = event => {
@@ -261,16 +276,15 @@ function flameTools(graph) {
  * @param {Graph} graph
  * @param {ReturnType<flames>['marks'][0]} mark
  */
-function describeMark(graph, {kind, colour, widthIn, hidden}) {
-	const all = widthIn(graph.root);
+function describeMark(graph, {kind, colour, all, inZoom, hidden}) {
 	const thin = [...hidden.values()].reduce((sum, share) => sum + share * graph.whole, 0);
-	const outside = all - widthIn(graph.zoomed);
+	const outside = all - inZoom;
 	const amount = (/** @type {number} */ part) => comparison ? percent(part, all) : count(part);
-	const whole = comparison ? `${percent(all, graph.sumOf(graph.root, graph.widths))} of the graph` : `${counted(all, 'sample')}, ${percent(all, graph.selection.sums[0])}`;
+	const whole = comparison ? `${percent(all, graph.all)} of the graph` : `${counted(all, 'sample')}, ${percent(all, graph.selection.sums[0])}`;
 	const parts = [
 		all ? whole : 'not in this graph',
 		...thin ? [`${amount(thin)} in frames too thin to draw, marked below their parents`] : [],
-		...outside > all * 1e-9 ? [`${amount(outside)} outside the zoom`] : [],
+		...outside > 0 ? [`${amount(outside)} outside the zoom`] : [],
 	];
 
 	return element('span', kind, swatch(colour), `${kind === 'match' ? 'Matches' : 'The chosen function'}: ${parts.join('; ')}.`);
@@ -279,7 +293,7 @@ function describeMark(graph, {kind, colour, widthIn, hidden}) {
 /** Scroll to the widest place that is marked, or else to the zoom. */
 const revealMarks = remembered((/** @type {Graph} */ graph, /** @type {unknown} */ chosen, /** @type {string} */ search) => {
 	const mark = flames().marks.pop();
-	const widthOf = (/** @type {FlameBox} */ box) => mark ? mark.hidden.get(box) || (mark.has(box) ? box.width : 0) : 0;
+	const widthOf = (/** @type {FlameBox} */ box) => mark ? mark.hidden.get(box) || (mark.boxes.has(box) ? box.width : 0) : 0;
 	const inView = graph.levels.slice(graph.zoomed.depth).flat();
 	const widest = inView.reduce((best, box) => widthOf(box) > widthOf(best) ? box : best);
 
@@ -296,7 +310,7 @@ const paintOnce = remembered((/** @type {unknown[]} */ ...causes) => {
 /** @param {object} look another object whenever the size or the theme has changed */
 export function drawFlames(look) {
 	const {graph, marks} = flames();
-	const isEmpty = !graph.order.length;
+	const isEmpty = !graph.all;
 	const below = state.inverted ? 'Below each function are its callers.' : 'Below each function is what it calls.';
 
 	byId('flames-hint').textContent = isEmpty ? 'There is no busy sample in what is chosen.' : `${below} Choose a frame to zoom to it.`;

@@ -1,27 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The table of functions, in the chosen domain, range of time and search.
 import {changeColumn, diffColumns, frameLabel, numberColumn} from './columns.js';
-import {comparison, numbers} from './data.js';
+import {comparison} from './data.js';
 import {byId, remembered} from './dom.js';
 import {functionRows, searchFrames, tally} from './functions.js';
-import {hasSamples} from './selection.js';
 import {domainName, domainRanges, frames} from './stacks.js';
 import {state, update} from './state.js';
 import {drawTable} from './table.js';
 import {count, percent} from './words.js';
 
-/** The rows that the table lists. */
-export const listFunctions = remembered((/** @type {import('./selection.js').Selection} */ {weights, domain}, /** @type {string} */ search) => {
+const listed = new Int32Array(functionRows.frame.length);
+
+/**
+ * @param {import('./selection.js').Selection} selection
+ * @param {string} search
+ */
+function findFunctions({weights, domain}, search) {
 	const [first, second] = tally(weights).map(({total}) => total);
 	const matches = search ? searchFrames(search) : null;
-	const rows = new Int32Array(first.length);
+	const {frame, domains} = functionRows;
+	const {lo, hi} = domain === null ? {lo: 0, hi: frame.length} : (domains.get(domain) || {rows: {lo: 0, hi: 0}}).rows;
 	let nrRows = 0;
 
-	for (let row = 0; row < rows.length; row++)
-		if (hasSamples(first[row], second[row]) && (domain === null || functionRows.domain[row] === domain) && (!matches || matches[functionRows.frame[row]]))
-			rows[nrRows++] = row;
-	return rows.subarray(0, nrRows);
+	for (let row = lo; row < hi; row++)
+		if ((first[row] > 0 || (comparison && second[row] > 0)) && (!matches || matches[frame[row]]))
+			listed[nrRows++] = row;
+	return listed.subarray(0, nrRows);
+}
+
+/** The rows that the table lists. */
+export const listFunctions = remembered(findFunctions);
+
+/**
+ * Returns a function that gives each row's place in the order of one text of its frame's.
+ * @param {'name' | 'image'} key
+ */
+const ranksBy = key => remembered(() => {
+	const texts = [...new Set(frames.map(frame => frame[key]))].sort();
+	const places = new Map(texts.map((text, place) => [text, place]));
+	const ranks = Float64Array.from(frames, frame => places.get(frame[key]) || 0);
+	const ofRows = new Float64Array(functionRows.frame.length);
+
+	for (let row = 0; row < ofRows.length; row++)
+		ofRows[row] = ranks[functionRows.frame[row]];
+	return ofRows;
 });
+
+const [nameRanks, imageRanks] = [ranksBy('name'), ranksBy('image')];
 
 /** @param {number} row */
 export const refOfRow = row => ({frame: functionRows.frame[row], domain: functionRows.domain[row]});
@@ -45,16 +70,15 @@ function figureColumns({weights, sums}) {
 	const total = (/** @type {number} */ row, side = 0) => sides[side].total[row];
 	const share = (/** @type {number} */ samples) => percent(samples, sums[0]);
 	const late = (/** @type {number} */ row) => own(row, 1) / (own(row) || 1);
-	const hasLate = numbers.series[2 * state.event + 1].some(pairs => pairs.length);
 	const lateHint = 'Ticks that waited for interrupts to be turned on. If many did, the time was spent in the callers.';
 
 	if (comparison)
 		return [...diffColumns(own, sums), changeColumn('total', 'With callees', total, sums)];
 	return [
-		numberColumn('self', 'Self', own, share, 'In the function itself'),
-		numberColumn('samples', 'Samples', own, count, 'In the function itself'),
-		...hasLate ? [numberColumn('late', 'Late', late, part => part ? percent(part, 1) : '–', lateHint)] : [],
-		numberColumn('total', 'Total', total, share, 'With all that it calls'),
+		{...numberColumn('self', 'Self', own, share, 'In the function itself'), keys: () => sides[0].own},
+		{...numberColumn('samples', 'Samples', own, count, 'In the function itself'), keys: () => sides[0].own},
+		...weights.hasSecond ? [numberColumn('late', 'Late', late, part => part ? percent(part, 1) : '–', lateHint)] : [],
+		{...numberColumn('total', 'Total', total, share, 'With all that it calls'), keys: () => sides[0].total},
 	];
 }
 
@@ -64,8 +88,8 @@ export function drawFunctions(selection) {
 	const {chosen, search} = state;
 	/** @type {import('./table.js').Column<number>[]} */
 	const names = [
-		{key: 'function', title: 'Function', kind: 'name', value: row => frameOf(row).name, cell: row => frameLabel(functionRows.frame[row])},
-		{key: 'image', title: 'Image', kind: 'text', value: row => frameOf(row).image, cell: row => frameOf(row).image},
+		{key: 'function', title: 'Function', kind: 'name', value: row => frameOf(row).name, keys: nameRanks, cell: row => frameLabel(functionRows.frame[row])},
+		{key: 'image', title: 'Image', kind: 'text', value: row => frameOf(row).image, keys: imageRanks, cell: row => frameOf(row).image},
 		{key: 'domain', title: 'Domain', kind: 'text', value: row => functionRows.domain[row], cell: row => domainName(functionRows.domain[row])},
 	];
 

@@ -54,11 +54,15 @@ function drawHealth() {
 
 function drawFilters() {
 	const flags = data.filters.map(({key, value}) => `--${key} ${quoted(value)}`).join(' ');
+
+	if (!flags)
+		return;
+
 	const kept = numbers.series[0].reduce((sum, pairs) => pairs.reduce((more, value, i) => more + i % 2 * value, sum), 0);
 	const busy = data.events.length && data.events[0].busy || 0;
 	const share = kept < busy ? ` It has ${count(kept)} of ${count(busy)} busy samples.` : '';
 
-	byId('filters').hidden = !flags;
+	byId('filters').hidden = false;
 	byId('filters').append(element('b', '', 'Filtered: '), 'this page was made with ', element('code', '', flags),
 		`.${share} Its shares are of what it has.`);
 }

@@ -4,7 +4,8 @@ import {describeChange} from './change.js';
 import {diffColumns, frameLabel, numberColumn} from './columns.js';
 import {comparison} from './data.js';
 import {button, byId, element, refill, remembered} from './dom.js';
-import {describeFunction, NO_CALLER, tally} from './functions.js';
+import {tally} from './functions.js';
+import {describeFunction, NO_CALLER} from './neighbours.js';
 import {hasSamples} from './selection.js';
 import {domainName, domainRanges, frames, isFunction} from './stacks.js';
 import {state, update} from './state.js';
@@ -22,9 +23,12 @@ const describeOnce = remembered((/** @type {import('./selection.js').Selection} 
 const hottestFunction = remembered((/** @type {import('./selection.js').Selection} */ selection, /** @type {string} */ search) => {
 	const rows = listFunctions(selection, search);
 	const [{own, total}] = tally(selection.weights);
-	const isHotter = (/** @type {number} */ a, /** @type {number} */ b) => (own[a] - own[b] || total[a] - total[b]) > 0;
+	let best = rows[0];
 
-	return rows.length ? refOfRow(rows.reduce((best, row) => isHotter(row, best) ? row : best)) : null;
+	for (let i = 1; i < rows.length; i++)
+		if ((own[rows[i]] - own[best] || total[rows[i]] - total[best]) > 0)
+			best = rows[i];
+	return rows.length ? refOfRow(best) : null;
 });
 
 /**

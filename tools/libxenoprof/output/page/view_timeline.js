@@ -3,38 +3,20 @@
 import {resolveColour} from './colours.js';
 import {data, summary} from './data.js';
 import {byId, element, legend, remembered, swatch} from './dom.js';
+import {pictureOf} from './pictures.js';
 import {placed, RowCanvas} from './rows.js';
 import {state, update} from './state.js';
 import {nrSlices, sliceStart} from './time.js';
 import {hideTooltip, showTooltip} from './tooltip.js';
-import {cpuTracks, kindsInOrder, UNKNOWN_COLOUR, vcpuTracks} from './tracks.js';
+import {cpuTracks, kindsInOrder, vcpuTracks} from './tracks.js';
 import {count, counted, percent, seconds} from './words.js';
 
 const NAME_WIDTH = 160;
+const TRACK_GAP = 2;
 /** A press that moves less is a click, and chooses nothing. */
 const LEAST_DRAG = 4;
 const [MOST_IN_TOOLTIP, MOST_IN_KEY] = [8, 10];
 const LEAST_TICK_WIDTH = 80;
-
-/** @param {number} cssPixels */
-const scratchPen = cssPixels => /** @type {CanvasRenderingContext2D} */ (Object.assign(element('canvas', ''), {width: cssPixels, height: cssPixels}).getContext('2d'));
-
-/** Makes a pixel of each colour once. What is unknown is left clear, for the hatching behind it. */
-function pixelMaker() {
-	const pen = scratchPen(1);
-	const pixels = new Map([[UNKNOWN_COLOUR, 0]]);
-
-	return (/** @type {string} */ colour) => {
-		if (!pixels.has(colour)) {
-			pen.fillStyle = resolveColour(colour);
-
-			const bytes = [1, 3, 5].map(at => parseInt(`${pen.fillStyle}`.slice(at, at + 2), 16));
-
-			pixels.set(colour, new Uint32Array(Uint8Array.of(...bytes, 255).buffer)[0]);
-		}
-		return pixels.get(colour) || 0;
-	};
-}
 
 /**
  * @param {number} a
@@ -75,41 +57,19 @@ class TrackList {
 		this.rows.paint();
 	}
 
-	/**
-	 * One pixel wide for each slice, since there may be too many parts to draw as rectangles.
-	 * @param {number} first
-	 * @param {number} end
-	 */
-	picture(first, end) {
-		const {pitch} = this.rows;
-		const image = new ImageData(nrSlices, (end - first) * pitch);
-		const pixelOf = pixelMaker();
-		const pixels = new Uint32Array(image.data.buffer).fill(pixelOf('var(--card)'));
-
-		for (let row = first; row < end; row++)
-			for (let slice = 0; slice < nrSlices; slice++) {
-				const bottom = (row - first + 1) * pitch - 2;
-				let [filled, y] = [0, 0];
-
-				for (const {kind, share} of this.tracks[row].parts(slice)) {
-					filled = Math.min(1, filled + share);
-					this.seen.add(kind);
-					for (; y < Math.round(filled * (pitch - 2)); y++)
-						pixels[(bottom - y) * nrSlices + slice] = pixelOf(kind.colour);
-				}
-			}
-		return image;
-	}
-
 	/** @type {import('./rows.js').Painter} */
 	paint(pen, first, end) {
 		const {pitch, width} = this.rows;
-		const image = this.picture(first, end);
-		const source = scratchPen(Math.max(image.width, image.height));
 
-		source.putImageData(image, 0, 0);
 		pen.imageSmoothingEnabled = false;
-		pen.drawImage(source.canvas, 0, 0, image.width, image.height, NAME_WIDTH, first * pitch, width - NAME_WIDTH, image.height);
+		pen.fillStyle = resolveColour('var(--card)');
+		for (let row = first; row < end; row++) {
+			const {canvas, kinds} = pictureOf(this.tracks[row], pitch - TRACK_GAP);
+
+			pen.fillRect(NAME_WIDTH, row * pitch, width - NAME_WIDTH, TRACK_GAP);
+			pen.drawImage(canvas, NAME_WIDTH, row * pitch + TRACK_GAP, width - NAME_WIDTH, canvas.height);
+			kinds.forEach(kind => this.seen.add(kind));
+		}
 		this.drawKey();
 		return this.tracks.slice(first, end).map(({name}, i) => {
 			const label = placed(element('div', 'track', name), 0, (first + i) * pitch, NAME_WIDTH - 6, pitch);
