@@ -60,7 +60,21 @@ class Browser:
 
     def settle(self):
         """Until what has been done is on the screen."""
-        self.ask("/execute/async", {"script": "requestAnimationFrame(() => setTimeout(arguments[0]))", "args": []})
+        self.ask("/execute/async", {"script": """const wait = () => requestAnimationFrame(() => requestAnimationFrame(
+            document.body.ariaBusy === 'true' && !window.held ? wait : arguments[0])); wait()""", "args": []})
+
+    def measure_steps(self, action):
+        """The main thread's CPU time, in ms, for the action and for each step that the page has put off."""
+        self.run("window.held = []; window.timer = setTimeout; setTimeout = step => held.push(step)")
+        times = []
+        while action:
+            start = self.cpu_seconds("TaskDuration")
+            action()
+            self.settle()
+            times.append(round(1000 * (self.cpu_seconds("TaskDuration") - start)))
+            action = self.run("return held.length") and (lambda: self.run("timer.call(window, held.shift())"))
+        self.run("setTimeout = timer; held = null")
+        return times
 
     def open(self, path, address=""):
         self.ask("/url", {"url": Path(path).resolve().as_uri() + address})

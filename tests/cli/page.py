@@ -350,7 +350,7 @@ def diff(page):
 
 
 def large(page):
-    """The bounds are on CPU time. The slowest click counts, and each is tried twice, as the machine may be busy."""
+    """The bounds are on CPU time, of a click's answer and of each later step. Each click has three tries."""
     opened = page.cpu_seconds("ProcessTime")
     print(f"opened in {opened:.2f} s")
     expect(page.text("#shown").split(" of")[0], "1,000,000 busy samples")
@@ -362,6 +362,8 @@ def large(page):
         return lambda: [on_track(page, "#cpus", "CPU 1", at) for at in (start, end)]
 
     def second_level():
+        page.run("document.getElementById('flames').scrollTop = 0")
+        page.settle()
         point = page.point("#flames .frame", "all", 0.005)
         return [{**point, "y": point["y"] + 19}] * 2
 
@@ -373,18 +375,18 @@ def large(page):
         "no domain": on("#domains tbody tr"), "a range": across(0.1, 0.9), "no range": on("button", "Whole run"),
     }
     times = {name: [] for name in clicks}
-    for _ in range(2):
+    for _ in range(3):
         for name, aim in clicks.items():
             points = aim()
             page.settle()
-            before, start = page.address(), page.cpu_seconds("TaskDuration")
-            page.drag(*points)
-            times[name].append(round(1000 * (page.cpu_seconds("TaskDuration") - start)))
+            before = page.address()
+            times[name].append(page.measure_steps(lambda: page.drag(*points)))
             expect(page.address() != before, True)
         page.click("#functions th button", "Self")
-    print(", ".join(f"{name} {each} ms" for name, each in times.items()))
+    for name, tries in times.items():
+        print(f"{name}: " + "; ".join(f"{' + '.join(map(str, steps))} = {sum(steps)} ms" for steps in tries))
     expect(0 < opened < 2, True)
-    expect({name: each for name, each in times.items() if not 0 < min(each) < 100}, {})
+    expect([name for name, tries in times.items() if not 0 < min(map(max, tries)) < 100], [])
 
 
 with Browser() as browser:

@@ -23,7 +23,8 @@ function findInStacks(found, {first, step}, isWanted, {lo, hi}) {
 	let level = 0;
 
 	for (let stack = lo; stack < hi; stack++) {
-		const [start, end] = [stackStart[stack], stackStart[stack + 1]];
+		const start = stackStart[stack];
+		const end = stackStart[stack + 1];
 		let place = start + Math.min(level, sharedDepth[stack]);
 
 		while (place < end && !isWanted[stackPath[place]])
@@ -31,7 +32,7 @@ function findInStacks(found, {first, step}, isWanted, {lo, hi}) {
 		level = place - start;
 		while (step > 0 && place < end && (place < first[stack] || !isWanted[stackPath[place]]))
 			place++;
-		found[stack] = Number(place < end && (step > 0 || place <= first[stack]));
+		found[stack] = place < end && (step > 0 || place <= first[stack]) ? 1 : 0;
 	}
 }
 

@@ -1,10 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // One function's samples, callers and callees, as "xenoprof report --callers" and "--callees" have them.
+import {remembered} from './dom.js';
 import {stacksFor} from './selection.js';
 import {frames, LAYER, ownPlace, stackPath, stackStart} from './stacks.js';
 
 /** Stands for the caller of a function that is the outermost of its stack. */
 export const NO_CALLER = frames.length;
+
+/** Where some stacks have the frame. That holds whatever the range of time. */
+const placesOf = remembered((/** @type {number} */ frame, /** @type {number} */ lo, /** @type {number} */ hi) => {
+	const path = stackPath.subarray(0, stackStart[hi]);
+	const places = [];
+
+	for (let place = path.indexOf(frame, stackStart[lo]); place >= 0; place = path.indexOf(frame, place + 1))
+		places.push(place);
+	return places;
+});
 
 /** Samples by frame. Each frame has a stack's samples once, even in a recursion. */
 class FrameCounts {
@@ -51,12 +62,11 @@ class FrameCounts {
  */
 export function describeFunction(selection, ref) {
 	const {lo, hi} = stacksFor(selection, ref);
-	const path = stackPath.subarray(0, stackStart[hi]);
 	const [own, total, callers, callees] = [0, 1, 2, 3].map(() => new FrameCounts(selection.weights.sides));
 	let stack = lo;
 
-	for (let place = path.indexOf(ref.frame, stackStart[lo]); place >= 0; place = path.indexOf(ref.frame, place + 1)) {
-		const caller = path[place - 1];
+	for (const place of placesOf(ref.frame, lo, hi)) {
+		const caller = stackPath[place - 1];
 
 		while (stackStart[stack + 1] <= place)
 			stack++;
@@ -65,7 +75,7 @@ export function describeFunction(selection, ref) {
 			own.add(ref.frame, stack);
 		callers.add(frames[caller].layer > LAYER.gap ? NO_CALLER : caller, stack);
 		if (place + 1 < stackStart[stack + 1])
-			callees.add(path[place + 1], stack);
+			callees.add(stackPath[place + 1], stack);
 	}
 	return {own: own.of(ref.frame), total: total.of(ref.frame), callers: callers.rows(), callees: callees.rows()};
 }

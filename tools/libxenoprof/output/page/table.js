@@ -31,6 +31,19 @@ import {count} from './words.js';
 
 /** @type {Map<string, number>} by table: how many times its limit it shows */
 const extents = new Map();
+/** @type {Map<string, () => void>} likewise */
+const markers = new Map();
+
+/**
+ * Ask the table again which of its rows are chosen, without drawing it again.
+ * @param {string} id
+ */
+export function markChosenRows(id) {
+	const mark = markers.get(id);
+
+	if (mark)
+		mark();
+}
 
 /**
  * The rows that may be among the first. The bar rises as they come, so that few pass it.
@@ -128,8 +141,6 @@ function line(table, row, index) {
 	made.dataset.key = `${table.id} row ${index}`;
 	made.tabIndex = -1;
 	made.onclick = action;
-	if (table.isChosen && table.isChosen(row))
-		made.setAttribute('aria-current', 'true');
 	return made;
 }
 
@@ -140,7 +151,7 @@ function line(table, row, index) {
 function listenToRows(body) {
 	const rows = [...body.rows];
 
-	(rows.find(row => row.hasAttribute('aria-current')) || rows[0]).tabIndex = 0;
+	rows[0].tabIndex = 0;
 	body.addEventListener('focusin', event => rows.forEach(row => row.tabIndex = row === event.target ? 0 : -1));
 	body.onkeydown = event => {
 		const at = rows.findIndex(row => row === event.target);
@@ -180,6 +191,10 @@ export function drawTable(host, table) {
 		drawTable(host, table);
 	});
 
+	const {isChosen = () => false} = table;
+
+	markers.set(table.id, () => rows.forEach((row, index) => body.rows[index].setAttribute('aria-current', `${isChosen(row)}`)));
+	markChosenRows(table.id);
 	listenToRows(body);
 	more.className = 'more';
 	refill(host, [element('table', '', head, body), ...rows.length < table.rows.length ? [more] : []]);

@@ -6,7 +6,7 @@ import {byId, remembered} from './dom.js';
 import {functionRows, searchFrames, tally} from './functions.js';
 import {domainName, domainRanges, frames} from './stacks.js';
 import {state, update} from './state.js';
-import {drawTable} from './table.js';
+import {drawTable, markChosenRows} from './table.js';
 import {count, percent} from './words.js';
 
 const listed = new Int32Array(functionRows.frame.length);
@@ -82,10 +82,19 @@ function figureColumns({weights, sums}) {
 	];
 }
 
+/** @param {number} row */
+function isChosen(row) {
+	const {chosen} = state;
+
+	return chosen !== null && chosen.frame === functionRows.frame[row] && [null, functionRows.domain[row]].includes(chosen.domain);
+}
+
+export const markChosenRow = () => markChosenRows('functions');
+
 /** @param {import('./selection.js').Selection} selection */
 export function drawFunctions(selection) {
 	const frameOf = (/** @type {number} */ row) => frames[functionRows.frame[row]];
-	const {chosen, search} = state;
+	const {search} = state;
 	/** @type {import('./table.js').Column<number>[]} */
 	const names = [
 		{key: 'function', title: 'Function', kind: 'name', value: row => frameOf(row).name, keys: nameRanks, cell: row => frameLabel(functionRows.frame[row])},
@@ -101,6 +110,6 @@ export function drawFunctions(selection) {
 		limit: 50,
 		empty: search ? `No function here has “${search}” in its name.` : 'There is no busy sample in what is chosen.',
 		action: row => () => chooseFunction(refOfRow(row)),
-		isChosen: row => chosen !== null && chosen.frame === functionRows.frame[row] && [null, functionRows.domain[row]].includes(chosen.domain),
+		isChosen,
 	});
 }
