@@ -63,7 +63,7 @@ lint-types:
 
 # Debian's eslint finds its modules by itself only under Debian's node.
 lint-javascript:
-	NODE_PATH=/usr/share/nodejs eslint --format unix $(PAGE)
+	NODE_PATH=/usr/share/nodejs eslint --format unix $(PAGE) tests/cli
 
 lint-sparse: build/debian/dom0/.done
 	$(RIG)/driver dom0 build/driver-sparse C=2 CF=-Wsparse-error

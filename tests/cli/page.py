@@ -4,9 +4,11 @@
 Some steps compare it with xenoprof's own answers for NAME.data and the options. NAME-STEP.png is the screen at the end.
 """
 import json
+import random
 import re
 import subprocess
 import sys
+from itertools import dropwhile, groupby
 from pathlib import Path
 
 sys.dont_write_bytecode = True
@@ -67,6 +69,36 @@ def like_report(page):
         page.click(f"#functions tbody tr:nth-child({index + 1})")
         expect(page.text("#panel h2"), page.rows("#functions")[index]["Function"])
         expect_match(page.text("#marks"), r"^The chosen function: [\d,]+ sample")
+
+
+def like_folded(page):
+    """For any recording: wherever a seeded walk zooms, in each kind of graph, the box has the folded stacks' samples."""
+    text = subprocess.run(["xenoprof", "report", "-i", f"{NAME}.data", "--format", "folded", *OPTIONS], check=True,
+                          capture_output=True, text=True).stdout
+    stacks = []
+    for names, samples in (line.rsplit(" ", 1) for line in text.splitlines()):
+        runs = groupby(names.split(";"))
+        stacks.append(([each for name, run in runs for each in ([name] if name[0] == "[" else run)], int(samples)))
+
+    page.run("document.getElementById('flames').style.height = '850px'")
+    root = page.text("#panel h2")
+    graphs = {
+        "Top down": lambda path: path,
+        "Inverted": lambda path: list(dropwhile(lambda name: name.endswith(" (inlined)"), path[::-1])),
+        "Graph its callers": lambda path: list(dropwhile(lambda name: name != root, path[::-1])),
+        "Graph its callees": lambda path: list(dropwhile(lambda name: name != root, path)),
+    }
+    choose = random.Random(1).choice
+    for title, arrange in graphs.items():
+        page.click("#reset")
+        page.click("button", title)
+        for _ in range(8):
+            page.click("#flames .frame", choose(page.texts("#flames .frame")[:40]))
+            depth = len(page.texts("#flames .outer"))
+            path = page.texts("#flames .frame")[1:depth + 1]
+            page.hover(page.point("#flames .frame:not(.outer)"))
+            wanted = sum(samples for stack, samples in stacks if arrange(stack) and arrange(stack)[:depth] == path)
+            expect_match(page.text("#tooltip div:last-child"), f"^{wanted:,} sample")
 
 
 def callers(page):
@@ -350,9 +382,13 @@ def diff(page):
 
 
 def large(page):
-    """The bounds are on CPU time, of a click's answer and of each later step. Each click has three tries."""
-    opened = page.cpu_seconds("ProcessTime")
-    print(f"opened in {opened:.2f} s")
+    """The bounds are on CPU time, of a click's answer and of each later step. The best of three tries counts."""
+    opened = [page.cpu_seconds("ProcessTime")]
+    for _ in range(2):
+        with Browser() as another:
+            another.open(f"{NAME}.html")
+            opened.append(another.cpu_seconds("ProcessTime"))
+    print("opening: " + "; ".join(f"{seconds:.2f} s" for seconds in opened))
     expect(page.text("#shown").split(" of")[0], "1,000,000 busy samples")
 
     def on(selector, text=""):
@@ -385,7 +421,7 @@ def large(page):
         page.click("#functions th button", "Self")
     for name, tries in times.items():
         print(f"{name}: " + "; ".join(f"{' + '.join(map(str, steps))} = {sum(steps)} ms" for steps in tries))
-    expect(0 < opened < 2, True)
+    expect(0 < min(opened) < 2, True)
     expect([name for name, tries in times.items() if not 0 < min(map(max, tries)) < 100], [])
 
 

@@ -81,6 +81,7 @@ must xenoprof report -i packed.data.tar.gz --format html -o packed.html
 uses 'a page of an archive has exits and steal' exits packed
 page rig
 uses "that of a real host has the report's figures" like_report rig
+uses 'its stacks' like_folded rig
 uses 'and its ranges' ranges rig
 head -c "$(($(stat -c %s rig.data) - 30))" rig.data >damaged.data
 page damaged

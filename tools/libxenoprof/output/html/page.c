@@ -16,9 +16,10 @@ EMBED(xp_page_modules,
       FILE_OF("state.js") FILE_OF("selection.js") FILE_OF("functions.js") FILE_OF("neighbours.js")
       FILE_OF("change.js") FILE_OF("tree.js") FILE_OF("boxes.js") FILE_OF("marks.js") FILE_OF("colours.js")
       FILE_OF("tracks.js") FILE_OF("pictures.js") FILE_OF("tooltip.js") FILE_OF("table.js") FILE_OF("columns.js")
-      FILE_OF("rows.js") FILE_OF("view_header.js") FILE_OF("view_bar.js") FILE_OF("view_domains.js")
-      FILE_OF("view_timeline.js") FILE_OF("view_flames.js") FILE_OF("view_functions.js") FILE_OF("view_code.js")
-      FILE_OF("view_panel.js") FILE_OF("view_exits.js") FILE_OF("steps.js") FILE_OF("main.js"));
+      FILE_OF("rows.js") FILE_OF("track_list.js") FILE_OF("flames.js") FILE_OF("flame_paint.js") FILE_OF("steps.js")
+      FILE_OF("view_header.js") FILE_OF("view_bar.js") FILE_OF("view_domains.js") FILE_OF("view_timeline.js")
+      FILE_OF("view_flames.js") FILE_OF("view_functions.js") FILE_OF("view_code.js") FILE_OF("view_panel.js")
+      FILE_OF("view_exits.js") FILE_OF("main.js"));
 /* clang-format on */
 
 void xp_page_add_context(struct xp_page *page, const struct xp_filter_texts *filters, const struct xp_note_list *notes)

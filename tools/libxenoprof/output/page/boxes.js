@@ -5,6 +5,13 @@ import {stacksFor} from './selection.js';
 import {nrStacks} from './stacks.js';
 import {childNode, treeFor} from './tree.js';
 
+/**
+ * @typedef {import('./selection.js').Selection} Selection
+ * @typedef {import('./stacks.js').StackRange} StackRange
+ * @typedef {import('./state.js').State} State
+ * @typedef {import('./tree.js').TreeNode} TreeNode
+ */
+
 /** In place of a frame: the root, and a box for all its parent's children that are too thin to draw. */
 export const [ALL_FRAMES, THIN_FRAMES] = [-1, -2];
 
@@ -14,7 +21,7 @@ export const [ALL_FRAMES, THIN_FRAMES] = [-1, -2];
  * @property {number} depth
  * @property {number} left as a share of the graph's width
  * @property {number} width likewise
- * @property {import('./tree.js').TreeNode} node for thin frames: the range of all their parent's children
+ * @property {TreeNode} node for thin frames: the range of all their parent's children
  * @property {Box?} parent
  * @property {Box[]} children
  */
@@ -27,9 +34,9 @@ export class BoxSums {
 
 	/**
 	 * @param {Int32Array} order
-	 * @param {import('./stacks.js').StackRange} part of the order
+	 * @param {StackRange} part of the order
 	 * @param {Float64Array} weights by stack
-	 * @param {import('./stacks.js').StackRange} counted the other stacks have no weight
+	 * @param {StackRange} counted the other stacks have no weight
 	 * @param {Uint8Array?} [isCounted] nor have those that are 0 here
 	 */
 	fill(order, part, weights, {lo, hi}, isCounted = null) {
@@ -63,10 +70,18 @@ const meanWidths = new Float64Array(comparison ? nrStacks : 0);
 /**
  * In a diff a stack is as wide as the mean of its two shares, so that what is gone can be seen too. Each side's samples
  * are scaled by the other's sum, which keeps them whole numbers.
- * @param {import('./selection.js').Selection} selection
+ * @param {Selection} selection
  * @param {string} side
  */
-function widthsOf({weights: {sides: [after, before]}, sums}, side) {
+function widthsOf(
+	{
+		weights: {
+			sides: [after, before],
+		},
+		sums,
+	},
+	side,
+) {
 	if (!comparison || side)
 		return side === 'before' && comparison ? before : after;
 	for (let stack = 0; stack < nrStacks; stack++)
@@ -77,8 +92,8 @@ function widthsOf({weights: {sides: [after, before]}, sums}, side) {
 /** Only the last one that was made can be used. */
 export class Graph {
 	/**
-	 * @param {import('./selection.js').Selection} selection
-	 * @param {Pick<import('./state.js').State, 'inverted' | 'root' | 'zoom' | 'width'>} view
+	 * @param {Selection} selection
+	 * @param {Pick<State, 'inverted' | 'root' | 'zoom' | 'width'>} view
 	 * @param {number} leastShare of the width, that a box must have
 	 */
 	constructor(selection, {inverted, root, zoom, width}, leastShare) {
@@ -99,7 +114,7 @@ export class Graph {
 			this.expand(this.zoomed, this.whole * leastShare);
 	}
 
-	/** @param {import('./tree.js').TreeNode} node */
+	/** @param {TreeNode} node */
 	sumWidths(node) {
 		widthSums.fill(this.tree.order, node, this.widths, this.stacks);
 	}
@@ -107,7 +122,7 @@ export class Graph {
 	/**
 	 * @param {Box?} parent
 	 * @param {number} frame
-	 * @param {import('./tree.js').TreeNode} node
+	 * @param {TreeNode} node
 	 * @param {number} left
 	 * @param {number} width
 	 */
@@ -134,7 +149,11 @@ export class Graph {
 			const children = this.tree.childrenOf(box.node, node => this.sumWidths(node));
 			const index = children.frames.indexOf(frame);
 
-			if (index < 0 || widthSums.before[children.bounds[index]] === widthSums.before[children.bounds[index + 1]])
+			if (
+				index < 0 ||
+				widthSums.before[children.bounds[index]] ===
+					widthSums.before[children.bounds[index + 1]]
+			)
 				break;
 			box = this.addBox(box, frame, childNode(children, index, box.depth + 1), 0, 1);
 		}
@@ -161,11 +180,26 @@ export class Graph {
 				thin += sum;
 		}
 		for (const {index, sum} of wide.sort((a, b) => b.sum - a.sum || frames[a.index] - frames[b.index])) {
-			this.expand(this.addBox(box, frames[index], childNode(children, index, box.depth + 1), left, sum / this.whole), least);
+			this.expand(
+				this.addBox(
+					box,
+					frames[index],
+					childNode(children, index, box.depth + 1),
+					left,
+					sum / this.whole,
+				),
+				least,
+			);
 			left += sum / this.whole;
 		}
 		if (thin)
-			this.addBox(box, THIN_FRAMES, {lo: bounds[0], hi: box.node.hi, depth: box.depth + 1, children: null}, left, thin / this.whole);
+			this.addBox(
+				box,
+				THIN_FRAMES,
+				{lo: bounds[0], hi: box.node.hi, depth: box.depth + 1, children: null},
+				left,
+				thin / this.whole,
+			);
 	}
 }
 
@@ -174,4 +208,4 @@ export class Graph {
  * @param {Box} box
  * @returns {number[]}
  */
-export const pathTo = box => box.parent ? [...pathTo(box.parent), box.frame] : [];
+export const pathTo = box => (box.parent ? [...pathTo(box.parent), box.frame] : []);

@@ -13,7 +13,7 @@ import {duration, percent, points} from './words.js';
  * @param {Sides} wholes
  */
 export function pointsOf(after, before, wholes) {
-	return (wholes[0] ? 100 * after / wholes[0] : 0) - (wholes[1] ? 100 * before / wholes[1] : 0);
+	return (wholes[0] ? (100 * after) / wholes[0] : 0) - (wholes[1] ? (100 * before) / wholes[1] : 0);
 }
 
 /**

@@ -6,6 +6,8 @@ import {element, swatch} from './dom.js';
 import {frames} from './stacks.js';
 import {duration, percent, points} from './words.js';
 
+/** @typedef {import('./selection.js').Pair} Pair */
+
 /**
  * @template Row
  * @typedef {import('./table.js').Column<Row>} ColumnOf
@@ -20,7 +22,14 @@ import {duration, percent, points} from './words.js';
  * @param {string} [hint]
  * @returns {ColumnOf<Row>}
  */
-export const numberColumn = (key, title, value, format, hint) => ({key, title, hint, kind: 'number', value, cell: row => format(value(row))});
+export const numberColumn = (key, title, value, format, hint) => ({
+	key,
+	title,
+	hint,
+	kind: 'number',
+	value,
+	cell: row => format(value(row)),
+});
 
 /** @param {number} frame */
 export const frameLabel = frame => [swatch(LAYER_COLOURS[frames[frame].layer]), frames[frame].name];
@@ -31,7 +40,7 @@ export const frameLabel = frame => [swatch(LAYER_COLOURS[frames[frame].layer]), 
  * @param {string} key
  * @param {string} title
  * @param {(row: Row, side: number) => number} samplesOf
- * @param {import('./selection.js').Pair} wholes
+ * @param {Pair} wholes
  * @returns {ColumnOf<Row>}
  */
 export function changeColumn(key, title, samplesOf, wholes) {
@@ -42,20 +51,37 @@ export function changeColumn(key, title, samplesOf, wholes) {
 		return [element('span', verdict, points(change(row)), ' ', element('small', '', verdict))];
 	};
 
-	return {key, title, hint: 'In percentage points. Chance could explain one that is noise.', kind: 'number', value: row => Math.abs(change(row)), cell};
+	return {
+		key,
+		title,
+		hint: 'In percentage points. Chance could explain one that is noise.',
+		kind: 'number',
+		value: row => Math.abs(change(row)),
+		cell,
+	};
 }
 
 /**
  * The change, and the shares before and after.
  * @template Row
  * @param {(row: Row, side: number) => number} samplesOf
- * @param {import('./selection.js').Pair} wholes
+ * @param {Pair} wholes
  * @returns {ColumnOf<Row>[]}
  */
 export const diffColumns = (samplesOf, wholes) => [
 	changeColumn('change', 'Change', samplesOf, wholes),
-	numberColumn('before', 'Before', row => samplesOf(row, 1), samples => percent(samples, wholes[1])),
-	numberColumn('after', 'After', row => samplesOf(row, 0), samples => percent(samples, wholes[0])),
+	numberColumn(
+		'before',
+		'Before',
+		row => samplesOf(row, 1),
+		samples => percent(samples, wholes[1]),
+	),
+	numberColumn(
+		'after',
+		'After',
+		row => samplesOf(row, 0),
+		samples => percent(samples, wholes[0]),
+	),
 ];
 
 /**
@@ -67,8 +93,10 @@ export const diffColumns = (samplesOf, wholes) => [
 export function cpuTimeColumns(samplesOf) {
 	const times = sampleTimes();
 
-	return !times ? [] : [
-		numberColumn('cpu-before', 'CPU before', row => samplesOf(row, 1) * times[1], duration),
-		numberColumn('cpu-after', 'CPU after', row => samplesOf(row, 0) * times[0], duration),
-	];
+	return !times
+		? []
+		: [
+				numberColumn('cpu-before', 'CPU before', row => samplesOf(row, 1) * times[1], duration),
+				numberColumn('cpu-after', 'CPU after', row => samplesOf(row, 0) * times[0], duration),
+			];
 }

@@ -3,14 +3,31 @@
 import {byId} from './dom.js';
 
 /**
- * @typedef {{use: number?, steal: number?, own: number?, xen: number?, backends: number?, full: number?}} Load
- * @typedef {{domain: number, name: string?, cpus?: Load, user?: number, kernel?: number, xen?: number, named?: number}} Domain
+ * @typedef {Record<'use' | 'steal' | 'own' | 'xen' | 'backends' | 'full', number?>} Load
+ * @typedef {{user?: number, kernel?: number, xen?: number, named?: number}} DomainSamples
+ * @typedef {{domain: number, name: string?, cpus?: Load} & DomainSamples} Domain
  * @typedef {{domain: number, vcpu: number, is_estimated: boolean, lacks_waits: boolean}} Vcpu
- * @typedef {[index: number, address: string, text: string, file: string, line: number, source: string, inlined: string]} Instruction
+ * @typedef {[index: number, address: string, text: string, file: string, line: number, source: string,
+ *	inlined: string]} Instruction
  * @typedef {{symbol: string, image: string?, length: number, missing: string?, rows: Instruction[]}} Listing
  * @typedef {{name: string, provenance: string?, duration_ns: number, sample_ns: number[]}} Side
  * @typedef {{domain: string?, setting: string, before: string?, after: string?}} Setting
  * @typedef {Record<string, string | number | null>} ExitRow
+ * @typedef {{rows: ExitRow[], hypercalls: ExitRow[], vcpus: ExitRow[], unmatched: number, notices: string[]}} Exits
+ */
+
+/**
+ * As struct xp_slices has it.
+ * @typedef {object} Time
+ * @property {number} start_ns
+ * @property {number} slice_ns
+ * @property {number} from_ns
+ * @property {number} until_ns
+ * @property {boolean} ends_run
+ * @property {boolean} is_traced
+ * @property {number[]} recorded_ns by slice
+ * @property {number[]} cpus
+ * @property {Vcpu[]} vcpus
  */
 
 /**
@@ -22,7 +39,7 @@ import {byId} from './dom.js';
  * @property {{domain: number, frame: number}[]} roots the domains that have stacks
  * @property {{key: string, value: string}[]} filters
  * @property {{kind: string, is_of_figures: boolean, text: string}[]} notes
- * @property {{start_ns: number, slice_ns: number, from_ns: number, until_ns: number, ends_run: boolean, is_traced: boolean, recorded_ns: number[], cpus: number[], vcpus: Vcpu[]}} time
+ * @property {Time} time
  * @property {Listing[]} code
  */
 
@@ -44,7 +61,7 @@ import {byId} from './dom.js';
  * @property {number[]} listed the domains that ran or wanted to
  * @property {{cpu: number, taken: number, lost: number, missed: number}[]} cpus
  * @property {{text: string}[]} findings
- * @property {{rows: ExitRow[], hypercalls: ExitRow[], vcpus: ExitRow[], unmatched: number, notices: string[]}} [exits]
+ * @property {Exits} [exits]
  */
 
 /** @typedef {{before: Side, after: Side, noise_limit: number, settings: Setting[]}} Comparison */
@@ -100,7 +117,11 @@ class NumberReader {
 
 			const end = at + shared[stack] + this.next();
 
-			for (let from = start[Math.max(stack - 1, 0)], until = from + shared[stack]; from < until; from++)
+			for (
+				let from = start[Math.max(stack - 1, 0)], until = from + shared[stack];
+				from < until;
+				from++
+			)
 				path[at++] = path[from];
 			while (at < end)
 				path[at++] = this.next();

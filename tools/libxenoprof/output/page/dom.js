@@ -88,3 +88,10 @@ export function remembered(work) {
 		return last.result;
 	};
 }
+
+/**
+ * The result is given all that the work depends on, and does it only if some of that has changed.
+ * @param {() => void} work
+ * @returns {(...causes: unknown[]) => void}
+ */
+export const onChange = work => remembered(work);

@@ -4,6 +4,8 @@ import {comparison} from './data.js';
 import {remembered} from './dom.js';
 import {deepestStack, domainRanges, frames, isFunction, LAYER, ownPlace, sharedDepth, stackPath, stackStart} from './stacks.js';
 
+/** @typedef {import('./selection.js').Weights} Weights */
+
 /** @typedef {import('./stacks.js').StackRange} Span of stacks, of rows or of repeats */
 
 /** A domain's rows stand together. A repeat is a place whose function its stack has had already, as in a recursion. */
@@ -31,8 +33,12 @@ function findRows() {
 					own.push(frame);
 				lastStack[frame] = stack;
 			}
-		rowFrames.push(Int32Array.from(own));
-		domains.set(domain, {stacks, rows: {lo: nrRows, hi: nrRows += own.length}, repeats: {lo: firstRepeat, hi: repeats.length}});
+		rowFrames.push(new Int32Array(own));
+		domains.set(domain, {
+			stacks,
+			rows: {lo: nrRows, hi: (nrRows += own.length)},
+			repeats: {lo: firstRepeat, hi: repeats.length},
+		});
 	}
 
 	const found = {frame: new Int32Array(nrRows), domain: new Int32Array(nrRows), domains, repeats};
@@ -107,9 +113,12 @@ function tallySide({own, total}, samples, needsTotals) {
 
 /** Returns a function that fills the same arrays each time. */
 function tallier() {
-	const sides = [0, 1].map(() => ({own: new Float64Array(functionRows.frame.length), total: new Float64Array(functionRows.frame.length)}));
+	const sides = [0, 1].map(() => ({
+		own: new Float64Array(functionRows.frame.length),
+		total: new Float64Array(functionRows.frame.length),
+	}));
 
-	return remembered((/** @type {import('./selection.js').Weights} */ weights) => {
+	return remembered((/** @type {Weights} */ weights) => {
 		tallySide(sides[0], weights.sides[0], true);
 		if (weights.hasSecond)
 			tallySide(sides[1], weights.sides[1], comparison !== null);
@@ -121,13 +130,15 @@ const [tallyRun, tallyRange] = [tallier(), tallier()];
 
 /**
  * Each row's own samples and its total, for each side. That of the whole run is kept while ranges are tried.
- * @param {import('./selection.js').Weights} weights
+ * @param {Weights} weights
  */
-export const tally = weights => weights.isWholeRun ? tallyRun(weights) : tallyRange(weights);
+export const tally = weights => (weights.isWholeRun ? tallyRun(weights) : tallyRange(weights));
 
 /** For each frame, 1 if it is a function or a process whose name has that text, in either case. */
 export const searchFrames = remembered((/** @type {string} */ text) => {
 	const wanted = text.toLowerCase();
 
-	return Uint8Array.from(frames, ({name, layer}) => Number(layer !== LAYER.domain && name.toLowerCase().includes(wanted)));
+	return Uint8Array.from(frames, ({name, layer}) =>
+		Number(layer !== LAYER.domain && name.toLowerCase().includes(wanted)),
+	);
 });

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Draws the page, and again whatever a change of the state, the size or the theme concerns.
 import {comparison, summary} from './data.js';
-import {remembered} from './dom.js';
+import {onChange} from './dom.js';
 import {tally} from './functions.js';
 import {forgetPictures} from './pictures.js';
 import {currentSelection} from './selection.js';
@@ -26,23 +26,62 @@ let currentLook = {};
  * @param {() => unknown[]} causes all that the drawing depends on; it is done only if one of them has changed
  */
 function view(id, draw, causes) {
-	const drawOnChange = /** @type {(...causes: unknown[]) => void} */ (remembered(draw));
+	const drawOnChange = onChange(draw);
 
 	return {id, draw: () => drawOnChange(...causes())};
 }
 
 const views = [
-	view('settings-card', () => comparison && drawSettings(comparison.settings), () => [state.sorts.settings]),
-	view('domains', () => drawDomains(currentSelection().weights), () => [currentSelection(), state.sorts.domains]),
-	view('time-card', () => drawTimeline(currentLook), () => [state, currentLook]),
-	view('flames-card', () => drawFlames(currentLook), () => [state, currentLook]),
-	view('functions-card', () => tally(currentSelection().weights), () => [currentSelection()]),
-	view('functions-card', () => drawFunctions(currentSelection()), () => [currentSelection(), state.search, state.sorts.functions]),
+	view(
+		'settings-card',
+		() => comparison && drawSettings(comparison.settings),
+		() => [state.sorts.settings],
+	),
+	view(
+		'domains',
+		() => drawDomains(currentSelection().weights),
+		() => [currentSelection(), state.sorts.domains],
+	),
+	view(
+		'time-card',
+		() => drawTimeline(currentLook),
+		() => [state, currentLook],
+	),
+	view(
+		'flames-card',
+		() => drawFlames(currentLook),
+		() => [state, currentLook],
+	),
+	view(
+		'functions-card',
+		() => tally(currentSelection().weights),
+		() => [currentSelection()],
+	),
+	view(
+		'functions-card',
+		() => drawFunctions(currentSelection()),
+		() => [currentSelection(), state.search, state.sorts.functions],
+	),
 	view('functions-card', markChosenRow, () => [state.chosen]),
-	view('panel', () => drawPanel(currentSelection()), () => [
-		currentSelection(), state.search, state.chosen, state.root, state.inverted, state.wholeCode, state.sorts.callers, state.sorts.callees,
-	]),
-	view('exits-card', () => summary && summary.exits && drawExits(summary.exits), () => [currentSelection(), state.sorts]),
+	view(
+		'panel',
+		() => drawPanel(currentSelection()),
+		() => [
+			currentSelection(),
+			state.search,
+			state.chosen,
+			state.root,
+			state.inverted,
+			state.wholeCode,
+			state.sorts.callers,
+			state.sorts.callees,
+		],
+	),
+	view(
+		'exits-card',
+		() => summary && summary.exits && drawExits(summary.exits),
+		() => [currentSelection(), state.sorts],
+	),
 ];
 
 function drawPage() {

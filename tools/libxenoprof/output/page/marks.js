@@ -5,9 +5,16 @@ import {remembered} from './dom.js';
 import {nrStacks, sharedDepth, stackPath, stackStart} from './stacks.js';
 
 /**
+ * @typedef {import('./boxes.js').Box} Box
+ * @typedef {import('./boxes.js').Graph} Graph
+ * @typedef {import('./stacks.js').StackRange} StackRange
+ * @typedef {import('./tree.js').Tree} Tree
+ */
+
+/**
  * @typedef {object} Marks
- * @property {Set<import('./boxes.js').Box>} boxes
- * @property {Map<import('./boxes.js').Box, number>} hidden for a box of thin frames: their share of the graph's width
+ * @property {Set<Box>} boxes
+ * @property {Map<Box, number>} hidden for a box of thin frames: their share of the graph's width
  * @property {number} all their weight in the whole graph
  * @property {number} inZoom
  */
@@ -15,9 +22,9 @@ import {nrStacks, sharedDepth, stackPath, stackStart} from './stacks.js';
 /**
  * Note for each stack whether the tree has such a frame of it. Its outermost is often that of the stack before.
  * @param {Uint8Array} found
- * @param {import('./tree.js').Tree} tree
+ * @param {Tree} tree
  * @param {Uint8Array} isWanted by frame
- * @param {import('./stacks.js').StackRange} stacks
+ * @param {StackRange} stacks
  */
 function findInStacks(found, {first, step}, isWanted, {lo, hi}) {
 	let level = 0;
@@ -40,21 +47,38 @@ function findInStacks(found, {first, step}, isWanted, {lo, hi}) {
 export function markFinder() {
 	const found = new Uint8Array(nrStacks);
 	const sums = new BoxSums();
-	const search = remembered((/** @type {import('./tree.js').Tree} */ tree, /** @type {Uint8Array} */ isWanted, /** @type {number} */ lo, /** @type {number} */ hi) =>
-		findInStacks(found, tree, isWanted, {lo, hi}));
+	const search = remembered(
+		(
+			/** @type {Tree} */ tree,
+			/** @type {Uint8Array} */ isWanted,
+			/** @type {number} */ lo,
+			/** @type {number} */ hi,
+		) => findInStacks(found, tree, isWanted, {lo, hi}),
+	);
 
 	/**
-	 * @param {import('./boxes.js').Graph} graph
+	 * @param {Graph} graph
 	 * @param {Uint8Array} isWanted by frame
-	 * @param {import('./stacks.js').StackRange} stacks to look in
+	 * @param {StackRange} stacks to look in
 	 */
 	function find(graph, isWanted, {lo, hi}) {
 		search(graph.tree, isWanted, lo, hi);
-		sums.fill(graph.tree.order, graph.tree.root, graph.widths, {lo: Math.max(lo, graph.stacks.lo), hi: Math.min(hi, graph.stacks.hi)}, found);
+		sums.fill(
+			graph.tree.order,
+			graph.tree.root,
+			graph.widths,
+			{lo: Math.max(lo, graph.stacks.lo), hi: Math.min(hi, graph.stacks.hi)},
+			found,
+		);
 
 		/** @type {Marks} */
-		const marks = {boxes: new Set(), hidden: new Map(), all: sums.of(graph.root), inZoom: sums.of(graph.zoomed)};
-		const visit = (/** @type {import('./boxes.js').Box} */ box, /** @type {boolean} */ isBelowMark) => {
+		const marks = {
+			boxes: new Set(),
+			hidden: new Map(),
+			all: sums.of(graph.root),
+			inZoom: sums.of(graph.zoomed),
+		};
+		const visit = (/** @type {Box} */ box, /** @type {boolean} */ isBelowMark) => {
 			const sum = sums.of(box);
 			const isMarked = box.frame >= 0 && isWanted[box.frame] === 1;
 
@@ -71,6 +95,12 @@ export function markFinder() {
 		return marks;
 	}
 
-	return remembered((/** @type {import('./boxes.js').Graph} */ graph, /** @type {Uint8Array} */ isWanted, /** @type {number} */ lo, /** @type {number} */ hi) =>
-		find(graph, isWanted, {lo, hi}));
+	return remembered(
+		(
+			/** @type {Graph} */ graph,
+			/** @type {Uint8Array} */ isWanted,
+			/** @type {number} */ lo,
+			/** @type {number} */ hi,
+		) => find(graph, isWanted, {lo, hi}),
+	);
 }

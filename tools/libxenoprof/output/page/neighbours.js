@@ -4,6 +4,12 @@ import {remembered} from './dom.js';
 import {stacksFor} from './selection.js';
 import {frames, LAYER, ownPlace, stackPath, stackStart} from './stacks.js';
 
+/**
+ * @typedef {import('./selection.js').Pair} Pair
+ * @typedef {import('./selection.js').Selection} Selection
+ * @typedef {import('./state.js').FunctionRef} FunctionRef
+ */
+
 /** Stands for the caller of a function that is the outermost of its stack. */
 export const NO_CALLER = frames.length;
 
@@ -45,7 +51,7 @@ class FrameCounts {
 
 	/**
 	 * @param {number} frame
-	 * @returns {import('./selection.js').Pair}
+	 * @returns {Pair}
 	 */
 	of(frame) {
 		return [this.sums[2 * frame], this.sums[2 * frame + 1]];
@@ -57,8 +63,8 @@ class FrameCounts {
 }
 
 /**
- * @param {import('./selection.js').Selection} selection
- * @param {import('./state.js').FunctionRef} ref
+ * @param {Selection} selection
+ * @param {FunctionRef} ref
  */
 export function describeFunction(selection, ref) {
 	const {lo, hi} = stacksFor(selection, ref);

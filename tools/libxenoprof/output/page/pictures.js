@@ -5,9 +5,14 @@ import {element} from './dom.js';
 import {nrSlices} from './time.js';
 import {UNKNOWN_COLOUR} from './tracks.js';
 
-/** @typedef {{canvas: HTMLCanvasElement, kinds: Set<import('./tracks.js').Kind>}} Picture */
+/**
+ * @typedef {import('./tracks.js').Kind} Kind
+ * @typedef {import('./tracks.js').Track} Track
+ */
 
-/** @type {WeakMap<import('./tracks.js').Track, Picture>} */
+/** @typedef {{canvas: HTMLCanvasElement, kinds: Set<Kind>}} Picture */
+
+/** @type {WeakMap<Track, Picture>} */
 let pictures = new WeakMap();
 /** @type {Map<string, number>} by colour */
 const knownPixels = new Map();
@@ -22,7 +27,10 @@ export function forgetPictures() {
  * @param {number} width
  * @param {number} height
  */
-const newPen = (width, height) => /** @type {CanvasRenderingContext2D} */ (Object.assign(element('canvas', ''), {width, height}).getContext('2d'));
+const newPen = (width, height) =>
+	/** @type {CanvasRenderingContext2D} */ (
+		Object.assign(element('canvas', ''), {width, height}).getContext('2d')
+	);
 
 /** A pen gives any colour back as #rrggbb. */
 const colourReader = newPen(1, 1);
@@ -43,7 +51,7 @@ function pixelOf(colour) {
 }
 
 /**
- * @param {import('./tracks.js').Track} track
+ * @param {Track} track
  * @param {number} height
  */
 function drawPicture(track, height) {
@@ -70,7 +78,7 @@ function drawPicture(track, height) {
 
 /**
  * It is kept for as long as the track, which always has the same height.
- * @param {import('./tracks.js').Track} track
+ * @param {Track} track
  * @param {number} height
  */
 export function pictureOf(track, height) {

@@ -65,7 +65,7 @@ export class RowCanvas {
 		placed(canvas, 0, first * pitch, width, height);
 		pen.scale(devicePixelRatio, devicePixelRatio);
 		pen.translate(0, -first * pitch);
-		this.labels.replaceChildren(...height ? this.painter(pen, first, end) : []);
+		this.labels.replaceChildren(...(height ? this.painter(pen, first, end) : []));
 	}
 
 	/** @param {MouseEvent} event */
@@ -81,7 +81,8 @@ export class RowCanvas {
 	 */
 	reveal(row) {
 		const {host, pitch} = this;
-		const isInView = row * pitch >= host.scrollTop && (row + 1) * pitch <= host.scrollTop + host.clientHeight;
+		const isInView =
+			row * pitch >= host.scrollTop && (row + 1) * pitch <= host.scrollTop + host.clientHeight;
 
 		if (!isInView)
 			host.scrollTop = (row + 0.5) * pitch - host.clientHeight / 2;

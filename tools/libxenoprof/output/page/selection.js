@@ -6,8 +6,13 @@ import {nrStacks, stacksOf} from './stacks.js';
 import {state} from './state.js';
 
 /**
+ * @typedef {import('./stacks.js').StackRange} StackRange
+ * @typedef {import('./state.js').FunctionRef} FunctionRef
+ */
+
+/**
  * @typedef {object} Weights
- * @property {Float64Array[]} sides samples by stack: all of them and the late ones; or in a diff, those after and before
+ * @property {Float64Array[]} sides samples by stack: all, and the late ones; in a diff, those after and before
  * @property {boolean} hasSecond whether the event has any of the second side
  * @property {boolean} isWholeRun
  */
@@ -37,7 +42,11 @@ function weigher() {
 			samples.fill(0);
 			numbers.series[2 * event + side].slice(from, until).forEach(pairs => addSlice(samples, pairs));
 		});
-		return {sides, hasSecond: comparison !== null || numbers.series[2 * event + 1].some(pairs => pairs.length), isWholeRun: until === Infinity};
+		return {
+			sides,
+			hasSecond: comparison !== null || numbers.series[2 * event + 1].some(pairs => pairs.length),
+			isWholeRun: until === Infinity,
+		};
 	});
 }
 
@@ -45,7 +54,7 @@ const [weighRun, weighRange] = [weigher(), weigher()];
 
 /**
  * @param {Weights} weights
- * @param {import('./stacks.js').StackRange} range
+ * @param {StackRange} range
  * @returns {Pair}
  */
 export function sumStacks({sides: [first, second]}, {lo, hi}) {
@@ -59,8 +68,12 @@ export function sumStacks({sides: [first, second]}, {lo, hi}) {
 	return [firstSum, secondSum];
 }
 
-const narrow = remembered((/** @type {Weights} */ weights, /** @type {number?} */ domain) =>
-	({weights, domain, ...stacksOf(domain), sums: sumStacks(weights, stacksOf(domain))}));
+const narrow = remembered((/** @type {Weights} */ weights, /** @type {number?} */ domain) => ({
+	weights,
+	domain,
+	...stacksOf(domain),
+	sums: sumStacks(weights, stacksOf(domain)),
+}));
 
 /**
  * It is the same object for as long as the choice is the same.
@@ -75,7 +88,7 @@ export function currentSelection() {
 /**
  * The stacks of the selection that may have a function.
  * @param {Selection} selection
- * @param {import('./state.js').FunctionRef} ref
+ * @param {FunctionRef} ref
  */
 export function stacksFor(selection, ref) {
 	const {lo, hi} = stacksOf(ref.domain);

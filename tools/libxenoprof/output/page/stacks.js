@@ -18,7 +18,10 @@ export const isFunction = frame => frames[frame].layer < LAYER.gap;
 /** Stacks are sorted. sharedDepth has how many frames each shares with the one before. */
 export const {start: stackStart, shared: sharedDepth, path: stackPath} = numbers.stacks;
 export const nrStacks = stackStart.length - 1;
-export const deepestStack = sharedDepth.reduce((most, _, stack) => Math.max(most, stackStart[stack + 1] - stackStart[stack]), 0);
+export const deepestStack = sharedDepth.reduce(
+	(most, _, stack) => Math.max(most, stackStart[stack + 1] - stackStart[stack]),
+	0,
+);
 
 /** For each stack, the place of the frame that has its samples as its own: the innermost that is not inlined. */
 export const ownPlace = stackStart.slice(1).map(end => {
@@ -54,7 +57,8 @@ export const domainRanges = findDomainRanges();
  * @param {number?} domain null for all
  * @returns {StackRange}
  */
-export const stacksOf = domain => domain === null ? {lo: 0, hi: nrStacks} : domainRanges.get(domain) || {lo: 0, hi: 0};
+export const stacksOf = domain =>
+	domain === null ? {lo: 0, hi: nrStacks} : domainRanges.get(domain) || {lo: 0, hi: 0};
 
 export const domainsById = new Map(data.domains.map(domain => [domain.domain, domain]));
 

@@ -4,12 +4,14 @@ import {data} from './data.js';
 import {domainsById, frames, isFunction} from './stacks.js';
 import {parseRange, rangeText} from './time.js';
 
+/** @typedef {import('./time.js').SliceRange} SliceRange */
+
 /** @typedef {{frame: number, domain: number?}} FunctionRef a function in one domain, or in all */
 
 /**
  * @typedef {object} State
  * @property {number} event
- * @property {import('./time.js').SliceRange?} range
+ * @property {SliceRange?} range
  * @property {number?} domain
  * @property {string} search
  * @property {FunctionRef?} chosen
@@ -22,7 +24,7 @@ import {parseRange, rangeText} from './time.js';
  */
 
 /** @param {string?} text */
-const parseDomain = text => text && domainsById.has(Number(text)) ? Number(text) : null;
+const parseDomain = text => (text && domainsById.has(Number(text)) ? Number(text) : null);
 
 /**
  * @param {URLSearchParams} address
@@ -32,7 +34,9 @@ const parseDomain = text => text && domainsById.has(Number(text)) ? Number(text)
 function parseFunction(address, key) {
 	const name = address.get(key);
 	const image = address.get(`${key}.image`);
-	const frame = name ? frames.findIndex(each => each.name === name && (image === null || each.image === image)) : -1;
+	const frame = name
+		? frames.findIndex(each => each.name === name && (image === null || each.image === image))
+		: -1;
 
 	return frame >= 0 && isFunction(frame) ? {frame, domain: parseDomain(address.get(`${key}.in`))} : null;
 }
@@ -70,7 +74,11 @@ function functionEntries(key, ref) {
 
 	const {name, image} = frames[ref.frame];
 
-	return [[key, name], [`${key}.image`, image], [`${key}.in`, ref.domain === null ? '' : `${ref.domain}`]];
+	return [
+		[key, name],
+		[`${key}.image`, image],
+		[`${key}.in`, ref.domain === null ? '' : `${ref.domain}`],
+	];
 }
 
 /** @param {State} wanted */
@@ -94,7 +102,8 @@ function addressOf(wanted) {
 
 /** Two events of one name, such as cycles in two modes, are told apart by their numbers. */
 export const eventKeys = data.events.map(({name}, i) =>
-	data.events.findIndex(event => event.name === name) === i ? name : `${name} (${i + 1})`);
+	data.events.findIndex(event => event.name === name) === i ? name : `${name} (${i + 1})`,
+);
 
 export let state = parseAddress();
 

@@ -27,10 +27,12 @@ function drawStep() {
 	if (!waitingViews.length || isStepDue)
 		return;
 	isStepDue = true;
-	requestAnimationFrame(() => setTimeout(() => {
-		isStepDue = false;
-		drawStep();
-	}));
+	requestAnimationFrame(() =>
+		setTimeout(() => {
+			isStepDue = false;
+			drawStep();
+		}),
+	);
 }
 
 /**

@@ -4,6 +4,8 @@ import {button, element, refill} from './dom.js';
 import {state, update} from './state.js';
 import {count} from './words.js';
 
+/** @typedef {import('./dom.js').Child} Child */
+
 /**
  * @template Row
  * @typedef {object} Column
@@ -13,7 +15,7 @@ import {count} from './words.js';
  * @property {'number' | 'name' | 'text' | 'chart'} kind A name takes the room that is left.
  * @property {(row: Row) => number | string} value what it is sorted by
  * @property {() => Float64Array} [keys] where rows are numbers, and may be a million: that order, by row
- * @property {(row: Row) => import('./dom.js').Child[] | string} cell
+ * @property {(row: Row) => Child[] | string} cell
  */
 
 /**
@@ -78,7 +80,8 @@ function firstRows(rows, value, isDescending, limit) {
 	let kept = [];
 	/** @type {number | string | null} */
 	let worst = null;
-	const trimmed = () => kept.sort((a, b) => sign * (Number(a.key > b.key) - Number(a.key < b.key))).slice(0, limit);
+	const trimmed = () =>
+		kept.sort((a, b) => sign * (Number(a.key > b.key) - Number(a.key < b.key))).slice(0, limit);
 
 	for (let i = 0; i < rows.length; i++) {
 		const key = value(rows[i]);
@@ -114,7 +117,11 @@ function heading(table, column) {
 	const isSorted = column === order.column;
 	const descends = isSorted ? !order.isDescending : column.kind === 'number';
 	const sort = () => update({sorts: {...state.sorts, [table.id]: `${descends ? '-' : ''}${column.key}`}});
-	const cell = element('th', column.kind, column.kind === 'chart' ? column.title : button(`${table.id} by ${column.key}`, column.title, sort));
+	const cell = element(
+		'th',
+		column.kind,
+		column.kind === 'chart' ? column.title : button(`${table.id} by ${column.key}`, column.title, sort),
+	);
 
 	cell.title = column.hint || '';
 	if (isSorted)
@@ -130,13 +137,17 @@ function heading(table, column) {
  */
 function line(table, row, index) {
 	const action = table.action ? table.action(row) : null;
-	const made = element('tr', action ? 'action' : '', ...table.columns.map(column => {
-		const content = element('div', '', ...[column.cell(row)].flat());
+	const made = element(
+		'tr',
+		action ? 'action' : '',
+		...table.columns.map(column => {
+			const content = element('div', '', ...[column.cell(row)].flat());
 
-		if (column.kind === 'name' || column.kind === 'text')
-			content.title = content.textContent || '';
-		return element('td', column.kind, content);
-	}));
+			if (column.kind === 'name' || column.kind === 'text')
+				content.title = content.textContent || '';
+			return element('td', column.kind, content);
+		}),
+	);
 
 	made.dataset.key = `${table.id} row ${index}`;
 	made.tabIndex = -1;
@@ -152,11 +163,18 @@ function listenToRows(body) {
 	const rows = [...body.rows];
 
 	rows[0].tabIndex = 0;
-	body.addEventListener('focusin', event => rows.forEach(row => row.tabIndex = row === event.target ? 0 : -1));
+	body.addEventListener('focusin', event => rows.forEach(row => (row.tabIndex = row === event.target ? 0 : -1)));
 	body.onkeydown = event => {
 		const at = rows.findIndex(row => row === event.target);
 		/** @type {Record<string, number>} */
-		const moves = {ArrowUp: at - 1, ArrowDown: at + 1, PageUp: at - 10, PageDown: at + 10, Home: 0, End: Infinity};
+		const moves = {
+			ArrowUp: at - 1,
+			ArrowDown: at + 1,
+			PageUp: at - 10,
+			PageDown: at + 10,
+			Home: 0,
+			End: Infinity,
+		};
 
 		if (event.key in moves)
 			rows[Math.max(0, Math.min(rows.length - 1, moves[event.key]))].focus();
@@ -182,7 +200,9 @@ export function drawTable(host, table) {
 	const {column, isDescending} = orderOf(table);
 	const extent = extents.get(table.id) || 1;
 	const limit = table.limit * extent;
-	const some = column.keys ? contenders(/** @type {any} */ (table.rows), column.keys(), isDescending ? 1 : -1, limit) : table.rows;
+	const some = column.keys
+		? contenders(/** @type {any} */ (table.rows), column.keys(), isDescending ? 1 : -1, limit)
+		: table.rows;
 	const rows = firstRows(/** @type {ArrayLike<Row>} */ (some), column.value, isDescending, limit);
 	const head = element('thead', '', element('tr', '', ...table.columns.map(each => heading(table, each))));
 	const body = element('tbody', '', ...rows.map((row, index) => line(table, row, index)));
@@ -193,9 +213,11 @@ export function drawTable(host, table) {
 
 	const {isChosen = () => false} = table;
 
-	markers.set(table.id, () => rows.forEach((row, index) => body.rows[index].setAttribute('aria-current', `${isChosen(row)}`)));
+	markers.set(table.id, () =>
+		rows.forEach((row, index) => body.rows[index].setAttribute('aria-current', `${isChosen(row)}`)),
+	);
 	markChosenRows(table.id);
 	listenToRows(body);
 	more.className = 'more';
-	refill(host, [element('table', '', head, body), ...rows.length < table.rows.length ? [more] : []]);
+	refill(host, [element('table', '', head, body), ...(rows.length < table.rows.length ? [more] : [])]);
 }

@@ -30,7 +30,7 @@ export function rangeText({from, until}) {
  * @returns {SliceRange?}
  */
 export function parseRange(text) {
-	const [first, last] = text.split(',').map(bound => bound.trim() ? Math.round(Number(bound) * 1e9) : null);
+	const [first, last] = text.split(',').map(bound => (bound.trim() ? Math.round(Number(bound) * 1e9) : null));
 	const {start_ns, slice_ns} = data.time;
 	const from = Math.max(0, Math.floor(((first || 0) - start_ns) / slice_ns));
 	const until = last === null ? nrSlices : Math.min(nrSlices, Math.ceil((last - start_ns) / slice_ns));

@@ -2,10 +2,12 @@
 // The one tooltip. It follows the pointer or the keyboard's cursor, and a screen reader reads it out.
 import {byId} from './dom.js';
 
+/** @typedef {import('./dom.js').Child} Child */
+
 const TIP_MARGIN = 14;
 
 /**
- * @param {import('./dom.js').Child[]} content
+ * @param {Child[]} content
  * @param {{x: number, y: number}} near in the window
  */
 export function showTooltip(content, {x, y}) {

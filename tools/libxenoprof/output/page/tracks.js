@@ -43,7 +43,9 @@ const STATE_KINDS = [
 	{name: 'Blocked', colour: 'var(--blocked)'},
 ];
 
-const domainKinds = new Map(data.domains.map(({domain}) => [domain, {name: domainName(domain), colour: domainColour(domain)}]));
+const domainKinds = new Map(
+	data.domains.map(({domain}) => [domain, {name: domainName(domain), colour: domainColour(domain)}]),
+);
 
 /**
  * How much of the slice a recording covers. The first and the last may be short, and are then whole.
@@ -84,8 +86,12 @@ class CpuCells {
 			for (let at = this.start[cell]; at < this.start[cell + 1]; at += 2)
 				this.totals[cell] += pairs[at + 1];
 		this.fullest = this.totals.reduce((most, samples) => Math.max(most, samples), 1);
-		this.tickNs = summary && summary.tick_ns[event] || 0;
-		this.lossy = new Set(counted.filter(cpu => cpu.missed + cpu.lost > USUAL_MISSED_SHARE * cpu.taken).map(({cpu}) => cpu));
+		this.tickNs = (summary && summary.tick_ns[event]) || 0;
+		this.lossy = new Set(
+			counted
+				.filter(cpu => cpu.missed + cpu.lost > USUAL_MISSED_SHARE * cpu.taken)
+				.map(({cpu}) => cpu),
+		);
 	}
 
 	/**
@@ -103,7 +109,13 @@ class CpuCells {
 
 		// Polling counts its missed rounds only for the whole run.
 		if (summary.source === 'poll')
-			return {room, missed: Math.min(room - samples, room * summary.missed * this.tickNs / (summary.duration_ns || 1))};
+			return {
+				room,
+				missed: Math.min(
+					room - samples,
+					(room * summary.missed * this.tickNs) / (summary.duration_ns || 1),
+				),
+			};
 		if (!summary.has_idle)
 			return {room, missed: 0};
 
@@ -118,7 +130,13 @@ class CpuCells {
 	 */
 	add(indexes, slice) {
 		const {pairs} = numbers.cells;
-		const sum = {room: 0, missed: 0, samples: 0, owners: /** @type {number[]} */ ([]), counts: /** @type {number[]} */ ([])};
+		const sum = {
+			room: 0,
+			missed: 0,
+			samples: 0,
+			owners: /** @type {number[]} */ ([]),
+			counts: /** @type {number[]} */ ([]),
+		};
 
 		for (const index of indexes) {
 			const {room, missed} = this.capacity(index, slice);
@@ -154,11 +172,19 @@ const cellsOf = remembered((/** @type {number} */ event) => {
  * @param {number?} chosen
  */
 function cpuParts({room, missed, samples, owners, counts}, isTimed, chosen) {
-	const part = (/** @type {Kind} */ kind, /** @type {number} */ number) => ({kind, share: number / (room || 1), samples: number});
+	const part = (/** @type {Kind} */ kind, /** @type {number} */ number) => ({
+		kind,
+		share: number / (room || 1),
+		samples: number,
+	});
 	const of = (/** @type {number} */ owner) => counts[owners.indexOf(owner)] || 0;
-	const ids = chosen === null ? owners.filter(id => domainKinds.has(id)) : [chosen];
-	const shown = ids.sort((a, b) => (domainRanks.get(a) || 0) - (domainRanks.get(b) || 0))
-		.map(id => part(domainKinds.get(id) || KINDS.others, of(id)));
+	const rankOf = (/** @type {number} */ index) => domainRanks.get(owners[index]) || 0;
+	const isShown = (/** @type {number} */ index) =>
+		chosen === null ? domainKinds.has(owners[index]) : owners[index] === chosen;
+	const shown = [...owners.keys()]
+		.filter(isShown)
+		.sort((a, b) => rankOf(a) - rankOf(b))
+		.map(index => part(domainKinds.get(owners[index]) || KINDS.others, counts[index]));
 	const others = shown.reduce((rest, each) => rest - each.samples, samples - of(IDLE_OWNER) - of(LEFT_OUT_OWNER));
 
 	return [
@@ -179,8 +205,11 @@ function cpuParts({room, missed, samples, owners, counts}, isTimed, chosen) {
  */
 function makeCpuTracks(event, domain) {
 	const {cells, host} = cellsOf(event);
-	const track = (/** @type {string} */ name, /** @type {(slice: number) => typeof host[0]} */ sumOf) =>
-		({name, parts: (/** @type {number} */ slice) => ofSlice(cpuParts(sumOf(slice), cells.tickNs > 0, domain), slice)});
+	const track = (/** @type {string} */ name, /** @type {(slice: number) => typeof host[0]} */ sumOf) => ({
+		name,
+		parts: (/** @type {number} */ slice) =>
+			ofSlice(cpuParts(sumOf(slice), cells.tickNs > 0, domain), slice),
+	});
 	const each = cells.cpus.map((cpu, index) => track(`CPU ${cpu}`, slice => cells.add([index], slice)));
 
 	return each.length > 1 ? [track(`All ${each.length} CPUs`, slice => host[slice]), ...each] : each;
@@ -193,7 +222,7 @@ const tracksOfAll = remembered(makeCpuTracks);
  * @param {number} event
  * @param {number?} domain
  */
-export const cpuTracks = (event, domain) => domain === null ? tracksOfAll(event, null) : makeCpuTracks(event, domain);
+export const cpuTracks = (event, domain) => (domain === null ? tracksOfAll(event, null) : makeCpuTracks(event, domain));
 
 /**
  * @param {number} index among the page's vCPUs
@@ -201,7 +230,7 @@ export const cpuTracks = (event, domain) => domain === null ? tracksOfAll(event,
  */
 function vcpuParts(index, slice) {
 	const first = (index * nrSlices + slice) * STATE_KINDS.length;
-	const whole = PARTS_OF_SLICE * data.time.recorded_ns[slice] / data.time.slice_ns;
+	const whole = (PARTS_OF_SLICE * data.time.recorded_ns[slice]) / data.time.slice_ns;
 	const known = [...numbers.states.subarray(first, first + STATE_KINDS.length)];
 	const sum = known.reduce((a, b) => a + b);
 	const parts = known.map((part, state) => ({kind: STATE_KINDS[state], share: part / Math.max(whole, sum, 1)}));
@@ -215,10 +244,14 @@ function vcpuParts(index, slice) {
  * @returns {Track[]}
  */
 export function vcpuTracks(domain) {
-	return data.time.vcpus.map((vcpu, index) => ({...vcpu, index}))
+	return data.time.vcpus
+		.map((vcpu, index) => ({...vcpu, index}))
 		.filter(vcpu => domain === null || vcpu.domain === domain)
 		.sort((a, b) => a.domain - b.domain || a.vcpu - b.vcpu)
-		.map(vcpu => ({name: `${domainName(vcpu.domain)} vCPU ${vcpu.vcpu}`, parts: slice => vcpuParts(vcpu.index, slice)}));
+		.map(vcpu => ({
+			name: `${domainName(vcpu.domain)} vCPU ${vcpu.vcpu}`,
+			parts: slice => vcpuParts(vcpu.index, slice),
+		}));
 }
 
 /**

@@ -17,7 +17,7 @@ const keyCounts = new Int32Array(frames.length + 1);
 
 export class Tree {
 	/**
-	 * Inverted, a stack starts at the function that has its samples. With a root, it starts where it first has that.
+	 * Inverted, a stack starts at the function that has its samples. With a root, it starts at that.
 	 * @param {boolean} isInverted
 	 * @param {number?} rootFrame
 	 */
@@ -149,11 +149,14 @@ export function childNode({bounds, made}, index, depth) {
 }
 
 const wholeTrees = [false, true].map(isInverted => remembered(() => new Tree(isInverted, null)));
-const rootedTree = remembered((/** @type {boolean} */ isInverted, /** @type {number} */ frame) => new Tree(isInverted, frame));
+const rootedTree = remembered(
+	(/** @type {boolean} */ isInverted, /** @type {number} */ frame) => new Tree(isInverted, frame),
+);
 
 /**
  * A tree is kept, with all that has been sorted of it.
  * @param {boolean} isInverted
  * @param {number?} rootFrame
  */
-export const treeFor = (isInverted, rootFrame) => rootFrame === null ? wholeTrees[Number(isInverted)]() : rootedTree(isInverted, rootFrame);
+export const treeFor = (isInverted, rootFrame) =>
+	rootFrame === null ? wholeTrees[Number(isInverted)]() : rootedTree(isInverted, rootFrame);

@@ -13,7 +13,9 @@ const domainChoice = /** @type {HTMLSelectElement} */ (byId('domain'));
 const searchBox = /** @type {HTMLInputElement} */ (byId('search'));
 
 /** The domains that have samples, or that wanted to run. */
-export const listedDomains = [...new Set([...domainRanges.keys(), ...summary ? summary.listed : []])].sort((a, b) => a - b);
+export const listedDomains = [...new Set([...domainRanges.keys(), ...(summary ? summary.listed : [])])].sort(
+	(a, b) => a - b,
+);
 
 /** One search is one step of Back, however many keys it takes. */
 function listenToSearch() {
@@ -23,8 +25,8 @@ function listenToSearch() {
 		update({search: searchBox.value}, isTyping);
 		isTyping = true;
 	};
-	searchBox.onblur = () => isTyping = false;
-	window.addEventListener('popstate', () => isTyping = false);
+	searchBox.onblur = () => (isTyping = false);
+	window.addEventListener('popstate', () => (isTyping = false));
 	document.addEventListener('keydown', event => {
 		if (event.key !== '/' || event.target === searchBox || event.ctrlKey || event.metaKey)
 			return;
@@ -35,7 +37,9 @@ function listenToSearch() {
 }
 
 export function setUpBar() {
-	const domains = [...new Set([...listedDomains, ...data.time.vcpus.map(({domain}) => domain)])].sort((a, b) => a - b);
+	const domains = [...new Set([...listedDomains, ...data.time.vcpus.map(({domain}) => domain)])].sort(
+		(a, b) => a - b,
+	);
 
 	eventChoice.append(...eventKeys.map((key, event) => new Option(key, `${event}`)));
 	eventChoice.onchange = () => update({event: Number(eventChoice.value)});
@@ -45,7 +49,8 @@ export function setUpBar() {
 	domainChoice.onchange = () => chooseDomain(domainChoice.value ? Number(domainChoice.value) : null);
 	byId('domain-label').hidden = domains.length < 2;
 
-	byId('reset').onclick = () => update({range: null, domain: null, search: '', chosen: null, root: null, zoom: []});
+	byId('reset').onclick = () =>
+		update({range: null, domain: null, search: '', chosen: null, root: null, zoom: []});
 	listenToSearch();
 }
 
@@ -53,12 +58,18 @@ export function drawBar() {
 	const {sums} = currentSelection();
 	// Imported samples have no event, and the report calls that "samples".
 	const event = eventKeys.length && eventKeys[state.event] !== 'samples' ? ` of ${eventKeys[state.event]}` : '';
-	const range = state.range ? [element('code', '', `--time ${rangeText(state.range)}`), button('whole', 'Whole run', () => update({range: null}))] : [];
+	const range = state.range
+		? [
+				element('code', '', `--time ${rangeText(state.range)}`),
+				button('whole', 'Whole run', () => update({range: null})),
+			]
+		: [];
 
 	eventChoice.value = `${state.event}`;
 	domainChoice.value = state.domain === null ? '' : `${state.domain}`;
 	if (searchBox.value !== state.search)
 		searchBox.value = state.search;
-	byId('shown').textContent = `${comparison ? `${count(sums[1])} → ` : ''}${counted(sums[0], 'busy sample')}${event}`;
+	byId('shown').textContent =
+		`${comparison ? `${count(sums[1])} → ` : ''}${counted(sums[0], 'busy sample')}${event}`;
 	refill(byId('range'), range);
 }

@@ -6,7 +6,13 @@ import {frames} from './stacks.js';
 import {state, update} from './state.js';
 import {count, counted, percent, quoted} from './words.js';
 
-/** @typedef {{listing: import('./data.js').Listing, samples: Float64Array, sum: number}} HeatedListing */
+/**
+ * @typedef {import('./data.js').Instruction} Instruction
+ * @typedef {import('./data.js').Listing} Listing
+ * @typedef {import('./state.js').FunctionRef} FunctionRef
+ */
+
+/** @typedef {{listing: Listing, samples: Float64Array, sum: number}} HeatedListing */
 
 /** Unless the whole is asked for, so many instructions are shown on each side of those that have samples. */
 const CODE_CONTEXT = 2;
@@ -14,15 +20,18 @@ const MOST_LINES = 5;
 
 /**
  * Two domains may run different builds of one function, and then it has two listings.
- * @param {import('./state.js').FunctionRef} ref
+ * @param {FunctionRef} ref
  * @returns {HeatedListing[]}
  */
 function heatListings({frame, domain}) {
 	const {name, image} = frames[frame];
 	const {from, until} = state.range || {from: 0, until: Infinity};
 	const {heat} = numbers;
-	const found = data.code.map(listing => listing.symbol === name && (listing.image || '') === image ?
-		{listing, samples: new Float64Array(listing.rows.length), sum: 0} : null);
+	const found = data.code.map(listing =>
+		listing.symbol === name && (listing.image || '') === image
+			? {listing, samples: new Float64Array(listing.rows.length), sum: 0}
+			: null,
+	);
 
 	for (let i = 0; i < heat.length; i += 6) {
 		const heated = found[heat[i]];
@@ -33,7 +42,7 @@ function heatListings({frame, domain}) {
 			heated.sum += heat[i + 5];
 		}
 	}
-	return found.flatMap(heated => heated && heated.sum ? [heated] : []).sort((a, b) => b.sum - a.sum);
+	return found.flatMap(heated => (heated && heated.sum ? [heated] : [])).sort((a, b) => b.sum - a.sum);
 }
 
 /**
@@ -46,12 +55,19 @@ function heatListings({frame, domain}) {
 function codeLine(kind, samples, sum, place, text) {
 	const share = element('td', 'number heat', samples ? percent(samples, sum) : '');
 
-	share.style.backgroundSize = `${100 * samples / sum}% 100%`;
-	return element('tr', kind, share, element('td', 'number', samples ? count(samples) : ''), element('td', 'place', place), element('td', 'words', text));
+	share.style.backgroundSize = `${(100 * samples) / sum}% 100%`;
+	return element(
+		'tr',
+		kind,
+		share,
+		element('td', 'number', samples ? count(samples) : ''),
+		element('td', 'place', place),
+		element('td', 'words', text),
+	);
 }
 
-/** @param {import('./data.js').Instruction} instruction */
-const lineOf = ([, , , file, line]) => file ? `${file}:${line}` : '';
+/** @param {Instruction} instruction */
+const lineOf = ([, , , file, line]) => (file ? `${file}:${line}` : '');
 
 /** @param {HeatedListing} heated */
 function hottestLines({listing, samples, sum}) {
@@ -65,24 +81,38 @@ function hottestLines({listing, samples, sum}) {
 		if (lineOf(instruction) && line.samples)
 			lines.set(lineOf(instruction), line);
 	});
-	return [...lines].sort((a, b) => b[1].samples - a[1].samples).slice(0, MOST_LINES)
+	return [...lines]
+		.sort((a, b) => b[1].samples - a[1].samples)
+		.slice(0, MOST_LINES)
 		.map(([place, line]) => codeLine('line', line.samples, sum, place, line.source));
 }
 
 /** @param {HeatedListing} heated */
 function instructionLines({listing, samples, sum}) {
-	const skipped = (/** @type {number} */ number) => number ? [codeLine('skipped', 0, sum, '⋯', counted(number, 'instruction'))] : [];
+	const skipped = (/** @type {number} */ number) =>
+		number ? [codeLine('skipped', 0, sum, '⋯', counted(number, 'instruction'))] : [];
 	const lines = [];
 	let [next, lastLine] = [0, ''];
 
 	for (const [i, instruction] of listing.rows.entries()) {
 		const [index, address, text, , , source, inlined] = instruction;
 
-		if (!state.wholeCode && !samples.subarray(Math.max(0, i - CODE_CONTEXT), i + CODE_CONTEXT + 1).some(Boolean))
+		if (
+			!state.wholeCode &&
+			!samples.subarray(Math.max(0, i - CODE_CONTEXT), i + CODE_CONTEXT + 1).some(Boolean)
+		)
 			continue;
 		lines.push(...skipped(listing.missing ? 0 : index - next));
 		if (lineOf(instruction) && (lineOf(instruction) !== lastLine || index !== next))
-			lines.push(codeLine('source', 0, sum, lineOf(instruction), `${source.trim()}${inlined ? `  (in ${inlined})` : ''}`));
+			lines.push(
+				codeLine(
+					'source',
+					0,
+					sum,
+					lineOf(instruction),
+					`${source.trim()}${inlined ? `  (in ${inlined})` : ''}`,
+				),
+			);
 		lines.push(codeLine('instruction', samples[i], sum, address.replace(/^0x/, ''), text));
 		[next, lastLine] = [index + 1, lineOf(instruction)];
 	}
@@ -95,39 +125,49 @@ function drawListing(heated) {
 	const table = (/** @type {HTMLElement[]} */ rows) => element('table', 'code', element('tbody', '', ...rows));
 
 	return [
-		...heated.listing.missing ? [element('p', 'empty', heated.listing.missing)] : [],
-		...lines.length ? [table(lines)] : [],
+		...(heated.listing.missing ? [element('p', 'empty', heated.listing.missing)] : []),
+		...(lines.length ? [table(lines)] : []),
 		table(instructionLines(heated)),
 	];
 }
 
 /**
- * @param {import('./state.js').FunctionRef} ref
+ * @param {FunctionRef} ref
  * @param {number} ownSamples
  */
 function whyNoCode({frame}, ownSamples) {
 	const {name, isInlined} = frames[frame];
 
 	if (isInlined)
-		return ['It is inlined, so its code is a part of its callers\'.'];
+		return ["It is inlined, so its code is a part of its callers'."];
 	if (!ownSamples)
 		return ['It has no samples of its own here.'];
 	if (name.startsWith('['))
 		return ['It has no name, so its code is not known.'];
-	return [`The page has the code of the ${summary && summary.hot_functions} hottest functions. For this one, run `, element('code', '', `xenoprof annotate ${quoted(name)}`)];
+	return [
+		`The page has the code of the ${summary && summary.hot_functions} hottest functions. For this: `,
+		element('code', '', `xenoprof annotate ${quoted(name)}`),
+	];
 }
 
 /**
- * @param {import('./state.js').FunctionRef} ref
+ * @param {FunctionRef} ref
  * @param {number} ownSamples
  */
 export function codeOf(ref, ownSamples) {
 	const listings = heatListings(ref);
-	const toggle = button('whole code', 'Whole function', () => update({wholeCode: !state.wholeCode}), state.wholeCode);
+	const toggle = button(
+		'whole code',
+		'Whole function',
+		() => update({wholeCode: !state.wholeCode}),
+		state.wholeCode,
+	);
 	const hasCode = listings.some(({listing}) => !listing.missing);
 
 	return [
-		element('h3', '', 'Code', ...hasCode ? [element('span', 'tools', toggle)] : []),
-		...listings.length ? listings.flatMap(drawListing) : [element('p', 'empty', ...whyNoCode(ref, ownSamples))],
+		element('h3', '', 'Code', ...(hasCode ? [element('span', 'tools', toggle)] : [])),
+		...(listings.length
+			? listings.flatMap(drawListing)
+			: [element('p', 'empty', ...whyNoCode(ref, ownSamples))]),
 	];
 }

@@ -11,14 +11,21 @@ import {drawTable} from './table.js';
 import {listedDomains} from './view_bar.js';
 import {count, percent} from './words.js';
 
-/** @typedef {{id: number, sums: import('./selection.js').Pair, modes: number[]}} DomainRow */
+/**
+ * @typedef {import('./data.js').Load} Load
+ * @typedef {import('./data.js').Setting} Setting
+ * @typedef {import('./selection.js').Pair} Pair
+ * @typedef {import('./selection.js').Weights} Weights
+ */
+
+/** @typedef {{id: number, sums: Pair, modes: number[]}} DomainRow */
 
 const hasXen = (summary !== null && summary.source === 'xen') || frames.some(({layer}) => layer === LAYER.xen);
 
 /** The layers that this page can have. */
 export const shownModes = hasXen ? MODE_NAMES : MODE_NAMES.slice(0, LAYER.xen);
 
-/** @type {[key: keyof import('./data.js').Load, title: string, hint: string][]} */
+/** @type {[key: keyof Load, title: string, hint: string][]} */
 const LOADS = [
 	['use', 'Use', 'For how long its vCPUs ran'],
 	['steal', 'Steal', 'For how long they waited for a CPU, or were capped'],
@@ -28,19 +35,21 @@ const LOADS = [
 	['full', '=Full', 'Its full cost: the sum of those three'],
 ];
 
-const countDomains = remembered((/** @type {import('./selection.js').Weights} */ weights) => listedDomains.map(id => {
-	const range = stacksOf(id);
-	const modes = MODE_NAMES.map(() => 0);
+const countDomains = remembered((/** @type {Weights} */ weights) =>
+	listedDomains.map(id => {
+		const range = stacksOf(id);
+		const modes = MODE_NAMES.map(() => 0);
 
-	for (let stack = range.lo; stack < range.hi; stack++)
-		modes[frames[stackPath[ownPlace[stack]]].layer] += weights.sides[0][stack];
-	return {id, sums: sumStacks(weights, range), modes};
-}));
+		for (let stack = range.lo; stack < range.hi; stack++)
+			modes[frames[stackPath[ownPlace[stack]]].layer] += weights.sides[0][stack];
+		return {id, sums: sumStacks(weights, range), modes};
+	}),
+);
 
 /**
  * -1 if it is not known.
  * @param {number} id
- * @param {keyof import('./data.js').Load} key
+ * @param {keyof Load} key
  */
 function loadOf(id, key) {
 	const {cpus} = domainsById.get(id) || {cpus: undefined};
@@ -50,20 +59,29 @@ function loadOf(id, key) {
 }
 
 /** On plain Linux, a domain's full cost is its use. */
-const shownLoads = LOADS.filter(([key]) =>
-	listedDomains.some(id => loadOf(id, key) >= 0) && (key === 'use' || summary === null || summary.source !== 'linux') && (key !== 'xen' || hasXen));
+const shownLoads = LOADS.filter(
+	([key]) =>
+		listedDomains.some(id => loadOf(id, key) >= 0) &&
+		(key === 'use' || summary === null || summary.source !== 'linux') &&
+		(key !== 'xen' || hasXen),
+);
 
 /**
  * @param {DomainRow} row
  * @param {number} largest
  */
 function modeBar(row, largest) {
-	return element('span', 'bar', ...shownModes.map((_, mode) => {
-		const part = element('span', '');
+	return element(
+		'span',
+		'bar',
+		...shownModes.map((_, mode) => {
+			const part = element('span', '');
 
-		part.style.cssText = `width:${100 * row.modes[mode] / largest}%;background:${LAYER_COLOURS[mode]}`;
-		return part;
-	}));
+			part.style.width = `${(100 * row.modes[mode]) / largest}%`;
+			part.style.background = LAYER_COLOURS[mode];
+			return part;
+		}),
+	);
 }
 
 /**
@@ -79,29 +97,52 @@ function reportColumns(rows, whole) {
 		numberColumn('samples', 'Samples', samples, count),
 		numberColumn('share', 'Share', samples, number => percent(number, whole)),
 		...shownModes.map((title, mode) =>
-			numberColumn(title.toLowerCase(), title, (/** @type {DomainRow} */ row) => row.modes[mode] / (samples(row) || 1), share => percent(share, 1))),
+			numberColumn(
+				title.toLowerCase(),
+				title,
+				(/** @type {DomainRow} */ row) => row.modes[mode] / (samples(row) || 1),
+				share => percent(share, 1),
+			),
+		),
 		{key: 'bar', title: '', kind: 'chart', value: samples, cell: row => [modeBar(row, largest)]},
 		...shownLoads.map(([key, title, hint]) =>
-			numberColumn(`cpus-${key}`, title, (/** @type {DomainRow} */ row) => loadOf(row.id, key), cpus => cpus < 0 ? '–' : cpus.toFixed(2), hint)),
+			numberColumn(
+				`cpus-${key}`,
+				title,
+				(/** @type {DomainRow} */ row) => loadOf(row.id, key),
+				cpus => (cpus < 0 ? '–' : cpus.toFixed(2)),
+				hint,
+			),
+		),
 	];
 }
 
-/** @param {import('./selection.js').Weights} weights */
+/** @param {Weights} weights */
 export function drawDomains(weights) {
 	const rows = countDomains(weights);
 	const wholes = sumStacks(weights, stacksOf(null));
 	const samplesOf = (/** @type {DomainRow} */ row, /** @type {number} */ side) => row.sums[side];
 	/** @type {import('./table.js').Column<DomainRow>} */
 	const name = {
-		key: 'domain', title: 'Domain', kind: 'text', value: row => row.id,
-		cell: row => [...comparison ? [] : [swatch(domainColour(row.id))], domainName(row.id)],
+		key: 'domain',
+		title: 'Domain',
+		kind: 'text',
+		value: row => row.id,
+		cell: row => [...(comparison ? [] : [swatch(domainColour(row.id))]), domainName(row.id)],
 	};
-	const costs = shownLoads.length ? ` From Use on, in CPUs${state.range ? ' and of the whole run, not of the range' : ''}.` : '';
+	const costs = shownLoads.length
+		? ` From Use on, in CPUs${state.range ? ' and not narrowed to the range' : ''}.`
+		: '';
 
 	byId('domains-hint').textContent = `${rows.length > 1 ? 'Choose one to narrow the page to it.' : ''}${costs}`;
 	drawTable(byId('domains'), {
 		id: 'domains',
-		columns: [name, ...comparison ? [...diffColumns(samplesOf, wholes), ...cpuTimeColumns(samplesOf)] : reportColumns(rows, wholes[0])],
+		columns: [
+			name,
+			...(comparison
+				? [...diffColumns(samplesOf, wholes), ...cpuTimeColumns(samplesOf)]
+				: reportColumns(rows, wholes[0])),
+		],
 		rows,
 		sort: comparison ? '-change' : '-samples',
 		limit: 10,
@@ -111,12 +152,17 @@ export function drawDomains(weights) {
 	});
 }
 
-/** @param {import('./data.js').Setting[]} settings */
+/** @param {Setting[]} settings */
 export function drawSettings(settings) {
-	/** @type {[keyof import('./data.js').Setting, string][]} */
-	const titles = [['domain', 'Of'], ['setting', 'Setting'], ['before', 'Before'], ['after', 'After']];
+	/** @type {[keyof Setting, string][]} */
+	const titles = [
+		['domain', 'Of'],
+		['setting', 'Setting'],
+		['before', 'Before'],
+		['after', 'After'],
+	];
 	const columns = titles.map(([key, title]) => {
-		const value = (/** @type {import('./data.js').Setting} */ row) => row[key] || (key === 'domain' ? 'the host' : '');
+		const value = (/** @type {Setting} */ row) => row[key] || (key === 'domain' ? 'the host' : '');
 
 		return {key, title, kind: /** @type {const} */ ('text'), value, cell: value};
 	});

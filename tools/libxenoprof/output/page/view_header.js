@@ -5,6 +5,11 @@ import {button, byId, element} from './dom.js';
 import {domainName} from './stacks.js';
 import {count, counted, duration, percent, quoted} from './words.js';
 
+/**
+ * @typedef {import('./data.js').Side} Side
+ * @typedef {import('./data.js').Summary} Summary
+ */
+
 const MOST_WARNINGS = 4;
 
 /** The banner says this one in the page's own terms. */
@@ -13,8 +18,9 @@ const notes = data.notes.filter(({kind}) => kind !== 'filtered');
 /** @param {string[]} kinds */
 const hasNote = (...kinds) => notes.some(({kind}) => kinds.includes(kind));
 
-/** @param {import('./data.js').Side} side */
-const describeSide = side => [side.name, side.provenance, side.duration_ns && duration(side.duration_ns)].filter(Boolean).join(' · ');
+/** @param {Side} side */
+const describeSide = side =>
+	[side.name, side.provenance, side.duration_ns && duration(side.duration_ns)].filter(Boolean).join(' · ');
 
 function subjects() {
 	if (comparison)
@@ -24,16 +30,30 @@ function subjects() {
 
 	const {provenance, source, duration_ns, cpu_model} = summary;
 
-	return [[provenance && `host ${provenance}`, source && `source ${source}`, duration_ns && `a run of ${duration(duration_ns)}`, cpu_model].filter(Boolean).join(' · ')];
+	return [
+		[
+			provenance && `host ${provenance}`,
+			source && `source ${source}`,
+			duration_ns && `a run of ${duration(duration_ns)}`,
+			cpu_model,
+		]
+			.filter(Boolean)
+			.join(' · '),
+	];
 }
 
-/** @param {import('./data.js').Summary} counts */
+/** @param {Summary} counts */
 function losses({source, lost, missed, taken, duration_ns, tick_ns}) {
-	const missedShare = source === 'poll' ? percent(missed * tick_ns[0], duration_ns) : percent(missed, missed + taken);
+	const missedShare =
+		source === 'poll' ? percent(missed * tick_ns[0], duration_ns) : percent(missed, missed + taken);
 
 	return [
 		{shows: lost > 0, isBad: true, text: `${counted(lost, 'sample')} lost (${percent(lost, taken)})`},
-		{shows: missed > 0, isBad: hasNote('ticks-missed', 'polls-missed'), text: `${missedShare} of ${source === 'poll' ? 'polls' : 'ticks'} missed`},
+		{
+			shows: missed > 0,
+			isBad: hasNote('ticks-missed', 'polls-missed'),
+			text: `${missedShare} of ${source === 'poll' ? 'polls' : 'ticks'} missed`,
+		},
 	];
 }
 
@@ -42,7 +62,7 @@ function drawHealth() {
 		{shows: hasNote('damaged'), isBad: true, text: 'Damaged recording'},
 		{shows: hasNote('unfinished', 'input-skipped'), isBad: true, text: 'Incomplete'},
 		{shows: hasNote('throttled'), isBad: true, text: 'Throttled'},
-		...summary ? losses(summary) : [],
+		...(summary ? losses(summary) : []),
 	].filter(({shows}) => shows);
 
 	if (summary && summary.complete && !signs.length)
@@ -58,13 +78,20 @@ function drawFilters() {
 	if (!flags)
 		return;
 
-	const kept = numbers.series[0].reduce((sum, pairs) => pairs.reduce((more, value, i) => more + i % 2 * value, sum), 0);
-	const busy = data.events.length && data.events[0].busy || 0;
+	const kept = numbers.series[0].reduce(
+		(sum, pairs) => pairs.reduce((more, value, i) => more + (i % 2) * value, sum),
+		0,
+	);
+	const busy = (data.events.length && data.events[0].busy) || 0;
 	const share = kept < busy ? ` It has ${count(kept)} of ${count(busy)} busy samples.` : '';
 
 	byId('filters').hidden = false;
-	byId('filters').append(element('b', '', 'Filtered: '), 'this page was made with ', element('code', '', flags),
-		`.${share} Its shares are of what it has.`);
+	byId('filters').append(
+		element('b', '', 'Filtered: '),
+		'this page was made with ',
+		element('code', '', flags),
+		`.${share} Its shares are of what it has.`,
+	);
 }
 
 /** @param {typeof notes} some */
@@ -75,17 +102,21 @@ function byKind(some) {
 	for (const {kind, text} of some) {
 		const key = kind === 'other' || kind === 'stacks-cut' ? text : kind;
 
-		groups.set(key, [...groups.get(key) || [], text]);
+		groups.set(key, [...(groups.get(key) || []), text]);
 	}
 	return [...groups.values()];
 }
 
 /** @param {string[]} group */
 function noteItem([first, ...rest]) {
-	const more = element('details', '', element('summary', '', `${count(rest.length)} more like this`),
-		element('ul', '', ...rest.map(text => element('li', '', text))));
+	const more = element(
+		'details',
+		'',
+		element('summary', '', `${count(rest.length)} more like this`),
+		element('ul', '', ...rest.map(text => element('li', '', text))),
+	);
 
-	return element('li', '', first, ...rest.length ? [more] : []);
+	return element('li', '', first, ...(rest.length ? [more] : []));
 }
 
 function drawFindings() {
@@ -98,21 +129,33 @@ function drawFindings() {
 	byId('warnings-card').hidden = !warnings.length;
 }
 
-/** @param {import('./data.js').Summary} counts */
-function coverage({taken, stored, lost, missed, tick_ns}) {
-	const lines = [`Samples taken: ${count(taken)}; stored: ${count(stored)}; lost: ${count(lost)}. Ticks missed: ${count(missed)}.`];
-	const names = data.domains.flatMap(({domain, user = 0, kernel = 0, xen = 0, named = 0}) => named < user + kernel + xen ?
-		[`In domain ${domainName(domain)}, ${percent(named, user + kernel + xen)} of the samples have a function's name.`] : []);
+function namedShares() {
+	return data.domains.flatMap(({domain, user = 0, kernel = 0, xen = 0, named = 0}) => {
+		const busy = user + kernel + xen;
+		const text = `In domain ${domainName(domain)}, ${percent(named, busy)} of the samples have a name.`;
 
-	if (tick_ns.some(Boolean))
-		lines.push('The timer cannot see code that runs with interrupts off.');
-	return [...lines.map(line => [line]), ...names.length ? [names] : []];
+		return named < busy ? [text] : [];
+	});
+}
+
+/** @param {Summary} counts */
+function coverage({taken, stored, lost, missed, tick_ns}) {
+	const samples = `Samples taken: ${count(taken)}; stored: ${count(stored)}; lost: ${count(lost)}.`;
+	const groups = [
+		[`${samples} Ticks missed: ${count(missed)}.`],
+		tick_ns.some(Boolean) ? ['The timer cannot see code that runs with interrupts off.'] : [],
+		namedShares(),
+	];
+
+	return groups.filter(group => group.length);
 }
 
 export function drawHeader() {
-	const groups = [...byKind(notes), ...summary ? coverage(summary) : []];
+	const groups = [...byKind(notes), ...(summary ? coverage(summary) : [])];
 
-	document.title = comparison ? 'xenoprof diff' : `xenoprof report${summary && summary.provenance ? `: ${summary.provenance}` : ''}`;
+	document.title = comparison
+		? 'xenoprof diff'
+		: `xenoprof report${summary && summary.provenance ? `: ${summary.provenance}` : ''}`;
 	byId('subject').append(...subjects().map(line => element('p', '', line)));
 	byId('notes').append(...groups.map(noteItem));
 	byId('notes-card').hidden = !groups.length;

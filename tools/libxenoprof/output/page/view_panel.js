@@ -14,13 +14,21 @@ import {codeOf} from './view_code.js';
 import {chooseFunction, listFunctions, refOfRow} from './view_functions.js';
 import {count, counted, percent} from './words.js';
 
-/** @typedef {{frame: number, samples: import('./selection.js').Pair}} Neighbour */
+/**
+ * @typedef {import('./selection.js').Pair} Pair
+ * @typedef {import('./selection.js').Selection} Selection
+ * @typedef {import('./state.js').FunctionRef} FunctionRef
+ */
 
-const describeOnce = remembered((/** @type {import('./selection.js').Selection} */ selection, /** @type {number} */ frame, /** @type {number?} */ domain) =>
-	describeFunction(selection, {frame, domain}));
+/** @typedef {{frame: number, samples: Pair}} Neighbour */
+
+const describeOnce = remembered(
+	(/** @type {Selection} */ selection, /** @type {number} */ frame, /** @type {number?} */ domain) =>
+		describeFunction(selection, {frame, domain}),
+);
 
 /** What the panel shows until one is chosen; null if the table is empty. */
-const hottestFunction = remembered((/** @type {import('./selection.js').Selection} */ selection, /** @type {string} */ search) => {
+const hottestFunction = remembered((/** @type {Selection} */ selection, /** @type {string} */ search) => {
 	const rows = listFunctions(selection, search);
 	const [{own, total}] = tally(selection.weights);
 	let best = rows[0];
@@ -34,8 +42,8 @@ const hottestFunction = remembered((/** @type {import('./selection.js').Selectio
 /**
  * @param {'callers' | 'callees'} id
  * @param {Neighbour[]} neighbours
- * @param {import('./state.js').FunctionRef} ref
- * @param {import('./selection.js').Pair} wholes
+ * @param {FunctionRef} ref
+ * @param {Pair} wholes
  */
 function drawNeighbours(id, neighbours, ref, wholes) {
 	const samplesOf = (/** @type {Neighbour} */ row, side = 0) => row.samples[side];
@@ -44,13 +52,21 @@ function drawNeighbours(id, neighbours, ref, wholes) {
 		key: 'function',
 		title: id === 'callers' ? 'Called by' : 'Calls',
 		kind: 'name',
-		value: ({frame}) => frame === NO_CALLER ? '' : frames[frame].name,
-		cell: ({frame}) => frame === NO_CALLER ? '(no caller on the stack)' : frameLabel(frame),
+		value: ({frame}) => (frame === NO_CALLER ? '' : frames[frame].name),
+		cell: ({frame}) => (frame === NO_CALLER ? '(no caller on the stack)' : frameLabel(frame)),
 	};
-	const figures = comparison ? diffColumns(samplesOf, wholes) : [
-		numberColumn('samples', 'Samples', samplesOf, count),
-		numberColumn('share', 'Share', samplesOf, samples => percent(samples, wholes[0]), 'Of the function\'s total'),
-	];
+	const figures = comparison
+		? diffColumns(samplesOf, wholes)
+		: [
+				numberColumn('samples', 'Samples', samplesOf, count),
+				numberColumn(
+					'share',
+					'Share',
+					samplesOf,
+					samples => percent(samples, wholes[0]),
+					"Of the function's total",
+				),
+			];
 
 	drawTable(byId(id), {
 		id,
@@ -59,49 +75,78 @@ function drawNeighbours(id, neighbours, ref, wholes) {
 		sort: comparison ? '-change' : '-samples',
 		limit: 5,
 		empty: id === 'callers' ? 'It has no samples in what is chosen.' : 'It calls nothing that was sampled.',
-		action: ({frame}) => frame !== NO_CALLER && isFunction(frame) ? () => chooseFunction({frame, domain: ref.domain}) : null,
+		action: ({frame}) =>
+			frame !== NO_CALLER && isFunction(frame)
+				? () => chooseFunction({frame, domain: ref.domain})
+				: null,
 	});
 }
 
-/** @param {import('./state.js').FunctionRef} ref */
+/** @param {FunctionRef} ref */
 function panelTools(ref) {
 	const {root} = state;
 	const isRoot = root !== null && root.frame === ref.frame && root.domain === ref.domain;
 	const graph = (/** @type {string} */ label, /** @type {boolean} */ inverted) => {
 		const isShown = isRoot && state.inverted === inverted;
 
-		return button(label, label, () => {
-			update({chosen: ref, root: isShown ? null : ref, inverted, zoom: []});
-			byId('flames-card').scrollIntoView({block: 'nearest'});
-		}, isShown);
+		return button(
+			label,
+			label,
+			() => {
+				update({chosen: ref, root: isShown ? null : ref, inverted, zoom: []});
+				byId('flames-card').scrollIntoView({block: 'nearest'});
+			},
+			isShown,
+		);
 	};
 	const canWiden = ref.domain !== null && state.domain === null && domainRanges.size > 1;
 
-	return element('div', 'actions', graph('Graph its callers', true), graph('Graph its callees', false),
-		...canWiden ? [button('widen', 'In all domains', () => chooseFunction({frame: ref.frame, domain: null}))] : []);
+	return element(
+		'div',
+		'actions',
+		graph('Graph its callers', true),
+		graph('Graph its callees', false),
+		...(canWiden
+			? [button('widen', 'In all domains', () => chooseFunction({frame: ref.frame, domain: null}))]
+			: []),
+	);
 }
 
 /**
- * @param {import('./state.js').FunctionRef} ref
+ * @param {FunctionRef} ref
  * @param {ReturnType<describeFunction>} described
- * @param {import('./selection.js').Pair} wholes
+ * @param {Pair} wholes
  */
 function panelHead(ref, {own, total}, wholes) {
 	const {image} = frames[ref.frame];
 	const domain = ref.domain === null ? state.domain : ref.domain;
-	const where = [image, domainRanges.size < 2 ? '' : domain === null ? 'all domains' : `domain ${domainName(domain)}`];
-	const figure = (/** @type {import('./selection.js').Pair} */ samples) =>
-		comparison ? describeChange(samples, wholes) : `${counted(samples[0], 'sample')}, ${percent(samples[0], wholes[0])}`;
+	const where = [
+		image,
+		domainRanges.size < 2 ? '' : domain === null ? 'all domains' : `domain ${domainName(domain)}`,
+	];
+	const figure = (/** @type {Pair} */ samples) =>
+		comparison
+			? describeChange(samples, wholes)
+			: `${counted(samples[0], 'sample')}, ${percent(samples[0], wholes[0])}`;
 
 	return [
 		element('h2', 'function', element('span', '', ...frameLabel(ref.frame))),
-		element('p', 'where', [...where, state.chosen ? '' : 'the hottest; choose any other'].filter(Boolean).join(' · ')),
-		element('p', 'figures', element('span', '', element('b', '', 'Self '), figure(own)), element('span', '', element('b', '', 'Total '), figure(total))),
+		element(
+			'p',
+			'where',
+			[...where, state.chosen ? '' : 'the hottest; choose any other'].filter(Boolean).join(' · '),
+		),
+		element(
+			'p',
+			'figures',
+			element('span', '', element('b', '', 'Self '), figure(own)),
+			element('span', '', element('b', '', 'Total '), figure(total)),
+		),
 		panelTools(ref),
 	];
 }
 
-/** @param {import('./selection.js').Selection} selection */
+/** @param {Selection} selection */
 export function drawPanel(selection) {
 	const ref = state.chosen || hottestFunction(selection, state.search);
 

@@ -1,202 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The timeline: a list of tracks for the CPUs and one for the vCPUs, in which a range of time is chosen.
-import {resolveColour} from './colours.js';
+// The timeline's card: a list of tracks for the CPUs, one for the vCPUs, and the axis between them.
 import {data, summary} from './data.js';
-import {byId, element, legend, remembered, swatch} from './dom.js';
-import {pictureOf} from './pictures.js';
-import {placed, RowCanvas} from './rows.js';
-import {state, update} from './state.js';
+import {byId, element, onChange} from './dom.js';
+import {placed} from './rows.js';
+import {state} from './state.js';
 import {nrSlices, sliceStart} from './time.js';
-import {hideTooltip, showTooltip} from './tooltip.js';
-import {cpuTracks, kindsInOrder, vcpuTracks} from './tracks.js';
-import {count, counted, percent, seconds} from './words.js';
+import {NAME_WIDTH, TrackList} from './track_list.js';
+import {cpuTracks, vcpuTracks} from './tracks.js';
+import {seconds} from './words.js';
 
-const NAME_WIDTH = 160;
-const TRACK_GAP = 2;
-/** A press that moves less is a click, and chooses nothing. */
-const LEAST_DRAG = 4;
-const [MOST_IN_TOOLTIP, MOST_IN_KEY] = [8, 10];
+/** @typedef {import('./time.js').SliceRange} SliceRange */
+
 const LEAST_TICK_WIDTH = 80;
 
-/**
- * @param {number} a
- * @param {number} b
- */
-const slicesBetween = (a, b) => ({from: Math.min(a, b), until: Math.max(a, b) + 1});
+const [cpuList, vcpuList] = [new TrackList('cpus', markRanges), new TrackList('vcpus', markRanges)];
 
-/** @param {import('./time.js').SliceRange} range */
-const chooseRange = range => update({range: range.until - range.from < nrSlices ? range : null});
-
-class TrackList {
-	/** @param {string} id */
-	constructor(id) {
-		this.host = byId(id);
-		this.key = byId(`${id}-key`);
-		/** @type {import('./tracks.js').Track[]} */
-		this.tracks = [];
-		/** @type {Set<import('./tracks.js').Kind>} */
-		this.seen = new Set();
-		this.rows = new RowCanvas(this.host, (pen, first, end) => this.paint(pen, first, end));
-		this.selection = element('div', 'selection');
-		this.rows.content.append(element('div', 'hatch'), this.selection);
-		this.cursor = {row: 0, slice: 0, anchor: /** @type {number?} */ (null)};
-		this.listenToPointer();
-		this.listenToKeys();
-	}
-
-	get sliceWidth() {
-		return (this.rows.width - NAME_WIDTH) / nrSlices;
-	}
-
-	/** @param {import('./tracks.js').Track[]} tracks */
-	show(tracks) {
-		this.tracks = tracks;
-		this.seen = new Set();
-		this.cursor.row = Math.min(this.cursor.row, Math.max(0, tracks.length - 1));
-		this.rows.setRows(tracks.length, tracks.length > 8 ? 18 : 26);
-		this.rows.paint();
-	}
-
-	/** @type {import('./rows.js').Painter} */
-	paint(pen, first, end) {
-		const {pitch, width} = this.rows;
-
-		pen.imageSmoothingEnabled = false;
-		pen.fillStyle = resolveColour('var(--card)');
-		for (let row = first; row < end; row++) {
-			const {canvas, kinds} = pictureOf(this.tracks[row], pitch - TRACK_GAP);
-
-			pen.fillRect(NAME_WIDTH, row * pitch, width - NAME_WIDTH, TRACK_GAP);
-			pen.drawImage(canvas, NAME_WIDTH, row * pitch + TRACK_GAP, width - NAME_WIDTH, canvas.height);
-			kinds.forEach(kind => this.seen.add(kind));
-		}
-		this.drawKey();
-		return this.tracks.slice(first, end).map(({name}, i) => {
-			const label = placed(element('div', 'track', name), 0, (first + i) * pitch, NAME_WIDTH - 6, pitch);
-
-			label.style.lineHeight = `${pitch}px`;
-			return label;
-		});
-	}
-
-	/** Of what has been in view. */
-	drawKey() {
-		const {domains, rest} = kindsInOrder(this.seen);
-		const more = domains.length > MOST_IN_KEY ? [element('span', '', `and ${count(domains.length - MOST_IN_KEY)} more`)] : [];
-
-		this.key.replaceChildren(...legend(domains.slice(0, MOST_IN_KEY)), ...more, ...legend(rest));
-	}
-
-	/** @param {import('./time.js').SliceRange?} range */
-	markRange(range) {
-		this.selection.hidden = !range;
-		if (range)
-			placed(this.selection, NAME_WIDTH + range.from * this.sliceWidth, 0, (range.until - range.from) * this.sliceWidth, this.tracks.length * this.rows.pitch);
-	}
-
-	/**
-	 * @param {number} row
-	 * @param {number} slice
-	 */
-	describe(row, slice) {
-		const parts = this.tracks[row].parts(slice).sort((a, b) => b.share - a.share);
-		const lines = parts.slice(0, MOST_IN_TOOLTIP).map(({kind, share, samples}) =>
-			element('div', '', swatch(kind.colour), `${kind.name}: ${percent(share, 1)}${samples ? ` (${counted(samples, 'sample')})` : ''}`));
-		const more = parts.length > MOST_IN_TOOLTIP ? [`and ${count(parts.length - MOST_IN_TOOLTIP)} more`] : [];
-
-		return [element('b', '', `${this.tracks[row].name}, ${seconds(sliceStart(slice))} to ${seconds(sliceStart(slice + 1))} s`), ...lines, ...more];
-	}
-
-	/** @param {MouseEvent} event */
-	cellAt(event) {
-		const {x, row} = this.rows.pointOf(event);
-		const slice = Math.floor((x - NAME_WIDTH) / this.sliceWidth);
-
-		return {row: Math.max(0, Math.min(this.tracks.length - 1, row)), slice: Math.max(0, Math.min(nrSlices - 1, slice))};
-	}
-
-	listenToPointer() {
-		const {content} = this.rows;
-		/** @type {PointerEvent?} */
-		let press = null;
-		const dragged = (/** @type {PointerEvent} */ event) => press && Math.abs(event.clientX - press.clientX) >= LEAST_DRAG ?
-			slicesBetween(this.cellAt(press).slice, this.cellAt(event).slice) : null;
-
-		content.onpointerdown = event => {
-			press = event.button ? null : event;
-			this.cursor = {...this.cellAt(event), anchor: null};
-			content.setPointerCapture(event.pointerId);
-		};
-		content.onpointermove = event => {
-			const {row, slice} = this.cellAt(event);
-
-			if (press)
-				markRanges(dragged(event) || state.range);
-			showTooltip(this.describe(row, slice), {x: event.clientX, y: event.clientY});
-		};
-		content.onpointerup = content.onpointercancel = event => {
-			const range = event.type === 'pointerup' ? dragged(event) : null;
-
-			press = null;
-			if (range)
-				chooseRange(range);
-			markRanges(state.range);
-		};
-		content.onpointerleave = hideTooltip;
-	}
-
-	showCursor() {
-		const {row, slice, anchor} = this.cursor;
-
-		markRanges(anchor === null ? state.range : slicesBetween(anchor, slice));
-		showTooltip(this.describe(row, slice), this.rows.moveCursor(row, NAME_WIDTH + slice * this.sliceWidth, this.sliceWidth));
-	}
-
-	/**
-	 * Returns whether it is a key of the timeline's.
-	 * @param {KeyboardEvent} event
-	 */
-	takeKey({key, shiftKey}) {
-		const {row, slice, anchor} = this.cursor;
-		const jump = Math.ceil(nrSlices / 10);
-		/** @type {Record<string, number>} */
-		const slices = {ArrowLeft: slice - 1, ArrowRight: slice + 1, PageUp: slice - jump, PageDown: slice + jump, Home: 0, End: nrSlices};
-		const start = anchor === null ? slice : anchor;
-
-		if (key in slices)
-			this.cursor = {row, slice: Math.max(0, Math.min(nrSlices - 1, slices[key])), anchor: shiftKey ? start : null};
-		else if (key === 'ArrowUp' || key === 'ArrowDown')
-			this.cursor.row = Math.max(0, Math.min(this.tracks.length - 1, row + (key === 'ArrowUp' ? -1 : 1)));
-		else if (key === 'Enter')
-			chooseRange(slicesBetween(start, slice));
-		else if (key === 'Escape')
-			update({range: null});
-		else
-			return false;
-		if (key === 'Enter' || key === 'Escape')
-			this.cursor.anchor = null;
-		return true;
-	}
-
-	listenToKeys() {
-		this.host.onfocus = () => this.host.matches(':focus-visible') && this.showCursor();
-		this.host.onblur = () => {
-			this.cursor.anchor = null;
-			markRanges(state.range);
-			hideTooltip();
-		};
-		this.host.onkeydown = event => {
-			if (event.altKey || event.ctrlKey || event.metaKey || !this.takeKey(event))
-				return;
-			event.preventDefault();
-			this.showCursor();
-		};
-	}
-}
-
-const [cpuList, vcpuList] = [new TrackList('cpus'), new TrackList('vcpus')];
-
-/** @param {import('./time.js').SliceRange?} range */
+/** @param {SliceRange?} range */
 function markRanges(range) {
 	cpuList.markRange(range);
 	vcpuList.markRange(range);
@@ -211,7 +30,15 @@ function drawAxis() {
 
 	for (let slice = 0; (nrSlices - slice) * cpuList.sliceWidth >= LEAST_TICK_WIDTH / 2; slice++)
 		if ((start_ns / slice_ns + slice) % step === 0)
-			ticks.push(placed(element('span', '', `${seconds(sliceStart(slice))} s`), NAME_WIDTH + slice * cpuList.sliceWidth, 0, LEAST_TICK_WIDTH, 18));
+			ticks.push(
+				placed(
+					element('span', '', `${seconds(sliceStart(slice))} s`),
+					NAME_WIDTH + slice * cpuList.sliceWidth,
+					0,
+					LEAST_TICK_WIDTH,
+					18,
+				),
+			);
 	byId('axis').replaceChildren(...ticks);
 }
 
@@ -219,29 +46,33 @@ function vcpuHint() {
 	if (data.time.is_traced)
 		return 'From the trace of the scheduler.';
 
-	const source = data.time.vcpus.some(vcpu => vcpu.is_estimated) ? 'Estimated from polls, for each second.' : 'The mean of each second.';
+	const source = data.time.vcpus.some(vcpu => vcpu.is_estimated)
+		? 'Estimated from polls, for each second.'
+		: 'The mean of each second.';
 
 	return `${source} For each moment, record with --waits.`;
 }
 
-const drawTracks = remembered((/** @type {number} */ event, /** @type {number?} */ domain, /** @type {object} */ look) => {
-	const isTimed = summary !== null && summary.tick_ns[event] > 0;
-	const vcpus = vcpuTracks(domain);
+function drawTracks() {
+	const isTimed = summary !== null && summary.tick_ns[state.event] > 0;
+	const height = isTimed ? '' : 'The height is the number of samples, beside the most in any slice. ';
+	const vcpus = vcpuTracks(state.domain);
 
-	byId('cpus-hint').textContent = `${isTimed ? '' : 'The height is the number of samples, beside the most in any slice. '}Drag across a range to narrow the page to it.`;
+	byId('cpus-hint').textContent = `${height}Drag across a range to narrow the page to it.`;
 	byId('vcpus-hint').textContent = vcpuHint();
 	byId('vcpus-part').hidden = !vcpus.length;
-	cpuList.show(cpuTracks(event, domain));
+	cpuList.show(cpuTracks(state.event, state.domain));
 	vcpuList.show(vcpus);
 	drawAxis();
-	return look;
-});
+}
+
+const drawTracksOnChange = onChange(drawTracks);
 
 /** @param {object} look another object whenever the size or the theme has changed */
 export function drawTimeline(look) {
 	byId('time-card').hidden = !data.time.recorded_ns.some(Boolean);
 	if (byId('time-card').hidden)
 		return;
-	drawTracks(state.event, state.domain, look);
+	drawTracksOnChange(state.event, state.domain, look);
 	markRanges(state.range);
 }

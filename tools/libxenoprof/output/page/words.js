@@ -17,7 +17,7 @@ export const counted = (number, noun) => `${count(number)} ${noun}${number === 1
  * @param {number} whole
  */
 export function percent(part, whole) {
-	const share = whole ? 100 * part / whole : 0;
+	const share = whole ? (100 * part) / whole : 0;
 
 	return share > 0 && share < 0.05 ? '<0.1%' : `${share.toFixed(1)}%`;
 }
@@ -48,4 +48,4 @@ export function seconds(ns) {
  * As one word of a shell's command.
  * @param {string} text
  */
-export const quoted = text => /^[\w.,:+=/-]+$/.test(text) ? text : `'${text.replace(/'/g, '\'\\\'\'')}'`;
+export const quoted = text => (/^[\w.,:+=/-]+$/.test(text) ? text : `'${text.replace(/'/g, "'\\''")}'`);
