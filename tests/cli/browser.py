@@ -32,7 +32,8 @@ class Browser:
         port = next(filter(None, (re.search(r"successfully on port (\d+)", line) for line in self.driver.stdout)))[1]
         self.url = f"http://127.0.0.1:{port}/session"
         self.opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        options = {"binary": shutil.which("chromium"), "args": [*FLAGS, *flags] + ["--no-sandbox"] * (os.geteuid() == 0)}
+        arguments = [*FLAGS, *flags] + ["--no-sandbox"] * (os.geteuid() == 0)
+        options = {"binary": shutil.which("chromium"), "args": arguments}
         wanted = {"goog:chromeOptions": options, "goog:loggingPrefs": {"browser": "ALL"}}
         self.url += "/" + self.ask("", {"capabilities": {"alwaysMatch": wanted}})["sessionId"]
         self.devtools("Performance.enable", timeDomain="threadTicks")

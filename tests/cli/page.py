@@ -72,7 +72,7 @@ def like_report(page):
 
 
 def like_folded(page):
-    """For any recording: wherever a seeded walk zooms, in each kind of graph, the box has the folded stacks' samples."""
+    """For any recording: wherever a seeded walk zooms, in each kind of graph, the box has the folded stacks' count."""
     text = subprocess.run(["xenoprof", "report", "-i", f"{NAME}.data", "--format", "folded", *OPTIONS], check=True,
                           capture_output=True, text=True).stdout
     stacks = []
@@ -375,10 +375,10 @@ def diff(page):
     expect([hue(name) for name in ("walk", "_spin_unlock_irq", "do_mmu_update")], ["red", "blue", "grey"])
     page.hover(page.point("#flames .frame", "walk"))
     expect_match(page.text("#tooltip"), r"20\.0% → 40\.0% \(\+20\.00 points, grew\); CPU time 200\.0 ms → 800\.0 ms")
-    page.click("button", "After")
+    page.click("#flames-tools button", "After")
     expect("_spin_unlock_irq" in page.texts("#flames .frame"), False)
     page.click("#functions tr", "walk")
-    expect(page.rows("#callers"), [{"Change": "+20.00 grew", "Before": "20.0%", "After": "40.0%", "Called by": "start"}])
+    expect([list(row.values()) for row in page.rows("#callers")], [["+20.00 grew", "20.0%", "40.0%", "start"]])
 
 
 def large(page):

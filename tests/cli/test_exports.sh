@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Each export, read by a real consumer; and diff.
+# The labels of pprof, the shape of a trace, CSV, names in all of them, and diff. See also test_viewers.sh.
 . "$(dirname "$0")/setup.sh"
 
 images=(--xen "$DATA/xen.map" --image "1=$DATA/System.map")
@@ -20,7 +20,7 @@ done
 must xenoprof report --format trace -o trace.json "${images[@]}"
 holds 'each trace event has what the format requires' trace.json \
 	'all(.traceEvents[]; (.ph | IN("M", "X", "P")) and (.pid | type == "number") and (.name | type == "string") and (.ph == "M" or ([.ts, .tid] | all(type == "number"))) and (.ph != "X" or .dur > 0))'
-holds 'and the functions are there' trace.json '[.traceEvents[] | select(.name == "tcp_sendmsg")] | length == 3'
+holds 'and the functions are there' trace.json '[.traceEvents[] | select(.name == "tcp_sendmsg") | .args.samples] | add == 3'
 
 csv_as_json() {
 	python3 -c 'import csv, json, sys; json.dump({"rows": list(csv.DictReader(sys.stdin, strict=True))}, sys.stdout)'
@@ -30,14 +30,15 @@ holds 'CSV has the rows' csv.json '.rows[0].symbol == "tcp_sendmsg" and ([.rows[
 
 printf 'ffffffff81000100 T ="a",b;</script>\033[2J\xff\nffffffff81000400 T _etext\n' >$'hostile\n.map'
 hostile=(--image $'1=hostile\n.map')
-for format in csv trace html pprof; do
+for format in csv trace firefox html pprof; do
 	xenoprof report "${hostile[@]}" --format $format 2>&1 >"hostile.$format" | cat - <(echo) >>notices.txt
 done
 csv_as_json <hostile.csv >csv.json
 holds 'a name is one cell of CSV, and no formula' csv.json '.rows[0] | (.symbol | test("^.=\"a\",b;</script>")) and .samples == "3"'
 holds 'and one string of a trace' hostile.trace 'any(.traceEvents[]; .name | startswith("=\"a\",b;</script>"))'
+holds 'and of the Firefox format' hostile.firefox 'any(.shared.stringArray[]; startswith("=\"a\",b;</script>"))'
 pprof -top hostile.pprof >hostile.top
-for output in hostile.{csv,trace,html,top} notices.txt; do
+for output in hostile.{csv,trace,firefox,html,top} notices.txt; do
 	LC_ALL=C lacks "no escape or bad UTF-8 reaches $output" $'\033|\xff' "$output"
 done
 

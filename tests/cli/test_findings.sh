@@ -94,4 +94,9 @@ into other.json xenoprof diff before.data other.data --format json
 holds 'and runs that cannot be compared get a warning for each reason' other.json \
 	'notes("cannot be compared: their sources, xen and poll") and notes("took 1.0 s and 5.0 s") and notes("^other.data: Its 20 busy samples are too few")'
 
+# Its two times were read a moment apart.
+scene over.data 'host(); event(1); xen_settings(); domain(1, "web"); domain(2, "noisy"); settings(1, cpus="0"); settings(2, cpus="0")
+spent(1, 0.4, 0.61); spent(2, 0.65); sample(1, kernel=[1])'
+shows 'no more is blamed than was waited' 'web waited .* 100% of that behind noisy' xenoprof report -i over.data
+
 finish

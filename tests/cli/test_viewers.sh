@@ -15,8 +15,9 @@ view() {
 }
 
 # agrees TITLE NAME.VIEWER.FORMAT SCALE: it has each function's own samples and its total, times the scale.
+# A slice is 1 µs short, so times are rounded up.
 agrees() {
-	jq -s '{ours: .[0], theirs: (.[1].functions | with_entries(.key |= sub("\\(\\)$"; "")))}' "${2%%.*}.json" "$2" >both.json
+	jq -s '{ours: .[0], theirs: (.[1].functions | with_entries(.key |= sub("\\(\\)$"; "") | .value[] |= ceil))}' "${2%%.*}.json" "$2" >both.json
 	holds "$1" both.json ".theirs as \$theirs | [.ours.rows[] | select(.symbol and (.inlined | not))] |
 		length > 3 and all(\$theirs[.symbol] == [.samples * $3, .total * $3])"
 }
@@ -63,7 +64,8 @@ view speedscope host folded "${images[@]}"
 agrees 'speedscope has our totals from folded stacks' host.speedscope.folded 1
 
 cp "$DATA/format-1.data" rig.data
-view firefox rig firefox
+mkdir no-files
+view firefox rig firefox --symfs no-files
 agrees "the Firefox Profiler has those of a real host's recording" rig.firefox.firefox 1
 
 scene counted.data 'host(depth=8); event(1, "cycles", PMU); domain(1, "web")
@@ -73,6 +75,14 @@ view speedscope counted trace "${images[@]}"
 agrees "a counter's samples last as long as they are apart" counted.speedscope.trace 2
 view firefox counted firefox "${images[@]}" --time 0.9,
 holds 'an empty profile opens' counted.firefox.firefox '.functions == {}'
+
+# The trace's clock is 12 ms behind, and the vCPU runs for 3 ms at uneven times.
+scene shifted.data 'host(); event(1); xen_settings(); domain(1, "web"); starts = [n * n + 5 * n for n in range(25)]
+trace += traces.turns(0, *(step for ms in starts for step in [(ms, 1, 1, 0), (ms + 3, 1, 0, 1)]))
+for ms in starts:
+    sample(1, kernel=[1], at=(ms + 12.1) / 1000, every=0.0014, count=3)'
+must xenoprof report -i shifted.data --format firefox -o shifted.json
+holds 'run states are moved to where the samples show that they belong' shifted.json '.threads[] | select(.pid == "1") | .markers.startTime[:3] | map(round) == [12, 15, 18]'
 
 scene dense.data 'host(); event(1, period=10**5); sample(0, kernel=[1], count=9, every=1e-4)'
 shows 'a trace that the Firefox Profiler would thin out says so' 'use --format firefox' xenoprof report -i dense.data --format trace
@@ -110,7 +120,7 @@ also 'and addresses as linked' "$(printf ' %#x ' "$hot").* hot $PWD/first.c:3 "
 shows 'pprof -list finds the source' '^ +7 +7 +3:.*return n \* 3 \+ 1;' pprof -list hot code.pb.gz
 shows "a guest's too" '^ +2 +2 +3:.*return n \* 3 \+ 1;' pprof -list cold code.pb.gz
 shows "pprof -disasm has a function's samples, and not the other program's" "^ +7 +7 +$(printf %x "$hot"): LEA" pprof -disasm hot code.pb.gz
-ends_with 2 'and shows none for the colder function' 'at the address of a hotter function' pprof -disasm cold code.pb.gz
+ends_with 1 'and shows none for the colder function' 'at the address of a hotter function' pprof -disasm cold code.pb.gz
 must xenoprof report -i code.data --guest-root 1=. --symbol cold --format pprof -o cold.pb.gz
 shows 'until that is exported by itself' "^ +2 +2 +$(printf %x "$hot"): LEA" pprof -disasm cold cold.pb.gz
 

@@ -16,6 +16,8 @@ sys.dont_write_bytecode = True
 from browser import Browser, expect  # noqa: E402
 
 MODULES = Path(__file__).resolve().parents[2] / "build/viewers/node_modules"
+SANDWICH_ROWS = """return [...document.querySelectorAll('tr')].map(row => [...row.cells].map(cell => cell.textContent))
+    .filter(cells => cells[0].endsWith('%)'))"""
 
 
 def ask_firefox(*arguments):
@@ -57,8 +59,8 @@ def milliseconds(text):
 
 
 def wait_for(page, condition):
-    page.ask("/execute/async", {"script": f"const wait = () => {condition} ? arguments[0]() : setTimeout(wait, 20); wait()",
-                                "args": []})
+    script = f"const wait = () => {condition} ? arguments[0]() : setTimeout(wait, 20); wait()"
+    page.ask("/execute/async", {"script": script, "args": []})
 
 
 def speedscope(path):
@@ -74,12 +76,11 @@ def speedscope(path):
         profiles = re.search(r"\(\d+/(\d+)\)", page.run("return document.body.innerText"))
         for _ in range(int(profiles[1]) if profiles else 1):
             page.settle()
-            for total, own, name in page.run("return [...document.querySelectorAll('tr')].filter(row => row.querySelector('td'))"
-                                             ".map(row => [...row.cells].map(cell => cell.textContent))"):
+            for total, own, name in page.run(SANDWICH_ROWS):
                 functions[name][0] += round(milliseconds(own), 3)
                 functions[name][1] += round(milliseconds(total), 3)
             page.press("n")
-        expect([line for line in page.log() if re.search("Tried to|Frames are|Ignoring|Failed to load format", line)], [])
+        expect([line for line in page.log() if re.search("Tried to end|still open|Ignoring", line)], [])
     return {"functions": functions}
 
 

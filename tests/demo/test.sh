@@ -20,6 +20,10 @@ echo "    measured $cut_share% of the stacks with a gap"
 check 'under 5% of the stacks have a gap' awk "BEGIN { exit !($cut_share < 5) }"
 prints "the archive's report is the one that dom0 printed" "$BUILD/demo/report.txt" \
 	xenoprof report -i "$BUILD/demo/archive" --top 15
-check 'and the page has the exits' "$TOP/tests/cli/page.py" exits "$BUILD/demo/report.html" report.png
+check 'and the page has the exits' "$TOP/tests/cli/page.py" exits "$BUILD/demo/report"
+ln -sf "$BUILD/demo/archive" demo.data
+ln -sf "$BUILD/demo/report.html" demo.html
+check "the report's figures" "$TOP/tests/cli/page.py" like_report demo
+check 'and its stacks' "$TOP/tests/cli/page.py" like_folded demo
 
 finish

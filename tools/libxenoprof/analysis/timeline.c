@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Gathers the times of a profile's samples, and finds how far apart they are. */
+#include "analysis/alignment.h"
 #include "analysis/timeline.h"
 
-enum { MAX_GAPS = 4096, SHORTEST_SAMPLE_NS = 1000 };
+enum { MAX_GAPS = 4096, SHORTEST_SAMPLE_NS = 2000 };
 
 /* A rare event says nothing of the time around it. */
 #define LONGEST_COUNTED_SAMPLE_NS (10 * XP_NS_PER_MS)
@@ -13,6 +14,8 @@ static void keep_run(void *context, const struct xp_run *run)
 
 	timeline->origin = run->origin;
 	timeline->span = run->span;
+	if (run->parts.count && xp_resize(&timeline->parts, run->parts.count))
+		memcpy(timeline->parts.items, run->parts.items, run->parts.count * sizeof(*run->parts.items));
 }
 
 static bool keep_sample(void *context, const struct xp_counted_sample *sample)
@@ -81,7 +84,6 @@ static void join_stretches(struct xp_timeline *timeline)
 
 		if (is_same_vcpu && last->state == next->state && last->until == next->since) {
 			last->until = next->until;
-			last->ns += next->ns;
 			continue;
 		}
 		last = &timeline->stretches.items[count++];
@@ -127,6 +129,7 @@ void xp_timeline_finish(struct xp_timeline *timeline, const struct xp_profile *p
 {
 	xp_sort(&timeline->samples, compare_samples);
 	xp_sort(&timeline->stretches, compare_stretches);
+	xp_align_stretches(timeline, profile);
 	join_stretches(timeline);
 
 	const uint64_t sample_ns = choose_sample_ns(timeline, profile);
@@ -136,6 +139,7 @@ void xp_timeline_finish(struct xp_timeline *timeline, const struct xp_profile *p
 
 void xp_timeline_free(struct xp_timeline *timeline)
 {
+	free(timeline->parts.items);
 	free(timeline->samples.items);
 	free(timeline->stretches.items);
 }

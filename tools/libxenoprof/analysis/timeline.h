@@ -14,10 +14,11 @@ struct xp_timed_sample {
 
 /* Times are in the run. One that is all zero is empty. */
 struct xp_timeline {
-	uint64_t origin;	 /* when the run starts */
-	struct xp_interval span; /* what the query has of it */
+	uint64_t origin;		     /* when the run starts */
+	struct xp_interval span;	     /* what the query has of it */
+	XP_VECTOR(struct xp_interval) parts; /* and of each recording */
 	XP_VECTOR(struct xp_timed_sample) samples;
-	XP_VECTOR(struct xp_state_time) stretches; /* only from a trace */
+	XP_VECTOR(struct xp_state_time) stretches; /* only from a trace; their ns are not kept up */
 	uint64_t sample_ns;			   /* for how long a viewer is to show each sample */
 };
 

@@ -156,6 +156,7 @@ export function drawHeader() {
 	document.title = comparison
 		? 'xenoprof diff'
 		: `xenoprof report${summary && summary.provenance ? `: ${summary.provenance}` : ''}`;
+	document.body.classList.toggle('diff', comparison !== null);
 	byId('subject').append(...subjects().map(line => element('p', '', line)));
 	byId('notes').append(...groups.map(noteItem));
 	byId('notes-card').hidden = !groups.length;

@@ -134,7 +134,7 @@ function panelHead(ref, {own, total}, wholes) {
 		element(
 			'p',
 			'where',
-			[...where, state.chosen ? '' : 'the hottest; choose any other'].filter(Boolean).join(' · '),
+			[...where, state.chosen ? '' : 'it has the most samples; choose any other'].filter(Boolean).join(' · '),
 		),
 		element(
 			'p',

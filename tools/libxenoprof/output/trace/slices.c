@@ -34,6 +34,7 @@ static bool is_reserved(const char *name)
 	return xp_find_name(names, XP_COUNT(names), name) < XP_COUNT(names);
 }
 
+/* It is 1 µs short, since a reader may take a slice to begin before one of the same name that ends at that time. */
 static void write_slice(const struct walk *walk, const struct slice *slice)
 {
 	const struct xp_trace *trace = walk->trace;
@@ -44,7 +45,7 @@ static void write_slice(const struct walk *walk, const struct slice *slice)
 	FILE *out = trace->out;
 
 	fprintf(out, ",\n{\"ph\":\"X\",\"pid\":%u,\"tid\":%u,\"ts\":%" PRIu64 ",\"dur\":%" PRIu64, XP_TRACE_PID,
-		walk->track->tid, slice->start, slice->samples * trace->sample_us);
+		walk->track->tid, slice->start, slice->samples * trace->sample_us - 1);
 	fprintf(out, ",\"cat\":\"%s\",\"name\":", is_domain ? "domain" : xp_mode_names[mode]);
 	if (is_reserved(name))
 		fprintf(out, "\"%s()\"", name);
