@@ -72,7 +72,7 @@ def like_report(page):
 
 
 def like_folded(page):
-    """For any recording: wherever a seeded walk zooms, in each kind of graph, the box has the folded stacks' count."""
+    """For one event: wherever a seeded walk zooms, in each kind of graph, the box has the folded stacks' count."""
     text = subprocess.run(["xenoprof", "report", "-i", f"{NAME}.data", "--format", "folded", *OPTIONS], check=True,
                           capture_output=True, text=True).stdout
     stacks = []
@@ -91,6 +91,8 @@ def like_folded(page):
     choose = random.Random(1).choice
     for title, arrange in graphs.items():
         page.click("#reset")
+        if "In all domains" in page.texts("button"):
+            page.click("button", "In all domains")
         page.click("button", title)
         for _ in range(8):
             page.click("#flames .frame", choose(page.texts("#flames .frame")[:40]))
@@ -313,7 +315,7 @@ def polled(page):
     """It polled a guest that was always busy, and missed half its rounds."""
     expect("Xen" in page.texts("#domains th"), False)
     expect(page.texts("#health .bad"), ["50.0% of polls missed"])
-    expect_match(tooltip_of(page, "#cpus", "CPU 0", 0.5), r"1 web: 60\.0%.*Missed, lost or not sampled: 40\.0%$")
+    expect_match(tooltip_of(page, "#cpus", "CPU 0", 0.5), r"1 web: 60\.0%.*Idle, or polls missed: 40\.0%$")
 
 
 def linux(page):

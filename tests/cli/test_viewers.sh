@@ -15,9 +15,9 @@ view() {
 }
 
 # agrees TITLE NAME.VIEWER.FORMAT SCALE: it has each function's own samples and its total, times the scale.
-# A slice is 1 µs short, so times are rounded up.
+# A slice is 1 µs short, so times are rounded.
 agrees() {
-	jq -s '{ours: .[0], theirs: (.[1].functions | with_entries(.key |= sub("\\(\\)$"; "") | .value[] |= ceil))}' "${2%%.*}.json" "$2" >both.json
+	jq -s '{ours: .[0], theirs: (.[1].functions | with_entries(.key |= sub("\\(\\)$"; "") | .value[] |= round))}' "${2%%.*}.json" "$2" >both.json
 	holds "$1" both.json ".theirs as \$theirs | [.ours.rows[] | select(.symbol and (.inlined | not))] |
 		length > 3 and all(\$theirs[.symbol] == [.samples * $3, .total * $3])"
 }

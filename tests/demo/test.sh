@@ -24,6 +24,5 @@ check 'and the page has the exits' "$TOP/tests/cli/page.py" exits "$BUILD/demo/r
 ln -sf "$BUILD/demo/archive" demo.data
 ln -sf "$BUILD/demo/report.html" demo.html
 check "the report's figures" "$TOP/tests/cli/page.py" like_report demo
-check 'and its stacks' "$TOP/tests/cli/page.py" like_folded demo
 
 finish

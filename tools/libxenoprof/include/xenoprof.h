@@ -309,7 +309,7 @@ struct xp_report_options {
 	uint64_t children;	       /* if not 0, each row has its total too */
 	const char *callers, *callees; /* a function: the rows are those that call it, or that it calls */
 	double min_share; /* that a table's tree of those shows, in percent; by default XP_DEFAULT_MIN_SHARE */
-	const char *const *source_dirs; /* for an annotation: where else to look for the source; ending with NULL */
+	const char *const *source_dirs; /* for an annotation or a page: where else source is; ending with NULL */
 };
 
 /* Whose code a CPU was running. */

@@ -57,7 +57,7 @@ function pixelOf(colour) {
 function drawPicture(track, height) {
 	const pen = newPen(nrSlices, height);
 	const image = new ImageData(nrSlices, height);
-	const pixels = new Uint32Array(image.data.buffer).fill(pixelOf('var(--card)'));
+	const pixels = new Uint32Array(image.data.buffer).fill(pixelOf('var(--idle)'));
 	const kinds = new Set();
 
 	for (let slice = 0; slice < nrSlices; slice++) {

@@ -25,6 +25,7 @@ export const UNKNOWN_COLOUR = 'var(--hatch)';
 const KINDS = {
 	idle: {name: 'Idle', colour: 'var(--idle)'},
 	unsampled: {name: 'Idle, or not sampled', colour: 'var(--idle)'},
+	unpolled: {name: 'Idle, or polls missed', colour: UNKNOWN_COLOUR},
 	missed: {name: 'Missed, lost or not sampled', colour: UNKNOWN_COLOUR},
 	unrecorded: {name: 'Not recorded', colour: 'var(--card)'},
 	leftOut: {name: 'Filtered out', colour: 'var(--others)'},
@@ -33,6 +34,9 @@ const KINDS = {
 	notRunning: {name: 'Not running', colour: 'var(--idle)'},
 	unknown: {name: 'Unknown', colour: UNKNOWN_COLOUR},
 };
+
+/** Where idle time takes no samples. Polling counts its missed rounds, but not when they were. */
+const restKind = data.notes.some(({kind}) => kind === 'polls-missed') ? KINDS.unpolled : KINDS.unsampled;
 
 /** As enum xp_state has them. */
 const STATE_KINDS = [
@@ -107,15 +111,6 @@ class CpuCells {
 
 		const room = Math.max(samples, data.time.recorded_ns[slice] / this.tickNs);
 
-		// Polling counts its missed rounds only for the whole run.
-		if (summary.source === 'poll')
-			return {
-				room,
-				missed: Math.min(
-					room - samples,
-					(room * summary.missed * this.tickNs) / (summary.duration_ns || 1),
-				),
-			};
 		if (!summary.has_idle)
 			return {room, missed: 0};
 
@@ -193,7 +188,7 @@ function cpuParts({room, missed, samples, owners, counts}, isTimed, chosen) {
 		part(KINDS.leftOut, of(LEFT_OUT_OWNER)),
 		{kind: KINDS.missed, share: missed / (room || 1)},
 		part(isTimed ? KINDS.idle : KINDS.idleEvents, of(IDLE_OWNER)),
-		{kind: KINDS.unsampled, share: isTimed ? (room - missed - samples) / (room || 1) : 0},
+		{kind: restKind, share: isTimed ? (room - missed - samples) / (room || 1) : 0},
 	];
 }
 
