@@ -404,7 +404,7 @@ bool xp_live_annotate(struct xp_live *live, const struct xp_report_options *opti
 		      struct xp_error *error);
 void xp_live_close(struct xp_live *live);
 
-/* What has grown and shrunk from options->input to later: as a table, JSON or CSV. */
+/* What has grown and shrunk from options->input to later: as a table, JSON, CSV or a page. */
 bool xp_write_diff(const struct xp_report_options *options, const char *later, FILE *out, struct xp_error *error);
 
 /* What to read for a report of VM exits. */

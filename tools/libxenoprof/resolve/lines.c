@@ -130,8 +130,11 @@ struct xp_function_lines xp_find_function_lines(struct xp_resolver *resolver, st
 		if (lines.table && !xp_source_lines_place(lines.table, frame->symbol, &lines.start))
 			return (struct xp_function_lines){0};
 	}
-	if (!lines.table && needs_lines)
-		xp_notify(&resolver->notifier, XP_NOTICE(LINES_MISSING, .subject = frame->image));
+	if (lines.table || !needs_lines || (image && image->lines.told_missing))
+		return lines;
+	if (image)
+		image->lines.told_missing = true;
+	xp_notify(&resolver->notifier, XP_NOTICE(LINES_MISSING, .subject = frame->image));
 	return lines;
 }
 

@@ -10,7 +10,7 @@
 
 /* The source lines of one image, which are looked for when they are first needed. */
 struct xp_image_lines {
-	bool looked_up, asked_servers;
+	bool looked_up, asked_servers, told_missing;
 	struct xp_source_lines *table; /* or NULL */
 	char *path;
 	uint64_t slide; /* from the addresses in the table to those of the image's symbols */

@@ -32,6 +32,7 @@ function view(id, draw, causes) {
 }
 
 const views = [
+	view('bar', drawBar, () => [state]),
 	view(
 		'settings-card',
 		() => comparison && drawSettings(comparison.settings),
@@ -86,7 +87,7 @@ const views = [
 
 function drawPage() {
 	hideTooltip();
-	drawInSteps([{id: 'bar', draw: drawBar}, ...views]);
+	drawInSteps(views);
 }
 
 function changeLook() {
@@ -98,6 +99,8 @@ function changeLook() {
 drawHeader();
 setUpBar();
 setUpFlames();
+// At first all at once, so that nothing moves when it is on the screen.
+views.forEach(({draw}) => draw());
 followState(drawPage);
 window.onresize = changeLook;
 matchMedia('(prefers-color-scheme: dark)').onchange = changeLook;

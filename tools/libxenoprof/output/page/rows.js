@@ -85,7 +85,7 @@ export class RowCanvas {
 			row * pitch >= host.scrollTop && (row + 1) * pitch <= host.scrollTop + host.clientHeight;
 
 		if (!isInView)
-			host.scrollTop = (row + 0.5) * pitch - host.clientHeight / 2;
+			host.scrollTop = (row - Math.floor(host.clientHeight / pitch / 2)) * pitch;
 	}
 
 	/**

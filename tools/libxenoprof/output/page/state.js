@@ -123,14 +123,13 @@ export function update(changes, amends = false) {
 	redraw();
 }
 
-/** @param {() => void} draw is called now, and after each change */
+/** @param {() => void} draw is called after each change */
 export function followState(draw) {
 	redraw = draw;
 	window.onpopstate = () => {
 		state = parseAddress();
 		draw();
 	};
-	draw();
 }
 
 /** @param {number?} domain */

@@ -14,7 +14,7 @@ import {count} from './words.js';
  * @property {string} [hint]
  * @property {'number' | 'name' | 'text' | 'chart'} kind A name takes the room that is left.
  * @property {(row: Row) => number | string} value what it is sorted by
- * @property {() => Float64Array} [keys] where rows are numbers, and may be a million: that order, by row
+ * @property {() => ArrayLike<number>} [keys] where rows are numbers, and may be a million: that order, by row
  * @property {(row: Row) => Child[] | string} cell
  */
 
@@ -50,7 +50,7 @@ export function markChosenRows(id) {
 /**
  * The rows that may be among the first. The bar rises as they come, so that few pass it.
  * @param {ArrayLike<number>} rows
- * @param {Float64Array} keys
+ * @param {ArrayLike<number>} keys
  * @param {number} sign 1 if the largest come first, and else -1
  * @param {number} limit
  */

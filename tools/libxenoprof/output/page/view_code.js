@@ -55,7 +55,7 @@ function heatListings({frame, domain}) {
 function codeLine(kind, samples, sum, place, text) {
 	const share = element('td', 'number heat', samples ? percent(samples, sum) : '');
 
-	share.style.backgroundSize = `${(100 * samples) / sum}% 100%`;
+	share.style.backgroundSize = `${(100 * samples) / sum}% 1.5em`;
 	return element(
 		'tr',
 		kind,

@@ -45,8 +45,8 @@ const ranksBy = key =>
 	remembered(() => {
 		const texts = [...new Set(frames.map(frame => frame[key]))].sort();
 		const places = new Map(texts.map((text, place) => [text, place]));
-		const ranks = Float64Array.from(frames, frame => places.get(frame[key]) || 0);
-		const ofRows = new Float64Array(functionRows.frame.length);
+		const ranks = Int32Array.from(frames, frame => places.get(frame[key]) || 0);
+		const ofRows = new Int32Array(functionRows.frame.length);
 
 		for (let row = 0; row < ofRows.length; row++)
 			ofRows[row] = ranks[functionRows.frame[row]];

@@ -123,6 +123,7 @@ function panelHead(ref, {own, total}, wholes) {
 	const where = [
 		image,
 		domainRanges.size < 2 ? '' : domain === null ? 'all domains' : `domain ${domainName(domain)}`,
+		state.chosen ? '' : 'it has the most samples; choose any other',
 	];
 	const figure = (/** @type {Pair} */ samples) =>
 		comparison
@@ -131,11 +132,7 @@ function panelHead(ref, {own, total}, wholes) {
 
 	return [
 		element('h2', 'function', element('span', '', ...frameLabel(ref.frame))),
-		element(
-			'p',
-			'where',
-			[...where, state.chosen ? '' : 'it has the most samples; choose any other'].filter(Boolean).join(' · '),
-		),
+		element('p', 'where', where.filter(Boolean).join(' · ')),
 		element(
 			'p',
 			'figures',
