@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The annotated code of a profile's hottest functions. Which those are is known only afterwards, so it is a load apart.
- */
+/* The annotated code of a profile's hottest functions. Which those are is known only afterwards, so it loads apart. */
 #ifndef XP_ANALYSIS_HOT_CODE_H
 #define XP_ANALYSIS_HOT_CODE_H
 

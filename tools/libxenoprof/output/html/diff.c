@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The page of a diff. Both sides have one list of stacks, and their domains and events are matched as a diff's rows
- * are. */
+/* The page of a diff. Both sides have one list of stacks, with domains and events matched as in any diff. */
 #include "output/diff.h"
 #include "output/html/page.h"
 #include "output/provenance.h"

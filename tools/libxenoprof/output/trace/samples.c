@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A CPU's samples as V8 writes a CPU profile into a trace: a tree of nodes, and the node and the time of each sample.
- */
+/* A CPU's samples as V8 puts a CPU profile into a trace: a tree of nodes, and the node and the time of each sample. */
 #include <inttypes.h>
 
 #include "output/trace/trace.h"
