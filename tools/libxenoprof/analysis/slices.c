@@ -128,7 +128,8 @@ static void count_state(void *context, const struct xp_state_time *time)
 {
 	struct xp_slices *slices = context;
 	const struct xp_interval interval = {.from = time->since, .until = time->until};
-	struct xp_vcpu_slices *vcpu = slices->recorded.count ? find_vcpu(slices, time) : NULL;
+	const uint64_t length = time->until - time->since;
+	struct xp_vcpu_slices *vcpu = length && slices->recorded.count ? find_vcpu(slices, time) : NULL;
 
 	if (!vcpu)
 		return;
@@ -137,7 +138,7 @@ static void count_state(void *context, const struct xp_state_time *time)
 	for (size_t slice = slice_at(slices, time->since); slice <= slice_at(slices, time->until); slice++) {
 		const unsigned __int128 product = (unsigned __int128)overlap(slices, slice, interval) * time->ns;
 
-		vcpu->ns[slice][time->state] += (uint64_t)(product / (time->until - time->since));
+		vcpu->ns[slice][time->state] += (uint64_t)(product / length);
 	}
 }
 

@@ -7,7 +7,7 @@
 /* A boot image of Xen's has its code where it is loaded, which is this far from where it is linked. */
 static uint64_t slide_of_xen(const struct xp_resolver *resolver, const struct xp_image *xen, int fd)
 {
-	const uint64_t first = xen->symtab->symbols.count ? xen->symtab->symbols.items[0].start : 0;
+	const uint64_t first = xen->symtab && xen->symtab->symbols.count ? xen->symtab->symbols.items[0].start : 0;
 	const uint64_t area = resolver->arch->xen_area_size;
 
 	return area && xp_is_elf32(fd) ? first - first % area : 0;

@@ -4,25 +4,30 @@
 #include "output/html/page.h"
 #include "output/provenance.h"
 
-/* The frame of each domain that has a row. */
-static void add_domain_frames(struct xp_page *page, const struct xp_profile *profile, struct xp_interner *domains)
+/* The domains that have rows. */
+struct roots {
+	struct xp_interner ids; /* the values are 1 + their frames */
+	json_object *array;
+};
+
+static uint32_t frame_of_domain(struct xp_page *page, const struct xp_profile *profile, struct roots *roots,
+				uint32_t id)
 {
-	json_object *array = xp_json_add_array(page->data, "roots");
+	const uint32_t index = xp_intern(&roots->ids, &id, sizeof(id));
 
-	xp_each (row, &profile->rows) {
-		const uint32_t id = row->key.of[XP_KEY_DOMAIN];
-		const size_t nr_known = domains->entries.count;
+	if (index == XP_NONE)
+		return 0;
 
-		if (xp_intern(domains, &id, sizeof(id)) != nr_known)
-			continue;
+	uint64_t *frame = &roots->ids.entries.items[index].value;
 
-		const uint32_t frame = xp_frame_table_domain(&page->frames, profile, id);
-		json_object *root = xp_json_add_object(array, NULL);
+	if (!*frame) {
+		json_object *root = xp_json_add_object(roots->array, NULL);
 
-		domains->entries.items[nr_known].value = frame;
+		*frame = 1 + xp_frame_table_domain(&page->frames, profile, id);
 		xp_json_add_number(root, "domain", id);
-		xp_json_add_number(root, "frame", frame);
+		xp_json_add_number(root, "frame", *frame - 1);
 	}
+	return (uint32_t)*frame - 1;
 }
 
 /* A profile with no times, such as OProfile's, is all in one slice. */
@@ -50,23 +55,24 @@ static void put_stacks(struct xp_page *page, const struct xp_report_view *view)
 {
 	const struct xp_profile *profile = view->profile;
 	struct xp_page_count *of_rows = xp_alloc_array(profile->rows.count, sizeof(*of_rows));
-	struct xp_interner domains = {0};
+	struct roots roots = {.array = xp_json_add_array(page->data, "roots")};
 
-	add_domain_frames(page, profile, &domains);
-	for (size_t i = 0; i < profile->rows.count && !xp_out_of_memory(); i++) {
-		const struct xp_row *row = &profile->rows.items[i];
-		const uint32_t domain = xp_intern_find(&domains, &row->key.of[XP_KEY_DOMAIN], sizeof(uint32_t));
+	xp_each (row, &profile->rows) {
+		if (!of_rows || xp_out_of_memory())
+			break;
+
+		const uint32_t frame = frame_of_domain(page, profile, &roots, row->key.of[XP_KEY_DOMAIN]);
 
 		of_rows[row->id] = (struct xp_page_count){
 			.series = 2 * row->key.of[XP_KEY_EVENT],
-			.stack = xp_page_add_stack(page, (uint32_t)domains.entries.items[domain].value, profile, row),
+			.stack = xp_page_add_stack(page, frame, profile, row),
 			.samples = row->samples,
 		};
 	}
 	if (of_rows && !xp_out_of_memory())
 		count_samples(page, view, of_rows);
 	xp_page_put_stacks(page, 2 * MAX(profile->events.count, 1), MAX(view->slices->recorded.count, 1));
-	xp_interner_free(&domains);
+	xp_interner_free(&roots.ids);
 	free(of_rows);
 }
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * The trace JSON of Chrome. Each CPU has its samples twice: as slices, which Perfetto draws, and as a CPU profile,
- * which speedscope and the Firefox Profiler read. Each vCPU has its run states. It is too large to build, so is
- * printed.
+ * which speedscope and the Firefox Profiler read. Each vCPU has its run states. It is printed as it is made.
  */
 #include <inttypes.h>
 
