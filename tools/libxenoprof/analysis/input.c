@@ -47,7 +47,7 @@ bool xp_input_open(struct xp_input *input, const struct xp_query *query, struct 
 		return xp_no_memory(error);
 	if (!xp_select_parts(&input->selection, query->inputs, &query->time, &query->notifier, error))
 		return false;
-	if (query->hooks.run && query->inputs->parts.count > 1)
+	if (query->hooks.run && query->inputs->parts.count > 1 && !input->selection.has_origin)
 		xp_selection_find_origin(&input->selection);
 	input->origin = input->selection.has_origin ? input->selection.origin.time : XP_FOREVER;
 	return load_overrides(input, query, input->selection.parts.items[0]->root, error);

@@ -22,11 +22,6 @@ struct xp_sampled_code {
 	void *context;
 };
 
-/* From one time up to another. */
-struct xp_interval {
-	uint64_t from, until;
-};
-
 /* When there was sampling, within the query's range. Times are in the run. */
 struct xp_run {
 	uint64_t origin; /* what a range in seconds counts from */

@@ -73,11 +73,6 @@ void xp_tell_state(const struct xp_query_hooks *hooks, const struct xp_input *in
 void xp_tell_accounts(const struct xp_query_hooks *hooks, const struct xp_input *input)
 {
 	xp_each (span, &input->host.accounts.times) {
-		const uint64_t given[XP_NR_STATES] = {
-			[XP_STATE_RUNNING] = span->running, [XP_STATE_RUNNABLE] = span->runnable,
-			[XP_STATE_CAPPED] = span->capped,   [XP_STATE_PAUSED] = span->paused,
-			[XP_STATE_BLOCKED] = span->span,
-		};
 		struct xp_state_time time = {
 			.since = span->until - span->span,
 			.until = span->until,
@@ -87,11 +82,11 @@ void xp_tell_accounts(const struct xp_query_hooks *hooks, const struct xp_input 
 			.lacks_waits = !(span->flags & XP_TIMES_HAS_WAITS),
 		};
 		const uint8_t nr_known = time.lacks_waits ? XP_STATE_RUNNING + 1 : XP_NR_STATES;
-		uint64_t left = span->span;
+		uint64_t times[XP_NR_STATES];
 
+		xp_split_span(span, XP_EVERY_CHUNK, times);
 		for (time.state = 0; time.state < nr_known; time.state++) {
-			time.ns = MIN(given[time.state], left);
-			left -= time.ns;
+			time.ns = times[time.state];
 			xp_tell_state(hooks, input, time);
 		}
 	}

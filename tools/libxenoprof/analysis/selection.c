@@ -2,11 +2,6 @@
 /* Chooses the parts for a range of time. A series may have many thousands of files, so it looks into few. */
 #include "analysis/selection.h"
 
-/* From one Unix time up to another. */
-struct interval {
-	uint64_t from, until;
-};
-
 /* When the part starts by the wall clock; 0 if that is not known. */
 static uint64_t start_of(const struct xp_part *part)
 {
@@ -69,9 +64,9 @@ void xp_selection_find_origin(struct xp_selection *selection)
 }
 
 /* Of all the inputs. until is 0 if none has a wall clock. */
-static struct interval whole_span(const struct xp_inputs *inputs)
+static struct xp_interval whole_span(const struct xp_inputs *inputs)
 {
-	struct interval span = {.from = XP_FOREVER};
+	struct xp_interval span = {.from = XP_FOREVER};
 
 	for (size_t first = 0; first < inputs->parts.count; first += run_length(inputs, first)) {
 		const struct xp_part *parts = &inputs->parts.items[first];
@@ -96,7 +91,7 @@ static bool fail_without_clock(const char *name, struct xp_error *error)
 			      xp_option_name(XP_OPTION_TIME));
 }
 
-static void notify_of_span(const struct xp_selection *selection, enum xp_notice_kind kind, struct interval span)
+static void notify_of_span(const struct xp_selection *selection, enum xp_notice_kind kind, struct xp_interval span)
 {
 	char text[XP_SPAN_SIZE];
 
@@ -109,7 +104,7 @@ static bool settle_range(struct xp_selection *selection, struct xp_error *error)
 	if (!xp_time_range_has(&selection->range, XP_BOUND_TIME_OF_DAY))
 		return true;
 
-	const struct interval span = whole_span(selection->inputs);
+	const struct xp_interval span = whole_span(selection->inputs);
 
 	if (!span.until)
 		return fail_without_clock(selection->inputs->parts.items[0].recording.name, error);
@@ -159,7 +154,7 @@ static size_t find_first_needed(const struct xp_part *parts, size_t count, uint6
 
 /* If a run's dates are out of order, the clock may have been set back, and any of its parts may be needed. */
 static void select_from_run(struct xp_selection *selection, const struct xp_part *parts, size_t count,
-			    struct interval wanted)
+			    struct xp_interval wanted)
 {
 	const bool is_in_order = were_written_in_order(parts, count);
 	const size_t first = is_in_order && wanted.from ? find_first_needed(parts, count, wanted.from) : 0;
@@ -187,7 +182,7 @@ bool xp_select_parts(struct xp_selection *selection, const struct xp_inputs *inp
 	if (inputs->parts.count > 1 && (xp_time_range_has(range, XP_BOUND_ELAPSED) || xp_is_all_time(range)))
 		xp_selection_find_origin(selection);
 
-	const struct interval wanted = {
+	const struct xp_interval wanted = {
 		.from = unix_bound(selection, &selection->range.from, 0),
 		.until = unix_bound(selection, &selection->range.until, XP_FOREVER),
 	};
@@ -251,7 +246,7 @@ bool xp_selection_take(struct xp_selection *selection, const struct xp_reader_su
 		if (selection->nr_taken || selection->nr_passed < selection->parts.count)
 			return false;
 
-		const struct interval span = whole_span(selection->inputs);
+		const struct xp_interval span = whole_span(selection->inputs);
 
 		if (span.until)
 			notify_of_span(selection, XP_NOTICE_TIME_OUTSIDE, span);

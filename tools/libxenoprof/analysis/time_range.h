@@ -5,6 +5,11 @@
 
 #include "base/base.h"
 
+/* From one time up to another. */
+struct xp_interval {
+	uint64_t from, until;
+};
+
 /* How one end is given. */
 enum xp_bound_kind { XP_BOUND_OPEN, XP_BOUND_ELAPSED, XP_BOUND_TIME_OF_DAY, XP_BOUND_DATE };
 

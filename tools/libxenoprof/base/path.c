@@ -147,3 +147,17 @@ bool xp_remove_tree(const char *path, struct xp_error *error)
 		return xp_fail_errno(error, "cannot remove %s: %s", path, strerror(errno));
 	return true;
 }
+
+bool xp_path_of_descriptor(int fd, char path[PATH_MAX])
+{
+	char link[sizeof(XP_DESCRIPTOR_PATH "2147483647")];
+
+	snprintf(link, sizeof(link), XP_DESCRIPTOR_PATH "%d", fd);
+
+	const ssize_t length = readlink(link, path, PATH_MAX - 1);
+
+	if (length <= 0)
+		return false;
+	path[length] = '\0';
+	return true;
+}

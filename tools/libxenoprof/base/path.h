@@ -42,4 +42,7 @@ static inline bool xp_is_same_file(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+/* The path of the file that a descriptor has open. False if it cannot be told. */
+bool xp_path_of_descriptor(int fd, char path[PATH_MAX]);
+
 #endif

@@ -204,6 +204,11 @@ char *xp_next_word(char **rest)
 	return strtok_r(NULL, " \t\f\v", rest);
 }
 
+bool xp_starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
 size_t xp_find_name(const char *const *names, size_t count, const char *word)
 {
 	size_t index = 0;

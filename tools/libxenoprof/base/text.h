@@ -25,6 +25,7 @@ bool xp_decode_text(struct xp_buffer *text);
 char *xp_next_line(char **rest);
 char *xp_next_word(char **rest);
 
+bool xp_starts_with(const char *text, const char *prefix);
 /* The index of a word in an array of names, or count. */
 size_t xp_find_name(const char *const *names, size_t count, const char *word);
 

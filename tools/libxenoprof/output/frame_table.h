@@ -9,7 +9,7 @@
 #define XP_MAX_PATH_DEPTH (XP_MAX_STACK_DEPTH + 2)
 
 /* The layers beyond the modes. */
-enum { XP_LAYER_GAP = XENOPROF_MODE_IDLE, XP_LAYER_DOMAIN, XP_LAYER_PROCESS, XP_NR_LAYERS };
+enum { XP_LAYER_GAP = XENOPROF_MODE_IDLE, XP_LAYER_DOMAIN, XP_LAYER_PROCESS };
 
 /* A frame as it is shown. It has no padding. */
 struct xp_labelled_frame {

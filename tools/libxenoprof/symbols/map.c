@@ -8,11 +8,6 @@
 
 #define BLANKS " \t"
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 static void trim_end(char *text)
 {
 	for (size_t length = strlen(text); length && isblank((unsigned char)text[length - 1]); length--)
@@ -74,13 +69,13 @@ static bool parse_line(const char *address, char *rest, struct xp_listed_symbol 
 /* BPF programs and ftrace's trampolines, which come and go unseen. */
 static bool is_generated_code(const char *module)
 {
-	return module && (!strcmp(module, "bpf") || starts_with(module, "__builtin__"));
+	return module && (!strcmp(module, "bpf") || xp_starts_with(module, "__builtin__"));
 }
 
 static enum xp_binding binding_of(const struct xp_listed_symbol *symbol)
 {
 	/* Linux gives the padding before each function a name of its own. */
-	if (starts_with(symbol->name, "__pfx_") || is_generated_code(symbol->module))
+	if (xp_starts_with(symbol->name, "__pfx_") || is_generated_code(symbol->module))
 		return XP_BOUNDARY;
 
 	switch (symbol->type) {

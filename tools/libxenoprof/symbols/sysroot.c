@@ -139,18 +139,16 @@ void xp_sysroot_close(struct xp_sysroot *sysroot)
 
 char *xp_image_real_path(const struct xp_sysroot *sysroot, const char *path)
 {
-	char link[sizeof(XP_DESCRIPTOR_PATH "2147483647")];
 	char real[PATH_MAX];
 	const int fd = open_in(sysroot, path, O_PATH);
 
 	if (fd < 0)
 		return NULL;
-	snprintf(link, sizeof(link), XP_DESCRIPTOR_PATH "%d", fd);
 
-	const ssize_t length = readlink(link, real, sizeof(real) - 1);
+	const bool is_known = xp_path_of_descriptor(fd, real);
 
 	close(fd);
-	return length > 0 ? xp_asprintf("%.*s", (int)length, real) : NULL;
+	return is_known ? xp_asprintf("%s", real) : NULL;
 }
 
 /* A recording can name any path, so a device is never opened and nothing may block. */

@@ -114,7 +114,6 @@ static struct xp_cfi_file *keep_if_useful(struct xp_cfi_file *file)
 /* Only for an image with a build-id: without one, whatever file its link names would have to be read whole. */
 static int open_debug_file(int fd)
 {
-	char link[sizeof(XP_DESCRIPTOR_PATH) + sizeof("2147483647")];
 	char path[PATH_MAX] = "";
 	char found[PATH_MAX];
 	struct xp_symtab image = {.path = path};
@@ -122,8 +121,7 @@ static int open_debug_file(int fd)
 	xp_image_identity(fd, image.identity);
 	if (!xp_is_build_id(image.identity))
 		return -1;
-	snprintf(link, sizeof(link), XP_DESCRIPTOR_PATH "%d", fd);
-	if (readlink(link, path, sizeof(path) - 1) < 0)
+	if (!xp_path_of_descriptor(fd, path))
 		return xp_open_by_build_id(NULL, image.identity, found);
 	return xp_open_debug_file(NULL, &image, fd, found);
 }

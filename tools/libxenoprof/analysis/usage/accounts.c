@@ -52,12 +52,27 @@ static int compare_spans(const void *left, const void *right)
 }
 
 /* Of a time that belongs to a span, so much as the range has of that span. */
-static uint64_t part_in_range(const struct pass *pass, const struct xp_vcpu_times *span, uint64_t ns)
+static uint64_t part_in_range(struct xp_chunk_filter range, const struct xp_vcpu_times *span, uint64_t ns)
 {
-	const uint64_t from = MAX(span->until - span->span, pass->range.from);
-	const uint64_t until = MIN(span->until, pass->range.until);
+	const uint64_t from = MAX(span->until - span->span, range.from);
+	const uint64_t until = MIN(span->until, range.until);
 
 	return until > from ? (uint64_t)((unsigned __int128)MIN(ns, span->span) * (until - from) / span->span) : 0;
+}
+
+void xp_split_span(const struct xp_vcpu_times *span, struct xp_chunk_filter range, uint64_t times[XP_NR_STATES])
+{
+	const uint64_t given[] = {
+		[XP_STATE_RUNNING] = span->running, [XP_STATE_RUNNABLE] = span->runnable,
+		[XP_STATE_CAPPED] = span->capped,   [XP_STATE_PAUSED] = span->paused,
+		[XP_STATE_BLOCKED] = span->span,
+	};
+	uint64_t left = part_in_range(range, span, span->span);
+
+	for (size_t state = 0; state < XP_NR_STATES; state++) {
+		times[state] = MIN(part_in_range(range, span, given[state]), left);
+		left -= times[state];
+	}
 }
 
 static uint64_t running_of(const struct xp_vcpu_times *span)
@@ -146,7 +161,7 @@ static void blame(struct pass *pass, const struct occupancy *set, const struct x
 	const uint64_t others = set->running - own;
 	/* The two times are read a moment apart, and may add up to more than the span. */
 	const uint64_t waited = MIN(span->runnable, span->span - running_of(span));
-	const uint64_t displaced = part_in_range(pass, span, MIN(waited, most_displaced(set, span, others)));
+	const uint64_t displaced = part_in_range(pass->range, span, MIN(waited, most_displaced(set, span, others)));
 
 	if (!displaced)
 		return;
@@ -163,19 +178,11 @@ static void blame(struct pass *pass, const struct occupancy *set, const struct x
 
 static void add_times(const struct pass *pass, const struct xp_vcpu_times *span, struct xp_vcpu_usage *vcpu)
 {
-	const uint64_t given[] = {
-		[XP_STATE_RUNNING] = span->running, [XP_STATE_RUNNABLE] = span->runnable,
-		[XP_STATE_CAPPED] = span->capped,   [XP_STATE_PAUSED] = span->paused,
-		[XP_STATE_BLOCKED] = span->span,
-	};
-	uint64_t left = part_in_range(pass, span, span->span);
+	uint64_t times[XP_NR_STATES];
 
-	for (size_t state = 0; state < XP_NR_STATES; state++) {
-		const uint64_t ns = MIN(part_in_range(pass, span, given[state]), left);
-
-		vcpu->times[state] = xp_saturating_sum(vcpu->times[state], ns);
-		left -= ns;
-	}
+	xp_split_span(span, pass->range, times);
+	for (size_t state = 0; state < XP_NR_STATES; state++)
+		vcpu->times[state] = xp_saturating_sum(vcpu->times[state], times[state]);
 	vcpu->flags |= (unsigned int)span->flags;
 	if (!(span->flags & XP_TIMES_HAS_WAITS))
 		vcpu->lacks_waits = true;
@@ -183,7 +190,7 @@ static void add_times(const struct pass *pass, const struct xp_vcpu_times *span,
 
 static void add_span(struct pass *pass, const struct round *round, const struct xp_vcpu_times *span)
 {
-	const uint64_t covered = part_in_range(pass, span, span->span);
+	const uint64_t covered = part_in_range(pass->range, span, span->span);
 	const uint32_t index =
 		covered ? xp_usage_vcpu(pass->usage, (uint16_t)span->domain, (uint16_t)span->vcpu) : XP_NONE;
 

@@ -87,6 +87,8 @@ const struct xp_domain_usage *xp_usage_domain(const struct xp_usage *usage, uint
 
 /* accounts.c: add what a recording's accounts say of that range of its time. */
 void xp_usage_add_accounts(struct xp_usage *usage, const struct xp_host *host, struct xp_chunk_filter range);
+/* The time in each state, of what the range has of a span. They add up to no more than that. */
+void xp_split_span(const struct xp_vcpu_times *span, struct xp_chunk_filter range, uint64_t times[XP_NR_STATES]);
 
 /* The time for which it wanted a CPU, and had none. */
 static inline uint64_t xp_steal(const uint64_t times[XP_NR_STATES])

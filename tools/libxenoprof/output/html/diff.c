@@ -97,7 +97,7 @@ static void add_side(struct merger *merger, enum xp_side side, json_object *obje
 	xp_json_add_text(object, "name", xp_buffer_text(&text));
 	text.size = 0;
 	xp_put_provenance(&text, &profile->provenance);
-	xp_json_add_text(object, "provenance", text.size ? xp_buffer_text(&text) : "");
+	xp_json_add_text(object, "provenance", xp_buffer_text(&text));
 	xp_json_add_number(object, "duration_ns", profile->shown_ns);
 	xp_buffer_free(&text);
 }

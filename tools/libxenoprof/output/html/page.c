@@ -72,18 +72,13 @@ static void write_data(json_object *data, FILE *out)
 	}
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
-}
-
 /* The modules become one, since a page cannot import from itself. So an import is one line, and all names differ. */
 static void write_script(FILE *out)
 {
 	for (const char *line = xp_page_modules; *line;) {
 		const size_t length = strcspn(line, "\n");
 
-		if (!starts_with(line, "import "))
+		if (!xp_starts_with(line, "import "))
 			fprintf(out, "%.*s\n", (int)length, line);
 		line += length + (line[length] == '\n');
 	}
@@ -96,11 +91,11 @@ static void write_page(const struct xp_page *page, FILE *out)
 
 	for (const char *mark = strchr(rest, '@'); mark; mark = strchr(rest, '@')) {
 		fwrite(rest, 1, (size_t)(mark - rest), out);
-		if (starts_with(mark, "@style@"))
+		if (xp_starts_with(mark, "@style@"))
 			fputs(xp_page_css, out);
-		else if (starts_with(mark, "@script@"))
+		else if (xp_starts_with(mark, "@script@"))
 			write_script(out);
-		else if (starts_with(mark, "@numbers@"))
+		else if (xp_starts_with(mark, "@numbers@"))
 			write_base64(&page->numbers, out);
 		else
 			write_data(page->data, out);
