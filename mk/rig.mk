@@ -69,12 +69,21 @@ build/rig/%/xenoprof.ko: build/debian/%/.done $(DRIVER)
 build/rig/%/vmlinux: build/debian/%/.done $(RIG)/vmlinux
 	@$(RIG)/vmlinux $*
 
-build/rig/rig-agent: tests/rig/agent.c
+build/rig/rig-agent: tests/rig/agent.c tests/rig/execute.h
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $< -lxenstore
+
+build/rig/kvm-agent: tests/rig/kvm_agent.c tests/rig/execute.h
+	@mkdir -p $(@D)
+	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $<
 
 KERNELS := $(foreach kernel,dom0 guest,$(kernel) $(kernel)_12 $(kernel)_13) oldest recent newest
 $(foreach kernel,$(KERNELS),build/rig/$(kernel).cpio): build/rig/%.cpio: \
 		$(TOOLS) build/rig/rig-agent build/rig/%/xenoprof.ko build/rig/%/vmlinux \
 		$(wildcard tests/rig/dom0/* tests/rig/guest/*) tests/rig/boot.sh $(RIG)/initramfs $(RIG)/image.sh
 	@$(RIG)/initramfs $*
+
+$(foreach kernel,$(KERNELS),build/rig/kvm-$(kernel).cpio): build/rig/kvm-%.cpio: \
+		$(TOOLS) build/rig/kvm-agent build/rig/%/vmlinux \
+		$(wildcard tests/rig/kvm/*) tests/rig/boot.sh $(RIG)/kvm-initramfs $(RIG)/image.sh
+	@$(RIG)/kvm-initramfs $*

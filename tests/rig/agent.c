@@ -17,11 +17,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <xenstore.h>
 
-enum { PIECE = 2000, PATH_SIZE = 128, MAX_WORDS = 256, BOOT_SECONDS = 180, FAILED = 125 };
+#include "execute.h"
+
+enum { PIECE = 2000, PATH_SIZE = 128 };
 
 static struct xs_handle *store;
 
@@ -54,31 +55,6 @@ static void await_watch(int timeout_ms)
 	poll(&event, 1, timeout_ms);
 	for (char **fired; (fired = xs_check_watch(store));)
 		free(fired);
-}
-
-/* Output goes to a file, so that a command may leave others running. */
-static int execute(char *words, unsigned int size, int output)
-{
-	char *argv[MAX_WORDS + 1] = {0};
-	int count = 0, status = 0;
-
-	for (char *word = words; word < words + size && count < MAX_WORDS; word += strlen(word) + 1)
-		argv[count++] = word;
-	if (!count)
-		return FAILED;
-
-	pid_t pid = fork();
-	if (!pid) {
-		dup2(output, STDOUT_FILENO);
-		dup2(output, STDERR_FILENO);
-		if (count == 1)
-			execlp("sh", "sh", "-c", argv[0], NULL);
-		else
-			execvp(argv[0], argv);
-		err(127, "%s", argv[0]);
-	}
-	waitpid(pid, &status, 0);
-	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 static void answer(const char *id, char *words, unsigned int size)
@@ -160,14 +136,11 @@ static int await_guest(const char *name)
 
 static int run(const char *name, char *const *argv)
 {
-	char data[PATH_SIZE], path[2 * PATH_SIZE], words[2 * PIECE];
-	size_t size = 0;
+	char data[PATH_SIZE], path[2 * PATH_SIZE], words[MAX_COMMAND_SIZE];
+	const size_t size = pack_words(argv, words);
 
 	if (!guest_path(name, "", data))
 		errx(FAILED, "no guest is named '%s'", name);
-	for (; *argv; size += strlen(*argv++) + 1)
-		if (!memccpy(words + size, *argv, 0, sizeof(words) - size))
-			errx(FAILED, "the command is too long; use --add for a script");
 
 	snprintf(path, sizeof(path), "%s/rig/call/%d", data, getpid());
 	put(path, words, size);

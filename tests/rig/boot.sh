@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# The first steps of init, in dom0 and in guests.
+# The first steps of init, on a host and in guests. And the last ones of a host.
 PATH=/usr/local/bin:/usr/bin:$(echo /usr/lib/xen-4.*/bin):/bin
 export PATH HOME=/root
 export XEN_SYMS=/boot/xen-syms VMLINUX=/boot/vmlinux GUEST_VMLINUX=/boot/guest/vmlinux
@@ -18,4 +18,20 @@ while read -r module parameters; do
 	esac
 	insmod "$module" ${parameters:+"$parameters"}
 done </etc/modules
-insmod /lib/modules/xenoprof.ko
+[ ! -e /lib/modules/xenoprof.ko ] || insmod /lib/modules/xenoprof.ko
+
+# run_job LOGS: run the job, and write $OUT to the disk as a tar file, with the guests' consoles from that folder.
+run_job() {
+	export OUT=/out
+	mkdir -p "$OUT/.rig"
+	cd /root || exit
+	echo "rig: job begins"
+	sh /job </dev/null
+	echo $? >"$OUT/.rig/status"
+	echo "rig: job ends"
+
+	dmesg >"$OUT/.rig/dom0.log"
+	cp "$1"/* "$OUT/.rig/" 2>/dev/null
+	tar -c -C "$OUT" . | dd of=/dev/sda bs=1M conv=fsync 2>/dev/null && echo "rig: results saved"
+	reboot -f
+}

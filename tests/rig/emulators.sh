@@ -1,12 +1,14 @@
 # shellcheck shell=bash disable=SC2154
-# The rig's two emulators. Each runs in the folder that has xen, vmlinuz, initrd and disk, with the settings of
-# tests/rig/run. It leaves its process id in the file pid, and gives the serial console as its output.
+# The rig's two emulators. Each runs in the folder that has vmlinuz, initrd, disk and any xen, with the
+# settings of tests/rig/run. It leaves its process id in the file pid, and gives the serial console as its output.
 
 run_qemu() {
 	local loader=(-kernel xen -append "$xen_args" -initrd "vmlinuz $dom0_args,initrd")
 	if [ "$flavour" = efi ]; then
 		make_efi_disk . "$xen_args" "$dom0_args"
 		loader=(-bios /usr/share/ovmf/OVMF.fd -drive 'file=efi-disk,format=raw,if=ide,index=1')
+	elif [ "$flavour" = kvm ]; then
+		loader=(-kernel vmlinuz -append "$dom0_args" -initrd initrd)
 	fi
 	exec timeout --foreground -k 5 "$limit" "${qemu[@]}" "${clock[@]}" -nic none \
 		-cpu "$cpu" -smp "$cpus" -m 3072 -display none -monitor none -parallel none -serial stdio -no-reboot \
@@ -16,10 +18,16 @@ run_qemu() {
 
 # Bochs has no network card unless it is given one. Its clock counts instructions, of 10 ns each.
 run_bochs() {
+	local commands=("multiboot /xen xen $xen_args no-real-mode"
+		"module --nounzip /vmlinuz vmlinuz $dom0_args" 'module --nounzip /initrd initrd')
 	mkdir cd
-	mv xen vmlinuz initrd cd/
-	make_iso cd boot.iso "multiboot /xen xen $xen_args no-real-mode" \
-		"module --nounzip /vmlinuz vmlinuz $dom0_args" 'module --nounzip /initrd initrd' >&2
+	mv vmlinuz initrd cd/
+	if [ "$flavour" = kvm ]; then
+		commands=("linux /vmlinuz $dom0_args" 'initrd /initrd')
+	else
+		mv xen cd/
+	fi
+	make_iso cd boot.iso "${commands[@]}" >&2
 	cat >bochsrc <<-SETTINGS
 		display_library: term
 		memory: guest=2048, host=2048

@@ -29,6 +29,30 @@ add_program() {
 		done
 }
 
+# add_busybox ROOT: what every root file system begins with.
+add_busybox() {
+	local applet
+	mkdir -p "$1"/{bin,boot/guest,dev,etc,proc,root,run,sys,tmp}
+	cp /bin/busybox "$1/bin/"
+	for applet in $(busybox --list); do
+		[ -e "$1/bin/$applet" ] || ln -s busybox "$1/bin/$applet"
+	done
+	cp "$TOP/tests/rig/boot.sh" "$1/etc/"
+	printf '%s\n' root:x:0:0::/root:/bin/sh nobody:x:65534:65534::/:/bin/sh >"$1/etc/passwd"
+}
+
+# add_tools ROOT: our commands.
+add_tools() {
+	local file
+	for file in "$BUILD"/bin/*; do
+		add_program "$1" "$file"
+	done
+	# Loaded at run time, so ldd does not list them.
+	for file in libgcc_s.so.1 libpfm.so.4 libtraceevent.so.1; do
+		install -D "$(gcc -print-file-name=$file)" "$1/lib/x86_64-linux-gnu/$file"
+	done
+}
+
 # add_modules ROOT KERNEL MODULE...: copy modules, with the ones they need.
 add_modules() {
 	local root=$1 tree=$BUILD/debian/$2 version module
