@@ -20,7 +20,7 @@ lint-format:
 # Each file with the flags that it is built with. The driver's turn comes with sparse.
 TIDY_X86 := $(sort $(X86_SOURCES) $(wildcard tests/model/x86/*.c) tests/bench/sample_cost.c)
 TIDY_IA64 := $(wildcard xen/arch/ia64/oprofile/*.c tests/model/ia64/*.c)
-TIDY_TOOLS := $(filter tools/%.c,$(C_FILES)) $(wildcard tests/library/*.c tests/unit/*.c tests/workloads/*.c tests/rig/*.c \
+TIDY_TOOLS := $(filter-out $(PROBE).c,$(filter tools/%.c,$(C_FILES))) $(wildcard tests/library/*.c tests/unit/*.c tests/workloads/*.c tests/rig/*.c \
 	tests/fuzz/*.c examples/*.c) $(filter-out %/sample_cost.c,$(wildcard tests/bench/*.c))
 TIDY_DRIVER := $(wildcard linux-dom0/drivers/xenoprof/*.c)
 TIDY_PATCHES := $(wildcard xen/livepatch/*.c tests/patches/*.c)
@@ -28,6 +28,7 @@ $(call tidy,$(TIDY_X86)): TIDY_FLAGS := $(X86_CFLAGS)
 tidy/tests/model/x86/test_big_host.c: TIDY_FLAGS += -DNR_CPUS=512
 $(call tidy,$(TIDY_IA64)): TIDY_FLAGS := $(IA64_CFLAGS)
 $(call tidy,$(TIDY_TOOLS)): TIDY_FLAGS := $(XP_CFLAGS)
+tidy/$(PROBE).c: TIDY_FLAGS := $(BPF_CFLAGS) -Wno-missing-prototypes
 KBUILD_FLAGS = $(shell $(MAKE) -s -f linux-dom0/drivers/xenoprof/Kbuild --eval 'flags: ; @echo $$(ccflags-y)' flags \
 	src=linux-dom0/drivers/xenoprof srctree=$(wildcard build/debian/dom0/usr/src/linux-headers-*-common))
 $(call tidy,$(TIDY_DRIVER)): build/debian/dom0/.done
@@ -41,7 +42,7 @@ $(call tidy,$(TIDY_PATCHES)): TIDY_FLAGS = -std=gnu99 -nostdinc -D__XEN__ -DCONF
 	-Ixen/include -isystem build/payload-stock/payload $(addprefix -isystem build/payload-stock/source/xen/, \
 		include arch/x86/include $(addprefix arch/x86/include/,generated asm/mach-generic asm/mach-default))
 
-lint-tidy: $(call tidy,$(TIDY_X86) $(TIDY_IA64) $(TIDY_TOOLS) $(TIDY_DRIVER) $(TIDY_PATCHES))
+lint-tidy: $(call tidy,$(TIDY_X86) $(TIDY_IA64) $(TIDY_TOOLS) $(PROBE).c $(TIDY_DRIVER) $(TIDY_PATCHES))
 
 # The static analyser takes most of the time. This keeps it for the code that runs in Xen or a kernel.
 lint-tidy-quick: lint-tidy

@@ -7,6 +7,7 @@
 
 CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
+BPF_CC ?= clang
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 # Where the installed commands look for the library. It is relative to themselves, so that they run from any PREFIX
@@ -16,6 +17,7 @@ RUNPATH ?= $$ORIGIN/$(shell realpath -m --relative-to='$(DESTDIR)$(PREFIX)/bin' 
 VERSION := $(shell sed -n 's/^\#define XP_VERSION "\(.*\)"/\1/p' tools/libxenoprof/include/xenoprof.h)
 FILL_IN = sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|'
 PAGE := tools/libxenoprof/output/page
+PROBE := tools/libxenoprof/source/kvm/bpf/probe.bpf
 XEN_VERSION := $(subst ., ,$(shell pkg-config --modversion xencontrol 2>/dev/null))
 
 # Debian names the shared libopcodes for its release, as libopcodes-2.40-system.so.
@@ -25,7 +27,7 @@ WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wformat=2 -Wmissing-prototypes -Ws
 PUBLIC_CPPFLAGS := -D_GNU_SOURCE -Itools/libxenoprof/include -Itools/common
 XP_CPPFLAGS := $(PUBLIC_CPPFLAGS) -Itools/libxenoprof -Ixen/include/public -Ilinux-dom0/drivers/xenoprof \
 	-DXP_PAGE_DIRECTORY='"$(PAGE)"' -DXP_XEN_MAJOR=$(word 1,$(XEN_VERSION)) -DXP_XEN_MINOR=$(word 2,$(XEN_VERSION)) \
-	-DXP_BINUTILS_RELEASE='"$(BINUTILS_RELEASE)"'
+	-DXP_BINUTILS_RELEASE='"$(BINUTILS_RELEASE)"' -DXP_PROBE_OBJECT='"build/obj/$(PROBE).o"'
 XP_CFLAGS := -std=gnu17 $(WARNINGS) $(XP_CPPFLAGS)
 
 # The ABI of libbfd changes with every release of binutils, so it is linked statically, and its names are hidden.
@@ -38,7 +40,7 @@ CLI_LIBS := -lpopt -lncursesw -ltinfo
 
 SONAME := libxenoprof.so.0
 SHARED := build/lib/libxenoprof.so.$(VERSION)
-LIB_SOURCES := $(sort $(shell find tools/libxenoprof -name "*.c"))
+LIB_SOURCES := $(sort $(shell find tools/libxenoprof -name "*.c" -not -name "*.bpf.c"))
 COMMON_SOURCES := $(wildcard tools/common/*.c)
 OP_DIR := tools/oprofile-xen-patch
 TOOL_NAMES := xenoprof opcontrol oprofiled opreport opannotate oparchive ophelp
@@ -67,6 +69,15 @@ build/obj/system: always
 build/obj/%.o: %.c build/obj/system
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) -fPIC -fno-semantic-interposition $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# The probe for KVM hosts, which the library has inside it. It takes <asm/types.h> from this machine's headers.
+BPF_CFLAGS := -target bpf -std=gnu17 -O2 -g -ffreestanding -fdebug-prefix-map=$(CURDIR)=. $(WARNINGS) \
+	-Itools/libxenoprof -Ixen/include/public -idirafter /usr/include/$(shell $(CC) -print-multiarch)
+build/obj/$(PROBE).o: $(PROBE).c
+	@mkdir -p $(@D)
+	$(BPF_CC) $(BPF_CFLAGS) -Wno-missing-prototypes -MMD -MP -c -o $@ $<
+
+$(addsuffix /tools/libxenoprof/source/kvm/probe.o,build/obj build/obj/checked build/obj/fuzzed): build/obj/$(PROBE).o
 
 # Of the library, xenoprof can include the public header alone; under the sanitizers too.
 PUBLIC_OBJECTS := $(foreach tree,build/obj build/obj/checked,$(patsubst %.c,$(tree)/%.o,$(SOURCES_xenoprof) $(COMMON_SOURCES)))

@@ -69,5 +69,6 @@ lay_out_kvm() {
 	cp "$job" "$work/host/job"
 	pack "$work/host" | cat "$BUILD/rig/kvm-$dom0.cpio" - >"$work/initrd"
 	cp -L "$BUILD/debian/$dom0/vmlinuz" "$work/vmlinuz"
-	dom0_args="console=ttyS0 $(linux_args)"
+	# Without it Linux turns to the HPET, which is slow to read.
+	dom0_args="console=ttyS0 $(linux_args) tsc=reliable loglevel=3"
 }

@@ -112,10 +112,10 @@ TEST(all_is_not_the_recorders_own_kernel)
 	struct xp_capture_config config = {.domains.kernels = (const char *[]){"5=own", "all=guests", NULL}};
 	const char *path;
 
-	assert_true(xp_find_own_image(&config, 5, &path, &error));
+	assert_true(xp_find_own_image(&config, 5, false, &path, &error));
 	assert_string_equal(path, "own");
 	config.domains.kernels = (const char *[]){"5,6=both", NULL};
-	assert_false(xp_find_own_image(&config, 5, &path, &error));
+	assert_false(xp_find_own_image(&config, 5, false, &path, &error));
 	assert_contains(error.message, "nothing of domain 6");
 }
 

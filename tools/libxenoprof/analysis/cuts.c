@@ -117,6 +117,8 @@ static enum xp_cut_cause cause_of(const struct xp_host *host, struct place place
 		return XP_CAUSE_BAD_RULE;
 	case XP_CUT_32BIT:
 		return XP_CAUSE_32BIT;
+	case XP_CUT_NO_REGISTERS:
+		return XP_CAUSE_NO_REGISTERS;
 	case REASON_GAP:
 		if (place.part != XENOPROF_MODE_XEN)
 			return XP_CAUSE_UNEXPLAINED;

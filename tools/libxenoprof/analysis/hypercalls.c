@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The names of Xen's hypercalls, by the numbers of its public/xen.h. */
+/* The names of Xen's hypercalls, by the numbers of its public/xen.h; and of KVM's, by linux/kvm_para.h. */
 #include "analysis/hypercalls.h"
 
 /* clang-format off */
@@ -48,15 +48,34 @@ static const char *const hypercall_names[] = {
 	[42] = "hypfs_op",
 	[48] = "mca",
 };
+
+static const char *const kvm_names[] = {
+	[1] = "vapic_poll_irq",
+	[5] = "kick_cpu",
+	[9] = "clock_pairing",
+	[10] = "send_ipi",
+	[11] = "sched_yield",
+	[12] = "map_gpa_range",
+};
 /* clang-format on */
 
-const char *xp_hypercall_name(uint32_t number, char text[XP_EXIT_NAME_SIZE])
+static const char *name_in(const char *const *names, size_t count, uint32_t number, char text[XP_EXIT_NAME_SIZE])
 {
-	if (number < XP_COUNT(hypercall_names) && hypercall_names[number])
-		snprintf(text, XP_EXIT_NAME_SIZE, "%s", hypercall_names[number]);
+	if (number < count && names[number])
+		snprintf(text, XP_EXIT_NAME_SIZE, "%s", names[number]);
 	else
 		snprintf(text, XP_EXIT_NAME_SIZE, "%u", number);
 	return text;
+}
+
+const char *xp_hypercall_name(uint32_t number, char text[XP_EXIT_NAME_SIZE])
+{
+	return name_in(hypercall_names, XP_COUNT(hypercall_names), number, text);
+}
+
+const char *xp_kvm_hypercall_name(uint32_t number, char text[XP_EXIT_NAME_SIZE])
+{
+	return name_in(kvm_names, XP_COUNT(kvm_names), number, text);
 }
 
 const char *xp_hypercall_named(const char *name)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What each domain costs in CPUs. Xen's accounts say how long it ran, and its samples how that divides. */
+/* What each domain costs in CPUs. The accounts say how long it ran, and its samples how that divides. */
 #include <math.h>
 
 #include "analysis/profile.h"
@@ -16,12 +16,16 @@ static const struct xp_domain_usage *accounts_of(const struct xp_profile *profil
 {
 	const struct xp_domain_usage *usage = xp_usage_domain(&profile->usage, id);
 
+	/* Linux counts its own time only in ticks, so the timer's samples are the better measure. */
+	if (profile->has_kvm_guests && !id && xp_timer_period(profile, 0))
+		return NULL;
 	return usage && usage->nr_vcpus && !profile->lacks_accounts ? usage : NULL;
 }
 
 /* Another event than the timer is taken to go with time, as cycles do. */
 double xp_sample_ns(const struct xp_profile *profile, uint32_t event)
 {
+	uint64_t samples = 0;
 	double ns = 0;
 
 	if (xp_timer_period(profile, event) || event != 0 || !profile->events.items[0].busy)
@@ -29,10 +33,13 @@ double xp_sample_ns(const struct xp_profile *profile, uint32_t event)
 	xp_each (domain, &profile->domains) {
 		const struct xp_domain_usage *usage = accounts_of(profile, domain->id);
 
-		if (usage && xp_sum_of_modes(domain->samples))
-			ns += (double)usage->times[XP_STATE_RUNNING];
+		if (!usage || !xp_sum_of_modes(domain->samples))
+			continue;
+		ns += (double)usage->times[XP_STATE_RUNNING];
+		/* That time is in the guest's account and in the host's. */
+		samples += domain->served[XP_BACKEND_VCPU];
 	}
-	return ns / (double)profile->events.items[0].busy;
+	return ns / (double)(profile->events.items[0].busy + samples);
 }
 
 /* The recorder's domain has its samples counted even if it is not chosen. */
@@ -100,7 +107,12 @@ static void add_backends(struct xp_profile *profile, struct xp_profile_domain *d
 	for (size_t kind = 0; kind < XP_NR_BACKENDS; kind++)
 		cpus[kind] = (double)domain->served[kind] * cpus_of_sample;
 	cpus[XP_BACKEND_DEVICE_MODEL] += domain->load.backends; /* so far, that of its stub domain */
-	domain->load.backends = cpus[XP_BACKEND_DISK] + cpus[XP_BACKEND_NETWORK] + cpus[XP_BACKEND_DEVICE_MODEL];
+	domain->load.backends = 0;
+	for (size_t kind = 0; kind < XP_NR_BACKENDS; kind++)
+		domain->load.backends += cpus[kind];
+	/* Under KVM, a vCPU's account has all the time of its thread. */
+	if (accounts_of(profile, domain->id))
+		domain->load.own -= fmin(domain->load.own, cpus[XP_BACKEND_VCPU]);
 	if (usage)
 		xp_find_dear_backends(&profile->findings, usage, cpus);
 }

@@ -157,7 +157,7 @@ struct xp_profile {
 	struct xp_cost cost;
 	uint64_t costed_ns;  /* the duration of the recordings that have one */
 	bool lacks_accounts; /* some recording does */
-	bool marks_late, is_of_guest;
+	bool marks_late, is_of_guest, has_kvm_guests;
 	bool is_complete; /* every recording has its final counts */
 	bool has_stacks, has_symbols, has_idle;
 	bool is_legacy; /* it is from OProfile's sample files */

@@ -168,6 +168,8 @@ void xp_summary_end_recording(struct xp_summary *summary, const struct xp_reader
 		profile->is_complete = false;
 	if (host->depth)
 		profile->has_stacks = true;
+	if (xp_host_has_kvm_guests(host))
+		profile->has_kvm_guests = true;
 
 	/* Where recordings differ in these, the last one speaks for all. */
 	profile->has_idle = !(host->flags & (XP_HOST_NO_IDLE | XP_HOST_GUEST));

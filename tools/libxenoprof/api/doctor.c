@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "capture/events.h"
+#include "source/kvm/diagnosis.h"
+#include "source/kvm/process.h"
 #include "source/livepatch/status.h"
 #include "source/perf/perf_events.h"
 #include "source/poll/poller.h"
@@ -105,7 +107,7 @@ static bool diagnose_poll(FILE *out)
 	struct xp_error why;
 
 	if (!xp_xenctrl_open(&xc, &why)) {
-		fprintf(out, "Source poll:   no, and no --exits: %s\n", why.message);
+		fprintf(out, "Source poll:   no%s: %s\n", xp_has_kvm() ? "" : ", and no --exits", why.message);
 		return false;
 	}
 
@@ -202,7 +204,7 @@ static const char *describe_platform(void)
 		return "dom0 of a Xen host";
 	if (xp_runs_on_xen())
 		return "a guest of Xen";
-	return access("/dev/kvm", F_OK) ? "Linux, without Xen" : "Linux with KVM, without Xen";
+	return xp_has_kvm() ? "Linux with KVM, without Xen" : "Linux, without Xen";
 }
 
 static bool diagnose(FILE *out, bool self_test, struct xp_error *error)
@@ -219,6 +221,8 @@ static bool diagnose(FILE *out, bool self_test, struct xp_error *error)
 	const char *best = NULL;
 
 	diagnose_symbols(out);
+	if (xp_has_kvm())
+		xp_diagnose_kvm(out);
 	/* Polling needs perf_event too, for dom0. */
 	if (xen_works)
 		best = "xen";

@@ -103,6 +103,8 @@ struct xp_arch {
 };
 
 extern const struct xp_arch xp_arch_x86_64, xp_arch_ia64;
+/* For reading the memory of a guest that has five levels of page tables. */
+struct xp_arch xp_arch_x86_64_la57(void);
 
 static inline const struct xp_abi *xp_abi_of(const struct xp_arch *arch, const struct xp_registers *registers)
 {

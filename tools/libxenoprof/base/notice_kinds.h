@@ -117,6 +117,7 @@
 	each(EXITS_UNPAIRED, "exits-unpaired", FIGURES) \
 	each(EXITS_NOT_TRACED, "exits-not-traced", FIGURES) \
 	each(HYPERCALLS_UNTIMED, "hypercalls-untimed", INFO) \
+	each(WAITS_NO_GUEST, "waits-no-guest", INFO) \
 	each(WAITS_NOT_TRACED, "waits-not-traced", FIGURES) \
 	each(AFFINITY_ASSUMED, "affinity-assumed", INFO) \
 	each(POLL_ADDS_WAITS, "poll-adds-waits", INFO) \

@@ -36,7 +36,17 @@ static bool check_only_self(const char *domains, uint16_t self, struct xp_error 
 	return !other;
 }
 
-bool xp_find_own_image(const struct xp_capture_config *config, uint16_t self, const char **path, struct xp_error *error)
+bool xp_is_own_image(const char *option, uint16_t self)
+{
+	char domains[XP_DOMAIN_NAME_SIZE];
+	const char *file;
+
+	return xp_split_image_option(XP_OPTION_KERNELS, option, domains, &file, NULL) &&
+	       check_only_self(domains, self, NULL);
+}
+
+bool xp_find_own_image(const struct xp_capture_config *config, uint16_t self, bool sees_guests, const char **path,
+		       struct xp_error *error)
 {
 	*path = config->own_kernel;
 	for (const char *const *kernel = config->domains.kernels; kernel && *kernel; kernel++) {
@@ -45,7 +55,7 @@ bool xp_find_own_image(const struct xp_capture_config *config, uint16_t self, co
 
 		if (!xp_split_image_option(XP_OPTION_KERNELS, *kernel, domains, &file, error))
 			return false;
-		if (!strcmp(domains, XP_ALL_DOMAINS))
+		if (!strcmp(domains, XP_ALL_DOMAINS) || (sees_guests && !xp_is_own_image(*kernel, self)))
 			continue;
 		if (!check_only_self(domains, self, error))
 			return false;

@@ -31,6 +31,7 @@ struct xp_capture_config {
 	const char *xen_image;	     /* a file with Xen's symbols */
 	const char *own_kernel;	     /* and one with this domain's kernel's, whichever id it has */
 	bool children_only;	     /* for the linux source: only the programs that this process starts from now on */
+	bool avoids_ticks;	     /* likewise: keep the timer out of step with those of guests */
 	const char *const *pids;     /* lists of the only processes to sample, ending with NULL; or NULL */
 	bool introspect;	     /* read passive guests' symbols and processes from their memory */
 	bool exits;		     /* trace VM exits, hypercalls and run states too */
@@ -54,11 +55,13 @@ static inline bool xp_config_traces(const struct xp_capture_config *config)
 bool xp_wants_default_event(const struct xp_capture_config *config);
 /* Whether a list, which may be NULL, asks for more than domain 0 or whatever there is. */
 bool xp_names_guests(const char *list);
+/* Whether a DOMAINS=FILE is for that domain alone. */
+bool xp_is_own_image(const char *option, uint16_t self);
 /*
- * For a source that sees no domain but its own: the file given for that kernel, or NULL. Any other's is refused.
+ * The file given for this domain's kernel, or NULL. Any other's is refused, unless the source sees guests.
  * One for "all" is for guests, and is passed over.
  */
-bool xp_find_own_image(const struct xp_capture_config *config, uint16_t self, const char **path,
+bool xp_find_own_image(const struct xp_capture_config *config, uint16_t self, bool sees_guests, const char **path,
 		       struct xp_error *error);
 
 #endif

@@ -104,7 +104,20 @@ static void apply_requests(struct xp_domain_list *list, struct xp_listed_domain 
 		xp_domain_list_note_unsampled(list, domain->state.domid, why.message);
 }
 
-/* Ask Xen for every domain. With apply, those that have changed get their roles, and are emitted. */
+/* Returns whether it has changed. */
+static bool update_name(const struct xp_domain_list *list, struct xp_listed_domain *domain)
+{
+	if (!list->ops->name)
+		return xp_xenstore_update_name(list->store, domain->state.domid, domain->name);
+
+	const char *name = list->ops->name(list->context, domain->state.domid);
+	const bool has_changed = strcmp(name, domain->name) != 0;
+
+	snprintf(domain->name, sizeof(domain->name), "%s", name);
+	return has_changed;
+}
+
+/* Ask for every domain. With apply, those that have changed get their roles, and are emitted. */
 static void scan(struct xp_domain_list *list, bool reread_names, bool apply)
 {
 	xp_each (domain, &list->domains) {
@@ -120,18 +133,19 @@ static void scan(struct xp_domain_list *list, bool reread_names, bool apply)
 
 		const bool is_new = !xp_host_domain(&list->sink->host, found.domid) || found.role != domain->state.role;
 		const bool has_booted = found.syscall_entry != domain->state.syscall_entry;
+		const bool has_grown = found.nr_vcpus != domain->state.nr_vcpus || found.type != domain->state.type;
 		bool is_renamed = false;
 
 		domain->state = found;
 		domain->present = true;
 		domain->nr_absences = 0;
 		if (reread_names || is_new || !*domain->name)
-			is_renamed = xp_xenstore_update_name(list->store, found.domid, domain->name);
+			is_renamed = update_name(list, domain);
 		if (!apply)
 			continue;
 		if (is_new || is_renamed)
 			apply_requests(list, domain);
-		if (is_new || is_renamed || has_booted)
+		if (is_new || is_renamed || has_booted || has_grown)
 			emit_domain(list, domain);
 	}
 }

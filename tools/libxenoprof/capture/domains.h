@@ -33,10 +33,12 @@ struct xp_vcpu_counters {
 	bool is_up;
 };
 
-/* How the list reaches Xen, which differs by source. */
+/* How the list reaches the hypervisor, which differs by source. */
 struct xp_domain_ops {
 	/* Find the first domain with this id or a higher one. */
 	bool (*next)(void *context, struct xenoprof_domain *domain);
+	/* The name of one that has just been found; NULL if xenstore has the names. */
+	const char *(*name)(void *context, uint16_t id);
 	/* Tell Xen the fields role and flags of a domid; NULL if it need not know. error may be NULL. */
 	bool (*set_role)(void *context, const struct xenoprof_domain *domain, struct xp_error *error);
 	/* Drop what the source keeps of a domain that has gone; or NULL. */

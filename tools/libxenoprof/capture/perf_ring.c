@@ -67,22 +67,45 @@ bool xp_perf_open(struct xp_perf_ring *ring, struct perf_event_attr attr, bool c
 	return true;
 }
 
-static bool attach_thread(struct xp_perf_ring *ring, struct perf_event_attr *attr, unsigned int cpu, pid_t thread)
+/* Returns its descriptor, which the ring keeps; or -1. */
+static int add_writer(struct xp_perf_ring *ring, struct perf_event_attr *attr, unsigned int cpu, pid_t thread)
 {
 	const int fd = (int)syscall(SYS_perf_event_open, attr, thread, cpu, NO_GROUP, PERF_FLAG_FD_CLOEXEC);
 
 	if (fd < 0)
-		return errno == ESRCH;
+		return -1;
 
 	int *slot = xp_push(&ring->attached);
 
 	if (!slot) {
 		close(fd);
 		errno = ENOMEM;
-		return false;
+		return -1;
 	}
 	*slot = fd;
-	return !ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) && !ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+	return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) ? -1 : fd;
+}
+
+static bool attach_thread(struct xp_perf_ring *ring, struct perf_event_attr *attr, unsigned int cpu, pid_t thread)
+{
+	const int fd = add_writer(ring, attr, cpu, thread);
+
+	return fd < 0 ? errno == ESRCH : !ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+bool xp_perf_join(struct xp_perf_ring *ring, struct perf_event_attr attr, unsigned int cpu)
+{
+	set_clock(&attr);
+	return add_writer(ring, &attr, cpu, EVERY_PROCESS) >= 0;
+}
+
+void xp_perf_switch(const struct xp_perf_ring *ring, unsigned long request)
+{
+	if (!ring->page)
+		return;
+	ioctl(ring->fd, request, 0);
+	xp_each (fd, &ring->attached)
+		ioctl(*fd, request, 0);
 }
 
 bool xp_perf_attach(struct xp_perf_ring *ring, struct perf_event_attr attr, unsigned int cpu,

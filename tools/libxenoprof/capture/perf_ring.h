@@ -29,6 +29,10 @@ bool xp_perf_open(struct xp_perf_ring *ring, struct perf_event_attr attr, bool c
 /* Have the same event of those threads, and of all that they start, write into it from now on. Sets errno. */
 bool xp_perf_attach(struct xp_perf_ring *ring, struct perf_event_attr attr, unsigned int cpu,
 		    const struct xp_pids *threads);
+/* Have another event of the whole CPU write into it. Sets errno. */
+bool xp_perf_join(struct xp_perf_ring *ring, struct perf_event_attr attr, unsigned int cpu);
+/* Give PERF_EVENT_IOC_ENABLE or _DISABLE to all that write into it. */
+void xp_perf_switch(const struct xp_perf_ring *ring, unsigned long request);
 void xp_perf_detach(struct xp_perf_ring *ring);
 /*
  * An event of our own that is off, and that no child inherits; or -1. Where a child has inherited every event, Linux

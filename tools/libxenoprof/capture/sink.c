@@ -90,6 +90,9 @@ bool xp_sink_wants(const struct xp_sink *sink, const struct xp_site *site)
 {
 	if (xp_follows_all(&sink->followed))
 		return true;
+	/* A guest of KVM's is a process, and its source has asked whether that is followed. */
+	if ((sink->host.flags & XP_HOST_KVM) && site->domain != sink->host.domain)
+		return site->mode != XENOPROF_MODE_IDLE;
 	if (site->domain != sink->host.domain || !(site->flags & XP_HAS_TASK))
 		return false;
 	return xp_is_followed(&sink->followed, site->pid);
@@ -116,9 +119,9 @@ void xp_emit_sample(struct xp_sink *sink, const struct xp_sample *sample, const 
 	sink->written.items[sample->cpu]++;
 }
 
-void xp_emit_trace(struct xp_sink *sink, const struct xp_buffer *records)
+void xp_emit_trace(struct xp_sink *sink, enum xp_chunk_kind kind, const struct xp_buffer *records)
 {
-	xp_write_chunk(capturing_file(sink), XP_CHUNK_TRACE, records);
+	xp_write_chunk(capturing_file(sink), kind, records);
 }
 
 void xp_emit_event(struct xp_sink *sink, unsigned int id, const struct xp_host_event *event)

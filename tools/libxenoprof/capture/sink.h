@@ -34,7 +34,7 @@ void xp_emit_sample(struct xp_sink *sink, const struct xp_sample *sample, const 
 /* Whether that would take it. The site needs no callers yet. */
 bool xp_sink_wants(const struct xp_sink *sink, const struct xp_site *site);
 /* A run of trace records: VM exits, hypercalls and run states. Even an empty one shows that there was a trace. */
-void xp_emit_trace(struct xp_sink *sink, const struct xp_buffer *records);
+void xp_emit_trace(struct xp_sink *sink, enum xp_chunk_kind kind, const struct xp_buffer *records);
 void xp_emit_event(struct xp_sink *sink, unsigned int id, const struct xp_host_event *event);
 /* The name of a later thread of one of this domain's processes. */
 void xp_emit_thread(struct xp_sink *sink, uint32_t pid, uint32_t tid, uint64_t time, const char *name);

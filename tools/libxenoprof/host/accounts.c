@@ -10,7 +10,7 @@ enum subject_kind { SETTINGS, AFFINITY, STUB, BACKEND };
 struct subject {
 	uint32_t kind; /* enum subject_kind */
 	uint32_t id;   /* of a domain, or a pid */
-	uint32_t vcpu;
+	uint32_t vcpu; /* or the tid */
 };
 
 static bool add_entry(struct xp_host_accounts *accounts, struct subject subject, struct xp_account_entry entry)
@@ -80,6 +80,11 @@ static bool apply_affinity(struct xp_host_accounts *accounts, const struct xp_fa
 
 static bool apply_backend(struct xp_host_accounts *accounts, const struct xp_fact *fact)
 {
+	const struct subject subject = {
+		.kind = BACKEND,
+		.id = (uint32_t)fact->backend.pid,
+		.vcpu = (uint32_t)fact->backend.tid,
+	};
 	const struct xp_account_entry entry = {
 		.time = fact->backend.time,
 		.backend = {.domain = (uint16_t)fact->backend.domain, .kind = (enum xp_backend)fact->backend.kind},
@@ -87,7 +92,7 @@ static bool apply_backend(struct xp_host_accounts *accounts, const struct xp_fac
 
 	if (!is_domain(fact->backend.domain) || fact->backend.kind >= XP_NR_BACKENDS)
 		return true;
-	return add_entry(accounts, (struct subject){.kind = BACKEND, .id = (uint32_t)fact->backend.pid}, entry);
+	return add_entry(accounts, subject, entry);
 }
 
 static bool apply_times(struct xp_host_accounts *accounts, const struct xp_vcpu_times *times)
@@ -182,9 +187,9 @@ uint16_t xp_stub_target(const struct xp_host_accounts *accounts, uint16_t domain
 	return entry ? entry->target : 0;
 }
 
-const struct xp_account_entry *xp_latest_backend(const struct xp_host_accounts *accounts, uint32_t pid)
+const struct xp_account_entry *xp_latest_backend(const struct xp_host_accounts *accounts, uint32_t pid, uint32_t tid)
 {
-	return latest_entry(accounts, (struct subject){.kind = BACKEND, .id = pid});
+	return latest_entry(accounts, (struct subject){.kind = BACKEND, .id = pid, .vcpu = tid});
 }
 
 void xp_host_accounts_free(struct xp_host_accounts *accounts)

@@ -56,8 +56,8 @@ const struct xp_host_affinity *xp_affinity_at(const struct xp_host_accounts *acc
 					      uint64_t time);
 /* The guest whose device model runs in that domain; 0 if it is no stub domain. */
 uint16_t xp_stub_target(const struct xp_host_accounts *accounts, uint16_t domain);
-/* The latest that says of this pid that it is a back end, or NULL. */
-const struct xp_account_entry *xp_latest_backend(const struct xp_host_accounts *accounts, uint32_t pid);
+/* The latest that says of this pid that it is a back end, or NULL. A tid of 0 asks for the whole process. */
+const struct xp_account_entry *xp_latest_backend(const struct xp_host_accounts *accounts, uint32_t pid, uint32_t tid);
 
 static inline const struct xp_account_entry *xp_earlier_entry(const struct xp_host_accounts *accounts,
 							      const struct xp_account_entry *entry)

@@ -219,6 +219,11 @@ const struct xp_host_domain *xp_host_domain(const struct xp_host *host, uint16_t
 	return index < host->domains.count ? &host->domains.items[index] : NULL;
 }
 
+bool xp_host_has_kvm_guests(const struct xp_host *host)
+{
+	return (host->flags & XP_HOST_KVM) && host->domains.count > 1;
+}
+
 bool xp_host_introspects(const struct xp_host *host)
 {
 	if (host->flags & XP_HOST_INTROSPECTS)

@@ -109,6 +109,8 @@ enum xp_fit xp_kernel_slide(const struct xp_host *host, uint16_t domain, const s
 			    uint64_t *slide);
 /* The recorder's notice of that index, which is below notes.entries.count. It is valid until the next fact. */
 struct xp_raw_notice xp_host_notice(const struct xp_host *host, uint32_t index);
+/* Whether it is a Linux that had guests of KVM. */
+bool xp_host_has_kvm_guests(const struct xp_host *host);
 /* Whether the recorder was asked to introspect guests, whatever came of that. */
 bool xp_host_introspects(const struct xp_host *host);
 

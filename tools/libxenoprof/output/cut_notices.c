@@ -35,6 +35,8 @@ static const struct explanation explanations[XP_NR_CAUSES] = {
 	[XP_CAUSE_UNREADABLE] = {.why = "the next caller lies beyond what could be read of the stack"},
 	[XP_CAUSE_BAD_RULE] = {.why = "that code's unwind rule could not be followed"},
 	[XP_CAUSE_32BIT] = {.why = "that code is 32-bit"},
+	[XP_CAUSE_NO_REGISTERS] = {.why = "the host did not have the guest's stack pointer. KVM has that at a sample "
+					  "only on AMD, and only our BPF program can read it"},
 	[XP_CAUSE_XEN_GAP] = {.why = "Xen could not walk its own stack to the end, which leaves a gap"},
 	[XP_CAUSE_XEN_HIDDEN] = {.why = "a guest is not shown Xen's callers, which leaves a gap"},
 };

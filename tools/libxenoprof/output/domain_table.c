@@ -110,18 +110,20 @@ static void add_columns(struct xp_grid *grid, const struct xp_profile *profile)
 {
 	const bool has_load = xp_profile_has_load(profile);
 	const bool has_costs = has_load && has_backends(profile);
+	const bool is_kvm = profile->has_kvm_guests;
+	const char *served = is_kvm ? "+Host" : "+Dom0";
 
 	xp_grid_add_column(grid, NULL, "Domain", XP_COLUMN_ID)->min_width = domain_width(profile);
 	xp_grid_add_column(grid, NULL, "Samples", XP_COLUMN_NUMBER)->min_width = SAMPLES_WIDTH;
 	xp_grid_add_column(grid, NULL, "Share", XP_COLUMN_PERCENT)->min_width = SHORT_PERCENT_WIDTH;
 	xp_grid_add_column(grid, NULL, "User", XP_COLUMN_PERCENT)->min_width = SHORT_PERCENT_WIDTH + 1;
 	xp_grid_add_column(grid, NULL, "Kernel", XP_COLUMN_PERCENT)->min_width = SHORT_PERCENT_WIDTH;
-	xp_grid_add_column(grid, NULL, "Xen", XP_COLUMN_PERCENT)->min_width = SHORT_PERCENT_WIDTH;
+	xp_grid_add_column(grid, NULL, is_kvm ? NULL : "Xen", XP_COLUMN_PERCENT)->min_width = SHORT_PERCENT_WIDTH;
 	xp_grid_add_column(grid, NULL, has_load ? "Use" : NULL, XP_COLUMN_CPUS);
 	xp_grid_add_column(grid, NULL, has_load ? "Steal" : NULL, XP_COLUMN_CPUS);
 	xp_grid_add_column(grid, NULL, has_costs ? "Own" : NULL, XP_COLUMN_CPUS);
-	xp_grid_add_column(grid, NULL, has_costs ? "+Xen" : NULL, XP_COLUMN_CPUS);
-	xp_grid_add_column(grid, NULL, has_costs ? "+Dom0" : NULL, XP_COLUMN_CPUS);
+	xp_grid_add_column(grid, NULL, has_costs && !is_kvm ? "+Xen" : NULL, XP_COLUMN_CPUS);
+	xp_grid_add_column(grid, NULL, has_costs ? served : NULL, XP_COLUMN_CPUS);
 	xp_grid_add_column(grid, NULL, has_costs ? "=Full" : NULL, XP_COLUMN_CPUS);
 }
 

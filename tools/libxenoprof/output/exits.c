@@ -88,6 +88,8 @@ static void add_key(const struct xp_exit_analysis *analysis, struct xp_grid *gri
 		xp_grid_add_text(grid, xp_string(&analysis->tally.strings, (uint32_t)value));
 	} else if (key == XP_BY_REASON) {
 		xp_grid_add_text(grid, reason_name(analysis, (uint32_t)value, text));
+	} else if (key == XP_BY_HYPERCALL && analysis->is_kvm) {
+		xp_grid_add_text(grid, xp_kvm_hypercall_name((uint32_t)value, text));
 	} else if (key == XP_BY_HYPERCALL) {
 		xp_grid_add_text(grid, xp_hypercall_name((uint32_t)value, text));
 	} else {
@@ -222,7 +224,7 @@ static void fill_vcpus(const struct xp_exit_analysis *analysis, struct xp_grid *
 	xp_grid_add_column(grid, "running_ns", "Running", XP_COLUMN_DURATION);
 	xp_grid_add_column(grid, "runnable_ns", "Runnable (steal)", XP_COLUMN_DURATION);
 	xp_grid_add_column(grid, "blocked_ns", "Blocked", XP_COLUMN_DURATION);
-	xp_grid_add_column(grid, "offline_ns", "Capped or paused", XP_COLUMN_DURATION);
+	xp_grid_add_column(grid, "offline_ns", analysis->is_kvm ? NULL : "Capped or paused", XP_COLUMN_DURATION);
 	xp_each (vcpu, &analysis->tally.totals.vcpus) {
 		/* The idle domain and the unknown one have the highest ids. */
 		if (vcpu->domain >= XENOPROF_DOMID_IDLE)
@@ -269,6 +271,7 @@ json_object *xp_exits_json(const struct xp_exit_analysis *analysis, const struct
 	xp_json_add_grid(top, "rows", &grids[EXITS]);
 	xp_json_add_number(top, "unmatched", totals->unmatched);
 	xp_json_add_number(top, "lost_records", totals->lost_records);
+	xp_json_add_text(top, "hypervisor", analysis->is_kvm ? "kvm" : "xen");
 	xp_json_add_text(top, "vendor", analysis->is_amd ? "amd" : "intel");
 	xp_json_add_number(top, "cpu_hz", analysis->hz);
 	xp_json_add_number(top, "duration_ns", duration_ns(analysis));
@@ -287,11 +290,15 @@ void xp_exits_write_tables(const struct xp_exit_analysis *analysis, const struct
 	struct xp_grid grids[NR_TABLES] = {0};
 
 	fill_grids(analysis, grids);
-	fprintf(out, "Trace: %.3f s at %.0f MHz. Unmatched exits, left out: %" PRIu64 "\n",
-		(double)duration_ns(analysis) / 1e9, (double)analysis->hz / 1e6, analysis->tally.totals.unmatched);
+	fprintf(out, "Trace: %.3f s", (double)duration_ns(analysis) / 1e9);
+	if (!analysis->is_kvm)
+		fprintf(out, " at %.0f MHz", (double)analysis->hz / 1e6);
+	fprintf(out, ". Unmatched exits, left out: %" PRIu64 "\n", analysis->tally.totals.unmatched);
 	xp_write_provenance("Host:  ", &analysis->provenance, "\n", out);
 	xp_grid_write_section(&grids[EXITS],
-			      "Exits; times are Xen's handling, and shares are of the domain's:", max_rows, out);
+			      analysis->is_kvm ? "Exits; times are the host's handling, and shares are of the domain's:"
+					       : "Exits; times are Xen's handling, and shares are of the domain's:",
+			      max_rows, out);
 	xp_grid_write_section(&grids[HYPERCALLS], "Hypercalls of PV domains:", max_rows, out);
 	xp_grid_write_section(&grids[VCPUS], "The time of each vCPU:", max_rows, out);
 	xp_write_notes(notes, out);

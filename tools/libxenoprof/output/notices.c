@@ -38,6 +38,7 @@ static const char *const plain_sentences[XP_NR_NOTICE_KINDS] = {
 	[XP_NOTICE_HYPERCALLS_UNTIMED] =
 		"A stock Xen does not trace the end of a PV hypercall. \"At most\" runs to the vCPU's next event, and "
 		"so has the guest's own time too. For true times, record with --exits --live-patch.",
+	[XP_NOTICE_WAITS_NO_GUEST] = "There are no waits: no guest ran during the recording.",
 	[XP_NOTICE_WAITS_NOT_TRACED] = "The trace has no change of any vCPU's run state. Give xentrace the events of "
 				       "the scheduler: -e 0x21000.",
 	[XP_NOTICE_AFFINITY_ASSUMED] = "The input does not say which CPUs each vCPU may use, so those that it ran on "
@@ -301,8 +302,8 @@ static void put_about_files(struct xp_buffer *out, const struct xp_raw_notice *n
 		break;
 	case XP_NOTICE_TRACE_GAPS:
 		xp_put_format(out,
-			      "The trace has %" PRIu64 " gaps, in which Xen lost %" PRIu64
-			      " records. Nothing is timed across them.",
+			      "The trace has %" PRIu64 " gaps, in which %" PRIu64
+			      " records were lost. Nothing is timed across them.",
 			      notice->count, notice->total);
 		break;
 	case XP_NOTICE_TRACE_CORRUPT:

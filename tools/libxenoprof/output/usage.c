@@ -65,6 +65,8 @@ static void put_finding(const struct wording *wording, const struct xp_finding *
 		[XP_BACKEND_DISK] = "disks",
 		[XP_BACKEND_NETWORK] = "network",
 		[XP_BACKEND_DEVICE_MODEL] = "device model",
+		[XP_BACKEND_VCPU] = "exits",
+		[XP_BACKEND_VHOST] = "vhost workers",
 	};
 	struct xp_buffer *out = wording->out;
 
@@ -86,7 +88,8 @@ static void put_finding(const struct wording *wording, const struct xp_finding *
 		put_part_of_run(wording, finding);
 		break;
 	case XP_FINDING_BACKENDS:
-		xp_put_format(out, " keeps %.2f CPUs busy in dom0's back ends, mostly for its %s", finding->cpus,
+		xp_put_format(out, " keeps %.2f CPUs busy %s, mostly for its %s", finding->cpus,
+			      wording->usage->is_kvm ? "on the host" : "in dom0's back ends",
 			      backends[finding->backend]);
 		break;
 	}

@@ -52,12 +52,15 @@ static void add_vcpu(struct xp_grid *grid, const struct xp_wait_analysis *analys
 
 static void fill_vcpus(struct xp_grid *grid, const struct xp_wait_analysis *analysis)
 {
+	/* To Linux's scheduler a paused vCPU is blocked, and one that has used up its quota is runnable. */
+	const bool is_kvm = analysis->usage.is_kvm;
+
 	xp_grid_add_column(grid, "domain", "Domain", XP_COLUMN_ID);
 	xp_grid_add_column(grid, "vcpu", "vCPU", XP_COLUMN_NUMBER);
 	xp_grid_add_column(grid, "running_ns", "Running", XP_COLUMN_DURATION);
 	xp_grid_add_column(grid, "runnable_ns", "Runnable", XP_COLUMN_DURATION);
-	xp_grid_add_column(grid, "capped_ns", "Capped", XP_COLUMN_DURATION);
-	xp_grid_add_column(grid, "paused_ns", "Paused", XP_COLUMN_DURATION);
+	xp_grid_add_column(grid, "capped_ns", is_kvm ? NULL : "Capped", XP_COLUMN_DURATION);
+	xp_grid_add_column(grid, "paused_ns", is_kvm ? NULL : "Paused", XP_COLUMN_DURATION);
 	xp_grid_add_column(grid, "blocked_ns", "Blocked", XP_COLUMN_DURATION);
 	xp_grid_add_column(grid, "unknown_ns", "Unknown", XP_COLUMN_DURATION);
 	xp_grid_add_column(grid, "waits", "Waits", XP_COLUMN_NUMBER);

@@ -59,6 +59,7 @@ enum xp_host_flag {
 	XP_HOST_INTROSPECTS = 1 << 7, /* it was asked to introspect guests */
 	XP_HOST_MARKS_LATE = 1 << 8,  /* ticks that came late are marked */
 	XP_HOST_WAITS_ONLY = 1 << 9,  /* its trace has run states, and no exits or hypercalls */
+	XP_HOST_KVM = 1 << 10,	      /* it is a Linux with KVM, whose guests are the other domains */
 };
 
 /* The flags of an XP_FACT_VCPU_TIMES. */
@@ -81,7 +82,14 @@ struct xp_vcpu_times {
 };
 
 /* What a back end gives its guest. */
-enum xp_backend { XP_BACKEND_DISK, XP_BACKEND_NETWORK, XP_BACKEND_DEVICE_MODEL, XP_NR_BACKENDS };
+enum xp_backend {
+	XP_BACKEND_DISK,
+	XP_BACKEND_NETWORK,
+	XP_BACKEND_DEVICE_MODEL,
+	XP_BACKEND_VCPU,  /* under KVM: the thread that runs a vCPU, and handles its exits */
+	XP_BACKEND_VHOST, /* and the kernel's workers for its virtio devices */
+	XP_NR_BACKENDS,
+};
 
 /* The parts of the profiler's own cost. */
 enum xp_cost_part { XP_COST_RECORDER, XP_COST_SAMPLING, XP_COST_TRACING, XP_NR_COSTS };
@@ -185,9 +193,9 @@ struct xp_fact {
 			uint64_t time, domain, vcpu, is_pinned;
 		} affinity;
 		struct xp_vcpu_times times;
-		/* The process had that pid at that time. */
+		/* The process had that pid at that time. With a tid, it is about that thread alone. */
 		struct {
-			uint64_t time, pid, domain, kind;
+			uint64_t time, pid, domain, kind, tid;
 		} backend;
 		struct xp_cost cost;
 		/* For both kinds. Only a guest's has a domain, and a number as its process. One with a maker has no

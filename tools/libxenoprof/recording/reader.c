@@ -79,9 +79,11 @@ static void visit_fact(const struct xp_reader_visitor *visitor, const struct xp_
 		xp_mark_out_of_memory();
 }
 
-static void visit_trace(const struct xp_reader_visitor *visitor, struct xp_cursor records)
+typedef bool trace_taker(void *context, struct xp_cursor *payload);
+
+static void visit_trace(trace_taker *take, void *context, struct xp_cursor payload)
 {
-	if (visitor->trace && !visitor->trace(visitor->context, &records))
+	if (take && !take(context, &payload))
 		xp_mark_out_of_memory();
 }
 
@@ -96,7 +98,8 @@ static void skip_lost_facts(struct xp_reader *reader, uint64_t start, uint64_t e
 
 	report_damage(reader, start, end, "programs go unnamed from there on");
 	visit_fact(visitor, &lost);
-	visit_trace(visitor, (struct xp_cursor){.failed = true});
+	visit_trace(visitor->trace, visitor->context, (struct xp_cursor){.failed = true});
+	visit_trace(visitor->vcpu_events, visitor->context, (struct xp_cursor){.failed = true});
 }
 
 static void summarize_fact(struct xp_reader *reader, const struct xp_fact *fact)
@@ -166,16 +169,16 @@ static void read_symbols(struct xp_reader *reader, const struct xp_chunk *chunk,
 		report_damage(reader, chunk->offset, xp_chunk_end(chunk), "a symbol table");
 }
 
-static void read_trace(struct xp_reader *reader, const struct xp_chunk *chunk, const struct xp_reader_visitor *visitor)
+static void read_trace(struct xp_reader *reader, const struct xp_chunk *chunk, trace_taker *take, void *context)
 {
-	if (!visitor->trace)
+	if (!take)
 		return;
 
 	const struct xp_cursor payload = read_payload(reader, chunk);
 
 	if (payload.failed)
 		report_damage(reader, chunk->offset, xp_chunk_end(chunk), "trace records");
-	visit_trace(visitor, payload);
+	visit_trace(take, context, payload);
 }
 
 static void list_samples(struct xp_reader *reader, const struct xp_chunk *chunk)
@@ -208,7 +211,10 @@ static void scan_chunk(struct xp_reader *reader, const struct xp_chunk *chunk, u
 		list_samples(reader, chunk);
 		break;
 	case XP_CHUNK_TRACE:
-		read_trace(reader, chunk, visitor);
+		read_trace(reader, chunk, visitor->trace, visitor->context);
+		break;
+	case XP_CHUNK_VCPU_EVENTS:
+		read_trace(reader, chunk, visitor->vcpu_events, visitor->context);
 		break;
 	default: /* a kind of a later release */
 		break;

@@ -28,6 +28,8 @@ struct xp_reader_visitor {
 	bool (*symbols)(void *context, struct xp_cursor *encoded);
 	/* May be NULL. A cursor that has failed stands for records that were lost to damage. */
 	bool (*trace)(void *context, struct xp_cursor *records);
+	/* Likewise, for the chunks of recording/vcpu_trace.h. */
+	bool (*vcpu_events)(void *context, struct xp_cursor *payload);
 	void *context;
 };
 

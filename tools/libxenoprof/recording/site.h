@@ -42,6 +42,7 @@ enum xp_cut {
 	XP_CUT_UNREADABLE,   /* the caller lies beyond the bytes that were copied of the stack */
 	XP_CUT_BAD_RULE,     /* its rule needs a register that is not known, or makes no sense */
 	XP_CUT_32BIT,	     /* it is of 32-bit code that cannot be unwound here */
+	XP_CUT_NO_REGISTERS, /* the host did not have the guest's stack pointer */
 	XP_NR_CUTS,
 };
 

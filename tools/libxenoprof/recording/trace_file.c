@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "recording/trace_file.h"
+#include "recording/vcpu_trace.h"
 #include "recording/xentrace_decoder.h"
 #include "recording/xentrace_merge.h"
 
@@ -16,8 +17,8 @@
 /* Gathers the trace chunks of a recording, and passes all else on. */
 struct unpacker {
 	const struct xp_reader_visitor *visitor;
-	struct xp_buffer *trace;
-	bool has_trace;
+	struct xp_buffer *trace, *vcpu_events;
+	bool has_trace, has_vcpu_events;
 };
 
 static bool pass_fact(void *context, const struct xp_fact *fact)
@@ -47,26 +48,40 @@ static bool append_trace(void *context, struct xp_cursor *records)
 	return !unpacker->trace->failed && unpacker->trace->size <= MAX_UNPACKED_SIZE;
 }
 
+static bool append_vcpu_events(void *context, struct xp_cursor *payload)
+{
+	struct unpacker *unpacker = context;
+
+	xp_vcpu_trace_gather(unpacker->vcpu_events, payload);
+	unpacker->has_vcpu_events |= !payload->failed;
+	return !unpacker->vcpu_events->failed && unpacker->vcpu_events->size <= MAX_UNPACKED_SIZE;
+}
+
 static bool unpack_recording(struct xp_trace_file *file, const struct xp_recording *recording,
 			     const struct xp_reader_visitor *visitor, const struct xp_notifier *notifier,
 			     struct xp_error *error)
 {
-	struct unpacker unpacker = {.visitor = visitor, .trace = &file->unpacked};
+	struct unpacker unpacker = {.visitor = visitor, .trace = &file->unpacked, .vcpu_events = &file->vcpu_events};
 	const struct xp_reader_visitor unpacking = {
 		.fact = pass_fact,
 		.symbols = visitor->symbols ? pass_symbols : NULL,
 		.trace = append_trace,
+		.vcpu_events = append_vcpu_events,
 		.context = &unpacker,
 	};
 
 	file->reader = xp_reader_open_part(recording, &unpacking, notifier, error);
 	if (!file->reader)
 		return false;
-	if (!unpacker.has_trace)
+	if (!unpacker.has_trace && !unpacker.has_vcpu_events)
 		return xp_fail(error, XP_ERROR_NOT_FOUND,
 			       "%s has no trace of exits or waits. Make one with 'xenoprof record --waits', or with "
 			       "--exits for both.",
 			       recording->name);
+	if (unpacker.has_trace)
+		file->events = xp_xentrace_decode(file->unpacked.data, file->unpacked.size);
+	else
+		file->events = xp_vcpu_trace_decode(&file->vcpu_events);
 	return true;
 }
 
@@ -117,7 +132,6 @@ bool xp_trace_file_open(struct xp_trace_file *file, const struct xp_recording *r
 	if (xp_file_is_recording(recording->path)) {
 		if (!unpack_recording(file, recording, visitor, notifier, error))
 			return false;
-		file->events = xp_xentrace_decode(file->unpacked.data, file->unpacked.size);
 	} else {
 		if (!map_xentrace_file(file, recording, error))
 			return false;
@@ -141,6 +155,7 @@ void xp_trace_file_close(struct xp_trace_file *file)
 		file->events->close(file->events);
 	xp_reader_close(file->reader);
 	xp_buffer_free(&file->unpacked);
+	xp_buffer_free(&file->vcpu_events);
 	if (file->mapping)
 		munmap(file->mapping, file->mapping_size);
 	*file = (struct xp_trace_file){0};

@@ -10,15 +10,16 @@
 struct xp_trace_file {
 	struct xp_event_stream *events;
 
-	struct xp_reader *reader;  /* of a recording */
-	struct xp_buffer unpacked; /* and its trace */
-	void *mapping;		   /* or else a file of xentrace's */
+	struct xp_reader *reader;     /* of a recording */
+	struct xp_buffer unpacked;    /* and its trace, if that is Xen's */
+	struct xp_buffer vcpu_events; /* or KVM's */
+	void *mapping;		      /* or else a file of xentrace's */
 	size_t mapping_size;
 };
 
 /*
  * Open a recording or a file of xentrace's. The visitor takes a recording's facts, and its symbols if it wants
- * them; its trace function is not used. Close the file even if this fails.
+ * them; its functions for traces are not used. Close the file even if this fails.
  */
 bool xp_trace_file_open(struct xp_trace_file *file, const struct xp_recording *recording,
 			const struct xp_reader_visitor *visitor, const struct xp_notifier *notifier,

@@ -68,6 +68,7 @@ struct xp_vcpu_event {
 		struct {
 			uint64_t nr_lost;   /* records, or 0 if that is not known */
 			uint32_t next_vcpu; /* the one that runs after it, or XP_NONE */
+			bool is_repeated;   /* it tells more of a gap that has been counted */
 		} gap;
 	};
 };
@@ -86,6 +87,7 @@ struct xp_event_stream {
 	/* Numbers each struct xp_vcpu_id as the events first mention it. */
 	struct xp_interner vcpus;
 
+	uint64_t hz;			 /* of its clock, if the trace itself says; or 0 */
 	XP_VECTOR(uint32_t) cpu_numbers; /* for each CPU, the one that the host has for it */
 
 	/* These are complete once next() has returned false. */
@@ -97,6 +99,14 @@ struct xp_event_stream {
 static inline struct xp_vcpu_id xp_event_stream_vcpu(const struct xp_event_stream *stream, uint32_t index)
 {
 	return *(const struct xp_vcpu_id *)xp_interned_key(&stream->vcpus, index);
+}
+
+/* For a decoder's close(). */
+static inline void xp_event_stream_free(struct xp_event_stream *stream)
+{
+	xp_interner_free(&stream->vcpus);
+	free(stream->cpu_numbers.items);
+	free(stream->cpu_end_times.items);
 }
 
 #endif

@@ -129,6 +129,7 @@ static inline bool decode_gap(struct decoder *decoder, const struct xp_trace_rec
 	event->vcpu = *running;
 	event->gap.nr_lost = xp_trace_word(record, 0);
 	event->gap.next_vcpu = XP_NONE;
+	event->gap.is_repeated = false;
 	if (xp_trace_words(record->header) > 1)
 		event->gap.next_vcpu = vcpu_index(decoder, (uint16_t)word, (uint16_t)(word >> 16));
 	*running = event->gap.next_vcpu;
@@ -245,9 +246,7 @@ static void close_decoder(struct xp_event_stream *stream)
 {
 	struct decoder *decoder = (struct decoder *)stream;
 
-	xp_interner_free(&stream->vcpus);
-	free(stream->cpu_numbers.items);
-	free(stream->cpu_end_times.items);
+	xp_event_stream_free(stream);
 	xp_merge_close(&decoder->merge);
 	free(decoder->running);
 	free(decoder);

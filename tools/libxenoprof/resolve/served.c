@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Tells a back end by the name of its kernel thread, or by the pid that xenstore had for it. */
+/* Tells a back end by the name of its kernel thread, or by the pid that the recorder has found for it. */
 #include <ctype.h>
 
 #include "resolve/served.h"
@@ -19,7 +19,7 @@ bool xp_may_have_backends(const struct xp_host *host)
 {
 	const bool sees_guests = host->source == XP_SOURCE_XEN || host->source == XP_SOURCE_POLL;
 
-	return sees_guests && host->domains.count > 1;
+	return xp_host_has_kvm_guests(host) || (sees_guests && host->domains.count > 1);
 }
 
 static bool parse_thread_name(const struct xp_host *host, const char *name, struct xp_served *served)
@@ -41,15 +41,21 @@ static bool parse_thread_name(const struct xp_host *host, const char *name, stru
 	return false;
 }
 
-/* A pid may be reused, and one process may serve several guests: then its work cannot be told apart. */
+/* A pid may be reused. */
+static bool is_same_process(const struct xp_host *host, uint32_t pid, uint64_t time, uint64_t other_time)
+{
+	return xp_process_birth(&host->processes, pid, time).forked_at ==
+	       xp_process_birth(&host->processes, pid, other_time).forked_at;
+}
+
+/* One process may serve several guests: then its work cannot be told apart. */
 static bool find_process(const struct xp_host *host, uint32_t pid, uint64_t time, struct xp_served *served)
 {
-	const struct xp_account_entry *entry = xp_latest_backend(&host->accounts, pid);
+	const struct xp_account_entry *entry = xp_latest_backend(&host->accounts, pid, 0);
 	const struct xp_host_backend *found = NULL;
 
 	for (; entry; entry = xp_earlier_entry(&host->accounts, entry)) {
-		if (xp_process_birth(&host->processes, pid, entry->time).forked_at !=
-		    xp_process_birth(&host->processes, pid, time).forked_at)
+		if (!is_same_process(host, pid, entry->time, time))
 			continue;
 		if (found && found->domain != entry->backend.domain)
 			return false;
@@ -60,6 +66,69 @@ static bool find_process(const struct xp_host *host, uint32_t pid, uint64_t time
 	return found;
 }
 
+/* Any program can give itself such a thread's name. */
+static bool is_kernel_thread(const struct xp_host *host, const struct xp_site *site, uint64_t time,
+			     struct xp_span *span)
+{
+	return xp_frame_layer(site, site->nr_frames - 1U) != XENOPROF_MODE_USER &&
+	       xp_process_program(&host->processes, site->pid, time, span) == XP_NONE;
+}
+
+/* Under KVM a process has one domain at a time: the last that had begun by then, or else its first. */
+static bool find_machine(const struct xp_host *host, uint32_t pid, uint64_t time, struct xp_span *span,
+			 struct xp_served *served)
+{
+	const struct xp_account_entry *entry = xp_latest_backend(&host->accounts, pid, 0);
+	bool is_found = false;
+
+	/* This narrows the span to the life of the process. */
+	if (entry)
+		xp_process_name(&host->processes, pid, time, span);
+	for (; entry; entry = xp_earlier_entry(&host->accounts, entry)) {
+		if (!is_same_process(host, pid, entry->time, time))
+			continue;
+		*served = (struct xp_served){.domain = entry->backend.domain, .kind = entry->backend.kind};
+		is_found = true;
+		xp_span_split(span, time, entry->time);
+		if (entry->time <= time)
+			break;
+	}
+	return is_found;
+}
+
+/* The pid that follows the prefix in a thread's name; or 0. */
+static uint32_t pid_in_name(const char *name, const char *prefix)
+{
+	uint64_t pid;
+
+	if (!name || !xp_starts_with(name, prefix) || !xp_parse_number(name + strlen(prefix), 10, INT32_MAX, &pid))
+		return 0;
+	return (uint32_t)pid;
+}
+
+/* Until Linux 6.4 a vhost worker is a process of the kernel's, as the timer's thread still is. */
+static bool find_kvm_backend(const struct xp_host *host, const struct xp_site *site, const char *name, uint64_t time,
+			     struct xp_span *span, struct xp_served *served)
+{
+	const uint32_t owner = pid_in_name(name, "vhost-");
+	const uint32_t timer_owner = pid_in_name(name, "kvm-pit/");
+
+	if ((owner || timer_owner) && is_kernel_thread(host, site, time, span)) {
+		if (!find_machine(host, owner ? owner : timer_owner, time, span, served))
+			return false;
+		served->kind = owner ? XP_BACKEND_VHOST : XP_BACKEND_DEVICE_MODEL;
+		return true;
+	}
+	if (!find_machine(host, site->pid, time, span, served))
+		return false;
+	if (site->tid && xp_latest_backend(&host->accounts, site->pid, site->tid))
+		served->kind = XP_BACKEND_VCPU;
+	else if (site->tid != site->pid &&
+		 pid_in_name(xp_thread_name(&host->threads, &host->processes, site, time, span), "vhost-"))
+		served->kind = XP_BACKEND_VHOST;
+	return true;
+}
+
 static bool find_backend(const struct xp_host *host, const struct xp_site *site, uint64_t time, struct xp_span *span,
 			 struct xp_served *served)
 {
@@ -67,13 +136,11 @@ static bool find_backend(const struct xp_host *host, const struct xp_site *site,
 
 	if (!name)
 		return false;
+	if (host->flags & XP_HOST_KVM)
+		return find_kvm_backend(host, site, name, time, span, served);
 	if (find_process(host, site->pid, time, served))
 		return true;
-	/* Any program can give itself such a name. */
-	if (xp_frame_layer(site, site->nr_frames - 1U) == XENOPROF_MODE_USER ||
-	    xp_process_program(&host->processes, site->pid, time, span) != XP_NONE)
-		return false;
-	return parse_thread_name(host, name, served);
+	return is_kernel_thread(host, site, time, span) && parse_thread_name(host, name, served);
 }
 
 struct xp_served xp_resolve_served(const struct xp_host *host, const struct xp_site *site, uint64_t time,

@@ -3,8 +3,9 @@
 #include <unistd.h>
 
 #include "capture/platform.h"
+#include "source/kvm/process.h"
+#include "source/linux/linux.h"
 #include "source/livepatch/source.h"
-#include "source/perf/linux.h"
 #include "source/poll/poll.h"
 #include "source/session.h"
 #include "source/xen/device.h"
@@ -23,7 +24,7 @@ static const struct xp_source_ops *best_sampler(const struct xp_capture_config *
 	if (config->live_patch || xp_names_guests(config->domains.active))
 		return &xp_xen_source;
 	if (!xp_runs_on_xen())
-		return needs_guests ? &xp_xen_source : &xp_linux_source;
+		return needs_guests && !xp_has_kvm() ? &xp_xen_source : &xp_linux_source;
 
 	const int device = xp_device_open(&info, &why);
 
@@ -65,9 +66,10 @@ static bool check_dom0_options(const struct xp_capture_config *config, const str
 		option = config->exits ? XP_OPTION_EXITS : XP_OPTION_WAITS;
 	else if (!config->introspect)
 		return true;
-	if (sampler == &xp_linux_source || (xp_runs_on_xen() && !xp_runs_in_dom0()))
+	if ((sampler == &xp_linux_source && !xp_has_kvm()) || (xp_runs_on_xen() && !xp_runs_in_dom0()))
 		return xp_fail_option(error, option,
-				      "%s is for dom0 of a Xen host, with the source xen or poll; leave it out here",
+				      "%s is for dom0 of a Xen host, with the source xen or poll, and for a host of "
+				      "KVM; leave it out here",
 				      xp_option_name(option));
 	return true;
 }
@@ -110,9 +112,10 @@ static bool add_sources(struct xp_session *session, const struct xp_capture_conf
 		return false;
 	if (!xp_session_add_source(session, sampler, config, error))
 		return false;
-	if (xp_config_traces(config) && !xp_session_add_source(session, &xp_xentrace_source, config, error))
-		return false;
-	return true;
+	/* The linux source traces KVM by itself. */
+	if (!xp_config_traces(config) || sampler == &xp_linux_source)
+		return true;
+	return xp_session_add_source(session, &xp_xentrace_source, config, error);
 }
 
 struct xp_session *xp_session_open(const struct xp_session_config *config, const struct xp_notifier *notifier,

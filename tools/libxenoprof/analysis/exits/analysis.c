@@ -57,10 +57,11 @@ struct job {
 
 static void choose_domains(struct xp_exit_tally *tally, const struct xp_input *input)
 {
-	if (xp_domain_filter_is_all(&input->domains))
-		return;
-	for (size_t id = 0; id <= XP_UNKNOWN_DOMAIN; id++)
+	for (size_t id = 0; !xp_domain_filter_is_all(&input->domains) && id <= XP_UNKNOWN_DOMAIN; id++)
 		tally->is_left_out[id] = !xp_domain_filter_accepts_on(&input->domains, &input->host, (uint16_t)id);
+	/* It is in the trace only for guests to wait behind. */
+	if (input->host.flags & XP_HOST_KVM)
+		tally->is_left_out[input->host.domain] = true;
 }
 
 /* The recording's word comes first, and then the trace's. */
@@ -105,7 +106,13 @@ static bool add_trace(void *context, struct xp_trace_pass *pass, struct xp_error
 	struct xp_exit_analysis *analysis = job->analysis;
 	struct xp_exit_tally *tally = &analysis->tally;
 	struct xp_input *input = &pass->input;
+	const bool is_kvm = input->host.flags & XP_HOST_KVM;
 
+	if (analysis->hz && analysis->is_kvm != is_kvm)
+		return xp_fail(error, XP_ERROR_INVALID,
+			       "the inputs have exits of both Xen and KVM, which cannot be added up; leave out %s",
+			       input->part->recording.name);
+	analysis->is_kvm = is_kvm;
 	if (!analysis->hz)
 		analysis->hz = pass->hz;
 	if (!(input->host.flags & XP_HOST_WAITS_ONLY))
@@ -134,7 +141,7 @@ static void notify_caveats(const struct job *job, const struct xp_trace_pass *pa
 		xp_notify(notifier, XP_NOTICE(EXITS_NOT_TRACED));
 	else if (!tally->has_guest_run && !tally->totals.has_exits)
 		xp_notify(notifier, XP_NOTICE(EXITS_NO_GUEST));
-	else if (!tally->totals.has_exits)
+	else if (!tally->totals.has_exits && !job->analysis->is_kvm)
 		xp_notify(notifier, XP_NOTICE(EXITS_NO_HVM));
 	else if (!tally->exits.rows.count)
 		xp_notify(notifier, XP_NOTICE(EXITS_UNPAIRED));

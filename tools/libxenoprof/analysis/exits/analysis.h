@@ -14,6 +14,7 @@ struct xp_exit_analysis {
 	const struct xp_arch *arch;
 	bool has_vendor; /* a file has told it */
 	bool is_amd;	 /* whose exit reasons they are */
+	bool is_kvm;	 /* and whose hypercalls */
 	uint64_t hz;	 /* of the first trace's clock */
 };
 

@@ -168,7 +168,7 @@ static bool follow_gap(struct follower *follower, const struct xp_vcpu_event *ev
 			return false;
 	}
 	if (event->time >= follower->from && follower->last_time <= follower->until) {
-		follower->totals.gaps++;
+		follower->totals.gaps += !event->gap.is_repeated;
 		follower->totals.lost_records += event->gap.nr_lost;
 	}
 	follower->last_gap_end = MAX(follower->last_gap_end, event->time);

@@ -19,6 +19,8 @@ static uint64_t choose_clock(const struct xp_trace_pass *pass)
 {
 	const uint64_t hz = pass->given_hz ? pass->given_hz : pass->input.host.cpu_khz * 1000;
 
+	if (pass->file.events->hz)
+		return pass->file.events->hz;
 	if (hz)
 		return hz;
 	xp_notify(&pass->query->notifier, XP_NOTICE(CLOCK_ASSUMED));

@@ -105,6 +105,7 @@ void xp_usage_add_settings(struct xp_usage *usage, const struct xp_host *host, c
 {
 	const struct xp_host_accounts *accounts = &host->accounts;
 
+	usage->is_kvm |= (host->flags & XP_HOST_KVM) != 0;
 	if (accounts->xen_version)
 		usage->xen = (struct xp_xen_settings){
 			.version = xp_strings_add(&usage->strings, accounts->xen_version),

@@ -62,6 +62,7 @@ struct xp_xen_settings {
 struct xp_usage {
 	uint64_t duration;
 	struct xp_strings strings;
+	bool is_kvm;
 	struct xp_xen_settings xen;
 	XP_VECTOR(struct xp_vcpu_usage) vcpus;		 /* in the end, by domain and id */
 	XP_VECTOR(struct xp_domain_usage) domains;	 /* in the end, by id */

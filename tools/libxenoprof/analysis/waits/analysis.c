@@ -225,6 +225,10 @@ static void finish_trace(struct reading *reading, const struct xp_trace_totals *
 	xp_each (vcpu, &analysis->usage.vcpus)
 		xp_usage_note_limits(&analysis->usage, vcpu, &reading->host->accounts, end_time);
 	xp_usage_add_settings(&analysis->usage, reading->host, &pass->input.domains, end_time);
+	/* KVM's host is in the trace only for guests to wait behind. */
+	xp_each (domain, &analysis->usage.domains)
+		if (analysis->usage.is_kvm && domain->id == reading->host->domain)
+			domain->is_chosen = false;
 	analysis->usage.duration = xp_saturating_sum(analysis->usage.duration, duration);
 	analysis->gaps += totals->gaps;
 	analysis->lost_records += totals->lost_records;
@@ -273,7 +277,9 @@ bool xp_analyse_waits(struct xp_wait_analysis *analysis, const struct xp_query *
 	}
 	xp_usage_finish(&analysis->usage, &analysis->names);
 	xp_find_delays(&analysis->findings, &analysis->usage);
-	if (!analysis->usage.vcpus.count)
+	if (analysis->usage.is_kvm && analysis->usage.domains.count <= 1)
+		xp_notify(&query->notifier, XP_NOTICE(WAITS_NO_GUEST));
+	else if (!analysis->usage.vcpus.count)
 		xp_notify(&query->notifier, XP_NOTICE(WAITS_NOT_TRACED));
 	xp_notify_trace_losses(&pass, analysis->gaps, analysis->lost_records);
 	return true;

@@ -5,8 +5,8 @@
 /* AMD's first exit codes are four runs of 16: reads of CR0 to CR15, writes of them, and the same for DR0 to DR15. */
 enum { SVM_NR_REGISTERS = 16, SVM_REGISTER_WRITE = 0x10, SVM_DEBUG_REGISTER = 0x20, SVM_REGISTERS_END = 0x40 };
 
-/* These two lie far beyond the table. */
-#define SVM_NPF UINT32_C(0x400)
+/* These lie far beyond the table. */
+#define SVM_FAR_REASONS UINT32_C(0x400)
 #define SVM_INVALID UINT32_MAX
 
 /* clang-format off */
@@ -80,8 +80,13 @@ static const char *const svm_names[] = {
 	[0x8c] = "MWAIT_CONDITIONAL",
 	[0x8d] = "XSETBV",
 	[0x8e] = "RDPRU",
+	[0x8f] = "EFER_WRITE_TRAP",
+	[0xa2] = "INVPCID",
 	[0xa5] = "BUS_LOCK",
+	[0xa6] = "IDLE_HLT",
 };
+
+static const char *const far_svm_names[] = {"NPF", "AVIC_INCOMPLETE_IPI", "AVIC_UNACCELERATED_ACCESS", "VMGEXIT"};
 
 static const char *const vmx_names[] = {
 	[0] = "EXCEPTION_NMI",
@@ -155,8 +160,8 @@ static const char *const vmx_names[] = {
 
 static const char *svm_name(uint32_t reason)
 {
-	if (reason == SVM_NPF)
-		return "NPF";
+	if (reason - SVM_FAR_REASONS < XP_COUNT(far_svm_names))
+		return far_svm_names[reason - SVM_FAR_REASONS];
 	if (reason == SVM_INVALID)
 		return "INVALID";
 	return reason < XP_COUNT(svm_names) ? svm_names[reason] : NULL;

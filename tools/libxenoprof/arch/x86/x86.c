@@ -80,3 +80,13 @@ const struct xp_arch xp_arch_x86_64 = {
 
 	.exit_reason_name = xp_x86_exit_reason_name,
 };
+
+struct xp_arch xp_arch_x86_64_la57(void)
+{
+	struct xp_arch arch = xp_arch_x86_64;
+
+	arch.user_end = UINT64_C(0x0100000000000000);
+	arch.kernel_start = UINT64_C(0xff00000000000000);
+	arch.walk_page_table = xp_x86_walk_five_levels;
+	return arch;
+}

@@ -46,6 +46,7 @@ static enum xp_stage stage_of(const struct xp_watched *guest)
 static void set_up_guest(struct xp_watch *watch, const struct xenoprof_domain *domain, struct xp_watched *guest)
 {
 	const struct xp_host *host = &watch->sink->host;
+	const struct xp_guest_access *access = &watch->access;
 	enum xp_choice choice;
 	const char *root = xp_guest_root_of(host, domain->domid, &choice);
 
@@ -58,12 +59,13 @@ static void set_up_guest(struct xp_watch *watch, const struct xenoprof_domain *d
 		.waiting = {.sink = watch->sink, .unwinder = watch->unwinder, .domain = domain->domid},
 	};
 	guest->config = (struct xp_reader_config){
-		.arch = xp_host_arch(host),
+		.arch = access->arch_of ? access->arch_of(access->context, domain->domid) : xp_host_arch(host),
 		.syscall_entry = domain->syscall_entry,
 		.is_pv = domain->type == XENOPROF_TYPE_PV,
 		.has_root = root && xp_sysroot_open(NULL, root, &guest->root, NULL),
 		.is_frugal = watch->sink->is_frugal,
 		.wants_reads = watch->setter.set != NULL,
+		.wants_cpus = access->take_cpu != NULL,
 		.is_polled = watch->setter.is_polled,
 		.depth = watch->unwinder ? host->depth : 0,
 		/* A domain may have two readers in one file, whose numbers must not meet. */
@@ -385,9 +387,11 @@ static bool set_up(struct xp_watch *watch, int outer_epoll, struct xp_error *err
 {
 	struct epoll_event event = {.events = EPOLLIN};
 
-	watch->memory = xp_guest_memory_open(error);
-	if (!watch->memory)
-		return false;
+	if (!watch->access.read_frames) {
+		watch->memory = xp_guest_memory_open(error);
+		if (!watch->memory)
+			return false;
+	}
 	watch->epoll = epoll_create1(EPOLL_CLOEXEC);
 	if (watch->epoll < 0 || epoll_ctl(outer_epoll, EPOLL_CTL_ADD, watch->epoll, &event))
 		return xp_fail_errno(error, "cannot watch the guests' readers: %s", strerror(errno));
@@ -399,13 +403,21 @@ static bool set_up(struct xp_watch *watch, int outer_epoll, struct xp_error *err
 struct xp_introspector *xp_introspector_open(struct xp_sink *sink, struct xp_unwinder *unwinder,
 					     struct xp_read_setter setter, int epoll, struct xp_error *error)
 {
+	return xp_introspector_open_with(sink, unwinder, setter, (struct xp_guest_access){0}, epoll, error);
+}
+
+struct xp_introspector *xp_introspector_open_with(struct xp_sink *sink, struct xp_unwinder *unwinder,
+						  struct xp_read_setter setter, struct xp_guest_access access,
+						  int epoll, struct xp_error *error)
+{
 	struct xp_introspector *introspector = xp_alloc(sizeof(*introspector));
 
 	if (!introspector) {
 		(void)xp_no_memory(error);
 		return NULL;
 	}
-	introspector->watch = (struct xp_watch){.sink = sink, .unwinder = unwinder, .setter = setter, .epoll = -1};
+	introspector->watch =
+		(struct xp_watch){.sink = sink, .unwinder = unwinder, .setter = setter, .access = access, .epoll = -1};
 	if (!set_up(&introspector->watch, epoll, error)) {
 		xp_introspector_close(introspector);
 		return NULL;

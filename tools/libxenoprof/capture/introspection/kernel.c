@@ -23,6 +23,9 @@ static const char *const symbol_names[XP_NR_GUEST_SYMBOLS] = {
 	[XP_AT_CURRENT_TASK] = "current_task",
 	[XP_AT_HOT_DATA] = "pcpu_hot",
 	[XP_AT_RUN_QUEUE] = "runqueues",
+	[XP_AT_APIC_ID] = "x86_cpu_to_apicid",
+	[XP_AT_NR_CPUS] = "nr_cpu_ids",
+	[XP_AT_PER_CPU_BASES] = "__per_cpu_offset",
 	[XP_AT_DIRECT_MAP_BASE] = "page_offset_base",
 	[XP_AT_PAGE_ARRAY_BASE] = "vmemmap_base",
 	[XP_AT_VDSO] = "vdso_image_64",
@@ -149,7 +152,7 @@ static bool read_kernel(struct xp_guest *guest, struct xp_symtab *table, uint64_
 	if (xp_out_of_memory())
 		return xp_no_memory(error);
 	if (!search.is_readable)
-		return xp_fail(error, XP_ERROR_PERMISSION, "Xen does not let its memory be read");
+		return xp_fail(error, XP_ERROR_PERMISSION, "the hypervisor does not let its memory be read");
 	if (search.result == XP_KALLSYMS_UNKNOWN)
 		return xp_fail(error, XP_ERROR_UNSUPPORTED,
 			       "its symbol list has a layout that this xenoprof does not know; give its vmlinux or "

@@ -3,6 +3,7 @@
 #ifndef XP_CAPTURE_INTROSPECTION_LINUX_H
 #define XP_CAPTURE_INTROSPECTION_LINUX_H
 
+#include "capture/introspection/access.h"
 #include "capture/introspection/space.h"
 #include "symbols/symtab.h"
 #include "xenoprof_abi.h"
@@ -25,6 +26,9 @@ enum xp_guest_symbol {
 	XP_AT_CURRENT_TASK, /* these two are per-CPU variables, of which a kernel has one */
 	XP_AT_HOT_DATA,
 	XP_AT_RUN_QUEUE, /* per-CPU too */
+	XP_AT_APIC_ID,	 /* and so is this */
+	XP_AT_NR_CPUS,
+	XP_AT_PER_CPU_BASES,
 	XP_AT_DIRECT_MAP_BASE,
 	XP_AT_PAGE_ARRAY_BASE,
 	XP_AT_VDSO,
@@ -163,6 +167,8 @@ uint64_t xp_guest_find_text(struct xp_space *space, uint64_t syscall_entry);
 
 bool xp_guest_read_kernel_orc(struct xp_guest *guest, struct xp_orc *orc);
 bool xp_guest_read_module_orc(struct xp_guest *guest, const struct xp_guest_module *module, struct xp_orc *orc);
+/* Append a struct xp_guest_cpu for each one. */
+void xp_guest_list_cpus(struct xp_guest *guest, struct xp_buffer *cpus);
 /* Append a struct xp_guest_module for each one. */
 void xp_guest_list_modules(struct xp_guest *guest, struct xp_buffer *list);
 /* False if out of memory. */

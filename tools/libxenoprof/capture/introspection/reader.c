@@ -171,10 +171,15 @@ static void send_kernel(struct reader *reader)
 static void send_exact_reads(struct reader *reader)
 {
 	struct xp_read_list *list = &reader->sampled.lists.exact;
+	struct xp_buffer cpus = {0};
 	struct xp_error error;
 
 	if (!reader->config->wants_reads)
 		return;
+	if (reader->config->wants_cpus) {
+		xp_guest_list_cpus(&reader->guest, &cpus);
+		send_buffer(reader, XP_FOUND_CPUS, &cpus);
+	}
 	if (xp_guest_check_tasks(&reader->guest, &error))
 		xp_make_exact_list(&reader->guest, reader->config->is_polled, list);
 	else
@@ -192,7 +197,7 @@ static void take_first_look(struct reader *reader)
 	struct xp_orc orc;
 
 	await_reply(reader);
-	if (reader->config->wants_reads)
+	if (reader->config->wants_reads && !reader->config->wants_cpus)
 		xp_make_first_list(guest, reader->config->syscall_entry, reader->reply.page_table,
 				   &reader->sampled.lists.first);
 	send_reads(reader, &reader->sampled.lists.first);

@@ -19,6 +19,7 @@ enum xp_message_kind {
 	XP_WANT_FRAMES,	    /* the frames that it has listed, of which there are "size" */
 	XP_WANT_FILE,	    /* by its path: as many bytes as the first of the frames says, from "address" on */
 	XP_FOUND_READS,	    /* a struct xp_read_list; that of the glance is answered when the guest's turn has come */
+	XP_FOUND_CPUS,	    /* a struct xp_guest_cpu for each */
 	XP_FOUND_TABLE,	    /* encoded: the kernel's symbols, or all its modules' */
 	XP_FOUND_ORC,	    /* for "address": the addresses, and then the entries */
 	XP_FOUND_NO_LAYOUT, /* why, as text; it ends the last round */
@@ -67,6 +68,7 @@ struct xp_reader_config {
 	bool is_pv;
 	bool has_root, is_frugal;
 	bool wants_reads, is_polled;
+	bool wants_cpus;       /* no read can be made without them */
 	unsigned int depth;    /* 0 for no stacks, and so no ORC tables */
 	uint64_t first_number; /* of its processes */
 };

@@ -242,7 +242,8 @@ static void begin_work(struct work *work, const struct xp_job *job)
 		.task = &work->task,
 		.pages = xp_code_pages(findings),
 		.nr_pages = work->process && is_on_own_table(work) ? findings->nr_pages : 0,
-		.is_polled = job->earlier_size != 0,
+		/* Without a page table, no page of code can have been noted. */
+		.is_polled = job->earlier_size != 0 || !work->site.page_table,
 		.round = work->sampled->round,
 	};
 }

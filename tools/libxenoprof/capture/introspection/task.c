@@ -313,7 +313,8 @@ bool xp_task_has_table(const struct xp_guest *guest, const struct xp_guest_task 
 {
 	const uint64_t user_bit = guest->is_pv ? 0 : guest->space.arch->kpti_user_bit;
 
-	return !task->knows_space || page_table == task->page_table || page_table == (task->page_table | user_bit);
+	return !task->knows_space || !page_table || page_table == task->page_table ||
+	       page_table == (task->page_table | user_bit);
 }
 
 bool xp_task_lives(struct xp_guest *guest, const struct xp_guest_task *task)

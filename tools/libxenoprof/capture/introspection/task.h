@@ -49,7 +49,7 @@ void xp_make_exact_list(const struct xp_guest *guest, bool is_polled, struct xp_
 /* False if the findings show no task. */
 bool xp_decode_task(struct xp_guest *guest, const struct xp_task_lists *lists, const struct xenoprof_findings *findings,
 		    struct xp_guest_task *task);
-/* False if it is known to have another page table than this one, which a vCPU had. */
+/* False if it is known to have another page table than this one, which a vCPU had. That is 0 if it is not known. */
 bool xp_task_has_table(const struct xp_guest *guest, const struct xp_guest_task *task, uint64_t page_table);
 /* Whether its process still has the same address space. */
 bool xp_task_lives(struct xp_guest *guest, const struct xp_guest_task *task);

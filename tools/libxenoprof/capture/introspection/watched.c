@@ -150,9 +150,19 @@ void xp_watched_begin_round(struct xp_watched *guest, unsigned int order)
 	send_reply(guest, reply);
 }
 
+static void read_frames(const struct xp_watched *guest, const uint64_t *frames, size_t count, bool *readable)
+{
+	const struct xp_guest_access *access = &guest->watch->access;
+	struct xp_domain_frames source = {.memory = guest->watch->memory, .domain = guest->domain};
+
+	if (access->read_frames)
+		access->read_frames(access->context, guest->domain, frames, count, guest->exchange->payload, readable);
+	else
+		xp_read_frames(&source, frames, count, guest->exchange->payload, readable);
+}
+
 static bool give_frames(const struct xp_watched *guest, uint64_t count)
 {
-	struct xp_domain_frames source = {.memory = guest->watch->memory, .domain = guest->domain};
 	uint64_t frames[XP_MAX_BATCH];
 	bool readable[XP_MAX_BATCH] = {false};
 
@@ -160,7 +170,7 @@ static bool give_frames(const struct xp_watched *guest, uint64_t count)
 		return false;
 	memcpy(frames, guest->exchange->frames, count * sizeof(*frames));
 	if (!guest->has_gone)
-		xp_read_frames(&source, frames, count, guest->exchange->payload, readable);
+		read_frames(guest, frames, count, readable);
 	memcpy(guest->exchange->readable, readable, count);
 	return true;
 }
@@ -201,6 +211,20 @@ static bool take_reads(struct xp_watched *guest, const struct xp_buffer *payload
 		guest->stage = XP_STAGE_GLANCED;
 		guest->began = 0;
 	}
+	return true;
+}
+
+static bool take_cpus(struct xp_watched *guest, const struct xp_buffer *payload)
+{
+	const struct xp_guest_access *access = &guest->watch->access;
+	const struct xp_guest_cpu *cpus = (const void *)payload->data;
+	const size_t count = payload->size / sizeof(*cpus);
+
+	if (!access->take_cpu || guest->has_cpus || count > XP_MAX_GUEST_CPUS)
+		return false;
+	guest->has_cpus = true;
+	for (size_t i = 0; i < count; i++)
+		access->take_cpu(access->context, guest->domain, &cpus[i]);
 	return true;
 }
 
@@ -289,6 +313,8 @@ static bool take_finding(struct xp_watched *guest, const struct xp_message *mess
 		return give_file(guest, xp_buffer_text(payload), message->address, reply);
 	case XP_FOUND_READS:
 		return take_reads(guest, payload);
+	case XP_FOUND_CPUS:
+		return take_cpus(guest, payload);
 	case XP_FOUND_TABLE:
 		return take_table(guest, in);
 	case XP_FOUND_ORC:

@@ -10,8 +10,9 @@
 /* What all guests share. */
 struct xp_watch {
 	struct xp_sink *sink;
-	struct xp_unwinder *unwinder; /* or NULL */
-	struct xp_guest_memory *memory;
+	struct xp_unwinder *unwinder;	/* or NULL */
+	struct xp_guest_memory *memory; /* of Xen's guests; or NULL, and then the access has it */
+	struct xp_guest_access access;
 	struct xp_read_setter setter; /* all zero if no reads can be made */
 	int epoll;		      /* of the readers' sockets */
 	uint64_t clock_offset;
@@ -39,6 +40,7 @@ struct xp_watched {
 	struct xp_reader_config config;
 	uint64_t page_table;
 	bool has_gone; /* its memory is read no more */
+	bool has_cpus; /* its reader has listed them */
 	struct xp_sysroot *root;
 
 	pid_t pid; /* of its reader, or 0 */

@@ -25,13 +25,17 @@ const hasXen = (summary !== null && summary.source === 'xen') || frames.some(({l
 /** The layers that this page can have. */
 export const shownModes = hasXen ? MODE_NAMES : MODE_NAMES.slice(0, LAYER.xen);
 
+const isOfLinux = summary !== null && summary.source === 'linux';
+
 /** @type {[key: keyof Load, title: string, hint: string][]} */
 const LOADS = [
 	['use', 'Use', 'For how long its vCPUs ran'],
 	['steal', 'Steal', 'For how long they waited for a CPU, or were capped'],
 	['own', 'Own', 'Its use in its own code, less what it did for other domains'],
 	['xen', '+Xen', 'Its use in Xen'],
-	['backends', '+Dom0', 'What its back ends and its device model did for it'],
+	isOfLinux
+		? ['backends', '+Host', 'What the host did for it: its exits, its other threads and its vhost workers']
+		: ['backends', '+Dom0', 'What its back ends and its device model did for it'],
 	['full', '=Full', 'Its full cost: the sum of those three'],
 ];
 
@@ -58,11 +62,11 @@ function loadOf(id, key) {
 	return load === null ? -1 : load;
 }
 
-/** On plain Linux, a domain's full cost is its use. */
+/** On a Linux with no guests, a domain's full cost is its use. */
 const shownLoads = LOADS.filter(
 	([key]) =>
 		listedDomains.some(id => loadOf(id, key) >= 0) &&
-		(key === 'use' || summary === null || summary.source !== 'linux') &&
+		(key === 'use' || !isOfLinux || domainsById.size > 1) &&
 		(key !== 'xen' || hasXen),
 );
 

@@ -103,7 +103,7 @@ export function drawExits({rows, hypercalls, vcpus, unmatched, notices}) {
 	];
 
 	byId('exits-card').hidden = false;
-	byId('exits-hint').textContent = `An exit's time is Xen's handling of it.${extent}`;
+	byId('exits-hint').textContent = `An exit's time is the hypervisor's handling of it.${extent}`;
 	byId('exit-notes').replaceChildren(...remarks.map(text => element('li', '', text)));
 	for (const table of tables) {
 		byId(table.id).hidden = !table.rows.length;

@@ -6,7 +6,6 @@
 
 #include "capture/poll_set.h"
 #include "capture/source.h"
-#include "source/perf/records.h"
 #include "source/perf/sampler.h"
 #include "source/perf/stacks.h"
 
@@ -35,13 +34,25 @@ static bool is_idling(const struct xp_sampler *sampler, uint64_t pc)
 	return strstr(name, "idle") || strstr(name, "halt") || strstr(name, "xen_hypercall");
 }
 
+/* Returns whether it needs nothing more. */
+static bool hand_over(const struct drain *drain, const struct xp_perf_sample *record)
+{
+	const struct xp_sampler *sampler = drain->sampler;
+	const struct xp_sampler_guests *guests = &sampler->guests;
+
+	if (!xp_is_followed(&sampler->sink->followed, record->pid))
+		return true;
+	return guests->take && guests->take(guests->context, record, drain->cpu->physical, drain->event);
+}
+
 static void take_sample(const struct drain *drain, const struct xp_perf_sample *record)
 {
 	struct xp_sampler *sampler = drain->sampler;
 	const unsigned int context = record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	const bool in_guest = context == PERF_RECORD_MISC_GUEST_KERNEL || context == PERF_RECORD_MISC_GUEST_USER;
-	const bool in_user = context == PERF_RECORD_MISC_USER || context == PERF_RECORD_MISC_GUEST_USER;
-	const bool idle = !record->pid && !in_user && is_idling(sampler, record->ip);
+	const bool in_user = in_guest ? (int64_t)record->ip >= 0 : context == PERF_RECORD_MISC_USER;
+	const bool is_hidden = in_guest || sampler->is_unlisted;
+	const bool idle = !record->pid && !in_user && !in_guest && is_idling(sampler, record->ip);
 	const struct xp_sample sample = {
 		.time = record->time,
 		.cpu = drain->cpu->physical,
@@ -49,7 +60,7 @@ static void take_sample(const struct drain *drain, const struct xp_perf_sample *
 	};
 	struct xp_site site;
 
-	if (idle && sampler->drops_idle)
+	if ((idle && sampler->drops_idle) || (in_guest && hand_over(drain, record)))
 		return;
 	memset(&site, 0, XP_SITE_HEAD);
 	if (idle) {
@@ -59,7 +70,7 @@ static void take_sample(const struct drain *drain, const struct xp_perf_sample *
 		site.mode = in_user ? XENOPROF_MODE_USER : XENOPROF_MODE_KERNEL;
 	}
 	site.event = drain->event;
-	site.flags = in_guest ? XP_NO_ADDRESS : 0;
+	site.flags = is_hidden && !idle ? XP_NO_ADDRESS : 0;
 	/* In a PID namespace, every process outside has the idle task's id. */
 	if (record->pid || idle || (sampler->sees_every_pid && !in_user))
 		site.flags |= XP_HAS_TASK;
@@ -67,11 +78,12 @@ static void take_sample(const struct drain *drain, const struct xp_perf_sample *
 	site.tid = record->tid;
 	if (!xp_sink_wants(sampler->sink, &site))
 		return;
-	xp_site_add(&site, site.mode, in_guest || idle ? 0 : record->ip);
+	xp_site_add(&site, site.mode, is_hidden || idle ? 0 : record->ip);
 	if (in_guest)
 		xp_emit_notice(sampler->sink, XP_NOTICE(KVM_GUESTS),
-			       "Time inside KVM guests is counted for their processes, without addresses.");
-	else if (sampler->depth && !idle)
+			       "Some KVM guests cannot be told apart, as when the recorder is in a PID namespace. "
+			       "Their time is counted as the host's, without addresses.");
+	else if (sampler->depth && !idle && !is_hidden)
 		xp_perf_add_callers(sampler->unwinder, sampler->depth, record, &site);
 	xp_emit_sample(sampler->sink, &sample, &site);
 	sampler->samples++;
@@ -128,8 +140,7 @@ static void drain_cpu(struct xp_sampler *sampler, struct xp_sampler_cpu *cpu)
 static void switch_cpu(const struct xp_sampler *sampler, const struct xp_sampler_cpu *cpu, unsigned long request)
 {
 	for (unsigned int event = 0; event < sampler->events.count; event++)
-		if (cpu->rings[event].page)
-			ioctl(cpu->rings[event].fd, request, 0);
+		xp_perf_switch(&cpu->rings[event], request);
 }
 
 static void switch_rings(const struct xp_sampler *sampler, unsigned long request)
@@ -142,8 +153,17 @@ static size_t ring_size(const struct xp_sampler *sampler)
 {
 	const uint32_t most = sampler->depth ? STACK_RING_PAGES : RING_PAGES;
 	const size_t count = sampler->cpus.count * sampler->events.count;
+	const size_t room = sampler->budget.for_samples / (1 + sampler->nr_other_users);
 
-	return xp_fit_rings(sampler->budget.for_samples, count, LEAST_RING_PAGES, most) * XP_PAGE_SIZE;
+	return xp_fit_rings(room, count, LEAST_RING_PAGES, most) * XP_PAGE_SIZE;
+}
+
+size_t xp_sampler_spare_pages(const struct xp_sampler *sampler)
+{
+	const size_t used = xp_rings_cost(sampler->cpus.count * sampler->events.count,
+					  (uint32_t)(ring_size(sampler) / XP_PAGE_SIZE));
+
+	return sampler->budget.for_samples - MIN(used, sampler->budget.for_samples);
 }
 
 /* A CPU that is offline gets no ring, and that is no failure. */
@@ -172,6 +192,8 @@ static bool explain_no_ring(unsigned int cpu, int cause, struct xp_error *error)
 
 static bool open_cpu(struct xp_sampler *sampler, unsigned int cpu, struct xp_error *error)
 {
+	const bool is_new = !sampler->cpus.items[cpu].rings[0].page;
+
 	for (unsigned int event = 0; event < sampler->events.count; event++) {
 		if (try_ring(sampler, cpu, event))
 			continue;
@@ -180,6 +202,8 @@ static bool open_cpu(struct xp_sampler *sampler, unsigned int cpu, struct xp_err
 		if (!try_ring(sampler, cpu, event))
 			return explain_no_ring(cpu, errno, error);
 	}
+	if (is_new && sampler->guests.add_cpu)
+		sampler->guests.add_cpu(sampler->guests.context, cpu);
 	return true;
 }
 

@@ -8,6 +8,10 @@
 #include "capture/ring_budget.h"
 #include "capture/tasks.h"
 #include "source/perf/perf_events.h"
+#include "source/perf/records.h"
+
+/* What the linux source calls its own domain. */
+#define XP_LINUX_DOMAIN_NAME "linux"
 
 /* One of Linux's CPUs, with a ring for each event. */
 struct xp_sampler_cpu {
@@ -19,12 +23,24 @@ struct xp_sampler_cpu {
 	uint16_t physical; /* the CPU that its samples are filed under */
 };
 
-/* The events on every CPU, and what is needed to name their samples. Its owner sets the first four fields. */
+/* Who sees to KVM's guests. One that is all zero leaves their samples with their processes. */
+struct xp_sampler_guests {
+	/* Take a sample that fell in a guest. False if it cannot tell in which. */
+	bool (*take)(void *context, const struct xp_perf_sample *sample, uint16_t cpu, uint8_t event);
+	/* That CPU has new events, which are still off. */
+	void (*add_cpu)(void *context, unsigned int cpu);
+	void *context;
+};
+
+/* The events on every CPU, and what is needed to name their samples. Its owner sets the fields above the first gap. */
 struct xp_sampler {
 	struct xp_sink *sink;
-	int epoll;	 /* the set that its descriptors join */
-	bool drops_idle; /* drop the idle task's samples */
-	bool is_muted;	 /* take none at all */
+	int epoll;		     /* the set that its descriptors join */
+	bool drops_idle;	     /* drop the idle task's samples */
+	bool is_muted;		     /* take none at all */
+	bool is_unlisted;	     /* only count them, with their tasks */
+	unsigned int nr_other_users; /* of the rings' budget, each of whom gets as much as the sampler */
+	struct xp_sampler_guests guests;
 
 	bool children_only, sampling, sees_every_pid;
 	unsigned int depth;
@@ -47,6 +63,8 @@ void xp_sampler_collect(struct xp_sampler *sampler);
 void xp_sampler_stop(struct xp_sampler *sampler);
 /* What the sink has been given for that CPU, by anyone, and this sampler's losses there. */
 struct xp_counts xp_sampler_counts(const struct xp_sampler *sampler, unsigned int cpu);
+/* What its rings leave of the budget. */
+size_t xp_sampler_spare_pages(const struct xp_sampler *sampler);
 /* Free what it has of programs that have gone. */
 void xp_sampler_forget(struct xp_sampler *sampler);
 void xp_sampler_close(struct xp_sampler *sampler);

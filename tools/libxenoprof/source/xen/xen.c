@@ -418,7 +418,7 @@ static bool xen_open(void *state, const struct xp_capture_config *config, struct
 	else if (config->depth)
 		xp_emit_notice(sink, XP_NOTICE(STACKS_UNAVAILABLE), "There are no call stacks on %s.", arch->name);
 
-	if (!is_control(xen) && !xp_find_own_image(config, xen->self, &own_image, error))
+	if (!is_control(xen) && !xp_find_own_image(config, xen->self, false, &own_image, error))
 		return false;
 	if (!claim_and_emit_symbols(xen, config, own_image, error))
 		return false;

@@ -141,7 +141,7 @@ static void drain(struct tracer *tracer, uint32_t cpu)
 
 static void emit_records(struct tracer *tracer)
 {
-	xp_emit_trace(tracer->sink, &tracer->records);
+	xp_emit_trace(tracer->sink, XP_CHUNK_TRACE, &tracer->records);
 	tracer->records.size = 0;
 	tracer->emitted_at = xp_monotonic_ns();
 }
@@ -251,7 +251,7 @@ static void xentrace_describe(void *state)
 {
 	const struct tracer *tracer = state;
 
-	xp_emit_trace(tracer->sink, &(struct xp_buffer){0});
+	xp_emit_trace(tracer->sink, XP_CHUNK_TRACE, &(struct xp_buffer){0});
 }
 
 /*
