@@ -33,7 +33,7 @@ check:
 
 check-all:
 	@scripts/install-packages tools rig qemu check deb portable
-	@tests/run lint analysis unit model cli live demo matrix patched hosts
+	@tests/run lint analysis unit model cli live demo matrix patched hosts kvm
 
 bench:
 	@scripts/install-packages tools rig qemu check

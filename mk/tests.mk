@@ -2,12 +2,16 @@
 
 .PHONY: live-programs test-programs
 
-live-programs: build/tests/workload build/tests/raw-caller build/tests/unikernel build/tests/narrow-guest
+live-programs: build/tests/workload build/tests/raw-caller build/tests/unikernel build/tests/narrow-guest build/tests/tiny-vm \
+	build/tests/bare-workload
 
 # At a fixed address, so that a test can know a passive guest's functions.
 build/tests/workload: tests/workloads/workload.c
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) -O1 -no-pie -fomit-frame-pointer -fno-optimize-sibling-calls -o $@ $<
+
+build/tests/bare-workload: build/tests/workload
+	$(OBJCOPY) --strip-all $< $@
 
 build/tests/raw-caller: tests/workloads/raw-caller.c build/lib/libxenoprof.a
 	@mkdir -p $(@D)
@@ -23,7 +27,7 @@ build/tests/narrow-guest: tests/workloads/narrow-guest.c xen/include/public/xeno
 	$(CC) $(XP_CFLAGS) -m32 -O1 -ffreestanding -fno-pic -mgeneral-regs-only -nostdlib -static -no-pie \
 		-Wl,-Ttext-segment=0x100000,--build-id=none -o $@ $<
 
-build/tests/as-on-4.19: tests/workloads/as-on-4.19.c
+build/tests/as-on-4.19 build/tests/tiny-vm: build/tests/%: tests/workloads/%.c
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $<
 

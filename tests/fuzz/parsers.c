@@ -56,7 +56,7 @@ static void put_chunk(const uint8_t *piece, size_t size, struct xp_buffer *file)
 		ZSTD_compress(packed, sizeof(packed), piece + PIECE_HEAD_SIZE, raw_size, FASTEST_COMPRESSION);
 	struct xp_chunk_header header = {
 		.magic = XP_CHUNK_MAGIC,
-		.kind = XP_CHUNK_FACTS + piece[0] % (unsigned int)XP_CHUNK_TRACE,
+		.kind = XP_CHUNK_FACTS + piece[0] % (unsigned int)XP_CHUNK_VCPU_EVENTS,
 		.stored_size = (uint32_t)stored_size,
 		.raw_size = (uint32_t)raw_size,
 		.last_time = UINT32_MAX,
@@ -112,6 +112,7 @@ static void recording(const uint8_t *data, size_t size)
 		xp_report_write(report, nowhere, &error);
 	xp_report_close(report);
 	xp_write_waits(&(struct xp_waits_options){.report = options}, nowhere, &error);
+	xp_write_exits(&(struct xp_exits_options){.report = options}, nowhere, &error);
 	xp_buffer_free(&file);
 }
 

@@ -69,11 +69,16 @@ ACCOUNTS = [0, 0, 24, 1, 1, 2, 52, 0, 25, 6, 1, 1, 1, 0, 9, 50, 2, 99, 0, 26, 4,
             27, 10, 0, 1, 0, 99, 90, 9, 40, 9, 9, 1, 1, 27, 10, 0, 2, 0, 99, 90, 80, 9, 0, 0, 1, 1,
             28, 4, 0, 1, 7, 1, 2, 29, 4, 0, 7, 1, 2, 3]
 TRACE = [3, 0, *b"".join(traces.rivals())]
+# A host of KVM with one machine; and a run state, an exit, its port, an entry, a gap and the end.
+KVM = [0, 0, 1, 4, 0, 0, 0, 0, 128, 8, 3, 1, 0, 0, 3, 1, 0, 1, 28, 5, 0, 1, 7, 1, 3, 8]
+VCPU_EVENTS = [4, 0, 5, 2, 0, 1, 0, 1, 0, 0, 2, 0, 1, 0, 123, 8, 2, 2, 0, 1, 0, 1, 1, 16, 1, 2, 0, 1, 0, 6, 2, 0, 9, 0,
+               7, 2, 1]
 SYMBOLS = [1, 0, 2, 1, 0, 0, 0, 0, 1, 0, 0, 0, 1, 107, 0, 0, 1, 60, 102, 0, 0]
 SAMPLES = [2, 1, 1, 14, 1, 1, 1, 0, 0, 0, 0, 5, 2, 0, 1, 8, 0, 8, 1, 0, 3, 1, 0, 0, 1, 8]
 SAMPLE_FILE = b"DAE\n" + struct.pack("<I80xII24xQII", 0x12, 2, 2, 0, 0, 0) + struct.pack("<QII8x", 16, 3, 0)
 SEEDS = {
     "recording": [bytes([form]) + chunks(FACTS, ACCOUNTS, SYMBOLS, SAMPLES, TRACE) for form in range(7)]
+    + [bytes([form]) + chunks(KVM, SAMPLES, VCPU_EVENTS) for form in (0, 5)]
     + [b"XENOPROF\1" + bytes(7)],
     "script": [(DATA / "samples.txt").read_bytes()],
     "trace": [b"".join(make()) for make in traces.TRACES.values()],

@@ -1,8 +1,14 @@
 # shellcheck shell=sh
-# sequence.sh TEST...: in dom0, run the tests of one boot. Each has its own $OUT, and finds the host at rest.
+# sequence.sh TEST...: in dom0, or on a host of KVM, run the tests of one boot. Each has its own $OUT, and finds the host at rest.
 # With FORM=live-patch they find the live patch loaded, and so do those that come after the word "patched".
 
 come_to_rest() {
+	if [ -d /run/guests ]; then
+		for file in /run/guests/*.pid; do
+			[ ! -e "$file" ] || guest-run "$(basename "$file" .pid)" killall -q workload
+		done
+		return
+	fi
 	opcontrol --shutdown >/dev/null
 	rm -rf /var/lib/oprofile ~/.oprofile
 	[ -d /sys/module/xenoprof ] || insmod /lib/modules/xenoprof.ko

@@ -29,6 +29,7 @@ struct xp_introspector {
 	struct xp_watch watch;
 	XP_VECTOR(struct xp_watched *) guests; /* by domain; NULL for one that is not watched */
 	size_t waiting_size;		       /* or more, until it is next counted */
+	uint64_t fell_behind_in;	       /* the serial number of the last file in which it did */
 	bool has_told_of_delay;
 };
 
@@ -114,6 +115,20 @@ static bool is_in_module(const struct xp_watched *guest, const struct xp_site *s
 	return false;
 }
 
+/* Once in a file, since it is when time is shortest. */
+static void note_falling_behind(struct xp_introspector *introspector)
+{
+	struct xp_sink *sink = introspector->watch.sink;
+
+	if (introspector->fell_behind_in == xp_sink_serial(sink))
+		return;
+	introspector->fell_behind_in = xp_sink_serial(sink);
+	xp_emit_notice(
+		sink, XP_NOTICE(INTROSPECTION_BEHIND, .count = 1),
+		"Introspection fell behind, so some of the guests' samples have no process. Sample less often, or "
+		"fewer guests.");
+}
+
 void xp_introspector_take(struct xp_introspector *introspector, const struct xp_sample *sample, struct xp_site *site,
 			  const struct xp_sample_clues *clues)
 {
@@ -133,9 +148,7 @@ void xp_introspector_take(struct xp_introspector *introspector, const struct xp_
 		return;
 	}
 	if (has_task)
-		xp_emit_notice(sink, XP_NOTICE(INTROSPECTION_BEHIND, .count = 1),
-			       "Introspection fell behind, so some of the guests' samples have no process. Sample less "
-			       "often, or fewer guests.");
+		note_falling_behind(introspector);
 	xp_emit_without_task(sink, introspector->watch.unwinder, sample, site, &clues->rest);
 }
 

@@ -80,6 +80,7 @@ static void set_thread(struct xp_machines *machines, struct xp_vcpu_place place,
 		return;
 	place.vcpu->tid = tid;
 	place.vcpu->tid_found_at = time;
+	xp_read_thread_times(machines, place.machine, tid, &place.vcpu->ran_before, &place.vcpu->waited_before);
 	enter_thread(machines, place);
 	emit_backend(machines, place.machine, tid);
 }
@@ -232,7 +233,6 @@ static struct xp_machine *restart(struct xp_machines *machines, struct xp_machin
 		if (!vcpu)
 			break;
 		vcpu->id = before->id;
-		xp_read_thread_times(machines, machine, vcpu->tid, &vcpu->ran_before, &vcpu->waited_before);
 	}
 	return machine;
 }

@@ -27,7 +27,7 @@ struct xp_kvm_vcpu {
 	uint32_t id;  /* KVM's, which is its APIC's; or XP_NONE */
 	uint32_t tid; /* or 0 */
 	uint64_t tid_found_at;
-	uint64_t ran_before, waited_before; /* its thread's times for an earlier domain */
+	uint64_t ran_before, waited_before; /* its thread's times until then */
 	uint64_t per_cpu_base;		    /* that the probe has been given, or 0 */
 	char *cpus;			    /* its affinity, as it was emitted; or NULL */
 	bool is_pinned;
@@ -50,6 +50,7 @@ struct xp_machine {
 	/* From the probe. */
 	uint64_t syscall_entry, page_table;
 	struct xp_arch arch; /* with its kind of paging */
+	bool was_hidden;     /* some of its samples were */
 	bool was_booting;    /* it has been seen with no system-call entry */
 
 	/* Only for one whose memory is read. */

@@ -123,11 +123,12 @@ void xp_take_kvm_backlog(struct xp_kvm *kvm, bool all)
 		xp_buffer_free(&kvm->backlog);
 }
 
-static void note_hidden(const struct xp_kvm *kvm, uint16_t domain)
+static void note_hidden(const struct xp_kvm *kvm, struct xp_machine *machine)
 {
-	xp_emit_notice(kvm->sink, XP_NOTICE(KVM_GUESTS, XP_OF_DOMAIN(domain)),
+	machine->was_hidden = true;
+	xp_emit_notice(kvm->sink, XP_NOTICE(KVM_GUESTS, XP_OF_DOMAIN(machine->domain)),
 		       "Domain %u ran guests of its own, or has encrypted registers. Those samples have no addresses.",
-		       domain);
+		       machine->domain);
 }
 
 /* False if its machine cannot be told. */
@@ -148,8 +149,8 @@ static bool take(struct xp_kvm *kvm, const struct xp_perf_sample *sample, uint16
 		.is_hidden = is_hidden || place.machine->is_several || place.is_in_doubt,
 	};
 
-	if (is_hidden)
-		note_hidden(kvm, placed.domain);
+	if (is_hidden && !place.machine->was_hidden)
+		note_hidden(kvm, place.machine);
 	if (lacks_tables(kvm, &placed, record) && kvm->backlog.size < MAX_BACKLOG_SIZE) {
 		xp_put(&kvm->backlog, &placed, sizeof(placed));
 		xp_put(&kvm->backlog, record, size_of(record));

@@ -11,8 +11,8 @@
 #define SMALL_CORES_PMU "/sys/bus/event_source/devices/cpu_atom"
 
 enum { TRIAL_MS = 10, RARE_EVENT_PERIOD = 100000 };
-/* At 1,000 Hz, it takes the samples through a whole millisecond three times a second. */
-enum { DRIFT_NS = 3011 };
+/* It makes 997 Hz of 1,000. */
+enum { DRIFT_DIVISOR = 332 };
 
 static int open_trial(uint32_t type, uint64_t config, bool children_only, bool with_kernel)
 {
@@ -94,9 +94,10 @@ static uint64_t default_period(const struct choice *choice, const struct xenopro
 	const unsigned int hz = xp_config_hz(choice->config);
 
 	/* Linux's timer is regular, and at a round rate could meet a guest's tick each time, or never. */
+	if (kind == XP_EVENT_TIMER && choice->config->avoids_ticks)
+		return XP_NS_PER_SECOND / hz + XP_NS_PER_SECOND / hz / DRIFT_DIVISOR;
 	if (kind == XP_EVENT_TIMER)
-		return XP_NS_PER_SECOND / hz +
-		       (choice->config->avoids_ticks ? MIN(DRIFT_NS, XP_NS_PER_SECOND / hz / 100) : 0);
+		return XP_NS_PER_SECOND / hz;
 	if (kind == XP_EVENT_CYCLES)
 		return (uint64_t)MAX(choice->cycles_per_second / hz, XENOPROF_MIN_PERIOD);
 	xp_emit_notice(choice->sink, XP_NOTICE(PERIOD_GUESSED, .subject = event->name),
