@@ -17,6 +17,10 @@ needs_perf_event() {
 	exit
 }
 
+has_kvm() {
+	[ -e /dev/kvm ] || [ -e /sys/module/kvm ]
+}
+
 # scene FILE PYTHON: a recording of what that describes.
 scene() {
 	must "$TOP/tests/cli/scene.py" "$1" <<<"$2"

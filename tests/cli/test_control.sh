@@ -46,10 +46,13 @@ if grep -qs xen /sys/hypervisor/type; then
 else
 	must xenoprof import "$DATA/samples.txt"
 	cp xenoprof.data before.data
-	for command in 'xenoprof record --source xen' 'xenoprof record --domains 1' 'opcontrol --start --active-domains=0,1'; do
+	for command in 'xenoprof record --source xen' 'opcontrol --start --active-domains=0,1'; do
 		# shellcheck disable=SC2086
 		refuses "$command with no Xen" 'not running under Xen.*make demo' $command
 	done
+	reason='not running under Xen.*make demo'
+	! has_kvm || reason="there is no domain 'absent'|perf_event_paranoid"
+	refuses 'a guest, with no Xen' "$reason" xenoprof record --domains absent
 	check 'leaves the earlier recording' cmp xenoprof.data before.data
 	check 'and no lock' test ! -e session/lock
 fi

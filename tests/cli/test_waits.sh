@@ -85,6 +85,6 @@ must xenoprof import "$DATA/samples.txt"
 refuses 'a recording with no trace' 'record --waits' xenoprof waits
 refuses 'a domain that is not there' "no domain 'db'" xenoprof waits -i pinned.data --domain db
 refuses 'a format that is for reports' 'table, json or csv' xenoprof waits -i pinned.data --format folded
-refuses '--waits needs dom0' '--waits is for dom0' xenoprof record --source linux --waits -- true
+has_kvm || refuses '--waits needs dom0' '--waits is for dom0' xenoprof record --source linux --waits -- true
 
 finish

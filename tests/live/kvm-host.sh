@@ -69,6 +69,6 @@ tiny_vm_exits() {
 	for detail in port=0x10,write mmio=0x8000,read msr=0x1b,read; do
 		key=${detail%=*} value=${detail#*=}
 		must xenoprof exits -i tiny.data --domain tiny-vm --by "$key" --format json -o "$key.json"
-		holds "and by $key" "$key.json" "[.rows[] | \"\\(.$key),\\(.access) \\(.count)\"] == [\"$value 300\"]"
+		holds "and by $key" "$key.json" "all(.rows[]; \"\\(.$key),\\(.access)\" == \"$value\") and count(true) == 300"
 	done
 }

@@ -8,7 +8,7 @@ needs_guest web
 shows 'doctor says that stacks cannot be had' '^Their stacks: +no: on Intel' xenoprof doctor
 
 # Without registers, samples get their processes only after the first look.
-must xenoprof record -o vmx.data -e timer -F 200 --introspect --guest-stacks -- \
+must xenoprof record -o vmx.data -e timer -F 400 --introspect --guest-stacks -- \
 	sh -ec "$UNTIL_READERS_REST guest-run web 'workload split 6; workload kernel 3'"
 to_json vmx.data
 holds '60/30/10 in a guest, with its process and program' vmx.json \

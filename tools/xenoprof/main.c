@@ -13,7 +13,7 @@ static const struct poptOption options[] = {CLI_END};
 
 static const struct cli_syntax syntax = {
 	.usage = "COMMAND [OPTION]...",
-	.summary = "profile a Xen host, or plain Linux",
+	.summary = "profile a Xen host, a KVM host, or plain Linux",
 	.details = "Each command has --help.",
 	.options = options,
 	.examples = {{"Sample for ten seconds, and see where the time went.",

@@ -33,7 +33,7 @@ static const struct poptOption options[] = {
 	RECORDING_OPTION(&output),
 	CLI_TEXT("duration", 0, &duration, "stop after this time", "SECONDS"),
 	CLI_TEXTS("pid", 'p', &pids, "follow these running processes, with their threads and new children", "PID,..."),
-	CLI_FLAG("all", 'a', &whole_machine, "without Xen: sample the whole machine, and not only COMMAND"),
+	CLI_FLAG("all", 'a', &whole_machine, "without Xen: sample the whole machine, KVM's guests too, and not only COMMAND"),
 	CLI_FLAG("waits", 0, &waits, "trace when vCPUs run and wait too, for 'xenoprof waits'"),
 	CLI_FLAG("exits", 0, &exits, "that, and VM exits and hypercalls, for 'xenoprof exits'"),
 	CLI_GROUP("Sampling", sampling_options),

@@ -162,7 +162,7 @@ enum xp_source_kind {
 	XP_SOURCE_AUTO,	 /* the best that this host allows */
 	XP_SOURCE_XEN,	 /* the hypervisor extension */
 	XP_SOURCE_POLL,	 /* an unpatched Xen */
-	XP_SOURCE_LINUX, /* perf_event */
+	XP_SOURCE_LINUX, /* perf_event, with any guests of KVM */
 };
 
 /* What to record, and where. A list of domains is ids and names between commas. */
@@ -182,7 +182,7 @@ struct xp_record_options {
 	unsigned int cpu_ring_samples, vcpu_ring_samples;
 	struct xp_listener listener;
 	enum xp_source_kind source;
-	bool children_only;	  /* for the linux source: only the programs that the caller starts from now on */
+	bool children_only;	  /* for the linux source, unless guests are asked for: only programs started from now on */
 	bool introspect;	  /* read passive guests' symbols and processes from their memory */
 	bool exits;		  /* trace VM exits and hypercalls too */
 	const char *image_filter; /* a list of the only binaries that opreport is to show */
