@@ -15,7 +15,7 @@ must xenoprof exits -i exits.data --by port,symbol --format json -o ports.json
 holds "an exit has the guest's function" ports.json 'count(.port == "0x3f8" and .access == "write" and .symbol == "io_serial_out") | near(200; 4)'
 must xenoprof exits -i exits.data --by mmio --format json -o mmio.json
 holds "an access that QEMU emulates has its address" mmio.json 'count(.mmio == "0xfed000f0" and .access == "read") == 20'
-must xenoprof exits -i exits.data --by msr --format json -o msrs.json
+must xenoprof exits -i exits.data --domain db --by msr --format json -o msrs.json
 holds 'each exit for an MSR has its number' msrs.json "count(.reason == \"MSR\") == $(jq .msr perf.json)"
 
 for guest in web db; do

@@ -129,6 +129,16 @@ TEST(a_vcpu_runs_waits_behind_the_host_and_sleeps)
 	assert_true(exits.items[0].details[XP_DETAIL_PORT] == 0x3f8 && exits.items[0].is_write);
 }
 
+TEST(what_one_cpu_traced_before_all_did_is_left_out)
+{
+	FIRE(START - 20, 0, VCPU_0, EXIT, 0x60, 0, SVM);
+	FIRE(START - 10, 0, VCPU_0, ENTRY, 0);
+	FIRE(START + 10, 0, VCPU_0, EXIT, 0x60, 0, SVM);
+	FIRE(START + 16, 0, VCPU_0, ENTRY, 0);
+	follow(2000);
+	assert_true(exits.count == 1 && exits.items[0].handling == 6);
+}
+
 TEST(intels_flags_are_no_part_of_a_reason_and_amds_high_codes_are)
 {
 	FIRE(1010, 0, VCPU_0, EXIT, 1 << 27 | 48, 0, VMX);

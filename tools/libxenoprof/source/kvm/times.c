@@ -94,7 +94,8 @@ bool xp_read_vcpu_counters(const struct xp_machines *machines, struct xp_vcpu_pl
 	    !xp_read_thread_times(machines, place.machine, place.vcpu->tid, &ran, &waited))
 		return false;
 	*counters = (struct xp_vcpu_counters){
-		.running = ran - MIN(ran, place.vcpu->ran_before),
+		/* 0 would say that it has never started, and a paused guest would have no account. */
+		.running = MAX(ran - MIN(ran, place.vcpu->ran_before), 1),
 		.runnable = waited - MIN(waited, place.vcpu->waited_before),
 		.flags = XP_TIMES_HAS_WAITS,
 		.cpu = read_last_cpu(machines, place),

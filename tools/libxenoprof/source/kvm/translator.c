@@ -268,6 +268,9 @@ static void take_gap(struct xp_translator *translator, const struct xp_kernel_ev
 
 void xp_translate(struct xp_translator *translator, const struct xp_kernel_event *event)
 {
+	/* CPUs are switched on one by one, and the trace begins when all are. */
+	if (event->time < translator->started_at)
+		return;
 	if (event->tracepoint == XP_ON_SWITCH)
 		take_switch(translator, event);
 	else if (event->tracepoint == XP_ON_WAKEUP)
