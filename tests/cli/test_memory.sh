@@ -35,6 +35,7 @@ for format in html pprof; do
 done
 survives 'a diff as JSON' diff small.data json
 survives 'exits' exits "$DATA/format-1.data" table symbol root
+survives "KVM's exits" exits "$DATA/kvm.data" table port root
 scene waits.data 'host(); event(1); xen_settings(); domain(1, "web"); settings(1, cpus="5", cap=50); trace += traces.rivals()
 spent(0, 0.5, cpu=5); spent(1, 0.2, 0.4, cpu=5); process(9, "1.xvda-0"); sample(0, kernel=[1], task=(9, 9), late=True)'
 survives 'waits' waits waits.data table

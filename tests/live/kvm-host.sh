@@ -21,7 +21,6 @@ helpers_time() {
 }
 until before=$(helpers_time) && sleep 1 && [ $(($(helpers_time) - before)) -lt 20 ]; do :; done
 '
-export UNTIL_READERS_REST
 
 # For a report's JSON. Domains have no ids that a test could know beforehand.
 JQ_WORDS="$JQ_WORDS"'

@@ -331,6 +331,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		WITH_MACHINE(a_vcpu_runs_waits_behind_the_host_and_sleeps),
+		WITH_MACHINE(what_one_cpu_traced_before_all_did_is_left_out),
 		WITH_MACHINE(intels_flags_are_no_part_of_a_reason_and_amds_high_codes_are),
 		WITH_MACHINE(an_msr_that_is_traced_before_its_exit_belongs_to_that_and_to_no_later_one),
 		WITH_MACHINE(a_vcpu_that_comes_and_goes_has_no_time_outside_its_life),

@@ -190,6 +190,35 @@ TEST(stacks_lead_from_an_interrupt_through_the_task_to_its_program_and_the_pages
 	assert_ptr_equal(at(pages[1].frame * PAGE), map(LIBRARY, USER));
 }
 
+TEST(text_on_a_stack_does_not_use_up_the_lookups_for_its_callers)
+{
+	make_guest(4);
+	order_reads();
+	orders.wants_stacks = true;
+	work.place.pc = CODE;
+	work.record.state.sp = USER_STACK;
+
+	uint64_t *stack = map(USER_STACK, USER);
+
+	for (size_t i = 0; i < 500; i++)
+		snprintf((char *)&stack[i], WORD, "w%03zuord", i % 1000);
+	stack[511] = LIBRARY;
+	map(LIBRARY, USER);
+	fill_record(&work, &orders);
+	assert_true(findings()->nr_pages == 1 && xp_code_pages(findings())->address == LIBRARY);
+}
+
+TEST(a_sample_sees_what_has_changed_in_the_tables_since_the_last)
+{
+	make_guest(4);
+	order_reads();
+	fill_record(&work, &orders);
+	assert_true(findings()->failed & 1);
+	map(PER_CPU, 0)[1] = TASK;
+	fill_record(&work, &orders);
+	assert_false(findings()->failed & 1);
+}
+
 TEST(a_program_cannot_have_its_kernels_memory_copied_as_its_stack)
 {
 	make_guest(4);
@@ -306,6 +335,8 @@ int main(void)
 		cmocka_unit_test(without_registers_the_kernels_own_table_serves_and_there_is_no_stack),
 		cmocka_unit_test(what_a_guest_maps_uncached_is_not_read),
 		cmocka_unit_test(stacks_lead_from_an_interrupt_through_the_task_to_its_program_and_the_pages_of_that),
+		cmocka_unit_test(text_on_a_stack_does_not_use_up_the_lookups_for_its_callers),
+		cmocka_unit_test(a_sample_sees_what_has_changed_in_the_tables_since_the_last),
 		cmocka_unit_test(a_program_cannot_have_its_kernels_memory_copied_as_its_stack),
 		cmocka_unit_test(no_memory_of_a_guest_takes_the_probe_outside_that_or_beyond_its_room),
 		cmocka_unit_test(the_recorder_reads_frames_on_both_sides_of_the_hole_and_none_in_it),

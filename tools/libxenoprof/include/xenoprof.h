@@ -182,9 +182,9 @@ struct xp_record_options {
 	unsigned int cpu_ring_samples, vcpu_ring_samples;
 	struct xp_listener listener;
 	enum xp_source_kind source;
-	bool children_only;	  /* for the linux source, unless guests are asked for: only programs started from now on */
-	bool introspect;	  /* read passive guests' symbols and processes from their memory */
-	bool exits;		  /* trace VM exits and hypercalls too */
+	bool children_only; /* for the linux source, unless guests are asked for: only programs started from now on */
+	bool introspect;    /* read passive guests' symbols and processes from their memory */
+	bool exits;	    /* trace VM exits and hypercalls too */
 	const char *image_filter; /* a list of the only binaries that opreport is to show */
 	struct xp_notice_listener notices;
 	uint64_t rotate_ns; /* begin a new file this often: OUTPUT.000001, OUTPUT.000002 and so on */

@@ -16,8 +16,8 @@ static const char *const plain_sentences[XP_NR_NOTICE_KINDS] = {
 	[XP_NOTICE_XEN_UNNAMED] = "Xen's functions have no names. To name them, add --xen XEN_SYMS.",
 	[XP_NOTICE_XEN_HIDDEN] =
 		"dom0 hides Xen's addresses from this domain (--hide-xen), so Xen's work is only counted.",
-	[XP_NOTICE_GUEST_PROGRAMS_UNNAMED] =
-		"Programs inside guests have no names. Record with --introspect, or under Xen make the guest an active domain.",
+	[XP_NOTICE_GUEST_PROGRAMS_UNNAMED] = "Programs inside guests have no names. Record with --introspect, or under "
+					     "Xen make the guest an active domain.",
 	[XP_NOTICE_GUEST_PROCESS_UNSEEN] = "Some of a guest's samples have no process: its task could not be read when "
 					   "they were taken, and no two "
 					   "looks at the guest agree on one.",

@@ -7,7 +7,7 @@
 
 /* Linux maps nothing below the first. A word that points so near to the stack is taken to point into it. */
 enum { LOWEST_CODE = 0x10000, STACK_REACH = 1 << 20 };
-enum { MAX_STACK_WORDS = 1024, MAX_LOOKUPS = 48 };
+enum { MAX_STACK_WORDS = 1024, WORDS_AT_ONCE = 32, MAX_LOOKUPS = 48 };
 
 /* Append the words of one read, and return whether it worked. */
 __noinline int add_read(struct work *work, const struct xp_kvm_orders *orders, uint64_t index)
@@ -70,16 +70,20 @@ __noinline int add_code_page(struct work *work, const struct xp_kvm_orders *orde
 	return 0;
 }
 
-/* Nothing is unwound here, so each word of the program's stack may be a caller. */
-__noinline int add_caller_page(struct work *work, const struct xp_kvm_orders *orders, uint64_t index)
+/* Nothing is unwound here, so each word of the program's stack may be a caller. This looks at some, from first on. */
+__noinline int add_caller_pages(struct work *work, const struct xp_kvm_orders *orders, uint64_t first)
 {
 	if (!work)
 		return 0;
 
-	const uint64_t word = *(const uint64_t *)data_at(work, work->program_stack_at + index * WORD);
+	const uint64_t *words = data_at(work, work->program_stack_at + first * WORD);
+	const uint64_t count = work->program_stack_size / WORD - first;
+	const uint64_t code_span = user_end(work) - LOWEST_CODE;
+	const uint64_t stack_start = work->program_sp - STACK_REACH;
 
-	if (word - (work->program_sp - STACK_REACH) >= UINT64_C(2) * STACK_REACH)
-		add_code_page(work, orders, word);
+	for (uint64_t i = 0; i < WORDS_AT_ONCE && i < count; i++)
+		if (words[i] - LOWEST_CODE < code_span && words[i] - stack_start >= UINT64_C(2) * STACK_REACH)
+			add_code_page(work, orders, words[i]);
 	return 0;
 }
 
@@ -100,8 +104,8 @@ __noinline int add_findings(struct work *work, const struct xp_kvm_orders *order
 	work->nr_lookups = 0;
 	__builtin_memset(work->tried, 0, sizeof(work->tried));
 	add_code_page(work, orders, is_kernel(work->place.pc) ? work->program_pc : work->place.pc);
-	for (uint64_t i = 0; i < MAX_STACK_WORDS && i < work->program_stack_size / WORD; i++)
-		add_caller_page(work, orders, i);
+	for (uint64_t i = 0; i < MAX_STACK_WORDS && i < work->program_stack_size / WORD; i += WORDS_AT_ONCE)
+		add_caller_pages(work, orders, i);
 
 	*(struct xenoprof_findings *)data_at(work, start) = work->findings;
 	work->record.findings_size = (uint16_t)(work->size - start);

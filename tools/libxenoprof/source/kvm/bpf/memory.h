@@ -17,7 +17,7 @@
 
 enum { ENTRY_PRESENT = 1 << 0, ENTRY_USER = 1 << 2, ENTRY_UNCACHED = 3 << 3, ENTRY_LARGE = 1 << 7 };
 enum { WORD = 8, PAGE_BITS = 12, PAGE = 1 << PAGE_BITS, LEVEL_BITS = 9, MOST_LEVELS = 5, LARGEST_PAGE_LEVEL = 3 };
-enum { NR_TRIED = 64 };
+enum { NR_TRIED = 64, NR_KNOWN_ENTRIES = 32 };
 enum {
 	FINDINGS_ROOM = sizeof(struct xenoprof_findings) + XENOPROF_MAX_READ_BYTES +
 			XENOPROF_MAX_CODE_PAGES * sizeof(struct xenoprof_code_page),
@@ -29,11 +29,17 @@ struct place {
 	uint64_t pc, per_cpu_base;
 };
 
+/* An entry of a page table, and its physical address plus 1. */
+struct known_entry {
+	uint64_t key, value;
+};
+
 /* All that one sample works on. It is too large for the stack, so each CPU has one. */
 struct work {
 	uint32_t nr_lookups;
 	struct place place;
 	uint64_t physical, leaf; /* of the last translation: the address, and the entry that gave it */
+	struct known_entry entries[NR_KNOWN_ENTRIES]; /* that this sample has read */
 	uint64_t firsts[XENOPROF_MAX_READS];
 	uint32_t tried[NR_TRIED]; /* the numbers of pages that were looked up for code */
 	struct xenoprof_findings findings;
@@ -76,6 +82,33 @@ static inline bool read_physical(const struct xp_kvm_orders *orders, uint64_t ph
 	return address && !bpf_probe_read_user(out, size, (const void *)address);
 }
 
+/* 0 if it cannot be read. A sample's walks share most entries, and each read costs hundreds of instructions. */
+__noinline uint64_t read_entry(struct work *work, const struct xp_kvm_orders *orders, uint64_t physical)
+{
+	if (!work || !orders)
+		return 0;
+
+	struct known_entry *known = &work->entries[(physical / WORD + physical / PAGE) % NR_KNOWN_ENTRIES];
+
+	if (known->key != physical + 1) {
+		known->key = physical + 1;
+		if (!read_physical(orders, physical, &known->value, WORD))
+			known->value = 0;
+	}
+	return known->value;
+}
+
+static inline int count_levels(const struct work *work)
+{
+	return work->record.state.flags & XP_KVM_FIVE_LEVELS ? MOST_LEVELS : MOST_LEVELS - 1;
+}
+
+/* The first address above a program's. */
+static inline uint64_t user_end(const struct work *work)
+{
+	return UINT64_C(1) << (PAGE_BITS + LEVEL_BITS * count_levels(work) - 1);
+}
+
 /* Into work->physical and work->leaf. A program's address must be one that the program may use. */
 __noinline int translate(struct work *work, const struct xp_kvm_orders *orders, uint64_t address)
 {
@@ -84,19 +117,15 @@ __noinline int translate(struct work *work, const struct xp_kvm_orders *orders, 
 
 	const struct xp_kvm_state *state = &work->record.state;
 	const uint64_t needed = is_kernel(address) ? ENTRY_PRESENT : ENTRY_PRESENT | ENTRY_USER;
-	const int top = state->flags & XP_KVM_FIVE_LEVELS ? MOST_LEVELS : MOST_LEVELS - 1;
-	const int64_t beyond = (int64_t)address >> (PAGE_BITS + LEVEL_BITS * top - 1);
 	uint64_t table = is_kernel(address) && orders->kernel_table ? orders->kernel_table : state->page_table;
 
-	if (!table || (beyond && beyond != -1))
+	if (!table || (is_kernel(address) ? ~address : address) >= user_end(work))
 		return false;
-	for (int level = top; level; level--) {
+	for (int level = count_levels(work); level; level--) {
 		const int shift = PAGE_BITS + LEVEL_BITS * (level - 1);
 		const uint64_t offset_mask = (UINT64_C(1) << shift) - 1;
-		uint64_t entry = 0;
+		const uint64_t entry = read_entry(work, orders, table + (address >> shift) % (1 << LEVEL_BITS) * WORD);
 
-		if (!read_physical(orders, table + (address >> shift) % (1 << LEVEL_BITS) * WORD, &entry, WORD))
-			return false;
 		/* What a guest maps uncached may be a device. */
 		if ((entry & (needed | ENTRY_UNCACHED)) != needed)
 			return false;

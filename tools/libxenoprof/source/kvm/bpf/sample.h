@@ -23,6 +23,7 @@ static inline void fill_record(struct work *work, const struct xp_kvm_orders *or
 		record->state.page_table = 0;
 	if (!orders || !(record->state.flags & XP_KVM_LONG_MODE))
 		return;
+	__builtin_memset(work->entries, 0, sizeof(work->entries));
 	if (orders->wants_stacks && has_registers)
 		add_stacks(work, orders);
 	if (orders->nr_reads)
