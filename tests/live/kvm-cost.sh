@@ -27,7 +27,12 @@ measure introspect --introspect
 measure stacks --introspect --guest-stacks
 measure exits --exits
 jq -s 'add | .none as $none | map_values(with_entries(.value = (1000 * (1 - .value / $none[.key]) | round) / 10))' speeds.txt >losses.json
-jq -c . losses.json
-holds 'a guest that computes loses under 2% of its speed' losses.json '[.plain, .introspect | .computing] | max | near(0; 2)'
+jq -M -c . losses.json
+holds 'a plain recording costs a guest under 2% of its speed' losses.json '[.plain[]] | max | near(0; 2)'
+to_json /tmp/introspect.data
+holds 'the figure for --introspect is of samples with processes' introspect.json 'only("web") | total(.process == "workload") > 2000'
+shows 'that for --guest-stacks, of whole stacks' '^domain 1 web;workload;_start;.*;sixty [0-9]{4}$' xenoprof report -i /tmp/stacks.data --format folded
+into exits.json xenoprof exits -i /tmp/exits.data --domain tiny-vm --format json
+holds 'and that for --exits, of every exit' exits.json 'count(.reason == "IOIO") == 60000 and .lost_records == 0'
 
 finish

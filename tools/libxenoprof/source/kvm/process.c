@@ -2,7 +2,6 @@
 /* Finds a process's machines among its descriptors, and their name on its command line. */
 #include <ctype.h>
 #include <dirent.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "capture/platform.h"
@@ -36,12 +35,20 @@ bool xp_kvm_is_in_use(void)
 }
 
 /* It is empty if it cannot be read, and cut if it is long. */
-static const char *read_link(int directory, const char *path, char *target, size_t size)
+static const char *read_link(const char *path, char *target, size_t size)
 {
-	const ssize_t length = readlinkat(directory, path, target, size - 1);
+	const ssize_t length = readlink(path, target, size - 1);
 
 	target[MAX(length, 0)] = 0;
 	return target;
+}
+
+static const char *read_descriptor(const struct xp_proc_entry *entry, int descriptor, char target[PATH_SIZE])
+{
+	char path[PATH_SIZE];
+
+	snprintf(path, sizeof(path), "%s/fd/%d", entry->path, descriptor);
+	return read_link(path, target, PATH_SIZE);
 }
 
 static bool is_kvms(const char *target)
@@ -51,10 +58,9 @@ static bool is_kvms(const char *target)
 
 bool xp_is_kvm_file(const struct xp_proc_entry *entry, int descriptor)
 {
-	char path[PATH_SIZE], target[PATH_SIZE];
+	char target[PATH_SIZE];
 
-	snprintf(path, sizeof(path), "%s/fd/%d", entry->path, descriptor);
-	return is_kvms(read_link(AT_FDCWD, path, target, sizeof(target)));
+	return is_kvms(read_descriptor(entry, descriptor, target));
 }
 
 static int compare_ids(const void *left, const void *right)
@@ -62,9 +68,9 @@ static int compare_ids(const void *left, const void *right)
 	return XP_ORDER(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
-static void add_file(struct xp_kvm_files *files, const char *number, const char *target)
+static void add_file(struct xp_kvm_files *files, int descriptor, const char *target)
 {
-	files->descriptor = (int)strtol(number, NULL, 10);
+	files->descriptor = descriptor;
 	if (!strcmp(target, MACHINE_FILE)) {
 		files->nr_machines++;
 		return;
@@ -92,8 +98,11 @@ struct xp_kvm_files xp_list_kvm_files(const struct xp_proc_entry *entry)
 	for (const struct dirent *file = readdir(directory); file; file = readdir(directory)) {
 		if (!isdigit((unsigned char)*file->d_name))
 			continue;
-		if (is_kvms(read_link(dirfd(directory), file->d_name, target, sizeof(target))))
-			add_file(&files, file->d_name, target);
+
+		const int descriptor = (int)strtol(file->d_name, NULL, 10);
+
+		if (is_kvms(read_descriptor(entry, descriptor, target)))
+			add_file(&files, descriptor, target);
 		files.is_readable |= *target != 0;
 	}
 	closedir(directory);
@@ -168,7 +177,7 @@ static bool read_qemu_name(const struct xp_proc_entry *entry, struct xp_buffer *
 	snprintf(path, sizeof(path), "%s/exe", entry->path);
 	if (!xp_proc_read(entry, "cmdline", text))
 		return false;
-	if (!is_qemu(xp_buffer_text(text)) && !is_qemu(read_link(AT_FDCWD, path, program, sizeof(program))))
+	if (!is_qemu(xp_buffer_text(text)) && !is_qemu(read_link(path, program, sizeof(program))))
 		return false;
 	return xp_parse_qemu_name(xp_buffer_text(text), text->size, name);
 }

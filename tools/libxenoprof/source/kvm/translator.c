@@ -73,7 +73,7 @@ static void retire_earlier(struct xp_translator *translator, struct xp_vcpu_plac
 	const struct actor actor =
 		actor_at(translator, (struct xp_vcpu_place){.machine = old, .vcpu = &old->vcpus.items[number]});
 
-	if (actor.thread->is_seen) {
+	if (actor.thread && actor.thread->is_seen) {
 		struct xp_kernel_event there = *event;
 
 		there.cpu = (uint16_t)actor.thread->cpu;

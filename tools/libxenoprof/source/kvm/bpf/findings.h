@@ -16,7 +16,7 @@ __noinline int add_read(struct work *work, const struct xp_kvm_orders *orders, u
 		return false;
 
 	const struct xenoprof_read *read = &orders->reads[index];
-	const uint64_t size = (read->size + WORD - 1U) / WORD * WORD;
+	const uint64_t size = ((uint64_t)read->size + WORD - 1) / WORD * WORD;
 	uint64_t earlier = read->base;
 
 	barrier_var(earlier);
