@@ -16,7 +16,7 @@ fi
 # A guest counts the time that was stolen from it as its own, so the work begins once the readers have had their first look.
 must xenoprof record -o both.data --introspect --guest-stacks -F 500 -- sh -ec "$UNTIL_READERS_REST
 	guest-run web workload split 5 &
-	guest-run db 'taskset 2 workload callers 5; workload kernel 1; for i in \$(seq 100); do workload where; done' >/dev/null
+	guest-run db 'taskset 2 workload callers 12; workload kernel 1; for i in \$(seq 100); do workload where; done' >/dev/null
 	guest-run db dd if=/dev/zero bs=1M count=96 >/dev/null
 	wait"
 to_json both.data
