@@ -15,6 +15,7 @@ qemu_of() {
 }
 
 # For the command of a recorder: wait until its helpers, which are its other children, have rested for a while.
+# shellcheck disable=SC2034
 UNTIL_READERS_REST='
 helpers_time() {
 	for pid in $(pidof xenoprof); do [ "$pid" = "$PPID" ] || cut -d" " -f14,15 "/proc/$pid/stat"; done | awk "{ sum += \$1 + \$2 } END { print sum }"
