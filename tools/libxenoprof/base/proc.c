@@ -167,3 +167,14 @@ int xp_reopen_regular(int fd)
 	close(fd);
 	return opened;
 }
+
+uint32_t xp_proc_process_of(const struct xp_proc_entry *thread)
+{
+	struct xp_buffer status = {0};
+	uint32_t number = 0;
+
+	if (xp_proc_read(thread, "status", &status))
+		xp_proc_status_numbers(&status, "Tgid", &number, 1);
+	xp_buffer_free(&status);
+	return number;
+}

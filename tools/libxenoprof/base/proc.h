@@ -33,6 +33,8 @@ bool xp_proc_find(const struct xp_proc *proc, uint32_t pid, struct xp_proc_entry
 bool xp_proc_read(const struct xp_proc_entry *entry, const char *name, struct xp_buffer *text);
 /* The numbers on a line of a status file, such as "NSpid". Returns how many there are, up to most. */
 size_t xp_proc_status_numbers(const struct xp_buffer *status, const char *name, uint32_t *numbers, size_t most);
+/* The number in /proc of a thread's process; 0 if it has gone. */
+uint32_t xp_proc_process_of(const struct xp_proc_entry *thread);
 /* Its root directory, as O_PATH; or -1. */
 int xp_proc_open_root(const struct xp_proc_entry *entry);
 /* Takes over a descriptor with O_PATH, or -1. Returns one to read from if that is of a regular file, and else -1. */

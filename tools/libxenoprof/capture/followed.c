@@ -14,12 +14,8 @@ static void set_followed(struct xp_followed *followed, uint32_t pid, bool is_fol
 static uint32_t process_of(const struct xp_followed *followed, uint32_t id)
 {
 	struct xp_proc_entry task;
-	struct xp_buffer status = {0};
-	uint32_t number = 0;
+	const uint32_t number = xp_proc_find(&followed->proc, id, &task) ? xp_proc_process_of(&task) : 0;
 
-	if (xp_proc_find(&followed->proc, id, &task) && xp_proc_read(&task, "status", &status))
-		xp_proc_status_numbers(&status, "Tgid", &number, 1);
-	xp_buffer_free(&status);
 	return number ? xp_proc_own_id(&followed->proc, number) : 0;
 }
 

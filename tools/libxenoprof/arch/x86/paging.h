@@ -8,9 +8,10 @@
 /* The walk_page_table() of its architecture. */
 bool xp_x86_walk_page_table(const uint8_t *top, uint64_t address, xp_page_getter *get_page, void *context,
 			    uint64_t *physical);
-/* And its maps_same_program(). */
+/* The same with five levels. */
 bool xp_x86_walk_five_levels(const uint8_t *top, uint64_t address, xp_page_getter *get_page, void *context,
 			     uint64_t *physical);
+/* And its maps_same_program(). */
 bool xp_x86_maps_same_program(const uint8_t *top, const uint8_t *other);
 
 #endif

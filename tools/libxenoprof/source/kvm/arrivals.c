@@ -30,19 +30,6 @@ static const char *value_of(const char *event, size_t size, const char *key)
 	return "";
 }
 
-/* 0 if it has gone. */
-static uint32_t process_of(uint32_t thread)
-{
-	const struct xp_proc_entry entry = xp_proc_entry_at(thread);
-	struct xp_buffer status = {0};
-	uint32_t pid = 0;
-
-	if (xp_proc_read(&entry, "status", &status))
-		xp_proc_status_numbers(&status, "Tgid", &pid, 1);
-	xp_buffer_free(&status);
-	return pid;
-}
-
 uint32_t xp_next_arrival(int fd)
 {
 	char event[MAX_EVENT_SIZE];
@@ -60,7 +47,8 @@ uint32_t xp_next_arrival(int fd)
 		    !xp_parse_number(value_of(event, (size_t)size, "PID="), 10, INT32_MAX, &thread))
 			continue;
 
-		const uint32_t pid = process_of((uint32_t)thread);
+		const struct xp_proc_entry entry = xp_proc_entry_at((uint32_t)thread);
+		const uint32_t pid = xp_proc_process_of(&entry);
 
 		if (pid)
 			return pid;
