@@ -51,7 +51,7 @@ build/tests/fuzz: $(call variant_objects,x86-fuzz,$(X86_SOURCES) tests/model/x86
 # ia64. Its assembly is only assembled; the PMU model takes its place.
 IA64 := build/debian/ia64/tools/usr/bin/ia64-linux-gnu-
 IA64_CFLAGS := $(MODEL_CFLAGS) -DMODEL_ARCH_H='"ia64/arch.h"'
-IA64_SOURCES := $(MODEL_SOURCES) $(wildcard xen/arch/ia64/oprofile/*.c) tests/model/ia64/hardware.c
+IA64_SOURCES := $(filter-out xen/common/xenoprof_guest_%,$(MODEL_SOURCES)) $(wildcard xen/arch/ia64/oprofile/*.c) tests/model/ia64/hardware.c
 IA64_IMAGES := $(addprefix build/tests/ia64/,xen-syms vmlinux program)
 IA64_PROGRAMS := build/tests/ia64/scenario build/tests/ia64/registers.o $(IA64_IMAGES)
 MODEL_TESTS += build/tests/programs/test_perfmon

@@ -419,6 +419,7 @@ static int errno_of(unsigned int error)
         [XENOPROF_ERR_LOADED] = EBUSY,
         [XENOPROF_ERR_REGISTER] = EINVAL,
         [XENOPROF_ERR_NMI_HELD] = EBUSY,
+        [XENOPROF_ERR_PMU_IRQ] = ENODEV,
     };
 
     ASSERT(error < ARRAY_SIZE(errnos));

@@ -13,7 +13,6 @@
 #include <xen/xenoprof_core.h>
 
 #include <asm/p2m.h>
-#include <asm/paging.h>
 
 #define RECORD_ALIGN sizeof(uint64_t)
 
@@ -35,15 +34,14 @@ static struct page_info *borrow_page(struct domain *d, uint64_t gfn)
     return page;
 }
 
-/* A migration that is under way must send again what Xen has written. */
 static void free_ring(struct xenoprof_ring *ring)
 {
     while ( ring->nr_frames )
     {
-        mfn_t mfn = _mfn(ring->frames[--ring->nr_frames]);
-        struct page_info *page = mfn_to_page(mfn);
+        struct page_info *page =
+            mfn_to_page(_mfn(ring->frames[--ring->nr_frames]));
 
-        paging_mark_dirty(page_get_owner(page), mfn);
+        arch_xenoprof_mark_dirty(page);
         put_page_and_type(page);
     }
     xfree(ring);

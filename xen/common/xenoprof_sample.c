@@ -86,6 +86,7 @@ void xenoprof_take_sample(struct xenoprof_cpu *c,
     c->taken++;
     if ( waiting >= XENOPROF_STAGING - 1 )
     {
+        smp_wmb(); /* Pairs with xenoprof_cpu_counts(). */
         c->lost_staging++;
         return;
     }

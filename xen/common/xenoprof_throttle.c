@@ -39,6 +39,15 @@ uint32_t xenoprof_random(struct xenoprof_cpu *c, uint32_t below)
     return ((uint64_t)c->random * below) >> 32;
 }
 
+/* The jitter keeps a counter's samples out of step with loops and timers. */
+uint64_t xenoprof_next_period(struct xenoprof_cpu *c, unsigned int event)
+{
+    uint64_t period = xenoprof_session.events[event].period;
+    uint64_t spread = period / 16;
+
+    return period - spread + xenoprof_random(c, 2 * spread + 1);
+}
+
 static void refill(struct xenoprof_cpu *c, s_time_t now)
 {
     c->nr_interrupts = 0;

@@ -15,8 +15,6 @@
 #include <xen/events.h>
 #include <xen/xen.h>
 
-#include <asm/xen/hypercall.h>
-
 #include "driver.h"
 
 DEFINE_MUTEX(xenoprof_mutex);
@@ -38,7 +36,7 @@ int xenoprof_hypercall(unsigned int cmd, struct xenoprof_op *op)
 	op->version = XENOPROF_ABI_VERSION;
 
 	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign) */
-	return _hypercall2(int, xenoprof_op, cmd, op);
+	return call_xen(xenoprof_op, cmd, op);
 }
 
 static irqreturn_t ring_half_full(int irq, void *unused)
@@ -145,7 +143,7 @@ static int forward_call(const struct file *file, struct xenoprof_ioc_call *arg)
 	}
 
 	/* With the caller's own version: Xen is the judge of that. */
-	arg->result = _hypercall2(int, xenoprof_op, arg->cmd, &arg->op);
+	arg->result = call_xen(xenoprof_op, arg->cmd, &arg->op);
 
 	return 0;
 }
@@ -228,7 +226,9 @@ static ssize_t device_read(struct file *file, char __user *buffer, size_t size,
 	if (READ_ONCE(claim.file) != file)
 		return -EPERM;
 
-	atomic_set(&woken, 0);
+	/* A full barrier, or the reader could miss both a record and its
+	 * wake-up. */
+	atomic_xchg(&woken, 0);
 
 	return 0;
 }
@@ -253,7 +253,7 @@ static const struct file_operations device_operations = {
 	.poll = device_poll,
 	.mmap = device_mmap,
 	.unlocked_ioctl = device_ioctl,
-	.compat_ioctl = device_ioctl, /* x86 widens a pointer unaided */
+	.compat_ioctl = device_ioctl, /* a pointer widens unaided */
 };
 
 static struct miscdevice device = {
@@ -270,6 +270,14 @@ static int __init xenoprof_init(void)
 
 	if (!xen_domain())
 		return -ENODEV;
+
+	/* A ring is made of Xen's frames, each of which is mapped as one page.
+	 */
+	if (PAGE_SIZE != XENOPROF_PAGE_SIZE) {
+		pr_err("xenoprof: this kernel has pages of %lu KiB, and the driver needs pages of 4 KiB\n",
+		       PAGE_SIZE >> 10);
+		return -EOPNOTSUPP;
+	}
 
 	xenoprof_rings_init();
 	err = misc_register(&device);

@@ -5,8 +5,20 @@
 #include <linux/mm_types.h>
 #include <linux/mutex.h>
 #include <linux/types.h>
+#include <xen/interface/xen.h>
+
+#include <asm/xen/hypercall.h>
 
 #include "xenoprof_ioctl.h"
+
+/* For the hypercalls that Linux has no function of their own for. */
+#ifdef CONFIG_X86
+#define call_xen(name, first, second) _hypercall2(int, name, first, second)
+#else
+#define call_xen(name, first, second) \
+	((int)privcmd_call(__HYPERVISOR_##name, (unsigned long)(first), \
+			   (unsigned long)(second), 0, 0, 0))
+#endif
 
 /* Guards the driver's state.  Never held across a copy to or from user. */
 extern struct mutex xenoprof_mutex;

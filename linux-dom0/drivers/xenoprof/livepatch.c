@@ -11,8 +11,6 @@
 #include <linux/workqueue.h>
 #include <xen/xen.h>
 
-#include <asm/xen/hypercall.h>
-
 #include "driver.h"
 
 /* From Xen's public/sysctl.h, which Linux has no copy of. */
@@ -56,7 +54,7 @@ static int ask_patcher(u32 action)
 	BUILD_BUG_ON(sizeof(call) != 136);
 
 	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign) */
-	return _hypercall1(int, sysctl, &call);
+	return call_xen(sysctl, &call, 0);
 }
 
 /* Xen reverts in its own time, so the next try unloads. */

@@ -142,7 +142,6 @@ int xenoprof_ring_add(struct xenoprof_ioc_ring *arg)
 	struct ring *ring;
 	int err;
 
-	BUILD_BUG_ON(PAGE_SIZE != XENOPROF_PAGE_SIZE);
 	BUILD_BUG_ON(XENOPROF_MAX_RING_PAGES >= 1 << OFFSET_BITS);
 
 	if (!is_power_of_2(arg->id.nr_pages) || arg->id.vcpu >> VCPU_BITS ||

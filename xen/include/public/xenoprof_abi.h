@@ -28,10 +28,12 @@
 #define XENOPROF_OP_get_event  42 /* u.event    owner or active domain    */
 #define XENOPROF_OP_attach     43 /* u.ring     likewise; frames follow   */
 #define XENOPROF_OP_detach     44 /* u.ring     owner or active domain    */
-#define XENOPROF_OP_arch       45 /* u.perfmon  the owner; only on ia64   */
+#define XENOPROF_OP_arch       45 /* see below  the owner; not on x86     */
 #define XENOPROF_OP_get_symbol 46 /* u.symbol   the owner                 */
 #define XENOPROF_OP_set_reads  47 /* u.reads    the owner; reads follow   */
 #define XENOPROF_OP_get_vcpu   48 /* u.vcpu     the owner                 */
+
+/* XENOPROF_OP_arch takes u.perfmon on ia64, and u.listed on arm64. */
 
 /* Causes of failure, in xenoprof_op.error, with the errno that is returned. */
 #define XENOPROF_OK               0
@@ -66,6 +68,7 @@
 #define XENOPROF_ERR_LOADED       29 /* EBUSY                              */
 #define XENOPROF_ERR_REGISTER     30 /* EINVAL  detail: its index          */
 #define XENOPROF_ERR_NMI_HELD     31 /* EBUSY   as by the live patcher     */
+#define XENOPROF_ERR_PMU_IRQ      32 /* ENODEV  detail: the CPU            */
 
 /* Limits. */
 #define XENOPROF_PAGE_SIZE       4096
@@ -145,8 +148,9 @@ struct xenoprof_info {
     uint8_t build_id[32];
 #define XENOPROF_MACHINE_IA64   50 /* ELF's numbers */
 #define XENOPROF_MACHINE_X86_64 62
+#define XENOPROF_MACHINE_ARM64  183
     uint32_t machine;
-    uint32_t cpu_family;
+    uint32_t cpu_family; /* on arm64, the MIDR of CPU 0 */
 };
 
 /* All OUT: what every online CPU offers. */
@@ -154,6 +158,7 @@ struct xenoprof_pmu {
 #define XENOPROF_PMU_AMD     1
 #define XENOPROF_PMU_INTEL   2
 #define XENOPROF_PMU_ITANIUM 3 /* its version is the CPU family */
+#define XENOPROF_PMU_ARM     4 /* its version is the field PMUVer */
     uint32_t vendor;
     uint32_t version;
     uint32_t nr_general, nr_fixed; /* free counters */
@@ -193,6 +198,8 @@ struct xenoprof_domain {
     uint64_t lost;          /* its samples that found the owner's rings full */
     uint64_t own_stored, own_lost;
     uint64_t root; /* a recent page-table root of vCPU 0's, or 0 */
+    /* On arm64 that is TTBR1's table, this is TCR, and there is no entry. */
+    uint64_t paging_control;
 };
 
 /* All but .cpu are OUT.  Once stopped, taken == stored + lost. */
@@ -243,6 +250,14 @@ struct xenoprof_symbol {
     char patch[96];
 };
 
+/* One of Xen's own symbols, which Arm's Xen has no other way to tell. */
+struct xenoprof_listed_symbol {
+    uint32_t number; /* IN: from 0, until NO_INDEX */
+    uint32_t type;   /* nm's letter */
+    uint64_t address;
+    char name[128];
+};
+
 /*
  * A list of reads from a domain's kernel, which Xen makes at each of its
  * samples.  With it the owner can learn which task ran, and Xen need know
@@ -281,6 +296,7 @@ struct xenoprof_op {
         struct xenoprof_ring_id ring;
         struct xenoprof_perfmon perfmon;
         struct xenoprof_symbol symbol;
+        struct xenoprof_listed_symbol listed;
         struct xenoprof_reads reads;
         struct xenoprof_vcpu_times vcpu;
     } u;
@@ -338,7 +354,8 @@ struct xenoprof_sample {
     uint16_t delay; /* how late a tick's interrupt came, up to UINT16_MAX */
     uint64_t time;
     uint64_t pc;
-    uint64_t root; /* address of the page-table root; for PV, the kernel's */
+    uint64_t
+        root; /* the page-table root: for PV the kernel's, on Arm TTBR0's */
     uint64_t tag;
 };
 
@@ -374,6 +391,8 @@ struct xenoprof_guest_state {
 
 /* A copy of guest memory; size bytes follow. */
 struct xenoprof_window {
+/* The one word at this address is no memory, but the link register. */
+#define XENOPROF_WINDOW_LINK (~(uint64_t)7)
     uint64_t address;
     uint32_t size;
     uint32_t pad;

@@ -7,6 +7,7 @@
 
 struct cpu_user_regs;
 struct domain;
+struct vcpu;
 
 #ifdef CONFIG_PROFILER
 
@@ -27,15 +28,29 @@ void xenoprof_domain_reclaim(const struct domain *d);
 void xenoprof_pause_counters(void);
 void xenoprof_resume_counters(void);
 
+/* Arm: the timer's handler, which runs with interrupts on. */
+void xenoprof_timer_interrupt(void);
+
+/* Arm: an interrupt has saved that frame. */
+void xenoprof_mark_interrupt(struct cpu_user_regs *regs);
+
+/* Arm, with interrupts off: that vCPU's MDCR_EL2 has just been loaded. */
+extern bool xenoprof_counters_on;
+void xenoprof_switch_counters(const struct vcpu *next);
+
 #else
 
-#define xenoprof_timer_on false
+#define xenoprof_timer_on    false
+#define xenoprof_counters_on false
 
 static inline void xenoprof_timer_tick(const struct cpu_user_regs *regs) {}
 static inline void xenoprof_trace_return(void) {}
 static inline void xenoprof_domain_reclaim(const struct domain *d) {}
 static inline void xenoprof_pause_counters(void) {}
 static inline void xenoprof_resume_counters(void) {}
+static inline void xenoprof_timer_interrupt(void) {}
+static inline void xenoprof_mark_interrupt(struct cpu_user_regs *regs) {}
+static inline void xenoprof_switch_counters(const struct vcpu *next) {}
 
 static inline bool xenoprof_domain_teardown(const struct domain *d)
 {

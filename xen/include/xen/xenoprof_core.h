@@ -258,9 +258,11 @@ void xenoprof_wait_for_drains(void);
 /* xenoprof_symbol.c */
 struct xenoprof_status xenoprof_get_symbol(struct xenoprof_symbol *symbol);
 
-/* xenoprof_throttle.c, on c's CPU.  The first two in the source's interrupt. */
+/* xenoprof_throttle.c, on c's CPU.  The first three in the source's interrupt.
+ */
 bool xenoprof_charge(struct xenoprof_cpu *c, s_time_t began);
 uint32_t xenoprof_random(struct xenoprof_cpu *c, uint32_t below);
+uint64_t xenoprof_next_period(struct xenoprof_cpu *c, unsigned int event);
 void xenoprof_tending_start(struct xenoprof_cpu *c);
 void xenoprof_tending_stop(struct xenoprof_cpu *c);
 
@@ -310,14 +312,18 @@ unsigned int arch_xenoprof_findings(const struct xenoprof_capture *cap,
                                     struct xenoprof_pages_seen *seen,
                                     struct xenoprof_findings *findings);
 
+/* A migration that is under way must send again what Xen has written there. */
+void arch_xenoprof_mark_dirty(struct page_info *page);
+
 /* Under xenoprof_lock, for the session's owner: XENOPROF_OP_arch. */
-struct xenoprof_status arch_xenoprof_op(const struct xenoprof_op *op,
+struct xenoprof_status arch_xenoprof_op(struct xenoprof_op *op,
                                         XEN_GUEST_HANDLE_PARAM(void) arg);
 
 /* Fill in machine and cpu_family, and add the flags that are the machine's. */
 void arch_xenoprof_identify(struct xenoprof_info *info);
 
-/* Fill in type, paging, syscall_entry and root. */
+/* Under xenoprof_lock: fill in type, paging, and what it knows of the kernel.
+ */
 void arch_xenoprof_describe(const struct domain *d,
                             struct xenoprof_domain *info);
 

@@ -2,6 +2,7 @@
 /* xenoprof on ia64: what an interruption's frame says of who was running. */
 
 #include <asm/hardirq.h>
+#include <asm/paging.h>
 
 #include "pmu.h"
 
@@ -61,6 +62,11 @@ unsigned int arch_xenoprof_findings(const struct xenoprof_capture *cap,
                                     struct xenoprof_findings *findings)
 {
     return 0;
+}
+
+void arch_xenoprof_mark_dirty(struct page_info *page)
+{
+    paging_mark_dirty(page_get_owner(page), page_to_mfn(page));
 }
 
 void arch_xenoprof_describe(const struct domain *d,

@@ -233,7 +233,7 @@ static struct xenoprof_status get_features(XEN_GUEST_HANDLE_PARAM(void) arg)
                       : XENOPROF_OK);
 }
 
-struct xenoprof_status arch_xenoprof_op(const struct xenoprof_op *call,
+struct xenoprof_status arch_xenoprof_op(struct xenoprof_op *call,
                                         XEN_GUEST_HANDLE_PARAM(void) arg)
 {
     const struct xenoprof_perfmon *op = &call->u.perfmon;

@@ -1,16 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * xenoprof on x86: reading a guest's memory without touching the guest.
- *
- * Xen's usual helpers may fault, read MMIO, populate or unshare a page and set
- * accessed bits.  This walk of the guest's own four-level tables does none of
- * that: it maps only plain RAM that the guest owns, and holds a reference.
- */
+/* xenoprof on x86: a guest's own four-level page tables, and its frames. */
 
-#include <xen/domain_page.h>
 #include <xen/mm.h>
 
-#include <asm/p2m.h>
+#include <asm/paging.h>
 
 #include "guest.h"
 
@@ -21,54 +14,6 @@
 #define PTE_ADDRESS  0x000ffffffffff000ul
 #define PTE_NX       (1ul << 63)
 #define LEVEL_BITS   9
-
-void xenoprof_walk_end(struct xenoprof_walk *walk)
-{
-    if ( !walk->page )
-        return;
-
-    unmap_domain_page(walk->mapped);
-    put_page(walk->page);
-    walk->page = NULL;
-}
-
-static bool map_frame(struct xenoprof_walk *walk, uint64_t frame)
-{
-    p2m_type_t type;
-    struct page_info *page;
-
-    if ( walk->page && walk->frame == frame )
-        return true;
-
-    xenoprof_walk_end(walk);
-    page = get_page_from_gfn(walk->domain, frame, &type, 0);
-    if ( !page )
-        return false;
-
-    if ( (type != p2m_ram_rw && type != p2m_ram_logdirty) ||
-         page_get_owner(page) != walk->domain )
-    {
-        put_page(page);
-        return false;
-    }
-
-    walk->page = page;
-    walk->mapped = __map_domain_page(page);
-    walk->frame = frame;
-
-    return true;
-}
-
-static bool read_frame(struct xenoprof_walk *walk, uint64_t address,
-                       void *buffer, unsigned int size)
-{
-    if ( !map_frame(walk, address >> PAGE_SHIFT) )
-        return false;
-
-    memcpy(buffer, walk->mapped + (address & ~PAGE_MASK), size);
-
-    return true;
-}
 
 /* Of the addresses that one entry of that level maps. */
 static unsigned int shift_of(unsigned int level)
@@ -98,8 +43,8 @@ static bool walk_tables(struct xenoprof_walk *walk, uint64_t va)
     {
         uint64_t index = (va >> shift_of(level)) & ((1u << LEVEL_BITS) - 1);
 
-        if ( !read_frame(walk, table + index * sizeof(entry), &entry,
-                         sizeof(entry)) ||
+        if ( !xenoprof_read_frame(walk, table + index * sizeof(entry), &entry,
+                                  sizeof(entry)) ||
              !(entry & PTE_PRESENT) || (walk->user && !(entry & PTE_USER)) )
             return false;
         if ( level == 1 || (entry & PTE_LARGE) )
@@ -124,8 +69,8 @@ static bool walk_tables(struct xenoprof_walk *walk, uint64_t va)
     return true;
 }
 
-bool xenoprof_translate(struct xenoprof_walk *walk, uint64_t va,
-                        uint64_t *address)
+bool arch_xenoprof_translate(struct xenoprof_walk *walk, uint64_t va,
+                             uint64_t *address)
 {
     /* Xen's slots in a PV guest's top-level table are not the guest's. */
     if ( !is_canonical_address(va) ||
@@ -141,22 +86,17 @@ bool xenoprof_translate(struct xenoprof_walk *walk, uint64_t va,
     return true;
 }
 
-unsigned int xenoprof_read_guest(struct xenoprof_walk *walk, uint64_t va,
-                                 void *buffer, unsigned int size)
+bool arch_xenoprof_is_plain_ram(p2m_type_t type)
 {
-    unsigned int done = 0;
+    return type == p2m_ram_rw || type == p2m_ram_logdirty;
+}
 
-    while ( done < size )
-    {
-        uint64_t next = va + done, address;
-        unsigned int part =
-            min_t(unsigned int, size - done, PAGE_SIZE - (next & ~PAGE_MASK));
+uint64_t arch_xenoprof_own_frame(const struct domain *d, uint64_t frame)
+{
+    return is_hvm_domain(d) ? frame : get_gpfn_from_mfn(frame);
+}
 
-        if ( next < va || !xenoprof_translate(walk, next, &address) ||
-             !read_frame(walk, address, (uint8_t *)buffer + done, part) )
-            break;
-        done += part;
-    }
-
-    return done;
+void arch_xenoprof_mark_dirty(struct page_info *page)
+{
+    paging_mark_dirty(page_get_owner(page), page_to_mfn(page));
 }

@@ -1,11 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * xenoprof on x86: choosing the parts of a guest's stacks to copy.
- *
- * Xen does not unwind: the recorder does, with tables that Xen lacks.  What is
- * read here only steers the next copy, so a guest that is not Linux, or that
- * lies, gets no more than a bounded copy of its own memory.
- */
+/* xenoprof on x86: choosing the parts of a guest's stacks to copy. */
 
 #include <xen/sched.h>
 
@@ -13,112 +7,21 @@
 
 #include "guest.h"
 
-#define WORD sizeof(uint64_t)
-
-/* The top of a user stack is copied whole; beyond it, only linked frames. */
-#define USER_WINDOW 2048
-/* A deep copy takes all the room, but for that of so many linked frames. */
-#define LINKS_ROOM  (48 * (sizeof(struct xenoprof_window) + 2 * WORD))
-
 /* How Linux saves user registers at the top of a task's kernel stack. */
 struct saved_user_regs {
     uint64_t r12_15[4], fp, others[11], pc, cs, flags, sp, ss;
 };
-#define FRED_PADDING (2 * WORD)
-
-struct copier {
-    struct xenoprof_walk walk;
-    bool deep;
-    struct xenoprof_guest_state *state;
-    uint8_t *next;
-    unsigned int room;
-};
+#define FRED_PADDING (2 * XENOPROF_WORD)
 
 static const uint8_t *end_of(const struct xenoprof_window *window)
 {
     return (const uint8_t *)(window + 1) + window->size;
 }
 
-static bool covers(const struct xenoprof_window *window, uint64_t address,
-                   unsigned int size)
-{
-    return window && window->size >= size &&
-           address - window->address <= window->size - size;
-}
-
-static uint64_t word_at(const struct xenoprof_window *window, uint64_t address)
-{
-    return ((const uint64_t *)(window + 1))[(address - window->address) / WORD];
-}
-
-/* Copy up to most bytes, or as far as the guard page.  NULL for none. */
-static const struct xenoprof_window *
-copy_window(struct copier *copier, uint64_t address, unsigned int most)
-{
-    struct xenoprof_window *window = (void *)copier->next;
-
-    if ( copier->room <= sizeof(*window) || (address % WORD) )
-        return NULL;
-
-    most = min_t(unsigned int, most, copier->room - sizeof(*window));
-    *window = (struct xenoprof_window){ .address = address };
-    window->size =
-        xenoprof_read_guest(&copier->walk, address, window + 1, most);
-    if ( !window->size )
-        return NULL;
-
-    copier->next += sizeof(*window) + window->size;
-    copier->room -= sizeof(*window) + window->size;
-    copier->state->nr_windows++;
-
-    return window;
-}
-
 /* A 64-bit program may lie low in memory, but its stack does not. */
 static bool looks_32bit(uint64_t pc, uint64_t sp)
 {
     return !((pc | sp) >> 32);
-}
-
-/*
- * A 32-bit stack is aligned only to its own words.  Code that realigns its
- * stack may keep the old pointer in the word below.
- */
-static uint64_t deep_start(uint64_t sp)
-{
-    uint64_t start = sp & ~(WORD - 1);
-
-    return start & ~PAGE_MASK ? start - WORD : start;
-}
-
-static void copy_user_stack(struct copier *copier, uint64_t sp, uint64_t fp,
-                            unsigned int depth)
-{
-    struct xenoprof_walk *walk = &copier->walk;
-    unsigned int most = USER_WINDOW;
-    const struct xenoprof_window *top;
-
-    /* What it remembers of the kernel's tables was not checked for this. */
-    xenoprof_walk_end(walk);
-    *walk = (struct xenoprof_walk){ .domain = walk->domain,
-                                    .root = walk->root,
-                                    .user = true };
-
-    if ( copier->deep && copier->room > USER_WINDOW + LINKS_ROOM )
-        most = copier->room - LINKS_ROOM;
-    top = copy_window(copier, copier->deep ? deep_start(sp) : sp, most);
-
-    /* Each frame lies above the last, so a circle ends the walk. */
-    while ( top && depth-- && fp >= sp && !(fp % WORD) )
-    {
-        const struct xenoprof_window *frame =
-            covers(top, fp, 2 * WORD) ? top : copy_window(copier, fp, 2 * WORD);
-
-        if ( !covers(frame, fp, 2 * WORD) )
-            break;
-        sp = fp + 2 * WORD;
-        fp = word_at(frame, fp);
-    }
 }
 
 static const struct saved_user_regs *
@@ -141,10 +44,11 @@ find_user_regs(const struct xenoprof_window *stack, bool deep)
     return NULL;
 }
 
-static void copy_kernel_stacks(struct copier *copier, unsigned int depth)
+static void copy_kernel_stacks(struct xenoprof_copier *copier,
+                               unsigned int depth)
 {
     const struct xenoprof_window *stack =
-        copy_window(copier, copier->state->sp, copier->room);
+        xenoprof_copy_window(copier, copier->state->sp, copier->room);
     const struct saved_user_regs *regs;
     uint64_t link;
 
@@ -152,13 +56,14 @@ static void copy_kernel_stacks(struct copier *copier, unsigned int depth)
         return;
 
     /* The last word of Linux's IRQ stack points into the interrupted stack. */
-    link = word_at(stack, stack->address + stack->size - WORD);
-    if ( (link >> 63) && !covers(stack, link, WORD) )
-        stack = copy_window(copier, link, copier->room);
+    link =
+        xenoprof_word_at(stack, stack->address + stack->size - XENOPROF_WORD);
+    if ( (link >> 63) && !xenoprof_covers(stack, link, XENOPROF_WORD) )
+        stack = xenoprof_copy_window(copier, link, copier->room);
 
     regs = stack ? find_user_regs(stack, copier->deep) : NULL;
     if ( regs )
-        copy_user_stack(copier, regs->sp, regs->fp, depth);
+        xenoprof_copy_user_stack(copier, regs->sp, regs->fp, depth);
 }
 
 bool xenoprof_can_walk(const struct vcpu *curr)
@@ -256,7 +161,7 @@ unsigned int arch_xenoprof_guest_state(const struct xenoprof_capture *cap,
                                        struct xenoprof_guest_state *state)
 {
     struct vcpu *curr = current;
-    struct copier copier = {
+    struct xenoprof_copier copier = {
         .walk = { .domain = curr->domain, .root = cap->root },
         .deep = deep,
         .state = state,
@@ -282,7 +187,7 @@ unsigned int arch_xenoprof_guest_state(const struct xenoprof_capture *cap,
     {
         if ( !is_hvm_vcpu(curr) )
             copier.walk.root = pagetable_get_paddr(curr->arch.guest_table_user);
-        copy_user_stack(&copier, state->sp, state->fp, config->depth);
+        xenoprof_copy_user_stack(&copier, state->sp, state->fp, config->depth);
     }
     xenoprof_walk_end(&copier.walk);
 

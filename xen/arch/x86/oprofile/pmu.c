@@ -98,13 +98,11 @@ static void clear_status(const struct pmu_cpu *p, uint64_t slots)
         wrmsrl(p->plan.layout.global_clear, slots);
 }
 
-/* The jitter keeps samples out of step with loops and timers. */
 static void load(struct pmu_cpu *p, unsigned int i)
 {
     const struct pmu_layout *layout = &p->plan.layout;
-    uint64_t period = session->events[i].period, spread = period / 16;
 
-    p->loaded[i] = period - spread + xenoprof_random(p->c, 2 * spread + 1);
+    p->loaded[i] = xenoprof_next_period(p->c, i);
     wrmsrl(counter_msr(layout, p->plan.slot[i]),
            -p->loaded[i] & counter_mask(layout, p->plan.slot[i]));
 }

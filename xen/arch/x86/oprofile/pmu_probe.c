@@ -240,7 +240,7 @@ struct xenoprof_status arch_xenoprof_probe(const struct xenoprof_event *events,
 }
 
 /* x86 has no operation of its own. */
-struct xenoprof_status arch_xenoprof_op(const struct xenoprof_op *op,
+struct xenoprof_status arch_xenoprof_op(struct xenoprof_op *op,
                                         XEN_GUEST_HANDLE_PARAM(void) arg)
 {
     return xenoprof_status(XENOPROF_ERR_UNSUPPORTED, 0);

@@ -1,0 +1,9 @@
+obj-y += domain.o
+obj-y += frame.o
+obj-y += guest_memory.o
+obj-y += guest_stack.o
+obj-y += pmu.o
+obj-y += pmu_irq.o
+obj-y += pmu_probe.o
+obj-y += pmu_registers.o
+obj-y += xen_symbols.o
