@@ -400,7 +400,7 @@ static void settings(const uint8_t *data, size_t size)
 	struct xenoprof_event event;
 	enum xp_event_kind kind;
 
-	xp_parse_event(xp_buffer_text(&text), &(struct xp_cpu){.is_ia64 = true}, &event, &kind, &error);
+	xp_parse_event(xp_buffer_text(&text), &(struct xp_cpu){.machine = XP_IA64}, &event, &kind, &error);
 	xp_settings_parse(&loaded, &text, "input", &error);
 	xp_settings_free(&loaded);
 	xp_buffer_free(&text);

@@ -25,7 +25,7 @@ static inline int open_recorder(struct xp_read_setter setter)
 	snprintf(path, sizeof(path), XP_DESCRIPTOR_PATH "%d", recording);
 	sink = (struct xp_sink){.writer = xp_writer_open(path, NULL), .host.depth = XP_DEFAULT_DEPTH};
 	unwinder = xp_unwinder_new(&sink.host, xp_sink_notifier(&sink), 0, NULL, NULL);
-	introspector = xp_introspector_open(&sink, unwinder, setter, epoll, NULL);
+	introspector = xp_introspector_open(&sink, unwinder, setter, (struct xp_guest_access){0}, epoll, NULL);
 	return introspector ? 0 : -1;
 }
 

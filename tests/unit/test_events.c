@@ -7,7 +7,7 @@ enum { USER = 1, KERNEL = 2, XEN = 4, ALL = 7 };
 
 static const struct xp_cpu intel = {.vendor = "GenuineIntel", .family = 6};
 static const struct xp_cpu zen = {.vendor = "AuthenticAMD", .family = 0x19};
-static const struct xp_cpu itanium = {.vendor = "GenuineIntel", .is_ia64 = true};
+static const struct xp_cpu itanium = {.vendor = "GenuineIntel", .machine = XP_IA64};
 
 TEST(each_form_gives_its_code)
 {

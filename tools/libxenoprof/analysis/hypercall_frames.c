@@ -8,10 +8,8 @@ enum { MAX_NAME_SIZE = 64 };
 
 /* The functions that choose a handler. The live patch has its own in front of the first two. */
 static const char *const dispatchers[] = {
-	"pv_hypercall",
-	"hvm_hypercall",
-	"detour_pv_hypercall",
-	"detour_hvm_hypercall",
+	"pv_hypercall",		"hvm_hypercall",     "detour_pv_hypercall",
+	"detour_hvm_hypercall", "do_trap_hypercall", /* Arm's, where it is not inlined */
 };
 
 /* A handler that ends in a jump to one of these leaves no frame, as in Debian's Xen 4.17 and 4.20. */

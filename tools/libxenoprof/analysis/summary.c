@@ -178,7 +178,8 @@ void xp_summary_end_recording(struct xp_summary *summary, const struct xp_reader
 	profile->source = host->source;
 	profile->source_name = xp_strings_add(&profile->strings, host->source_name);
 	profile->cpu_model = xp_strings_add(&profile->strings, host->cpu_model);
-	profile->cpu_khz = host->cpu_khz;
+	/* On Arm it is the rate of the timer, which stamps the trace, and not of the CPU. */
+	profile->cpu_khz = host->flags & XP_HOST_ARM64 ? 0 : host->cpu_khz;
 	profile->image_filter = xp_strings_add(&profile->strings, host->image_filter);
 	profile->separate = host->separate;
 }

@@ -34,6 +34,8 @@ static const char *pmu_vendor_name(unsigned int vendor)
 {
 	if (vendor == XENOPROF_PMU_AMD)
 		return "AMD";
+	if (vendor == XENOPROF_PMU_ARM)
+		return "Arm";
 	return vendor == XENOPROF_PMU_INTEL ? "Intel" : "Itanium";
 }
 
@@ -114,7 +116,8 @@ static bool diagnose_poll(FILE *out)
 	const bool works = xp_try_polling(&xc, &why);
 
 	if (works)
-		fputs("Source poll:   works, and so does --exits\n", out);
+		fprintf(out, "Source poll:   works, and so does %s\n",
+			XP_THIS_MACHINE == XP_ARM64 ? "--waits" : "--exits");
 	else
 		fprintf(out, "Source poll:   no: %s\n", why.message);
 	xp_xenctrl_close(&xc);
@@ -178,15 +181,22 @@ static struct xp_symtab *load_libc(void)
 	return xp_symtab_load(XP_SYMTAB_PROGRAM, NULL, path, NULL);
 }
 
-static void diagnose_symbols(FILE *out)
+static const char *describe_xen_names(bool has_extension)
+{
+	if (XP_THIS_MACHINE == XP_ARM64)
+		return has_extension ? "from the running Xen" : "no: they come with the extension";
+	return lists_addresses("/proc/xen/xensyms") ? "from the running Xen"
+						    : "no: as root, run: mount -t xenfs xenfs /proc/xen";
+}
+
+static void diagnose_symbols(FILE *out, bool has_extension)
 {
 	struct xp_symtab *table = load_libc();
 
 	if (xp_runs_in_dom0())
 		fprintf(out,
 			"Xen's names:   %s\nGuests' names: with xenoprof record --introspect, or --image DOMAIN=FILE\n",
-			lists_addresses("/proc/xen/xensyms") ? "from the running Xen"
-							     : "no: as root, run: mount -t xenfs xenfs /proc/xen");
+			describe_xen_names(has_extension));
 	fprintf(out, "Kernel names:  %s\n",
 		lists_addresses("/proc/kallsyms") ? "from /proc/kallsyms"
 						  : "no: run as root, after: sysctl kernel.kptr_restrict=1");
@@ -220,7 +230,7 @@ static bool diagnose(FILE *out, bool self_test, struct xp_error *error)
 	const bool linux_works = diagnose_linux(out);
 	const char *best = NULL;
 
-	diagnose_symbols(out);
+	diagnose_symbols(out, xen_works);
 	if (xp_has_kvm())
 		xp_diagnose_kvm(out);
 	/* Polling needs perf_event too, for dom0. */

@@ -91,8 +91,9 @@ static void take_instruction(const struct xp_disassembly *code, struct printer *
 	while (printer->length && printer->text[printer->length - 1] == ' ')
 		printer->text[--printer->length] = 0;
 
-	const bool has_target = printer->target_end &&
-				!printer->text[printer->target_end + strspn(printer->text + printer->target_end, ";")];
+	/* Behind it ia64 may have a stop, and Arm a comment. */
+	const char *rest = printer->text + printer->target_end;
+	const bool has_target = printer->target_end && (!rest[strspn(rest, ";")] || xp_starts_with(rest, "  //"));
 
 	code->take(code->context, address, size, printer->text, has_target ? &printer->target : NULL);
 }

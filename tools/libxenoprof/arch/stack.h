@@ -10,6 +10,8 @@ enum { XP_NR_REGISTERS = 16 };
 /* The registers of one frame. It is plain data. */
 struct xp_registers {
 	uint64_t pc, sp, fp;
+	uint64_t lr;	  /* the link register, which may be signed */
+	bool has_lr;	  /* only in code that was interrupted, on a machine that has one */
 	bool interrupted; /* pc is where the code stood, and not a return address */
 	bool is_32bit;	  /* it is a 32-bit program's */
 	/* A walk may lose track of these two. sp is then only a lower bound. */
@@ -54,6 +56,14 @@ static inline bool xp_read_number(const struct xp_windows *windows, uint64_t add
 	if (size == sizeof(*number))
 		return xp_read_word(windows, address, number);
 	return xp_read_part_of_word(windows, address, size, number);
+}
+
+/* Once pc is a return address, and nothing says where the callee has saved the other registers. */
+static inline void xp_enter_caller(struct xp_registers *registers)
+{
+	registers->interrupted = false;
+	registers->has_lr = false;
+	registers->known = 0;
 }
 
 static inline void xp_set_other_register(struct xp_registers *registers, unsigned int index, uint64_t value)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "capture/cpu.h"
+#include "recording/facts.h"
 
 #ifdef __x86_64__
 #define LEAF_VENDOR 0U
@@ -44,7 +45,7 @@ static void read_model(struct xp_cpu *cpu)
 	snprintf(cpu->model, sizeof(cpu->model), "%s", brand + strspn(brand, " "));
 }
 
-static struct xp_cpu identify_by_cpuid(void)
+static struct xp_cpu identify(void)
 {
 	const struct cpuid_leaf leaf = read_leaf(LEAF_VENDOR);
 	const unsigned int vendor[] = {leaf.ebx, leaf.edx, leaf.ecx};
@@ -57,8 +58,41 @@ static struct xp_cpu identify_by_cpuid(void)
 	read_model(&cpu);
 	return cpu;
 }
+#elif defined(__aarch64__)
+#define MIDR_PATH "/sys/devices/system/cpu/cpu0/regs/identification/midr_el1"
+
+enum { MAKER_SHIFT = 24, MAKER_ARM = 0x41, PART_SHIFT = 4, PART_MASK = 0xfff };
+
+/* Arm's own cores, by the part number in MIDR_EL1. */
+static const struct {
+	uint16_t part;
+	const char *name;
+} arm_cores[] = {
+	{0xd03, "Cortex-A53"},	{0xd04, "Cortex-A35"},	{0xd05, "Cortex-A55"}, {0xd07, "Cortex-A57"},
+	{0xd08, "Cortex-A72"},	{0xd09, "Cortex-A73"},	{0xd0a, "Cortex-A75"}, {0xd0b, "Cortex-A76"},
+	{0xd0c, "Neoverse N1"}, {0xd40, "Neoverse V1"}, {0xd41, "Cortex-A78"}, {0xd42, "Cortex-A78AE"},
+	{0xd49, "Neoverse N2"}, {0xd4f, "Neoverse V2"},
+};
+
+static struct xp_cpu identify(void)
+{
+	struct xp_cpu cpu = {.vendor = "ARM", .machine = XP_ARM64};
+	struct xp_buffer text = {0};
+
+	xp_put_path(&text, MIDR_PATH, XP_PAGE_SIZE);
+
+	const uint32_t midr = (uint32_t)strtoull(xp_buffer_text(&text), NULL, 16);
+	const unsigned int part = midr >> PART_SHIFT & PART_MASK;
+
+	xp_buffer_free(&text);
+	snprintf(cpu.model, sizeof(cpu.model), "arm64, maker 0x%02x, part 0x%03x", midr >> MAKER_SHIFT, part);
+	for (size_t i = 0; i < XP_COUNT(arm_cores); i++)
+		if (midr >> MAKER_SHIFT == MAKER_ARM && part == arm_cores[i].part)
+			snprintf(cpu.model, sizeof(cpu.model), "Arm %s", arm_cores[i].name);
+	return cpu;
+}
 #else
-static struct xp_cpu identify_by_cpuid(void)
+static struct xp_cpu identify(void)
 {
 	return (struct xp_cpu){0};
 }
@@ -81,9 +115,9 @@ static const char *itanium_model(unsigned int family)
 struct xp_cpu xp_cpu_of(const struct xenoprof_info *info)
 {
 	if (info->machine != XENOPROF_MACHINE_IA64)
-		return identify_by_cpuid();
+		return identify();
 
-	struct xp_cpu cpu = {.vendor = "GenuineIntel", .family = info->cpu_family, .is_ia64 = true};
+	struct xp_cpu cpu = {.vendor = "GenuineIntel", .family = info->cpu_family, .machine = XP_IA64};
 
 	snprintf(cpu.model, sizeof(cpu.model), "%s", itanium_model(cpu.family));
 	return cpu;
@@ -94,13 +128,23 @@ struct xp_cpu xp_this_cpu(void)
 #ifdef __ia64__
 	return xp_cpu_of(&(struct xenoprof_info){.machine = XENOPROF_MACHINE_IA64});
 #else
-	return identify_by_cpuid();
+	return identify();
 #endif
 }
 
 const struct xp_arch *xp_cpu_arch(const struct xp_cpu *cpu)
 {
-	return cpu->is_ia64 ? &xp_arch_ia64 : &xp_arch_x86_64;
+	static const struct xp_arch *const tables[] = {
+		[XP_X86] = &xp_arch_x86_64, [XP_ARM64] = &xp_arch_arm64, [XP_IA64] = &xp_arch_ia64};
+
+	return tables[cpu->machine];
+}
+
+unsigned int xp_cpu_host_flag(const struct xp_cpu *cpu)
+{
+	static const unsigned int flags[] = {[XP_X86] = 0, [XP_ARM64] = XP_HOST_ARM64, [XP_IA64] = XP_HOST_IA64};
+
+	return flags[cpu->machine];
 }
 
 uint64_t xp_cpu_khz(void)

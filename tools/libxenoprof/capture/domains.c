@@ -130,6 +130,8 @@ static void scan(struct xp_domain_list *list, bool reread_names, bool apply)
 
 		if (!domain)
 			return;
+		if (found.domid != list->self && found.role != XENOPROF_ROLE_UNLISTED)
+			xp_place_kernel(list->sink, &list->memory, &domain->place, &found);
 
 		const bool is_new = !xp_host_domain(&list->sink->host, found.domid) || found.role != domain->state.role;
 		const bool has_booted = found.syscall_entry != domain->state.syscall_entry;
@@ -249,6 +251,7 @@ void xp_domain_list_close(struct xp_domain_list *list)
 {
 	xp_introspector_close(list->introspector);
 	xp_xenstore_close(list->store);
+	xp_guest_memory_close(list->memory);
 	xp_interner_free(&list->ids);
 	free(list->requests.items);
 	free(list->domains.items);

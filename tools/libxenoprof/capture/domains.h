@@ -5,10 +5,12 @@
 
 #include "capture/config.h"
 #include "capture/introspection/introspector.h"
+#include "capture/kernel_place.h"
 
 /* A domain that is there, or once was. */
 struct xp_listed_domain {
 	struct xenoprof_domain state;
+	struct xp_kernel_place place;
 	char name[XP_DOMAIN_NAME_SIZE];
 	uint64_t table;	  /* the id of its kernel's symbols, or 0 */
 	uint64_t samples; /* in the current file */
@@ -58,6 +60,7 @@ struct xp_domain_list {
 	struct xp_introspector *introspector; /* or NULL; it is closed with the list */
 
 	struct xs_handle *store;
+	struct xp_guest_memory *memory; /* for the kernels' places; or NULL */
 	bool samples_all, guest_stacks, hide_xen;
 	XP_VECTOR(struct xp_domain_request) requests;
 	struct xp_interner ids;

@@ -16,6 +16,11 @@
 #define UNIT_MASK_SHIFT 8
 #define UNIT_MASK_BITS ((uint64_t)UINT8_MAX << UNIT_MASK_SHIFT)
 
+/* In the type of an Arm counter. */
+#define ARM_CODE_BITS UINT64_C(0xffff)
+#define ARM_NO_USER_BIT (UINT64_C(1) << 30)
+#define ARM_NO_KERNEL_BIT (UINT64_C(1) << 31)
+
 /* Above these bits, Xen notes the counter that an ia64 event is on. */
 #define IA64_CODE_BITS UINT64_C(0xffffffffff)
 
@@ -25,7 +30,7 @@ enum { MAX_ALIASES = 3, FIRST_ZEN_FAMILY = 0x17, ZEN_FLOPS = 0x003 };
 struct portable_event {
 	const char *name;
 	const char *aliases[MAX_ALIASES]; /* the first is ia64's name, if it has the event */
-	uint16_t intel, zen, older_amd, ia64;
+	uint16_t intel, zen, older_amd, arm64, ia64;
 	enum perf_hw_id generic;
 	const char *meaning;
 };
@@ -38,6 +43,7 @@ static const struct portable_event portable_events[] = {
 		.zen = 0x0076,
 		.older_amd = 0x0076,
 		.ia64 = 0x12,
+		.arm64 = 0x11,
 		.generic = PERF_COUNT_HW_CPU_CYCLES,
 		.meaning = "clock cycles while not halted",
 	},
@@ -48,6 +54,7 @@ static const struct portable_event portable_events[] = {
 		.zen = 0x00c0,
 		.older_amd = 0x00c0,
 		.ia64 = 0x08,
+		.arm64 = 0x08,
 		.generic = PERF_COUNT_HW_INSTRUCTIONS,
 		.meaning = "instructions retired",
 	},
@@ -57,8 +64,9 @@ static const struct portable_event portable_events[] = {
 		.intel = 0x4f2e,
 		.zen = 0xff60,
 		.older_amd = 0x077d,
+		.arm64 = 0x04,
 		.generic = PERF_COUNT_HW_CACHE_REFERENCES,
-		.meaning = "requests to the last-level cache (on AMD, to L2)",
+		.meaning = "requests to the last-level cache (on AMD, to L2; on Arm, to L1 for data)",
 	},
 	{
 		.name = "cache-misses",
@@ -66,6 +74,7 @@ static const struct portable_event portable_events[] = {
 		.intel = 0x412e,
 		.zen = 0x0964,
 		.older_amd = 0x077e,
+		.arm64 = 0x03,
 		.generic = PERF_COUNT_HW_CACHE_MISSES,
 		.meaning = "misses in that cache",
 	},
@@ -75,6 +84,7 @@ static const struct portable_event portable_events[] = {
 		.intel = 0x00c4,
 		.zen = 0x00c2,
 		.older_amd = 0x00c2,
+		.arm64 = 0x21,
 		.generic = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
 		.meaning = "branches retired",
 	},
@@ -84,6 +94,7 @@ static const struct portable_event portable_events[] = {
 		.intel = 0x00c5,
 		.zen = 0x00c3,
 		.older_amd = 0x00c3,
+		.arm64 = 0x10,
 		.generic = PERF_COUNT_HW_BRANCH_MISSES,
 		.meaning = "mispredicted branches retired",
 	},
@@ -108,13 +119,15 @@ static const struct twin {
 
 static bool is_intel(const struct xp_cpu *cpu)
 {
-	return !cpu->is_ia64 && !strcmp(cpu->vendor, "GenuineIntel");
+	return cpu->machine == XP_X86 && !strcmp(cpu->vendor, "GenuineIntel");
 }
 
 static uint64_t portable_code(const struct portable_event *event, const struct xp_cpu *cpu)
 {
-	if (cpu->is_ia64)
+	if (cpu->machine == XP_IA64)
 		return event->ia64;
+	if (cpu->machine == XP_ARM64)
+		return event->arm64;
 	if (is_intel(cpu))
 		return event->intel;
 	return cpu->family >= FIRST_ZEN_FAMILY ? event->zen : event->older_amd;
@@ -157,10 +170,12 @@ static bool look_up_with_libpfm(const struct xp_event_spec *spec, uint64_t *code
 }
 
 /* libpfm4 has filters of its own, such as :k=1:u=0, which it gives as bits of the code. */
-static bool take_filter(const struct xp_event_spec *spec, struct xenoprof_event *event, struct xp_error *error)
+static bool take_filter(const struct xp_event_spec *spec, const struct xp_cpu *cpu, struct xenoprof_event *event,
+			struct xp_error *error)
 {
-	const bool in_user = event->code & USER_BIT;
-	const bool in_kernel = event->code & KERNEL_BIT;
+	const bool is_arm = cpu->machine == XP_ARM64;
+	const bool in_user = is_arm ? !(event->code & ARM_NO_USER_BIT) : event->code & USER_BIT;
+	const bool in_kernel = is_arm ? !(event->code & ARM_NO_KERNEL_BIT) : event->code & KERNEL_BIT;
 
 	if (event->code & GUEST_AND_HOST_BITS)
 		return xp_fail(error, XP_ERROR_UNSUPPORTED,
@@ -171,7 +186,7 @@ static bool take_filter(const struct xp_event_spec *spec, struct xenoprof_event 
 			       event->name);
 	if (in_user != in_kernel)
 		event->modes = spec->modes | (in_user ? XP_COUNT_USER : XP_COUNT_KERNEL);
-	event->code &= ~CONTROL_BITS;
+	event->code &= is_arm ? ARM_CODE_BITS : ~CONTROL_BITS;
 	return true;
 }
 
@@ -191,14 +206,14 @@ static bool find_code(const struct xp_event_spec *spec, const struct xp_cpu *cpu
 	}
 	if (name[0] == 'r' && xp_parse_number(name + 1, 16, UINT64_MAX, code))
 		return true;
-	if (cpu->is_ia64)
+	if (cpu->machine == XP_IA64)
 		return xp_fail(error, XP_ERROR_NOT_FOUND,
 			       "unknown event '%s'. On ia64 there are CPU_CYCLES, IA64_INST_RETIRED and raw "
 			       "codes, such as r12.",
 			       name);
 	if (!look_up_with_libpfm(spec, code, error))
 		return false;
-	return take_filter(spec, event, error);
+	return take_filter(spec, cpu, event, error);
 }
 
 static uint64_t intel_twin_of(uint64_t code)
@@ -225,6 +240,9 @@ static bool encode(const struct xp_event_spec *spec, const struct xp_cpu *cpu, s
 	}
 	if (!find_code(spec, cpu, event, error))
 		return false;
+	if (spec->unit_mask && cpu->machine == XP_ARM64)
+		return xp_fail(error, XP_ERROR_INVALID, "Arm's events have no unit mask; leave it out of '%s'",
+			       event->name);
 	if (spec->unit_mask)
 		event->code = (event->code & ~UNIT_MASK_BITS) | spec->unit_mask << UNIT_MASK_SHIFT;
 	if (is_intel(cpu))
@@ -266,7 +284,7 @@ bool xp_check_for_one_counter(const struct xenoprof_event *event, const struct x
 			error, XP_ERROR_UNSUPPORTED,
 			"'%s' needs a fixed counter that Xen does not drive; choose another from 'xenoprof list'",
 			event->name);
-	if (!cpu->is_ia64 && !is_intel(cpu) && cpu->family >= FIRST_ZEN_FAMILY && number == ZEN_FLOPS)
+	if (cpu->machine == XP_X86 && !is_intel(cpu) && cpu->family >= FIRST_ZEN_FAMILY && number == ZEN_FLOPS)
 		return xp_fail(error, XP_ERROR_UNSUPPORTED,
 			       "'%s' needs a pair of counters, and one alone would count too few; choose another from "
 			       "'xenoprof list'",
@@ -308,6 +326,8 @@ void xp_write_events(const struct xp_cpu *cpu, FILE *out)
 	for (size_t i = 0; i < XP_COUNT(portable_events); i++)
 		if (portable_code(&portable_events[i], cpu))
 			write_event(out, portable_events[i].name, portable_events[i].meaning);
-	write_event(out, "rHEX", "a raw event-select code, such as r412e");
+	write_event(out, "rHEX",
+		    cpu->machine == XP_ARM64 ? "an event's number, such as r17"
+					     : "a raw event-select code, such as r412e");
 	xp_pfm_write_events(out);
 }

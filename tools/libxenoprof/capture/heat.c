@@ -49,26 +49,9 @@ bool xp_heat_add(struct xp_heat *heat, uint64_t owner, uint64_t place, size_t si
 	return true;
 }
 
-/* The latest list of modules is the last. */
-static const struct xp_symbol *find_running_function(const struct xp_host *host, uint16_t domain, uint64_t address)
-{
-	const struct xp_symtab *kernel = NULL;
-	const struct xp_symtab *modules = NULL;
-
-	xp_each (table, &host->symtabs) {
-		if ((*table)->domain == domain && (*table)->kind == XP_SYMTAB_KERNEL_LIVE)
-			kernel = *table;
-		else if ((*table)->domain == domain && (*table)->kind == XP_SYMTAB_MODULES)
-			modules = *table;
-	}
-	if (kernel && xp_symtab_spans(kernel, address))
-		return xp_symtab_find(kernel, address);
-	return modules ? xp_symtab_find(modules, address) : NULL;
-}
-
 struct xp_code_span xp_running_function(const struct xp_host *host, uint16_t domain, uint64_t address)
 {
-	const struct xp_symbol *symbol = find_running_function(host, domain, address);
+	const struct xp_symbol *symbol = xp_host_running_function(host, domain, address);
 
 	if (!symbol)
 		return (struct xp_code_span){0};

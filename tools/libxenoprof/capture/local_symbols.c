@@ -27,20 +27,18 @@ static struct xp_symtab *parse_map(enum xp_symtab_kind kind, const char *name, c
 	return table;
 }
 
-static struct xp_symtab *read_running_xen(const char *build_id)
+static struct xp_symtab *read_running_xen(const char *build_id, struct xp_buffer *list)
 {
-	struct xp_buffer text = {0};
 	struct xp_symtab *table = NULL;
 
-	if (xp_put_path(&text, XENSYMS, XP_MAX_MAP_SIZE))
-		table = parse_map(XP_SYMTAB_XEN, "xen", &text, XP_MAP_CORE);
+	if (list->size || xp_put_path(list, XENSYMS, XP_MAX_MAP_SIZE))
+		table = parse_map(XP_SYMTAB_XEN, "xen", list, XP_MAP_CORE);
 	if (table)
 		snprintf(table->identity, sizeof(table->identity), "%s", build_id);
-	xp_buffer_free(&text);
 	return table;
 }
 
-void xp_emit_xen_symbols(struct xp_sink *sink, struct xp_symtab *given, const char *build_id)
+void xp_emit_xen_symbols(struct xp_sink *sink, struct xp_symtab *given, const char *build_id, struct xp_buffer *list)
 {
 	if (given && xp_builds_differ(given->identity, build_id)) {
 		xp_emit_notice(sink, XP_NOTICE(OPTION_UNUSED, .subject = given->path),
@@ -50,7 +48,7 @@ void xp_emit_xen_symbols(struct xp_sink *sink, struct xp_symtab *given, const ch
 		given = NULL;
 	}
 
-	struct xp_symtab *table = given ? given : read_running_xen(build_id);
+	struct xp_symtab *table = given ? given : read_running_xen(build_id, list);
 
 	if (table)
 		xp_emit_symtab(sink, table);

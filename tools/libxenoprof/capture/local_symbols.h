@@ -15,8 +15,11 @@ struct xp_local_symbols {
 	uint64_t modules_seen_at;
 };
 
-/* These two take over the table of a file that the user gave, if there is one. The second needs symbols->domain. */
-void xp_emit_xen_symbols(struct xp_sink *sink, struct xp_symtab *given, const char *build_id);
+/*
+ * These two take over the table of a file that the user gave, if there is one. list is Xen's own list of its symbols,
+ * as nm writes them: an empty one is filled from Linux's. The second needs symbols->domain.
+ */
+void xp_emit_xen_symbols(struct xp_sink *sink, struct xp_symtab *given, const char *build_id, struct xp_buffer *list);
 void xp_emit_own_symbols(struct xp_sink *sink, struct xp_symtab *given, struct xp_local_symbols *symbols);
 /* Emit a new table if the modules have changed, and return whether they have. now is by the recording's clock. */
 bool xp_track_modules(struct xp_sink *sink, struct xp_local_symbols *symbols, uint64_t now);

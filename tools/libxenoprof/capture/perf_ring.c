@@ -57,7 +57,7 @@ bool xp_perf_open(struct xp_perf_ring *ring, struct perf_event_attr attr, bool c
 		attr.enable_on_exec = 1;
 	}
 
-	*ring = (struct xp_perf_ring){.size = size};
+	*ring = (struct xp_perf_ring){.size = MAX(size, (size_t)getpagesize())};
 	while (!open_and_map(ring, attr, children_only ? THIS_PROCESS : EVERY_PROCESS, cpu)) {
 		if (errno != ENOMEM || ring->size <= MIN_RING_SIZE)
 			return false;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Asks /sys/hypervisor where this program runs. */
+#include <unistd.h>
+
 #include "capture/platform.h"
 
 /* XENFEAT_dom0, among the features that Xen tells a domain of. */
@@ -31,6 +33,17 @@ bool xp_runs_in_dom0(void)
 
 	xp_buffer_free(&features);
 	return is_dom0;
+}
+
+bool xp_check_page_size(struct xp_error *error)
+{
+	if (getpagesize() == XP_PAGE_SIZE)
+		return true;
+	return xp_fail(
+		error, XP_ERROR_UNSUPPORTED,
+		"this kernel has pages of %d KiB, and sharing memory with Xen needs pages of 4 KiB. Boot a kernel "
+		"with CONFIG_ARM64_4K_PAGES, or record only this domain: --source linux",
+		getpagesize() >> 10);
 }
 
 static unsigned int read_number(const char *path)

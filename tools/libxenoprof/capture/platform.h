@@ -7,6 +7,8 @@
 
 bool xp_runs_on_xen(void);
 bool xp_runs_in_dom0(void);
+/* Whether this kernel's pages are of the size of Xen's frames. */
+bool xp_check_page_size(struct xp_error *error);
 
 /* A release of Xen, such as 4.17. */
 struct xp_xen_release {

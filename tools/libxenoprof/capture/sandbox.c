@@ -26,9 +26,12 @@ static const uint32_t basic_calls[] = {
 
 /* What libbfd and libelf need. None of these can change a file that is open only for reading. */
 static const uint32_t file_calls[] = {
-	SYS_pread64, SYS_lseek,	     SYS_recvmsg,      SYS_close,      SYS_fcntl,     SYS_dup,	 SYS_stat,
-	SYS_fstat,   SYS_newfstatat, SYS_readlinkat,   SYS_getdents64, SYS_madvise,   SYS_futex, SYS_getpid,
-	SYS_gettid,  SYS_sendfile,   SYS_memfd_create, SYS_ftruncate,  SYS_getrandom,
+	SYS_pread64, SYS_lseek,	     SYS_recvmsg,    SYS_close,	       SYS_fcntl,     SYS_dup,
+	SYS_fstat,   SYS_newfstatat, SYS_readlinkat, SYS_getdents64,   SYS_madvise,   SYS_futex,
+	SYS_getpid,  SYS_gettid,     SYS_sendfile,   SYS_memfd_create, SYS_ftruncate, SYS_getrandom,
+#ifdef SYS_stat /* Arm has only the calls that take a directory. */
+	SYS_stat,
+#endif
 };
 
 static rlim_t data_pages(const char *statm)
@@ -130,7 +133,9 @@ static bool install_filter(const struct xp_arch *arch, enum xp_sandbox_rights ri
 	next = allow_calls(next, basic_calls, XP_COUNT(basic_calls));
 	if (rights == XP_MAY_READ_FILES) {
 		next = allow_calls(next, file_calls, XP_COUNT(file_calls));
+#ifdef SYS_open
 		next = allow_open(next, SYS_open, 1);
+#endif
 		next = allow_open(next, SYS_openat, 2);
 	}
 	*next++ = answer(SECCOMP_RET_ERRNO | EPERM);

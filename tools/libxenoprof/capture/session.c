@@ -108,6 +108,8 @@ struct xp_session *xp_session_create(const struct xp_session_config *config, con
 		(void)xp_no_memory(error);
 		return NULL;
 	}
+	/* The sources need the machine as they open, and so before they have described the host. */
+	session->sink.host.flags = xp_cpu_host_flag(&(struct xp_cpu){.machine = XP_THIS_MACHINE});
 	session->epoll = -1;
 	session->timer = -1;
 	session->collect_interval_ns = FLUSH_INTERVAL_NS;

@@ -107,7 +107,7 @@ static void emit_host(struct xp_session *session, const struct xp_source *source
 		host.flags |= XP_HOST_NO_KALLSYMS;
 	if (!xp_follows_all(&session->sink.followed))
 		host.flags |= XP_HOST_NO_IDLE;
-	host.flags |= session->host_flags;
+	host.flags |= session->host_flags | xp_cpu_host_flag(&host.cpu);
 
 	const struct xp_fact fact = {
 		.kind = XP_FACT_HOST,

@@ -1,7 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reads an x86 vCPU's registers from an unpatched Xen. */
+/* Reads a vCPU's registers from an unpatched Xen, whose headers have only those of the machine that we are built for.
+ */
 #include "capture/xenctrl.h"
 
+#ifdef __aarch64__
+#define TTBR_ADDRESS_MASK UINT64_C(0x0000fffffffffffe)
+
+enum { MODE_MASK = 0x1f, MODE_32BIT = 0x10, SCTLR_MMU_AND_CACHE = 1 << 0 | 1 << 2, TCR_NO_UPPER_HALF = 1 << 23 };
+
+/* Xen does not tell the pointer to the per-CPU data, nor that to the thread. */
+bool xp_read_vcpu(const struct xp_xenctrl *xc, uint16_t domain, uint32_t vcpu, unsigned int width,
+		  struct xp_vcpu_state *state)
+{
+	vcpu_guest_context_any_t any;
+	const struct vcpu_guest_context *context = &any.c;
+	const struct vcpu_guest_core_regs *registers = &context->user_regs;
+
+	(void)width;
+	if (xc->vcpu_getcontext(xc->handle, domain, vcpu, &any))
+		return false;
+
+	const unsigned int mode = registers->cpsr & MODE_MASK;
+
+	*state = (struct xp_vcpu_state){
+		.pc = registers->pc64,
+		.sp = mode == PSR_MODE_EL1h ? registers->sp_el1 : registers->sp_el0,
+		.fp = registers->x29,
+		.lr = registers->x30,
+		.kernel_stack = registers->sp_el1 - sizeof(uint64_t),
+		.in_kernel = mode != PSR_MODE_EL0t && mode != PSR_MODE_USR,
+		.is_64bit = !(mode & MODE_32BIT),
+		.has_64bit_kernel = !(mode & MODE_32BIT) || registers->sp_el1 > INT64_MAX,
+	};
+	/* Memory that the guest does not cache must not be read through our cache. */
+	if (!state->has_64bit_kernel || (context->sctlr & SCTLR_MMU_AND_CACHE) != SCTLR_MMU_AND_CACHE)
+		return true;
+	state->user_page_table = context->ttbr0 & TTBR_ADDRESS_MASK;
+	state->process_table = state->user_page_table;
+	state->page_table = context->ttbcr & TCR_NO_UPPER_HALF ? 0 : context->ttbr1 & TTBR_ADDRESS_MASK;
+	state->paging_control = context->ttbcr;
+	return true;
+}
+#else
 #include <xen/hvm/save.h>
 
 #define CR3_ADDRESS_MASK UINT64_C(0x000ffffffffff000)
@@ -84,7 +124,9 @@ static bool read_pv(const struct xp_xenctrl *xc, uint16_t domain, uint32_t vcpu,
 bool xp_read_vcpu(const struct xp_xenctrl *xc, uint16_t domain, uint32_t vcpu, unsigned int width,
 		  struct xp_vcpu_state *state)
 {
-	if (!width)
-		return read_hvm(xc, domain, vcpu, state);
-	return read_pv(xc, domain, vcpu, width, state);
+	if (!(width ? read_pv(xc, domain, vcpu, width, state) : read_hvm(xc, domain, vcpu, state)))
+		return false;
+	state->process_table = state->page_table;
+	return true;
 }
+#endif

@@ -61,7 +61,7 @@ bool xp_xenctrl_open(struct xp_xenctrl *xc, struct xp_error *error)
 			error, XP_ERROR_UNSUPPORTED,
 			"this machine is not %s. Record in dom0 of a Xen host; 'make demo' shows one under QEMU.",
 			xp_runs_on_xen() ? "dom0" : "running under Xen");
-	if (!xp_check_xen_release(running, built_for, error))
+	if (!xp_check_page_size(error) || !xp_check_xen_release(running, built_for, error))
 		return false;
 	snprintf(library, sizeof(library), "libxenctrl.so.%u.%u", running.major, running.minor);
 

@@ -9,7 +9,7 @@
 #include "base/dynamic.h"
 #include "capture/platform.h"
 
-/* As from Xen 4.19 on. An older library takes no last argument, and on x86-64 never sees that it was given. */
+/* As from Xen 4.19 on. An older library takes no last argument, and never sees that it was given. */
 typedef int xp_livepatch_upload(xc_interface *handle, char *name, unsigned char *payload, uint32_t size, bool force);
 
 /* clang-format off */
@@ -58,8 +58,10 @@ void xp_xenctrl_close(struct xp_xenctrl *xc);
 
 /* The registers of a vCPU that a sample needs. */
 struct xp_vcpu_state {
-	uint64_t pc, sp, fp;
-	uint64_t page_table, user_page_table; /* a PV guest has two */
+	uint64_t pc, sp, fp, lr;
+	uint64_t page_table, user_page_table; /* a PV guest has two, and so has any on Arm */
+	uint64_t process_table;		      /* whichever of those tells the process */
+	uint64_t paging_control;	      /* as in a struct xenoprof_domain */
 	uint64_t syscall_entry;
 	uint64_t per_cpu_base; /* its kernel's pointer to its per-CPU data */
 	uint64_t kernel_stack; /* an address in its thread's, or 0 if the registers show none */

@@ -209,6 +209,8 @@ struct xp_reader_visitor xp_host_visitor(struct xp_host *host)
 
 const struct xp_arch *xp_host_arch(const struct xp_host *host)
 {
+	if (host->flags & XP_HOST_ARM64)
+		return &xp_arch_arm64;
 	return host->flags & XP_HOST_IA64 ? &xp_arch_ia64 : &xp_arch_x86_64;
 }
 

@@ -104,6 +104,8 @@ const struct xp_arch *xp_host_arch(const struct xp_host *host);
 const struct xp_host_domain *xp_host_domain(const struct xp_host *host, uint16_t id);
 const struct xp_symtab *xp_host_symtab(const struct xp_host *host, enum xp_symtab_kind kind);
 const struct xp_symtab *xp_host_kernel(const struct xp_host *host, uint16_t domain);
+/* In a kernel or a module whose symbols came from the running domain; or NULL. */
+const struct xp_symbol *xp_host_running_function(const struct xp_host *host, uint16_t domain, uint64_t address);
 /* Find the slide: how far KASLR has moved the domain's kernel from the addresses in the table. */
 enum xp_fit xp_kernel_slide(const struct xp_host *host, uint16_t domain, const struct xp_symtab *table,
 			    uint64_t *slide);

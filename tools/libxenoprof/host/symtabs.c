@@ -81,6 +81,23 @@ const struct xp_symtab *xp_host_kernel(const struct xp_host *host, uint16_t doma
 	return from_file;
 }
 
+/* The latest list of modules is the last. */
+const struct xp_symbol *xp_host_running_function(const struct xp_host *host, uint16_t domain, uint64_t address)
+{
+	const struct xp_symtab *kernel = NULL;
+	const struct xp_symtab *modules = NULL;
+
+	xp_each (table, &host->symtabs) {
+		if ((*table)->domain == domain && (*table)->kind == XP_SYMTAB_KERNEL_LIVE)
+			kernel = *table;
+		else if ((*table)->domain == domain && (*table)->kind == XP_SYMTAB_MODULES)
+			modules = *table;
+	}
+	if (kernel && xp_symtab_spans(kernel, address))
+		return xp_symtab_find(kernel, address);
+	return modules ? xp_symtab_find(modules, address) : NULL;
+}
+
 enum xp_fit xp_kernel_slide(const struct xp_host *host, uint16_t domain, const struct xp_symtab *table, uint64_t *slide)
 {
 	const struct xp_host_domain *known = xp_host_domain(host, domain);

@@ -183,6 +183,7 @@ json_object *xp_json_summary(const struct xp_report_view *view)
 	const struct xp_profile *profile = view->profile;
 	json_object *top = json_object_new_object();
 
+	xp_json_add_text(top, "machine", profile->arch ? profile->arch->name : "");
 	xp_json_add_text(top, "source", xp_profile_string(profile, profile->source_name));
 	xp_json_add_provenance(top, &profile->provenance);
 	add_counts(top, &profile->total);

@@ -201,7 +201,9 @@ static void put_about_samples(struct xp_buffer *out, const struct xp_raw_notice 
 			percent);
 		break;
 	case XP_NOTICE_CPU_FAILED:
-		xp_put_format(out, "CPU %s came online with counters that could not be used, and took no samples.",
+		xp_put_format(out,
+			      "CPU %s took no samples for a part of the run: it came online with counters that could "
+			      "not be used, or a guest with vpmu took them.",
 			      notice->subject);
 		break;
 	case XP_NOTICE_EVENT_EMPTY:

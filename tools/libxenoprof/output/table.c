@@ -69,6 +69,8 @@ static void put_head(struct xp_buffer *out, const struct xp_profile *profile)
 	xp_put_findings(out, &profile->findings, &profile->usage, false);
 	xp_put_format(out, "Source:  %s",
 		      profile->source_name ? xp_profile_string(profile, profile->source_name) : "unknown");
+	if (profile->arch && profile->arch != &xp_arch_x86_64)
+		xp_put_format(out, " on %s", profile->arch->name);
 	if (profile->duration_ns)
 		xp_put_format(out, ", for %.1f s", (double)profile->duration_ns / XP_NS_PER_SECOND);
 	xp_put_format(out,

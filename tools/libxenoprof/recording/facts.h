@@ -60,6 +60,7 @@ enum xp_host_flag {
 	XP_HOST_MARKS_LATE = 1 << 8,  /* ticks that came late are marked */
 	XP_HOST_WAITS_ONLY = 1 << 9,  /* its trace has run states, and no exits or hypercalls */
 	XP_HOST_KVM = 1 << 10,	      /* it is a Linux with KVM, whose guests are the other domains */
+	XP_HOST_ARM64 = 1 << 11,
 };
 
 /* The flags of an XP_FACT_VCPU_TIMES. */

@@ -71,6 +71,11 @@ static bool check_dom0_options(const struct xp_capture_config *config, const str
 				      "%s is for dom0 of a Xen host, with the source xen or poll, and for a host of "
 				      "KVM; leave it out here",
 				      xp_option_name(option));
+	if (config->exits && XP_THIS_MACHINE == XP_ARM64)
+		return xp_fail_option(
+			error, XP_OPTION_EXITS,
+			"Xen traces no exits on Arm; leave out %s. Call stacks show the work of each hypercall.",
+			xp_option_name(XP_OPTION_EXITS));
 	return true;
 }
 

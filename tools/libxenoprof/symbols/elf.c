@@ -140,6 +140,9 @@ static bool add_symbol(struct xp_symtab *table, const asymbol *symbol, const str
 {
 	const uint64_t address = bfd_asymbol_value(symbol);
 
+	/* That of Arm's Linux belongs to the section behind. */
+	if (!strcmp(symbol->name, "_etext") && !is_relocatable(bfd_asymbol_bfd(symbol)))
+		return xp_symtab_add(table, address, 0, XP_BOUNDARY, symbol->name, NULL);
 	if (!is_code(symbol->section) || (symbol->flags & (BSF_SECTION_SYM | BSF_FILE)) || !*symbol->name)
 		return true;
 

@@ -112,8 +112,9 @@ static void relocate_word(void *context, const GElf_Shdr *section, const GElf_Re
 	const struct xp_elf_bytes *bytes = context;
 	const uint64_t offset = relocation->r_offset - bytes->address;
 	const uint64_t value = htole64((uint64_t)relocation->r_addend);
+	const uint64_t type = GELF_R_TYPE(relocation->r_info);
 
-	if (section->sh_type != SHT_RELA || GELF_R_TYPE(relocation->r_info) != R_X86_64_RELATIVE)
+	if (section->sh_type != SHT_RELA || (type != R_X86_64_RELATIVE && type != R_AARCH64_RELATIVE))
 		return;
 	if (offset < bytes->size && bytes->size - offset >= sizeof(value))
 		memcpy(bytes->data + offset, &value, sizeof(value));

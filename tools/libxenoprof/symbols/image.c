@@ -8,9 +8,40 @@
 #include "symbols/kallsyms.h"
 #include "symbols/unpack.h"
 
+/* An Image does not say where it is linked. Any such place will do, since the slide makes up for it. */
+#define ARM64_IMAGE_ADDRESS UINT64_C(0xffff800080000000)
+
+enum { ARM64_MAGIC_AT = 56 };
+
 static bool add_to_table(void *table, const struct xp_listed_symbol *symbol)
 {
 	return xp_symtab_add_listed(table, symbol);
+}
+
+static bool has_magic(int fd, off_t place, const char *magic)
+{
+	char found[SELFMAG];
+
+	return pread(fd, found, sizeof(found), place) == sizeof(found) && !memcmp(found, magic, sizeof(found));
+}
+
+static bool is_elf(int fd)
+{
+	return has_magic(fd, 0, ELFMAG);
+}
+
+/* The vmlinuz of arm64: the kernel as it lies in memory. */
+static bool is_arm64_image(int fd)
+{
+	return has_magic(fd, ARM64_MAGIC_AT, "ARMd");
+}
+
+static bool read_data(int fd, struct xp_buffer *data, uint64_t *address)
+{
+	if (is_elf(fd))
+		return xp_read_elf_section(fd, ".rodata", data, address);
+	*address = ARM64_IMAGE_ADDRESS;
+	return xp_put_file(data, fd, XP_MAX_MAP_SIZE);
 }
 
 /* A stripped Linux still has the list that it shows in /proc/kallsyms. */
@@ -20,7 +51,7 @@ static bool read_built_in_symbols(struct xp_symtab *table, int fd, struct xp_err
 	struct xp_buffer rodata = {0};
 	uint64_t address;
 
-	if (xp_read_elf_section(fd, ".rodata", &rodata, &address))
+	if (read_data(fd, &rodata, &address))
 		result = xp_decode_kallsyms(rodata.data, rodata.size, address, add_to_table, table);
 	if (result != XP_KALLSYMS_DECODED)
 		table->symbols.count = 0;
@@ -32,13 +63,6 @@ static bool read_built_in_symbols(struct xp_symtab *table, int fd, struct xp_err
 			       "vmlinux or System.map.",
 			       table->path);
 	return true;
-}
-
-static bool is_elf(int fd)
-{
-	char magic[SELFMAG];
-
-	return pread(fd, magic, sizeof(magic), 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
 }
 
 static bool read_program(struct xp_symtab *table, struct xp_sysroot *sysroot, int fd, struct xp_error *error)
@@ -55,6 +79,9 @@ static bool read_kernel(struct xp_symtab *table, struct xp_sysroot *sysroot, int
 		if (!xp_symtab_read_elf(table, sysroot, fd, error))
 			return false;
 		if (!table->symbols.count && !read_built_in_symbols(table, fd, error))
+			return false;
+	} else if (is_arm64_image(fd)) {
+		if (!read_built_in_symbols(table, fd, error))
 			return false;
 	} else if (!xp_symtab_read_map_file(table, fd, error)) {
 		return false;

@@ -8,10 +8,13 @@
  * 256th name. The offsets, from which the addresses come, moved to the end in Linux 6.4. From 7.0 on there is no base,
  * and each counts from its own place.
  */
+#include <elf.h>
+
 #include "symbols/kallsyms.h"
 
-/* The top 2 GiB, where a kernel's image lies. */
-#define LOWEST_BASE UINT64_C(0xffffffff80000000)
+/* No kernel's image lies lower. That of arm64's is linked at a multiple of the second. */
+#define LOWEST_BASE UINT64_C(0xffff000000000000)
+#define IMAGE_ALIGNMENT (UINT64_C(2) << 20)
 /* What load() gives beyond the end of the bytes. */
 #define OUT_OF_BOUNDS UINT64_MAX
 
@@ -203,6 +206,23 @@ static bool is_sorted(const struct kallsyms *list)
 	return true;
 }
 
+/* An Image for arm64 has 0 in place of a pointer, and applies the relocation when it boots. The base is near its start.
+ */
+static uint64_t relocated_base(struct kallsyms *list, size_t place)
+{
+	for (size_t at = 0; at + sizeof(Elf64_Rela) <= list->size && list->steps++ < MAX_STEPS; at += BASE_SIZE) {
+		if (load(list, at + offsetof(Elf64_Rela, r_info), BASE_SIZE) != R_AARCH64_RELATIVE)
+			continue;
+
+		const uint64_t start = load(list, at + offsetof(Elf64_Rela, r_offset), BASE_SIZE) - place;
+		const uint64_t base = load(list, at + offsetof(Elf64_Rela, r_addend), BASE_SIZE);
+
+		if (start % IMAGE_ALIGNMENT == 0 && base - start < IMAGE_ALIGNMENT)
+			return base;
+	}
+	return 0;
+}
+
 /* Whether the offsets stand here: a base must follow them, and the addresses must come out in order. */
 static bool find_offsets_and_base(struct kallsyms *list, size_t offsets)
 {
@@ -210,6 +230,8 @@ static bool find_offsets_and_base(struct kallsyms *list, size_t offsets)
 		return false;
 	list->offsets = offsets;
 	list->base = load(list, offsets + size_of_offsets(list), BASE_SIZE);
+	if (!list->base)
+		list->base = relocated_base(list, offsets + size_of_offsets(list));
 	if (list->base < LOWEST_BASE || list->base == OUT_OF_BOUNDS)
 		return false;
 	list->offset_kind = offset_of(list, list->count - 1) < 0 ? FROM_BASE_IF_NEGATIVE : FROM_BASE;

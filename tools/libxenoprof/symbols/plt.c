@@ -3,6 +3,7 @@
  * Names PLT stubs. Linkers differ in their order and their size, so each is decoded: it jumps through a slot of the
  * GOT, and that slot's relocation says where to. libbfd can do this only for its own linker's layouts.
  */
+#include "base/a64.h"
 #include "symbols/enomem.h"
 #include "symbols/plt.h"
 #include "symbols/unpack.h"
@@ -26,7 +27,7 @@ struct stub {
 /* What is known of one file's stubs. */
 struct plt {
 	Elf *elf;
-	bool is_i386;
+	bool is_i386, is_arm64;
 	struct xp_elf_bytes got, got_plt;
 	XP_VECTOR(struct stub) stubs; /* by address */
 	XP_VECTOR(struct slot) slots; /* likewise */
@@ -44,8 +45,31 @@ static bool skip(struct xp_cursor *code, const char *opcode, size_t operand_size
 	return true;
 }
 
+/* It is ADRP, LDR, ADD and BR. With branch protection it has six instructions, of which the first may be BTI. */
+static bool decode_arm64_stub(const struct xp_elf_bytes *section, size_t offset, struct stub *stub)
+{
+	enum { ADRP, LDR, ADD, BR, PROTECTED_LENGTH = 6 };
+	const uint32_t bti = 0xd503245f, br_x17 = 0xd61f0220;
+	const uint8_t *code = section->data + offset;
+	uint64_t page, within;
+
+	*stub = (struct stub){.address = section->address + offset, .size = LONG_STUB_SIZE};
+	if (section->size - offset < stub->size)
+		return false;
+
+	const size_t first = xp_a64_at(code, 0) == bti ? 1 : 0;
+
+	if (!xp_a64_is_adrp(xp_a64_at(code, first + ADRP), stub->address + first * XP_A64_SIZE, &page) ||
+	    !xp_a64_is_load(xp_a64_at(code, first + LDR), &within))
+		return false;
+	stub->slot = page + within;
+	if (xp_a64_at(code, BR) != br_x17)
+		stub->size = (uint64_t)PROTECTED_LENGTH * XP_A64_SIZE;
+	return stub->size <= section->size - offset;
+}
+
 /* False for other code, such as that which binds a symbol at its first call. */
-static bool decode_stub(const struct plt *plt, const struct xp_elf_bytes *section, size_t offset, struct stub *stub)
+static bool decode_x86_stub(const struct plt *plt, const struct xp_elf_bytes *section, size_t offset, struct stub *stub)
 {
 	const uint8_t *start = section->data + offset;
 	struct xp_cursor code = {.at = start, .end = section->data + section->size};
@@ -75,8 +99,9 @@ static void find_stubs(struct plt *plt, const char *section_name)
 	struct stub stub;
 
 	for (size_t offset = 0; offset < section.size;) {
-		if (!decode_stub(plt, &section, offset, &stub)) {
-			offset += LONG_STUB_SIZE - offset % LONG_STUB_SIZE;
+		if (plt->is_arm64 ? !decode_arm64_stub(&section, offset, &stub)
+				  : !decode_x86_stub(plt, &section, offset, &stub)) {
+			offset += plt->is_arm64 ? XP_A64_SIZE : LONG_STUB_SIZE - offset % LONG_STUB_SIZE;
 			continue;
 		}
 
@@ -101,13 +126,27 @@ static uint64_t word_at(const struct xp_elf_bytes *section, uint64_t address)
 
 _Static_assert(R_386_JMP_SLOT == R_X86_64_JUMP_SLOT && R_386_GLOB_DAT == R_X86_64_GLOB_DAT, "one test serves both");
 
+static bool is_import(const struct plt *plt, uint64_t type)
+{
+	if (plt->is_arm64)
+		return type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT;
+	return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT;
+}
+
+static uint64_t type_of_ifunc(const struct plt *plt)
+{
+	if (plt->is_arm64)
+		return R_AARCH64_IRELATIVE;
+	return plt->is_i386 ? R_386_IRELATIVE : R_X86_64_IRELATIVE;
+}
+
 static void add_slot(void *context, const GElf_Shdr *section, const GElf_Rela *relocation)
 {
 	struct plt *plt = context;
 	const uint64_t type = GELF_R_TYPE(relocation->r_info);
-	const bool is_ifunc = type == (plt->is_i386 ? R_386_IRELATIVE : R_X86_64_IRELATIVE);
+	const bool is_ifunc = type == type_of_ifunc(plt);
 
-	if (!is_ifunc && type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT)
+	if (!is_ifunc && !is_import(plt, type))
 		return;
 
 	struct slot *slot = xp_push(&plt->slots);
@@ -256,11 +295,14 @@ void xp_add_plt_stubs(struct xp_symtab *table, Elf *elf)
 	static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".plt.bnd", ".iplt"};
 	GElf_Ehdr header;
 
-	if (!gelf_getehdr(elf, &header) || (header.e_machine != EM_X86_64 && header.e_machine != EM_386))
+	if (!gelf_getehdr(elf, &header))
 		return;
 
-	struct plt plt = {.elf = elf, .is_i386 = header.e_machine == EM_386};
+	struct plt plt = {
+		.elf = elf, .is_i386 = header.e_machine == EM_386, .is_arm64 = header.e_machine == EM_AARCH64};
 
+	if (header.e_machine != EM_X86_64 && !plt.is_i386 && !plt.is_arm64)
+		return;
 	for (size_t i = 0; i < XP_COUNT(sections); i++)
 		find_stubs(&plt, sections[i]);
 	if (!plt.stubs.count)

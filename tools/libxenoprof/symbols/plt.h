@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The stubs through which an x86 program calls its libraries. No list of symbols has them. */
+/* The stubs through which a program calls its libraries. No list of symbols has them. */
 #ifndef XP_SYMBOLS_PLT_H
 #define XP_SYMBOLS_PLT_H
 

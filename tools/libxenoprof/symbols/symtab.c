@@ -11,6 +11,8 @@ enum {
 	RANK_SECTION_MARKER = 1 << 9,
 };
 #define RANK_BOUNDARY UINT32_MAX
+/* It is neither a function nor the end of one. */
+#define RANK_IGNORED (RANK_BOUNDARY - 1)
 
 enum { MAX_RANKED_UNDERSCORES = 7 };
 /* Beyond this many symbols at one address, sorting by insertion is too slow. */
@@ -118,16 +120,36 @@ static uint32_t rank_of(const char *name, uint64_t size, enum xp_binding binding
 	return rank;
 }
 
+/* Arm's assembler marks where code and data begin, as $x, $d, $a or $t, and perhaps a dot and a number. */
+static bool is_mapping_symbol(const char *name)
+{
+	return name[0] == '$' && name[1] && strchr("xdat", name[1]) && (!name[2] || name[2] == '.');
+}
+
+/* The symbols that show where KASLR has put a Linux. */
+static void note_landmark(struct xp_symtab *table, uint64_t address, const char *name)
+{
+	if (!strcmp(name, "entry_SYSCALL_64"))
+		table->entry_hvm = address;
+	else if (!strcmp(name, "xen_entry_SYSCALL_64") || !strcmp(name, "xen_syscall_target"))
+		table->entry_pv = address;
+	else if (!strcmp(name, "_etext"))
+		table->text_end = address;
+	else if (!strcmp(name, "cpu_switch_to"))
+		table->is_arm_linux = true;
+	if (table->is_arm_linux)
+		table->entry_hvm = table->text_end;
+}
+
 bool xp_symtab_add(struct xp_symtab *table, uint64_t address, uint64_t size, enum xp_binding binding, const char *name,
 		   const char *module)
 {
 	struct xp_symbol symbol = {.start = address, .end = address, .rank = RANK_BOUNDARY};
 
-	if (!strcmp(name, "entry_SYSCALL_64"))
-		table->entry_hvm = address;
-	else if (!strcmp(name, "xen_entry_SYSCALL_64") || !strcmp(name, "xen_syscall_target"))
-		table->entry_pv = address;
-
+	note_landmark(table, address, name);
+	/* It enters the table all the same, since the table's size is what bounds the work on a hostile list. */
+	if (is_mapping_symbol(name))
+		return xp_symtab_append(table, (struct xp_symbol){.rank = RANK_IGNORED}, "", module);
 	if (binding == XP_BOUNDARY || marks_end_of_text(name))
 		return xp_symtab_append(table, symbol, "", module);
 	symbol.end = xp_saturating_sum(address, size);
@@ -180,10 +202,22 @@ static uint64_t implied_end(const struct xp_symtab *table, const struct xp_symbo
 	return next->start;
 }
 
+/* Returns how many are left. */
+static size_t drop_ignored(struct xp_symtab *table)
+{
+	size_t kept = 0;
+
+	xp_each (symbol, &table->symbols)
+		if (symbol->rank != RANK_IGNORED)
+			table->symbols.items[kept++] = *symbol;
+	table->symbols.count = kept;
+	return kept;
+}
+
 void xp_symtab_finish(struct xp_symtab *table)
 {
 	struct xp_symbol *symbols = table->symbols.items;
-	const size_t count = table->symbols.count;
+	const size_t count = drop_ignored(table);
 	size_t kept = 0;
 
 	if (!sort_aliases(table))

@@ -41,12 +41,14 @@ struct xp_symtab {
 	enum xp_symtab_kind kind;
 	uint64_t id;		      /* in a recording */
 	uint64_t since, time;	      /* modules: they changed between these times */
-	uint64_t entry_pv, entry_hvm; /* Linux's system-call entries, or 0 */
+	uint64_t entry_pv, entry_hvm; /* Linux's system-call entries, or 0; on Arm the second is the end of its text */
 	uint16_t domain;	      /* of a live kernel, of modules and of a program */
 	unsigned int flags;	      /* enum xp_symtab_flag */
 	uint64_t file_size;
 	uint64_t text_address; /* of .text; not recorded */
-	bool has_lines;	       /* its own file does; not recorded */
+	uint64_t text_end;     /* these two while loading */
+	bool is_arm_linux;
+	bool has_lines; /* its own file does; not recorded */
 	char *path;
 	char *debug_path;		 /* of a separate debug file, or NULL; not recorded */
 	char identity[XP_IDENTITY_SIZE]; /* "" for a text file */

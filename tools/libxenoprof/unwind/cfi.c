@@ -50,24 +50,36 @@ static bool has_short_form(const struct xp_abi *abi, const struct xp_full_rule *
 {
 	const struct xp_place *sp = &full->registers[abi->sp];
 	const struct xp_place *fp = &full->registers[abi->fp];
+	const struct xp_place *return_address = &full->registers[abi->return_address];
+	const bool is_leaf = abi->has_link_register && return_address->kind == XP_PLACE_UNCHANGED;
 
 	if (full->is_signal_frame || full->cfa.kind != XP_PLACE_REGISTER)
 		return false;
 	if (full->cfa.number != abi->sp && full->cfa.number != abi->fp)
 		return false;
-	if (full->cfa.offset <= 0 || full->cfa.offset >= 1 << XP_CFA_OFFSET_BITS)
+	if (full->cfa.offset < (is_leaf ? 0 : 1) || full->cfa.offset >= 1 << XP_CFA_OFFSET_BITS)
 		return false;
 	if (sp->kind != XP_PLACE_UNCHANGED && (sp->kind != XP_PLACE_CFA || sp->is_address || sp->offset))
 		return false;
 	if (fp->kind != XP_PLACE_UNCHANGED && !is_in_frame(fp))
 		return false;
-	return is_in_frame(&full->registers[abi->return_address]);
+	return is_leaf || is_in_frame(return_address);
+}
+
+/* With a link register, a table shows only that the two words are saved as a link, and not that fp points there. */
+static bool has_link(const struct xp_abi *abi, union xp_rule rule)
+{
+	const int word = (int)abi->word_size;
+
+	if (!rule.fp_offset || rule.return_offset != rule.fp_offset + word)
+		return false;
+	if (abi->has_link_register)
+		return true;
+	return rule.kind == XP_RULE_FROM_FP && rule.cfa_offset == 2 * abi->word_size && rule.return_offset == -word;
 }
 
 static union xp_rule shorten(const struct xp_abi *abi, const struct xp_full_rule *full)
 {
-	const int word = (int)abi->word_size;
-
 	if (full->registers[abi->return_address].kind == XP_PLACE_UNDEFINED)
 		return (union xp_rule){.kind = XP_RULE_OUTERMOST};
 	if (!has_short_form(abi, full))
@@ -84,8 +96,7 @@ static union xp_rule shorten(const struct xp_abi *abi, const struct xp_full_rule
 		.fp_offset = (int16_t)full->registers[abi->fp].offset,
 	};
 
-	rule.has_link = rule.kind == XP_RULE_FROM_FP && rule.cfa_offset == 2 * abi->word_size &&
-			rule.return_offset == -word && rule.fp_offset == -2 * word;
+	rule.has_link = has_link(abi, rule);
 	return rule;
 }
 
@@ -141,6 +152,22 @@ union xp_rule xp_cfi_rule(struct xp_cfi *cfi, const struct xp_cfi_file *file, ui
 	return recent->rule;
 }
 
+static enum xp_evaluation find_return_address(const struct xp_abi *abi, union xp_rule rule, uint64_t cfa,
+					      const struct xp_windows *windows, struct xp_registers *registers)
+{
+	uint64_t address = registers->lr;
+
+	if (!rule.return_offset && !registers->has_lr)
+		return XP_NEEDS_REGISTER;
+	if (cfa < registers->sp || (cfa == registers->sp && rule.return_offset))
+		return XP_SENSELESS;
+	if (rule.return_offset &&
+	    !xp_read_number(windows, cfa + (uint64_t)(int64_t)rule.return_offset, abi->word_size, &address))
+		return XP_NEEDS_MEMORY;
+	registers->pc = xp_strip_signature(abi, address);
+	return XP_FOUND;
+}
+
 enum xp_evaluation xp_cfi_short_step(const struct xp_abi *abi, union xp_rule rule, const struct xp_windows *windows,
 				     struct xp_registers *registers)
 {
@@ -150,18 +177,18 @@ enum xp_evaluation xp_cfi_short_step(const struct xp_abi *abi, union xp_rule rul
 
 	if (is_from_fp ? registers->is_fp_lost : registers->is_sp_lost)
 		return is_from_fp ? XP_NEEDS_REGISTER : XP_NEEDS_MEMORY;
-	if (cfa <= registers->sp)
-		return XP_SENSELESS;
-	if (!xp_read_number(windows, cfa + (uint64_t)(int64_t)rule.return_offset, abi->word_size, &registers->pc))
-		return XP_NEEDS_MEMORY;
+
+	const enum xp_evaluation finding = find_return_address(abi, rule, cfa, windows, registers);
+
+	if (finding != XP_FOUND)
+		return finding;
 
 	/* In an epilogue the saved copy is below the stack pointer, and already back in the register. */
 	if (rule.fp_offset && saved_fp_at >= registers->sp)
 		registers->is_fp_lost = !xp_read_number(windows, saved_fp_at, abi->word_size, &registers->fp);
 	registers->sp = cfa;
 	registers->is_sp_lost = false;
-	registers->interrupted = false;
-	registers->known = 0;
+	xp_enter_caller(registers);
 	return XP_FOUND;
 }
 

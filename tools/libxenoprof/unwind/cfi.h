@@ -39,7 +39,7 @@ union xp_rule {
 		uint32_t kind : 3;     /* enum xp_rule_kind */
 		uint32_t has_link : 1; /* the frame pointer leads to the caller */
 		uint32_t is_signal_frame : 1;
-		int16_t return_offset; /* from the CFA */
+		int16_t return_offset; /* from the CFA; 0 if it is still in the link register */
 		int16_t fp_offset;     /* likewise; 0 if fp is unchanged */
 	};
 };

@@ -24,8 +24,10 @@ enum xp_evaluation xp_frame_register(const struct xp_frame_state *frame, uint64_
 	const struct xp_registers *registers = frame->registers;
 	const struct xp_abi *abi = frame->abi;
 
-	if (number > abi->return_address)
-		return XP_SENSELESS;
+	if (number == abi->return_address && abi->has_link_register) {
+		*value = registers->lr;
+		return registers->has_lr ? XP_FOUND : XP_NEEDS_REGISTER;
+	}
 	if (number == abi->return_address) {
 		*value = registers->pc;
 		return XP_FOUND;
@@ -38,6 +40,8 @@ enum xp_evaluation xp_frame_register(const struct xp_frame_state *frame, uint64_
 		*value = registers->fp;
 		return registers->is_fp_lost ? XP_NEEDS_REGISTER : XP_FOUND;
 	}
+	if (number >= abi->nr_others)
+		return XP_SENSELESS;
 	*value = registers->others[abi->others[number]];
 	return registers->known >> abi->others[number] & 1 ? XP_FOUND : XP_NEEDS_REGISTER;
 }

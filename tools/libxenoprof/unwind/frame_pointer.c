@@ -11,19 +11,31 @@ static bool read_link(const struct xp_abi *abi, const struct xp_windows *windows
 {
 	if (!xp_read_number(windows, fp, abi->word_size, &link->fp))
 		return false;
-	return xp_read_number(windows, fp + abi->word_size, abi->word_size, &link->return_address);
+	if (!xp_read_number(windows, fp + abi->word_size, abi->word_size, &link->return_address))
+		return false;
+	link->return_address = xp_strip_signature(abi, link->return_address);
+	return true;
 }
 
-/* Nothing says where the frame has saved the other registers. */
 static void leave_frame(const struct xp_abi *abi, const struct link *link, struct xp_registers *registers)
 {
-	registers->is_sp_lost = registers->is_fp_lost;
-	if (!registers->is_sp_lost)
+	registers->is_sp_lost = registers->is_fp_lost || abi->has_link_register;
+	if (!registers->is_fp_lost)
 		registers->sp = registers->fp + 2 * (uint64_t)abi->word_size;
 	registers->pc = link->return_address;
 	registers->fp = link->fp;
-	registers->interrupted = false;
-	registers->known = 0;
+	xp_enter_caller(registers);
+}
+
+uint64_t xp_unsaved_link_register(const struct xp_abi *abi, const struct xp_windows *windows,
+				  const struct xp_registers *registers)
+{
+	const uint64_t address = registers->has_lr ? xp_strip_signature(abi, registers->lr) : 0;
+	struct link link;
+
+	if (!address || (read_link(abi, windows, registers->fp, &link) && link.return_address == address))
+		return 0;
+	return address;
 }
 
 bool xp_follow_link(const struct xp_abi *abi, const struct xp_windows *windows, struct xp_registers *registers)

@@ -58,18 +58,28 @@ static struct xp_place read_register(Dwarf_Frame *frame, unsigned int number)
 	};
 }
 
+/* libdw calls undefined a register that the table does not mention, even rbx. */
+static void read_general_register(Dwarf_Frame *frame, unsigned int number, struct xp_full_rule *rule)
+{
+	rule->registers[number] = read_register(frame, number);
+	if (rule->registers[number].kind == XP_PLACE_UNDEFINED)
+		rule->registers[number].kind = XP_PLACE_UNCHANGED;
+}
+
 void xp_full_rule_read(const struct xp_abi *abi, Dwarf_Frame *frame, struct xp_full_rule *rule)
 {
 	const int return_column = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
 
 	rule->cfa = read_cfa(frame);
-	for (unsigned int number = 0; number < abi->return_address; number++) {
-		rule->registers[number] = read_register(frame, number);
-		/* libdw says so too of a register that the table does not mention, even of rbx. */
-		if (rule->registers[number].kind == XP_PLACE_UNDEFINED)
-			rule->registers[number].kind = XP_PLACE_UNCHANGED;
-	}
+	read_general_register(frame, abi->sp, rule);
+	read_general_register(frame, abi->fp, rule);
+	for (unsigned int number = 0; number < abi->nr_others; number++)
+		if (number != abi->sp && number != abi->fp)
+			read_general_register(frame, number, rule);
 	rule->registers[abi->return_address] = read_register(frame, (unsigned int)return_column);
+	/* Code in assembly may keep it in another register, which a walk does not follow. */
+	if (abi->has_link_register && (unsigned int)return_column != abi->return_address)
+		rule->registers[abi->return_address].kind = XP_PLACE_BAD;
 }
 
 /* GCC says so of a function that realigns its stack. libdw has put the CFA before the expression. */
@@ -117,7 +127,7 @@ static enum xp_evaluation restore(const struct xp_frame_state *frame, const stru
 	const struct xp_place *place = &rule->registers[number];
 	const bool is_pc = number == frame->abi->return_address;
 
-	if (place->kind == XP_PLACE_UNCHANGED && !is_pc)
+	if (place->kind == XP_PLACE_UNCHANGED && (!is_pc || frame->abi->has_link_register))
 		return xp_frame_register(frame, number, value);
 
 	const enum xp_evaluation finding = locate(frame, place, value);
@@ -144,7 +154,7 @@ static void restore_the_rest(const struct xp_frame_state *frame, const struct xp
 	const struct xp_abi *abi = frame->abi;
 
 	caller->is_fp_lost = restore(frame, rule, abi->fp, &caller->fp) != XP_FOUND;
-	for (unsigned int number = 0; number < abi->return_address; number++) {
+	for (unsigned int number = 0; number < abi->nr_others; number++) {
 		uint64_t value;
 
 		if (number != abi->sp && number != abi->fp && restore(frame, rule, number, &value) == XP_FOUND)
@@ -166,6 +176,7 @@ enum xp_evaluation xp_full_rule_step(const struct xp_abi *abi, const struct xp_f
 	finding = restore(&frame, rule, abi->return_address, &caller.pc);
 	if (finding != XP_FOUND)
 		return finding;
+	caller.pc = xp_strip_signature(abi, caller.pc);
 	finding = restore_sp(&frame, rule, &caller.sp);
 	if (finding != XP_FOUND)
 		return finding;

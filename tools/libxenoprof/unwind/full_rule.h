@@ -25,11 +25,14 @@ struct xp_place {
 	};
 };
 
-/* The rule. Its registers have DWARF's numbers. */
+/* One more than the highest number that a struct xp_abi has. */
+enum { XP_NR_DWARF_REGISTERS = 32 };
+
+/* The rule. Its registers have DWARF's numbers, and only those of its struct xp_abi are filled in. */
 struct xp_full_rule {
 	bool is_signal_frame;
 	struct xp_place cfa;
-	struct xp_place registers[XP_NR_REGISTERS + 1];
+	struct xp_place registers[XP_NR_DWARF_REGISTERS];
 };
 
 void xp_full_rule_read(const struct xp_abi *abi, Dwarf_Frame *frame, struct xp_full_rule *rule);

@@ -57,7 +57,7 @@ void xp_kernel_unwinder_load_own(struct xp_kernel_unwinder *kernels, const struc
 {
 	const struct xp_symtab *live = xp_host_symtab(kernels->host, XP_SYMTAB_KERNEL_LIVE);
 
-	if (live && is_linux(live) && !uses_orc(live)) {
+	if (!xp_host_arch(kernels->host)->orc_step || (live && is_linux(live) && !uses_orc(live))) {
 		kernels->own_has_frame_pointers = true;
 		return;
 	}
@@ -129,6 +129,38 @@ static void notify_no_tables(const struct xp_kernel_unwinder *kernels, uint16_t 
 		   "Domain %u's kernel stacks have no callers. To unwind them, record with --introspect, or with its "
 		   "vmlinux or vmlinuz.",
 		   domain);
+}
+
+/* NULL if it is not known. */
+static const struct xp_symbol *find_function(const struct xp_host *host, uint16_t domain, uint64_t address)
+{
+	const struct xp_symtab *table = xp_host_kernel(host, domain);
+	uint64_t slide = 0;
+
+	if (!table || table->kind == XP_SYMTAB_KERNEL_LIVE)
+		return xp_host_running_function(host, domain, address);
+	return xp_kernel_slide(host, domain, table, &slide) < XP_FIT_NO_SLIDE ? xp_symtab_find(table, address - slide)
+									      : NULL;
+}
+
+/* Of a function that is not known, it is better to seem to call itself than to be a leaf with the wrong caller. */
+static bool step_out_of_leaf(const struct xp_host *host, const struct xp_arch *arch, struct xp_site *site,
+			     const struct xp_windows *windows, struct xp_registers *registers)
+{
+	const uint64_t caller = xp_unsaved_link_register(&arch->abi, windows, registers);
+
+	/* Entry code still has the program's, and a kernel that is not Linux may lie anywhere. */
+	if (!caller || (caller >= arch->kernel_start) != (registers->pc >= arch->kernel_start))
+		return false;
+
+	const struct xp_symbol *own = find_function(host, site->domain, registers->pc);
+
+	if (own && own == find_function(host, site->domain, caller - arch->call_site_offset))
+		return false;
+	site->flags |= XP_STACK_GUESSED;
+	registers->pc = caller;
+	xp_enter_caller(registers);
+	return true;
 }
 
 /* The caller must lie among the kernel's functions. */
@@ -223,6 +255,11 @@ enum xp_step xp_kernel_step(struct xp_kernel_unwinder *kernels, const struct xp_
 
 		return arch->hypercall_page_step(known ? known->type : 0, windows, registers);
 	}
+	if (registers->has_lr && step_out_of_leaf(kernels->host, arch, site, windows, registers))
+		return XP_STEP_CALLER;
+	/* Where Linux has no tables it always keeps frame pointers, so no symbol is needed to unwind it. */
+	if (!arch->orc_step && registers->pc >= arch->linux_code_start)
+		return linux_frame_step(arch, site, windows, registers);
 	if (domain == kernels->self && kernels->own_has_frame_pointers)
 		return linux_frame_step(arch, site, windows, registers);
 	if (domain == kernels->self) {

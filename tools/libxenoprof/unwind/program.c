@@ -8,6 +8,8 @@
 #define LOWEST_CODE UINT64_C(0x10000)
 #define MAX_STACK_SIZE (UINT64_C(8) << 20)
 
+enum { LEAST_ADDRESS_BITS = 39 };
+
 /* How far a walk has come. */
 struct place {
 	const struct xp_program_walk *walk;
@@ -39,6 +41,20 @@ static bool find_code(struct place *place)
 	return place->has_code;
 }
 
+/* A kernel may give its programs fewer bits of address than is usual, and a signature then has more. */
+static bool find_code_in_fewer_bits(struct place *place)
+{
+	const uint64_t pc = place->registers.pc;
+
+	for (unsigned int bits = place->abi->unsigned_bits; bits > LEAST_ADDRESS_BITS;) {
+		place->registers.pc = pc & ~(UINT64_MAX << --bits);
+		if (find_code(place))
+			return true;
+	}
+	place->registers.pc = pc;
+	return false;
+}
+
 /* A return address must be in mapped code or, where the mappings are not known, at least not in the stack. */
 static bool is_in_code(struct place *place)
 {
@@ -46,7 +62,7 @@ static bool is_in_code(struct place *place)
 	const uint64_t sp = place->registers.sp;
 
 	if (place->walk->find_code)
-		return find_code(place);
+		return find_code(place) || find_code_in_fewer_bits(place);
 	if (pc < LOWEST_CODE || pc >= place->walk->arch->user_end)
 		return false;
 	return MIN(pc - sp, sp - pc) > MAX_STACK_SIZE;
@@ -199,6 +215,24 @@ static bool step_by_frame_size(struct place *place)
 	return true;
 }
 
+/*
+ * With no rule, nothing shows whether the link register is stale. Then the function seems to call itself, which is
+ * better than a leaf with the wrong caller. In a file that has tables, code without a rule is a stub, and has no frame.
+ */
+static bool step_by_link_register(struct place *place)
+{
+	struct place caller = *place;
+
+	caller.registers.pc = xp_unsaved_link_register(place->abi, place->walk->windows, &place->registers);
+	caller.registers.is_sp_lost = !place->code.tables;
+	xp_enter_caller(&caller.registers);
+	if (!caller.registers.pc || !is_in_code(&caller))
+		return false;
+	*place = caller;
+	place->site->flags |= XP_STACK_GUESSED;
+	return true;
+}
+
 static enum xp_step step_without_rule(struct place *place)
 {
 	const struct xp_program_walk *walk = place->walk;
@@ -210,7 +244,7 @@ static enum xp_step step_without_rule(struct place *place)
 		place->next_link = 0;
 		return XP_STEP_CALLER;
 	}
-	if (step_by_frame_size(place))
+	if ((place->registers.has_lr && step_by_link_register(place)) || step_by_frame_size(place))
 		return XP_STEP_CALLER;
 	/* makecontext() has a coroutine return there. */
 	if (is_function_start(place)) {
@@ -221,8 +255,8 @@ static enum xp_step step_without_rule(struct place *place)
 }
 
 /*
- * In 64-bit Go every function that has a frame has a link, which also leads from one stack to another. One that has no
- * frame and yet makes a call is assembly that has changed stacks, which its rule does not tell.
+ * In Go for x86-64 every function that has a frame has a link, which also leads from one stack to another. One that has
+ * no frame and yet makes a call is assembly that has changed stacks, which its rule does not tell.
  */
 static enum xp_step step_in_go(struct place *place, union xp_rule rule)
 {
@@ -232,7 +266,7 @@ static enum xp_step step_in_go(struct place *place, union xp_rule rule)
 	/* A goroutine returns to the second byte of goexit(), where no call can end. */
 	if (rule.kind == XP_RULE_GO_START && !registers->interrupted)
 		return XP_STEP_OUTERMOST;
-	if (registers->is_32bit)
+	if (registers->is_32bit || place->abi->has_link_register)
 		return step_by_rule(place, rule);
 	if (registers->interrupted && registers->fp != link)
 		return step_by_rule(place, rule);
@@ -313,6 +347,10 @@ void xp_unwind_program(const struct xp_program_walk *walk, struct xp_site *site)
 {
 	uint8_t head[XP_SITE_HEAD];
 
+	if (!xp_abi_of(walk->arch, &walk->registers)->word_size) {
+		xp_site_cut(site, XP_CUT_32BIT);
+		return;
+	}
 	memcpy(head, site, sizeof(head));
 	walk_up(walk, false, site);
 	if (site->cut != XP_CUT_BAD_RULE)

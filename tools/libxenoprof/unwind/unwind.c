@@ -103,6 +103,9 @@ static bool walk_guest(struct walk *walk, const struct xenoprof_guest_state *sta
 		.is_32bit = state->flags & XENOPROF_GUEST_NOT_64BIT,
 	};
 
+	if (walk->arch->abi.has_link_register)
+		walk->registers.has_lr = xp_read_word(&walk->windows, XENOPROF_WINDOW_LINK, &walk->registers.lr);
+
 	/* In any other mode the guest's PC is the sample's own, which the site has already. */
 	if (walk->site->mode == XENOPROF_MODE_XEN && !add_current_frame(walk, layer))
 		return false;
@@ -197,6 +200,11 @@ void xp_unwind_from(struct xp_unwinder *unwinder, const struct xp_registers *reg
 	walk.time = time;
 	if (walk_to_program(&walk, xp_frame_layer(site, site->nr_frames - 1U)))
 		walk_program(&walk);
+}
+
+const struct xp_arch *xp_unwinder_arch(const struct xp_unwinder *unwinder)
+{
+	return xp_host_arch(unwinder->host);
 }
 
 void xp_unwinder_load_kernel_file(struct xp_unwinder *unwinder, uint64_t table_id)

@@ -20,6 +20,7 @@ struct xp_stack_rest {
 struct xp_unwinder *xp_unwinder_new(const struct xp_host *host, struct xp_notifier notifier, uint16_t self,
 				    const struct xp_orc_location *orc, const char *own_image);
 void xp_unwinder_free(struct xp_unwinder *unwinder);
+const struct xp_arch *xp_unwinder_arch(const struct xp_unwinder *unwinder);
 
 /* Add the callers to a site that has its PC, up to the host's depth. */
 void xp_unwind(struct xp_unwinder *unwinder, const struct xenoprof_sample *raw, struct xp_site *site);

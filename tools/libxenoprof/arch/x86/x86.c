@@ -40,6 +40,7 @@ const struct xp_arch xp_arch_x86_64 = {
 	.user_end = UINT64_C(0x0000800000000000),
 	.kernel_start = UINT64_C(0xffff800000000000),
 	.linux_code_start = UINT64_C(0xffffffff80000000),
+	.linux_text_step = 2 << 20,
 	.linux_direct_map = UINT64_C(0xffff888000000000),
 	.linux_page_array = UINT64_C(0xffffea0000000000),
 	.xen_area_size = XEN_AREA_SIZE,
@@ -53,6 +54,7 @@ const struct xp_arch xp_arch_x86_64 = {
 			.sp = XP_X86_SP,
 			.fp = XP_X86_BP,
 			.return_address = 16,
+			.nr_others = 16,
 			.others = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
 		},
 	.abi_32bit =
@@ -62,6 +64,7 @@ const struct xp_arch xp_arch_x86_64 = {
 			.sp = 4,
 			.fp = 5,
 			.return_address = 8,
+			.nr_others = 8,
 			.others = {XP_X86_AX, XP_X86_CX, XP_X86_DX, XP_X86_BX, XP_X86_SP, XP_X86_BP, XP_X86_SI,
 				   XP_X86_DI},
 		},
@@ -76,6 +79,7 @@ const struct xp_arch xp_arch_x86_64 = {
 	.kpti_user_bit = XP_PAGE_SIZE,
 	.maps_same_program = xp_x86_maps_same_program,
 	.guess_current_task = xp_x86_guess_current_task,
+	.glance_stride = 12,
 	.audit_arch = AUDIT_ARCH_X86_64,
 
 	.exit_reason_name = xp_x86_exit_reason_name,

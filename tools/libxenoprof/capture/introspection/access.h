@@ -10,7 +10,8 @@
 
 /* One of a guest's CPUs, as its kernel knows it. */
 struct xp_guest_cpu {
-	uint64_t apic_id, per_cpu_base;
+	uint64_t id; /* its APIC's, or on Arm its vCPU's number */
+	uint64_t per_cpu_base;
 };
 
 /* One that is all zero stands for Xen. */

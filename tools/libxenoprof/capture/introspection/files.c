@@ -145,14 +145,23 @@ struct xp_guest_file *xp_guest_file(struct xp_guest_files *files, uint64_t inode
 	return file;
 }
 
-struct xp_guest_file *xp_guest_vdso(struct xp_guest_files *files, bool is_32bit)
+static struct xp_file_key key_of_vdso(struct xp_guest *guest, bool is_32bit)
 {
-	struct xp_guest *guest = files->guest;
-	const uint64_t image = guest->addresses[is_32bit ? XP_AT_VDSO_32 : XP_AT_VDSO];
-	const struct xp_file_key key = {
+	const uint64_t *addresses = guest->addresses;
+	const uint64_t image = addresses[is_32bit ? XP_AT_VDSO_32 : XP_AT_VDSO];
+
+	if (!image && !is_32bit)
+		return (struct xp_file_key){.inode = addresses[XP_AT_VDSO_START],
+					    .size = addresses[XP_AT_VDSO_END] - addresses[XP_AT_VDSO_START]};
+	return (struct xp_file_key){
 		.inode = xp_guest_member(guest, image, XP_VDSO_DATA),
 		.size = xp_guest_member(guest, image, XP_VDSO_SIZE),
 	};
+}
+
+struct xp_guest_file *xp_guest_vdso(struct xp_guest_files *files, bool is_32bit)
+{
+	const struct xp_file_key key = key_of_vdso(files->guest, is_32bit);
 	struct xp_guest_file *file = find_file(files, &key);
 
 	if (file || !key.size || key.size > XP_MAX_VDSO_SIZE)

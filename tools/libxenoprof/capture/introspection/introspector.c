@@ -60,7 +60,8 @@ static void set_up_guest(struct xp_watch *watch, const struct xenoprof_domain *d
 		.waiting = {.sink = watch->sink, .unwinder = watch->unwinder, .domain = domain->domid},
 	};
 	guest->config = (struct xp_reader_config){
-		.arch = access->arch_of ? access->arch_of(access->context, domain->domid) : xp_host_arch(host),
+		.arch = access->arch_of ? access->arch_of(access->context, domain->domid)
+					: xp_arch_for_paging(xp_host_arch(host), domain->paging_control),
 		.syscall_entry = domain->syscall_entry,
 		.is_pv = domain->type == XENOPROF_TYPE_PV,
 		.has_root = root && xp_sysroot_open(NULL, root, &guest->root, NULL),
@@ -414,14 +415,8 @@ static bool set_up(struct xp_watch *watch, int outer_epoll, struct xp_error *err
 }
 
 struct xp_introspector *xp_introspector_open(struct xp_sink *sink, struct xp_unwinder *unwinder,
-					     struct xp_read_setter setter, int epoll, struct xp_error *error)
-{
-	return xp_introspector_open_with(sink, unwinder, setter, (struct xp_guest_access){0}, epoll, error);
-}
-
-struct xp_introspector *xp_introspector_open_with(struct xp_sink *sink, struct xp_unwinder *unwinder,
-						  struct xp_read_setter setter, struct xp_guest_access access,
-						  int epoll, struct xp_error *error)
+					     struct xp_read_setter setter, struct xp_guest_access access, int epoll,
+					     struct xp_error *error)
 {
 	struct xp_introspector *introspector = xp_alloc(sizeof(*introspector));
 

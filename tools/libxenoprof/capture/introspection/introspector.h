@@ -19,13 +19,13 @@ struct xp_read_setter {
 	bool is_polled; /* the vCPU runs on while the reads are made */
 };
 
-/* unwinder may be NULL. A descriptor joins the epoll set, and is readable when a guest's reader is to be served. */
+/*
+ * unwinder may be NULL. What access leaves out is done as for a guest of Xen on this machine. A descriptor joins the
+ * epoll set, and is readable when a guest's reader is to be served.
+ */
 struct xp_introspector *xp_introspector_open(struct xp_sink *sink, struct xp_unwinder *unwinder,
-					     struct xp_read_setter setter, int epoll, struct xp_error *error);
-/* The same for guests that are not Xen's. */
-struct xp_introspector *xp_introspector_open_with(struct xp_sink *sink, struct xp_unwinder *unwinder,
-						  struct xp_read_setter setter, struct xp_guest_access access,
-						  int epoll, struct xp_error *error);
+					     struct xp_read_setter setter, struct xp_guest_access access, int epoll,
+					     struct xp_error *error);
 /* Have the domain read, once its kernel runs. Later calls only renew its page table. */
 void xp_introspector_watch(struct xp_introspector *introspector, const struct xenoprof_domain *domain);
 /* End its reader: for good, when it has gone; or so that a later watch begins afresh. */

@@ -8,6 +8,7 @@
 #define IMAGE_RANGE (UINT64_C(1) << 30)
 
 enum { MAX_SEARCH_STEPS = 48, MAX_STEPS_BEHIND_TOKENS = 2, MAX_SEARCH_PAGES = 32768, MAX_NOTES_SIZE = 4096 };
+enum { GLANCE_PAGES = 128 };
 
 static const char *const symbol_names[XP_NR_GUEST_SYMBOLS] = {
 	[XP_AT_INIT_TASK] = "init_task",
@@ -30,10 +31,16 @@ static const char *const symbol_names[XP_NR_GUEST_SYMBOLS] = {
 	[XP_AT_PAGE_ARRAY_BASE] = "vmemmap_base",
 	[XP_AT_VDSO] = "vdso_image_64",
 	[XP_AT_VDSO_32] = "vdso_image_32",
+	[XP_AT_VDSO_START] = "vdso_start",
+	[XP_AT_VDSO_END] = "vdso_end",
+	[XP_AT_TEXT] = "_stext",
+	[XP_AT_DATA_END] = "_sinittext",
+	[XP_AT_MODULE_WALKER] = "module_get_kallsym",
 };
 
-/* What later kernels call some of them. */
-static const char *const later_names[XP_NR_GUEST_SYMBOLS] = {
+/* What later kernels, or those for Arm, call some of them. */
+static const char *const other_names[XP_NR_GUEST_SYMBOLS] = {
+	[XP_AT_CURRENT_TASK] = "__entry_task",
 	[XP_AT_VDSO] = "vdso64_image",
 	[XP_AT_VDSO_32] = "vdso32_image",
 };
@@ -52,7 +59,7 @@ static bool take_symbol(void *context, const struct xp_listed_symbol *symbol)
 	size_t index = xp_find_name(symbol_names, XP_NR_GUEST_SYMBOLS, symbol->name);
 
 	if (index == XP_NR_GUEST_SYMBOLS)
-		index = xp_find_name(later_names, XP_NR_GUEST_SYMBOLS, symbol->name);
+		index = xp_find_name(other_names, XP_NR_GUEST_SYMBOLS, symbol->name);
 	if (index < XP_NR_GUEST_SYMBOLS)
 		search->guest->addresses[index] = symbol->address;
 	return xp_symtab_add_listed(search->table, symbol);
@@ -67,18 +74,49 @@ static uint64_t find_start(struct xp_space *space, uint64_t entry)
 	for (uint64_t address = lowest; entry < lowest && address < lowest + IMAGE_RANGE; address += SEARCH_STEP)
 		if (xp_space_translate(space, 0, address, &physical))
 			return address;
-	return entry & ~(SEARCH_STEP - 1);
+	return entry & ~(space->arch->linux_text_step - 1);
 }
 
 uint64_t xp_guest_find_text(struct xp_space *space, uint64_t syscall_entry)
 {
-	uint64_t start = find_start(space, syscall_entry);
+	const uint64_t step = space->arch->linux_text_step;
+	const uint64_t first = find_start(space, syscall_entry);
+	uint64_t start = first;
 	uint64_t physical;
 
-	for (int step = 0; step < MAX_SEARCH_STEPS && xp_space_translate(space, 0, start - SEARCH_STEP, &physical);
-	     step++)
-		start -= SEARCH_STEP;
+	while (first - start < MAX_SEARCH_STEPS * SEARCH_STEP && xp_space_translate(space, 0, start - step, &physical))
+		start -= step;
 	return start;
+}
+
+uint64_t xp_guest_glance(struct xp_space *space, uint64_t text)
+{
+	uint8_t *pages = xp_alloc_array(GLANCE_PAGES, XP_PAGE_SIZE);
+	uint64_t addresses[GLANCE_PAGES];
+	bool is_read[GLANCE_PAGES];
+
+	if (!pages)
+		return 0;
+	for (size_t i = 0; i < GLANCE_PAGES; i++)
+		addresses[i] = text + i * space->arch->glance_stride * XP_PAGE_SIZE;
+	xp_space_read_pages(space, addresses, GLANCE_PAGES, pages, is_read);
+
+	const uint64_t offset = space->arch->guess_current_task(pages, addresses, GLANCE_PAGES);
+
+	free(pages);
+	return offset;
+}
+
+/* The image has been read from start on, as far as the symbol list. */
+static void find_unlisted(struct xp_guest *guest, struct xp_buffer *image, uint64_t start)
+{
+	const uint64_t size = MIN(guest->addresses[XP_AT_DATA_END] - start, MAX_SEARCH_STEPS * SEARCH_STEP);
+
+	if (guest->addresses[XP_AT_INIT_TASK] || !guest->space.arch->find_used_addresses)
+		return;
+	if (size > image->size)
+		xp_space_append(&guest->space, start + image->size, size - image->size, image);
+	xp_guest_find_unlisted(guest, image, start);
 }
 
 /* Read on from the entry, a step at a time, until what has been read holds the whole list. */
@@ -106,6 +144,8 @@ static bool search_through(struct search *search, uint64_t entry, uint64_t page_
 		if (search->result == XP_KALLSYMS_DECODED || nr_unknown > MAX_STEPS_BEHIND_TOKENS)
 			break;
 	}
+	if (search->result == XP_KALLSYMS_DECODED)
+		find_unlisted(search->guest, &image, start);
 	xp_buffer_free(&image);
 	return search->result == XP_KALLSYMS_DECODED;
 }

@@ -89,6 +89,30 @@ static void take_page_flags(struct xp_guest *guest, const struct btf *btf, const
 	}
 }
 
+/* The offset of a variable in the section of per-CPU data; or -1. */
+static int64_t find_variable(const struct btf *btf, const struct btf_type *section, const char *name)
+{
+	for (uint32_t i = 0; i < btf_vlen(section); i++) {
+		const struct btf_var_secinfo *place = &btf_var_secinfos(section)[i];
+		const struct btf_type *variable = btf__type_by_id(btf, place->type);
+		const char *its_name = variable ? btf__name_by_offset(btf, variable->name_off) : NULL;
+
+		if (its_name && !strcmp(its_name, name))
+			return place->offset;
+	}
+	return -1;
+}
+
+/* Where the symbols have no variables, it is found from its neighbour. */
+static void find_run_queue(struct xp_guest *guest, const struct btf *btf, const struct btf_type *section)
+{
+	const int64_t task = find_variable(btf, section, "__entry_task");
+	const int64_t queue = find_variable(btf, section, "runqueues");
+
+	if (task >= 0 && queue >= 0 && guest->addresses[XP_AT_CURRENT_TASK])
+		guest->addresses[XP_AT_RUN_QUEUE] = guest->addresses[XP_AT_CURRENT_TASK] + (uint64_t)(queue - task);
+}
+
 static void find_members(struct xp_guest *guest, const struct btf *btf)
 {
 	struct search search = {.btf = btf};
@@ -98,6 +122,8 @@ static void find_members(struct xp_guest *guest, const struct btf *btf)
 		const char *name =
 			btf_is_struct(type) || btf_is_enum(type) ? btf__name_by_offset(btf, type->name_off) : NULL;
 
+		if (btf_is_datasec(type) && !guest->addresses[XP_AT_RUN_QUEUE])
+			find_run_queue(guest, btf, type);
 		if (!name || !*name)
 			continue;
 		if (btf_is_enum(type)) {
@@ -155,7 +181,9 @@ static bool check_group(const struct xp_guest *guest, enum xp_member_id first, e
 
 bool xp_guest_check_modules(struct xp_guest *guest, struct xp_error *error)
 {
-	if (!guest->addresses[XP_AT_MODULES] || check_group(guest, XP_MODULE_STATE, XP_SYMBOLS_TYPES, "modules", error))
+	const bool has_modules = guest->addresses[XP_AT_MODULES] || guest->addresses[XP_AT_MODULE_WALKER];
+
+	if (!has_modules || check_group(guest, XP_MODULE_STATE, XP_SYMBOLS_TYPES, "modules", error))
 		return true;
 	guest->members[XP_MODULE_LIST].size = 0;
 	return false;
@@ -203,9 +231,9 @@ bool xp_guest_read_layout(struct xp_guest *guest, struct xp_error *error)
 	if (!btf && xp_out_of_memory())
 		return xp_no_memory(error);
 	if (!btf)
-		return xp_fail(
-			error, XP_ERROR_UNSUPPORTED,
-			"its kernel has no readable BTF; it needs CONFIG_DEBUG_INFO_BTF and CONFIG_KALLSYMS_ALL");
+		return xp_fail(error, XP_ERROR_UNSUPPORTED,
+			       "its kernel has no readable BTF; it needs CONFIG_DEBUG_INFO_BTF%s",
+			       guest->space.arch->find_used_addresses ? "" : " and CONFIG_KALLSYMS_ALL");
 	find_members(guest, btf);
 	btf__free(btf);
 	return check_group(guest, XP_TASK_LIST, XP_MM_PAGE_TABLE, "processes", error);

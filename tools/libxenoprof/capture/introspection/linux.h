@@ -33,6 +33,11 @@ enum xp_guest_symbol {
 	XP_AT_PAGE_ARRAY_BASE,
 	XP_AT_VDSO,
 	XP_AT_VDSO_32,
+	XP_AT_VDSO_START, /* on Arm, in place of those two */
+	XP_AT_VDSO_END,
+	XP_AT_TEXT, /* these three lead to the variables of a list that has only functions */
+	XP_AT_DATA_END,
+	XP_AT_MODULE_WALKER,
 	XP_NR_GUEST_SYMBOLS,
 };
 
@@ -61,7 +66,7 @@ enum xp_guest_symbol {
 	each(MM_PROGRAM, "mm_struct", "exe_file") \
 	each(TASK_IN_EXEC, "task_struct", "in_execve") \
 	each(TASK_STACK, "task_struct", "stack") \
-	each(TASK_THREAD_POINTER, "task_struct", "thread.fsbase") \
+	each(TASK_THREAD_POINTER, "task_struct", "thread.fsbase|thread.uw.tp_value") \
 	each(QUEUE_SWITCHES, "rq", "nr_switches") \
 	each(HOT_CURRENT_TASK, "pcpu_hot", "current_task") \
 	each(MODULE_STATE, "module", "state") \
@@ -72,6 +77,8 @@ enum xp_guest_symbol {
 	each(SYMBOLS_COUNT, "mod_kallsyms", "num_symtab") \
 	each(SYMBOLS_NAMES, "mod_kallsyms", "strtab") \
 	each(SYMBOLS_TYPES, "mod_kallsyms", "typetab") \
+	each(MODULE_SELF, "module", "mkobj.mod") \
+	each(MODULE_EARLIER, "module", "list.prev") \
 	each(MODULE_ORC_COUNT, "module", "arch.num_orcs") \
 	each(MODULE_ORC_IPS, "module", "arch.orc_unwind_ip") \
 	each(MODULE_ORC, "module", "arch.orc_unwind") \
@@ -118,6 +125,8 @@ enum xp_guest_symbol {
 	each(PAGE_INDEX, "page", "index|__folio_index") \
 	each(INODE_SECONDS, "inode", "i_mtime.tv_sec|__i_mtime.tv_sec|i_mtime_sec") \
 	each(INODE_NANOSECONDS, "inode", "i_mtime.tv_nsec|__i_mtime.tv_nsec|i_mtime_nsec") \
+	each(TASK_STACK_AREA, "task_struct", "stack_vm_area") \
+	each(STACK_AREA_PAGES, "vm_struct", "pages") \
 	each(VDSO_DATA, "vdso_image", "data") \
 	each(VDSO_SIZE, "vdso_image", "size")
 /* clang-format on */
@@ -138,8 +147,9 @@ struct xp_guest {
 	bool is_pv;
 	uint64_t addresses[XP_NR_GUEST_SYMBOLS]; /* the symbols' addresses, or 0 */
 	struct xp_member_place members[XP_NR_MEMBERS];
-	uint32_t page_struct_size; /* 0 if its page cache cannot be read */
-	uint64_t uptodate_flag;	   /* of a page that has its file's bytes */
+	uint32_t page_struct_size;	 /* 0 if its page cache cannot be read */
+	uint64_t uptodate_flag;		 /* of a page that has its file's bytes */
+	uint64_t direct_map, page_array; /* for frame 0; both 0 until they are needed */
 };
 
 /* A module that is loaded, by the addresses of its parts. Lists of these are compared as bytes. */
@@ -164,6 +174,12 @@ bool xp_guest_shows_switches(const struct xp_guest *guest);
 
 /* Where a kernel's text begins: the first of the large pages that are mapped up to its system-call entry. */
 uint64_t xp_guest_find_text(struct xp_space *space, uint64_t syscall_entry);
+/* The per-CPU offset of the current task, as some pages of that text suggest; or 0. */
+uint64_t xp_guest_glance(struct xp_space *space, uint64_t text);
+/* For a symbol list that has no variables. The image has the kernel's read-only data, from that address on. */
+void xp_guest_find_unlisted(struct xp_guest *guest, const struct xp_buffer *image, uint64_t address);
+/* Likewise, once the layout is known. It is 0 for as long as no module is loaded. */
+uint64_t xp_guest_find_module_list(struct xp_guest *guest);
 
 bool xp_guest_read_kernel_orc(struct xp_guest *guest, struct xp_orc *orc);
 bool xp_guest_read_module_orc(struct xp_guest *guest, const struct xp_guest_module *module, struct xp_orc *orc);

@@ -29,6 +29,8 @@ void xp_guest_list_modules(struct xp_guest *guest, struct xp_buffer *list)
 {
 	uint64_t address = 0;
 
+	if (!guest->addresses[XP_AT_MODULES])
+		guest->addresses[XP_AT_MODULES] = xp_guest_find_module_list(guest);
 	for (int i = 0; i < MAX_MODULES; i++) {
 		address = xp_guest_next(guest, guest->addresses[XP_AT_MODULES], address, XP_MODULE_LIST);
 		if (!address)

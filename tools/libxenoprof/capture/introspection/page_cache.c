@@ -20,14 +20,45 @@ static uint64_t base_of(struct xp_guest *guest, enum xp_guest_symbol variable, u
 	return address ? xp_guest_word(guest, address, sizeof(uint64_t)) : unmoved;
 }
 
-static uint64_t page_array(struct xp_guest *guest)
+/*
+ * On Arm they move with the release too. But the first process has its task in the direct map, and its stack in pages
+ * whose struct page are listed.
+ */
+static void derive_bases(struct xp_guest *guest)
 {
-	return base_of(guest, XP_AT_PAGE_ARRAY_BASE, guest->space.arch->linux_page_array);
+	const uint64_t head = guest->addresses[XP_AT_INIT_TASK] + guest->members[XP_TASK_LIST].offset;
+	const uint64_t task = xp_guest_next(guest, head, 0, XP_TASK_LIST);
+	const uint64_t area = xp_guest_member(guest, task, XP_TASK_STACK_AREA);
+	const uint64_t page = xp_guest_word(guest, xp_guest_member(guest, area, XP_STACK_AREA_PAGES), sizeof(page));
+	uint64_t of_task, of_stack;
+
+	if (!page || !xp_space_translate(&guest->space, 0, task, &of_task))
+		return;
+	if (!xp_space_translate(&guest->space, 0, xp_guest_member(guest, task, XP_TASK_STACK), &of_stack))
+		return;
+	guest->direct_map = task - of_task;
+	guest->page_array = page - of_stack / XP_PAGE_SIZE * guest->page_struct_size;
 }
 
-static uint64_t address_of_frame(struct xp_guest *guest, uint64_t frame)
+/* False if the cache cannot be read. */
+static bool find_bases(struct xp_guest *guest)
 {
-	return base_of(guest, XP_AT_DIRECT_MAP_BASE, guest->space.arch->linux_direct_map) + frame * XP_PAGE_SIZE;
+	const struct xp_arch *arch = guest->space.arch;
+
+	if (!guest->page_struct_size)
+		return false;
+	if (arch->linux_page_array) {
+		guest->page_array = base_of(guest, XP_AT_PAGE_ARRAY_BASE, arch->linux_page_array);
+		guest->direct_map = base_of(guest, XP_AT_DIRECT_MAP_BASE, arch->linux_direct_map);
+	} else if (!guest->page_array) {
+		derive_bases(guest);
+	}
+	return guest->page_array != 0;
+}
+
+static uint64_t address_of_frame(const struct xp_guest *guest, uint64_t frame)
+{
+	return guest->direct_map + frame * XP_PAGE_SIZE;
 }
 
 /* A tail has the address of its folio, or in later kernels a mask that gives that from its own. */
@@ -83,10 +114,10 @@ static uint64_t find_page(struct xp_guest *guest, uint64_t cache, uint64_t index
 bool xp_guest_frame_owner(struct xp_guest *guest, const struct xenoprof_code_page *code, uint64_t *inode,
 			  uint64_t *offset)
 {
-	if (!guest->page_struct_size)
+	if (!find_bases(guest))
 		return false;
 
-	const uint64_t page = page_array(guest) + code->frame * guest->page_struct_size;
+	const uint64_t page = guest->page_array + code->frame * guest->page_struct_size;
 	const uint64_t folio = folio_of(guest, page);
 	const uint64_t cache = xp_guest_member(guest, folio, XP_PAGE_CACHE);
 	const uint64_t index = xp_guest_member(guest, folio, XP_PAGE_INDEX) + (page - folio) / guest->page_struct_size;
@@ -106,14 +137,14 @@ bool xp_guest_frame_owner(struct xp_guest *guest, const struct xenoprof_code_pag
 void xp_guest_read_cached(struct xp_guest *guest, uint64_t inode, uint64_t first, size_t count, uint8_t *pages,
 			  bool *is_read)
 {
-	const uint64_t cache = guest->page_struct_size ? xp_guest_member(guest, inode, XP_INODE_CACHE) : 0;
+	const uint64_t cache = find_bases(guest) ? xp_guest_member(guest, inode, XP_INODE_CACHE) : 0;
 	uint64_t addresses[XP_MAX_BATCH] = {0};
 
 	for (size_t i = 0; cache && i < count; i++) {
 		const uint64_t page = find_page(guest, cache, first + i);
 
 		if (page)
-			addresses[i] = address_of_frame(guest, (page - page_array(guest)) / guest->page_struct_size);
+			addresses[i] = address_of_frame(guest, (page - guest->page_array) / guest->page_struct_size);
 	}
 	xp_space_read_pages(&guest->space, addresses, count, pages, is_read);
 }

@@ -4,9 +4,8 @@
 
 enum { FIRST_LIST = 1, EXACT_LIST };
 
-/* The glance takes one page in so many, from the start of the text. */
-enum { GLANCE_PAGES = 128, GLANCE_STRIDE = 12, GLANCE_BUDGET = 512 };
-/* The part of a task_struct that the first list copies. Debian's have what is needed between 2,000 and 4,000. */
+enum { GLANCE_BUDGET = 512 };
+/* The part of a task_struct that the first list copies. Debian's have what is needed between 1,100 and 4,000. */
 enum { COPY_FROM = 1024, COPY_SIZE = 4096 };
 
 /* The reads of the exact list, in its order. Xen needs the fewest lookups if those of one object are together. */
@@ -87,26 +86,10 @@ static uint64_t current_task_offset(const struct xp_guest *guest)
 /* Returns 0 if this table shows no such code. */
 static uint64_t glance(struct xp_space *space, uint64_t syscall_entry, uint64_t page_table)
 {
-	uint64_t addresses[GLANCE_PAGES];
-	bool is_read[GLANCE_PAGES];
-
 	xp_space_forget(space, GLANCE_BUDGET);
 	if (!xp_space_keep_kernel_half(space, page_table))
 		return 0;
-
-	const uint64_t text = xp_guest_find_text(space, syscall_entry);
-	uint8_t *pages = xp_alloc_array(GLANCE_PAGES, XP_PAGE_SIZE);
-
-	if (!pages)
-		return 0;
-	for (size_t i = 0; i < GLANCE_PAGES; i++)
-		addresses[i] = text + i * GLANCE_STRIDE * XP_PAGE_SIZE;
-	xp_space_read_pages(space, addresses, GLANCE_PAGES, pages, is_read);
-
-	const uint64_t offset = space->arch->guess_current_task(pages, addresses, GLANCE_PAGES);
-
-	free(pages);
-	return offset;
+	return xp_guest_glance(space, xp_guest_find_text(space, syscall_entry));
 }
 
 void xp_make_first_list(struct xp_guest *guest, uint64_t syscall_entry, uint64_t page_table, struct xp_read_list *list)

@@ -154,7 +154,7 @@ static void take_cpu(void *context, uint16_t domain, const struct xp_guest_cpu *
 		return;
 	xp_update_orders(kvm, machine);
 	xp_each (vcpu, &machine->vcpus)
-		if (vcpu->id == cpu->apic_id && !vcpu->per_cpu_base)
+		if (vcpu->id == cpu->id && !vcpu->per_cpu_base)
 			set_per_cpu_base(kvm, machine, vcpu, cpu->per_cpu_base);
 }
 
@@ -168,5 +168,5 @@ struct xp_introspector *xp_kvm_open_introspector(struct xp_kvm *kvm, struct xp_e
 		.context = kvm,
 	};
 
-	return xp_introspector_open_with(kvm->sink, kvm->sampler->unwinder, setter, access, kvm->sampler->epoll, error);
+	return xp_introspector_open(kvm->sink, kvm->sampler->unwinder, setter, access, kvm->sampler->epoll, error);
 }

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <unistd.h>
 
+#include "capture/cpu.h"
 #include "capture/platform.h"
 #include "source/kvm/process.h"
 
@@ -14,6 +15,9 @@ enum { PATH_SIZE = 64, MAX_VCPU_NUMBER = 4095 };
 
 bool xp_has_kvm(void)
 {
+	/* All that we read of KVM is x86's. */
+	if (XP_THIS_MACHINE != XP_X86)
+		return false;
 	return (!access("/dev/kvm", F_OK) || !access("/sys/module/kvm", F_OK)) && !xp_runs_on_xen();
 }
 

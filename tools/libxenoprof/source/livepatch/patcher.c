@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "capture/cpu.h"
 #include "source/livepatch/patcher.h"
 #include "xenoprof_ioctl.h"
 
@@ -35,6 +36,10 @@ bool xp_patcher_state(const struct xp_xenctrl *xc, enum xp_patch_state *state, s
 	xen_livepatch_status_t status;
 
 	*state = XP_PATCH_ABSENT;
+	if (XP_THIS_MACHINE != XP_X86)
+		return xp_fail(error, XP_ERROR_UNSUPPORTED,
+			       "the live patch is for x86 alone. Use --source poll, or build the extension into Xen "
+			       "(docs/arm.md).");
 	if (await_status(xc, &status)) {
 		*state = status.state == LIVEPATCH_STATE_APPLIED ? XP_PATCH_APPLIED : XP_PATCH_UPLOADED;
 		return true;

@@ -3,28 +3,14 @@
  * The kernel unwinds its own stack, and we unwind a copy of the program's. The kernel also follows the program's frame
  * pointers, which serves beyond the end of that copy.
  */
-#include <asm/perf_regs.h>
-
-#include "arch/x86/registers.h"
 #include "source/perf/stacks.h"
+#include "source/perf/registers.h"
 #include "unwind/frames.h"
 
 /* A sample takes the copy's whole size in the ring, however small the stack is. */
 enum { LEAST_COPY_SIZE = 8192, MOST_COPY_SIZE = 32768 };
 /* A larger copy must leave a ring enough for a busy CPU for this long. No event is much faster than the clock. */
 enum { RING_MS = 250, MOST_EVENTS_PER_NS = 4 };
-
-/* The registers that are asked for, in the order in which a sample has them. */
-static const struct {
-	uint8_t perf, ours;
-} user_registers[] = {
-	{PERF_REG_X86_AX, XP_X86_AX},	{PERF_REG_X86_BX, XP_X86_BX},	{PERF_REG_X86_CX, XP_X86_CX},
-	{PERF_REG_X86_DX, XP_X86_DX},	{PERF_REG_X86_SI, XP_X86_SI},	{PERF_REG_X86_DI, XP_X86_DI},
-	{PERF_REG_X86_BP, XP_X86_BP},	{PERF_REG_X86_SP, XP_X86_SP},	{PERF_REG_X86_IP, XP_X86_IP},
-	{PERF_REG_X86_R8, XP_X86_R8},	{PERF_REG_X86_R9, XP_X86_R9},	{PERF_REG_X86_R10, XP_X86_R10},
-	{PERF_REG_X86_R11, XP_X86_R11}, {PERF_REG_X86_R12, XP_X86_R12}, {PERF_REG_X86_R13, XP_X86_R13},
-	{PERF_REG_X86_R14, XP_X86_R14}, {PERF_REG_X86_R15, XP_X86_R15},
-};
 
 /* One context's part of a call chain. */
 struct chain {
@@ -78,8 +64,8 @@ static void parse_stacks(const struct xp_perf_sample *sample, struct stacks *sta
 	stacks->has_program = true;
 	stacks->registers.interrupted = true;
 	stacks->registers.is_32bit = abi == PERF_SAMPLE_REGS_ABI_32;
-	for (size_t i = 0; i < XP_COUNT(user_registers); i++)
-		xp_x86_set_register(&stacks->registers, user_registers[i].ours, *next++);
+	xp_perf_take_registers(next, &stacks->registers);
+	next += __builtin_popcountll(xp_perf_register_mask());
 
 	const uint64_t size = *next++;
 
@@ -112,7 +98,7 @@ void xp_perf_add_callers(struct xp_unwinder *unwinder, unsigned int depth, const
 	if (!stacks.has_program)
 		return;
 	if (site->mode != XENOPROF_MODE_USER &&
-	    !xp_add_frame(&xp_arch_x86_64, depth, XENOPROF_MODE_USER, &stacks.registers, site))
+	    !xp_add_frame(xp_unwinder_arch(unwinder), depth, XENOPROF_MODE_USER, &stacks.registers, site))
 		return;
 	if (stacks.user.pc == stacks.registers.pc)
 		memory.chain = (struct xp_chain){
@@ -125,8 +111,7 @@ void xp_perf_ask_for_stacks(struct perf_event_attr *attr)
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	/* Some kernels refuse to give their own chain to whoever may not sample them. */
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
-	for (size_t i = 0; i < XP_COUNT(user_registers); i++)
-		attr->sample_regs_user |= UINT64_C(1) << user_registers[i].perf;
+	attr->sample_regs_user = xp_perf_register_mask();
 	attr->sample_stack_user = LEAST_COPY_SIZE;
 }
 

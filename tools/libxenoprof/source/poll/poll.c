@@ -317,8 +317,13 @@ static bool poll_open(void *state, const struct xp_capture_config *config, struc
 	source->accounts = xp_accounts_open(&poller->list);
 	if (config->introspect) {
 		const struct xp_read_setter setter = {.set = accept_reads, .is_polled = true};
+		const struct xp_guest_access access = {
+			.take_cpu = XP_THIS_MACHINE == XP_ARM64 ? xp_poller_take_cpu : NULL,
+			.context = poller,
+		};
 
-		poller->list.introspector = xp_introspector_open(sink, source->sampler.unwinder, setter, epoll, error);
+		poller->list.introspector =
+			xp_introspector_open(sink, source->sampler.unwinder, setter, access, epoll, error);
 		if (!poller->list.introspector)
 			return false;
 	}

@@ -42,6 +42,28 @@ static void note_failure(const struct xp_poller *poller, uint16_t domain)
 		xp_domain_list_note_unsampled(&poller->list, domain, strerror(cause));
 }
 
+void xp_poller_take_cpu(void *context, uint16_t domain, const struct xp_guest_cpu *cpu)
+{
+	struct xp_poller *poller = context;
+	struct xp_polled_domain *polled = &poller->domains.items[domain];
+
+	if (cpu->id < XP_MAX_GUEST_CPUS &&
+	    xp_resize(&polled->per_cpu_bases, MAX(polled->per_cpu_bases.count, cpu->id + 1)))
+		polled->per_cpu_bases.items[cpu->id] = cpu->per_cpu_base;
+}
+
+/* On Arm two things are known only from the guest's memory: its per-CPU data, and with KPTI its kernel's table. */
+static void complete_state(const struct xp_poller *poller, uint16_t domain, uint32_t vcpu, struct xp_vcpu_state *state)
+{
+	const struct xp_listed_domain *listed = xp_domain_list_find(&poller->list, domain);
+	const struct xp_polled_domain *polled = &poller->domains.items[domain];
+
+	if (vcpu < polled->per_cpu_bases.count)
+		state->per_cpu_base = polled->per_cpu_bases.items[vcpu];
+	if (listed && xp_is_placed_by(xp_host_arch(&poller->list.sink->host), &listed->place, state->page_table))
+		state->page_table = listed->place.table;
+}
+
 static bool timed_read(struct xp_poller *poller, uint16_t domain, uint32_t vcpu, struct xp_vcpu_state *state)
 {
 	struct xp_polled_domain *polled = &poller->domains.items[domain];
@@ -49,11 +71,14 @@ static bool timed_read(struct xp_poller *poller, uint16_t domain, uint32_t vcpu,
 	const bool ok = xp_read_vcpu(&poller->xc, domain, vcpu, polled->width, state);
 
 	poller->held_ns += xp_monotonic_ns() - began;
-	if (!ok)
+	if (!ok) {
 		note_failure(poller, domain);
-	if (ok && state->syscall_entry && !vcpu)
+		return false;
+	}
+	if (state->syscall_entry && !vcpu)
 		polled->syscall_entry = state->syscall_entry;
-	return ok;
+	complete_state(poller, domain, vcpu, state);
+	return true;
 }
 
 /* If there is none, errno is 0 unless Xen has refused to say. */
@@ -103,6 +128,7 @@ static bool next_domain(void *context, struct xenoprof_domain *domain)
 		.nr_vcpus = info.max_vcpu_id + 1,
 		.syscall_entry = polled->syscall_entry,
 		.root = state.page_table,
+		.paging_control = state.paging_control,
 	};
 	return true;
 }
@@ -114,6 +140,7 @@ static void forget_domain(void *context, uint16_t id)
 	if (id >= poller->domains.count)
 		return;
 	free(poller->domains.items[id].vcpus.items);
+	free(poller->domains.items[id].per_cpu_bases.items);
 	poller->domains.items[id] = (struct xp_polled_domain){0};
 }
 
@@ -153,8 +180,11 @@ static const struct xenoprof_findings *make_reads(struct xp_poller *poller, uint
 						  uint64_t per_cpu_base, struct xp_findings_room *room)
 {
 	struct xp_domain_frames frames = {.memory = poller->memory, .domain = domain};
+	const struct xp_arch *arch =
+		xp_arch_for_paging(xp_host_arch(&poller->list.sink->host),
+				   xp_domain_list_find(&poller->list, domain)->state.paging_control);
 
-	xp_make_reads(list, &xp_arch_x86_64, &frames, page_table, per_cpu_base, room);
+	xp_make_reads(list, arch, &frames, page_table, per_cpu_base, room);
 	return &room->findings;
 }
 
@@ -211,7 +241,7 @@ static void take_sample(struct xp_poller *poller, struct xp_listed_domain *domai
 	if (!read_with_task(poller, site.domain, info->vcpu, &state, &clues))
 		return;
 	site.mode = state.in_kernel ? XENOPROF_MODE_KERNEL : XENOPROF_MODE_USER;
-	site.page_table = state.page_table;
+	site.page_table = state.process_table;
 	xp_site_add(&site, site.mode, state.pc);
 	if (poller->list.sink->host.depth)
 		clues.rest = xp_poll_stack(poller, &state, &site);
@@ -374,8 +404,8 @@ bool xp_try_polling(const struct xp_xenctrl *xc, struct xp_error *error)
 void xp_poller_close(struct xp_poller *poller)
 {
 	xp_domain_list_close(&poller->list);
-	xp_each (domain, &poller->domains)
-		free(domain->vcpus.items);
+	for (size_t id = 0; id < poller->domains.count; id++)
+		forget_domain(poller, (uint16_t)id);
 	free(poller->domains.items);
 	free(poller->due.items);
 	xp_space_free(&poller->space);

@@ -21,6 +21,7 @@ struct xp_polled_vcpu {
 struct xp_polled_domain {
 	unsigned int width; /* as for xp_read_vcpu() */
 	uint64_t syscall_entry;
+	XP_VECTOR(uint64_t) per_cpu_bases; /* by vCPU, from its memory; empty where the registers have them */
 	bool is_paused;
 	uint64_t pause_checked_at;
 	XP_VECTOR(struct xp_polled_vcpu) vcpus;
@@ -49,6 +50,9 @@ struct xp_poller {
 
 /* For its domain list, with the poller as their context. */
 extern const struct xp_domain_ops xp_poller_domain_ops;
+
+/* For the introspector, with the poller as its context. */
+void xp_poller_take_cpu(void *context, uint16_t domain, const struct xp_guest_cpu *cpu);
 
 /* Poll every passive vCPU once, which stands for this much time; with 0, it only notes their run times. */
 void xp_poller_tick(struct xp_poller *poller, uint64_t elapsed);

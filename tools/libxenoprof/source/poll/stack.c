@@ -72,10 +72,13 @@ struct xp_stack_rest xp_poll_stack(struct xp_poller *poller, const struct xp_vcp
 	struct xp_domain_frames frames = {.memory = poller->memory, .domain = site->domain};
 	struct stack stack = {.space = &poller->space, .state = state};
 	const struct xp_windows memory = {.read = read_word, .context = &stack};
+	const struct xp_arch *arch = xp_arch_for_paging(xp_host_arch(&poller->list.sink->host), state->paging_control);
 	const struct xp_registers registers = {
 		.pc = state->pc,
 		.sp = state->sp,
 		.fp = state->fp,
+		.lr = state->lr,
+		.has_lr = state->lr != 0,
 		.interrupted = true,
 		.is_32bit = !state->is_64bit,
 	};
@@ -84,7 +87,11 @@ struct xp_stack_rest xp_poll_stack(struct xp_poller *poller, const struct xp_vcp
 		xp_site_cut(site, poller->unwinder ? XP_CUT_32BIT : XP_CUT_NOT_READ);
 		return (struct xp_stack_rest){0};
 	}
-	poller->space.arch = &xp_arch_x86_64;
+	if (!arch) {
+		xp_site_cut(site, XP_CUT_UNREADABLE);
+		return (struct xp_stack_rest){0};
+	}
+	poller->space.arch = arch;
 	poller->space.source = (struct xp_frame_source){.read = xp_read_mapped_frames, .context = &frames};
 	xp_space_forget(&poller->space, STACK_PAGES);
 	site->flags |= XP_STACK_APPROXIMATE;

@@ -166,7 +166,7 @@ static bool add_default_event(struct plan *plan, const struct xp_capture_config 
 			       why.message);
 		return add_event(plan, "timer", error);
 	}
-	if (plan->cpu.is_ia64 && !config->hz)
+	if (plan->cpu.machine == XP_IA64 && !config->hz)
 		return add_event(plan, IA64_DEFAULT_EVENT, error);
 	return add_event(plan, "cycles", error);
 }

@@ -186,8 +186,8 @@ static bool control_finish_open(struct xp_xen *xen, const struct xp_capture_conf
 {
 	xen->domains.own_table = xen->symbols.kernel;
 	if (config->introspect) {
-		xen->domains.introspector =
-			xp_introspector_open(xen->sink, xen->unwinder, read_setter(xen), xen->epoll, error);
+		xen->domains.introspector = xp_introspector_open(xen->sink, xen->unwinder, read_setter(xen),
+								 (struct xp_guest_access){0}, xen->epoll, error);
 		if (!xen->domains.introspector)
 			return false;
 	}

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "capture/cpu.h"
 #include "source/xen/device.h"
 #include "source/xen/driver.h"
 #include "source/xen/form.h"
@@ -42,8 +43,11 @@ static const struct refusal refusals[] = {
 		 "Xen's NMI watchdog holds the counters (use a newer extension, or boot Xen without 'watchdog')"},
 	[XENOPROF_ERR_NMI_HELD] = {XP_ERROR_BUSY,
 				   "Xen is applying a live patch, or another profiler has its NMIs; try again"},
-	[XENOPROF_ERR_PMU_VPMU] = {XP_ERROR_BUSY,
-				   "Xen's vPMU holds the counters (boot Xen without 'vpmu' to free them)"},
+	[XENOPROF_ERR_PMU_VPMU] =
+		{XP_ERROR_BUSY,
+		 XP_THIS_MACHINE == XP_ARM64
+			 ? "a guest with vpmu has the cycle counter and the first event counter; ask for fewer events"
+			 : "Xen's vPMU holds the counters (boot Xen without 'vpmu' to free them)"},
 };
 
 /* result is the negative errno that came with the cause. */
@@ -61,6 +65,9 @@ static void explain(unsigned int cause, unsigned int detail, int result, struct 
 	else if (cause == XENOPROF_ERR_NO_PMU)
 		xp_set_error(error, XP_ERROR_UNSUPPORTED, "CPU %u has no performance counters that Xen can use",
 			     detail);
+	else if (cause == XENOPROF_ERR_PMU_IRQ)
+		xp_set_error(error, XP_ERROR_UNSUPPORTED,
+			     "Xen's device tree has no interrupt for the counters of CPU %u (see docs/arm.md)", detail);
 	else if (cause == XENOPROF_ERR_PMU_DEAD)
 		xp_set_error(error, XP_ERROR_UNSUPPORTED,
 			     "CPU %u has no working performance counters (they do not count, as is usual in a virtual "
@@ -108,9 +115,16 @@ bool xp_device_cpu_counts(int device, unsigned int cpu, struct xenoprof_cpu_coun
 
 static void explain_no_extension(struct xp_error *error)
 {
-	xp_set_error(error, XP_ERROR_UNSUPPORTED,
-		     "this Xen does not have the xenoprof extension. To add it for one recording, with no reboot, run "
-		     "in dom0: " XP_LIVE_PATCH_COMMAND ". To build it in, see 'make xen-patch' in docs/install.md.");
+	if (XP_THIS_MACHINE != XP_X86)
+		xp_set_error(error, XP_ERROR_UNSUPPORTED,
+			     "this Xen does not have the xenoprof extension. To build it in, see 'make xen-patch' in "
+			     "docs/install.md.");
+	else
+		xp_set_error(error, XP_ERROR_UNSUPPORTED,
+			     "this Xen does not have the xenoprof extension. To add it for one recording, with no "
+			     "reboot, run "
+			     "in dom0: " XP_LIVE_PATCH_COMMAND
+			     ". To build it in, see 'make xen-patch' in docs/install.md.");
 }
 
 /* The driver is loaded unasked only where it may be of use. */
@@ -134,6 +148,9 @@ int xp_device_open(struct xenoprof_info *info, struct xp_error *error)
 			     "record in dom0 of a Xen host; 'make demo' shows one under QEMU.");
 		return -1;
 	}
+
+	if (!xp_check_page_size(error))
+		return -1;
 
 	const int device = open_driver(error);
 

@@ -18,7 +18,7 @@ enum {
 
 bool xp_uses_perfmon(const struct xp_cpu *cpu, const struct xenoprof_config *config)
 {
-	return cpu->is_ia64 && config->source == XENOPROF_SOURCE_PMU;
+	return cpu->machine == XP_IA64 && config->source == XENOPROF_SOURCE_PMU;
 }
 
 static bool send_command(int device, uint32_t command, uint32_t count, struct xenoprof_ioc_call *call,

@@ -7,6 +7,7 @@
 #include "capture/poll_set.h"
 #include "source/xen/private.h"
 #include "source/xen/xen.h"
+#include "source/xen/xen_symbols.h"
 
 enum { CLOCK_TRIES = 3, INTROSPECTION_MS = 20 };
 
@@ -64,7 +65,7 @@ static void read_events(struct xp_xen *xen)
 
 		if (!xp_device_call(xen->device, XENOPROF_OP_get_event, &call, NULL))
 			return;
-		if (xen->cpu.is_ia64 && !*given->name)
+		if (xen->cpu.machine == XP_IA64 && !*given->name)
 			xp_name_ia64_event(given);
 
 		struct xp_host_event event = {
@@ -300,8 +301,6 @@ static void xen_describe_host(const void *state, struct xp_host_info *host)
 		host->flags |= XP_HOST_GUEST;
 	if (has_delays(xen))
 		host->flags |= XP_HOST_MARKS_LATE;
-	if (xen->cpu.is_ia64)
-		host->flags |= XP_HOST_IA64;
 }
 
 static void xen_describe(void *state)
@@ -364,6 +363,16 @@ static bool load_image(enum xp_symtab_kind kind, const char *path, struct xp_sym
 	return *table;
 }
 
+static void emit_xen_symbols(const struct xp_xen *xen, struct xp_symtab *given)
+{
+	struct xp_buffer list = {0};
+
+	if (xen->cpu.machine == XP_ARM64 && is_control(xen))
+		xp_list_xen_symbols(xen->device, &list);
+	xp_emit_xen_symbols(xen->sink, given, xen->build_id, &list);
+	xp_buffer_free(&list);
+}
+
 /* The files are loaded first, so that a bad one is refused before the session is touched. */
 static bool claim_and_emit_symbols(struct xp_xen *xen, const struct xp_capture_config *config, const char *own_image,
 				   struct xp_error *error)
@@ -379,7 +388,7 @@ static bool claim_and_emit_symbols(struct xp_xen *xen, const struct xp_capture_c
 		goto fail;
 
 	xp_format_hex(xen->build_id, xen->info.build_id, MIN(xen->info.build_id_size, sizeof(xen->info.build_id)));
-	xp_emit_xen_symbols(xen->sink, hypervisor, xen->build_id);
+	emit_xen_symbols(xen, hypervisor);
 	if (is_control(xen))
 		xen->patch_names = (struct xp_patch_names){.device = xen->device,
 							   .xen = xp_host_symtab(&xen->sink->host, XP_SYMTAB_XEN)};
