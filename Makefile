@@ -2,8 +2,9 @@
 # make install    and into PREFIX (/usr/local), with the library and the manual
 # make deb        Debian packages, into build/deb/
 # make portable   a tarball of the commands for hosts with an old C library, as XCP-ng is, into build/portable/
+# make arm64      the commands for Arm, cross-compiled into build/arm64/bin/
 # make demo       set up, boot Xen under QEMU, profile it and print the report
-# make check      set up, lint, and run the tests, with four boots of Xen
+# make check      set up, lint, and run the tests, with five boots of Xen
 # make check-all  those, the static analyser, the other boots, and the demo
 # make bench      the benchmarks, beside their peers; or only PARTS
 # make soak       the long live tests
@@ -21,19 +22,19 @@ check check-all: export WERROR := -Werror
 
 all:
 
-include mk/tools.mk mk/rig.mk mk/model.mk mk/tests.mk mk/bench.mk mk/install.mk mk/portable.mk mk/lint.mk
+include mk/tools.mk mk/rig.mk mk/arm64.mk mk/model.mk mk/tests.mk mk/bench.mk mk/install.mk mk/portable.mk mk/lint.mk
 
 demo:
 	@scripts/install-packages tools rig
 	@tests/demo/run
 
 check:
-	@scripts/install-packages tools rig qemu check deb portable
+	@scripts/install-packages tools rig qemu check deb portable arm64 arm64-rig
 	@tests/run lint unit model cli live
 
 check-all:
-	@scripts/install-packages tools rig qemu check deb portable
-	@tests/run lint analysis unit model cli live demo matrix patched hosts kvm
+	@scripts/install-packages tools rig qemu check deb portable arm64 arm64-rig
+	@tests/run lint analysis unit model cli live demo matrix patched hosts kvm arm64
 
 bench:
 	@scripts/install-packages tools rig qemu check
@@ -54,7 +55,7 @@ xen-patch:
 
 # Keeps the downloads, Xen and QEMU.
 clean:
-	rm -rf build/bin build/dynamic build/obj build/lib build/man build/deb build/portable build/bench build/tests build/results build/demo
+	rm -rf build/arm64 build/bin build/dynamic build/obj build/lib build/man build/deb build/portable build/bench build/tests build/results build/demo
 
 distclean:
 	rm -rf build

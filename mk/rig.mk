@@ -2,7 +2,7 @@
 # The name of a part for another release of Debian than this machine's ends in _12 or _13.
 
 RIG := tests/rig/build
-OVERLAY := $(shell find xen -type f -not -path 'xen/arch/ia64/*' -not -name .clang-format)
+OVERLAY := $(shell find xen -type f -not -path 'xen/arch/ia64/*' -not -path 'xen/arch/arm/*' -not -name .clang-format)
 BUILT_IN := $(filter-out xen/livepatch/%,$(OVERLAY))
 BUILDER := $(wildcard scripts/livepatch/*.*) scripts/xen-patch
 DRIVER := $(wildcard linux-dom0/drivers/xenoprof/*) $(wildcard xen/include/public/*)
@@ -11,7 +11,8 @@ DRIVER := $(wildcard linux-dom0/drivers/xenoprof/*) $(wildcard xen/include/publi
 rig: build/rig/dom0.cpio build/rig/guest.cpio build/debian/grub/.done
 
 # All that the boots of "make check" need, with the longest builds first.
-live-rig: build/rig/qemu-pmu build/rig/xen-debug/xen build/rig/xen-stock/patches/.done rig live-programs
+live-rig: build/rig/qemu-pmu build/rig/xen-debug/xen build/rig/xen-stock/patches/.done build/rig/xen-arm64-debug/xen \
+	arm64-rig rig live-programs
 
 .PRECIOUS: build/debian/%/.done
 build/debian/%/.done:
@@ -69,7 +70,7 @@ build/rig/%/xenoprof.ko: build/debian/%/.done $(DRIVER)
 build/rig/%/vmlinux: build/debian/%/.done $(RIG)/vmlinux
 	@$(RIG)/vmlinux $*
 
-build/rig/rig-agent: tests/rig/agent.c tests/rig/execute.h
+$(O)/rig/rig-agent: tests/rig/agent.c tests/rig/execute.h
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $< -lxenstore
 

@@ -6,14 +6,19 @@ live-programs: build/tests/workload build/tests/raw-caller build/tests/unikernel
 	build/tests/bare-workload
 
 # At a fixed address, so that a test can know a passive guest's functions.
-build/tests/workload: tests/workloads/workload.c
+$(O)/tests/workload: tests/workloads/workload.c
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) -O1 -no-pie -fomit-frame-pointer -fno-optimize-sibling-calls -o $@ $<
+
+# For Arm: with frame pointers, and with signed return addresses on a CPU that has them.
+$(O)/tests/signed-workload: tests/workloads/workload.c
+	@mkdir -p $(@D)
+	$(CC) $(XP_CFLAGS) -O1 -mbranch-protection=standard -fno-optimize-sibling-calls -o $@ $<
 
 build/tests/bare-workload: build/tests/workload
 	$(OBJCOPY) --strip-all $< $@
 
-build/tests/raw-caller: tests/workloads/raw-caller.c build/lib/libxenoprof.a
+$(O)/tests/raw-caller: tests/workloads/raw-caller.c $(O)/lib/libxenoprof.a
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $^ -lxenctrl -Wl,--as-needed $(XP_LIBS)
 
@@ -42,7 +47,7 @@ build/tests/fail-allocations: tests/library/fail_allocations.c build/lib/$(SONAM
 
 # The library and the commands again, under the sanitizers.
 CHECKED_LIB := $(call variant_objects,checked,$(LIB_SOURCES))
-CHECKED_TOOLS := $(patsubst build/bin/%,build/tests/bin/%,$(TOOLS))
+CHECKED_TOOLS := $(addprefix build/tests/bin/,$(TOOL_NAMES))
 UNIT_TESTS := $(patsubst tests/unit/%.c,build/tests/programs/%,$(wildcard tests/unit/test_*.c))
 
 $(foreach tool,$(TOOL_NAMES),$(eval build/tests/bin/$(tool): $(call variant_objects,checked,$(SOURCES_$(tool)) $(COMMON_SOURCES))))

@@ -3,6 +3,9 @@
 
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 BUILD=$TOP/build
+# The prefix of the cross compiler and its binutils, and the root of the libraries, that "make arm64" downloads.
+# shellcheck disable=SC2034
+ARM64_TOOLS=$BUILD/debian/arm64-compiler/tools/usr/bin/aarch64-linux-gnu- ARM64_ROOT=$BUILD/debian/arm64-root
 
 say() {
 	echo "== $*" >&2

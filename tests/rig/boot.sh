@@ -32,7 +32,7 @@ run_job() {
 
 	dmesg >"$OUT/.rig/dom0.log"
 	cp "$1"/* "$OUT/.rig/" 2>/dev/null
-	tar -c -C "$OUT" . | dd of=/dev/sda bs=1M conv=fsync 2>/dev/null && echo "rig: results saved"
+	tar -c -C "$OUT" . | dd of="$(echo /dev/[sv]da)" bs=1M conv=fsync 2>/dev/null && echo "rig: results saved"
 	# A change of a terminal's settings waits until its output has left, which a real serial port needs.
 	stty onlcr <&1
 	reboot -f

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154,SC2034
-# The rig's two kinds of host. Each function fills the folder $work for an emulator, by the settings of tests/rig/run,
+# The rig's kinds of host. Each function fills the folder $work for an emulator, by the settings of tests/rig/run,
 # and sets the command lines. What differs from run to run goes into archives behind the cached ones.
 
 # add_extras ROOT [OPTION]: the option is objcopy's, for Xen's symbols.
@@ -9,7 +9,7 @@ add_extras() {
 	for file in "${added[@]}"; do
 		add_program "$1" "$file" usr/local/bin
 	done
-	[[ ! ${2:-} || ! -f $xen-syms ]] || objcopy "$2" "$xen-syms" "$1/boot/xen-syms"
+	[[ ! ${2:-} || ! -f $xen-syms ]] || "${binutils}objcopy" "$2" "$xen-syms" "$1/boot/xen-syms"
 }
 
 linux_args() {
@@ -55,6 +55,32 @@ ${pvh_dom0:+dom0=pvh iommu=no-intremap }$xen_args"
 	dom0_args="console=hvc0 earlyprintk=xen quiet cryptomgr.notests rodata=off panic=-1"
 	# The emulated IOMMU refuses the disk's DMA.
 	[ -z "$pvh_dom0" ] || dom0_args+=" $slow_timers libata.dma=0"
+}
+
+# The CPU's random numbers give every kernel KASLR.
+lay_out_arm64() {
+	local kernel=$BUILD/debian/arm64-kernel/vmlinuz args
+	args="quiet $([ "$mitigations" ] && echo kpti=1 || echo mitigations=off) cryptomgr.notests panic=-1"
+	xen=${xen:-$BUILD/rig/xen-arm64-${flavour/native/stock}/xen}
+	use_arm64
+
+	guest_files=$work/dom0/boot/guest
+	mkdir -p "$guest_files"
+	echo "console=hvc0 $args" >"$guest_files/arm.args"
+	add_extras "$work/guest" --strip-debug
+	pack "$work/guest" | cat "$BUILD/rig/arm64-guest.cpio" - >"$guest_files/initrd"
+	ln -s ../vmlinux "$guest_files/vmlinux"
+	ln -s ../vmlinux "$guest_files/vmlinuz"
+
+	add_extras "$work/dom0" --compress-debug-sections
+	cp "$job" "$work/dom0/job"
+	pack "$work/dom0" | cat "$BUILD/rig/arm64-dom0.cpio" - >"$work/initrd"
+	cp -L "$kernel" "$work/vmlinuz"
+	gzip -dcf "$xen" >"$work/xen"
+
+	xen_args="console=dtuart dom0_mem=1024M dom0_max_vcpus=$dom0_vcpus bootscrub=off loglvl=all guest_loglvl=all $xen_args"
+	dom0_args="console=$([ "$flavour" = native ] && echo ttyAMA0 || echo hvc0) $args"
+	dom0less_args="console=null $args"
 }
 
 lay_out_kvm() {

@@ -153,6 +153,17 @@ static void kernel(void)
 
 /* spin_with(fp, sp) burns time with those registers. It has no unwind table, so the frame pointer is all there is. */
 void spin_with(const void *fp, const void *sp);
+#ifdef __aarch64__
+#define MAP_32BIT 0
+__asm__(".pushsection .text\n"
+	".type spin_with, %function\n"
+	"spin_with:\n"
+	"	mov x8, x29; mov x9, sp; mov x10, x30; mov x29, x0; mov sp, x1; mov x30, xzr; mov x2, 0x80000\n"
+	"1:	subs x2, x2, 1; b.ne 1b\n"
+	"	mov x29, x8; mov sp, x9; ret x10\n"
+	".size spin_with, . - spin_with\n"
+	".popsection");
+#else
 __asm__(".pushsection .text\n"
 	".type spin_with, @function\n"
 	"spin_with:\n"
@@ -161,6 +172,7 @@ __asm__(".pushsection .text\n"
 	"	mov %r8, %rbp; mov %r9, %rsp; ret\n"
 	".size spin_with, . - spin_with\n"
 	".popsection");
+#endif
 
 /* Frames that are unmapped, circular, across the end of a mapping, in Xen's own range, and below 4 GiB. */
 static void bad_frames(void)

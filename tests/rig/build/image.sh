@@ -4,6 +4,28 @@
 LOADER=/lib64/ld-linux-x86-64.so.2
 loader=$LOADER library_path=/usr/lib/x86_64-linux-gnu
 GRUB=$BUILD/debian/grub/usr
+# Where the machine's own files and our commands are, and the prefix of its binutils.
+system='' triplet=x86_64-linux-gnu products=$BUILD binutils=''
+
+# use_arm64: from now on, files are for Arm.
+use_arm64() {
+	system=$ARM64_ROOT triplet=aarch64-linux-gnu products=$BUILD/arm64 binutils=$ARM64_TOOLS
+}
+
+# add_library ROOT NAME: for Arm, whose loader cannot be asked here. It comes with those that it needs.
+add_library() {
+	local copy=$1/lib/$triplet/$2
+	[ ! -e "$copy" ] || return 0
+	install -D "$(find "$system"/{,usr/}lib/"$triplet" -maxdepth 1 -name "$2" -print -quit)" "$copy"
+	add_needed "$1" "$copy"
+}
+
+add_needed() {
+	local name
+	for name in $(readelf -d "$2" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p'); do
+		add_library "$1" "$name"
+	done
+}
 
 # use_libraries_of SUFFIX: from now on add_program also takes that release's. Of two with one name, it takes the newer.
 use_libraries_of() {
@@ -22,6 +44,11 @@ add_program() {
 	local root=$1 file=$2 name path
 	install -D -m 755 "$file" "$root/${3:-usr/bin}/${file##*/}"
 	readelf -d "$file" 2>/dev/null | grep NEEDED >/dev/null || return 0
+	if [ "$system" ]; then
+		install -D "$system/lib/ld-linux-aarch64.so.1" "$root/lib/ld-linux-aarch64.so.1"
+		add_needed "$root" "$file"
+		return
+	fi
 	install -D "$loader" "$root$LOADER"
 	"$loader" --library-path "$library_path" --list "$(realpath "$file")" | awk '$1 ~ /^lib/ { print $1, $3 }' |
 		while read -r name path; do
@@ -33,7 +60,7 @@ add_program() {
 add_busybox() {
 	local applet
 	mkdir -p "$1"/{bin,boot/guest,dev,etc,proc,root,run,sys,tmp}
-	cp /bin/busybox "$1/bin/"
+	cp "$(find "$system"/{,usr/}bin/ -maxdepth 1 -name busybox -print -quit)" "$1/bin/"
 	for applet in $(busybox --list); do
 		[ -e "$1/bin/$applet" ] || ln -s busybox "$1/bin/$applet"
 	done
@@ -44,12 +71,12 @@ add_busybox() {
 # add_tools ROOT: our commands.
 add_tools() {
 	local file
-	for file in "$BUILD"/bin/*; do
+	for file in "$products"/bin/*; do
 		add_program "$1" "$file"
 	done
 	# Loaded at run time, so ldd does not list them.
 	for file in libgcc_s.so.1 libpfm.so.4 libtraceevent.so.1; do
-		install -D "$(gcc -print-file-name=$file)" "$1/lib/x86_64-linux-gnu/$file"
+		install -D "$(find "$system"/{,usr/}lib/"$triplet"/ -maxdepth 1 -name $file -print -quit)" "$1/lib/$triplet/$file"
 	done
 }
 
