@@ -8,7 +8,7 @@ ARM64_TOOLS := $(abspath build/debian/arm64-compiler/tools/usr/bin)/aarch64-linu
 ARM64_KIT := build/debian/arm64-compiler/.done build/debian/arm64-root/.done
 FOR_ARM64 := O=build/arm64 CROSS_COMPILE=$(ARM64_TOOLS) CROSS_ROOT=$(abspath build/debian/arm64-root)
 ARM64_PROGRAMS := $(addprefix build/arm64/,$(addprefix bin/,$(TOOL_NAMES)) rig/rig-agent \
-	$(addprefix tests/,workload signed-workload raw-caller))
+	$(addprefix tests/,workload signed-workload raw-caller counting-guest))
 
 arm64:
 	@scripts/install-packages tools arm64

@@ -48,6 +48,19 @@ build/tests/programs/test_big_host: $(call variant_objects,x86-big,$(X86_SOURCES
 build/tests/fuzz: $(call variant_objects,x86-fuzz,$(X86_SOURCES) tests/model/x86/fuzz.c)
 	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^
 
+# Arm: only the counters and the page walk, for hardware that QEMU lacks.
+ARM_CFLAGS := $(MODEL_CFLAGS) -DMODEL_ARCH_H='"arm/arch.h"'
+ARM_TESTS := build/tests/programs/test_pmuv3 build/tests/programs/test_arm_walk
+MODEL_TESTS += $(ARM_TESTS)
+
+$(eval $(call variant,arm,$$(ARM_CFLAGS) $$(SANITIZE)))
+
+build/tests/programs/test_pmuv3: $(call variant_objects,arm,$(wildcard xen/arch/arm/oprofile/pmu*.c))
+build/tests/programs/test_arm_walk: build/obj/arm/xen/arch/arm/oprofile/guest_memory.o
+$(ARM_TESTS): build/tests/programs/%: build/obj/arm/tests/model/arm/%.o build/obj/arm/tests/model/arm/hardware.o
+	@mkdir -p $(@D)
+	clang $(SANITIZE) -o $@ $^ -lcmocka
+
 # ia64. Its assembly is only assembled; the PMU model takes its place.
 IA64 := build/debian/ia64/tools/usr/bin/ia64-linux-gnu-
 IA64_CFLAGS := $(MODEL_CFLAGS) -DMODEL_ARCH_H='"ia64/arch.h"'

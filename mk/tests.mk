@@ -15,6 +15,11 @@ $(O)/tests/signed-workload: tests/workloads/workload.c
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) -O1 -mbranch-protection=standard -fno-optimize-sibling-calls -o $@ $<
 
+$(O)/tests/counting-guest: tests/workloads/counting-guest.S
+	@mkdir -p $(@D)
+	$(CC) -c -o $@.o $<
+	$(OBJCOPY) -O binary $@.o $@
+
 build/tests/bare-workload: build/tests/workload
 	$(OBJCOPY) --strip-all $< $@
 

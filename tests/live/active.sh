@@ -3,9 +3,9 @@
 # shellcheck source=tests/live/dom0.sh
 . /usr/local/bin/dom0.sh
 
-needs_pv
-needs_pvh
-as_typed PV pv
-as_typed PVH pvh
+needs_guests
+for guest in $KINDS; do
+	as_typed "$guest" "$guest"
+done
 
 finish

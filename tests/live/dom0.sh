@@ -24,6 +24,23 @@ needs_pvh() {
 	export pvh
 }
 
+# The machine's kinds of guest; two names on the way of a system call; an event; and two patterns of instructions.
+if [ "$(uname -m)" = aarch64 ]; then
+	export KINDS=arm SYSCALL=invoke_syscall IOCTL=__arm64_sys_ioctl CYCLES=cycles ROTATE='^ror ' BRANCH='^(b|cb)'
+else
+	export KINDS='pv pvh' SYSCALL=do_syscall_64 IOCTL=__x64_sys_ioctl CYCLES=CPU_CLK_UNHALTED ROTATE='^rol ' BRANCH='^j'
+fi
+
+# One of each kind, which is its name.
+needs_guests() {
+	if [ "$KINDS" = arm ]; then
+		[ -e /etc/xen/arm.cfg ] || must guest-start arm arm
+	else
+		needs_pv
+		needs_pvh
+	fi
+}
+
 # in_background GUEST LINE
 in_background() {
 	must guest-run "$1" "($2) >/dev/null 2>&1 </dev/null &"
@@ -101,7 +118,7 @@ as_typed() {
 	must opcontrol --stop
 	into own.txt guest-run "$guest" opreport -l
 	check "$title: its opreport has its program, kernel and Xen's work for it" \
-		sh -c "grep -E 'workload +sixty' own.txt && grep -E 'vmlinux +do_syscall_64' own.txt && grep -E 'xen-syms +(vsnprintf|do_xen_version)' own.txt"
+		sh -c "grep -E 'workload +sixty' own.txt && grep -E 'vmlinux +$SYSCALL' own.txt && grep -E 'xen-syms +(vsnprintf|do_xen_version)' own.txt"
 	guest_json "$guest" "$SESSION" "own-$guest"
 	holds "$title: 60/30/10, and no other domain" "own-$guest.json" "total(in_split) > 2000 and splits and adds_up and total(.domain != $id) == 0"
 	shows "$title: dom0's opreport has the guest" "domain$id-apps" opreport -l

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Names from the memory of guests, with no file and no agent: PV, and PVH with KASLR.
+# Names from the memory of guests, with no file and no agent. All but a PV guest have KASLR.
 # shellcheck source=tests/live/dom0.sh
 . /usr/local/bin/dom0.sh
 
@@ -12,8 +12,7 @@ agrees_with_kallsyms() {
 	xenoprof report -i looked.data --by symbol,mode --domain "$2" --format csv | grep -v ',user,\|,xen,' | cut -d, -f1,3 | sort | diff /tmp/theirs -
 }
 
-needs_pv
-needs_pvh
+needs_guests
 # Polling knows the libraries of a process only if that lives until the next round, so its stacks may end at main.
 above_main=';workload;_start;__libc_start_main;[^;]+'
 xenoprof record -o probe.data --source xen -- true 2>/dev/null || above_main=
@@ -37,7 +36,7 @@ reach() {
 }
 
 sleep 12
-for guest in pv pvh; do
+for guest in $KINDS; do
 	reach 2300 user 'workload split 2.8'
 	reach 700 kernel 'workload kernel 0.4; workload hypercalls 0.2; workload ioctls 0.7; workload callers 0.4'
 done
@@ -45,7 +44,7 @@ WORK
 must xenoprof record -o looked.data --introspect --guest-stacks -- sh -e work.sh
 stacks_json looked
 into samples.txt xenoprof script -i looked.data
-for guest in pv pvh; do
+for guest in $KINDS; do
 	id=$(xl domid $guest)
 	to_json looked.data --domain $guest
 	holds "$guest: 99% of kernel and Xen samples have names, a module's too" looked.json \
@@ -56,7 +55,7 @@ for guest in pv pvh; do
 	holds "$guest: its program, which has no frame pointers, is unwound" looked.stacks.json \
 		"def own: .stack | startswith(\"domain $id \"); def in_callee: own and (.stack | endswith(\";callee\"));
 		share(.stack | test(\"$above_main;main;callers;(often|seldom);callee\$\"); in_callee) | near(100; 2)"
-	check "$guest: its stacks are unwound, through a module too" grep -m1 "^domain $id .*;__x64_sys_ioctl;privcmd_ioctl" looked.folded
+	check "$guest: its stacks are unwound, through a module too" grep -m1 "^domain $id .*;$IOCTL;privcmd_ioctl" looked.folded
 	check "$guest: each name is the one in its /proc/kallsyms" agrees_with_kallsyms $guest "$id"
 done
 

@@ -3,8 +3,7 @@
 # shellcheck source=tests/live/dom0.sh
 . /usr/local/bin/dom0.sh
 
-needs_pv
-needs_pvh
+needs_guests
 mkdir nothing
 # Polling names programs only after the first look.
 first_look=0
@@ -17,18 +16,18 @@ is_kept() {
 		and any(.rows[]; .instruction | test(\"$5\")) and (notes(\"within an instruction\") | not)"
 }
 
-for guest in pv pvh; do
+for guest in $KINDS; do
 	must guest-run $guest 'cp /usr/local/bin/workload /tmp/own'
 	must xenoprof record -o $guest.data --introspect --domains 0,$guest -- sh -ec "sleep $first_look
 		guest-run $guest '/tmp/own callers 1; /tmp/own kernel 1; /tmp/own threads 0.5'"
-	is_kept "$guest: a function of its kernel" $guest.data $guest chacha_permute '^rol '
-	is_kept "$guest: a function of its program" $guest.data $guest callee '^j.*<callee\\+'
+	is_kept "$guest: a function of its kernel" $guest.data $guest chacha_permute "$ROTATE"
+	is_kept "$guest: a function of its program" $guest.data $guest callee "$BRANCH"'.*<callee\\+'
 	into threads.json xenoprof report -i $guest.data --domain $guest --by pid,thread,symbol --format json
 	holds "$guest: a thread has its own name" threads.json \
 		'total(.thread != .pid and .thread_name == "second") > 30 and total(.thread == .pid and .thread_name == "second") == 0'
 done
 
 must xenoprof record -o dom0.data -- workload kernel 1
-is_kept "dom0's kernel" dom0.data 0 chacha_permute '^rol '
+is_kept "dom0's kernel" dom0.data 0 chacha_permute "$ROTATE"
 
 finish

@@ -3,8 +3,7 @@
 # shellcheck source=tests/live/dom0.sh
 . /usr/local/bin/dom0.sh
 
-needs_pv
-needs_pvh
+needs_guests
 # Each name runs its own functions, so a sample's function tells whose it is. Each process prints its ids.
 cat >work.sh <<'WORK'
 sleep "$3"
@@ -17,7 +16,7 @@ WORK
 # It names programs only after the first look.
 turns=1 first_look=0
 xenoprof record -o probe.data --source xen -- true 2>/dev/null || turns=3 first_look=8
-for guest in pv pvh; do
+for guest in $KINDS; do
 	must guest-run $guest 'for name in long brief kernel; do cp /usr/local/bin/workload /tmp/$name; done'
 	must xenoprof record -o $guest.data --introspect --domains 0,$guest -- sh -e work.sh $guest $turns $first_look
 	into $guest.json xenoprof report -i $guest.data --domain $guest --by mode,process,pid,thread,symbol --format json

@@ -3,9 +3,9 @@
 # shellcheck source=tests/live/dom0.sh
 . /usr/local/bin/dom0.sh
 
-must guest-start busy pv vcpus=2
+must guest-start busy "${KINDS%% *}" vcpus=2
 in_background busy 'workload split 6000'
-must opcontrol --start-daemon --event=CPU_CLK_UNHALTED:500000:0:1:1 --passive-domains=busy
+must opcontrol --start-daemon --event="$CYCLES":500000:0:1:1 --passive-domains=busy
 check '200 rounds of start and stop under load' sh -ec 'for round in $(seq 200); do opcontrol --start; opcontrol --stop; done'
 must opcontrol --shutdown
 session_json rounds

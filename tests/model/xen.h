@@ -272,7 +272,7 @@ struct vcpu {
 
 struct domain {
 	domid_t domain_id;
-	unsigned int max_vcpus;
+	unsigned int max_vcpus, options;
 	struct vcpu **vcpu;
 	bool is_dying, is_hvm, denied_by_xsm;
 	uint8_t handle[16];

@@ -32,7 +32,7 @@ add_dom0less_guest() {
 	add_boot_module $node kernel 70000000 vmlinuz "$dom0less_args"
 	add_boot_module $node ramdisk 74000000 "$guest_files/initrd"
 	fdtput -t s tree.dtb $node compatible xen,domain
-	fdtput -t i tree.dtb $node memory 0 $((256 * 1024))
+	fdtput -t i tree.dtb $node memory 0 $((384 * 1024))
 	fdtput -t i tree.dtb $node cpus 1
 	fdtput -t s tree.dtb $node xen,enhanced enabled
 }

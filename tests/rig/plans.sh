@@ -51,6 +51,8 @@ plan_arm64() {
 		usage "--arch arm64 has one release, one kernel and one kind of guest, and always a PMU"
 	fi
 	[[ $gic == [23] ]] || usage "--gic takes 2 or 3"
+	# Xen's busy waits never yield on Arm, so the CPU that it waits for would not get its turn.
+	[[ ! $icount || $cpus == 1 ]] || usage "--arch arm64 counts instructions on one CPU only"
 	cpu=${cpu:-max,pauth-impdef=on,sve=off,sme=off,lpa2=off}
 	packages+=(arm64 arm64-rig)
 	targets=(arm64-rig)

@@ -187,7 +187,7 @@ static void bad_frames(void)
 		if (page == MAP_FAILED || low == MAP_FAILED || mprotect(page + words, PAGE, PROT_NONE))
 			err(1, "mmap");
 		page[8] = (uintptr_t)&page[8];
-		page[9] = (uintptr_t)spin_with + 1;
+		page[9] = (uintptr_t)spin_with + 4;
 	}
 	spin_with(page + words + 8, page);
 	spin_with(&page[8], page);

@@ -157,8 +157,9 @@ static enum xp_evaluation find_return_address(const struct xp_abi *abi, union xp
 {
 	uint64_t address = registers->lr;
 
+	/* A sample's link register comes with its stack bytes, and is dropped with them. */
 	if (!rule.return_offset && !registers->has_lr)
-		return XP_NEEDS_REGISTER;
+		return registers->interrupted ? XP_NEEDS_MEMORY : XP_NEEDS_REGISTER;
 	if (cfa < registers->sp || (cfa == registers->sp && rule.return_offset))
 		return XP_SENSELESS;
 	if (rule.return_offset &&

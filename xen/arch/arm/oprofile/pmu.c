@@ -149,11 +149,11 @@ static s_time_t pmu_tend(struct xenoprof_cpu *c, s_time_t now)
     return now + XENOPROF_WINDOW;
 }
 
-/* The first call of pmu_tend() sets the counters going. */
-static struct xenoprof_status pmu_start(struct xenoprof_cpu *c)
+/* The next call of pmu_tend() sets the counters going. */
+static struct xenoprof_status take_counters(struct xenoprof_cpu *c,
+                                            bool for_guests)
 {
     struct pmu_cpu *p = &pmu_cpus[c->id];
-    bool for_guests = any_vpmu || has_vpmu(current->domain);
     struct xenoprof_status status =
         xenoprof_pmu_plan(session->events, session->config.nr_events,
                           for_guests, &p->plan, &c->pmu);
@@ -173,6 +173,11 @@ static struct xenoprof_status pmu_start(struct xenoprof_cpu *c)
     return XENOPROF_SUCCESS;
 }
 
+static struct xenoprof_status pmu_start(struct xenoprof_cpu *c)
+{
+    return take_counters(c, any_vpmu || has_vpmu(current->domain));
+}
+
 static void pmu_stop(struct xenoprof_cpu *c)
 {
     struct pmu_cpu *p = &pmu_cpus[c->id];
@@ -187,22 +192,27 @@ static void pmu_stop(struct xenoprof_cpu *c)
     p->c = NULL;
 }
 
-/* A guest with vpmu may have been made since the start.  It comes first. */
+/*
+ * The context switch has just rewritten MDCR_EL2.  A guest with vpmu may have
+ * been made since the start: then we move to counters that it cannot reach.
+ */
 void xenoprof_switch_counters(const struct vcpu *next)
 {
     struct pmu_cpu *p = &pmu_cpus[smp_processor_id()];
+    struct xenoprof_cpu *c = p->c;
 
-    if ( !p->c )
+    if ( !c )
         return;
 
-    if ( !(p->plan.slots & GUEST_SLOTS) || !has_vpmu(next->domain) )
+    if ( !p->plan.is_whole || !has_vpmu(next->domain) )
     {
         xenoprof_pmu_split(&p->plan);
         return;
     }
 
-    write_atomic(&p->c->status.error, XENOPROF_ERR_PMU_VPMU);
-    pmu_stop(p->c);
+    pmu_stop(c);
+    write_atomic(&c->status.error, take_counters(c, true).error);
+    pmu_tend(c, NOW());
 }
 
 static struct xenoprof_status pmu_reserve(void)

@@ -2,10 +2,11 @@
 /*
  * xenoprof on Arm: the counters of PMUv3.
  *
+ * While nobody else uses the PMU, we take the whole of it.  Otherwise
  * MDCR_EL2.HPMN splits the event counters.  Those from there on are EL2's: a
  * guest with vpmu cannot reach them, and they have an enable of their own.  So
  * we take counters from the top down.  Counter 0 and the cycle counter cannot
- * be split off, and are taken last.
+ * be split off.
  */
 #ifndef __ARM_OPROFILE_PMU_H__
 #define __ARM_OPROFILE_PMU_H__
@@ -37,6 +38,7 @@ struct pmu_plan {
     uint8_t slot[XENOPROF_MAX_EVENTS];
     uint32_t slots;     /* all of them, as a set */
     unsigned int split; /* the first that is EL2's */
+    bool is_whole;      /* PMCR_EL0 is ours too */
 };
 
 /* The registers that a plan changes, as they were found. */
@@ -50,7 +52,7 @@ struct pmu_found {
 
 /* pmu_probe.c */
 
-/* It changes nothing.  With for_guests, GUEST_SLOTS are left alone. */
+/* It changes nothing.  With for_guests, the plan is not whole. */
 struct xenoprof_status xenoprof_pmu_plan(const struct xenoprof_event *events,
                                          unsigned int nr_events,
                                          bool for_guests, struct pmu_plan *plan,

@@ -60,9 +60,8 @@ static bool can_count(uint64_t code)
 }
 
 /* The enable bits are unknown after a reset, and mean nothing without E. */
-static uint32_t find_free(unsigned int nr_counters, bool for_guests)
+static uint32_t find_free(unsigned int nr_counters, bool is_used, bool is_whole)
 {
-    bool is_used = READ_SYSREG(PMCR_EL0) & PMCR_ENABLE;
     uint32_t taken = is_used ? READ_SYSREG(PMCNTENSET_EL0) : 0;
     uint32_t free = 0;
     unsigned int slot;
@@ -70,43 +69,22 @@ static uint32_t find_free(unsigned int nr_counters, bool for_guests)
     for ( slot = nr_counters; slot && !(taken & (1u << (slot - 1))); slot-- )
         free |= 1u << (slot - 1);
 
-    if ( is_used || for_guests )
-        return free & ~GUEST_SLOTS;
-
-    return free | (1u << CYCLE_SLOT);
-}
-
-/* The cycle counter goes to the last event that can use it, if it is needed. */
-static unsigned int event_for_cycle_slot(const struct xenoprof_event *events,
-                                         unsigned int nr_events, uint32_t free)
-{
-    unsigned int i;
-
-    if ( !(free & (1u << CYCLE_SLOT)) ||
-         nr_events <= hweight32(free & ~GUEST_SLOTS) )
-        return nr_events;
-
-    for ( i = nr_events; i--; )
-        if ( events[i].code == EVENT_CYCLES )
-            return i;
-
-    return nr_events;
+    return is_whole ? free | (1u << CYCLE_SLOT) : free & ~GUEST_SLOTS;
 }
 
 static struct xenoprof_status assign(const struct xenoprof_event *events,
                                      unsigned int nr_events, uint32_t free,
                                      struct pmu_plan *plan)
 {
-    unsigned int on_cycle_slot = event_for_cycle_slot(events, nr_events, free);
     uint32_t general = free & ~(1u << CYCLE_SLOT);
     unsigned int i;
 
     for ( i = 0; i < nr_events; i++ )
     {
         uint32_t open =
-            i == on_cycle_slot ? 1u << CYCLE_SLOT : general & ~plan->slots;
+            (events[i].code == EVENT_CYCLES ? free : general) & ~plan->slots;
 
-        if ( i != on_cycle_slot && !can_count(events[i].code) )
+        if ( !(open >> CYCLE_SLOT) && !can_count(events[i].code) )
             return xenoprof_status(XENOPROF_ERR_EVENT, i);
         if ( events[i].period > MAX_PERIOD )
             return xenoprof_status(XENOPROF_ERR_PERIOD, i);
@@ -123,8 +101,7 @@ static struct xenoprof_status assign(const struct xenoprof_event *events,
     return XENOPROF_SUCCESS;
 }
 
-/* Count cycles for a moment, and return their rate or 0.  Firmware can forbid
- * it. */
+/* Count cycles, and return their rate.  Firmware can forbid it: then 0. */
 static uint32_t trial_khz(const struct pmu_plan *plan)
 {
     unsigned int slot = plan->slot[0];
@@ -149,7 +126,7 @@ static uint32_t trial_khz(const struct pmu_plan *plan)
     if ( !counted || elapsed <= 0 )
         return 0;
 
-    return max_t(uint64_t, counted *MILLISECS(1) / elapsed, 1);
+    return MILLISECS(counted) / elapsed ?: 1;
 }
 
 struct xenoprof_status xenoprof_pmu_plan(const struct xenoprof_event *events,
@@ -161,6 +138,7 @@ struct xenoprof_status xenoprof_pmu_plan(const struct xenoprof_event *events,
     unsigned int cpu = smp_processor_id(), nr_counters;
     struct pmu_plan trial;
     uint32_t free;
+    bool is_used;
 
     memset(info, 0, sizeof(*info));
 
@@ -170,8 +148,12 @@ struct xenoprof_status xenoprof_pmu_plan(const struct xenoprof_event *events,
         return xenoprof_status(XENOPROF_ERR_PMU_IRQ, cpu);
 
     nr_counters = (READ_SYSREG(PMCR_EL0) >> PMCR_COUNT_SHIFT) & PMCR_COUNT_MASK;
-    free = find_free(nr_counters, for_guests);
-    *plan = trial = (struct pmu_plan){ .split = nr_counters };
+    is_used = READ_SYSREG(PMCR_EL0) & PMCR_ENABLE;
+    *plan = trial = (struct pmu_plan){
+        .split = nr_counters,
+        .is_whole = !is_used && !for_guests,
+    };
+    free = find_free(nr_counters, is_used, plan->is_whole);
     if ( assign(&cycles, 1, free, &trial).error )
         return xenoprof_status(XENOPROF_ERR_PMU_FIRMWARE, cpu);
 

@@ -85,16 +85,23 @@ static void silence(uint32_t slots)
     WRITE_SYSREG(slots, PMOVSCLR_EL0);
 }
 
+/* Enable bits are unknown after a reset, so PMCR_ENABLE could start any. */
+static uint32_t slots_to_silence(const struct pmu_plan *plan)
+{
+    return plan->is_whole ? ~0u : plan->slots;
+}
+
 void xenoprof_pmu_take(const struct pmu_plan *plan, struct pmu_found *found)
 {
+    uint32_t slots = slots_to_silence(plan);
     unsigned int i;
 
     found->mdcr = READ_SYSREG(MDCR_EL2);
     found->pmcr = READ_SYSREG(PMCR_EL0);
-    found->enabled = READ_SYSREG(PMCNTENSET_EL0) & plan->slots;
-    found->interrupting = READ_SYSREG(PMINTENSET_EL1) & plan->slots;
-    found->overflowed = READ_SYSREG(PMOVSSET_EL0) & plan->slots;
-    silence(plan->slots);
+    found->enabled = READ_SYSREG(PMCNTENSET_EL0) & slots;
+    found->interrupting = READ_SYSREG(PMINTENSET_EL1) & slots;
+    found->overflowed = READ_SYSREG(PMOVSSET_EL0) & slots;
+    silence(slots);
 
     for ( i = 0; i < hweight32(plan->slots); i++ )
     {
@@ -102,7 +109,7 @@ void xenoprof_pmu_take(const struct pmu_plan *plan, struct pmu_found *found)
         found->counts[i] = xenoprof_pmu_read(plan->slot[i]);
     }
 
-    if ( plan->slots & GUEST_SLOTS )
+    if ( plan->is_whole )
         WRITE_SYSREG(PMCR_ENABLE | PMCR_LONG_CYCLES, PMCR_EL0);
     xenoprof_pmu_split(plan);
 }
@@ -112,8 +119,8 @@ void xenoprof_pmu_give_back(const struct pmu_plan *plan,
 {
     unsigned int i;
 
-    silence(plan->slots);
-    if ( plan->slots & GUEST_SLOTS )
+    silence(slots_to_silence(plan));
+    if ( plan->is_whole )
         WRITE_SYSREG(found->pmcr, PMCR_EL0);
     set_our_mdcr_bits(found->mdcr & MDCR_OURS);
 
