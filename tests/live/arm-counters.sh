@@ -4,13 +4,14 @@
 . /usr/local/bin/dom0.sh
 
 shows 'the self-test passes' '^CPU 0 +ok' xenoprof doctor --self-test
-must xenoprof record -o three.data -e cycles:u:period=1000000 -e cycles:k:period=500000 -e cycles:x:period=500000 -e instructions:u:period=250000 -- \
+# The first takes the cycle counter.
+must xenoprof record -o four.data -e cycles:k:period=500000 -e cycles:u:period=500000 -e cycles:x:period=500000 -e instructions:u:period=250000 -- \
 	sh -c 'workload split 1.5; workload hypercalls 0.7'
-to_json three.data
-holds 'the cycle counter and the event counters all count' three.json 'all(.events[]; .busy > 200) and (.events | length) == 4 and adds_up'
-holds 'each in the mode that it was given' three.json \
+to_json four.data
+holds 'the cycle counter and the event counters all count' four.json 'all(.events[]; .busy > 200) and (.events | length) == 4 and adds_up'
+holds 'each in the mode that it was given' four.json \
 	'total(.event == "cycles:u" and .mode != "user") + total(.event == "cycles:k" and .mode != "kernel") + total(.event == "cycles:x" and .mode != "xen") == 0'
-holds 'an event counter gives 60/30/10' three.json '.rows |= map(select(.event == "instructions:u")) | total(in_split) > 1000 and splits'
+holds 'an event counter gives 60/30/10' four.json '.rows |= map(select(.event == "cycles:u")) | total(in_split) > 1000 and splits'
 
 # shellcheck disable=SC2046
 refuses '8 events are refused' '8 events do not fit the 6 free counters' xenoprof record $(seq 8 | sed 's/.*/-e cycles/') --duration 1

@@ -25,10 +25,11 @@ needs_pvh() {
 }
 
 # The machine's kinds of guest; two names on the way of a system call; an event; and two patterns of instructions.
+# On Arm a guest shares one CPU with the recorder, so its work takes more turns.
 if [ "$(uname -m)" = aarch64 ]; then
-	export KINDS=arm SYSCALL=invoke_syscall IOCTL=__arm64_sys_ioctl CYCLES=cycles ROTATE='^ror ' BRANCH='^(b|cb)'
+	export KINDS=arm TURNS=2 SYSCALL=invoke_syscall IOCTL=__arm64_sys_ioctl CYCLES=cycles ROTATE='^ror ' BRANCH='^(b|cb)'
 else
-	export KINDS='pv pvh' SYSCALL=do_syscall_64 IOCTL=__x64_sys_ioctl CYCLES=CPU_CLK_UNHALTED ROTATE='^rol ' BRANCH='^j'
+	export KINDS='pv pvh' TURNS=1 SYSCALL=do_syscall_64 IOCTL=__x64_sys_ioctl CYCLES=CPU_CLK_UNHALTED ROTATE='^rol ' BRANCH='^j'
 fi
 
 # One of each kind, which is its name.
@@ -113,7 +114,9 @@ as_typed() {
 	must guest-run "$guest" opcontrol --start-daemon --xen="$XEN_SYMS" --vmlinux="$VMLINUX"
 	must opcontrol --start
 	must guest-run "$guest" opcontrol --start
-	must guest-run "$guest" 'workload split 1.2; workload hypercalls 0.2; workload ioctls 0.4'
+	for _ in $(seq "$TURNS"); do
+		must guest-run "$guest" 'workload split 1.2; workload hypercalls 0.2; workload ioctls 0.4'
+	done
 	must guest-run "$guest" opcontrol --stop
 	must opcontrol --stop
 	into own.txt guest-run "$guest" opreport -l

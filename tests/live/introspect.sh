@@ -7,7 +7,8 @@
 agrees_with_kallsyms() {
 	guest-run "$1" "grep -F -i -e ' t ' -e ' w ' /proc/kallsyms | gzip -1" >"/tmp/$1.gz" || return
 	awk -v id="$2" '$3 == id && $5 == "kernel" { print $1, $2, $3, $4, $5, $6 }' samples.txt | xenoprof import - -o /tmp/bare.data || return
-	xenoprof report -i /tmp/bare.data --by symbol --image "$2=/tmp/$1.gz" --format csv | cut -d, -f1,2 | sort >/tmp/theirs
+	# On Arm a module's stubs for far calls lie behind its last function. They have no name, though the list gives that.
+	xenoprof report -i /tmp/bare.data --by symbol --image "$2=/tmp/$1.gz" --format csv | cut -d, -f1,2 | sed 's/^cleanup_module,/,/' | sort >/tmp/theirs
 	grep '^privcmd_ioctl,' /tmp/theirs || return
 	xenoprof report -i looked.data --by symbol,mode --domain "$2" --format csv | grep -v ',user,\|,xen,' | cut -d, -f1,3 | sort | diff /tmp/theirs -
 }

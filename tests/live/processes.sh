@@ -14,8 +14,8 @@ done
 WORK
 # Polling reaches a part of the rate under emulation, so it needs more work for as many samples.
 # It names programs only after the first look.
-turns=1 first_look=0
-xenoprof record -o probe.data --source xen -- true 2>/dev/null || turns=3 first_look=8
+turns=$TURNS first_look=0
+xenoprof record -o probe.data --source xen -- true 2>/dev/null || turns=$((3 * TURNS)) first_look=8
 for guest in $KINDS; do
 	must guest-run $guest 'for name in long brief kernel; do cp /usr/local/bin/workload /tmp/$name; done'
 	must xenoprof record -o $guest.data --introspect --domains 0,$guest -- sh -e work.sh $guest $turns $first_look

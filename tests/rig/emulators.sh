@@ -34,6 +34,7 @@ add_dom0less_guest() {
 	fdtput -t s tree.dtb $node compatible xen,domain
 	fdtput -t i tree.dtb $node memory 0 $((384 * 1024))
 	fdtput -t i tree.dtb $node cpus 1
+	fdtput tree.dtb $node vpl011
 	fdtput -t s tree.dtb $node xen,enhanced enabled
 }
 

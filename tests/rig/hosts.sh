@@ -80,7 +80,7 @@ lay_out_arm64() {
 
 	xen_args="console=dtuart dom0_mem=1024M dom0_max_vcpus=$dom0_vcpus bootscrub=off loglvl=all guest_loglvl=all $xen_args"
 	dom0_args="console=$([ "$flavour" = native ] && echo ttyAMA0 || echo hvc0) $args"
-	dom0less_args="console=null $args"
+	dom0less_args="console=ttyAMA0 DOM0LESS=yes $args"
 }
 
 lay_out_kvm() {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * An Arm guest that times a loop with the cycle counter and counter 0, over and over.
- * It switches itself off as soon as either has not counted, or holds what it did not count.
+ * It switches itself off as soon as the first has not counted, or either holds what it did not count.
+ * Counter 0 need not count: Xen leaves a guest no event counter unless the extension splits them.
  */
 
 #define PMCR_ON		0x41		/* enabled, with 64 bits of cycles */
@@ -16,7 +17,10 @@ start:	b	set_up
 	.ascii	"ARM\x64"
 	.long	0
 
-set_up:	mov	x0, CYCLES
+set_up:	adr	x0, start
+	msr	vbar_el1, x0
+	isb
+	mov	x0, CYCLES
 	msr	pmevtyper0_el0, x0
 	msr	pmccfiltr_el0, xzr
 	mov	x0, PMCR_ON
@@ -38,8 +42,11 @@ again:	msr	pmccntr_el0, xzr
 	b.le	off
 	mrs	x0, pmevcntr0_el0
 	cmp	w0, 0
-	b.gt	again
+	b.ge	again
+	b	off
 
+	/* Where an instruction that is undefined leads. */
+	.org	0x200
 off:	ldr	x0, =PSCI_OFF
 	hvc	0
 	.ltorg

@@ -6,7 +6,6 @@
 #include <xen/xenoprof_core.h>
 #include <xsm/xsm.h>
 
-#include <public/pmu.h>
 #include <public/xenoprof.h>
 
 #define ALL_MODES                                                \
@@ -346,8 +345,7 @@ static bool xsm_allows(struct domain *currd)
     bool control = is_control_domain(currd);
 
 #ifdef XENOPROF_TREE_NO_XSM_PROFILE
-    return !xsm_pmu_op(XSM_OTHER, currd,
-                       control ? XENPMU_mode_set : XENPMU_init);
+    return arch_xenoprof_xsm_allows(currd, control);
 #else
     return !xsm_profile(XSM_HOOK, currd,
                         control ? XENOPROF_start : XENOPROF_init);

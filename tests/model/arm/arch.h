@@ -94,7 +94,7 @@ extern struct dt_device_node dt_host[NR_NODES];
 #define dt_find_node_by_phandle(phandle) (&dt_host[phandle])
 #define dt_parse_phandle(node, name, index) \
 	((index) < NR_CPUS && (node)->cpus[index] ? &dt_host[(node)->cpus[index]] : NULL)
-#define dt_read_number(cells, count) (*(cells))
+#define be32_to_cpu(cell) (cell)
 #define platform_get_irq(node, index) ((int)(node)->irqs[index])
 const void *dt_get_property(const struct dt_device_node *node, const char *name, uint32_t *size);
 unsigned int dt_number_of_irq(const struct dt_device_node *node);

@@ -168,10 +168,12 @@ int setup_irq(unsigned int irq, unsigned int flags, struct irqaction *action)
 
 const void *dt_get_property(const struct dt_device_node *node, const char *name, uint32_t *size)
 {
-	if (!strcmp(name, "reg"))
-		return &node->reg;
 	if (!strcmp(name, "interrupt-affinity"))
 		return node->cpus[0] ? node->cpus : NULL;
+	if (!strcmp(name, "reg")) {
+		*size = sizeof(node->reg);
+		return &node->reg;
+	}
 	*size = sizeof(node->compatible);
 	return node->compatible;
 }

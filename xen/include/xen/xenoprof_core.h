@@ -315,6 +315,9 @@ unsigned int arch_xenoprof_findings(const struct xenoprof_capture *cap,
 /* A migration that is under way must send again what Xen has written there. */
 void arch_xenoprof_mark_dirty(struct page_info *page);
 
+/* Only for a Xen whose XSM has no hook for profiling: the nearest it has. */
+bool arch_xenoprof_xsm_allows(struct domain *currd, bool control);
+
 /* Under xenoprof_lock, for the session's owner: XENOPROF_OP_arch. */
 struct xenoprof_status arch_xenoprof_op(struct xenoprof_op *op,
                                         XEN_GUEST_HANDLE_PARAM(void) arg);

@@ -2,6 +2,9 @@
 /* xenoprof on Arm: what the owner is told of a domain. */
 
 #include <xen/smp.h>
+#include <xsm/xsm.h>
+
+#include <public/version.h>
 
 #include "guest.h"
 
@@ -48,3 +51,11 @@ void arch_xenoprof_describe(const struct domain *d,
 
 /* Arm's Xen migrates no guest. */
 void arch_xenoprof_mark_dirty(struct page_info *page) {}
+
+#ifdef XENOPROF_TREE_NO_XSM_PROFILE
+/* Arm has no hook for counters either.  A control domain names each reader. */
+bool arch_xenoprof_xsm_allows(struct domain *currd, bool control)
+{
+    return !control || !xsm_xen_version(XSM_OTHER, XENVER_build_id);
+}
+#endif

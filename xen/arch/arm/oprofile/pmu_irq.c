@@ -54,12 +54,16 @@ static bool is_pmu_node(const struct dt_device_node *node)
 
 static void give_to_cpu(const struct dt_device_node *node, unsigned int irq)
 {
-    const __be32 *reg = dt_get_property(node, "reg", NULL);
     unsigned int cpu;
+    uint32_t size = 0;
+    const __be32 *reg = dt_get_property(node, "reg", &size);
+    uint64_t id = 0;
+
+    for ( ; size >= sizeof(*reg); size -= sizeof(*reg), reg++ )
+        id = (id << 32) | be32_to_cpu(*reg);
 
     for ( cpu = 0; reg && cpu < nr_cpu_ids; cpu++ )
-        if ( cpu_logical_map(cpu) ==
-             dt_read_number(reg, dt_n_addr_cells(node)) )
+        if ( cpu_logical_map(cpu) == id )
             irqs[cpu] = irq;
 }
 

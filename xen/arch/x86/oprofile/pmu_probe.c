@@ -7,10 +7,13 @@
 
 #include <xen/delay.h>
 #include <xen/sched.h>
+#include <xsm/xsm.h>
 
 #include <asm/apic.h>
 #include <asm/msr.h>
 #include <asm/vpmu.h>
+
+#include <public/pmu.h>
 
 #include "watchdog.h"
 
@@ -268,3 +271,11 @@ void arch_xenoprof_init(void)
     xenoprof_usual_nmi_callback = set_nmi_callback(ignore_nmi);
     set_nmi_callback(xenoprof_usual_nmi_callback);
 }
+
+#ifdef XENOPROF_TREE_NO_XSM_PROFILE
+bool arch_xenoprof_xsm_allows(struct domain *currd, bool control)
+{
+    return !xsm_pmu_op(XSM_OTHER, currd,
+                       control ? XENPMU_mode_set : XENPMU_init);
+}
+#endif
