@@ -8,7 +8,7 @@ guest=$(xl domid arm)
 # An older CPU gives it no random number.
 ! grep -qw rng /proc/cpuinfo || shows "the guest's kernel is at a random address" 'KASLR enabled' guest-run arm dmesg
 work='workload split 3; workload callers 1; workload hypercalls 0.6; workload bad-frames 0.2'
-into_xen=';main;hypercalls;ioctl;el0t_64_sync;.*;__arm64_sys_ioctl;privcmd_ioctl;privcmd_call;[a-z_]+;do_trap_guest_sync;(do_trap_hypercall;)?do_xen_version'
+into_xen=';main;hypercalls;ioctl;el0t_64_sync;.*;__arm64_sys_ioctl;privcmd_ioctl;privcmd_call;[a-z_]+;(do_trap_guest_sync;)?do_trap_hypercall;do_xen_version'
 
 # An address tells the mode: Xen lies at 2 MiB, or from 4.18 on at 2 or 10 TiB. The programs lie elsewhere.
 modes_fit() {

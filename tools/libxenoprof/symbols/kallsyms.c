@@ -206,8 +206,7 @@ static bool is_sorted(const struct kallsyms *list)
 	return true;
 }
 
-/* An Image for arm64 has 0 in place of a pointer, and applies the relocation when it boots. The base is near its start.
- */
+/* An Image for arm64 has 0 there, and applies a relocation when it boots. The base is near its start. */
 static uint64_t relocated_base(struct kallsyms *list, size_t place)
 {
 	for (size_t at = 0; at + sizeof(Elf64_Rela) <= list->size && list->steps++ < MAX_STEPS; at += BASE_SIZE) {
