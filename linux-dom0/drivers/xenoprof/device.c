@@ -226,8 +226,7 @@ static ssize_t device_read(struct file *file, char __user *buffer, size_t size,
 	if (READ_ONCE(claim.file) != file)
 		return -EPERM;
 
-	/* A full barrier, or the reader could miss both a record and its
-	 * wake-up. */
+	/* A full barrier, lest the reader miss a record and its wake-up. */
 	atomic_xchg(&woken, 0);
 
 	return 0;
@@ -271,8 +270,7 @@ static int __init xenoprof_init(void)
 	if (!xen_domain())
 		return -ENODEV;
 
-	/* A ring is made of Xen's frames, each of which is mapped as one page.
-	 */
+	/* Each of a ring's frames, which are Xen's, is mapped as a page. */
 	if (PAGE_SIZE != XENOPROF_PAGE_SIZE) {
 		pr_err("xenoprof: this kernel has pages of %lu KiB, and the driver needs pages of 4 KiB\n",
 		       PAGE_SIZE >> 10);

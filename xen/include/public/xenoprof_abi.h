@@ -354,8 +354,7 @@ struct xenoprof_sample {
     uint16_t delay; /* how late a tick's interrupt came, up to UINT16_MAX */
     uint64_t time;
     uint64_t pc;
-    uint64_t
-        root; /* the page-table root: for PV the kernel's, on Arm TTBR0's */
+    uint64_t root; /* page-table root: for PV the kernel's, on Arm TTBR0 */
     uint64_t tag;
 };
 

@@ -139,8 +139,7 @@ static bool walk_tables(struct xenoprof_walk *walk, uint64_t va)
         uint64_t index = (offset >> shift_of(&half, level)) &
                          ((1ul << (half.page_bits - ENTRY_SIZE_BITS)) - 1);
 
-        /* The guest chooses TTBR's low bits, and a read must stay in a frame.
-         */
+        /* The guest chooses TTBR's low bits.  A read must stay in a frame. */
         if ( (table % sizeof(entry)) ||
              !xenoprof_read_frame(walk, table + index * sizeof(entry), &entry,
                                   sizeof(entry)) ||
