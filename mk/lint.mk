@@ -20,6 +20,8 @@ lint-format:
 # Each file with the flags that it is built with. The driver's turn comes with sparse.
 TIDY_X86 := $(sort $(X86_SOURCES) $(wildcard tests/model/x86/*.c) tests/bench/sample_cost.c)
 TIDY_IA64 := $(wildcard xen/arch/ia64/oprofile/*.c tests/model/ia64/*.c)
+TIDY_ARM_MODEL := $(wildcard tests/model/arm/*.c)
+TIDY_ARM := $(wildcard xen/arch/arm/oprofile/*.c)
 TIDY_TOOLS := $(filter-out $(PROBE).c,$(filter tools/%.c,$(C_FILES))) $(wildcard tests/library/*.c tests/unit/*.c tests/workloads/*.c tests/rig/*.c \
 	tests/fuzz/*.c examples/*.c) $(filter-out %/sample_cost.c,$(wildcard tests/bench/*.c))
 TIDY_DRIVER := $(wildcard linux-dom0/drivers/xenoprof/*.c)
@@ -27,6 +29,10 @@ TIDY_PATCHES := $(wildcard xen/livepatch/*.c tests/patches/*.c)
 $(call tidy,$(TIDY_X86)): TIDY_FLAGS := $(X86_CFLAGS)
 tidy/tests/model/x86/test_big_host.c: TIDY_FLAGS += -DNR_CPUS=512
 $(call tidy,$(TIDY_IA64)): TIDY_FLAGS := $(IA64_CFLAGS)
+$(call tidy,$(TIDY_ARM_MODEL)): TIDY_FLAGS := $(ARM_CFLAGS)
+$(call tidy,$(TIDY_ARM)): build/rig/xen-arm64-debug/xen
+$(call tidy,$(TIDY_ARM)): TIDY_FLAGS := --target=aarch64-linux-gnu -std=gnu99 -nostdinc -D__XEN__ -include xen/config.h -Ixen/include \
+	$(addprefix -isystem build/xen-arm64-debug/xen/,include arch/arm/include)
 $(call tidy,$(TIDY_TOOLS)): TIDY_FLAGS := $(XP_CFLAGS)
 tidy/$(PROBE).c: TIDY_FLAGS := $(BPF_CFLAGS) -Wno-missing-prototypes
 KBUILD_FLAGS = $(shell $(MAKE) -s -f linux-dom0/drivers/xenoprof/Kbuild --eval 'flags: ; @echo $$(ccflags-y)' flags \
@@ -42,7 +48,7 @@ $(call tidy,$(TIDY_PATCHES)): TIDY_FLAGS = -std=gnu99 -nostdinc -D__XEN__ -DCONF
 	-Ixen/include -isystem build/payload-stock/payload $(addprefix -isystem build/payload-stock/source/xen/, \
 		include arch/x86/include $(addprefix arch/x86/include/,generated asm/mach-generic asm/mach-default))
 
-lint-tidy: $(call tidy,$(TIDY_X86) $(TIDY_IA64) $(TIDY_TOOLS) $(PROBE).c $(TIDY_DRIVER) $(TIDY_PATCHES))
+lint-tidy: $(call tidy,$(TIDY_X86) $(TIDY_IA64) $(TIDY_ARM_MODEL) $(TIDY_ARM) $(TIDY_TOOLS) $(PROBE).c $(TIDY_DRIVER) $(TIDY_PATCHES))
 
 # The static analyser takes most of the time. This keeps it for the code that runs in Xen or a kernel.
 lint-tidy-quick: lint-tidy

@@ -46,8 +46,8 @@ must xenoprof record -o looked.data --introspect --guest-stacks -- sh -e work.sh
 stacks_json looked
 into samples.txt xenoprof script -i looked.data
 for guest in $KINDS; do
-	id=$(xl domid $guest)
-	to_json looked.data --domain $guest
+	id=$(xl domid "$guest")
+	to_json looked.data --domain "$guest"
 	holds "$guest: 99% of kernel and Xen samples have names, a module's too" looked.json \
 		'adds_up and total(.mode == "kernel") >= 600 and (share(.symbol != null; .mode != "user") | near(100; 1)) and total(.image == "xen_privcmd" and .symbol == "privcmd_ioctl") > 0'
 	holds "$guest: with no file, its program shows 60/30/10" looked.json 'total(in_split) >= 2000 and splits'
@@ -57,7 +57,7 @@ for guest in $KINDS; do
 		"def own: .stack | startswith(\"domain $id \"); def in_callee: own and (.stack | endswith(\";callee\"));
 		share(.stack | test(\"$above_main;main;callers;(often|seldom);callee\$\"); in_callee) | near(100; 2)"
 	check "$guest: its stacks are unwound, through a module too" grep -m1 "^domain $id .*;$IOCTL;privcmd_ioctl" looked.folded
-	check "$guest: each name is the one in its /proc/kallsyms" agrees_with_kallsyms $guest "$id"
+	check "$guest: each name is the one in its /proc/kallsyms" agrees_with_kallsyms "$guest" "$id"
 done
 
 finish

@@ -17,12 +17,12 @@ is_kept() {
 }
 
 for guest in $KINDS; do
-	must guest-run $guest 'cp /usr/local/bin/workload /tmp/own'
-	must xenoprof record -o $guest.data --introspect --domains 0,$guest -- sh -ec "sleep $first_look
+	must guest-run "$guest" 'cp /usr/local/bin/workload /tmp/own'
+	must xenoprof record -o "$guest.data" --introspect --domains "0,$guest" -- sh -ec "sleep $first_look
 		guest-run $guest '/tmp/own callers 1; /tmp/own kernel 1; /tmp/own threads 0.5'"
-	is_kept "$guest: a function of its kernel" $guest.data $guest chacha_permute "$ROTATE"
-	is_kept "$guest: a function of its program" $guest.data $guest callee "$BRANCH"'.*<callee\\+'
-	into threads.json xenoprof report -i $guest.data --domain $guest --by pid,thread,symbol --format json
+	is_kept "$guest: a function of its kernel" "$guest.data" "$guest" chacha_permute "$ROTATE"
+	is_kept "$guest: a function of its program" "$guest.data" "$guest" callee "$BRANCH"'.*<callee\\+'
+	into threads.json xenoprof report -i "$guest.data" --domain "$guest" --by pid,thread,symbol --format json
 	holds "$guest: a thread has its own name" threads.json \
 		'total(.thread != .pid and .thread_name == "second") > 30 and total(.thread == .pid and .thread_name == "second") == 0'
 done

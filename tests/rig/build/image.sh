@@ -8,6 +8,7 @@ GRUB=$BUILD/debian/grub/usr
 system='' triplet=x86_64-linux-gnu products=$BUILD binutils=''
 
 # use_arm64: from now on, files are for Arm.
+# shellcheck disable=SC2034
 use_arm64() {
 	system=$ARM64_ROOT triplet=aarch64-linux-gnu products=$BUILD/arm64 binutils=$ARM64_TOOLS
 }

@@ -18,11 +18,11 @@ struct xp_cpu {
 
 /* The machine that this program is for. */
 #if defined(__aarch64__)
-#define XP_THIS_MACHINE XP_ARM64
+static const enum xp_isa XP_THIS_MACHINE = XP_ARM64;
 #elif defined(__ia64__)
-#define XP_THIS_MACHINE XP_IA64
+static const enum xp_isa XP_THIS_MACHINE = XP_IA64;
 #else
-#define XP_THIS_MACHINE XP_X86
+static const enum xp_isa XP_THIS_MACHINE = XP_X86;
 #endif
 
 struct xp_cpu xp_this_cpu(void);

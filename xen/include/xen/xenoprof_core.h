@@ -97,6 +97,7 @@ struct xenoprof_pages_seen {
     uint32_t numbers[128]; /* the low bits of each, by its hash */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): by lock. */
 struct xenoprof_cpu {
     unsigned int id;
 

@@ -59,11 +59,12 @@ static void load(struct pmu_cpu *p, unsigned int i)
                        p->plan.slot[i] == CYCLE_SLOT ? count : (uint32_t)count);
 }
 
+/* The sum wraps at 32 bits, as the counter has if it overflowed. */
 static void add_progress(struct pmu_cpu *p, unsigned int i)
 {
     uint32_t count = xenoprof_pmu_read(p->plan.slot[i]);
 
-    p->c->counted[i] += (uint32_t)(count + p->loaded[i]);
+    p->c->counted[i] += count + p->loaded[i];
 }
 
 static void run_counters(struct pmu_cpu *p)

@@ -21,7 +21,7 @@
 
 /* The events that PMCEID lists: so many from 0 on, and from the second. */
 #define NR_LISTED_EVENTS 0x40
-#define LATER_EVENTS     0x4000
+#define LATER_EVENTS     0x4000ul
 #define EVENT_SOFTWARE   0x00
 #define EVENT_CHAIN      0x1e
 
