@@ -39,4 +39,9 @@ for event in timer cycles; do
 	done
 done
 
+must xenoprof record -o image.data --image arm="$GUEST_VMLINUX" --domains 0,arm -- guest-run arm workload ioctls 0.3
+to_json image.data --domain arm
+holds "with no look into it, the guest's kernel has the names of its Image" image.json \
+	'total(.symbol == "__arm64_sys_ioctl") > 0 and total(.symbol == "do_vfs_ioctl") > 0 and share(.symbol != null; .mode == "kernel") > 80'
+
 finish

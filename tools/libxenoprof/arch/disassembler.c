@@ -91,9 +91,13 @@ static void take_instruction(const struct xp_disassembly *code, struct printer *
 	while (printer->length && printer->text[printer->length - 1] == ' ')
 		printer->text[--printer->length] = 0;
 
-	/* Behind it ia64 may have a stop, and Arm a comment. */
-	const char *rest = printer->text + printer->target_end;
-	const bool has_target = printer->target_end && (!rest[strspn(rest, ";")] || xp_starts_with(rest, "  //"));
+	char *rest = printer->text + printer->target_end;
+
+	/* Behind a target Arm may have a comment with another name of the branch, and ia64 a stop. */
+	if (printer->target_end && xp_starts_with(rest, "  //"))
+		*rest = 0;
+
+	const bool has_target = printer->target_end && !rest[strspn(rest, ";")];
 
 	code->take(code->context, address, size, printer->text, has_target ? &printer->target : NULL);
 }
