@@ -25,11 +25,16 @@ sums tree >once
 must patch_tree tree
 check 'patching again changes nothing' diff once <(sums tree)
 
+cp -a misfit trimmed
+rm -r trimmed/xen/arch/arm
+must patch_tree trimmed
+check 'a tree without Arm gets all the rest' diff -r -x arm tree trimmed
+
 sed -i 's/perfc_incr(apic_timer)/other()/' misfit/xen/arch/x86/apic.c
 sums misfit >before
 refuses 'a missing anchor is named' 'arch/x86/apic.c.*Nothing was changed' patch_tree misfit
 check 'and nothing was changed' diff before <(sums misfit)
 refuses 'another directory' 'is not a Xen source tree' patch_tree .
-rm -rf tree misfit packaged
+rm -rf tree misfit packaged trimmed
 
 finish
