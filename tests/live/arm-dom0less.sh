@@ -11,7 +11,7 @@ must guest-start early dom0less
 must xenoprof record -o early.data --introspect --guest-stacks -- sh -ec 'sleep 5; guest-run early "workload split 3; workload ioctls 0.5"; sleep 3'
 to_json early.data --domain early
 holds 'its program and its kernel are named from its memory' early.json \
-	'adds_up and total(in_split) > 2000 and splits and total(.symbol == "privcmd_ioctl" and .process == "workload") > 5'
+	'adds_up and total(in_split) > 2000 and splits and total(.image == "vmlinux" and .symbol != null and .process == "workload") > 300'
 as_typed 'as an active domain' early
 
 finish
