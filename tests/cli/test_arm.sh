@@ -3,7 +3,6 @@
 # What is expected of it is what the commands for Arm printed there.
 . "$(dirname "$0")/setup.sh"
 
-ARM64_TOOLS=$BUILD/debian/arm64-compiler/tools/usr/bin/aarch64-linux-gnu-
 mkdir nothing
 cp "$DATA"/arm64.* .
 

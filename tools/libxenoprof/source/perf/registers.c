@@ -11,13 +11,14 @@ uint64_t xp_perf_register_mask(void)
 	       UINT64_C(1) << PERF_REG_ARM64_PC;
 }
 
-void xp_perf_take_registers(const uint64_t *values, struct xp_registers *registers)
+const uint64_t *xp_perf_take_registers(const uint64_t *values, struct xp_registers *registers)
 {
 	registers->fp = *values++;
 	registers->lr = *values++;
 	registers->has_lr = true;
 	registers->sp = *values++;
-	registers->pc = *values;
+	registers->pc = *values++;
+	return values;
 }
 #else
 #include "arch/x86/registers.h"
@@ -43,9 +44,10 @@ uint64_t xp_perf_register_mask(void)
 	return mask;
 }
 
-void xp_perf_take_registers(const uint64_t *values, struct xp_registers *registers)
+const uint64_t *xp_perf_take_registers(const uint64_t *values, struct xp_registers *registers)
 {
 	for (size_t i = 0; i < XP_COUNT(user_registers); i++)
-		xp_x86_set_register(registers, user_registers[i].ours, values[i]);
+		xp_x86_set_register(registers, user_registers[i].ours, *values++);
+	return values;
 }
 #endif

@@ -7,7 +7,7 @@
 
 /* Those that the unwinder can use, as sample_regs_user. */
 uint64_t xp_perf_register_mask(void);
-/* Fill them in from a sample's values. Set is_32bit first. */
-void xp_perf_take_registers(const uint64_t *values, struct xp_registers *registers);
+/* Fill them in from a sample's values. Set is_32bit first. Returns what follows the values. */
+const uint64_t *xp_perf_take_registers(const uint64_t *values, struct xp_registers *registers);
 
 #endif

@@ -64,8 +64,7 @@ static void parse_stacks(const struct xp_perf_sample *sample, struct stacks *sta
 	stacks->has_program = true;
 	stacks->registers.interrupted = true;
 	stacks->registers.is_32bit = abi == PERF_SAMPLE_REGS_ABI_32;
-	xp_perf_take_registers(next, &stacks->registers);
-	next += __builtin_popcountll(xp_perf_register_mask());
+	next = xp_perf_take_registers(next, &stacks->registers);
 
 	const uint64_t size = *next++;
 

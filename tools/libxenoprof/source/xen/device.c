@@ -115,16 +115,13 @@ bool xp_device_cpu_counts(int device, unsigned int cpu, struct xenoprof_cpu_coun
 
 static void explain_no_extension(struct xp_error *error)
 {
-	if (XP_THIS_MACHINE != XP_X86)
-		xp_set_error(error, XP_ERROR_UNSUPPORTED,
-			     "this Xen does not have the xenoprof extension. To build it in, see 'make xen-patch' in "
-			     "docs/install.md.");
-	else
-		xp_set_error(error, XP_ERROR_UNSUPPORTED,
-			     "this Xen does not have the xenoprof extension. To add it for one recording, with no "
-			     "reboot, run "
-			     "in dom0: " XP_LIVE_PATCH_COMMAND
-			     ". To build it in, see 'make xen-patch' in docs/install.md.");
+	const char *live_patch =
+		" To add it for one recording, with no reboot, run in dom0: " XP_LIVE_PATCH_COMMAND ".";
+
+	xp_set_error(error, XP_ERROR_UNSUPPORTED,
+		     "this Xen does not have the xenoprof extension.%s To build it in, see 'make xen-patch' in "
+		     "docs/install.md.",
+		     XP_THIS_MACHINE == XP_X86 ? live_patch : "");
 }
 
 /* The driver is loaded unasked only where it may be of use. */
