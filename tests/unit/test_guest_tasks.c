@@ -74,7 +74,8 @@ static void put_site(struct xp_buffer *out, const struct xp_site *site)
 		return;
 	}
 
-	const struct xp_mapping *mapping = xp_guest_process_mapping(&recorded.guest_processes, site, site->frames[0]);
+	const struct xp_mapping *mapping =
+		xp_guest_process_mapping(&recorded.guest_processes, site, site->frames[0], &XP_ALWAYS);
 
 	xp_put_format(out, "%u/%u %s", site->pid, site->tid,
 		      xp_guest_process_name(&recorded.guest_processes, &recorded.processes, site));

@@ -114,7 +114,7 @@ static int32_t count_votes(struct ballot *ballot)
 }
 
 static int32_t find_shift(const struct xp_timeline *timeline, const struct xp_interval *part,
-			  const struct xp_profile *profile, const uint32_t *row_indexes)
+			  const struct xp_profile *profile)
 {
 	struct ballot ballot = {.timeline = timeline};
 	const size_t stride = timeline->samples.count / timeline->parts.count / MOST_VOTERS + 1;
@@ -123,7 +123,7 @@ static int32_t find_shift(const struct xp_timeline *timeline, const struct xp_in
 		const struct xp_timed_sample *sample = &timeline->samples.items[i];
 
 		if (is_within(part, sample->time))
-			vote(&ballot, sample, profile->rows.items[row_indexes[sample->row]].key.of[XP_KEY_DOMAIN]);
+			vote(&ballot, sample, xp_context_of(&profile->rows, sample->row)->of[XP_KEY_DOMAIN]);
 	}
 
 	const int32_t shift = count_votes(&ballot);
@@ -168,15 +168,13 @@ void xp_align_stretches(struct xp_timeline *timeline, const struct xp_profile *p
 	if (!timeline->stretches.count || !timeline->parts.count)
 		return;
 
-	uint32_t *row_indexes = xp_profile_index_rows(profile);
 	int32_t *shifts = xp_alloc_array(timeline->parts.count, sizeof(*shifts));
 
-	if (row_indexes && shifts) {
+	if (shifts) {
 		xp_sort(&timeline->parts, compare_parts);
 		for (size_t i = 0; i < timeline->parts.count; i++)
-			shifts[i] = find_shift(timeline, &timeline->parts.items[i], profile, row_indexes);
+			shifts[i] = find_shift(timeline, &timeline->parts.items[i], profile);
 		move_stretches(timeline, shifts);
 	}
 	free(shifts);
-	free(row_indexes);
 }

@@ -271,10 +271,6 @@ static uint32_t find_or_add_address(struct xp_annotation *annotation, const stru
 static uint32_t take_sample(void *context, const struct xp_sampled_code *sampled)
 {
 	struct xp_annotation *annotation = context;
-
-	if (!xp_name_filter_accepts(&annotation->wanted, &annotation->profile->strings, sampled->frame.symbol))
-		return 0;
-
 	const struct xp_seen_function *function = find_function(annotation, sampled);
 
 	if (!function)
@@ -294,6 +290,7 @@ void xp_annotation_attach(struct xp_annotation *annotation, struct xp_profile *p
 	query->keys |= XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_CODE);
 	query->hooks.code = take_sample;
 	query->hooks.code_context = annotation;
+	query->hooks.code_symbols = &annotation->wanted;
 }
 
 void xp_annotation_free(struct xp_annotation *annotation)

@@ -20,7 +20,7 @@ bool xp_count_annotation(struct xp_annotation_counts *counts, const struct xp_an
 		return false;
 	if (!xp_resize(&counts->of_listings, annotation->listings.count))
 		return false;
-	xp_each (row, &annotation->profile->rows) {
+	xp_each_row (row, &annotation->profile->rows) {
 		const uint32_t code = row->key.of[XP_KEY_CODE];
 
 		if (!code || row->key.of[XP_KEY_EVENT] != event)

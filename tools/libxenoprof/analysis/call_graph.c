@@ -3,12 +3,6 @@
 #include "analysis/call_graph.h"
 #include "analysis/similar_names.h"
 
-/* What a row has beside its samples. */
-struct row_extra {
-	uint64_t total, late;
-	const struct xp_row *counted;
-};
-
 /* The key of a node. It has no padding. */
 struct node_key {
 	uint32_t parent;
@@ -23,19 +17,19 @@ struct builder {
 	struct xp_name_filter wanted;
 	bool is_ambiguous;
 
-	struct xp_interner rows;	    /* the new ones, and their samples */
-	XP_VECTOR(struct row_extra) extras; /* as numbered by those */
-	struct xp_interner node_keys;	    /* numbered as the nodes; the value is 1 + the row that was counted last */
+	struct xp_rows rows;	     /* the new ones, whose contexts have the numbers of the old */
+	XP_VECTOR(uint32_t) counted; /* for each, the stamp of the row that was counted last */
+	struct xp_interner frames;   /* the values are 1 + their codes among the new rows; 0 if they are filtered out */
+	struct xp_interner node_keys; /* numbered as the nodes; the values are such stamps */
 
 	const struct xp_row *row; /* the old one that is in hand, and its stack */
-	const struct xp_frame *frames;
-	size_t depth;
+	struct xp_stack stack;
 };
 
-static struct xp_row_key key_of(const struct builder *builder, const struct xp_frame *frame)
+static struct xp_row_key code_key_of(const struct builder *builder, const struct xp_frame *frame)
 {
-	struct xp_row_key key = builder->row->key;
-	unsigned int keys = (builder->query->keys | XP_KEY_BIT(XP_KEY_EVENT)) & ~XP_KEY_BIT(XP_KEY_STACK);
+	struct xp_row_key key = {0};
+	unsigned int keys = builder->query->keys;
 
 	key.of[XP_KEY_MODE] = frame->layer;
 	key.of[XP_KEY_IMAGE] = frame->image;
@@ -55,23 +49,46 @@ static struct xp_row_key key_of(const struct builder *builder, const struct xp_f
 	return key;
 }
 
-/* Count the stack in the total of a frame's row. Returns the row; XP_NONE if it has none. */
+/* XP_NONE if the frame is to have no row. */
+static uint32_t code_of(struct builder *builder, const struct xp_frame *frame)
+{
+	const size_t nr_known = builder->frames.entries.count;
+	const uint32_t index = xp_intern(&builder->frames, frame, sizeof(*frame));
+
+	if (index == XP_NONE)
+		return XP_NONE;
+
+	uint64_t *value = &builder->frames.entries.items[index].value;
+
+	if (index == nr_known && !frame->is_gap &&
+	    xp_filter_accepts_frame(builder->query->filter, builder->profile, frame))
+		*value = xp_add_code(&builder->rows, code_key_of(builder, frame)) + 1;
+	return (uint32_t)*value - 1;
+}
+
+static uint32_t stamp_of(const struct builder *builder)
+{
+	return builder->row->id + 1;
+}
+
+/* Count the stack for a frame's row: in its total, or in a tree as its samples. Returns the row, or XP_NONE. */
 static uint32_t count_in_row(struct builder *builder, const struct xp_frame *frame)
 {
-	if (frame->is_gap || !xp_filter_accepts_frame(builder->query->filter, builder->profile, frame))
+	const struct xp_row_parts parts = {
+		.context = builder->profile->rows.by_id.items[builder->row->id].parts.context,
+		.code = code_of(builder, frame),
+	};
+	const uint32_t row = parts.code == XP_NONE ? XP_NONE : xp_add_to_row(&builder->rows, parts, 0);
+
+	if (row == XP_NONE || (row >= builder->counted.count && !xp_resize(&builder->counted, row + 1)))
 		return XP_NONE;
-
-	const struct xp_row_key key = key_of(builder, frame);
-	const uint32_t row = xp_intern(&builder->rows, &key, sizeof(key));
-
-	if (row == XP_NONE || (row >= builder->extras.count && !xp_resize(&builder->extras, row + 1)))
-		return XP_NONE;
-
-	struct row_extra *extra = &builder->extras.items[row];
-
-	if (extra->counted != builder->row)
-		extra->total += builder->row->samples;
-	extra->counted = builder->row;
+	if (builder->counted.items[row] == stamp_of(builder))
+		return row;
+	builder->counted.items[row] = stamp_of(builder);
+	if (builder->graph->kind == XP_GRAPH_TOTALS)
+		xp_add_total(&builder->rows, row, builder->row->samples);
+	else
+		builder->rows.by_id.items[row].samples += builder->row->samples;
 	return row;
 }
 
@@ -80,7 +97,7 @@ static size_t own_frame(const struct builder *builder)
 {
 	size_t own = 0;
 
-	while (own + 1 < builder->depth && builder->frames[own].is_inlined)
+	while (own + 1 < builder->stack.depth && builder->stack.frames[own].is_inlined)
 		own++;
 	return own;
 }
@@ -89,13 +106,13 @@ static void add_to_totals(struct builder *builder)
 {
 	const size_t own = own_frame(builder);
 
-	for (size_t i = 0; i < builder->depth; i++) {
-		const uint32_t row = count_in_row(builder, &builder->frames[i]);
+	for (size_t i = 0; i < builder->stack.depth; i++) {
+		const uint32_t row = count_in_row(builder, &builder->stack.frames[i]);
 
 		if (i != own || row == XP_NONE)
 			continue;
-		builder->rows.entries.items[row].value += builder->row->samples;
-		builder->extras.items[row].late += builder->row->late;
+		builder->rows.by_id.items[row].samples += builder->row->samples;
+		xp_add_late(&builder->rows, row, builder->row->late);
 	}
 }
 
@@ -121,7 +138,7 @@ static uint32_t add_node(struct builder *builder, uint32_t parent, struct xp_fra
 
 static void count_in_node(struct builder *builder, uint32_t node)
 {
-	const uint64_t stamp = (uint64_t)(builder->row - builder->profile->rows.items) + 1;
+	const uint64_t stamp = stamp_of(builder);
 	uint64_t *counted = &builder->node_keys.entries.items[node].value;
 
 	if (*counted != stamp)
@@ -178,9 +195,9 @@ static void add_to_tree(struct builder *builder)
 	const uint32_t root = builder->row->key.of[XP_KEY_EVENT];
 	uint32_t node = XP_NONE;
 
-	for (size_t i = 0; i < builder->depth && !xp_out_of_memory(); i++) {
+	for (size_t i = 0; i < builder->stack.depth && !xp_out_of_memory(); i++) {
 		const struct xp_frame *frame =
-			&builder->frames[graph->kind == XP_GRAPH_CALLERS ? i : builder->depth - 1 - i];
+			&builder->stack.frames[graph->kind == XP_GRAPH_CALLERS ? i : builder->stack.depth - 1 - i];
 
 		if (node != XP_NONE) {
 			node = step(builder, node, frame);
@@ -190,7 +207,7 @@ static void add_to_tree(struct builder *builder)
 			note_name(builder, frame->symbol);
 		}
 	}
-	if (node != XP_NONE && is_wanted(builder, &builder->frames[own_frame(builder)]))
+	if (node != XP_NONE && is_wanted(builder, &builder->stack.frames[own_frame(builder)]))
 		graph->own_samples.items[root] += builder->row->samples;
 }
 
@@ -207,13 +224,12 @@ static void add_roots(struct builder *builder)
 static bool fail_unknown_symbol(const struct builder *builder, struct xp_error *error)
 {
 	struct xp_similar_names similar = {.wanted = builder->graph->symbol, .strings = &builder->profile->strings};
+	struct xp_stack stack;
 
-	xp_each (row, &builder->profile->rows) {
-		size_t depth;
-		const struct xp_frame *frames = xp_profile_stack(builder->profile, row->key.of[XP_KEY_STACK], &depth);
-
-		for (size_t i = 0; i < depth; i++)
-			xp_similar_names_offer(&similar, frames[i].symbol);
+	xp_each_row (row, &builder->profile->rows) {
+		xp_get_stack(&builder->profile->stacks, row->key.of[XP_KEY_STACK], &stack);
+		for (size_t i = 0; i < stack.depth; i++)
+			xp_similar_names_offer(&similar, stack.frames[i].symbol);
 	}
 	return xp_fail_no_function(&similar, "is on the stack of any sample that was chosen", error);
 }
@@ -222,33 +238,27 @@ static bool replace_rows(struct builder *builder)
 {
 	struct xp_profile *profile = builder->profile;
 
-	if (!xp_profile_set_rows(profile, &builder->rows))
-		return false;
-	for (size_t id = 0; id < builder->extras.count; id++) {
-		const struct row_extra *extra = &builder->extras.items[id];
-		struct xp_row *row = &profile->rows.items[id];
-
-		row->late = extra->late;
-		if (builder->graph->kind == XP_GRAPH_TOTALS)
-			row->total = extra->total;
-		else
-			row->samples = extra->total;
-	}
-	xp_profile_sort_rows(profile);
-	return true;
+	builder->rows.contexts = profile->rows.contexts;
+	profile->rows.contexts = (struct xp_interner){0};
+	xp_rows_free(&profile->rows);
+	profile->rows = builder->rows;
+	builder->rows = (struct xp_rows){0};
+	return xp_profile_sort_rows(profile);
 }
 
 static bool build(struct builder *builder, struct xp_error *error)
 {
 	const bool has_tree = xp_graph_has_tree(builder->graph);
+	size_t index = 0;
 
 	if (has_tree)
 		add_roots(builder);
-	xp_each (row, &builder->profile->rows) {
+	xp_each_row (row, &builder->profile->rows) {
 		if (xp_out_of_memory())
 			return xp_no_memory(error);
 		builder->row = row;
-		builder->frames = xp_profile_stack(builder->profile, row->key.of[XP_KEY_STACK], &builder->depth);
+		xp_prefetch_stack_at(builder->profile, index++);
+		xp_get_stack(&builder->profile->stacks, row->key.of[XP_KEY_STACK], &builder->stack);
 		if (has_tree)
 			add_to_tree(builder);
 		else
@@ -268,9 +278,10 @@ bool xp_make_call_graph(struct xp_call_graph *graph, struct xp_profile *profile,
 	const bool ok = build(&builder, error);
 
 	xp_name_filter_free(&builder.wanted);
-	xp_interner_free(&builder.rows);
+	xp_rows_free(&builder.rows);
+	xp_interner_free(&builder.frames);
 	xp_interner_free(&builder.node_keys);
-	free(builder.extras.items);
+	free(builder.counted.items);
 	return ok;
 }
 

@@ -145,20 +145,22 @@ static struct xp_change totals_of(const struct xp_diff *diff, const char *event)
 	return totals;
 }
 
-static bool add_event(struct matcher *matcher, enum xp_side side, const struct xp_row *rows, size_t count)
+static bool add_event(struct matcher *matcher, enum xp_side side, size_t first, size_t count)
 {
 	const struct xp_profile *profile = matcher->diff->profiles[side];
-	const struct xp_change totals = totals_of(matcher->diff, xp_row_event(profile, rows)->event.name);
+	const struct xp_change totals =
+		totals_of(matcher->diff, profile->events.items[xp_event_at(profile, first)].event.name);
+	size_t index = first;
 
 	if (xp_change_has_times(&totals))
 		matcher->diff->has_times = true;
-	for (const struct xp_row *row = rows; row < rows + count; row++) {
+	xp_each_row_in (row, &profile->rows, first, count) {
 		struct xp_change *change = change_of(matcher, profile, row);
 
 		if (!change)
 			return false;
 		change->profile = profile;
-		change->row = row;
+		change->row = index++;
 		change->samples[side] += row->samples;
 		memcpy(change->busy, totals.busy, sizeof(totals.busy));
 		memcpy(change->sample_ns, totals.sample_ns, sizeof(totals.sample_ns));
@@ -175,7 +177,7 @@ static bool add_side(struct matcher *matcher, enum xp_side side)
 	for (size_t first = 0; first < profile->rows.count;) {
 		const size_t count = xp_profile_event_rows(profile, first);
 
-		if (!add_event(matcher, side, &profile->rows.items[first], count))
+		if (!add_event(matcher, side, first, count))
 			return false;
 		first += count;
 	}

@@ -15,7 +15,7 @@ enum xp_side { XP_BEFORE, XP_AFTER, XP_NR_SIDES };
 /* A row of either profile, or of both. */
 struct xp_change {
 	const struct xp_profile *profile; /* the later one that has it */
-	const struct xp_row *row;	  /* there */
+	size_t row;			  /* its place in the order there */
 	uint64_t samples[XP_NR_SIDES];
 	uint64_t busy[XP_NR_SIDES];    /* of its event */
 	double sample_ns[XP_NR_SIDES]; /* the CPU time that a sample stands for; 0 if that is not known */

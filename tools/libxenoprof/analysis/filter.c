@@ -108,31 +108,28 @@ static bool accepts_task(struct xp_filter *filter, const struct xp_profile *prof
 	return xp_name_filter_accepts(&filter->processes, &profile->strings, key->of[XP_KEY_PROCESS]);
 }
 
-static bool accepts_stack(struct xp_filter *filter, const struct xp_profile *profile, uint32_t stack)
-{
-	size_t depth = 0;
-	const struct xp_frame *frames = stack == XP_NONE ? NULL : xp_profile_stack(profile, stack, &depth);
-
-	for (size_t i = 0; i < depth; i++)
-		if (xp_name_filter_accepts(&filter->symbols, &profile->strings, frames[i].symbol))
-			return true;
-	return false;
-}
-
-bool xp_filter_accepts(struct xp_filter *filter, const struct xp_profile *profile, const struct xp_row_key *key,
-		       bool has_stack)
+bool xp_filter_accepts_context(struct xp_filter *filter, const struct xp_profile *profile, const struct xp_row_key *key)
 {
 	if (!filter)
 		return true;
-	if (!accepts_task(filter, profile, key))
-		return false;
-	if (filter->defers_code)
-		return true;
-	if (!accepts_mode(filter, key->of[XP_KEY_MODE]))
-		return false;
-	if (xp_name_filter_accepts(&filter->symbols, &profile->strings, key->of[XP_KEY_SYMBOL]))
-		return true;
-	return has_stack && accepts_stack(filter, profile, key->of[XP_KEY_STACK]);
+	return accepts_task(filter, profile, key) &&
+	       (filter->defers_code || accepts_mode(filter, key->of[XP_KEY_MODE]));
+}
+
+bool xp_filter_accepts_symbol(struct xp_filter *filter, const struct xp_profile *profile, uint32_t symbol)
+{
+	return !filter || filter->defers_code || xp_name_filter_accepts(&filter->symbols, &profile->strings, symbol);
+}
+
+bool xp_filter_accepts_stack(struct xp_filter *filter, const struct xp_profile *profile, uint32_t number)
+{
+	struct xp_stack stack;
+
+	xp_get_stack(&profile->stacks, number, &stack);
+	for (size_t i = 0; i < stack.depth; i++)
+		if (xp_filter_accepts_symbol(filter, profile, stack.frames[i].symbol))
+			return true;
+	return false;
 }
 
 bool xp_filter_accepts_frame(struct xp_filter *filter, const struct xp_profile *profile, const struct xp_frame *frame)

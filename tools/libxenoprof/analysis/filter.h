@@ -16,11 +16,16 @@ struct xp_filter {
 
 /* From the options' symbols, processes, pids and modes. Free it after a failure too. */
 bool xp_filter_parse(struct xp_filter *filter, const struct xp_report_options *options, struct xp_error *error);
-/* The keys that a sample must be named by, for xp_filter_accepts(). 0 if it accepts all samples, as NULL does. */
+/* The keys that a sample must be named by, for those below. 0 if it accepts all samples, as NULL does. */
 unsigned int xp_filter_keys(const struct xp_filter *filter);
-/* A sample that has a stack passes if any of its functions does. So a function keeps its callees' samples too. */
-bool xp_filter_accepts(struct xp_filter *filter, const struct xp_profile *profile, const struct xp_row_key *key,
-		       bool has_stack);
+/*
+ * A sample passes if its task and mode do, and its function or any other on its stack. So a function keeps its callees'
+ * samples too.
+ */
+bool xp_filter_accepts_context(struct xp_filter *filter, const struct xp_profile *profile,
+			       const struct xp_row_key *key);
+bool xp_filter_accepts_symbol(struct xp_filter *filter, const struct xp_profile *profile, uint32_t symbol);
+bool xp_filter_accepts_stack(struct xp_filter *filter, const struct xp_profile *profile, uint32_t number);
 bool xp_filter_accepts_frame(struct xp_filter *filter, const struct xp_profile *profile, const struct xp_frame *frame);
 void xp_filter_free(struct xp_filter *filter);
 

@@ -16,14 +16,14 @@ static int compare_heats(const void *left, const void *right)
 	return a->samples != b->samples ? XP_ORDER(b->samples, a->samples) : XP_ORDER(a->symbol, b->symbol);
 }
 
-static void choose_functions(struct xp_name_filter *wanted, const struct xp_profile *profile, const struct xp_row *rows,
+static void choose_functions(struct xp_name_filter *wanted, const struct xp_profile *profile, size_t first,
 			     size_t count)
 {
 	XP_VECTOR(struct heat) heats = {0};
 
 	if (!xp_resize(&heats, xp_strings_count(&profile->strings)))
 		return;
-	for (const struct xp_row *row = rows; row < rows + count; row++) {
+	xp_each_row_in (row, &profile->rows, first, count) {
 		const uint32_t symbol = row->key.of[XP_KEY_SYMBOL];
 
 		heats.items[symbol].symbol = symbol;
@@ -40,7 +40,7 @@ bool xp_hot_code_prepare(struct xp_hot_code *code, const struct xp_profile *whol
 	for (size_t first = 0; first < whole->rows.count;) {
 		const size_t count = xp_profile_event_rows(whole, first);
 
-		choose_functions(&code->annotation.wanted, whole, &whole->rows.items[first], count);
+		choose_functions(&code->annotation.wanted, whole, first, count);
 		first += count;
 	}
 	code->query = (struct xp_query){
@@ -53,6 +53,9 @@ bool xp_hot_code_prepare(struct xp_hot_code *code, const struct xp_profile *whol
 		.notifier = query->notifier,
 	};
 	xp_annotation_attach(&code->annotation, &code->profile, &code->query);
+	/* Other functions need no rows of their own. */
+	code->query.keys &= ~XP_KEY_BIT(XP_KEY_SYMBOL);
+	code->slices.skips_cpus = true;
 	xp_slices_attach(&code->slices, &code->query.hooks);
 	code->query.hooks.state = NULL;
 	return !xp_name_filter_is_all(&code->annotation.wanted);

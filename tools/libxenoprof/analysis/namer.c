@@ -1,29 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From a site to the key of its row. */
+/* From a site to the parts of its row. An address is resolved only if no cache has its name. */
 #include "analysis/hypercall_frames.h"
 #include "analysis/namer.h"
 
 #define TASK_KEYS \
 	(XP_KEY_BIT(XP_KEY_PROCESS) | XP_KEY_BIT(XP_KEY_PID) | XP_KEY_BIT(XP_KEY_TID) | XP_KEY_BIT(XP_KEY_PROGRAM))
-#define LEAF_KEYS \
-	(XP_KEY_BIT(XP_KEY_IMAGE) | XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_LINE) | XP_KEY_BIT(XP_KEY_ADDRESS))
+#define LEAF_KEYS (XP_CODE_KEYS & ~(XP_KEY_BIT(XP_KEY_MODE) | XP_KEY_BIT(XP_KEY_PLACE)))
 
-/* A named stack in the making. */
-struct stack {
-	size_t depth;
-	struct xp_frame frames[XP_MAX_STACK_DEPTH];
+enum { RECENT_BITS = 13 };
+
+/* All that a name depends on, but for the time. It has no padding. */
+struct recent_key {
+	uint64_t address, page_table;
+	uint32_t pid;
+	uint16_t domain;
+	uint8_t flags;
+	uint8_t role : 4, layer : 2, may_call_hook : 1, is_set : 1;
 };
 
-/* A gap may follow the last address, and an address has at least the frame that is not inlined. */
-static void push_list(struct stack *stack, const struct xp_frame *frames, size_t count)
-{
-	if (stack->depth + count > XP_MAX_STACK_DEPTH - XP_MAX_FRAMES - 1) {
-		frames += count - 1;
-		count = 1;
-	}
-	memcpy(stack->frames + stack->depth, frames, count * sizeof(*frames));
-	stack->depth += count;
-}
+/* A name that holds only for one task, or for a time. */
+struct xp_recent_name {
+	struct recent_key key;
+	struct xp_span span;
+	struct xp_name name;
+};
+
+/* An address that is being named. */
+struct naming {
+	struct xp_resolve_request request;
+	unsigned int role;
+	bool may_call_hook;
+
+	struct xp_span span;
+	bool is_of_region; /* the name holds wherever its region's content is */
+};
 
 static uint32_t place_of_frame(struct xp_namer *namer, const struct xp_resolve_request *request,
 			       const struct xp_resolved_frame *frame, uint32_t image)
@@ -43,108 +53,58 @@ static uint32_t place_of_frame(struct xp_namer *namer, const struct xp_resolve_r
 	return xp_profile_add_place(namer->profile, place);
 }
 
-/* Returns how many frames the address has. */
-static unsigned int name_address(struct xp_namer *namer, const struct xp_resolve_request *request,
-				 struct xp_frame named[XP_MAX_INLINE_FRAMES], struct xp_span *span)
+static uint32_t make_location(struct xp_namer *namer, struct naming *naming)
 {
+	const struct xp_query *query = namer->query;
+	struct xp_resolve_request request = naming->request;
 	struct xp_resolved_frames frames;
+	struct xp_frame named[XP_MAX_INLINE_FRAMES];
 
-	xp_resolve(namer->resolver, request, &frames, span);
+	request.with_lines = query->with_files || (query->frame_keys & XP_KEY_BIT(XP_KEY_LINE));
+	request.with_files = query->with_files;
+	request.with_inlines = query->with_inlines;
+	xp_resolve(namer->resolver, &request, &frames, &naming->span);
+	naming->is_of_region = !frames.items[0].is_in_module;
 	for (unsigned int i = 0; i < frames.count; i++) {
-		named[i] = xp_name_frame(&namer->names, namer->host, request->site->domain, &frames.items[i]);
-		if ((namer->query->frame_keys || request->with_files) && !named[i].is_gap)
-			named[i].place = place_of_frame(namer, request, &frames.items[i], named[i].image);
+		named[i] = xp_name_frame(&namer->names, namer->host, request.site->domain, &frames.items[i]);
+		if (query->frame_keys || query->with_files)
+			named[i].place = place_of_frame(namer, &request, &frames.items[i], named[i].image);
 	}
-	return frames.count;
+	return xp_add_location(&namer->profile->stacks, named, frames.count);
 }
 
-/* Stacks share most of their callers, so those are cached. */
-static void push_caller(struct xp_namer *namer, const struct xp_resolve_request *request, struct stack *stack,
-			struct xp_span *span)
+void xp_name_task(struct xp_namer *namer, const struct xp_site *site, uint64_t time, struct xp_row_key *key,
+		  struct xp_span *span)
 {
-	const struct xp_site *site = request->site;
-	const struct xp_caller_key key = {
-		.address = site->frames[request->index],
-		.page_table = site->page_table,
-		.pid = site->pid,
-		.domain = site->domain,
-		.layer = (uint8_t)xp_frame_layer(site, request->index),
-		.flags = site->flags & (XP_HAS_TASK | XP_HAS_GUEST_TASK),
-	};
-	const uint64_t hash = (key.address ^ key.page_table ^ (uint64_t)key.pid << 32) * XP_HASH_FACTOR;
-	struct xp_cached_caller *cached = &namer->callers[hash >> (64 - XP_CALLER_CACHE_BITS)];
-	const bool is_cached = key.address && !memcmp(&cached->key, &key, sizeof(key)) &&
-			       request->time >= cached->span.from && request->time <= cached->span.last;
+	const unsigned int keys = namer->query->keys | xp_filter_keys(namer->query->filter);
 
-	if (!is_cached) {
-		struct xp_frame frames[XP_MAX_INLINE_FRAMES];
-		struct xp_span holds = XP_ALWAYS;
-		const size_t count = name_address(namer, request, frames, &holds);
-		const uint32_t list = xp_intern(&namer->frame_lists, frames, count * sizeof(*frames));
+	if (!(keys & TASK_KEYS))
+		return;
 
-		if (list == XP_NONE)
-			return;
-		*cached = (struct xp_cached_caller){.key = key, .span = holds, .frames = list};
-	}
-	push_list(stack, xp_interned_key(&namer->frame_lists, cached->frames),
-		  namer->frame_lists.entries.items[cached->frames].size / sizeof(struct xp_frame));
-	span->from = MAX(span->from, cached->span.from);
-	span->last = MIN(span->last, cached->span.last);
-}
-
-static uint32_t name_stack(struct xp_namer *namer, const struct xp_site *site, uint64_t time, struct xp_span *span)
-{
-	struct xp_resolve_request request = {
-		.site = site,
-		.time = time,
-		.with_lines = namer->query->with_files || (namer->query->frame_keys & XP_KEY_BIT(XP_KEY_LINE)),
-		.with_files = namer->query->with_files,
-		.with_inlines = namer->query->with_inlines,
-	};
-	struct stack stack;
-
-	stack.depth = name_address(namer, &request, stack.frames, span);
-	for (request.index = 1; request.index < site->nr_frames; request.index++)
-		push_caller(namer, &request, &stack, span);
-
-	const bool is_cut = site->flags & (XP_STACK_CUT | XP_STACK_UNJOINED);
-	const bool ends_in_gap = stack.depth && stack.frames[stack.depth - 1].is_gap;
-
-	if (is_cut && !ends_in_gap)
-		stack.frames[stack.depth++] = (struct xp_frame){.is_gap = true};
-	return xp_intern(&namer->profile->stacks, stack.frames, stack.depth * sizeof(*stack.frames));
-}
-
-static void name_task(struct xp_namer *namer, const struct xp_site *site, uint64_t time, unsigned int keys,
-		      struct xp_row_key *row, struct xp_span *span)
-{
 	struct xp_strings *strings = &namer->profile->strings;
 	const struct xp_resolved_task task = xp_resolve_task(namer->host, site, time, span);
 
-	row->of[XP_KEY_PID] = task.pid;
-	row->of[XP_KEY_TID] = task.tid;
+	key->of[XP_KEY_PID] = task.pid;
+	key->of[XP_KEY_TID] = task.tid;
 	/* A page table may tell the process, but never the thread. */
 	if (namer->query->marks_unknown_ids && !(site->flags & (XP_HAS_TASK | XP_HAS_GUEST_TASK))) {
-		row->of[XP_KEY_PID] = task.pid ? task.pid : XP_NONE;
-		row->of[XP_KEY_TID] = XP_NONE;
+		key->of[XP_KEY_PID] = task.pid ? task.pid : XP_NONE;
+		key->of[XP_KEY_TID] = XP_NONE;
 	}
 	if (keys & XP_KEY_BIT(XP_KEY_PROCESS))
-		row->of[XP_KEY_PROCESS] = xp_strings_add(strings, task.name);
+		key->of[XP_KEY_PROCESS] = xp_strings_add(strings, task.name);
 	if (keys & XP_KEY_BIT(XP_KEY_PROGRAM))
-		row->of[XP_KEY_PROGRAM] = xp_strings_add(strings, task.program);
+		key->of[XP_KEY_PROGRAM] = xp_strings_add(strings, task.program);
 	if (keys & XP_KEY_BIT(XP_KEY_THREAD_NAME))
-		row->of[XP_KEY_THREAD_NAME] =
+		key->of[XP_KEY_THREAD_NAME] =
 			xp_strings_add(strings, xp_resolve_thread(namer->host, site, &task, time, span));
 }
 
-/* Returns whether it is known. */
-static bool name_hypercall(struct xp_namer *namer, const struct xp_site *site, uint64_t time, struct xp_row_key *row)
+uint32_t xp_name_hypercall(struct xp_namer *namer, const struct xp_site *site, uint64_t time)
 {
 	const struct xp_found_hypercall found = xp_find_hypercall(namer->resolver, namer->host, site, time);
 
-	row->of[XP_KEY_HYPERCALL] =
-		found.is_known && !found.name ? XP_NONE : xp_strings_add(&namer->profile->strings, found.name);
-	return found.is_known;
+	return found.is_known && !found.name ? XP_NONE : xp_strings_add(&namer->profile->strings, found.name);
 }
 
 /* The context of load_code(). */
@@ -182,93 +142,178 @@ static uint32_t call_code_hook(struct xp_namer *namer, const struct xp_resolve_r
 	return hooks->code(hooks->code_context, &sampled);
 }
 
-/* Name the PC. Returns the keys that this row needs beyond the query's. */
-static unsigned int name_leaf(struct xp_namer *namer, const struct xp_site *site, uint64_t time, struct xp_row_key *row,
-			      struct xp_span *span, struct xp_leaf_status *status)
+/* The query's, and those that this row needs beyond them. */
+static unsigned int keys_of_leaf(const struct xp_query *query, const struct xp_resolved_frame *leaf,
+				 const struct xp_frame *named)
+{
+	unsigned int keys = query->keys;
+
+	if (query->unknown_by_mode && !named->image && xp_query_has(query, XP_KEY_IMAGE))
+		keys |= XP_KEY_BIT(XP_KEY_MODE);
+	if (query->wrong_build_by_address && leaf->is_wrong_build && xp_query_has(query, XP_KEY_SYMBOL))
+		keys |= XP_KEY_BIT(XP_KEY_PLACE);
+	return keys;
+}
+
+static uint32_t place_of_leaf(struct xp_namer *namer, const struct xp_resolved_frame *leaf)
+{
+	const struct xp_place place = {
+		.address = leaf->address,
+		.function = leaf->function,
+		.function_line = xp_name_line(&namer->profile->strings, &namer->query->naming, leaf->function_source),
+	};
+
+	return xp_profile_add_place(namer->profile, place);
+}
+
+static struct xp_name make_code(struct xp_namer *namer, struct naming *naming)
 {
 	const struct xp_query *query = namer->query;
-	struct xp_strings *strings = &namer->profile->strings;
-	const struct xp_resolve_request request = {
-		.site = site,
-		.time = time,
-		.with_lines = xp_query_has(query, XP_KEY_LINE),
-	};
+	struct xp_profile *profile = namer->profile;
+	struct xp_resolve_request request = naming->request;
+	struct xp_row_key key = {.of[XP_KEY_MODE] = request.site->mode};
 	struct xp_resolved_frames frames;
-	unsigned int more_keys = 0;
 
-	xp_resolve(namer->resolver, &request, &frames, span);
+	request.with_lines = xp_query_has(query, XP_KEY_LINE);
+	xp_resolve(namer->resolver, &request, &frames, &naming->span);
 
 	/* With no inlined frames: its own time goes to the function that has the symbol. */
 	const struct xp_resolved_frame *leaf = &frames.items[0];
-	const struct xp_frame named = xp_name_frame(&namer->names, namer->host, site->domain, leaf);
+	const struct xp_frame named = xp_name_frame(&namer->names, namer->host, request.site->domain, leaf);
+	const unsigned int keys = keys_of_leaf(query, leaf, &named);
+	const struct xp_leaf_status status = {
+		.has_symbol = named.symbol != 0,
+		.is_accepted = xp_filter_accepts_symbol(query->filter, profile, named.symbol),
+		.unnamed = leaf->unnamed,
+	};
+	const bool is_for_hook =
+		leaf->function_end && status.is_accepted && xp_query_wants_code(query, profile, named.symbol);
 
-	*status = (struct xp_leaf_status){.has_symbol = named.symbol != 0, .unnamed = (uint8_t)leaf->unnamed};
-	row->of[XP_KEY_IMAGE] = named.image;
-	row->of[XP_KEY_SYMBOL] = named.symbol;
-	row->of[XP_KEY_LINE] = xp_name_line(strings, &query->naming, leaf->source);
+	naming->is_of_region = !leaf->is_in_module && !is_for_hook;
+	key.of[XP_KEY_IMAGE] = named.image;
+	key.of[XP_KEY_SYMBOL] = named.symbol;
+	key.of[XP_KEY_LINE] = xp_name_line(&profile->strings, &query->naming, leaf->source);
 	if (xp_query_has(query, XP_KEY_ADDRESS))
-		row->of[XP_KEY_ADDRESS] = xp_profile_add_address(namer->profile, leaf->address);
-	if (query->hooks.code && leaf->function_end && xp_filter_accepts(query->filter, namer->profile, row, false))
-		row->of[XP_KEY_CODE] = call_code_hook(namer, &request, leaf, named);
-	if (query->unknown_by_mode && !named.image && xp_query_has(query, XP_KEY_IMAGE))
-		more_keys |= XP_KEY_BIT(XP_KEY_MODE);
-	if (query->wrong_build_by_address && leaf->is_wrong_build && xp_query_has(query, XP_KEY_SYMBOL))
-		more_keys |= XP_KEY_BIT(XP_KEY_PLACE);
+		key.of[XP_KEY_ADDRESS] = xp_profile_add_address(profile, leaf->address);
+	if (is_for_hook && naming->may_call_hook)
+		key.of[XP_KEY_CODE] = call_code_hook(namer, &request, leaf, named);
+	if (keys & XP_KEY_BIT(XP_KEY_PLACE))
+		key.of[XP_KEY_PLACE] = place_of_leaf(namer, leaf);
+	xp_keep_keys(&key, keys);
+	return (struct xp_name){.number = xp_add_code(&profile->rows, key), .status = status};
+}
 
-	if ((query->keys | more_keys) & XP_KEY_BIT(XP_KEY_PLACE)) {
-		const struct xp_place place = {
-			.address = leaf->address,
-			.function = leaf->function,
-			.function_line = xp_name_line(strings, &query->naming, leaf->function_source),
-		};
+static struct recent_key recent_key_of(const struct naming *naming)
+{
+	const struct xp_site *site = naming->request.site;
 
-		row->of[XP_KEY_PLACE] = xp_profile_add_place(namer->profile, place);
+	return (struct recent_key){
+		.address = site->frames[naming->request.index],
+		.page_table = site->page_table,
+		.pid = site->pid,
+		.domain = site->domain,
+		.flags = site->flags & (XP_HAS_TASK | XP_HAS_GUEST_TASK | XP_NO_ADDRESS),
+		.role = naming->role,
+		.layer = xp_frame_layer(site, naming->request.index),
+		.may_call_hook = naming->may_call_hook,
+		.is_set = true,
+	};
+}
+
+/* Returns whether the cache has taken it. */
+static bool add_to_cache(struct xp_namer *namer, const struct naming *naming, uint64_t address, struct xp_name name)
+{
+	const struct xp_resolve_request *request = &naming->request;
+	const struct xp_cached_region *region =
+		xp_region_at(namer->regions, request->site, request->index, address, request->time);
+	const struct xp_name_key key = xp_key_in_region(region, address, naming->role);
+
+	/* A kernel that had no region until now may have the content of another. */
+	if (xp_name_cache_find(&namer->cache, key).number != XP_NONE)
+		return true;
+	return xp_name_cache_add(&namer->cache, key, name);
+}
+
+static struct xp_name find_name(struct xp_namer *namer, struct naming *naming, struct xp_span *span)
+{
+	const struct xp_resolve_request *request = &naming->request;
+	const bool has_address = request->index || !(request->site->flags & XP_NO_ADDRESS);
+	const uint64_t address = xp_requested_address(xp_host_arch(namer->host), request);
+	const struct xp_cached_region *region =
+		xp_region_at(namer->regions, request->site, request->index, address, request->time);
+	struct xp_name name = xp_name_cache_find(&namer->cache, xp_key_in_region(region, address, naming->role));
+
+	if (has_address && name.number != XP_NONE) {
+		xp_span_narrow(span, region->times);
+		return name;
 	}
-	return more_keys;
+
+	const struct recent_key key = recent_key_of(naming);
+	struct xp_recent_name *recent = &namer->recent[xp_hash(&key, sizeof(key)) >> (32 - RECENT_BITS)];
+
+	if (!memcmp(&recent->key, &key, sizeof(key)) && xp_span_has(recent->span, request->time)) {
+		xp_span_narrow(span, recent->span);
+		return recent->name;
+	}
+
+	naming->span = XP_ALWAYS;
+	if (naming->role >= XP_AS_CODE)
+		name = make_code(namer, naming);
+	else
+		name = (struct xp_name){.number = make_location(namer, naming)};
+	xp_span_narrow(span, naming->span);
+	if (xp_out_of_memory() || (has_address && naming->is_of_region && add_to_cache(namer, naming, address, name)))
+		return name;
+	*recent = (struct xp_recent_name){.key = key, .span = naming->span, .name = name};
+	return name;
 }
 
-struct xp_leaf_status xp_name_site(struct xp_namer *namer, const struct xp_site *site, uint64_t time,
-				   struct xp_row_key *row, struct xp_span *span)
+struct xp_name xp_name_code(struct xp_namer *namer, const struct xp_site *site, uint64_t time, bool may_call_hook,
+			    struct xp_span *span)
 {
-	const struct xp_query *query = namer->query;
-	const unsigned int needed = query->keys | xp_filter_keys(query->filter);
-	unsigned int kept = query->keys | XP_KEY_BIT(XP_KEY_EVENT);
-	struct xp_leaf_status status = {0};
+	struct naming naming = {
+		.request = {.site = site, .time = time},
+		.role = XP_AS_CODE + site->mode,
+		.may_call_hook = may_call_hook,
+	};
 
-	row->of[XP_KEY_DOMAIN] = site->domain;
-	row->of[XP_KEY_MODE] = site->mode;
-	if (needed & TASK_KEYS)
-		name_task(namer, site, time, needed, row, span);
-	if (needed & LEAF_KEYS)
-		kept |= name_leaf(namer, site, time, row, span, &status);
-	if (xp_query_has(query, XP_KEY_HYPERCALL))
-		status.lacks_hypercall = !name_hypercall(namer, site, time, row);
+	return find_name(namer, &naming, span);
+}
+
+uint32_t xp_name_location(struct xp_namer *namer, const struct xp_site *site, unsigned int index, uint64_t time,
+			  struct xp_span *span)
+{
+	struct naming naming = {
+		.request = {.site = site, .index = index, .time = time},
+		.role = index ? XP_AS_CALLER : XP_AS_PC,
+	};
+
+	return index && !site->frames[index] ? namer->gap : find_name(namer, &naming, span).number;
+}
+
+bool xp_namer_open(struct xp_namer *namer, struct xp_profile *profile, const struct xp_query *query,
+		   const struct xp_host *host, struct xp_resolver *resolver)
+{
+	*namer = (struct xp_namer){
+		.query = query,
+		.host = host,
+		.resolver = resolver,
+		.needs_leaves = (query->keys | xp_filter_keys(query->filter)) & LEAF_KEYS,
+		.profile = profile,
+		.nr_recordings = namer->nr_recordings + 1,
+		.names = {.strings = &profile->strings, .naming = &query->naming},
+		.regions = xp_region_cache_new(resolver, query),
+		.recent = xp_alloc_array((size_t)1 << RECENT_BITS, sizeof(*namer->recent)),
+	};
 	if (xp_query_has(query, XP_KEY_STACK))
-		row->of[XP_KEY_STACK] = name_stack(namer, site, time, span);
-
-	status.is_filtered_out =
-		!xp_filter_accepts(query->filter, namer->profile, row, xp_query_has(query, XP_KEY_STACK));
-	xp_keep_keys(row, kept);
-	return status;
+		namer->gap = xp_add_location(&profile->stacks, &(struct xp_frame){.is_gap = true}, 1);
+	return xp_name_cache_init(&namer->cache) && !xp_out_of_memory();
 }
 
-void xp_namer_begin(struct xp_namer *namer, struct xp_profile *profile, const struct xp_query *query,
-		    const struct xp_host *host, struct xp_resolver *resolver)
+void xp_namer_close(struct xp_namer *namer)
 {
 	xp_frame_names_reset(&namer->names);
-	xp_interner_clear(&namer->frame_lists);
-	memset(namer->callers, 0, sizeof(namer->callers));
-	namer->nr_recordings++;
-	namer->profile = profile;
-	namer->query = query;
-	namer->host = host;
-	namer->resolver = resolver;
-	namer->names.strings = &profile->strings;
-	namer->names.naming = &query->naming;
-}
-
-void xp_namer_free(struct xp_namer *namer)
-{
-	xp_frame_names_reset(&namer->names);
-	xp_interner_free(&namer->frame_lists);
+	xp_name_cache_free(&namer->cache);
+	free(namer->regions);
+	free(namer->recent);
 }

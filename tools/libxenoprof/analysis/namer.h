@@ -1,54 +1,41 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The namer turns a site of one recording into the key of its row, with the resolver's frames as names. */
+/* The namer turns the sites of one recording into the parts of rows, with the resolver's frames as names. */
 #ifndef XP_ANALYSIS_NAMER_H
 #define XP_ANALYSIS_NAMER_H
 
-#include "analysis/query.h"
+#include "analysis/region_cache.h"
 
-#define XP_CALLER_CACHE_BITS 12
-
-/* All that the name of a return address depends on, but for the time. It has no padding. */
-struct xp_caller_key {
-	uint64_t address, page_table;
-	uint32_t pid;
-	uint16_t domain;
-	uint8_t layer, flags;
-};
-
-/* A return address that was named lately. */
-struct xp_cached_caller {
-	struct xp_caller_key key;
-	struct xp_span span;
-	uint32_t frames; /* among the namer's lists */
-};
-
-/* It is all zero at first. */
+/* It is all zero at first. While it is open, other threads may read the first group, and look in the cache. */
 struct xp_namer {
-	struct xp_profile *profile;
 	const struct xp_query *query;
 	const struct xp_host *host;
 	struct xp_resolver *resolver;
+	bool needs_leaves;
+	uint32_t gap; /* that location, if the query has stacks */
+
+	struct xp_name_cache cache;
+
+	struct xp_profile *profile;
 	uint64_t nr_recordings;
 	struct xp_frame_names names;
-	struct xp_interner frame_lists; /* each is the frames of one address */
-	struct xp_cached_caller callers[1 << XP_CALLER_CACHE_BITS];
+	struct xp_region_cache *regions;
+	struct xp_recent_name *recent; /* those that the cache cannot have */
 };
 
-/* What else the naming of a site has shown. Each is 0 if the query has no key that needs it. */
-struct xp_leaf_status {
-	bool has_symbol; /* the PC is in a known function */
-	uint8_t unnamed; /* or why not: an enum xp_unnamed */
-	bool lacks_hypercall;
-	bool is_filtered_out;
-};
+/* For one recording. False if out of memory. Close it then too. */
+bool xp_namer_open(struct xp_namer *namer, struct xp_profile *profile, const struct xp_query *query,
+		   const struct xp_host *host, struct xp_resolver *resolver);
+void xp_namer_close(struct xp_namer *namer);
 
-/* Forget any other recording, and name the sites of this one. */
-void xp_namer_begin(struct xp_namer *namer, struct xp_profile *profile, const struct xp_query *query,
-		    const struct xp_host *host, struct xp_resolver *resolver);
-/* Fill in the query's keys, but for the event, CPU, vCPU and served, and narrow the span to the time for which they
- * hold. */
-struct xp_leaf_status xp_name_site(struct xp_namer *namer, const struct xp_site *site, uint64_t time,
-				   struct xp_row_key *row, struct xp_span *span);
-void xp_namer_free(struct xp_namer *namer);
+/* These narrow the span to the time for which their answers hold. The first fills in the keys of the task. */
+void xp_name_task(struct xp_namer *namer, const struct xp_site *site, uint64_t time, struct xp_row_key *key,
+		  struct xp_span *span);
+/* Only with may_call_hook does the query's hook see it. */
+struct xp_name xp_name_code(struct xp_namer *namer, const struct xp_site *site, uint64_t time, bool may_call_hook,
+			    struct xp_span *span);
+uint32_t xp_name_location(struct xp_namer *namer, const struct xp_site *site, unsigned int index, uint64_t time,
+			  struct xp_span *span);
+/* The value of XP_KEY_HYPERCALL; 0 if it is not known. */
+uint32_t xp_name_hypercall(struct xp_namer *namer, const struct xp_site *site, uint64_t time);
 
 #endif

@@ -4,85 +4,10 @@
 #define XP_ANALYSIS_PROFILE_H
 
 #include "analysis/provenance.h"
+#include "analysis/rows.h"
+#include "analysis/stacks.h"
 #include "analysis/usage/findings.h"
 #include "resolve/unnamed.h"
-
-/* What samples can be told apart by. Those up to XP_KEY_HYPERCALL are the ones that users name. */
-enum xp_key {
-	XP_KEY_DOMAIN,
-	XP_KEY_VCPU,
-	XP_KEY_CPU,
-	XP_KEY_MODE,
-	XP_KEY_PROCESS,
-	XP_KEY_IMAGE,
-	XP_KEY_SYMBOL,
-	XP_KEY_LINE,
-	XP_KEY_EVENT, /* an index into the profile's events */
-	XP_KEY_PID,
-	XP_KEY_TID,
-	XP_KEY_SERVED,	  /* the domain that the work was for */
-	XP_KEY_ADDRESS,	  /* for xp_profile_place(), which has only an address; or 0 */
-	XP_KEY_HYPERCALL, /* a name; XP_NONE if it is known to be in none */
-	XP_KEY_PROGRAM,
-	XP_KEY_THREAD_NAME,
-	XP_KEY_INLINED, /* 1 for a function that is, in a call graph */
-	XP_KEY_CODE,	/* what a query's hook has made of the function, or 0 */
-	XP_KEY_STACK,	/* for xp_profile_stack() */
-	XP_KEY_PLACE,	/* for xp_profile_place(), or 0 */
-	XP_NR_KEYS,
-};
-
-#define XP_NR_NAMED_KEYS (XP_KEY_HYPERCALL + 1)
-#define XP_KEY_BIT(key) (1U << (key))
-
-/* The value of each key. Names are numbers among the profile's strings. A key that was not asked for is 0. */
-struct xp_row_key {
-	uint32_t of[XP_NR_KEYS];
-};
-
-/* The samples that have one value of each key. */
-struct xp_row {
-	struct xp_row_key key;
-	uint64_t samples;
-	uint64_t late;	/* of those, the ticks that came late */
-	uint64_t total; /* in a call graph of totals: with the samples of all that it calls */
-	uint32_t id;	/* its number before the rows were sorted, which is the one that a query's hook is given */
-};
-
-/* Set all others to 0. */
-static inline void xp_keep_keys(struct xp_row_key *key, unsigned int bits)
-{
-	for (unsigned int each = 0; each < XP_NR_KEYS; each++)
-		if (!(bits & XP_KEY_BIT(each)))
-			key->of[each] = 0;
-}
-
-static inline bool xp_is_domain_key(enum xp_key key)
-{
-	return key == XP_KEY_DOMAIN || key == XP_KEY_SERVED;
-}
-
-static inline bool xp_is_task_id(enum xp_key key)
-{
-	return key == XP_KEY_PID || key == XP_KEY_TID;
-}
-
-/* Whether the key is a pid or a tid, and the row's is not known. */
-static inline bool xp_is_unknown_id(const struct xp_row *row, enum xp_key key)
-{
-	return xp_is_task_id(key) && row->key.of[key] == XP_NONE;
-}
-
-/* One frame of a named stack. A gap stands for unknown callers. It has no padding, so that it can be a key. */
-struct xp_frame {
-	uint32_t image, symbol;
-	uint32_t place; /* for xp_profile_place(), with the address or line that the query asks of frames; or 0 */
-	uint16_t layer;
-	uint8_t is_gap, is_inlined;
-};
-
-/* Of a named stack, with its inlined functions and the gap that ends one that is cut. */
-#define XP_MAX_STACK_DEPTH 1024
 
 /* A PC and the start of its function: as linked where the image is known, and else as sampled. */
 struct xp_place {
@@ -137,9 +62,10 @@ struct xp_profile_domain {
 
 /* One that is all zero is empty. */
 struct xp_profile {
-	XP_VECTOR(struct xp_row) rows; /* by event, and then with the largest total or the most samples first */
-	struct xp_strings strings;     /* the names that the rest refers to */
-	struct xp_interner stacks, places, mappings; /* likewise */
+	struct xp_rows rows;	   /* by event, and then with the largest total or the most samples first */
+	struct xp_strings strings; /* the names that the rest refers to */
+	struct xp_stacks stacks;   /* likewise */
+	struct xp_interner places, mappings;
 	XP_VECTOR(struct xp_profile_event) events;
 	XP_VECTOR(struct xp_profile_domain) domains; /* by id */
 	XP_VECTOR(struct xp_counts) cpus;	     /* by number, as the source counted */
@@ -171,11 +97,10 @@ struct xp_profile {
 uint32_t xp_profile_add_place(struct xp_profile *profile, struct xp_place place);
 /* The value of XP_KEY_ADDRESS. */
 uint32_t xp_profile_add_address(struct xp_profile *profile, uint64_t address);
-/* Make the rows, in the order of their ids, from keys whose values are their samples. False if out of memory. */
-bool xp_profile_set_rows(struct xp_profile *profile, const struct xp_interner *rows);
-void xp_profile_sort_rows(struct xp_profile *profile);
-/* The last step: both of those, and the order of the domains. */
-bool xp_profile_finish(struct xp_profile *profile, const struct xp_interner *rows);
+/* row_order.c. After this no row can be added. False if out of memory. */
+bool xp_profile_sort_rows(struct xp_profile *profile);
+/* The last step: that, and the order of the domains. */
+bool xp_profile_finish(struct xp_profile *profile);
 void xp_profile_free(struct xp_profile *profile);
 
 /* These need a finished profile. The first gives NULL if there is no such domain. */
@@ -184,8 +109,6 @@ const struct xp_profile_domain *xp_profile_domain(const struct xp_profile *profi
 const char *xp_profile_domain_name(const struct xp_profile *profile, uint32_t id);
 /* Whether it has a domain with that id or name. */
 bool xp_profile_has_domain(const struct xp_profile *profile, const char *wanted);
-/* The index of each row, by its id. The caller frees it. NULL if out of memory. */
-uint32_t *xp_profile_index_rows(const struct xp_profile *profile);
 /* The number of rows from first on that are of the same event. */
 size_t xp_profile_event_rows(const struct xp_profile *profile, size_t first);
 /* The number of rows of the first event, which come first. */
@@ -215,17 +138,19 @@ static inline const struct xp_profile_mapping *xp_profile_mapping(const struct x
 	return xp_interned_key(&profile->mappings, mapping - 1);
 }
 
-/* Its frames, innermost first. */
-static inline const struct xp_frame *xp_profile_stack(const struct xp_profile *profile, uint32_t stack, size_t *depth)
-{
-	*depth = profile->stacks.entries.items[stack].size / sizeof(struct xp_frame);
-	return xp_interned_key(&profile->stacks, stack);
-}
-
 static inline const struct xp_profile_event *xp_row_event(const struct xp_profile *profile, const struct xp_row *row)
 {
 	return &profile->events.items[row->key.of[XP_KEY_EVENT]];
 }
+
+/* Of the row at that place in their order. */
+static inline uint32_t xp_event_at(const struct xp_profile *profile, size_t index)
+{
+	return xp_context_of(&profile->rows, profile->rows.ids[index])->of[XP_KEY_EVENT];
+}
+
+/* In a walk over the rows in their order that reads their stacks, this fetches those to come. */
+void xp_prefetch_stack_at(const struct xp_profile *profile, size_t index);
 
 /* "" if it is in none, or if that is not known. */
 static inline const char *xp_row_hypercall(const struct xp_profile *profile, const struct xp_row *row)
@@ -236,11 +161,16 @@ static inline const char *xp_row_hypercall(const struct xp_profile *profile, con
 }
 
 /* By whichever key has one; or 0. */
-static inline uint64_t xp_row_address(const struct xp_profile *profile, const struct xp_row *row)
+static inline uint64_t xp_key_address(const struct xp_profile *profile, const struct xp_row_key *key)
 {
-	const uint32_t place = row->key.of[row->key.of[XP_KEY_ADDRESS] ? XP_KEY_ADDRESS : XP_KEY_PLACE];
+	const uint32_t place = key->of[key->of[XP_KEY_ADDRESS] ? XP_KEY_ADDRESS : XP_KEY_PLACE];
 
 	return place ? xp_profile_place(profile, place)->address : 0;
+}
+
+static inline uint64_t xp_row_address(const struct xp_profile *profile, const struct xp_row *row)
+{
+	return xp_key_address(profile, &row->key);
 }
 
 /* Of the busy samples of its event. */

@@ -62,9 +62,10 @@ struct xp_query_hooks {
 	bool (*recording)(void *context, const struct xp_input *input, struct xp_error *error);
 	void *context;
 
-	/* Gives the value of XP_KEY_CODE. */
+	/* Gives the value of XP_KEY_CODE, for the functions that have one of those names. */
 	uint32_t (*code)(void *context, const struct xp_sampled_code *sampled);
 	void *code_context;
+	struct xp_name_filter *code_symbols;
 };
 
 /* What a profile is to be made of. */
@@ -92,6 +93,11 @@ struct xp_query {
 static inline bool xp_query_has(const struct xp_query *query, enum xp_key key)
 {
 	return query->keys & XP_KEY_BIT(key);
+}
+
+static inline bool xp_query_wants_code(const struct xp_query *query, const struct xp_profile *profile, uint32_t symbol)
+{
+	return query->hooks.code && xp_name_filter_accepts(query->hooks.code_symbols, &profile->strings, symbol);
 }
 
 /* loader.c: add up the recordings of a query into an empty profile. Free it after a failure too. */

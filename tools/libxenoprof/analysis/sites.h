@@ -1,24 +1,49 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Gives a site the same number in every chunk in which it comes. */
-#ifndef XP_SITES_H
-#define XP_SITES_H
+/* What any thread can find out about the sites of a batch: their samples, and those names that are known already. */
+#ifndef XP_ANALYSIS_SITES_H
+#define XP_ANALYSIS_SITES_H
 
-#include "recording/recording.h"
+#include "analysis/cuts.h"
+#include "analysis/input.h"
+#include "analysis/namer.h"
 
-/* One that is all zero is empty. */
-struct xp_site_numbers {
-	uint32_t count;
-	struct xp_interner callers;	      /* the distinct lists of return addresses */
-	XP_VECTOR(struct xp_site_slot) slots; /* open-addressed */
-	XP_VECTOR(struct xp_site_slot) keys;  /* of the last batch */
-	XP_VECTOR(uint32_t) of_batch;	      /* by the index in the last batch */
+/* One site of a batch. */
+struct xp_site_state {
+	/* Of its samples in the query's range of time. If it has none, the rest is not set. */
+	uint32_t samples;
+	uint16_t cpu, vcpu; /* of the first */
+	struct xp_span sampled;
+	bool moves; /* among CPUs or vCPUs that the query tells apart */
+
+	bool has_all_locations;
+	struct xp_stack_flaws flaws;
+	uint32_t head;		 /* sites of one task, mode and event have the same */
+	uint32_t first_location; /* among the batch's */
+	uint32_t stack_hash;	 /* if it has all */
+	struct xp_name code;
+	struct xp_span holds; /* the times at which the code and the locations do */
 };
 
-/* Fill in of_batch. False if out of memory. */
-bool xp_number_sites(struct xp_site_numbers *numbers, const struct xp_batch *batch);
-/* The bytes that it holds. */
-size_t xp_site_numbers_size(const struct xp_site_numbers *numbers);
-void xp_site_numbers_clear(struct xp_site_numbers *numbers);
-void xp_site_numbers_free(struct xp_site_numbers *numbers);
+/* A batch, and the states of its sites. All zero is empty. It is for one recording. */
+struct xp_sites {
+	struct xp_fetch fetch;
+	XP_VECTOR(struct xp_site_state) states;
+	XP_VECTOR(uint32_t) locations; /* of each stack; XP_NONE for one that is not known */
+	struct xp_interner heads;      /* the values say whether the query has chosen their domains */
+	struct xp_region_cache *regions;
+};
+
+/* Fetch the chunk of that index, and fill in the states as of each site's first time. Only the namer's lock changes. */
+void xp_look_up_sites(struct xp_sites *sites, const struct xp_input *input, struct xp_namer *namer, size_t index);
+void xp_sites_free(struct xp_sites *sites);
+
+/* One for each frame, and a gap to end a stack that is cut. */
+static inline unsigned int xp_site_locations(const struct xp_site *site)
+{
+	const bool is_cut = site->flags & (XP_STACK_CUT | XP_STACK_UNJOINED);
+	const bool ends_in_gap = site->nr_frames > 1 && !site->frames[site->nr_frames - 1];
+
+	return site->nr_frames + (is_cut && !ends_in_gap);
+}
 
 #endif

@@ -61,19 +61,10 @@ static void choose_slices(void *context, const struct xp_run *run)
 	slices->start = slices->from - slices->from % slices->slice_ns;
 	if (!xp_resize(&slices->recorded, MAX(howmany(slices->until - slices->start, slices->slice_ns), 1)))
 		return;
+	xp_resize(&slices->samples, slices->recorded.count);
 	xp_each (part, &run->parts)
 		for (size_t slice = slice_at(slices, part->from); slice <= slice_at(slices, part->until); slice++)
 			slices->recorded.items[slice] += overlap(slices, slice, *part);
-}
-
-static bool count(struct xp_interner *counts, const void *key, size_t size)
-{
-	const uint32_t index = xp_intern(counts, key, size);
-
-	if (index == XP_NONE)
-		return false;
-	counts->entries.items[index].value++;
-	return true;
 }
 
 static uint16_t owner_of(const struct xp_counted_sample *sample)
@@ -83,25 +74,29 @@ static uint16_t owner_of(const struct xp_counted_sample *sample)
 	return sample->row == XP_NONE ? XP_LEFT_OUT : sample->domain;
 }
 
+static bool count_on_cpu(struct xp_slice_samples *slice, const struct xp_counted_sample *sample)
+{
+	if (sample->event >= slice->cpus.count && !xp_resize(&slice->cpus, sample->event + 1))
+		return false;
+	return xp_count_key(&slice->cpus.items[sample->event], xp_cpu_key(sample->cpu, owner_of(sample)), 1);
+}
+
 static bool count_sample(void *context, const struct xp_counted_sample *sample)
 {
 	struct xp_slices *slices = context;
 
-	if (!slices->recorded.count)
+	if (!slices->samples.count)
 		return false;
 
-	const uint16_t slice = (uint16_t)slice_at(slices, sample->time);
-	const struct xp_row_slice of_row = {.row = sample->row, .slice = slice, .is_late = sample->is_late};
-	const struct xp_cpu_slice of_cpu = {
-		.event = (uint16_t)sample->event,
-		.cpu = sample->cpu,
-		.slice = slice,
-		.domain = owner_of(sample),
-	};
+	struct xp_slice_samples *slice = &slices->samples.items[slice_at(slices, sample->time)];
 
-	if (!count(&slices->cpus, &of_cpu, sizeof(of_cpu)))
+	if (!slices->skips_cpus && !count_on_cpu(slice, sample))
 		return false;
-	return sample->row == XP_NONE || count(&slices->rows, &of_row, sizeof(of_row));
+	if (sample->row == XP_NONE)
+		return true;
+	if (sample->is_late && !xp_count_key(&slice->late_rows, sample->row, 1))
+		return false;
+	return xp_count_key(&slice->rows, sample->row, 1);
 }
 
 /* NULL if out of memory. */
@@ -150,6 +145,25 @@ void xp_slices_attach(struct xp_slices *slices, struct xp_query_hooks *hooks)
 	hooks->context = slices;
 }
 
+void xp_slices_finish(struct xp_slices *slices)
+{
+	xp_each (slice, &slices->samples) {
+		xp_merge_counts(&slice->rows);
+		xp_merge_counts(&slice->late_rows);
+		xp_each (cpus, &slice->cpus)
+			xp_merge_counts(cpus);
+	}
+}
+
+static void free_samples(struct xp_slice_samples *slice)
+{
+	xp_each (cpus, &slice->cpus)
+		free(cpus->pairs.items);
+	free(slice->cpus.items);
+	free(slice->rows.pairs.items);
+	free(slice->late_rows.pairs.items);
+}
+
 static void free_states(struct xp_state_slices *states)
 {
 	xp_each (vcpu, &states->items)
@@ -161,8 +175,9 @@ static void free_states(struct xp_state_slices *states)
 void xp_slices_free(struct xp_slices *slices)
 {
 	free(slices->recorded.items);
-	xp_interner_free(&slices->rows);
-	xp_interner_free(&slices->cpus);
+	xp_each (slice, &slices->samples)
+		free_samples(slice);
+	free(slices->samples.items);
 	free_states(&slices->traced);
 	free_states(&slices->accounted);
 }

@@ -8,17 +8,19 @@
 /* The domain of a CPU's samples that the query's filters leave out. */
 #define XP_LEFT_OUT UINT16_MAX
 
-/* The key of a row's samples in one slice. */
-struct xp_row_slice {
-	uint32_t row; /* its id */
-	uint16_t slice, is_late;
+/* The samples of one slice. Once the slices are finished, each list is sorted and added up. */
+struct xp_slice_samples {
+	struct xp_key_counts rows, late_rows; /* by id */
+	XP_VECTOR(struct xp_key_counts) cpus; /* for each event, by xp_cpu_key() */
 };
 
-/* The key of a domain's samples on one CPU in one slice. */
-struct xp_cpu_slice {
-	uint16_t event, cpu, slice;
-	uint16_t domain; /* or XENOPROF_DOMID_IDLE, or XP_LEFT_OUT */
-};
+/* The owner is a domain, or XENOPROF_DOMID_IDLE, or XP_LEFT_OUT. */
+#define XP_OWNER_BITS 16
+
+static inline uint32_t xp_cpu_key(uint16_t cpu, uint16_t owner)
+{
+	return (uint32_t)cpu << XP_OWNER_BITS | owner;
+}
 
 /* How a vCPU spent each slice. */
 struct xp_vcpu_slices {
@@ -40,12 +42,15 @@ struct xp_slices {
 	uint64_t from, until; /* what the query has of the slices */
 	bool ends_run;	      /* no later sample was left out */
 	uint64_t slice_ns;
-	XP_VECTOR(uint64_t) recorded;  /* for each slice, the ns that a recording covers; empty if there are no times */
-	struct xp_interner rows, cpus; /* the values are their samples */
+	XP_VECTOR(uint64_t) recorded; /* for each slice, the ns that a recording covers; empty if there are no times */
+	XP_VECTOR(struct xp_slice_samples) samples; /* likewise */
+	bool skips_cpus;			    /* its owner needs only the rows */
 	struct xp_state_slices traced, accounted;
 };
 
 void xp_slices_attach(struct xp_slices *slices, struct xp_query_hooks *hooks);
+/* After the last sample. */
+void xp_slices_finish(struct xp_slices *slices);
 void xp_slices_free(struct xp_slices *slices);
 
 /* A trace knows each moment, and the accounts only each second. */

@@ -38,7 +38,7 @@ static bool fail_unsampled(const struct xp_profile *profile, const char *symbol,
 {
 	struct xp_similar_names similar = {.wanted = symbol, .strings = &profile->strings};
 
-	xp_each (row, &profile->rows)
+	xp_each_row (row, &profile->rows)
 		xp_similar_names_offer(&similar, row->key.of[XP_KEY_SYMBOL]);
 	return xp_fail_no_function(&similar, "has samples of its own; one that is inlined is a part of its caller",
 				   error);

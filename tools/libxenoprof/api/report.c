@@ -73,6 +73,8 @@ static bool load(struct xp_report *report, const struct xp_report_options *optio
 		return false;
 	xp_inputs_close(&report->reading.inputs);
 	xp_keep_filter_texts(&report->filters, options);
+	xp_slices_finish(&report->slices);
+	xp_slices_finish(&report->code.slices);
 	xp_timeline_finish(&report->timeline, &report->profile);
 	if (report->format->check && !xp_out_of_memory())
 		report->format->check(&report->view, &report->reading.query.notifier);
@@ -121,7 +123,8 @@ const struct xp_row_info *xp_report_next_row(struct xp_report *report)
 		return NULL;
 	}
 
-	const struct xp_row *row = &profile->rows.items[report->next_row++];
+	const struct xp_row next = xp_row_at(&profile->rows, report->next_row++);
+	const struct xp_row *row = &next;
 	const uint32_t *of = row->key.of;
 
 	report->row = (struct xp_row_info){

@@ -51,6 +51,28 @@ void xp_put_string(struct xp_buffer *buffer, const char *text)
 	xp_put(buffer, text, strlen(text) + 1);
 }
 
+void xp_put_number(struct xp_buffer *buffer, uint64_t number)
+{
+	char digits[sizeof("18446744073709551615")];
+	char *const end = digits + sizeof(digits);
+	char *first = end;
+
+	do {
+		*--first = (char)('0' + number % 10);
+		number /= 10;
+	} while (number);
+	xp_put(buffer, first, (size_t)(end - first));
+}
+
+void xp_put_spaces(struct xp_buffer *buffer, size_t count)
+{
+	if (!xp_buffer_reserve(buffer, count))
+		return;
+	memset(buffer->data + buffer->size, ' ', count);
+	buffer->size += count;
+	buffer->data[buffer->size] = 0;
+}
+
 void xp_put_format(struct xp_buffer *buffer, const char *format, ...)
 {
 	va_list arguments;

@@ -17,6 +17,8 @@ void xp_put(struct xp_buffer *buffer, const void *data, size_t size);
 /* Without its NUL, and with it. */
 void xp_put_text(struct xp_buffer *buffer, const char *text);
 void xp_put_string(struct xp_buffer *buffer, const char *text);
+void xp_put_number(struct xp_buffer *buffer, uint64_t number);
+void xp_put_spaces(struct xp_buffer *buffer, size_t count);
 void xp_put_format(struct xp_buffer *buffer, const char *format, ...) XP_PRINTF(2);
 const char *xp_buffer_text(const struct xp_buffer *buffer);
 void xp_buffer_free(struct xp_buffer *buffer);

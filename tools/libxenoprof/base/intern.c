@@ -11,8 +11,9 @@ static uint64_t mix(uint64_t a, uint64_t b)
 	return (uint64_t)product + (uint64_t)(product >> 64) + a - b;
 }
 
-static uint32_t hash_of(const uint8_t *key, size_t size)
+uint32_t xp_hash(const void *data, size_t size)
 {
+	const uint8_t *key = data;
 	uint64_t hash = size, tail = 0;
 
 	for (; size >= 16; key += 16, size -= 16)
@@ -23,85 +24,102 @@ static uint32_t hash_of(const uint8_t *key, size_t size)
 	return (uint32_t)(hash ^ hash >> 32);
 }
 
-/* The slot that has this key, or the empty one where it belongs. Slots hold index + 1. */
+/* The slot that has this key, or the empty one where it belongs. */
 static uint32_t *find_slot(const struct xp_interner *interner, const void *key, size_t size, uint32_t hash)
 {
 	for (size_t at = hash;; at++) {
-		uint32_t *slot = &interner->slots[at & (interner->nr_slots - 1)];
+		uint32_t *slot = xp_next_slot(&interner->slots, hash, &at);
 
 		if (!*slot)
 			return slot;
 
-		const struct xp_interned *entry = &interner->entries.items[*slot - 1];
+		const struct xp_interned *entry = &interner->entries.items[xp_index_in(&interner->slots, slot)];
 
-		if (entry->hash == hash && entry->size == size &&
-		    !memcmp(interner->keys.data + entry->offset, key, size))
+		if (entry->size == size && !memcmp(interner->keys.data + entry->offset, key, size))
 			return slot;
 	}
 }
 
 static bool grow(struct xp_interner *interner)
 {
-	const size_t count = interner->nr_slots ? interner->nr_slots * 2 : 64;
-	uint32_t *slots = xp_alloc_array(count, sizeof(*slots));
-
-	if (!slots)
+	if (!xp_double_slots(&interner->slots))
 		return false;
-	for (uint32_t i = 0; i < interner->entries.count; i++) {
-		size_t at = interner->entries.items[i].hash;
-
-		while (slots[at & (count - 1)])
-			at++;
-		slots[at & (count - 1)] = i + 1;
-	}
-	free(interner->slots);
-	interner->slots = slots;
-	interner->nr_slots = count;
+	for (uint32_t i = 0; i < interner->entries.count; i++)
+		xp_add_to_slots(&interner->slots, interner->entries.items[i].hash, i);
 	return true;
 }
 
 uint32_t xp_intern_find(const struct xp_interner *interner, const void *key, size_t size)
 {
-	return interner->slots ? *find_slot(interner, key, size, hash_of(key, size)) - 1 : XP_NONE;
+	if (!interner->entries.count)
+		return XP_NONE;
+	return xp_index_in(&interner->slots, find_slot(interner, key, size, xp_hash(key, size)));
+}
+
+static bool add_entry(struct xp_interner *interner, const void *key, size_t size, uint32_t hash)
+{
+	const size_t offset = interner->keys.size;
+	const size_t padded_size = size - size % sizeof(uint64_t) + sizeof(uint64_t);
+	struct xp_interned *entry =
+		xp_buffer_reserve(&interner->keys, padded_size) ? xp_push(&interner->entries) : NULL;
+
+	if (!entry)
+		return false;
+	*entry = (struct xp_interned){.offset = offset, .size = (uint32_t)size, .hash = hash};
+	interner->keys.size += padded_size;
+	memset(interner->keys.data + interner->keys.size - sizeof(uint64_t), 0, sizeof(uint64_t));
+	if (size)
+		memcpy(interner->keys.data + offset, key, size);
+	return true;
+}
+
+uint32_t xp_intern_hashed(struct xp_interner *interner, const void *key, size_t size, uint32_t hash)
+{
+	if (xp_slots_are_full(&interner->slots, interner->entries.count) && !grow(interner))
+		return XP_NONE;
+
+	uint32_t *slot = find_slot(interner, key, size, hash);
+
+	if (!*slot && add_entry(interner, key, size, hash))
+		xp_fill_slot(&interner->slots, slot, hash, (uint32_t)interner->entries.count - 1);
+	return xp_index_in(&interner->slots, slot);
 }
 
 uint32_t xp_intern(struct xp_interner *interner, const void *key, size_t size)
 {
-	static const uint8_t padding[8];
+	return xp_intern_hashed(interner, key, size, xp_hash(key, size));
+}
 
-	if (interner->entries.count * 2 >= interner->nr_slots && !grow(interner))
-		return XP_NONE;
+void xp_intern_prefetch(const struct xp_interner *interner, const uint32_t hashes[XP_PREFETCH_STEPS])
+{
+	if (!interner->entries.count)
+		return;
 
-	const uint32_t hash = hash_of(key, size);
-	uint32_t *slot = find_slot(interner, key, size, hash);
+	const uint32_t soon = xp_likely_index(&interner->slots, hashes[0]);
+	const uint32_t later = xp_likely_index(&interner->slots, hashes[1]);
 
-	if (!*slot) {
-		const size_t offset = interner->keys.size;
+	if (soon != XP_NONE) {
+		const uint8_t *key = xp_interned_key(interner, soon);
 
-		xp_put(&interner->keys, key, size);
-		xp_put(&interner->keys, padding, sizeof(padding) - size % sizeof(padding));
-
-		struct xp_interned *entry = interner->keys.failed ? NULL : xp_push(&interner->entries);
-
-		if (!entry)
-			return XP_NONE;
-		*entry = (struct xp_interned){.offset = offset, .size = (uint32_t)size, .hash = hash};
-		*slot = (uint32_t)interner->entries.count;
+		__builtin_prefetch(key);
+		__builtin_prefetch(key + interner->entries.items[soon].size);
 	}
-	return *slot - 1;
+	if (later != XP_NONE)
+		__builtin_prefetch(&interner->entries.items[later]);
+	xp_prefetch_slot(&interner->slots, hashes[2]);
 }
 
 void xp_interner_clear(struct xp_interner *interner)
 {
 	interner->keys.size = interner->entries.count = 0;
-	if (interner->slots)
-		memset(interner->slots, 0, interner->nr_slots * sizeof(*interner->slots));
+	if (interner->slots.items)
+		memset(interner->slots.items, 0, interner->slots.count * sizeof(*interner->slots.items));
 }
 
 void xp_interner_free(struct xp_interner *interner)
 {
 	xp_buffer_free(&interner->keys);
 	free(interner->entries.items);
-	free(interner->slots);
+	free(interner->slots.items);
 	*interner = (struct xp_interner){0};
 }

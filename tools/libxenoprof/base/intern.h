@@ -4,16 +4,17 @@
 #define XP_BASE_INTERN_H
 
 #include "base/buffer.h"
+#include "base/slots.h"
 #include "base/vector.h"
 
 #define XP_HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
+#define XP_PREFETCH_STEPS 3
 
 /* The keys, and a hash table of their numbers. One that is all zero is empty. */
 struct xp_interner {
 	struct xp_buffer keys;
 	XP_VECTOR(struct xp_interned) entries;
-	uint32_t *slots;
-	size_t nr_slots;
+	struct xp_slots slots;
 };
 
 /* One key: where it lies in the keys, and a value that goes with it. */
@@ -26,6 +27,11 @@ struct xp_interned {
 /* XP_NONE if out of memory. */
 uint32_t xp_intern(struct xp_interner *interner, const void *key, size_t size);
 uint32_t xp_intern_find(const struct xp_interner *interner, const void *key, size_t size);
+/* The same as xp_intern(), with what xp_hash() gives for the key. */
+uint32_t xp_intern_hashed(struct xp_interner *interner, const void *key, size_t size, uint32_t hash);
+uint32_t xp_hash(const void *data, size_t size);
+/* A large table misses the CPU's cache at each step of a lookup. Give the hashes of keys to come, the nearest first. */
+void xp_intern_prefetch(const struct xp_interner *interner, const uint32_t hashes[XP_PREFETCH_STEPS]);
 void xp_interner_clear(struct xp_interner *interner);
 void xp_interner_free(struct xp_interner *interner);
 

@@ -104,11 +104,6 @@ size_t xp_text_width(const char *text)
 	return width;
 }
 
-void xp_write_padded(FILE *out, const char *text, size_t width)
-{
-	fprintf(out, "%s%*s", text, (int)(width - MIN(width, xp_text_width(text))), "");
-}
-
 bool xp_parse_number(const char *text, int base, uint64_t most, uint64_t *value)
 {
 	char *end;

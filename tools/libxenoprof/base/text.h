@@ -12,8 +12,7 @@ void xp_put_safe(struct xp_buffer *buffer, const char *text, const char *also);
 size_t xp_plain_length(const char *text);
 /* Like xp_put_safe(), into a fixed array, cut at a whole character. */
 void xp_copy_safe(char *out, size_t size, const char *text);
-/* Pad safe text with spaces to a width in characters. */
-void xp_write_padded(FILE *out, const char *text, size_t width);
+/* Of safe text, in characters. */
 size_t xp_text_width(const char *text);
 /* The whole text, with no sign. Base 0 is C's rule; base 16 allows 0x. */
 bool xp_parse_number(const char *text, int base, uint64_t most, uint64_t *value);

@@ -81,12 +81,19 @@ static inline uint64_t xp_get_varint(struct xp_cursor *cursor)
 	return 0;
 }
 
+static inline uint64_t xp_from_zigzag(uint64_t zigzag)
+{
+	return (zigzag >> 1) ^ -(zigzag & 1);
+}
+
 static inline uint64_t xp_get_delta(struct xp_cursor *cursor, uint64_t previous)
 {
-	const uint64_t zigzag = xp_get_varint(cursor);
-
-	return previous + ((zigzag >> 1) ^ -(zigzag & 1));
+	return previous + xp_from_zigzag(xp_get_varint(cursor));
 }
+
+/* For a run of them, these two are faster. Each of the values is a delta from the one before. */
+void xp_get_deltas(struct xp_cursor *cursor, uint64_t previous, uint64_t *values, size_t count);
+void xp_skip_varints(struct xp_cursor *cursor, size_t count);
 
 /* Fails, and gives 0, beyond most. */
 static inline uint64_t xp_get_bounded(struct xp_cursor *cursor, uint64_t most)

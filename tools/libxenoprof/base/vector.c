@@ -5,8 +5,7 @@
 
 enum { LEAST_CAPACITY = 4 };
 
-/* Returns the items, with room for this many; NULL if out of memory. */
-static char *reserve(void *items_address, size_t *capacity, size_t item_size, size_t wanted)
+void *xp_vector_reserve(void *items_address, size_t *capacity, size_t item_size, size_t wanted)
 {
 	char *items;
 
@@ -24,19 +23,10 @@ static char *reserve(void *items_address, size_t *capacity, size_t item_size, si
 	return items;
 }
 
-void *xp_vector_push(void *items_address, size_t *count, size_t *capacity, size_t item_size)
-{
-	char *items = reserve(items_address, capacity, item_size, *count + 1);
-
-	if (!items)
-		return NULL;
-	return memset(items + (*count)++ * item_size, 0, item_size);
-}
-
 bool xp_vector_resize(void *items_address, size_t *count, size_t *capacity, size_t item_size, size_t wanted)
 {
 	if (wanted > *count) {
-		char *items = reserve(items_address, capacity, item_size, wanted);
+		char *items = xp_vector_reserve(items_address, capacity, item_size, wanted);
 
 		if (!items)
 			return false;

@@ -20,6 +20,9 @@
 /* New items are zero. False if out of memory. */
 #define xp_resize(vector, wanted) \
 	xp_vector_resize(&(vector)->items, &(vector)->count, &(vector)->capacity, XP_ITEM_SIZE(vector), wanted)
+/* Room for so many in all, which is not zeroed. Likewise. */
+#define xp_reserve(vector, wanted) \
+	(xp_vector_reserve(&(vector)->items, &(vector)->capacity, XP_ITEM_SIZE(vector), MAX(wanted, 1)) != NULL)
 #define xp_sort(vector, compare) \
 	((vector)->count ? qsort((vector)->items, (vector)->count, XP_ITEM_SIZE(vector), compare) : (void)0)
 
@@ -33,11 +36,21 @@
 	     item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* For the macros. */
-void *xp_vector_push(void *items_address, size_t *count, size_t *capacity, size_t item_size);
+/* For the macros. The first returns the items; NULL if out of memory. */
+void *xp_vector_reserve(void *items_address, size_t *capacity, size_t item_size, size_t wanted);
 bool xp_vector_resize(void *items_address, size_t *count, size_t *capacity, size_t item_size, size_t wanted);
 
-/* Inline, since each sample takes several such searches, and the sizes are then constants. */
+/* These two are inline, since each sample takes several such calls, and the sizes are then constants. */
+static inline void *xp_vector_push(void *items_address, size_t *count, size_t *capacity, size_t item_size)
+{
+	char *items;
+
+	memcpy(&items, items_address, sizeof(items));
+	if (*count == *capacity)
+		items = xp_vector_reserve(items_address, capacity, item_size, *count + 1);
+	return items ? memset(items + (*count)++ * item_size, 0, item_size) : NULL;
+}
+
 static inline size_t xp_vector_count_up_to(const void *items, size_t count, size_t item_size, size_t offset,
 					   uint64_t value)
 {

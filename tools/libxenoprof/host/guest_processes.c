@@ -60,15 +60,18 @@ const char *xp_guest_process_name(const struct xp_guest_processes *guests, const
 }
 
 const struct xp_mapping *xp_guest_process_mapping(const struct xp_guest_processes *guests, const struct xp_site *site,
-						  uint64_t address)
+						  uint64_t address, struct xp_span *around)
 {
 	const struct xp_guest_process *process = find_process(guests, site);
 
 	if (!process)
 		return NULL;
-	xp_each (mapping, &process->mappings)
+	xp_each (mapping, &process->mappings) {
+		xp_span_split(around, address, mapping->start);
+		xp_span_split(around, address, mapping->end);
 		if (xp_mapping_contains(mapping, address))
 			return mapping;
+	}
 	return NULL;
 }
 

@@ -30,7 +30,7 @@ bool xp_guest_processes_apply(struct xp_guest_processes *guests, struct xp_proce
 const char *xp_guest_process_name(const struct xp_guest_processes *guests, const struct xp_processes *processes,
 				  const struct xp_site *site);
 const struct xp_mapping *xp_guest_process_mapping(const struct xp_guest_processes *guests, const struct xp_site *site,
-						  uint64_t address);
+						  uint64_t address, struct xp_span *around);
 void xp_guest_processes_free(struct xp_guest_processes *guests);
 
 #endif

@@ -12,6 +12,17 @@ struct xp_span {
 
 #define XP_ALWAYS ((struct xp_span){.from = 0, .last = XP_FOREVER})
 
+static inline bool xp_span_has(struct xp_span span, uint64_t point)
+{
+	return point >= span.from && point <= span.last;
+}
+
+static inline void xp_span_narrow(struct xp_span *span, struct xp_span other)
+{
+	span->from = MAX(span->from, other.from);
+	span->last = MIN(span->last, other.last);
+}
+
 /* The answer may change at boundary: narrow the span to the side of it that point is on. */
 static inline void xp_span_split(struct xp_span *span, uint64_t point, uint64_t boundary)
 {

@@ -39,7 +39,7 @@ void xp_write_brief(const struct xp_report_view *view, FILE *out)
 	const bool has_load = is_by_domain && xp_profile_has_load(profile);
 	const size_t count = xp_profile_first_event_rows(profile);
 	const size_t nr_shown = view->layout.max_rows ? MIN(count, view->layout.max_rows) : count;
-	const bool has_late = !is_by_domain && xp_have_late_ticks(profile->rows.items, nr_shown);
+	const bool has_late = !is_by_domain && xp_have_late_ticks(&profile->rows, 0, nr_shown);
 	struct xp_grid grid = {0};
 
 	xp_grid_add_share_columns(&grid, view, has_late, false);
@@ -54,13 +54,11 @@ void xp_write_brief(const struct xp_report_view *view, FILE *out)
 	}
 	xp_grid_add_key_columns(&grid, &view->keys);
 
-	for (size_t i = 0; i < nr_shown; i++) {
-		const struct xp_row *row = &profile->rows.items[i];
-
-		xp_grid_add_shares(&grid, view, row);
+	xp_each_row_in (row, &profile->rows, 0, nr_shown) {
+		xp_grid_add_shares(&grid, view, row, has_late);
 		if (is_by_domain)
 			add_domain_figures(&grid, profile, row, has_load);
-		xp_grid_add_key_labels(&grid, profile, row, &view->keys);
+		xp_grid_add_key_labels(&grid, profile, row, NULL, &view->keys);
 	}
 	if (xp_graph_has_tree(view->graph))
 		xp_write_function_totals(view, 0, out);

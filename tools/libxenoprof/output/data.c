@@ -23,7 +23,7 @@ static struct extras extras_of(const struct xp_report_view *view, bool has_late)
 	};
 
 	/* In place of the symbols of a wrong build. */
-	xp_each (row, &view->profile->rows)
+	xp_each_row (row, &view->profile->rows)
 		if (row->key.of[XP_KEY_PLACE] && !(view->keys.bits & XP_KEY_BIT(XP_KEY_ADDRESS)))
 			extras.addresses = true;
 	return extras;
@@ -55,7 +55,7 @@ static void fill_grid(struct xp_grid *grid, const struct xp_report_view *view, b
 	char address[XP_ADDRESS_SIZE];
 
 	add_columns(grid, &view->keys, extras);
-	xp_each (row, &profile->rows) {
+	xp_each_row (row, &profile->rows) {
 		xp_grid_add_key_values(grid, profile, row, &view->keys);
 		if (extras.thread_names)
 			xp_grid_add_text(grid, xp_profile_string(profile, row->key.of[XP_KEY_THREAD_NAME]));

@@ -72,10 +72,13 @@ static void fill_grid(struct xp_grid *grid, const struct xp_diff *diff, enum xp_
 		xp_grid_add_number(grid, change->samples[XP_AFTER]);
 		if (has_times)
 			add_times(grid, change);
+
+		const struct xp_row row = xp_row_at(&change->profile->rows, change->row);
+
 		if (format == XP_FORMAT_TABLE)
-			xp_grid_add_key_labels(grid, change->profile, change->row, &diff->keys);
+			xp_grid_add_key_labels(grid, change->profile, &row, NULL, &diff->keys);
 		else
-			xp_grid_add_key_values(grid, change->profile, change->row, &diff->keys);
+			xp_grid_add_key_values(grid, change->profile, &row, &diff->keys);
 	}
 }
 

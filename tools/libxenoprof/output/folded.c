@@ -1,22 +1,64 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Folded stacks, for flame-graph tools: the keys, then the frames from the outermost in, and then the samples. */
-#include <inttypes.h>
-
+/*
+ * Folded stacks, for flame-graph tools: the keys, then the frames from the outermost in, and then the samples.
+ *
+ * A line is put together from texts that are made once: one for its keys, and one for each location.
+ */
+#include "output/blocks.h"
 #include "output/formats.h"
 #include "output/labels.h"
 
-/* A line in the making. */
-struct folder {
-	struct xp_buffer line, part;
+/* Texts are copied in pieces of this size, which need no call. */
+enum { PIECE_SIZE = 32 };
+
+/* A text, which ends in a semicolon unless it is empty. */
+struct text {
+	size_t offset; /* among the folder's */
+	uint32_t size;
+	uint32_t number; /* that equal texts share */
 };
 
-/* Move the part to the line. */
+/* The line of a row. */
+struct line {
+	uint64_t samples; /* 0 if it is an earlier row's too */
+	uint32_t prefix;  /* the number of its keys' text */
+	bool is_ambiguous;
+};
+
+/* The state of one conversion. */
+struct folder {
+	const struct xp_report_view *view;
+	struct xp_interner texts; /* the values say how many keys or locations have each */
+	struct xp_buffer text, part;
+	XP_VECTOR(struct text) locations;
+	struct xp_interner prefixes; /* a context and a code; the values are the numbers of their texts */
+	struct line *lines;	     /* by the id of the row */
+};
+
+/* Move the part to the text. */
 static void end_part(struct folder *folder)
 {
-	if (folder->line.size)
-		xp_put_text(&folder->line, ";");
-	xp_put_safe(&folder->line, xp_buffer_text(&folder->part), ";");
+	xp_put_safe(&folder->text, xp_buffer_text(&folder->part), ";");
+	xp_put_text(&folder->text, ";");
 	folder->part.size = 0;
+}
+
+static struct text text_of(const struct folder *folder, uint32_t number)
+{
+	const struct xp_interned *entry = &folder->texts.entries.items[number];
+
+	return (struct text){.offset = entry->offset, .size = entry->size, .number = number};
+}
+
+static struct text end_text(struct folder *folder)
+{
+	const uint32_t number = xp_intern(&folder->texts, xp_buffer_text(&folder->text), folder->text.size);
+
+	folder->text.size = 0;
+	if (number == XP_NONE)
+		return (struct text){0};
+	folder->texts.entries.items[number].value++;
+	return text_of(folder, number);
 }
 
 static void add_key(struct folder *folder, const struct xp_profile *profile, const struct xp_row *row, enum xp_key key)
@@ -35,39 +77,183 @@ static void add_key(struct folder *folder, const struct xp_profile *profile, con
 	end_part(folder);
 }
 
-static void fold(struct folder *folder, const struct xp_report_view *view, const struct xp_row *row)
+static uint32_t prefix_of(struct folder *folder, uint32_t id)
 {
-	size_t depth;
-	const struct xp_frame *frames = xp_profile_stack(view->profile, row->key.of[XP_KEY_STACK], &depth);
+	const struct xp_report_view *view = folder->view;
+	const struct xp_row_parts parts = view->profile->rows.by_id.items[id].parts;
+	const uint32_t key[] = {parts.context, parts.code};
+	const size_t nr_known = folder->prefixes.entries.count;
+	const uint32_t index = xp_intern(&folder->prefixes, key, sizeof(key));
 
-	folder->line.size = 0;
-	for (unsigned int i = 0; i < view->keys.count; i++)
-		add_key(folder, view->profile, row, view->keys.items[i]);
-	while (depth--) {
-		xp_put_frame(&folder->part, view->profile, &frames[depth]);
+	if (index == nr_known) {
+		const struct xp_row row = xp_row_by_id(&view->profile->rows, id);
+
+		for (unsigned int i = 0; i < view->keys.count; i++)
+			add_key(folder, view->profile, &row, view->keys.items[i]);
+		folder->prefixes.entries.items[index].value = end_text(folder).number;
+	}
+	return index == XP_NONE ? 0 : (uint32_t)folder->prefixes.entries.items[index].value;
+}
+
+static struct text fold_location(struct folder *folder, uint32_t location)
+{
+	const struct xp_profile *profile = folder->view->profile;
+	size_t count;
+	const struct xp_frame *frames = xp_location_frames(&profile->stacks, location, &count);
+
+	while (count--) {
+		xp_put_frame(&folder->part, profile, &frames[count]);
 		end_part(folder);
+	}
+	return end_text(folder);
+}
+
+static void make_texts(struct folder *folder)
+{
+	const struct xp_rows *rows = &folder->view->profile->rows;
+
+	for (uint32_t location = 0; location < folder->locations.count; location++)
+		folder->locations.items[location] = fold_location(folder, location);
+	for (uint32_t id = 0; id < rows->by_id.count; id++) {
+		const struct xp_row_parts parts = rows->by_id.items[id].parts;
+		const bool is_as_last = id && parts.context == rows->by_id.items[id - 1].parts.context &&
+					parts.code == rows->by_id.items[id - 1].parts.code;
+
+		folder->lines[id].prefix = is_as_last ? folder->lines[id - 1].prefix : prefix_of(folder, id);
+		folder->lines[id].samples = rows->by_id.items[id].samples;
+	}
+	/* For the last piece of the last text. */
+	xp_buffer_reserve(&folder->texts.keys, PIECE_SIZE);
+}
+
+static const uint32_t *locations_of(const struct folder *folder, uint32_t id, size_t *count)
+{
+	const struct xp_profile *profile = folder->view->profile;
+
+	return xp_stack_locations(&profile->stacks, profile->rows.by_id.items[id].parts.stack, count);
+}
+
+static bool is_shared(const struct folder *folder, uint32_t text)
+{
+	return folder->texts.entries.items[text].value > 1;
+}
+
+/* Only a row that has a shared text can have the line of another. */
+static void mark_ambiguous_lines(struct folder *folder)
+{
+	bool *is_ambiguous = xp_alloc_array(folder->locations.count, sizeof(*is_ambiguous));
+
+	if (!is_ambiguous)
+		return;
+	for (size_t location = 0; location < folder->locations.count; location++)
+		is_ambiguous[location] = is_shared(folder, folder->locations.items[location].number);
+	for (uint32_t id = 0; id < folder->view->profile->rows.by_id.count; id++) {
+		size_t count;
+		const uint32_t *locations = locations_of(folder, id, &count);
+		bool any = is_shared(folder, folder->lines[id].prefix);
+
+		for (size_t i = 0; i < count; i++)
+			any |= is_ambiguous[locations[i]];
+		folder->lines[id].is_ambiguous = any;
+	}
+	free(is_ambiguous);
+}
+
+/* Functions of one name in different images fold into one line, which is that of the first row. */
+static void merge_lines(struct folder *folder)
+{
+	const struct xp_rows *rows = &folder->view->profile->rows;
+	struct xp_interner seen = {0};
+
+	for (const uint32_t *id = rows->ids; id < rows->ids + rows->count; id++) {
+		struct line *line = &folder->lines[*id];
+		uint32_t texts[XP_MAX_STACK_LOCATIONS + 1];
+		size_t count;
+
+		if (!line->is_ambiguous)
+			continue;
+
+		const uint32_t *locations = locations_of(folder, *id, &count);
+
+		for (size_t i = 0; i < count; i++)
+			texts[i] = folder->locations.items[locations[i]].number;
+		texts[count] = line->prefix;
+
+		const size_t nr_seen = seen.entries.count;
+		const uint32_t index = xp_intern(&seen, texts, (count + 1) * sizeof(*texts));
+
+		if (index < nr_seen) {
+			folder->lines[seen.entries.items[index].value].samples += line->samples;
+			line->samples = 0;
+		} else if (index != XP_NONE) {
+			seen.entries.items[index].value = *id;
+		}
+	}
+	xp_interner_free(&seen);
+}
+
+/* Returns its end. There must be room for a piece more. */
+static uint8_t *copy_text(uint8_t *to, const uint8_t *texts, struct text text)
+{
+	for (size_t at = 0; at < text.size; at += PIECE_SIZE)
+		memcpy(to + at, texts + text.offset + at, PIECE_SIZE);
+	return to + text.size;
+}
+
+static void put_line(const struct folder *folder, uint32_t id, struct xp_buffer *out)
+{
+	const uint8_t *texts = folder->texts.keys.data;
+	const struct text *of_locations = folder->locations.items;
+	const struct text prefix = text_of(folder, folder->lines[id].prefix);
+	size_t size = prefix.size;
+	size_t count;
+	const uint32_t *locations = locations_of(folder, id, &count);
+
+	for (size_t i = 0; i < count; i++)
+		size += of_locations[locations[i]].size;
+	if (!xp_buffer_reserve(out, size + PIECE_SIZE))
+		return;
+
+	uint8_t *at = copy_text(out->data + out->size, texts, prefix);
+
+	while (count--)
+		at = copy_text(at, texts, of_locations[locations[count]]);
+	at[-1] = ' ';
+	out->size += size;
+	xp_put_number(out, folder->lines[id].samples);
+	xp_put(out, "\n", 1);
+}
+
+static void put_lines(const void *context, size_t first, size_t count, struct xp_buffer *out)
+{
+	const struct folder *folder = context;
+	const struct xp_profile *profile = folder->view->profile;
+
+	for (size_t index = first; index < first + count; index++) {
+		const uint32_t id = profile->rows.ids[index];
+
+		xp_prefetch_stack_at(profile, index);
+		if (folder->lines[id].samples)
+			put_line(folder, id, out);
 	}
 }
 
 void xp_write_folded(const struct xp_report_view *view, FILE *out)
 {
-	struct folder folder = {0};
-	struct xp_interner lines = {0};
+	const struct xp_profile *profile = view->profile;
+	struct folder folder = {.view = view, .lines = xp_alloc_array(profile->rows.by_id.count, sizeof(struct line))};
 
-	/* Functions of one name in different images fold into one line. */
-	xp_each (row, &view->profile->rows) {
-		fold(&folder, view, row);
-
-		const uint32_t index = xp_intern(&lines, xp_buffer_text(&folder.line), folder.line.size);
-
-		if (index == XP_NONE)
-			break;
-		lines.entries.items[index].value += row->samples;
+	if (folder.lines && xp_resize(&folder.locations, xp_location_count(&profile->stacks)))
+		make_texts(&folder);
+	if (!xp_out_of_memory()) {
+		mark_ambiguous_lines(&folder);
+		merge_lines(&folder);
+		xp_write_blocks(put_lines, &folder, 0, profile->rows.count, out);
 	}
-	for (uint32_t i = 0; i < lines.entries.count && !xp_out_of_memory(); i++)
-		fprintf(out, "%s %" PRIu64 "\n", (const char *)xp_interned_key(&lines, i),
-			lines.entries.items[i].value);
-	xp_interner_free(&lines);
-	xp_buffer_free(&folder.line);
+	xp_interner_free(&folder.texts);
+	xp_interner_free(&folder.prefixes);
+	xp_buffer_free(&folder.text);
 	xp_buffer_free(&folder.part);
+	free(folder.locations.items);
+	free(folder.lines);
 }

@@ -57,21 +57,60 @@ static uint32_t number_of(struct xp_frame_table *table, const struct xp_frame *f
 	return (uint32_t)*number - 1;
 }
 
+/* Outermost first, behind their count. NULL if out of memory. */
+static const uint32_t *numbers_of_location(struct xp_frame_table *table, uint32_t location)
+{
+	uint32_t *place = &table->location_places.items[location];
+
+	if (*place)
+		return &table->location_numbers.items[*place - 1];
+
+	size_t count;
+	const struct xp_frame *frames = xp_location_frames(&table->profile->stacks, location, &count);
+	const size_t first = table->location_numbers.count;
+
+	if (!xp_resize(&table->location_numbers, first + 1 + count))
+		return NULL;
+
+	uint32_t *numbers = &table->location_numbers.items[first];
+
+	numbers[0] = (uint32_t)count;
+	for (size_t i = 0; i < count; i++)
+		numbers[1 + i] = number_of(table, &frames[count - 1 - i]);
+	*place = (uint32_t)first + 1;
+	return numbers;
+}
+
+/* False if out of memory. */
+static bool turn_to(struct xp_frame_table *table, const struct xp_profile *profile)
+{
+	if (table->profile != profile) {
+		xp_interner_clear(&table->known);
+		table->location_places.count = 0;
+		table->location_numbers.count = 0;
+		table->profile = profile;
+	}
+	return xp_resize(&table->location_places, xp_location_count(&profile->stacks));
+}
+
 size_t xp_frame_table_path(struct xp_frame_table *table, const struct xp_profile *profile, const struct xp_row *row,
 			   uint32_t *path)
 {
 	const struct xp_frame process = {.symbol = row->key.of[XP_KEY_PROCESS], .layer = XP_LAYER_PROCESS};
-	size_t depth;
-	const struct xp_frame *frames = xp_profile_stack(profile, row->key.of[XP_KEY_STACK], &depth);
+	size_t left;
+	const uint32_t *locations = xp_stack_locations(&profile->stacks, row->key.of[XP_KEY_STACK], &left);
 	size_t count = 0;
 
-	if (table->profile != profile)
-		xp_interner_clear(&table->known);
-	table->profile = profile;
+	if (!turn_to(table, profile))
+		return 0;
 	if (process.symbol)
 		path[count++] = number_of(table, &process);
-	while (depth--)
-		path[count++] = number_of(table, &frames[depth]);
+	while (left--) {
+		const uint32_t *numbers = numbers_of_location(table, locations[left]);
+
+		for (uint32_t i = 1; numbers && i <= numbers[0]; i++)
+			path[count++] = numbers[i];
+	}
 	return count;
 }
 
@@ -80,6 +119,8 @@ void xp_frame_table_free(struct xp_frame_table *table)
 	xp_strings_free(&table->strings);
 	xp_interner_free(&table->frames);
 	xp_interner_free(&table->known);
+	free(table->location_places.items);
+	free(table->location_numbers.items);
 	xp_buffer_free(&table->text);
 }
 

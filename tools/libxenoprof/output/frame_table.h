@@ -23,8 +23,10 @@ struct xp_frame_table {
 	struct xp_strings strings;
 	struct xp_interner frames;
 
-	const struct xp_profile *profile; /* the last that was given */
-	struct xp_interner known;	  /* its frames; the values are 1 + their numbers here */
+	const struct xp_profile *profile;     /* the last that was given */
+	struct xp_interner known;	      /* its frames; the values are 1 + their numbers here */
+	XP_VECTOR(uint32_t) location_numbers; /* for each location that has been met, those of its frames */
+	XP_VECTOR(uint32_t) location_places;  /* by location: 1 + where they are; or 0 */
 	struct xp_buffer text;
 };
 

@@ -53,19 +53,43 @@ void xp_grid_add_text(struct xp_grid *grid, const char *text)
 	add_cell(grid, (struct xp_grid_cell){.text = *text ? keep_text(grid, text) : 0});
 }
 
+void xp_grid_begin_label(struct xp_grid *grid)
+{
+	const size_t place = begin_text(grid);
+
+	if (grid->cells.count)
+		grid->cells.items[grid->cells.count - 1].label = place;
+}
+
+void xp_grid_end_label(struct xp_grid *grid)
+{
+	xp_put(&grid->texts, "", 1);
+}
+
 void xp_grid_set_label(struct xp_grid *grid, const char *label)
 {
-	if (grid->cells.count)
-		grid->cells.items[grid->cells.count - 1].label = keep_text(grid, label);
+	xp_grid_begin_label(grid);
+	xp_put_string(&grid->texts, label);
+}
+
+void xp_grid_repeat_cell(struct xp_grid *grid)
+{
+	if (grid->cells.count >= grid->nr_columns)
+		add_cell(grid, grid->cells.items[grid->cells.count - grid->nr_columns]);
 }
 
 void xp_grid_add_domain(struct xp_grid *grid, uint32_t id, const char *name)
 {
-	const size_t place = begin_text(grid);
-
+	xp_grid_add_number(grid, id);
+	xp_grid_begin_label(grid);
 	xp_put_domain(&grid->texts, id, name);
-	xp_put_string(&grid->texts, "");
-	add_cell(grid, (struct xp_grid_cell){.number = id, .label = grid->texts.failed ? 0 : place});
+	xp_grid_end_label(grid);
+}
+
+void xp_grid_clear(struct xp_grid *grid)
+{
+	grid->cells.count = 0;
+	grid->texts.size = 0;
 }
 
 void xp_grid_free(struct xp_grid *grid)
@@ -82,10 +106,7 @@ void xp_grids_free(struct xp_grid *grids, size_t count)
 
 void xp_put_domain(struct xp_buffer *out, uint32_t id, const char *name)
 {
-	char digits[sizeof("4294967295")];
-
-	snprintf(digits, sizeof(digits), "%u", id);
-	xp_put_text(out, digits);
+	xp_put_number(out, id);
 	if (!*name)
 		return;
 	xp_put_text(out, " ");

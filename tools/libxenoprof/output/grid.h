@@ -63,8 +63,15 @@ void xp_grid_add_real(struct xp_grid *grid, double real);
 void xp_grid_add_text(struct xp_grid *grid, const char *text);
 /* What a table shows for the last cell. With "", a line ends before it. */
 void xp_grid_set_label(struct xp_grid *grid, const char *label);
+/* The same, for a label that is appended to the grid's texts between these two calls. */
+void xp_grid_begin_label(struct xp_grid *grid);
+void xp_grid_end_label(struct xp_grid *grid);
+/* Add a cell that is the same as the one above it. */
+void xp_grid_repeat_cell(struct xp_grid *grid);
 /* A domain's id, which a table shows with its name. That must be safe, and may be "". */
 void xp_grid_add_domain(struct xp_grid *grid, uint32_t id, const char *name);
+/* The columns stay. */
+void xp_grid_clear(struct xp_grid *grid);
 void xp_grid_free(struct xp_grid *grid);
 void xp_grids_free(struct xp_grid *grids, size_t count);
 
@@ -80,7 +87,7 @@ static inline const struct xp_grid_cell *xp_grid_cell(const struct xp_grid *grid
 
 static inline const char *xp_grid_text(const struct xp_grid *grid, size_t place)
 {
-	return place ? (const char *)grid->texts.data + place : "";
+	return place && !grid->texts.failed ? (const char *)grid->texts.data + place : "";
 }
 
 /* "ID NAME", or only the id if the name is "". */
@@ -96,6 +103,14 @@ struct xp_table_style {
 	bool colour;	  /* bold titles, and large percentages in red or green */
 };
 
+/* The room that a table's columns have. Set its style, and leave the rest zero. */
+struct xp_table_layout {
+	struct xp_table_style style;
+	size_t widths[XP_MAX_COLUMNS];
+	unsigned int last_column; /* that is shown */
+	size_t short_width;	  /* of the column that may be shortened; 0 for no limit */
+};
+
 #define XP_BOLD "\033[1m"
 #define XP_PLAIN "\033[0m"
 
@@ -103,7 +118,13 @@ struct xp_table_style {
 const char *xp_colour_of_share(double percent);
 /* The titles, the rows, and a line that says how many were left out. */
 void xp_grid_write_table(const struct xp_grid *grid, struct xp_table_style style, FILE *out);
-/* The same under a title and an empty line, unless it has no rows. */
+/* Or in steps, for a table that comes in several grids: measure each, fit the layout once, and then write. */
+void xp_grid_measure(const struct xp_grid *grid, size_t nr_rows, struct xp_table_layout *layout);
+void xp_grid_fit(const struct xp_grid *grid, struct xp_table_layout *layout);
+void xp_grid_write_titles(const struct xp_grid *grid, const struct xp_table_layout *layout, FILE *out);
+void xp_grid_put_rows(const struct xp_grid *grid, size_t nr_rows, const struct xp_table_layout *layout,
+		      struct xp_buffer *out);
+/* A table under a title and an empty line, unless it has no rows. */
 void xp_grid_write_section(const struct xp_grid *grid, const char *title, size_t max_rows, FILE *out);
 /* grid_csv.c */
 void xp_grid_write_csv(const struct xp_grid *grid, FILE *out);

@@ -16,15 +16,18 @@ enum { MIN_SHORT_WIDTH = 24 };
 #define RED "\033[31m"
 #define GREEN "\033[32m"
 
-/* A table that is being written. */
+/* Where a cell's text lies in the output, with its gap and its padding. */
+struct extent {
+	size_t start, size;
+};
+
+/* Rows that are being written. */
 struct table {
 	const struct xp_grid *grid;
-	struct xp_table_style style;
-	size_t widths[XP_MAX_COLUMNS];
-	unsigned int last_column; /* that is shown */
-	size_t short_width;	  /* of the column that may be shortened; 0 for no limit */
+	const struct xp_table_layout *layout;
+	struct extent above[XP_MAX_COLUMNS]; /* of the row before; a size of 0 if that has no such text */
 	struct xp_buffer shortened;
-	FILE *out;
+	struct xp_buffer *out;
 };
 
 static void format_duration(char text[CELL_SIZE], uint64_t ns)
@@ -72,77 +75,106 @@ static bool is_left_aligned(enum xp_column_type type)
 	return type == XP_COLUMN_TEXT || type == XP_COLUMN_ID || type == XP_COLUMN_FLAG;
 }
 
-/* That column gets what the others leave of a line. */
-static void fit_to_terminal(struct table *table)
+/* Sorted rows have long runs of these, which need not be made into text again. */
+static bool is_as_above(const struct xp_grid *grid, size_t row, unsigned int column)
 {
-	const struct xp_grid *grid = table->grid;
-	size_t others = 0;
+	const struct xp_grid_cell *cell = xp_grid_cell(grid, row, column);
+	const struct xp_grid_cell *above = row ? xp_grid_cell(grid, row - 1, column) : NULL;
 
-	for (unsigned int column = 0; column < grid->nr_columns; column++)
-		if (grid->columns[column].title && !grid->columns[column].may_shorten)
-			others += table->widths[column] + GAP_WIDTH;
-	table->short_width = MAX(table->style.columns - MIN(table->style.columns, others), MIN_SHORT_WIDTH);
-	for (unsigned int column = 0; column < grid->nr_columns; column++)
-		if (grid->columns[column].may_shorten)
-			table->widths[column] = MIN(table->widths[column], table->short_width);
+	return above && above->number == cell->number && above->label == cell->label;
 }
 
-static void measure(struct table *table, size_t nr_rows)
+void xp_grid_measure(const struct xp_grid *grid, size_t nr_rows, struct xp_table_layout *layout)
 {
-	const struct xp_grid *grid = table->grid;
-	const size_t max_width = table->style.max_width ? table->style.max_width : USUAL_MAX_WIDTH;
+	const size_t max_width = layout->style.max_width ? layout->style.max_width : USUAL_MAX_WIDTH;
 	char text[CELL_SIZE];
 
+	if (xp_out_of_memory())
+		return;
 	for (unsigned int column = 0; column < grid->nr_columns; column++) {
 		const struct xp_grid_column *of = &grid->columns[column];
 
 		if (!of->title)
 			continue;
 
-		size_t width = MAX(strlen(of->title), of->min_width);
+		size_t width = MAX(layout->widths[column], MAX(strlen(of->title), of->min_width));
 
 		for (size_t row = 0; row < nr_rows && width < max_width; row++) {
+			if (is_as_above(grid, row, column))
+				continue;
+
 			const size_t needed = xp_text_width(cell_text(grid, row, column, text));
 
 			width = MAX(width, MIN(needed, max_width));
 		}
-		table->widths[column] = width;
-		table->last_column = column;
+		layout->widths[column] = width;
+		layout->last_column = column;
 	}
+}
 
-	if (table->style.columns)
-		fit_to_terminal(table);
+/* That column gets what the others leave of a line. */
+static void fit_to_terminal(const struct xp_grid *grid, struct xp_table_layout *layout)
+{
+	size_t others = 0;
+
+	for (unsigned int column = 0; column < grid->nr_columns; column++)
+		if (grid->columns[column].title && !grid->columns[column].may_shorten)
+			others += layout->widths[column] + GAP_WIDTH;
+	layout->short_width = MAX(layout->style.columns - MIN(layout->style.columns, others), MIN_SHORT_WIDTH);
+	for (unsigned int column = 0; column < grid->nr_columns; column++)
+		if (grid->columns[column].may_shorten)
+			layout->widths[column] = MIN(layout->widths[column], layout->short_width);
+}
+
+void xp_grid_fit(const struct xp_grid *grid, struct xp_table_layout *layout)
+{
+	if (layout->style.columns)
+		fit_to_terminal(grid, layout);
 	/* No line ends in spaces. */
-	if (is_left_aligned(grid->columns[table->last_column].type))
-		table->widths[table->last_column] = 0;
+	if (is_left_aligned(grid->columns[layout->last_column].type))
+		layout->widths[layout->last_column] = 0;
 }
 
-static void write_aligned(const struct table *table, unsigned int column, const char *text)
+static void put_aligned(const struct table *table, unsigned int column, const char *text)
 {
-	if (is_left_aligned(table->grid->columns[column].type))
-		xp_write_padded(table->out, text, table->widths[column]);
-	else
-		fprintf(table->out, "%*s", (int)table->widths[column], text);
+	const size_t width = table->layout->widths[column];
+	const size_t needed = width ? xp_text_width(text) : 0;
+	const size_t padding = width - MIN(width, needed);
+	const bool pads_left = !is_left_aligned(table->grid->columns[column].type);
+
+	if (padding && pads_left)
+		xp_put_spaces(table->out, padding);
+	xp_put_text(table->out, text);
+	if (padding && !pads_left)
+		xp_put_spaces(table->out, padding);
 }
 
-static void write_titles(const struct table *table)
+static void write_text(struct xp_buffer *text, FILE *out)
 {
-	const char *gap = "";
+	if (!xp_out_of_memory())
+		fputs(xp_buffer_text(text), out);
+	xp_buffer_free(text);
+}
 
-	if (table->style.colour)
-		fputs(XP_BOLD, table->out);
-	for (unsigned int column = 0; column <= table->last_column; column++) {
-		const char *title = table->grid->columns[column].title;
+void xp_grid_write_titles(const struct xp_grid *grid, const struct xp_table_layout *layout, FILE *out)
+{
+	struct xp_buffer line = {0};
+	const struct table table = {.grid = grid, .layout = layout, .out = &line};
+	size_t gap = 0;
 
-		if (!title)
+	if (layout->style.colour)
+		xp_put_text(&line, XP_BOLD);
+	for (unsigned int column = 0; column <= layout->last_column; column++) {
+		if (!grid->columns[column].title)
 			continue;
-		fputs(gap, table->out);
-		write_aligned(table, column, title);
-		gap = "  ";
+		xp_put_spaces(&line, gap);
+		put_aligned(&table, column, grid->columns[column].title);
+		gap = GAP_WIDTH;
 	}
-	if (table->style.colour)
-		fputs(XP_PLAIN, table->out);
-	fputc('\n', table->out);
+	if (layout->style.colour)
+		xp_put_text(&line, XP_PLAIN);
+	xp_put_text(&line, "\n");
+	write_text(&line, out);
 }
 
 const char *xp_colour_of_share(double percent)
@@ -155,53 +187,86 @@ const char *xp_colour_of_share(double percent)
 /* NULL for none. */
 static const char *colour_of(const struct table *table, size_t row, unsigned int column)
 {
-	if (!table->style.colour || table->grid->columns[column].type != XP_COLUMN_PERCENT)
+	if (!table->layout->style.colour || table->grid->columns[column].type != XP_COLUMN_PERCENT)
 		return NULL;
 	return xp_colour_of_share(xp_grid_cell(table->grid, row, column)->real);
 }
 
-static void write_row(struct table *table, size_t row)
+/* False if the line ends before it. */
+static bool put_cell(struct table *table, size_t row, unsigned int column, size_t gap)
 {
-	const char *gap = "";
 	char text[CELL_SIZE];
+	const char *shown = cell_text(table->grid, row, column, text);
+	const char *colour = colour_of(table, row, column);
 
-	for (unsigned int column = 0; column <= table->last_column; column++) {
+	if (!*shown)
+		return false;
+	if (table->layout->short_width && table->grid->columns[column].may_shorten)
+		shown = xp_shorten(shown, table->layout->short_width, &table->shortened);
+	xp_put_spaces(table->out, gap);
+	if (colour)
+		xp_put_text(table->out, colour);
+	put_aligned(table, column, shown);
+	if (colour)
+		xp_put_text(table->out, XP_PLAIN);
+	return true;
+}
+
+static void put_again(struct xp_buffer *out, struct extent extent)
+{
+	if (xp_buffer_reserve(out, extent.size))
+		xp_put(out, out->data + extent.start, extent.size);
+}
+
+static void put_row(struct table *table, size_t row)
+{
+	struct xp_buffer *out = table->out;
+	bool goes_on = true;
+	size_t gap = 0;
+
+	for (unsigned int column = 0; column <= table->layout->last_column; column++) {
+		const size_t start = out->size;
+
 		if (!table->grid->columns[column].title)
 			continue;
-
-		const char *shown = cell_text(table->grid, row, column, text);
-		const char *colour = colour_of(table, row, column);
-
-		if (!*shown)
-			break;
-		if (table->short_width && table->grid->columns[column].may_shorten)
-			shown = xp_shorten(shown, table->short_width, &table->shortened);
-		fputs(gap, table->out);
-		if (colour)
-			fputs(colour, table->out);
-		write_aligned(table, column, shown);
-		if (colour)
-			fputs(XP_PLAIN, table->out);
-		gap = "  ";
+		if (goes_on && table->above[column].size && is_as_above(table->grid, row, column))
+			put_again(out, table->above[column]);
+		else if (goes_on)
+			goes_on = put_cell(table, row, column, gap);
+		table->above[column] = (struct extent){.start = start, .size = out->size - start};
+		gap = GAP_WIDTH;
 	}
-	fputc('\n', table->out);
+	xp_put(out, "\n", 1);
+}
+
+void xp_grid_put_rows(const struct xp_grid *grid, size_t nr_rows, const struct xp_table_layout *layout,
+		      struct xp_buffer *out)
+{
+	struct table table = {.grid = grid, .layout = layout, .out = out};
+
+	if (xp_out_of_memory())
+		return;
+	for (size_t row = 0; row < nr_rows; row++)
+		put_row(&table, row);
+	xp_buffer_free(&table.shortened);
 }
 
 void xp_grid_write_table(const struct xp_grid *grid, struct xp_table_style style, FILE *out)
 {
 	const size_t nr_rows = xp_grid_rows(grid);
 	const size_t nr_shown = style.max_rows ? MIN(nr_rows, style.max_rows) : nr_rows;
-	struct table table = {.grid = grid, .style = style, .out = out};
+	struct xp_table_layout layout = {.style = style};
+	struct xp_buffer rows = {0};
 
 	if (xp_out_of_memory())
 		return;
-	measure(&table, nr_shown);
-	write_titles(&table);
-	for (size_t row = 0; row < nr_shown; row++)
-		write_row(&table, row);
+	xp_grid_measure(grid, nr_shown, &layout);
+	xp_grid_fit(grid, &layout);
+	xp_grid_write_titles(grid, &layout, out);
+	xp_grid_put_rows(grid, nr_shown, &layout, &rows);
+	write_text(&rows, out);
 	if (nr_shown < nr_rows)
 		fprintf(out, "and %zu more rows\n", nr_rows - nr_shown);
-	xp_buffer_free(&table.shortened);
 }
 
 void xp_grid_write_section(const struct xp_grid *grid, const char *title, size_t max_rows, FILE *out)

@@ -40,7 +40,7 @@ void xp_put_key(struct xp_buffer *out, const struct xp_profile *profile, const s
 	if (xp_is_domain_key(key))
 		xp_put_domain(out, of[key], xp_profile_domain_name(profile, of[key]));
 	else if (is_number(key) && !xp_is_unknown_id(row, key))
-		xp_put_format(out, "%u", of[key]);
+		xp_put_number(out, of[key]);
 	else if (!is_number(key) && *name_of(profile, row, key, text))
 		xp_put_text(out, name_of(profile, row, key, text));
 	else if (key == XP_KEY_HYPERCALL && of[key] == XP_NONE)
@@ -115,16 +115,28 @@ void xp_grid_add_key_values(struct xp_grid *grid, const struct xp_profile *profi
 	}
 }
 
-void xp_grid_add_key_labels(struct xp_grid *grid, const struct xp_profile *profile, const struct xp_row *row,
-			    const struct xp_key_list *keys)
+/* Whether all that xp_put_key() may show of the key is the same in both. */
+static bool have_same_label(const struct xp_row *a, const struct xp_row *b, enum xp_key key)
 {
-	struct xp_buffer label = {0};
+	static const enum xp_key others[] = {XP_KEY_MODE, XP_KEY_PLACE, XP_KEY_THREAD_NAME, XP_KEY_INLINED};
+	bool is_same = a->key.of[key] == b->key.of[key];
 
+	for (size_t i = 0; i < XP_COUNT(others); i++)
+		is_same &= a->key.of[others[i]] == b->key.of[others[i]];
+	return is_same;
+}
+
+void xp_grid_add_key_labels(struct xp_grid *grid, const struct xp_profile *profile, const struct xp_row *row,
+			    const struct xp_row *above, const struct xp_key_list *keys)
+{
 	for (unsigned int i = 0; i < keys->count; i++) {
-		label.size = 0;
-		xp_put_key(&label, profile, row, keys->items[i]);
+		if (above && have_same_label(row, above, keys->items[i])) {
+			xp_grid_repeat_cell(grid);
+			continue;
+		}
 		xp_grid_add_number(grid, 0);
-		xp_grid_set_label(grid, xp_buffer_text(&label));
+		xp_grid_begin_label(grid);
+		xp_put_key(&grid->texts, profile, row, keys->items[i]);
+		xp_grid_end_label(grid);
 	}
-	xp_buffer_free(&label);
 }

@@ -20,7 +20,8 @@ void xp_grid_add_key_columns(struct xp_grid *grid, const struct xp_key_list *key
 void xp_grid_add_key_values(struct xp_grid *grid, const struct xp_profile *profile, const struct xp_row *row,
 			    const struct xp_key_list *keys);
 /* The same for a table, which shows what xp_put_key() gives. */
+/* above is the row that the grid has before it, or NULL. */
 void xp_grid_add_key_labels(struct xp_grid *grid, const struct xp_profile *profile, const struct xp_row *row,
-			    const struct xp_key_list *keys);
+			    const struct xp_row *above, const struct xp_key_list *keys);
 
 #endif

@@ -94,16 +94,16 @@ static void put_sample(struct xp_buffer *out, const struct xp_profile *profile, 
 		       const struct xp_row *row)
 {
 	const struct xp_host_event *event = &xp_row_event(profile, row)->event;
-	size_t depth;
-	const struct xp_frame *frames = xp_profile_stack(profile, row->key.of[XP_KEY_STACK], &depth);
+	struct xp_stack stack;
 
+	xp_get_stack(&profile->stacks, row->key.of[XP_KEY_STACK], &stack);
 	put_task(out, profile, &row->key);
 	xp_put_format(out, " [%03u] %5" PRIu64 ".%06" PRIu64 ": %10" PRIu64 " ", sample->cpu,
 		      sample->time / XP_NS_PER_SECOND, sample->time % XP_NS_PER_SECOND / 1000, MAX(event->period, 1));
 	put_word(out, event->name);
 	xp_put_text(out, ": \n");
-	for (size_t i = 0; i < depth; i++)
-		put_frame(out, profile, &frames[i]);
+	for (size_t i = 0; i < stack.depth; i++)
+		put_frame(out, profile, &stack.frames[i]);
 	xp_put_text(out, "\n");
 }
 
@@ -117,19 +117,17 @@ static int compare_samples(const void *left, const void *right)
 
 void xp_named_script_write(const struct xp_profile *profile, struct xp_timeline *timeline, FILE *out)
 {
-	uint32_t *indexes = xp_profile_index_rows(profile);
 	struct xp_buffer text = {0};
 
-	if (!indexes)
-		return;
 	xp_sort(&timeline->samples, compare_samples);
 	xp_each (sample, &timeline->samples) {
+		const struct xp_row row = xp_row_by_id(&profile->rows, sample->row);
+
 		if (text.failed || ferror(out))
 			break;
 		text.size = 0;
-		put_sample(&text, profile, sample, &profile->rows.items[indexes[sample->row]]);
+		put_sample(&text, profile, sample, &row);
 		fputs(xp_buffer_text(&text), out);
 	}
 	xp_buffer_free(&text);
-	free(indexes);
 }

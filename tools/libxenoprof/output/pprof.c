@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* pprof's profile.proto, gzipped. It needs only two of protobuf's encodings: numbers, and sized bytes. */
-#define ZLIB_CONST
 #include <ctype.h>
-#include <zlib.h>
 
+#include "output/gzip.h"
 #include "output/labels.h"
 #include "output/pprof.h"
 #include "output/pprof_overlaps.h"
 #include "output/provenance.h"
 
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2, WIRE_TYPE_BITS = 3 };
-enum { GZIP_WINDOW = 16 + MAX_WBITS, GZIP_MEMORY_LEVEL = 8 };
 
 /* Code that is overlapped gets this bit of its address flipped, where no image is, and a file that is not there. */
 #define OVERLAPPED_BIT (UINT64_C(1) << 56)
@@ -73,7 +71,11 @@ struct encoder {
 	bool *overlapped;	   /* by place */
 	struct xp_strings strings; /* the string table */
 	/* Those that have been written. An id is the index + 1. */
-	struct xp_interner locations, functions, mappings;
+	struct xp_interner functions, mappings;
+	XP_VECTOR(uint32_t) location_ids; /* by the profile's number; 0 until it has been written */
+	uint32_t nr_locations;
+	struct xp_interner label_keys;	    /* a row's context and code */
+	XP_VECTOR(struct xp_buffer) labels; /* of the rows that have each */
 	struct xp_buffer out;
 	struct xp_buffer sample, ids, part, text; /* scratch */
 };
@@ -189,17 +191,18 @@ static uint32_t function_of(struct encoder *encoder, const struct xp_frame *fram
 }
 
 /* Likewise. It has a line for each frame of one address, and pprof takes all but the last to be inlined. */
-static uint32_t location_of(struct encoder *encoder, const struct xp_frame *frames, size_t count)
+static uint32_t location_of(struct encoder *encoder, uint32_t number)
 {
-	const size_t nr_written = encoder->locations.entries.count;
-	const uint32_t id = xp_intern(&encoder->locations, frames, count * sizeof(*frames)) + 1;
+	if (encoder->location_ids.items[number])
+		return encoder->location_ids.items[number];
+
+	size_t count;
+	const struct xp_frame *frames = xp_location_frames(&encoder->view->profile->stacks, number, &count);
+	const uint32_t id = ++encoder->nr_locations;
 	struct xp_buffer location = {0};
-
-	if (id <= nr_written)
-		return id;
-
 	const uint64_t address = place_of(encoder, frames).address;
 
+	encoder->location_ids.items[number] = id;
 	put_number(&location, LOCATION_ID, id);
 	put_number(&location, LOCATION_MAPPING, mapping_of(encoder, frames));
 	put_number(&location, LOCATION_ADDRESS, is_overlapped(encoder, frames) ? address ^ OVERLAPPED_BIT : address);
@@ -216,7 +219,7 @@ static uint32_t location_of(struct encoder *encoder, const struct xp_frame *fram
 }
 
 /* As text, since pprof drops a numeric label of 0. */
-static void put_label(struct encoder *encoder, const struct xp_row *row, enum xp_key key)
+static void put_label(struct encoder *encoder, struct xp_buffer *out, const struct xp_row *row, enum xp_key key)
 {
 	const struct xp_profile *profile = encoder->view->profile;
 	const uint32_t value = row->key.of[key];
@@ -233,24 +236,38 @@ static void put_label(struct encoder *encoder, const struct xp_row *row, enum xp
 		xp_put_format(&encoder->text, "%u", value);
 	else
 		xp_put_key(&encoder->text, profile, row, key);
-	put_pair(encoder, &encoder->sample, SAMPLE_LABEL, xp_key_names[key], xp_buffer_text(&encoder->text));
+	put_pair(encoder, out, SAMPLE_LABEL, xp_key_names[key], xp_buffer_text(&encoder->text));
 	if (key == XP_KEY_DOMAIN && *xp_profile_domain_name(profile, value))
-		put_pair(encoder, &encoder->sample, SAMPLE_LABEL, "domain_name",
-			 xp_profile_domain_name(profile, value));
+		put_pair(encoder, out, SAMPLE_LABEL, "domain_name", xp_profile_domain_name(profile, value));
+}
+
+static void put_labels(struct encoder *encoder, const struct xp_row *row)
+{
+	const struct xp_report_view *view = encoder->view;
+	const struct xp_row_parts parts = view->profile->rows.by_id.items[row->id].parts;
+	const uint32_t key[] = {parts.context, parts.code};
+	const uint32_t index = xp_intern(&encoder->label_keys, key, sizeof(key));
+
+	if (index == encoder->labels.count && xp_push(&encoder->labels)) {
+		struct xp_buffer *out = &encoder->labels.items[index];
+
+		for (unsigned int i = 0; i < view->keys.count; i++)
+			put_label(encoder, out, row, view->keys.items[i]);
+		if (encoder->piece->host)
+			put_pair(encoder, out, SAMPLE_LABEL, "host", encoder->piece->host);
+	}
+	if (index < encoder->labels.count)
+		xp_put(&encoder->sample, encoder->labels.items[index].data, encoder->labels.items[index].size);
 }
 
 static void put_sample(struct encoder *encoder, const struct xp_row *row)
 {
 	const struct xp_report_view *view = encoder->view;
-	size_t depth;
-	const struct xp_frame *frames = xp_profile_stack(view->profile, row->key.of[XP_KEY_STACK], &depth);
+	size_t count;
+	const uint32_t *locations = xp_stack_locations(&view->profile->stacks, row->key.of[XP_KEY_STACK], &count);
 
-	for (size_t first = 0, last = 0; last < depth; last++) {
-		if (frames[last].is_inlined)
-			continue;
-		xp_put_varint(&encoder->ids, location_of(encoder, &frames[first], last + 1 - first));
-		first = last + 1;
-	}
+	for (size_t i = 0; i < count; i++)
+		xp_put_varint(&encoder->ids, location_of(encoder, locations[i]));
 	put_part(&encoder->sample, SAMPLE_LOCATIONS, &encoder->ids);
 
 	xp_each (item, &view->profile->events) {
@@ -262,10 +279,7 @@ static void put_sample(struct encoder *encoder, const struct xp_row *row)
 	}
 	put_part(&encoder->sample, SAMPLE_VALUES, &encoder->part);
 
-	for (unsigned int i = 0; i < view->keys.count; i++)
-		put_label(encoder, row, view->keys.items[i]);
-	if (encoder->piece->host)
-		put_pair(encoder, &encoder->sample, SAMPLE_LABEL, "host", encoder->piece->host);
+	put_labels(encoder, row);
 	put_part(&encoder->out, PROFILE_SAMPLE, &encoder->sample);
 }
 
@@ -348,8 +362,14 @@ static size_t put_profile(struct encoder *encoder)
 	size_t row = encoder->piece->first_row;
 
 	put_events(encoder);
-	while (row < profile->rows.count && has_room(encoder, row))
-		put_sample(encoder, &profile->rows.items[row++]);
+	if (!xp_resize(&encoder->location_ids, xp_location_count(&profile->stacks)))
+		return row;
+	for (; row < profile->rows.count && has_room(encoder, row); row++) {
+		const struct xp_row copy = xp_row_at(&profile->rows, row);
+
+		xp_prefetch_stack_at(profile, row);
+		put_sample(encoder, &copy);
+	}
 	put_number(&encoder->out, PROFILE_TIME, profile->provenance.from + encoder->piece->delay_ns);
 	put_number(&encoder->out, PROFILE_DURATION, profile->duration_ns);
 	put_comments(encoder);
@@ -362,38 +382,20 @@ static size_t put_profile(struct encoder *encoder)
 	return row;
 }
 
-/* zlib fails only for want of memory. More than it can take in one piece counts as that too. */
-static bool put_gzipped(struct xp_buffer *out, const struct xp_buffer *content)
-{
-	z_stream stream = {.next_in = content->data, .avail_in = (uInt)content->size};
-	uint8_t block[BUFSIZ];
-
-	if (content->size > UINT_MAX)
-		return false;
-
-	int result = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY_LEVEL,
-				  Z_DEFAULT_STRATEGY);
-
-	while (result == Z_OK) {
-		stream.next_out = block;
-		stream.avail_out = sizeof(block);
-		result = deflate(&stream, Z_FINISH);
-		xp_put(out, block, sizeof(block) - stream.avail_out);
-	}
-	deflateEnd(&stream);
-	return result == Z_STREAM_END;
-}
-
 size_t xp_put_pprof(struct xp_buffer *out, const struct xp_report_view *view, const struct xp_pprof_piece *piece)
 {
 	struct encoder encoder = {.view = view, .piece = piece, .overlapped = xp_find_overlapped(view->profile)};
 	const size_t next_row = put_profile(&encoder);
 
-	if (!xp_out_of_memory() && !put_gzipped(out, &encoder.out))
-		xp_mark_out_of_memory();
+	if (!xp_out_of_memory())
+		xp_put_gzipped(out, &encoder.out);
 	free(encoder.overlapped);
 	xp_strings_free(&encoder.strings);
-	xp_interner_free(&encoder.locations);
+	free(encoder.location_ids.items);
+	xp_each (labels, &encoder.labels)
+		xp_buffer_free(labels);
+	free(encoder.labels.items);
+	xp_interner_free(&encoder.label_keys);
 	xp_interner_free(&encoder.functions);
 	xp_interner_free(&encoder.mappings);
 	xp_buffer_free(&encoder.out);

@@ -81,9 +81,10 @@ bool *xp_find_overlapped(const struct xp_profile *profile)
 
 	for (uint32_t i = 0; i < extents.count; i++)
 		extents.items[i] = extent_of(profile, i + 1);
-	xp_each (row, &profile->rows) {
-		size_t depth;
-		const struct xp_frame *leaf = xp_profile_stack(profile, row->key.of[XP_KEY_STACK], &depth);
+	xp_each (row, &profile->rows.by_id) {
+		size_t count;
+		const uint32_t *locations = xp_stack_locations(&profile->stacks, row->parts.stack, &count);
+		const struct xp_frame *leaf = xp_location_frames(&profile->stacks, locations[0], &count);
 
 		if (leaf->place && extents.items)
 			extents.items[leaf->place - 1].samples += row->samples;

@@ -16,22 +16,25 @@ void xp_grid_add_share_columns(struct xp_grid *grid, const struct xp_report_view
 			share_width;
 	xp_grid_add_column(grid, NULL, has_totals ? "Self" : "Share", XP_COLUMN_PERCENT)->min_width = share_width;
 	xp_grid_add_column(grid, NULL, "Samples", XP_COLUMN_NUMBER)->min_width = is_table ? SAMPLES_WIDTH : 0;
-	xp_grid_add_column(grid, NULL, has_late ? "Late" : NULL, XP_COLUMN_NUMBER);
+	if (has_late)
+		xp_grid_add_column(grid, NULL, "Late", XP_COLUMN_NUMBER);
 }
 
 static void add_late_share(struct xp_grid *grid, const struct xp_row *row)
 {
 	char label[XP_REAL_SIZE];
 
-	snprintf(label, sizeof(label), "%.0f%%", xp_percent(row->late, row->samples));
 	xp_grid_add_number(grid, row->late);
-	if (row->late && row->late * 100 >= row->samples)
-		xp_grid_set_label(grid, label);
-	else
+	if (!row->late || row->late * 100 < row->samples) {
 		xp_grid_set_label(grid, row->late ? "<1%" : "-");
+		return;
+	}
+	snprintf(label, sizeof(label), "%.0f%%", xp_percent(row->late, row->samples));
+	xp_grid_set_label(grid, label);
 }
 
-void xp_grid_add_shares(struct xp_grid *grid, const struct xp_report_view *view, const struct xp_row *row)
+void xp_grid_add_shares(struct xp_grid *grid, const struct xp_report_view *view, const struct xp_row *row,
+			bool has_late)
 {
 	const struct xp_call_graph *graph = view->graph;
 
@@ -41,25 +44,27 @@ void xp_grid_add_shares(struct xp_grid *grid, const struct xp_report_view *view,
 		xp_grid_add_real(grid, xp_percent(row->samples, graph->nodes.items[row->key.of[XP_KEY_EVENT]].samples));
 	xp_grid_add_real(grid, xp_row_percent(view->profile, row));
 	xp_grid_add_number(grid, row->samples);
-	add_late_share(grid, row);
+	if (has_late)
+		add_late_share(grid, row);
 }
 
-bool xp_have_late_ticks(const struct xp_row *rows, size_t count)
+bool xp_have_late_ticks(const struct xp_rows *rows, size_t first, size_t count)
 {
-	for (size_t i = 0; i < count; i++)
-		if (rows[i].late)
+	for (size_t i = first; rows->late.count && i < first + count; i++)
+		if (rows->ids[i] < rows->late.count && rows->late.items[rows->ids[i]])
 			return true;
 	return false;
 }
 
-void xp_write_other_rows(const struct xp_report_view *view, const struct xp_row *rows, size_t count, FILE *out)
+void xp_write_other_rows(const struct xp_report_view *view, size_t first, size_t count, FILE *out)
 {
 	/* Totals overlap, so they have no sum. */
 	const int indent = view->graph->kind == XP_GRAPH_NONE ? 0 : SHARE_WIDTH + 2;
 	uint64_t samples = 0;
 
-	for (size_t i = 0; i < count; i++)
-		samples += rows[i].samples;
+	for (size_t i = first; i < first + count; i++)
+		samples += xp_packed_row_at(&view->profile->rows, i)->samples;
 	fprintf(out, "%*.2f%%  %*" PRIu64 "  in %zu more rows\n", indent + SHARE_WIDTH - 1,
-		xp_percent(samples, xp_row_event(view->profile, rows)->busy), SAMPLES_WIDTH, samples, count);
+		xp_percent(samples, view->profile->events.items[xp_event_at(view->profile, first)].busy), SAMPLES_WIDTH,
+		samples, count);
 }

@@ -5,21 +5,17 @@
 #include "output/call_tree.h"
 #include "output/coverage.h"
 #include "output/formats.h"
-#include "output/labels.h"
 #include "output/provenance.h"
+#include "output/row_table.h"
 #include "output/shares.h"
 #include "output/usage.h"
 
-enum { MAX_KEY_WIDTH = 40 };
 /* However few rows are asked for, so many domains are listed. On a terminal, they get this part of its lines. */
 enum { MIN_DOMAINS = 10, MIN_DOMAINS_ON_SCREEN = 4, SCREEN_PER_DOMAIN = 5 };
 /* Beside a line for each domain: an empty one, the heading, the titles, and idle. */
 enum { DOMAIN_TABLE_LINES = 4, SHORT_COVERAGE_LINES = 2 };
 /* On a terminal, a function's direct callers get so many rows, and its tree what is left beside these lines. */
 enum { DIRECT_ROWS_ON_SCREEN = 5, TREE_OTHER_LINES = DIRECT_ROWS_ON_SCREEN + 5 };
-
-static const char late_legend[] = "Late ticks were held off, as by code with interrupts off: their time was spent just "
-				  "before the instruction that they hit.\n";
 
 static void put_event(struct xp_buffer *out, const struct xp_host_event *event)
 {
@@ -85,53 +81,6 @@ static void put_head(struct xp_buffer *out, const struct xp_profile *profile)
 	xp_buffer_free(&host);
 }
 
-static void add_row_columns(struct xp_grid *grid, const struct xp_report_view *view, bool has_late)
-{
-	const struct xp_key_list *keys = &view->keys;
-
-	xp_grid_add_share_columns(grid, view, has_late, true);
-
-	struct xp_grid_column *key_columns = &grid->columns[grid->nr_columns];
-
-	xp_grid_add_key_columns(grid, keys);
-	/* This table has released titles of its own for these two, and scripts read them. */
-	for (unsigned int i = 0; i < keys->count; i++) {
-		if (keys->items[i] == XP_KEY_VCPU)
-			key_columns[i].title = "Vcpu";
-		if (keys->items[i] == XP_KEY_CPU)
-			key_columns[i].title = "Cpu";
-	}
-}
-
-/* The rows of one event. */
-static void write_rows(const struct xp_report_view *view, const struct xp_row *rows, size_t count, size_t max_rows,
-		       FILE *out)
-{
-	const struct xp_profile *profile = view->profile;
-	const struct xp_table_style style = {
-		.max_width = MAX_KEY_WIDTH,
-		.columns = view->layout.columns,
-		.colour = view->colour,
-	};
-	const size_t nr_shown = max_rows ? MIN(count, max_rows) : count;
-	const bool has_late = xp_have_late_ticks(rows, nr_shown);
-	struct xp_grid grid = {0};
-
-	add_row_columns(&grid, view, has_late);
-	for (const struct xp_row *row = rows; row < rows + nr_shown; row++) {
-		xp_grid_add_shares(&grid, view, row);
-		xp_grid_add_key_labels(&grid, profile, row, &view->keys);
-	}
-
-	fputc('\n', out);
-	xp_grid_write_table(&grid, style, out);
-	if (nr_shown < count)
-		xp_write_other_rows(view, rows + nr_shown, count - nr_shown, out);
-	if (has_late)
-		fputs(late_legend, out);
-	xp_grid_free(&grid);
-}
-
 static size_t max_domains(const struct xp_layout *layout)
 {
 	if (layout->lines)
@@ -148,8 +97,8 @@ static size_t max_rows(const struct xp_report_view *view, const char *head, cons
 	lines += DOMAIN_TABLE_LINES + domains->count + (domains->nr_left_out != 0);
 	if (profile->has_symbols)
 		lines += SHORT_COVERAGE_LINES;
-	if (xp_have_late_ticks(profile->rows.items, profile->rows.count))
-		lines += xp_layout_lines(layout, late_legend);
+	if (xp_have_late_ticks(&profile->rows, 0, profile->rows.count))
+		lines += xp_layout_lines(layout, xp_late_legend);
 	return xp_layout_rows(layout, profile->events.count, lines);
 }
 
@@ -163,7 +112,7 @@ static void write_profile(const struct xp_report_view *view, const char *head, F
 	for (size_t first = 0; first < profile->rows.count;) {
 		const size_t count = xp_profile_event_rows(profile, first);
 
-		write_rows(view, &profile->rows.items[first], count, max_rows(view, head, &domains), out);
+		xp_write_row_table(view, first, count, max_rows(view, head, &domains), out);
 		first += count;
 	}
 	xp_write_notes(view->notes, out);
@@ -185,16 +134,14 @@ static void write_function(const struct xp_report_view *view, const char *head, 
 	size_t first = 0;
 
 	for (uint32_t event = 0; event < profile->events.count; event++) {
-		const bool has_rows =
-			first < profile->rows.count && profile->rows.items[first].key.of[XP_KEY_EVENT] == event;
+		const bool has_rows = first < profile->rows.count && xp_event_at(profile, first) == event;
 		const size_t count = has_rows ? xp_profile_event_rows(profile, first) : 0;
 
 		fputc('\n', out);
 		xp_write_function_totals(view, event, out);
 		if (!count)
 			continue;
-		write_rows(view, &profile->rows.items[first], count,
-			   layout->lines ? DIRECT_ROWS_ON_SCREEN : layout->max_rows, out);
+		xp_write_row_table(view, first, count, layout->lines ? DIRECT_ROWS_ON_SCREEN : layout->max_rows, out);
 		xp_write_call_tree(view, event, tree_lines, out);
 		first += count;
 	}

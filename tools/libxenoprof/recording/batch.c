@@ -32,36 +32,34 @@ static void read_head(struct xp_cursor *in, struct xp_site *site)
 	site->nr_kernel = (uint8_t)xp_get_bounded(in, site->nr_frames - site->nr_xen);
 }
 
-/* Fill in the callers of the site of that index. Returns the index of the first site that had the same. */
-static uint32_t read_callers(struct xp_cursor *in, const struct xp_batch *batch, uint32_t index, struct xp_site *site)
+static void read_callers(struct xp_cursor *in, const struct xp_batch *batch, uint32_t index, struct xp_site *site)
 {
-	if (site->nr_frames == 1)
-		return index;
-
 	const uint32_t earlier_number = (uint32_t)xp_get_bounded(in, index);
 
 	if (!earlier_number) {
-		for (unsigned int i = 1; i < site->nr_frames; i++)
-			site->frames[i] = xp_get_delta(in, site->frames[i - 1]);
-		return index;
+		if (batch->skips_callers)
+			xp_skip_varints(in, site->nr_frames - 1U);
+		else
+			xp_get_deltas(in, site->frames[0], site->frames + 1, site->nr_frames - 1U);
+		return;
 	}
 
 	const struct xp_site *earlier = xp_batch_site(batch, earlier_number - 1);
 
-	if (earlier->nr_frames == site->nr_frames)
-		memcpy(site->frames + 1, earlier->frames + 1, xp_callers_size(site));
-	else
+	if (earlier->nr_frames != site->nr_frames)
 		in->failed = true;
-	return earlier_number - 1;
+	else if (!batch->skips_callers)
+		memcpy(site->frames + 1, earlier->frames + 1, xp_callers_size(site));
 }
 
 static bool read_sites(struct xp_cursor in, struct xp_batch *batch)
 {
 	/* A site takes its head from the one before unless it has its own, and its PC is a delta. */
 	struct xp_site last = {0};
+	struct xp_buffer *sites = &batch->sites;
 
-	batch->sites.size = 0;
-	for (uint32_t index = 0; index < batch->entries.count; index++) {
+	sites->size = 0;
+	for (uint32_t index = 0; index < batch->offsets.count; index++) {
 		const bool has_head = xp_get_bounded(&in, 1);
 
 		if (has_head)
@@ -71,17 +69,17 @@ static bool read_sites(struct xp_cursor in, struct xp_batch *batch)
 		last.frames[0] = xp_get_delta(&in, last.frames[0]);
 
 		/* Room for the most frames, so that even the last site lies in memory as large as its type. */
-		if (!xp_buffer_reserve(&batch->sites, sizeof(struct xp_site)))
+		if (sites->capacity - sites->size <= sizeof(last) && !xp_buffer_reserve(sites, sizeof(last)))
 			return false;
 
-		struct xp_site *site = (void *)(batch->sites.data + batch->sites.size);
-		struct xp_batch_entry *entry = &batch->entries.items[index];
+		struct xp_site *site = (void *)(sites->data + sites->size);
 
 		memcpy(site, &last, XP_SITE_HEAD);
 		site->frames[0] = last.frames[0];
-		entry->offset = batch->sites.size;
-		entry->callers = read_callers(&in, batch, index, site);
-		batch->sites.size += xp_site_size(site);
+		if (last.nr_frames > 1)
+			read_callers(&in, batch, index, site);
+		batch->offsets.items[index] = (uint32_t)sites->size;
+		sites->size += batch->skips_callers ? XP_SITE_HEAD + sizeof(*site->frames) : xp_site_size(&last);
 	}
 	return !in.failed;
 }
@@ -121,7 +119,7 @@ static bool read_samples(struct xp_cursor indexes, struct xp_cursor runs, struct
 
 	if (indexes.failed || runs.failed || times.failed)
 		return false;
-	return nr_sites_used == batch->entries.count && !left_in_run;
+	return nr_sites_used == batch->offsets.count && !left_in_run;
 }
 
 bool xp_batch_decode(struct xp_batch *batch, struct xp_cursor payload, uint32_t nr_samples)
@@ -134,7 +132,7 @@ bool xp_batch_decode(struct xp_batch *batch, struct xp_cursor payload, uint32_t 
 
 	if (!nr_sites)
 		return false;
-	if (!xp_resize(&batch->entries, nr_sites))
+	if (!xp_resize(&batch->offsets, nr_sites))
 		return false;
 	if (!xp_resize(&batch->samples, nr_samples))
 		return false;
@@ -146,6 +144,6 @@ bool xp_batch_decode(struct xp_batch *batch, struct xp_cursor payload, uint32_t 
 void xp_batch_free(struct xp_batch *batch)
 {
 	free(batch->samples.items);
-	free(batch->entries.items);
+	free(batch->offsets.items);
 	xp_buffer_free(&batch->sites);
 }

@@ -8,24 +8,19 @@
 
 #include "recording/site.h"
 
-/* Where one site of a batch is. */
-struct xp_batch_entry {
-	size_t offset;	  /* in the batch's sites */
-	uint32_t callers; /* the index of an earlier site that has the same callers, or else its own */
-};
-
 /* The samples, in the order in which they were stored. A batch that is all zero is empty. */
 struct xp_batch {
+	bool skips_callers; /* set by its owner: then a site counts its frames as ever, but has only the first */
 	uint64_t first_time, last_time;
 	XP_VECTOR(struct xp_sample) samples;
-	XP_VECTOR(struct xp_batch_entry) entries; /* one for each site */
-	struct xp_buffer sites;			  /* end to end, each cut off after its last frame */
+	XP_VECTOR(uint32_t) offsets; /* of each site, in the sites */
+	struct xp_buffer sites;	     /* end to end, each cut off after its last frame */
 };
 
 /* Only the first xp_site_size() bytes belong to the site. */
 static inline const struct xp_site *xp_batch_site(const struct xp_batch *batch, uint32_t index)
 {
-	return (const void *)(batch->sites.data + batch->entries.items[index].offset);
+	return (const void *)(batch->sites.data + batch->offsets.items[index]);
 }
 
 /* Replace the batch with the payload of a chunk of samples. False if that is malformed, or memory has run out. */

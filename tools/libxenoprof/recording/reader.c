@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zstd.h>
-#include <zstd_errors.h>
 
 #include "recording/reader.h"
 
@@ -25,10 +23,7 @@ struct xp_reader {
 
 	XP_VECTOR(struct xp_chunk) sample_chunks;
 	size_t next_chunk;
-	struct xp_batch batch;
-
-	ZSTD_DCtx *decompressor;
-	struct xp_buffer packed, raw; /* room for one payload, before and after decompression */
+	struct xp_fetch fetch; /* its payload serves the other kinds of chunk too */
 };
 
 static void report_damage(struct xp_reader *reader, uint64_t start, uint64_t end, const char *what)
@@ -46,31 +41,9 @@ static void report_damage(struct xp_reader *reader, uint64_t start, uint64_t end
 		   reader->nr_damaged == MAX_DAMAGE_NOTICES ? " Further damage is not listed." : "");
 }
 
-/* The chunk's payload, which is valid until the next is read. The cursor has failed if it cannot be had. */
 static struct xp_cursor read_payload(struct xp_reader *reader, const struct xp_chunk *chunk)
 {
-	const struct xp_chunk_header *header = &chunk->header;
-	const struct xp_cursor failure = {.failed = true};
-
-	if (!xp_buffer_reserve(&reader->packed, header->stored_size))
-		return failure;
-	if (!xp_read_at(&reader->file, chunk->offset + sizeof(*header), reader->packed.data, header->stored_size))
-		return failure;
-	if (xp_crc(reader->packed.data, header->stored_size) != header->payload_crc)
-		return failure;
-	if (ZSTD_getFrameContentSize(reader->packed.data, header->stored_size) != header->raw_size)
-		return failure;
-	if (!xp_buffer_reserve(&reader->raw, header->raw_size))
-		return failure;
-
-	const size_t size = ZSTD_decompressDCtx(reader->decompressor, reader->raw.data, header->raw_size,
-						reader->packed.data, header->stored_size);
-
-	if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation)
-		xp_mark_out_of_memory();
-	if (size != header->raw_size)
-		return failure;
-	return (struct xp_cursor){.at = reader->raw.data, .end = reader->raw.data + size};
+	return xp_read_payload(&reader->file, chunk, &reader->fetch.payload);
 }
 
 static void visit_fact(const struct xp_reader_visitor *visitor, const struct xp_fact *fact)
@@ -344,12 +317,6 @@ static bool init_reader(struct xp_reader *reader, const struct xp_recording *rec
 		return false;
 	if (!check_file_header(reader, error))
 		return false;
-
-	reader->decompressor = ZSTD_createDCtx();
-	if (!reader->decompressor) {
-		xp_mark_out_of_memory();
-		return xp_no_memory(error);
-	}
 	scan_file(reader, visitor ? visitor : &(struct xp_reader_visitor){0});
 	guess_wall_clock(reader);
 	if (xp_out_of_memory())
@@ -422,41 +389,65 @@ static bool has_only_other_domains(const struct xp_chunk_header *header, const s
 	return header->first_time >= filter->from && is_before_end(header->last_time, filter);
 }
 
-static bool read_batch(struct xp_reader *reader, const struct xp_chunk *chunk)
+size_t xp_reader_nr_chunks(const struct xp_reader *reader)
 {
-	const struct xp_cursor payload = read_payload(reader, chunk);
+	return reader->sample_chunks.count;
+}
+
+void xp_reader_fetch(const struct xp_reader *reader, size_t index, struct xp_chunk_filter filter,
+		     struct xp_fetch *fetch)
+{
+	const struct xp_chunk *chunk = &reader->sample_chunks.items[index];
+
+	if (has_only_other_domains(&chunk->header, &filter)) {
+		fetch->result = XP_OF_OTHER_DOMAINS;
+	} else if (!overlaps_in_time(&chunk->header, &filter)) {
+		fetch->result = XP_OF_OTHER_TIMES;
+	} else {
+		const struct xp_cursor payload = xp_read_payload(&reader->file, chunk, &fetch->payload);
+		const bool is_sound =
+			!payload.failed && xp_batch_decode(&fetch->batch, payload, chunk->header.nr_samples);
+
+		fetch->result = is_sound ? XP_FETCHED : XP_FETCH_FAILED;
+	}
+}
+
+void xp_reader_pass(struct xp_reader *reader, size_t index, const struct xp_fetch *fetch)
+{
+	const struct xp_chunk *chunk = &reader->sample_chunks.items[index];
+	const struct xp_chunk_header *header = &chunk->header;
+	struct xp_reader_summary *summary = &reader->summary;
 	char what[32];
 
-	if (!payload.failed && xp_batch_decode(&reader->batch, payload, chunk->header.nr_samples))
-		return true;
-	snprintf(what, sizeof(what), "%u samples", chunk->header.nr_samples);
-	report_damage(reader, chunk->offset, xp_chunk_end(chunk), what);
-	return false;
+	if (fetch->result == XP_FETCH_FAILED) {
+		snprintf(what, sizeof(what), "%u samples", header->nr_samples);
+		report_damage(reader, chunk->offset, xp_chunk_end(chunk), what);
+		return;
+	}
+	summary->stored += header->nr_samples;
+	if (fetch->result == XP_OF_OTHER_DOMAINS) {
+		summary->skipped += header->nr_samples;
+		summary->idle_skipped += MIN(header->nr_idle, header->nr_samples);
+	}
+}
+
+void xp_fetch_free(struct xp_fetch *fetch)
+{
+	xp_batch_free(&fetch->batch);
+	xp_payload_free(&fetch->payload);
 }
 
 bool xp_reader_next(struct xp_reader *reader, struct xp_chunk_filter filter, const struct xp_batch **batch,
 		    struct xp_error *error)
 {
-	struct xp_reader_summary *summary = &reader->summary;
-
 	*batch = NULL;
-	while (reader->next_chunk < reader->sample_chunks.count) {
-		const struct xp_chunk *chunk = &reader->sample_chunks.items[reader->next_chunk++];
-		const struct xp_chunk_header *header = &chunk->header;
-
-		if (has_only_other_domains(header, &filter)) {
-			summary->stored += header->nr_samples;
-			summary->skipped += header->nr_samples;
-			summary->idle_skipped += MIN(header->nr_idle, header->nr_samples);
-		} else if (!overlaps_in_time(header, &filter)) {
-			summary->stored += header->nr_samples;
-		} else if (read_batch(reader, chunk)) {
-			summary->stored += header->nr_samples;
-			*batch = &reader->batch;
-			return true;
-		} else if (xp_out_of_memory()) {
+	for (; !*batch && reader->next_chunk < reader->sample_chunks.count; reader->next_chunk++) {
+		xp_reader_fetch(reader, reader->next_chunk, filter, &reader->fetch);
+		xp_reader_pass(reader, reader->next_chunk, &reader->fetch);
+		if (reader->fetch.result == XP_FETCHED)
+			*batch = &reader->fetch.batch;
+		else if (xp_out_of_memory())
 			return xp_no_memory(error);
-		}
 	}
 	return true;
 }
@@ -474,9 +465,6 @@ void xp_reader_close(struct xp_reader *reader)
 		close(reader->file.fd);
 	free(reader->summary.clock.readings.items);
 	free(reader->sample_chunks.items);
-	xp_batch_free(&reader->batch);
-	ZSTD_freeDCtx(reader->decompressor);
-	xp_buffer_free(&reader->packed);
-	xp_buffer_free(&reader->raw);
+	xp_fetch_free(&reader->fetch);
 	free(reader);
 }

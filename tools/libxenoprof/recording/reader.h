@@ -11,6 +11,7 @@
 #include "recording/batch.h"
 #include "recording/chunk_file.h"
 #include "recording/facts.h"
+#include "recording/payload.h"
 #include "recording/wall_clock.h"
 
 /* Where a recording is. A file may have several, end to end. */
@@ -67,6 +68,16 @@ struct xp_chunk_filter {
 
 #define XP_EVERY_CHUNK ((struct xp_chunk_filter){.from = 0, .until = XP_FOREVER, .domains = UINT64_MAX})
 
+/* What has come of fetching a chunk of samples. */
+enum xp_fetch_result { XP_FETCHED, XP_OF_OTHER_DOMAINS, XP_OF_OTHER_TIMES, XP_FETCH_FAILED };
+
+/* Room for one chunk of samples at a time. All zero is empty. */
+struct xp_fetch {
+	enum xp_fetch_result result;
+	struct xp_batch batch; /* if it was fetched */
+	struct xp_payload payload;
+};
+
 struct xp_reader;
 
 /* Whether it is a regular file that begins as a recording does. */
@@ -84,6 +95,12 @@ struct xp_reader *xp_reader_open(const char *path, const struct xp_reader_visito
 /* The next batch that passes the filter, or NULL after the last. It is valid until the next call. */
 bool xp_reader_next(struct xp_reader *reader, struct xp_chunk_filter filter, const struct xp_batch **batch,
 		    struct xp_error *error);
+/* Or in two steps, of which threads may do the first at once. The second counts the chunk, or tells of its damage. */
+size_t xp_reader_nr_chunks(const struct xp_reader *reader);
+void xp_reader_fetch(const struct xp_reader *reader, size_t index, struct xp_chunk_filter filter,
+		     struct xp_fetch *fetch);
+void xp_reader_pass(struct xp_reader *reader, size_t index, const struct xp_fetch *fetch);
+void xp_fetch_free(struct xp_fetch *fetch);
 const struct xp_reader_summary *xp_reader_summary(const struct xp_reader *reader);
 void xp_reader_close(struct xp_reader *reader);
 

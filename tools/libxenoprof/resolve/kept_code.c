@@ -79,7 +79,7 @@ bool xp_find_kept_code(const struct xp_resolver *resolver, const struct xp_resol
 		.request = request,
 		.frame = frame,
 		.mapping = frame->layer == XENOPROF_MODE_USER
-				   ? xp_resolve_mapping(resolver->host, request, pc, &XP_ALWAYS)
+				   ? xp_resolve_mapping(resolver->host, request, pc, &XP_ALWAYS, &XP_ALWAYS)
 				   : NULL,
 		.sampled_start = pc - (frame->address - frame->function),
 	};

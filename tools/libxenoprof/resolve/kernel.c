@@ -116,6 +116,20 @@ static void look_up_kernel(struct xp_resolver *resolver, uint16_t id, struct xp_
 	explain_unnamed_kernel(resolver, kernel);
 }
 
+static void find_original(struct xp_resolver *resolver, struct xp_image *kernel)
+{
+	const uintptr_t key[] = {(uintptr_t)kernel->symtab, (uintptr_t)kernel->given, kernel->no_symtab,
+				 kernel->is_wrong_build};
+	const size_t nr_known = resolver->kernels.entries.count;
+	const uint32_t index = xp_intern(&resolver->kernels, key, sizeof(key));
+
+	kernel->original = kernel;
+	if (index < nr_known)
+		kernel->original = &resolver->domains.items[resolver->kernels.entries.items[index].value]->kernel;
+	else if (index != XP_NONE)
+		resolver->kernels.entries.items[index].value = kernel->domain;
+}
+
 /* symtab may be NULL. */
 static void find_in_modules(const struct xp_symtab *symtab, struct xp_resolved_frame *frame)
 {
@@ -167,8 +181,10 @@ struct xp_image *xp_resolve_in_kernel(struct xp_resolver *resolver, const struct
 
 	struct xp_resolver_domain *domain = xp_resolver_domain(resolver, id);
 
-	if (domain && !domain->kernel.looked_up)
+	if (domain && !domain->kernel.looked_up) {
 		look_up_kernel(resolver, id, domain);
+		find_original(resolver, &domain->kernel);
+	}
 	pthread_mutex_unlock(&resolver->lock);
 	if (!domain)
 		return NULL;

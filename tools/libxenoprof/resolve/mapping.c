@@ -38,15 +38,15 @@ enum xp_unnamed xp_explain_no_mapping(struct xp_resolver *resolver, const struct
 }
 
 const struct xp_mapping *xp_resolve_mapping(const struct xp_host *host, const struct xp_resolve_request *request,
-					    uint64_t address, struct xp_span *span)
+					    uint64_t address, struct xp_span *span, struct xp_span *around)
 {
 	const struct xp_site *site = request->site;
 	const struct xp_snapshot_entry *entry = NULL;
 
 	if (site->flags & XP_HAS_TASK)
-		return xp_process_mapping(&host->processes, site->pid, request->time, address, span, NULL);
+		return xp_process_mapping(&host->processes, site->pid, request->time, address, span, around);
 	if (site->flags & XP_HAS_GUEST_TASK)
-		return xp_guest_process_mapping(&host->guest_processes, site, address);
+		return xp_guest_process_mapping(&host->guest_processes, site, address, around);
 
 	/* An address of 0 would ask for the process. */
 	if (address)

@@ -37,6 +37,7 @@ struct xp_image {
 	XP_VECTOR(const struct xp_symtab *) kept; /* the symbols that the recorder kept of a program */
 	bool lacks_guest_root;
 	enum xp_unnamed no_symtab; /* for Xen and a kernel: why there is none */
+	struct xp_image *original; /* for a kernel: the first that has the same tables, and keeps the files of all */
 	struct xp_sysroot *sysroot;
 	uint64_t slide; /* from the addresses in the symtab to those that were sampled */
 	struct xp_image_lines lines;
@@ -70,6 +71,11 @@ struct xp_resolver {
 	XP_VECTOR(struct xp_resolver_domain *) domains; /* by id */
 	struct xp_image *programs;			/* by the host's file number */
 	struct xp_image_lines *module_lines;		/* by the number of the override */
+	struct xp_interner kernels; /* what makes them alike; the values are the domains of the originals */
+
+	/* These have a lock of their own, since the other is held while files are read. */
+	pthread_mutex_t contents_lock;
+	struct xp_interner contents; /* of regions */
 };
 
 /* resolver.c. With the lock held; NULL if out of memory. */
@@ -90,9 +96,9 @@ struct xp_image *xp_resolve_in_program(struct xp_resolver *resolver, const struc
 /* program_files.c. With the lock held. */
 void xp_look_up_program(struct xp_resolver *resolver, uint32_t file, uint16_t domain, struct xp_image *program);
 
-/* mapping.c. NULL if it is not known. */
+/* mapping.c. NULL if it is not known. But for a snapshot, around is narrowed as by xp_process_mapping(). */
 const struct xp_mapping *xp_resolve_mapping(const struct xp_host *host, const struct xp_resolve_request *request,
-					    uint64_t address, struct xp_span *span);
+					    uint64_t address, struct xp_span *span, struct xp_span *around);
 /* Why not, for a site that has none. It takes the lock. */
 enum xp_unnamed xp_explain_no_mapping(struct xp_resolver *resolver, const struct xp_site *site);
 

@@ -113,7 +113,7 @@ struct xp_image *xp_resolve_in_program(struct xp_resolver *resolver, const struc
 {
 	const struct xp_site *site = request->site;
 	const uint64_t address = frame->address;
-	const struct xp_mapping *mapping = xp_resolve_mapping(resolver->host, request, address, span);
+	const struct xp_mapping *mapping = xp_resolve_mapping(resolver->host, request, address, span, &XP_ALWAYS);
 
 	if (!mapping) {
 		frame->unnamed = xp_explain_no_mapping(resolver, site);

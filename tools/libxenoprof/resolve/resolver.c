@@ -16,6 +16,7 @@ struct xp_resolver *xp_resolver_new(const struct xp_host *host, const struct xp_
 		.overrides = overrides,
 		.notifier = notifier,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.contents_lock = PTHREAD_MUTEX_INITIALIZER,
 		.programs = xp_alloc_array(host->processes.files.entries.count, sizeof(struct xp_image)),
 		.module_lines = xp_alloc_array(overrides->kernels.count, sizeof(struct xp_image_lines)),
 	};
@@ -89,10 +90,8 @@ struct xp_image *xp_resolve_symbol(struct xp_resolver *resolver, const struct xp
 	}
 	*frame = (struct xp_resolved_frame){
 		.layer = xp_frame_layer(site, request->index),
-		.address = site->frames[request->index],
+		.address = xp_requested_address(resolver->arch, request),
 	};
-	if (is_caller)
-		frame->address -= resolver->arch->call_site_offset;
 
 	if (!is_caller && (site->flags & XP_NO_ADDRESS))
 		frame->unnamed = explain_missing_address(resolver, site->domain);
@@ -120,6 +119,8 @@ void xp_resolve(struct xp_resolver *resolver, const struct xp_resolve_request *r
 	const bool needs_dwarf = request->with_lines || request->with_inlines;
 
 	frames->count = 1;
+	if (image && image->original)
+		image = image->original;
 	if (request->with_files && image && !frame->is_generated)
 		xp_resolve_file(resolver, image, frame);
 	if (!needs_dwarf || !frame->function || frame->is_generated)
@@ -222,6 +223,9 @@ void xp_resolver_free(struct xp_resolver *resolver)
 	free(resolver->programs);
 	free(resolver->generated.entries.items);
 	free(resolver->module_lines);
+	xp_interner_free(&resolver->kernels);
+	xp_interner_free(&resolver->contents);
+	pthread_mutex_destroy(&resolver->contents_lock);
 	pthread_mutex_destroy(&resolver->lock);
 	free(resolver);
 }

@@ -61,6 +61,20 @@ struct xp_resolved_task {
 	const char *name, *program; /* either may be NULL */
 };
 
+/* Addresses of one process, or of one kernel, that are in one image for a time. */
+struct xp_region {
+	struct xp_span addresses, times;
+	uint64_t base;
+	uint32_t content; /* where this and the offset from base are the same, so are the frames; but not in a module */
+	bool is_nameless; /* its frames differ in nothing but their addresses */
+};
+
+/* A caller is named by its call, and not by where that returns to. */
+static inline uint64_t xp_requested_address(const struct xp_arch *arch, const struct xp_resolve_request *request)
+{
+	return request->site->frames[request->index] - (request->index ? arch->call_site_offset : 0);
+}
+
 struct xp_resolver;
 
 /* The host and the overrides must outlive it, and not change. It calls the notifier with its lock held. */
@@ -71,6 +85,12 @@ void xp_resolve(struct xp_resolver *resolver, const struct xp_resolve_request *r
 		struct xp_resolved_frames *frames, struct xp_span *span);
 struct xp_resolved_task xp_resolve_task(const struct xp_host *host, const struct xp_site *site, uint64_t time,
 					struct xp_span *span);
+/*
+ * The region of the requested address. It gives no notice. False if there is none: where code is generated, or
+ * until an address of that kernel has been resolved. With is_by_domain, no two domains have the same content.
+ */
+bool xp_find_region(struct xp_resolver *resolver, const struct xp_resolve_request *request, bool is_by_domain,
+		    struct xp_region *region);
 /* What the thread of that task was called, or NULL. It narrows the span too. */
 const char *xp_resolve_thread(const struct xp_host *host, const struct xp_site *site,
 			      const struct xp_resolved_task *task, uint64_t time, struct xp_span *span);

@@ -81,7 +81,7 @@ static bool finish_profile(const struct loader *loader, struct xp_profile *profi
 	profile->has_symbols = xp_query_has(loader->query, XP_KEY_SYMBOL);
 	profile->source_name = xp_strings_add(&profile->strings, "oprofile");
 	profile->total.taken = profile->total.stored;
-	if (!xp_profile_finish(profile, &loader->rows.keys))
+	if (!xp_profile_finish(profile))
 		return xp_no_memory(error);
 
 	xp_each (wanted, &loader->rows.domains.list.words)
@@ -150,7 +150,6 @@ bool xp_legacy_load(struct xp_profile *profile, const struct xp_query *query, co
 
 	xp_legacy_images_free(&loader.rows.images);
 	xp_domain_filter_free(&loader.rows.domains);
-	xp_interner_free(&loader.rows.keys);
 	xp_buffer_free(&loader.bytes);
 	free(loader.file.counts.items);
 	return ok;

@@ -137,7 +137,7 @@ static struct xp_frame name_address(struct xp_legacy_images *images, const struc
 		key->of[XP_KEY_LINE] = xp_legacy_line(images, image, place.address);
 		place.function_line = xp_legacy_line(images, image, place.function);
 	}
-	if (images->query->hooks.code && frame.symbol)
+	if (frame.symbol && xp_query_wants_code(images->query, images->profile, frame.symbol))
 		key->of[XP_KEY_CODE] = xp_legacy_code(images, image, frame, place);
 	if (xp_query_has(images->query, XP_KEY_ADDRESS))
 		key->of[XP_KEY_ADDRESS] =
@@ -163,21 +163,16 @@ static bool add_to_row(struct xp_legacy_rows *rows, struct xp_row_key key, const
 	const struct xp_query *query = rows->images.query;
 
 	if (xp_query_has(query, XP_KEY_STACK)) {
-		key.of[XP_KEY_STACK] = xp_intern(&rows->images.profile->stacks, frames, depth * sizeof(*frames));
+		key.of[XP_KEY_STACK] = xp_add_plain_stack(&rows->images.profile->stacks, frames, depth);
 		if (key.of[XP_KEY_STACK] == XP_NONE)
 			return false;
 	}
-	if (!xp_filter_accepts(query->filter, rows->images.profile, &key, false))
+	if (!xp_filter_accepts_context(query->filter, rows->images.profile, &key) ||
+	    !xp_filter_accepts_symbol(query->filter, rows->images.profile, key.of[XP_KEY_SYMBOL]))
 		return true;
 	/* Events are always kept apart. */
 	xp_keep_keys(&key, query->keys | XP_KEY_BIT(XP_KEY_EVENT));
-
-	const uint32_t row = xp_intern(&rows->keys, &key, sizeof(key));
-
-	if (row == XP_NONE)
-		return false;
-	rows->keys.entries.items[row].value += samples;
-	return true;
+	return xp_add_to_row_of(&rows->images.profile->rows, &key, samples) != XP_NONE;
 }
 
 static bool add_samples(struct xp_legacy_rows *rows, const struct file_context *context,

@@ -7,11 +7,10 @@
 #include "oprofile/legacy/images.h"
 #include "oprofile/legacy/sample_file.h"
 
-/* The caller sets up the images and the domains, and frees all three. */
+/* The caller sets up the images and the domains, and frees both. */
 struct xp_legacy_rows {
 	struct xp_legacy_images images; /* with the profile and the query */
 	struct xp_domain_filter domains;
-	struct xp_interner keys; /* for xp_profile_finish() */
 };
 
 /* Add the counts of one file to the rows, and to the profile's events, domains and totals. False if out of memory. */

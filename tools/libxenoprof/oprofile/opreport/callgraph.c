@@ -79,11 +79,12 @@ static bool add_call(struct graph *graph, uint32_t caller, uint32_t callee, uint
 
 static bool add_stack(struct graph *graph, const struct xp_op_cell *cell)
 {
-	size_t depth;
-	const struct xp_frame *frames = xp_profile_stack(graph->functions.sheet->profile, cell->stack, &depth);
+	struct xp_stack stack;
+	const struct xp_frame *frames = stack.frames;
 	uint32_t callee = XP_NONE;
 
-	for (size_t i = 0; i < depth; i++) {
+	xp_get_stack(&graph->functions.sheet->profile->stacks, cell->stack, &stack);
+	for (size_t i = 0; i < stack.depth; i++) {
 		/* Nothing is known of who called whom across a gap. */
 		if (frames[i].is_gap) {
 			callee = XP_NONE;

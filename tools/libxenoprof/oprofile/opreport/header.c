@@ -46,7 +46,7 @@ static void write_column(const struct xp_op_sheet *sheet, const struct xp_op_col
 void xp_op_write_header(const struct xp_op_sheet *sheet, const char *margin)
 {
 	const struct xp_profile *profile = sheet->profile;
-	const struct xp_profile_event *first = xp_row_event(profile, &profile->rows.items[0]);
+	const struct xp_profile_event *first = &profile->events.items[xp_event_at(profile, 0)];
 	const char *cpu = profile->cpu_model ? xp_profile_string(profile, profile->cpu_model) : "unknown";
 
 	fprintf(sheet->out, "%sCPU: %s, speed %" PRIu64 " MHz (estimated)\n", margin, cpu, profile->cpu_khz / 1000);

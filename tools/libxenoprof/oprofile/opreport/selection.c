@@ -149,7 +149,7 @@ bool xp_op_is_arc(const struct xp_op_selection *selection, const struct xp_row *
 
 	if (!profile->is_legacy || !profile->has_stacks)
 		return false;
-	xp_profile_stack(profile, row->key.of[XP_KEY_STACK], &depth);
+	xp_stack_locations(&profile->stacks, row->key.of[XP_KEY_STACK], &depth);
 	return depth > 1;
 }
 
@@ -202,13 +202,12 @@ static bool is_chosen(const struct xp_op_selection *selection, const struct xp_o
 
 static bool has_included_frame(const struct xp_op_selection *selection)
 {
-	xp_each (row, &selection->profile.rows) {
-		size_t depth;
-		const struct xp_frame *frames =
-			xp_profile_stack(&selection->profile, row->key.of[XP_KEY_STACK], &depth);
+	xp_each_row (row, &selection->profile.rows) {
+		struct xp_stack stack;
 
-		for (size_t i = 0; i < depth; i++)
-			if (!frames[i].is_gap && xp_op_includes_symbol(selection, frames[i].symbol))
+		xp_get_stack(&selection->profile.stacks, row->key.of[XP_KEY_STACK], &stack);
+		for (size_t i = 0; i < stack.depth; i++)
+			if (!stack.frames[i].is_gap && xp_op_includes_symbol(selection, stack.frames[i].symbol))
 				return true;
 	}
 	return false;
@@ -223,9 +222,9 @@ static bool keep_chosen_rows(struct xp_op_selection *selection, const struct xp_
 	add_names(&selection->included_symbols, options->include_symbols);
 	add_names(&selection->excluded_symbols, options->exclude_symbols);
 	add_names(&selection->images, xp_profile_string(profile, profile->image_filter));
-	xp_each (row, &profile->rows)
+	xp_each_row (row, &profile->rows)
 		if (is_chosen(selection, options, row))
-			profile->rows.items[kept++] = *row;
+			profile->rows.ids[kept++] = row->id;
 	profile->rows.count = kept;
 	return options->callgraph ? has_included_frame(selection) : kept != 0;
 }

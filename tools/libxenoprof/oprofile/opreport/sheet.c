@@ -12,8 +12,8 @@ static const struct xp_op_axis axes[] = {
 
 static bool has_several_values(const struct xp_profile *profile, enum xp_key key)
 {
-	xp_each (row, &profile->rows)
-		if (row->key.of[key] != profile->rows.items[0].key.of[key])
+	xp_each_row (row, &profile->rows)
+		if (row->key.of[key] != xp_row_at(&profile->rows, 0).key.of[key])
 			return true;
 	return false;
 }
@@ -83,7 +83,7 @@ static uint32_t find_column(const struct xp_op_sheet *sheet, const struct xp_row
 
 static bool add_columns(struct xp_op_sheet *sheet)
 {
-	xp_each (row, &sheet->profile->rows) {
+	xp_each_row (row, &sheet->profile->rows) {
 		if (find_column(sheet, row) != XP_NONE)
 			continue;
 
@@ -138,7 +138,7 @@ bool xp_op_sheet_fill(struct xp_op_sheet *sheet, const struct xp_op_selection *s
 	if (!add_columns(sheet))
 		return xp_no_memory(error);
 
-	xp_each (row, &sheet->profile->rows) {
+	xp_each_row (row, &sheet->profile->rows) {
 		const uint32_t column = find_column(sheet, row);
 		const struct xp_op_cell *cell = add_cell(sheet, selection, row, column);
 
@@ -154,7 +154,7 @@ const struct xp_profile_event *xp_op_column_event(const struct xp_op_sheet *shee
 {
 	if (sheet->axis->key == XP_KEY_EVENT)
 		return &sheet->profile->events.items[column->value];
-	return xp_row_event(sheet->profile, &sheet->profile->rows.items[0]);
+	return &sheet->profile->events.items[xp_event_at(sheet->profile, 0)];
 }
 
 /* The column for a row of another profile, or XP_NONE. Events go by name, since each profile numbers its own. */
@@ -185,7 +185,7 @@ bool xp_op_sheet_add_before(struct xp_op_sheet *sheet, const struct xp_op_select
 {
 	const struct xp_profile *profile = &before->profile;
 
-	xp_each (row, &profile->rows) {
+	xp_each_row (row, &profile->rows) {
 		const uint32_t column = match_column(sheet, profile, row);
 
 		if (column == XP_NONE)

@@ -127,8 +127,7 @@ static void add_stacks(struct xp_firefox *firefox)
 
 	if (!xp_resize(&firefox->row_nodes, profile->rows.count))
 		return;
-	for (size_t i = 0; i < nr_rows; i++) {
-		const struct xp_row *row = &profile->rows.items[i];
+	xp_each_row_in (row, &profile->rows, 0, nr_rows) {
 		const size_t depth = xp_frame_table_path(&firefox->frames, profile, row, path);
 
 		firefox->row_nodes.items[row->id] = xp_add_path(&firefox->nodes, path, depth);

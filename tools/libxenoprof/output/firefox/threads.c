@@ -31,19 +31,15 @@ static struct xp_firefox_thread *find_thread(struct xp_firefox *firefox, struct 
 static void add_samples(struct xp_firefox *firefox, struct xp_interner *ids)
 {
 	const struct xp_profile *profile = firefox->view->profile;
-	uint32_t *indexes = xp_profile_index_rows(profile);
 
-	if (!indexes)
-		return;
 	xp_each (sample, &firefox->view->timeline->samples) {
-		const uint32_t domain = profile->rows.items[indexes[sample->row]].key.of[XP_KEY_DOMAIN];
+		const uint32_t domain = xp_context_of(&profile->rows, sample->row)->of[XP_KEY_DOMAIN];
 		struct xp_firefox_thread *thread = find_thread(firefox, ids, (uint16_t)domain, sample->vcpu);
 		const struct xp_timed_sample **slot = thread ? xp_push(&thread->samples) : NULL;
 
 		if (slot)
 			*slot = sample;
 	}
-	free(indexes);
 }
 
 static int compare_times(const void *left, const void *right)

@@ -18,7 +18,6 @@ struct shown {
 struct lister {
 	const struct xp_hot_code *code;
 	XP_VECTOR(struct shown) instructions; /* by their numbers */
-	uint32_t *row_indexes;
 	struct xp_buffer heat;
 	size_t nr_heats;
 };
@@ -105,25 +104,26 @@ static void put_heats(struct lister *lister)
 	const struct xp_profile *profile = &lister->code->profile;
 	const struct xp_slices *slices = &lister->code->slices;
 
-	for (uint32_t i = 0; i < slices->rows.entries.count; i++) {
-		const struct xp_row_slice *key = xp_interned_key(&slices->rows, i);
+	for (uint32_t slice = 0; slice < slices->samples.count; slice++) {
+		xp_each (count, &slices->samples.items[slice].rows.pairs) {
+			const struct xp_row row = xp_row_by_id(&profile->rows, count->key);
 
-		put_heat(lister, &profile->rows.items[lister->row_indexes[key->row]], key->slice,
-			 slices->rows.entries.items[i].value);
+			put_heat(lister, &row, slice, count->value);
+		}
 	}
 	if (!slices->recorded.count)
-		xp_each (row, &profile->rows)
+		xp_each_row (row, &profile->rows)
 			put_heat(lister, row, 0, row->samples);
 }
 
 void xp_page_put_code(struct xp_page *page, const struct xp_hot_code *code)
 {
-	struct lister lister = {.code = code, .row_indexes = xp_profile_index_rows(&code->profile)};
+	struct lister lister = {.code = code};
 	json_object *listings = xp_json_add_array(page->data, "code");
 
 	xp_resize(&lister.instructions, code->annotation.instructions.count);
 	if (!xp_out_of_memory()) {
-		xp_each (row, &code->profile.rows)
+		xp_each_row (row, &code->profile.rows)
 			if (row->key.of[XP_KEY_CODE])
 				lister.instructions.items[row->key.of[XP_KEY_CODE] - 1].is_sampled = true;
 		xp_each (listing, &code->annotation.listings)
@@ -134,5 +134,4 @@ void xp_page_put_code(struct xp_page *page, const struct xp_hot_code *code)
 	xp_put(&page->numbers, lister.heat.data, lister.heat.size);
 	xp_buffer_free(&lister.heat);
 	free(lister.instructions.items);
-	free(lister.row_indexes);
 }

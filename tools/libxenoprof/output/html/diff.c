@@ -66,7 +66,7 @@ static void choose_events(struct merger *merger)
 
 static void add_rows(struct merger *merger, const struct xp_profile *profile, uint32_t event, uint32_t series)
 {
-	xp_each (row, &profile->rows) {
+	xp_each_row (row, &profile->rows) {
 		if (row->key.of[XP_KEY_EVENT] != event)
 			continue;
 

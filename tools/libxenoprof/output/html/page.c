@@ -48,16 +48,20 @@ void xp_page_add_context(struct xp_page *page, const struct xp_filter_texts *fil
 static void write_base64(const struct xp_buffer *bytes, FILE *out)
 {
 	static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	char text[BUFSIZ];
+	size_t size = 0;
 
 	for (size_t at = 0; at < bytes->size; at += 3) {
-		uint8_t three[3] = {0};
+		uint32_t group = 0;
 
-		memcpy(three, bytes->data + at, MIN(sizeof(three), bytes->size - at));
-
-		const uint32_t group = (uint32_t)three[0] << 16 | (uint32_t)three[1] << 8 | three[2];
-
+		for (size_t i = at; i < at + 3; i++)
+			group = group << 8 | (i < bytes->size ? bytes->data[i] : 0);
 		for (int shift = 18; shift >= 0; shift -= 6)
-			fputc_unlocked(digits[group >> shift & 0x3f], out);
+			text[size++] = digits[group >> shift & 0x3f];
+		if (size + 4 > sizeof(text) || at + 3 >= bytes->size) {
+			fwrite(text, 1, size, out);
+			size = 0;
+		}
 	}
 }
 
@@ -111,6 +115,4 @@ void xp_page_finish(struct xp_page *page, FILE *out)
 	json_object_put(page->data);
 	xp_buffer_free(&page->numbers);
 	xp_frame_table_free(&page->frames);
-	xp_interner_free(&page->stacks);
-	free(page->counts.items);
 }

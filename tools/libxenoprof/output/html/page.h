@@ -27,20 +27,26 @@ struct xp_page_count {
 	uint64_t samples;
 };
 
+/* For each slice, the samples by the number of their stack. */
+struct xp_page_series {
+	XP_VECTOR(struct xp_key_counts) slices;
+};
+
 /* A page in the making. One that is all zero, but for its data, is empty. */
 struct xp_page {
 	json_object *data;
 	struct xp_buffer numbers;
 	struct xp_frame_table frames;
-	struct xp_interner stacks; /* from the domain's frame on */
-	XP_VECTOR(struct xp_page_count) counts;
+	XP_VECTOR(uint32_t) paths;   /* of frames, from the domain's on, end to end */
+	XP_VECTOR(size_t) path_ends; /* by the number of the stack; several may have the same path */
+	XP_VECTOR(struct xp_page_series) series;
 };
 
 /* stacks.c: returns the row's stack, below that frame of its domain's. */
 uint32_t xp_page_add_stack(struct xp_page *page, uint32_t domain, const struct xp_profile *profile,
 			   const struct xp_row *row);
 void xp_page_count(struct xp_page *page, struct xp_page_count count);
-/* The first three lists, and the key "strings". */
+/* The first three lists, and the key "strings". It frees the stacks, so each page needs it once. */
 void xp_page_put_stacks(struct xp_page *page, size_t nr_series, size_t nr_slices);
 
 /* tracks.c: the next two, and the key "time". */

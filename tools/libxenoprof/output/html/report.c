@@ -30,43 +30,62 @@ static uint32_t frame_of_domain(struct xp_page *page, const struct xp_profile *p
 	return (uint32_t)*frame - 1;
 }
 
-/* A profile with no times, such as OProfile's, is all in one slice. */
-static void count_samples(struct xp_page *page, const struct xp_report_view *view, const struct xp_page_count *of_rows)
+/* Where a row's samples go. */
+struct destination {
+	uint32_t series, stack;
+};
+
+static void count_in_slice(struct xp_page *page, uint32_t slice, const struct xp_key_counts *counts, bool are_late,
+			   const struct destination *of_rows)
 {
-	const struct xp_interner *cells = &view->slices->rows;
+	xp_each (pair, &counts->pairs) {
+		const struct xp_page_count count = {
+			.series = of_rows[pair->key].series + are_late,
+			.slice = slice,
+			.stack = of_rows[pair->key].stack,
+			.samples = pair->value,
+		};
 
-	if (!view->slices->recorded.count)
-		xp_each (row, &view->profile->rows)
-			xp_page_count(page, of_rows[row->id]);
-	for (uint32_t i = 0; i < cells->entries.count; i++) {
-		const struct xp_row_slice *key = xp_interned_key(cells, i);
-		struct xp_page_count count = of_rows[key->row];
-
-		count.slice = key->slice;
-		count.samples = cells->entries.items[i].value;
 		xp_page_count(page, count);
-		count.series++;
-		if (key->is_late)
-			xp_page_count(page, count);
+	}
+}
+
+/* A profile with no times, such as OProfile's, is all in one slice. */
+static void count_samples(struct xp_page *page, const struct xp_report_view *view, const struct destination *of_rows)
+{
+	const struct xp_slices *slices = view->slices;
+
+	for (uint32_t slice = 0; slice < slices->samples.count; slice++) {
+		count_in_slice(page, slice, &slices->samples.items[slice].rows, false, of_rows);
+		count_in_slice(page, slice, &slices->samples.items[slice].late_rows, true, of_rows);
+	}
+	if (slices->samples.count)
+		return;
+	xp_each_row (row, &view->profile->rows) {
+		const struct destination to = of_rows[row->id];
+
+		xp_page_count(page,
+			      (struct xp_page_count){.series = to.series, .stack = to.stack, .samples = row->samples});
 	}
 }
 
 static void put_stacks(struct xp_page *page, const struct xp_report_view *view)
 {
 	const struct xp_profile *profile = view->profile;
-	struct xp_page_count *of_rows = xp_alloc_array(profile->rows.count, sizeof(*of_rows));
+	struct destination *of_rows = xp_alloc_array(profile->rows.count, sizeof(*of_rows));
 	struct roots roots = {.array = xp_json_add_array(page->data, "roots")};
+	size_t index = 0;
 
-	xp_each (row, &profile->rows) {
+	xp_each_row (row, &profile->rows) {
 		if (!of_rows || xp_out_of_memory())
 			break;
 
 		const uint32_t frame = frame_of_domain(page, profile, &roots, row->key.of[XP_KEY_DOMAIN]);
 
-		of_rows[row->id] = (struct xp_page_count){
+		xp_prefetch_stack_at(profile, index++);
+		of_rows[row->id] = (struct destination){
 			.series = 2 * row->key.of[XP_KEY_EVENT],
 			.stack = xp_page_add_stack(page, frame, profile, row),
-			.samples = row->samples,
 		};
 	}
 	if (of_rows && !xp_out_of_memory())

@@ -23,21 +23,26 @@ uint32_t xp_page_add_stack(struct xp_page *page, uint32_t domain, const struct x
 	path[0] = domain;
 
 	const size_t depth = 1 + xp_frame_table_path(&page->frames, profile, row, path + 1);
+	const size_t kept = fold_unnamed(&page->frames, path, depth);
+	const size_t start = page->paths.count;
+	size_t *end = xp_resize(&page->paths, start + kept) ? xp_push(&page->path_ends) : NULL;
 
-	return xp_intern(&page->stacks, path, fold_unnamed(&page->frames, path, depth) * sizeof(*path));
+	if (!end)
+		return 0;
+	memcpy(&page->paths.items[start], path, kept * sizeof(*path));
+	*end = page->paths.count;
+	return (uint32_t)page->path_ends.count - 1;
 }
 
 void xp_page_count(struct xp_page *page, struct xp_page_count count)
 {
-	/* The page reads numbers of 32 bits. */
-	for (uint64_t left = count.samples; left; left -= count.samples) {
-		struct xp_page_count *slot = xp_push(&page->counts);
+	if (count.series >= page->series.count && !xp_resize(&page->series, count.series + 1))
+		return;
 
-		if (!slot)
-			return;
-		count.samples = MIN(left, UINT32_MAX);
-		*slot = count;
-	}
+	struct xp_page_series *series = &page->series.items[count.series];
+
+	if (count.slice < series->slices.count || xp_resize(&series->slices, count.slice + 1))
+		xp_count_key(&series->slices.items[count.slice], count.stack, count.samples);
 }
 
 static void put_frames(struct xp_page *page)
@@ -58,114 +63,149 @@ static void put_frames(struct xp_page *page)
 	}
 }
 
-static size_t depth_of(const struct xp_interner *stacks, uint32_t stack)
+/* The frames of a stack. */
+struct path {
+	const uint32_t *frames;
+	size_t depth;
+};
+
+static struct path path_of(const struct xp_page *page, uint32_t stack)
 {
-	return stacks->entries.items[stack].size / sizeof(uint32_t);
+	const size_t start = stack ? page->path_ends.items[stack - 1] : 0;
+
+	return (struct path){.frames = &page->paths.items[start], .depth = page->path_ends.items[stack] - start};
 }
 
-static size_t shared_depth(const struct xp_interner *stacks, uint32_t a, uint32_t b)
+/* The values are stacks that are the same up to that level. One that ends there comes first. */
+/* NOLINTNEXTLINE(misc-no-recursion): XP_MAX_PATH_DEPTH bounds it. */
+static void sort_stacks(const struct xp_page *page, struct xp_pair *stacks, size_t count, size_t level,
+			struct xp_pair *scratch)
 {
-	const uint32_t *left = xp_interned_key(stacks, a);
-	const uint32_t *right = xp_interned_key(stacks, b);
-	const size_t most = MIN(depth_of(stacks, a), depth_of(stacks, b));
+	for (size_t i = 0; i < count; i++) {
+		const struct path path = path_of(page, stacks[i].value);
+
+		stacks[i].key = level < path.depth ? path.frames[level] + 1 : 0;
+	}
+	xp_sort_pairs(stacks, count, scratch);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && stacks[end].key == stacks[first].key)
+			end++;
+		if (stacks[first].key && end - first > 1)
+			sort_stacks(page, stacks + first, end - first, level + 1, scratch);
+	}
+}
+
+static size_t shared_depth(struct path a, struct path b)
+{
+	const size_t most = MIN(a.depth, b.depth);
 	size_t depth = 0;
 
-	while (depth < most && left[depth] == right[depth])
+	while (depth < most && a.frames[depth] == b.frames[depth])
 		depth++;
 	return depth;
 }
 
-static int compare_stacks(const void *left, const void *right, void *stacks)
+/* Keep one of each path, with the depth that it shares with the one before as its key. Returns how many. */
+static size_t drop_repeats(const struct xp_page *page, struct xp_pair *sorted, uint32_t *places, uint64_t *all_depths)
 {
-	const uint32_t a = *(const uint32_t *)left;
-	const uint32_t b = *(const uint32_t *)right;
-	const size_t a_depth = depth_of(stacks, a);
-	const size_t b_depth = depth_of(stacks, b);
-	const int order = memcmp(xp_interned_key(stacks, a), xp_interned_key(stacks, b),
-				 MIN(a_depth, b_depth) * sizeof(uint32_t));
+	struct path before = {0};
+	size_t kept = 0;
 
-	return order ? order : XP_ORDER(a_depth, b_depth);
+	for (size_t i = 0; i < page->path_ends.count; i++) {
+		const uint32_t stack = sorted[i].value;
+		const struct path path = path_of(page, stack);
+		const size_t shared = shared_depth(before, path);
+
+		if (shared < path.depth) {
+			sorted[kept++] = (struct xp_pair){.key = (uint32_t)shared, .value = stack};
+			*all_depths += path.depth;
+		}
+		places[stack] = (uint32_t)kept - 1;
+		before = path;
+	}
+	return kept;
 }
 
-/* Afterwards each stack's value is its place in the list. */
-static void put_stacks(struct xp_page *page)
+/* It fills in the place of each stack in the list. */
+static void put_stacks(struct xp_page *page, uint32_t *places)
 {
-	struct xp_interner *stacks = &page->stacks;
-	XP_VECTOR(uint32_t) order = {0};
+	const size_t count = page->path_ends.count;
+	struct xp_pair *sorted = xp_alloc_array(2 * count, sizeof(*sorted));
 	uint64_t all_depths = 0;
 
-	if (!xp_resize(&order, stacks->entries.count))
+	if (!sorted)
 		return;
-	for (uint32_t i = 0; i < order.count; i++) {
-		order.items[i] = i;
-		all_depths += depth_of(stacks, i);
-	}
-	if (order.count)
-		qsort_r(order.items, order.count, sizeof(*order.items), compare_stacks, stacks);
+	for (uint32_t stack = 0; stack < count; stack++)
+		sorted[stack].value = stack;
+	sort_stacks(page, sorted, count, 0, sorted + count);
 
-	xp_put_varint(&page->numbers, order.count);
+	const size_t kept = drop_repeats(page, sorted, places, &all_depths);
+
+	xp_put_varint(&page->numbers, kept);
 	xp_put_varint(&page->numbers, all_depths);
-	for (size_t place = 0; place < order.count; place++) {
-		const uint32_t stack = order.items[place];
-		const uint32_t *path = xp_interned_key(stacks, stack);
-		const size_t shared = place ? shared_depth(stacks, order.items[place - 1], stack) : 0;
+	for (const struct xp_pair *stack = sorted; stack < sorted + kept; stack++) {
+		const struct path path = path_of(page, stack->value);
 
-		stacks->entries.items[stack].value = place;
-		xp_put_varint(&page->numbers, shared);
-		xp_put_varint(&page->numbers, depth_of(stacks, stack) - shared);
-		for (size_t level = shared; level < depth_of(stacks, stack); level++)
-			xp_put_varint(&page->numbers, path[level]);
+		xp_put_varint(&page->numbers, stack->key);
+		xp_put_varint(&page->numbers, path.depth - stack->key);
+		for (size_t level = stack->key; level < path.depth; level++)
+			xp_put_varint(&page->numbers, path.frames[level]);
 	}
-	free(order.items);
+	free(sorted);
 }
 
-static int compare_counts(const void *left, const void *right)
+static void put_slice(struct xp_page *page, struct xp_key_counts *counts, const uint32_t *places)
 {
-	const struct xp_page_count *a = left;
-	const struct xp_page_count *b = right;
+	uint32_t before = 0;
 
-	if (a->series != b->series)
-		return XP_ORDER(a->series, b->series);
-	return a->slice != b->slice ? XP_ORDER(a->slice, b->slice) : XP_ORDER(a->stack, b->stack);
-}
+	xp_each (count, &counts->pairs)
+		count->key = places[count->key];
+	counts->nr_merged = 0;
+	xp_merge_counts(counts);
 
-/* Of the sorted counts from first on. Returns the first of the next slice. */
-static size_t put_slice(struct xp_page *page, size_t first, size_t series, size_t slice)
-{
-	const struct xp_page_count *counts = page->counts.items;
-	size_t end = first;
-
-	while (end < page->counts.count && counts[end].series == series && counts[end].slice == slice)
-		end++;
-	xp_put_varint(&page->numbers, end - first);
-	for (size_t i = first; i < end; i++) {
-		xp_put_varint(&page->numbers, counts[i].stack - (i > first ? counts[i - 1].stack : 0));
-		xp_put_varint(&page->numbers, counts[i].samples);
+	xp_put_varint(&page->numbers, counts->pairs.count);
+	xp_each (count, &counts->pairs) {
+		xp_put_varint(&page->numbers, count->key - before);
+		xp_put_varint(&page->numbers, count->value);
+		before = count->key;
 	}
-	return end;
 }
 
-static void put_series(struct xp_page *page, size_t nr_series, size_t nr_slices)
+static void put_series(struct xp_page *page, size_t nr_series, size_t nr_slices, const uint32_t *places)
 {
-	size_t next = 0;
-
-	xp_each (count, &page->counts)
-		count->stack = (uint32_t)page->stacks.entries.items[count->stack].value;
-	xp_sort(&page->counts, compare_counts);
-
+	if (!xp_resize(&page->series, MAX(nr_series, page->series.count)))
+		return;
 	xp_put_varint(&page->numbers, nr_series);
-	for (size_t series = 0; series < nr_series; series++) {
+	for (struct xp_page_series *series = page->series.items; series < page->series.items + nr_series; series++) {
+		if (!xp_resize(&series->slices, nr_slices))
+			return;
 		xp_put_varint(&page->numbers, nr_slices);
-		for (size_t slice = 0; slice < nr_slices; slice++)
-			next = put_slice(page, next, series, slice);
+		xp_each (slice, &series->slices)
+			put_slice(page, slice, places);
 	}
+}
+
+static void free_stacks(struct xp_page *page)
+{
+	xp_each (series, &page->series) {
+		xp_each (slice, &series->slices)
+			free(slice->pairs.items);
+		free(series->slices.items);
+	}
+	free(page->series.items);
+	free(page->paths.items);
+	free(page->path_ends.items);
 }
 
 void xp_page_put_stacks(struct xp_page *page, size_t nr_series, size_t nr_slices)
 {
-	if (xp_out_of_memory())
-		return;
-	put_frames(page);
-	put_stacks(page);
-	put_series(page, nr_series, nr_slices);
+	uint32_t *places = xp_alloc_array(page->path_ends.count, sizeof(*places));
+
+	if (places && !xp_out_of_memory()) {
+		put_frames(page);
+		put_stacks(page, places);
+		put_series(page, nr_series, nr_slices, places);
+	}
+	free(places);
+	free_stacks(page);
 }

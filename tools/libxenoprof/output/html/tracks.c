@@ -4,83 +4,83 @@
 
 enum { NR_CPU_NUMBERS = UINT16_MAX + 1 };
 
-/* An owner's samples in one cell. */
-struct share {
-	uint64_t cell, samples;
-	uint16_t owner;
+/* The CPUs that have samples, or should have had. */
+struct cpu_list {
+	XP_VECTOR(uint16_t) numbers;
+	size_t nr_shares; /* of an owner in a cell */
 };
 
-static int compare_shares(const void *left, const void *right)
+static void list_cpus(struct cpu_list *list, const struct xp_profile *profile, const struct xp_slices *slices)
 {
-	const struct share *a = left;
-	const struct share *b = right;
+	bool *has_samples = xp_alloc_array(NR_CPU_NUMBERS, sizeof(*has_samples));
 
-	return a->cell != b->cell ? XP_ORDER(a->cell, b->cell) : XP_ORDER(a->owner, b->owner);
-}
-
-/* The CPUs that have samples, or should have had. It fills in the index of each, and returns how many there are. */
-static size_t list_cpus(json_object *array, const struct xp_profile *profile, const struct xp_interner *cells,
-			uint32_t indexes[NR_CPU_NUMBERS])
-{
-	size_t count = 0;
-
-	for (uint32_t i = 0; i < cells->entries.count; i++)
-		indexes[((const struct xp_cpu_slice *)xp_interned_key(cells, i))->cpu] = 1;
-	for (uint32_t cpu = 0; cpu < NR_CPU_NUMBERS; cpu++) {
-		const struct xp_counts *counts = cpu < profile->cpus.count ? &profile->cpus.items[cpu] : NULL;
-
-		if (!indexes[cpu] && !(counts && (counts->taken || counts->missed)))
-			continue;
-		indexes[cpu] = (uint32_t)count++;
-		xp_json_add_number(array, NULL, cpu);
-	}
-	return count;
-}
-
-static void put_shares(struct xp_buffer *numbers, const struct share *shares, size_t count, uint64_t nr_cells)
-{
-	size_t at = 0;
-
-	xp_put_varint(numbers, nr_cells);
-	xp_put_varint(numbers, count);
-	for (uint64_t cell = 0; cell < nr_cells; cell++) {
-		size_t end = at;
-
-		while (end < count && shares[end].cell == cell)
-			end++;
-		xp_put_varint(numbers, end - at);
-		for (; at < end; at++) {
-			xp_put_varint(numbers, shares[at].owner);
-			xp_put_varint(numbers, shares[at].samples);
+	if (!has_samples)
+		return;
+	xp_each (slice, &slices->samples) {
+		xp_each (of_event, &slice->cpus) {
+			list->nr_shares += of_event->pairs.count;
+			xp_each (share, &of_event->pairs)
+				has_samples[share->key >> XP_OWNER_BITS] = true;
 		}
 	}
+	for (uint32_t cpu = 0; cpu < NR_CPU_NUMBERS; cpu++) {
+		const struct xp_counts *counts = cpu < profile->cpus.count ? &profile->cpus.items[cpu] : NULL;
+		const bool is_listed = has_samples[cpu] || (counts && (counts->taken || counts->missed));
+		uint16_t *number = is_listed ? xp_push(&list->numbers) : NULL;
+
+		if (number)
+			*number = (uint16_t)cpu;
+	}
+	free(has_samples);
+}
+
+/* That CPU's shares begin at *next, which is moved past them. */
+static void put_cell(struct xp_buffer *numbers, const struct xp_key_counts *shares, uint16_t cpu, size_t *next)
+{
+	size_t end = *next;
+
+	while (end < shares->pairs.count && shares->pairs.items[end].key >> XP_OWNER_BITS == cpu)
+		end++;
+	xp_put_varint(numbers, end - *next);
+	for (; *next < end; ++*next) {
+		xp_put_varint(numbers, (uint16_t)shares->pairs.items[*next].key);
+		xp_put_varint(numbers, shares->pairs.items[*next].value);
+	}
+}
+
+static void put_event_cells(struct xp_buffer *numbers, const struct cpu_list *list, const struct xp_slices *slices,
+			    size_t event)
+{
+	static const struct xp_key_counts none;
+	size_t *nexts = xp_alloc_array(slices->samples.count, sizeof(*nexts));
+
+	if (!nexts)
+		return;
+	xp_each (cpu, &list->numbers) {
+		for (size_t i = 0; i < slices->samples.count; i++) {
+			const struct xp_slice_samples *slice = &slices->samples.items[i];
+
+			put_cell(numbers, event < slice->cpus.count ? &slice->cpus.items[event] : &none, *cpu,
+				 &nexts[i]);
+		}
+	}
+	free(nexts);
 }
 
 static void put_cells(struct xp_page *page, json_object *cpus, const struct xp_profile *profile,
 		      const struct xp_slices *slices)
 {
-	uint32_t *indexes = xp_alloc_array(NR_CPU_NUMBERS, sizeof(*indexes));
-	XP_VECTOR(struct share) shares = {0};
+	const size_t nr_events = MAX(profile->events.count, 1);
+	struct cpu_list list = {0};
 
-	if (indexes && xp_resize(&shares, slices->cpus.entries.count)) {
-		const uint64_t nr_cpus = list_cpus(cpus, profile, &slices->cpus, indexes);
-
-		for (uint32_t i = 0; i < shares.count; i++) {
-			const struct xp_cpu_slice *key = xp_interned_key(&slices->cpus, i);
-
-			shares.items[i] = (struct share){
-				.cell = (key->event * nr_cpus + indexes[key->cpu]) * slices->recorded.count +
-					key->slice,
-				.samples = slices->cpus.entries.items[i].value,
-				.owner = key->domain,
-			};
-		}
-		xp_sort(&shares, compare_shares);
-		put_shares(&page->numbers, shares.items, shares.count,
-			   MAX(profile->events.count, 1) * nr_cpus * slices->recorded.count);
-	}
-	free(shares.items);
-	free(indexes);
+	list_cpus(&list, profile, slices);
+	xp_each (cpu, &list.numbers)
+		xp_json_add_number(cpus, NULL, *cpu);
+	xp_put_varint(&page->numbers, nr_events * list.numbers.count * slices->samples.count);
+	xp_put_varint(&page->numbers, list.nr_shares);
+	for (size_t event = 0; event < nr_events; event++)
+		put_event_cells(&page->numbers, &list, slices, event);
+	free(list.numbers.items);
 }
 
 static void put_states(struct xp_buffer *numbers, const struct xp_slices *slices, const struct xp_vcpu_slices *vcpu)

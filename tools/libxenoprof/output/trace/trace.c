@@ -32,28 +32,19 @@ uint64_t xp_trace_place(const struct xp_trace *trace, const struct xp_timed_samp
 
 size_t xp_trace_path(struct xp_trace *trace, uint32_t row_id, uint32_t *path)
 {
-	const struct xp_row *row = &trace->profile->rows.items[trace->row_indexes[row_id]];
+	const struct xp_row row = xp_row_by_id(&trace->profile->rows, row_id);
 
-	path[0] = xp_frame_table_domain(&trace->frames, trace->profile, row->key.of[XP_KEY_DOMAIN]);
-	return 1 + xp_frame_table_path(&trace->frames, trace->profile, row, path + 1);
+	path[0] = xp_frame_table_domain(&trace->frames, trace->profile, row.key.of[XP_KEY_DOMAIN]);
+	return 1 + xp_frame_table_path(&trace->frames, trace->profile, &row, path + 1);
 }
 
-/* False if out of memory. */
-static bool open_trace(struct xp_trace *trace, const struct xp_report_view *view)
+static struct xp_trace trace_of(const struct xp_report_view *view)
 {
-	*trace = (struct xp_trace){
+	return (struct xp_trace){
 		.profile = view->profile,
 		.timeline = view->timeline,
-		.row_indexes = xp_profile_index_rows(view->profile),
 		.sample_us = view->timeline->sample_ns / NS_PER_US,
 	};
-	return trace->row_indexes;
-}
-
-static void close_trace(struct xp_trace *trace)
-{
-	free(trace->row_indexes);
-	xp_frame_table_free(&trace->frames);
 }
 
 /* Step to the next CPU's samples, from a track that is all zero at first. False after the last. */
@@ -83,11 +74,7 @@ static uint64_t count_slices(struct xp_trace *trace)
 
 void xp_check_trace(const struct xp_report_view *view, const struct xp_notifier *notifier)
 {
-	struct xp_trace trace;
-
-	if (!open_trace(&trace, view))
-		return;
-
+	struct xp_trace trace = trace_of(view);
 	const uint64_t on_cpus = count_slices(&trace);
 	const uint64_t all = on_cpus + view->timeline->stretches.count;
 
@@ -95,7 +82,7 @@ void xp_check_trace(const struct xp_report_view *view, const struct xp_notifier 
 		xp_notify(notifier, XP_NOTICE(EXPORT_LARGE, .count = all, .cause = on_cpus > MOST_SLICES));
 	if (trace.sample_us <= FIREFOX_INTERVAL_US)
 		xp_notify(notifier, XP_NOTICE(EXPORT_DENSE));
-	close_trace(&trace);
+	xp_frame_table_free(&trace.frames);
 }
 
 /* speedscope wants all of these keys in the first event. */
@@ -169,11 +156,7 @@ static void write_vcpus(const struct xp_trace *trace)
 void xp_write_trace(const struct xp_report_view *view, FILE *out)
 {
 	struct xp_buffer provenance = {0};
-	struct xp_trace trace;
-
-	if (!open_trace(&trace, view))
-		return;
-
+	struct xp_trace trace = trace_of(view);
 	const size_t max_depth = count_slices(&trace) > MOST_SLICES ? 1 : XP_MAX_PATH_DEPTH;
 
 	trace.out = out;
@@ -186,5 +169,5 @@ void xp_write_trace(const struct xp_report_view *view, FILE *out)
 	xp_json_write_string(xp_buffer_text(&provenance), out);
 	fputs("}}\n", out);
 	xp_buffer_free(&provenance);
-	close_trace(&trace);
+	xp_frame_table_free(&trace.frames);
 }

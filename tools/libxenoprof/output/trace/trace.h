@@ -13,7 +13,6 @@
 struct xp_trace {
 	const struct xp_profile *profile;
 	const struct xp_timeline *timeline;
-	uint32_t *row_indexes; /* by id */
 	uint64_t sample_us;
 	struct xp_frame_table frames;
 	FILE *out;
