@@ -126,6 +126,24 @@ bool browser_is_live(const struct browser *browser)
 	return browser->live && !view_shows_code(browser->place.view);
 }
 
+static struct xp_report_options recorded_input(const struct browser *browser)
+{
+	return (struct xp_report_options){
+		.input = reading.inputs[0],
+		.more_inputs = reading.inputs + 1,
+		.time = reading.settings.time,
+		.images = browser->images,
+	};
+}
+
+bool browser_open_input(struct browser *browser, struct xp_error *error)
+{
+	const struct xp_report_options settings = recorded_input(browser);
+
+	browser->recorded = xp_views_open(&settings, error);
+	return browser->recorded;
+}
+
 static bool load_report(const struct browser *browser, struct xp_report_options settings, enum view view,
 			struct listing *listing, struct xp_error *error)
 {
@@ -135,15 +153,16 @@ static bool load_report(const struct browser *browser, struct xp_report_options 
 	settings.callers = browser->place.symbol;
 	listing_clear(listing);
 
-	struct xp_report *report =
-		browser->live ? xp_live_report(browser->live, &settings, error) : xp_report_open(&settings, error);
+	struct xp_report *report = browser->live ? xp_live_report(browser->live, &settings, error)
+						 : xp_views_report(browser->recorded, &settings, error);
 
 	if (!report)
 		return false;
 
 	const bool ok = listing_fill(listing, report, error);
 
-	xp_report_close(report);
+	if (browser->live)
+		xp_report_close(report);
 	return ok;
 }
 
@@ -176,18 +195,13 @@ static bool load_code(struct browser *browser, struct xp_report_options settings
 static bool load(struct browser *browser, unsigned int lines, unsigned int columns, struct xp_error *error)
 {
 	const struct place *place = &browser->place;
-	struct xp_report_options settings = {.screen_columns = columns};
+	struct xp_report_options settings = browser->live ? (struct xp_report_options){0} : recorded_input(browser);
 	char domain[16];
 
+	settings.screen_columns = columns;
 	if (place->domain != ALL_DOMAINS) {
 		snprintf(domain, sizeof(domain), "%u", place->domain);
 		settings.domains = domain;
-	}
-	if (!browser->live) {
-		settings.input = reading.inputs[0];
-		settings.more_inputs = reading.inputs + 1;
-		settings.time = reading.settings.time;
-		settings.images = browser->images;
 	}
 	if (view_shows_code(place->view))
 		return load_code(browser, settings, lines, error);
@@ -219,5 +233,6 @@ void browser_close(struct browser *browser)
 	select_view(browser, DOMAINS, ALL_DOMAINS);
 	listing_clear(&browser->listing);
 	listing_clear(&browser->functions);
+	xp_views_close(browser->recorded);
 	xp_live_close(browser->live);
 }

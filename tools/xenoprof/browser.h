@@ -21,7 +21,8 @@ struct place {
 
 /* Where the samples come from, and what is shown of them. */
 struct browser {
-	struct xp_live *live; /* NULL while browsing a recording */
+	struct xp_live *live;
+	struct xp_views *recorded; /* or else this */
 	struct xp_images images;
 	struct place place;
 	struct listing listing;	  /* of the view */
@@ -33,6 +34,9 @@ struct browser {
 
 const char *view_title(enum view view);
 bool view_shows_code(enum view view);
+
+/* Read what -i has named, for every view but those of code. */
+bool browser_open_input(struct browser *browser, struct xp_error *error);
 
 /* What the keys do. */
 void browser_move(struct browser *browser, int rows);

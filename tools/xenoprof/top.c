@@ -287,7 +287,9 @@ static int run_top(const char *const *operands)
 		cli_die("top needs a terminal; in a script, use record and report");
 	if (!reading.inputs && reading.settings.time)
 		cli_die("--time is for browsing with -i; a live view has --window");
-	if (!reading.inputs) {
+	if (reading.inputs) {
+		cli_check(browser_open_input(&top.browser, &error), &error);
+	} else {
 		settings.listener.notice = show_notice;
 		top.browser.live = xp_live_open(&settings, window_ns, &error);
 		cli_check(top.browser.live != NULL, &error);

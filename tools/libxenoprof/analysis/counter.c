@@ -2,20 +2,20 @@
 /*
  * Threads look up the sites of each batch. The caller's own then names what they could not, and counts.
  *
- * Many samples share a site, so most sites are counted at once. One that is not the same for all its samples, as after
+ * Most groups of sites are counted at once. One whose row is not the same for all its samples, as after
  * an exec, is counted sample by sample.
  */
 #include "analysis/counter.h"
 #include "resolve/served.h"
 
-enum { LEAST_SAMPLES_FOR_THREADS = 20000, PREFETCH_DISTANCE = 6 };
+enum { LEAST_SAMPLES_FOR_THREADS = 20000, PREFETCH_DISTANCE = 10 };
 
-/* Where the samples of a site go. */
+/* Where the samples of a group go. */
 struct target {
 	struct xp_row_parts parts;
 	uint32_t row; /* its id, once that is known; XP_NONE if they are idle or filtered out */
 	uint32_t hypercall;
-	bool is_kept, is_split;
+	bool is_kept, is_split, is_late;
 	bool has_stack; /* its parts have that of its locations */
 };
 
@@ -30,57 +30,57 @@ struct counter {
 	/* Of the batch in hand. */
 	struct xp_sites *sites;
 	XP_VECTOR(struct xp_named_head) heads;
-	XP_VECTOR(struct target) targets; /* by site */
+	XP_VECTOR(struct target) targets; /* by group */
 };
 
-/* A site of that batch, with all that belongs to it. */
+/* A group of that batch, with all that belongs to it. */
 struct entry {
 	const struct xp_site *site;
-	struct xp_site_state *state;
+	struct xp_site_group *group;
 	struct xp_named_head *head;
 	struct target *target;
 };
 
 static struct entry entry_at(const struct counter *counter, uint32_t index)
 {
-	struct xp_site_state *state = &counter->sites->states.items[index];
+	struct xp_site_group *group = &counter->sites->groups.items[index];
 
 	return (struct entry){
-		.site = xp_batch_site(&counter->sites->fetch.batch, index),
-		.state = state,
-		.head = &counter->heads.items[state->head],
+		.site = xp_batch_site(&counter->sites->fetch.batch, group->site),
+		.group = group,
+		.head = &counter->heads.items[group->head],
 		.target = &counter->targets.items[index],
 	};
 }
 
 static void forget_names(const struct counter *counter, const struct entry *entry)
 {
-	struct xp_site_state *state = entry->state;
+	struct xp_site_group *group = entry->group;
 
-	state->holds = XP_ALWAYS;
-	state->code.number = XP_NONE;
-	state->has_all_locations = false;
+	group->holds = XP_ALWAYS;
+	group->code.number = XP_NONE;
+	group->has_all_locations = false;
 	entry->target->has_stack = false;
 	if (xp_query_has(counter->query, XP_KEY_STACK))
-		memset(&counter->sites->locations.items[state->first_location], 0xff,
+		memset(&counter->sites->locations.items[group->first_location], 0xff,
 		       entry->site->nr_frames * sizeof(uint32_t));
 }
 
 static void name_stack(const struct counter *counter, const struct entry *entry, uint64_t time)
 {
-	struct xp_site_state *state = entry->state;
-	uint32_t *locations = &counter->sites->locations.items[state->first_location];
+	struct xp_site_group *group = entry->group;
+	uint32_t *locations = &counter->sites->locations.items[group->first_location];
 	struct xp_stacks *stacks = &counter->profile->stacks;
 	const size_t count = xp_site_locations(entry->site);
 
-	if (!state->has_all_locations)
+	if (!group->has_all_locations)
 		for (unsigned int i = 0; i < entry->site->nr_frames; i++)
 			if (locations[i] == XP_NONE)
-				locations[i] = xp_name_location(counter->namer, entry->site, i, time, &state->holds);
-	if (xp_fit_locations(stacks, locations, count) || !state->has_all_locations)
-		state->stack_hash = xp_hash(locations, count * sizeof(*locations));
+				locations[i] = xp_name_location(counter->namer, entry->site, i, time, &group->holds);
+	if (xp_fit_locations(stacks, locations, count) || !group->has_all_locations)
+		group->stack_hash = xp_hash(locations, count * sizeof(*locations));
 	entry->target->parts.stack =
-		xp_intern_hashed(&stacks->lists, locations, count * sizeof(*locations), state->stack_hash);
+		xp_intern_hashed(&stacks->lists, locations, count * sizeof(*locations), group->stack_hash);
 	entry->target->has_stack = true;
 }
 
@@ -88,7 +88,7 @@ static bool is_accepted(const struct counter *counter, const struct entry *entry
 {
 	if (!entry->head->is_accepted)
 		return false;
-	if (!counter->namer->needs_leaves || entry->state->code.status.is_accepted)
+	if (!counter->namer->needs_leaves || entry->group->code.status.is_accepted)
 		return true;
 	return entry->target->has_stack &&
 	       xp_filter_accepts_stack(counter->query->filter, counter->profile, entry->target->parts.stack);
@@ -98,7 +98,7 @@ static bool is_accepted(const struct counter *counter, const struct entry *entry
 static bool name_site(const struct counter *counter, const struct entry *entry, uint64_t time)
 {
 	struct xp_namer *namer = counter->namer;
-	struct xp_site_state *state = entry->state;
+	struct xp_site_group *group = entry->group;
 	struct xp_named_head *head = entry->head;
 	struct target *target = entry->target;
 
@@ -108,20 +108,20 @@ static bool name_site(const struct counter *counter, const struct entry *entry, 
 	if (head->domain == XP_NONE)
 		return !xp_out_of_memory();
 
-	if (!xp_span_has(state->holds, time))
+	if (!xp_span_has(group->holds, time))
 		forget_names(counter, entry);
 	/* The hook's part of a code depends on the head. */
 	if (counter->query->hooks.code)
-		xp_span_narrow(&state->holds, head->span);
-	if (namer->needs_leaves && state->code.number == XP_NONE)
-		state->code = xp_name_code(namer, entry->site, time, head->is_accepted, &state->holds);
+		xp_span_narrow(&group->holds, head->span);
+	if (namer->needs_leaves && group->code.number == XP_NONE)
+		group->code = xp_name_code(namer, entry->site, time, head->is_accepted, &group->holds);
 	if (xp_query_has(counter->query, XP_KEY_HYPERCALL) && !target->hypercall)
 		target->hypercall = xp_name_hypercall(namer, entry->site, time);
 	if (xp_query_has(counter->query, XP_KEY_STACK) && !target->has_stack)
 		name_stack(counter, entry, time);
 	if (xp_out_of_memory())
 		return false;
-	target->parts.code = namer->needs_leaves ? state->code.number : head->code;
+	target->parts.code = namer->needs_leaves ? group->code.number : head->code;
 	target->is_kept = is_accepted(counter, entry);
 	return true;
 }
@@ -130,7 +130,7 @@ static void tally_row(const struct counter *counter, const struct entry *entry, 
 {
 	struct xp_tally *tally = counter->counting->tally;
 	const struct xp_site *site = entry->site;
-	const struct xp_stack_flaws flaws = entry->state->flaws;
+	const struct xp_stack_flaws flaws = entry->group->flaws;
 
 	tally->in_rows += samples;
 	if (site->mode == XENOPROF_MODE_XEN)
@@ -153,23 +153,20 @@ static void tally_row(const struct counter *counter, const struct entry *entry, 
 static bool tally(const struct counter *counter, const struct entry *entry, uint16_t cpu, uint16_t vcpu,
 		  uint64_t samples)
 {
-	const struct xp_query *query = counter->query;
 	struct target *target = entry->target;
 
-	xp_count_in_head(entry->head, counter->counting, entry->site->mode, entry->state->code.status, samples);
+	xp_count_in_head(entry->head, counter->counting, entry->site->mode, entry->group->code.status, samples);
 	if (!target->is_kept)
 		return true;
 	tally_row(counter, entry, samples);
-	target->parts.context =
-		xp_head_context(entry->head, &counter->profile->rows, xp_query_has(query, XP_KEY_CPU) ? cpu : 0,
-				xp_query_has(query, XP_KEY_VCPU) ? vcpu : 0, target->hypercall);
+	target->parts.context = xp_head_context(entry->head, &counter->profile->rows, cpu, vcpu, target->hypercall);
 	return target->parts.context != XP_NONE;
 }
 
-static bool add_to_row(struct xp_rows *rows, const struct xp_site *site, struct target *target, uint64_t samples)
+static bool add_to_row(struct xp_rows *rows, struct target *target, uint64_t samples)
 {
 	target->row = xp_add_to_row(rows, target->parts, samples);
-	if (target->row != XP_NONE && (site->flags & XP_TICK_LATE))
+	if (target->row != XP_NONE && target->is_late)
 		xp_add_late(rows, target->row, samples);
 	return target->row != XP_NONE;
 }
@@ -180,9 +177,9 @@ static void prefetch_stacks(const struct counter *counter, size_t index)
 	uint32_t hashes[XP_PREFETCH_STEPS];
 
 	for (size_t step = 0; step < XP_PREFETCH_STEPS; step++) {
-		const size_t ahead = MIN(index + (step + 1) * PREFETCH_DISTANCE, sites->states.count - 1);
+		const size_t ahead = MIN(index + (step + 1) * PREFETCH_DISTANCE, sites->groups.count - 1);
 
-		hashes[step] = sites->states.items[ahead].samples ? sites->states.items[ahead].stack_hash : 0;
+		hashes[step] = sites->groups.items[ahead].stack_hash;
 	}
 	xp_intern_prefetch(&counter->profile->stacks.lists, hashes);
 }
@@ -191,23 +188,19 @@ static void prefetch_stacks(const struct counter *counter, size_t index)
 static bool name_sites(const struct counter *counter, bool *has_split)
 {
 	for (uint32_t i = 0; i < counter->targets.count; i++) {
-		const struct xp_site_state *state = &counter->sites->states.items[i];
+		const struct entry entry = entry_at(counter, i);
+		const struct xp_site_group *group = entry.group;
 
-		counter->targets.items[i] = (struct target){.row = XP_NONE};
-		if (!state->samples)
-			continue;
+		*entry.target = (struct target){.row = XP_NONE, .is_late = entry.site->flags & XP_TICK_LATE};
 		if (xp_query_has(counter->query, XP_KEY_STACK))
 			prefetch_stacks(counter, i);
-
-		const struct entry entry = entry_at(counter, i);
-
-		if (!name_site(counter, &entry, state->sampled.from))
+		if (!name_site(counter, &entry, group->sampled.from))
 			return false;
 		entry.target->is_split =
-			state->moves || state->sampled.last > MIN(state->holds.last, entry.head->span.last);
+			group->moves || group->sampled.last > MIN(group->holds.last, entry.head->span.last);
 		if (entry.target->is_split)
 			*has_split = true;
-		else if (!tally(counter, &entry, state->cpu, state->vcpu, state->samples))
+		else if (!tally(counter, &entry, group->cpu, group->vcpu, group->samples))
 			return false;
 	}
 	return true;
@@ -220,13 +213,13 @@ static bool add_to_rows(const struct counter *counter)
 	struct target *targets = counter->targets.items;
 	const size_t last = counter->targets.count - 1;
 
-	for (uint32_t i = 0; i <= last; i++) {
+	for (uint32_t i = 0; i < counter->targets.count; i++) {
 		if (!targets[i].is_kept || targets[i].is_split)
 			continue;
-		xp_prefetch_rows(rows, targets[MIN(i + PREFETCH_DISTANCE, last)].parts,
-				 targets[MIN(i + 3 * PREFETCH_DISTANCE, last)].parts);
-		if (!add_to_row(rows, xp_batch_site(&counter->sites->fetch.batch, i), &targets[i],
-				counter->sites->states.items[i].samples))
+		if (xp_slots_are_many(&rows->slots))
+			xp_prefetch_rows(rows, targets[MIN(i + PREFETCH_DISTANCE, last)].parts,
+					 targets[MIN(i + 3 * PREFETCH_DISTANCE, last)].parts);
+		if (!add_to_row(rows, &targets[i], counter->sites->groups.items[i].samples))
 			return false;
 	}
 	return true;
@@ -234,10 +227,13 @@ static bool add_to_rows(const struct counter *counter)
 
 static bool add_one_sample(const struct counter *counter, const struct entry *entry, const struct xp_sample *sample)
 {
+	const uint16_t cpu = xp_query_has(counter->query, XP_KEY_CPU) ? sample->cpu : 0;
+	const uint16_t vcpu = xp_query_has(counter->query, XP_KEY_VCPU) ? sample->vcpu : 0;
+
 	entry->target->row = XP_NONE;
-	if (!name_site(counter, entry, sample->time) || !tally(counter, entry, sample->cpu, sample->vcpu, 1))
+	if (!name_site(counter, entry, sample->time) || !tally(counter, entry, cpu, vcpu, 1))
 		return false;
-	return !entry->target->is_kept || add_to_row(&counter->profile->rows, entry->site, entry->target, 1);
+	return !entry->target->is_kept || add_to_row(&counter->profile->rows, entry->target, 1);
 }
 
 static bool call_sample_hook(const struct counter *counter, const struct entry *entry, const struct xp_sample *sample)
@@ -251,7 +247,7 @@ static bool call_sample_hook(const struct counter *counter, const struct entry *
 		.cpu = sample->cpu,
 		.vcpu = sample->vcpu,
 		.is_idle = entry->site->mode == XENOPROF_MODE_IDLE,
-		.is_late = entry->site->flags & XP_TICK_LATE,
+		.is_late = entry->target->is_late,
 	};
 
 	return hooks->sample(hooks->context, &counted);
@@ -263,12 +259,16 @@ static bool visit_samples(const struct counter *counter)
 	const bool has_hook = counter->query->hooks.sample != NULL;
 
 	xp_each (sample, &counter->sites->fetch.batch.samples) {
-		const bool is_split = counter->targets.items[sample->site].is_split;
-
-		if ((!is_split && !has_hook) || !xp_is_in_time(range, sample->time))
+		if (!xp_is_in_time(range, sample->time))
 			continue;
 
-		const struct entry entry = entry_at(counter, sample->site);
+		const uint32_t group = counter->sites->samples.items[sample->site].group;
+		const bool is_split = counter->targets.items[group].is_split;
+
+		if (!is_split && !has_hook)
+			continue;
+
+		const struct entry entry = entry_at(counter, group);
 
 		if (is_split && !add_one_sample(counter, &entry, sample))
 			return false;
@@ -285,7 +285,7 @@ static bool add_batch(struct counter *counter)
 
 	counter->heads.count = 0;
 	if (!xp_resize(&counter->heads, sites->heads.entries.count) ||
-	    !xp_resize(&counter->targets, sites->states.count))
+	    !xp_resize(&counter->targets, sites->groups.count))
 		return false;
 	if (!name_sites(counter, &has_split) || !add_to_rows(counter))
 		return false;

@@ -6,6 +6,7 @@
 #define TASK_KEYS \
 	(XP_KEY_BIT(XP_KEY_PROCESS) | XP_KEY_BIT(XP_KEY_PID) | XP_KEY_BIT(XP_KEY_TID) | XP_KEY_BIT(XP_KEY_PROGRAM))
 #define LEAF_KEYS (XP_CODE_KEYS & ~(XP_KEY_BIT(XP_KEY_MODE) | XP_KEY_BIT(XP_KEY_PLACE)))
+#define KEYS_WITHIN_FUNCTIONS (XP_KEY_BIT(XP_KEY_LINE) | XP_KEY_BIT(XP_KEY_ADDRESS) | XP_KEY_BIT(XP_KEY_PLACE))
 
 enum { RECENT_BITS = 13 };
 
@@ -32,7 +33,8 @@ struct naming {
 	bool may_call_hook;
 
 	struct xp_span span;
-	bool is_of_region; /* the name holds wherever its region's content is */
+	uint64_t before, after; /* so many addresses on each side of it have the same name */
+	bool is_of_region;	/* the name holds wherever its region's content is */
 };
 
 static uint32_t place_of_frame(struct xp_namer *namer, const struct xp_resolve_request *request,
@@ -142,19 +144,6 @@ static uint32_t call_code_hook(struct xp_namer *namer, const struct xp_resolve_r
 	return hooks->code(hooks->code_context, &sampled);
 }
 
-/* The query's, and those that this row needs beyond them. */
-static unsigned int keys_of_leaf(const struct xp_query *query, const struct xp_resolved_frame *leaf,
-				 const struct xp_frame *named)
-{
-	unsigned int keys = query->keys;
-
-	if (query->unknown_by_mode && !named->image && xp_query_has(query, XP_KEY_IMAGE))
-		keys |= XP_KEY_BIT(XP_KEY_MODE);
-	if (query->wrong_build_by_address && leaf->is_wrong_build && xp_query_has(query, XP_KEY_SYMBOL))
-		keys |= XP_KEY_BIT(XP_KEY_PLACE);
-	return keys;
-}
-
 static uint32_t place_of_leaf(struct xp_namer *namer, const struct xp_resolved_frame *leaf)
 {
 	const struct xp_place place = {
@@ -180,7 +169,7 @@ static struct xp_name make_code(struct xp_namer *namer, struct naming *naming)
 	/* With no inlined frames: its own time goes to the function that has the symbol. */
 	const struct xp_resolved_frame *leaf = &frames.items[0];
 	const struct xp_frame named = xp_name_frame(&namer->names, namer->host, request.site->domain, leaf);
-	const unsigned int keys = keys_of_leaf(query, leaf, &named);
+	const unsigned int keys = xp_keys_of_code(query, named.image, leaf->is_wrong_build);
 	const struct xp_leaf_status status = {
 		.has_symbol = named.symbol != 0,
 		.is_accepted = xp_filter_accepts_symbol(query->filter, profile, named.symbol),
@@ -190,6 +179,10 @@ static struct xp_name make_code(struct xp_namer *namer, struct naming *naming)
 		leaf->function_end && status.is_accepted && xp_query_wants_code(query, profile, named.symbol);
 
 	naming->is_of_region = !leaf->is_in_module && !is_for_hook;
+	if (leaf->function_end > leaf->address && leaf->address >= leaf->function) {
+		naming->before = leaf->address - leaf->function;
+		naming->after = leaf->function_end - 1 - leaf->address;
+	}
 	key.of[XP_KEY_IMAGE] = named.image;
 	key.of[XP_KEY_SYMBOL] = named.symbol;
 	key.of[XP_KEY_LINE] = xp_name_line(&profile->strings, &query->naming, leaf->source);
@@ -226,12 +219,17 @@ static bool add_to_cache(struct xp_namer *namer, const struct naming *naming, ui
 	const struct xp_resolve_request *request = &naming->request;
 	const struct xp_cached_region *region =
 		xp_region_at(namer->regions, request->site, request->index, address, request->time);
-	const struct xp_name_key key = xp_key_in_region(region, address, naming->role);
+	struct xp_name_cache *cache = &namer->caches[naming->role];
+	const struct xp_name_key key = xp_key_in_region(region, address);
+	const struct xp_span offsets = {
+		.from = key.offset - MIN(key.offset, naming->before),
+		.last = xp_saturating_sum(key.offset, naming->after),
+	};
 
 	/* A kernel that had no region until now may have the content of another. */
-	if (xp_name_cache_find(&namer->cache, key).number != XP_NONE)
+	if (xp_find_name_of(&cache->table, key).number != XP_NONE)
 		return true;
-	return xp_name_cache_add(&namer->cache, key, name);
+	return xp_name_cache_add(cache, key, offsets, name);
 }
 
 static struct xp_name find_name(struct xp_namer *namer, struct naming *naming, struct xp_span *span)
@@ -241,7 +239,7 @@ static struct xp_name find_name(struct xp_namer *namer, struct naming *naming, s
 	const uint64_t address = xp_requested_address(xp_host_arch(namer->host), request);
 	const struct xp_cached_region *region =
 		xp_region_at(namer->regions, request->site, request->index, address, request->time);
-	struct xp_name name = xp_name_cache_find(&namer->cache, xp_key_in_region(region, address, naming->role));
+	struct xp_name name = xp_find_name_of(&namer->caches[naming->role].table, xp_key_in_region(region, address));
 
 	if (has_address && name.number != XP_NONE) {
 		xp_span_narrow(span, region->times);
@@ -299,6 +297,7 @@ bool xp_namer_open(struct xp_namer *namer, struct xp_profile *profile, const str
 		.host = host,
 		.resolver = resolver,
 		.needs_leaves = (query->keys | xp_filter_keys(query->filter)) & LEAF_KEYS,
+		.lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
 		.profile = profile,
 		.nr_recordings = namer->nr_recordings + 1,
 		.names = {.strings = &profile->strings, .naming = &query->naming},
@@ -307,13 +306,17 @@ bool xp_namer_open(struct xp_namer *namer, struct xp_profile *profile, const str
 	};
 	if (xp_query_has(query, XP_KEY_STACK))
 		namer->gap = xp_add_location(&profile->stacks, &(struct xp_frame){.is_gap = true}, 1);
-	return xp_name_cache_init(&namer->cache) && !xp_out_of_memory();
+	for (unsigned int role = 0; role < XP_NR_ROLES; role++)
+		xp_name_cache_open(&namer->caches[role], &namer->lock,
+				   role >= XP_AS_CODE && !(query->keys & KEYS_WITHIN_FUNCTIONS));
+	return !xp_out_of_memory();
 }
 
 void xp_namer_close(struct xp_namer *namer)
 {
 	xp_frame_names_reset(&namer->names);
-	xp_name_cache_free(&namer->cache);
+	for (unsigned int role = 0; role < XP_NR_ROLES; role++)
+		xp_name_cache_close(&namer->caches[role]);
 	free(namer->regions);
 	free(namer->recent);
 }

@@ -5,7 +5,10 @@
 
 #include "analysis/region_cache.h"
 
-/* It is all zero at first. While it is open, other threads may read the first group, and look in the cache. */
+/* What is wanted of an address: a location for a stack, or a row's code. A sample's mode is added to the last. */
+enum xp_name_role { XP_AS_CALLER, XP_AS_PC, XP_AS_CODE, XP_NR_ROLES = XP_AS_CODE + XENOPROF_MODE_IDLE };
+
+/* It is all zero at first. While it is open, other threads may read the first group, and look in the caches. */
 struct xp_namer {
 	const struct xp_query *query;
 	const struct xp_host *host;
@@ -13,13 +16,14 @@ struct xp_namer {
 	bool needs_leaves;
 	uint32_t gap; /* that location, if the query has stacks */
 
-	struct xp_name_cache cache;
+	pthread_rwlock_t lock;
+	struct xp_name_cache caches[XP_NR_ROLES];
 
 	struct xp_profile *profile;
 	uint64_t nr_recordings;
 	struct xp_frame_names names;
 	struct xp_region_cache *regions;
-	struct xp_recent_name *recent; /* those that the cache cannot have */
+	struct xp_recent_name *recent; /* those that the caches cannot have */
 };
 
 /* For one recording. False if out of memory. Close it then too. */

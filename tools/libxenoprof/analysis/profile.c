@@ -92,6 +92,30 @@ size_t xp_profile_event_rows(const struct xp_profile *profile, size_t first)
 	return low - first;
 }
 
+/* Each step may miss the CPU's cache, so each is taken for all before the next. */
+void xp_get_rows(const struct xp_profile *profile, size_t first, size_t count, struct xp_row *rows)
+{
+	const struct xp_interner *codes = &profile->rows.codes;
+	const struct xp_interner *names = &profile->strings.texts;
+
+	for (size_t i = 0; i < count; i++)
+		xp_prefetch(&codes->entries.items[xp_packed_row_at(&profile->rows, first + i)->parts.code]);
+	for (size_t i = 0; i < count; i++) {
+		const struct xp_row_key *code =
+			xp_interned_key(codes, xp_packed_row_at(&profile->rows, first + i)->parts.code);
+
+		xp_prefetch(&code->of[0]);
+		xp_prefetch(&code->of[XP_NR_KEYS - 1]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		rows[i] = xp_row_at(&profile->rows, first + i);
+		if (rows[i].key.of[XP_KEY_SYMBOL])
+			xp_prefetch(&names->entries.items[rows[i].key.of[XP_KEY_SYMBOL] - 1]);
+	}
+	for (size_t i = 0; i < count; i++)
+		xp_prefetch(xp_profile_string(profile, rows[i].key.of[XP_KEY_SYMBOL]));
+}
+
 void xp_prefetch_stack_at(const struct xp_profile *profile, size_t index)
 {
 	enum { DISTANCE = 4 };
@@ -104,9 +128,9 @@ void xp_prefetch_stack_at(const struct xp_profile *profile, size_t index)
 	const uint32_t soon = rows->by_id.items[rows->ids[index + DISTANCE]].parts.stack;
 	const uint8_t *locations = xp_interned_key(lists, soon);
 
-	__builtin_prefetch(&lists->entries.items[xp_packed_row_at(rows, index + 2 * DISTANCE)->parts.stack]);
-	__builtin_prefetch(locations);
-	__builtin_prefetch(locations + lists->entries.items[soon].size);
+	xp_prefetch(&lists->entries.items[xp_packed_row_at(rows, index + 2 * DISTANCE)->parts.stack]);
+	xp_prefetch(locations);
+	xp_prefetch(locations + lists->entries.items[soon].size);
 }
 
 size_t xp_profile_first_event_rows(const struct xp_profile *profile)

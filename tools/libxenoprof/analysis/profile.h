@@ -149,6 +149,8 @@ static inline uint32_t xp_event_at(const struct xp_profile *profile, size_t inde
 	return xp_context_of(&profile->rows, profile->rows.ids[index])->of[XP_KEY_EVENT];
 }
 
+/* Copy a few rows from that place on, and fetch their names. That is quicker than one by one. */
+void xp_get_rows(const struct xp_profile *profile, size_t first, size_t count, struct xp_row *rows);
 /* In a walk over the rows in their order that reads their stacks, this fetches those to come. */
 void xp_prefetch_stack_at(const struct xp_profile *profile, size_t index);
 

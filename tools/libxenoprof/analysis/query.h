@@ -95,6 +95,18 @@ static inline bool xp_query_has(const struct xp_query *query, enum xp_key key)
 	return query->keys & XP_KEY_BIT(key);
 }
 
+/* The query's keys, and those that such code needs beyond them. */
+static inline unsigned int xp_keys_of_code(const struct xp_query *query, bool has_image, bool is_wrong_build)
+{
+	unsigned int keys = query->keys;
+
+	if (query->unknown_by_mode && !has_image && xp_query_has(query, XP_KEY_IMAGE))
+		keys |= XP_KEY_BIT(XP_KEY_MODE);
+	if (query->wrong_build_by_address && is_wrong_build && xp_query_has(query, XP_KEY_SYMBOL))
+		keys |= XP_KEY_BIT(XP_KEY_PLACE);
+	return keys;
+}
+
 static inline bool xp_query_wants_code(const struct xp_query *query, const struct xp_profile *profile, uint32_t symbol)
 {
 	return query->hooks.code && xp_name_filter_accepts(query->hooks.code_symbols, &profile->strings, symbol);

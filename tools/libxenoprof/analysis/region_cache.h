@@ -32,13 +32,11 @@ struct xp_region_cache *xp_region_cache_new(struct xp_resolver *resolver, const 
 const struct xp_cached_region *xp_region_at(struct xp_region_cache *cache, const struct xp_site *site,
 					    unsigned int index, uint64_t address, uint64_t time);
 
-static inline struct xp_name_key xp_key_in_region(const struct xp_cached_region *region, uint64_t address,
-						  unsigned int role)
+static inline struct xp_name_key xp_key_in_region(const struct xp_cached_region *region, uint64_t address)
 {
 	return (struct xp_name_key){
 		.offset = region->has_one_name ? 0 : address - region->base,
 		.content = region->content,
-		.role = (uint8_t)role,
 	};
 }
 

@@ -8,6 +8,10 @@
  */
 #include "analysis/profile.h"
 
+#define NAMES \
+	(XP_KEY_BIT(XP_KEY_IMAGE) | XP_KEY_BIT(XP_KEY_SYMBOL) | XP_KEY_BIT(XP_KEY_LINE) | XP_KEY_BIT(XP_KEY_PROCESS) | \
+	 XP_KEY_BIT(XP_KEY_PROGRAM) | XP_KEY_BIT(XP_KEY_THREAD_NAME))
+
 enum { MOST_KEYS = 6 };
 
 /* Some keys of one part, the weightiest first. */
@@ -44,7 +48,7 @@ static const struct xp_interner *ranked_parts(const struct sorter *sorter)
 static int compare_by(const struct xp_profile *profile, enum xp_key key, const struct xp_row_key *a,
 		      const struct xp_row_key *b)
 {
-	const bool is_name = key == XP_KEY_IMAGE || key == XP_KEY_SYMBOL || key == XP_KEY_LINE || key == XP_KEY_PROCESS;
+	const bool is_name = XP_KEY_BIT(key) & NAMES;
 
 	if (key == XP_KEY_ADDRESS)
 		return XP_ORDER(xp_key_address(profile, a), xp_key_address(profile, b));

@@ -23,15 +23,14 @@ static uint32_t hash_of(struct xp_row_parts parts)
 
 static bool grow(struct xp_rows *rows)
 {
-	enum { PREFETCH_DISTANCE = 16 };
 	const struct xp_packed_row *items = rows->by_id.items;
 	const size_t count = rows->by_id.count;
 
 	if (!xp_double_slots(&rows->slots))
 		return false;
 	for (uint32_t id = 0; id < count; id++) {
-		if (count - id > PREFETCH_DISTANCE)
-			xp_prefetch_slot(&rows->slots, hash_of(items[id + PREFETCH_DISTANCE].parts));
+		if (count - id > XP_SLOTS_AHEAD)
+			xp_prefetch_slot(&rows->slots, hash_of(items[id + XP_SLOTS_AHEAD].parts));
 		xp_add_to_slots(&rows->slots, hash_of(items[id].parts), id);
 	}
 	return true;
@@ -82,13 +81,10 @@ uint32_t xp_add_to_row_of(struct xp_rows *rows, const struct xp_row_key *key, ui
 
 void xp_prefetch_rows(const struct xp_rows *rows, struct xp_row_parts soon, struct xp_row_parts later)
 {
-	if (!rows->by_id.count)
-		return;
-
 	const uint32_t id = xp_likely_index(&rows->slots, hash_of(soon));
 
 	if (id != XP_NONE)
-		__builtin_prefetch(&rows->by_id.items[id]);
+		xp_prefetch(&rows->by_id.items[id]);
 	xp_prefetch_slot(&rows->slots, hash_of(later));
 }
 

@@ -106,7 +106,7 @@ uint32_t xp_add_code(struct xp_rows *rows, struct xp_row_key key);
 /* Returns the id. */
 uint32_t xp_add_to_row(struct xp_rows *rows, struct xp_row_parts parts, uint64_t samples);
 uint32_t xp_add_to_row_of(struct xp_rows *rows, const struct xp_row_key *key, uint64_t samples);
-/* Before rows are added to: soon the one, and later the other. */
+/* Where their slots are many, before rows are added to: soon the one, and later the other. */
 void xp_prefetch_rows(const struct xp_rows *rows, struct xp_row_parts soon, struct xp_row_parts later);
 void xp_add_late(struct xp_rows *rows, uint32_t id, uint64_t samples);
 void xp_add_total(struct xp_rows *rows, uint32_t id, uint64_t samples);
@@ -118,10 +118,10 @@ struct xp_row xp_row_at(const struct xp_rows *rows, size_t index);
 
 static inline const struct xp_packed_row *xp_packed_row_at(const struct xp_rows *rows, size_t index)
 {
-	enum { PREFETCH_DISTANCE = 16 };
+	enum { PREFETCH_DISTANCE = 64 };
 
 	if (index + PREFETCH_DISTANCE < rows->count)
-		__builtin_prefetch(&rows->by_id.items[rows->ids[index + PREFETCH_DISTANCE]]);
+		xp_prefetch(&rows->by_id.items[rows->ids[index + PREFETCH_DISTANCE]]);
 	return &rows->by_id.items[rows->ids[index]];
 }
 

@@ -2,6 +2,8 @@
 /* Most of a report's work is here, where threads can do it at once. It adds no name, and gives no notice. */
 #include "analysis/sites.h"
 
+enum { SITES_AT_ONCE = 32 };
+
 /* What a site's task, and the domain that it serves, depend on. It has no padding. */
 struct head {
 	uint64_t page_table;
@@ -17,45 +19,62 @@ struct lookup {
 	const struct xp_input *input;
 	const struct xp_namer *namer;
 	uint64_t call_site_offset;
-	struct head last_head;
-	uint32_t last_head_number;
+	bool needs_stacks;
+	bool may_join; /* a site's head and code are all that its row has */
+
+	/* Of the last site, since the next is often like it. */
+	const struct xp_site *site;
+	uint32_t head;
+	bool needs_names;
+	struct xp_cached_region region; /* of its PC */
 };
 
-static void count_samples(struct xp_sites *sites, const struct xp_query *query, struct xp_chunk_filter range)
+/* A site between its two steps. */
+struct begun_site {
+	uint32_t head;
+	bool needs_names;
+	struct xp_name_key pc;
+	struct xp_span holds;
+};
+
+static void count_samples(struct xp_sites *sites, struct xp_chunk_filter range)
 {
-	const uint16_t cpu_mask = xp_query_has(query, XP_KEY_CPU) ? UINT16_MAX : 0;
-	const uint16_t vcpu_mask = xp_query_has(query, XP_KEY_VCPU) ? UINT16_MAX : 0;
-	struct xp_site_state *states = sites->states.items;
-	size_t nr_seen = 0;
+	struct xp_site_samples *all = sites->samples.items;
 
+	xp_each (samples, &sites->samples)
+		*samples = (struct xp_site_samples){.times.from = XP_FOREVER};
 	xp_each (sample, &sites->fetch.batch.samples) {
-		struct xp_site_state *state = &states[sample->site];
+		struct xp_site_samples *samples = &all[sample->site];
 
-		/* Sites come in the order of their numbers. */
-		if (sample->site == nr_seen)
-			states[nr_seen++].samples = 0;
 		if (!xp_is_in_time(range, sample->time))
 			continue;
-		if (!state->samples) {
-			*state = (struct xp_site_state){
-				.samples = 1,
-				.cpu = sample->cpu,
-				.vcpu = sample->vcpu,
-				.sampled = {.from = sample->time, .last = sample->time},
-				.code.number = XP_NONE,
-				.holds = XP_ALWAYS,
-			};
-			continue;
-		}
-		state->samples++;
-		state->sampled.from = MIN(state->sampled.from, sample->time);
-		state->sampled.last = MAX(state->sampled.last, sample->time);
-		state->moves |= ((state->cpu ^ sample->cpu) & cpu_mask) | ((state->vcpu ^ sample->vcpu) & vcpu_mask);
+		samples->count++;
+		samples->times.from = MIN(samples->times.from, sample->time);
+		samples->times.last = MAX(samples->times.last, sample->time);
 	}
 }
 
-/* XP_NONE if out of memory. */
-static uint32_t number_head(struct lookup *lookup, const struct xp_site *site)
+static void note_places(struct xp_sites *sites, const struct xp_query *query, struct xp_chunk_filter range)
+{
+	const uint16_t cpu_mask = xp_query_has(query, XP_KEY_CPU) ? UINT16_MAX : 0;
+	const uint16_t vcpu_mask = xp_query_has(query, XP_KEY_VCPU) ? UINT16_MAX : 0;
+
+	xp_each (sample, &sites->fetch.batch.samples) {
+		if (!xp_is_in_time(range, sample->time))
+			continue;
+
+		struct xp_site_group *group = &sites->groups.items[sites->samples.items[sample->site].group];
+		const uint16_t cpu = sample->cpu & cpu_mask;
+		const uint16_t vcpu = sample->vcpu & vcpu_mask;
+
+		group->moves |= group->has_place && (group->cpu != cpu || group->vcpu != vcpu);
+		group->has_place = true;
+		group->cpu = cpu;
+		group->vcpu = vcpu;
+	}
+}
+
+static void turn_to_head(struct lookup *lookup, const struct xp_site *site)
 {
 	struct xp_interner *heads = &lookup->sites->heads;
 	const size_t nr_known = heads->entries.count;
@@ -69,158 +88,238 @@ static uint32_t number_head(struct lookup *lookup, const struct xp_site *site)
 		.flags = site->flags & (XP_HAS_TASK | XP_HAS_GUEST_TASK),
 		.outermost_layer = (uint16_t)xp_frame_layer(site, site->nr_frames - 1U),
 	};
+	const bool is_as_last =
+		lookup->head != XP_NONE && !memcmp(&head, xp_interned_key(heads, lookup->head), sizeof(head));
 
-	if (nr_known && !memcmp(&head, &lookup->last_head, sizeof(head)))
-		return lookup->last_head_number;
-	lookup->last_head = head;
-	lookup->last_head_number = xp_intern(heads, &head, sizeof(head));
-	if (lookup->last_head_number == nr_known)
+	if (!is_as_last || xp_frame_layer(site, 0) != xp_frame_layer(lookup->site, 0))
+		lookup->region.addresses = XP_NEVER;
+	lookup->site = site;
+	if (is_as_last)
+		return;
+
+	lookup->head = xp_intern(heads, &head, sizeof(head));
+	if (lookup->head == nr_known)
 		heads->entries.items[nr_known].value =
 			site->mode != XENOPROF_MODE_IDLE &&
 			xp_domain_filter_accepts_on(&lookup->input->domains, &lookup->input->host, site->domain);
-	return lookup->last_head_number;
+	lookup->needs_names = lookup->head != XP_NONE && heads->entries.items[lookup->head].value &&
+			      (lookup->needs_stacks || lookup->namer->needs_leaves);
 }
 
-static const struct xp_cached_region *enter_region(const struct lookup *lookup, const struct xp_site *site,
-						   unsigned int index, uint64_t address, struct xp_site_state *state)
+static void begin_site(struct lookup *lookup, const struct xp_site *site, uint64_t time, struct begun_site *begun)
 {
-	const struct xp_cached_region *region =
-		xp_region_at(lookup->sites->regions, site, index, address, state->sampled.from);
+	const struct xp_namer *namer = lookup->namer;
+	const uint64_t pc = site->frames[0];
 
-	xp_span_narrow(&state->holds, region->times);
-	return region;
+	if (!lookup->site || memcmp(site, lookup->site, XP_SITE_HEAD) != 0)
+		turn_to_head(lookup, site);
+	*begun = (struct begun_site){
+		.head = lookup->head,
+		.needs_names = lookup->needs_names,
+		.pc.content = XP_NONE,
+		.holds = XP_ALWAYS,
+	};
+	if (!lookup->needs_names || (site->flags & XP_NO_ADDRESS))
+		return;
+
+	if (!xp_span_has(lookup->region.addresses, pc) || !xp_span_has(lookup->region.times, time))
+		lookup->region = *xp_region_at(lookup->sites->regions, site, 0, pc, time);
+	begun->pc = xp_key_in_region(&lookup->region, pc);
+	begun->holds = lookup->region.times;
+	if (namer->needs_leaves)
+		xp_prefetch_name(&namer->caches[XP_AS_CODE + site->mode].table, begun->pc);
+	if (lookup->needs_stacks)
+		xp_prefetch_name(&namer->caches[XP_AS_PC].table, begun->pc);
 }
 
-/* Of the frames from first up to end, which are of one layer. Returns whether all are known. */
-static bool find_callers(const struct lookup *lookup, const struct xp_site *site, unsigned int first, unsigned int end,
-			 struct xp_site_state *state)
+/* Of the frames from first up to end, which are of one layer. */
+static void find_callers(const struct lookup *lookup, const struct xp_site *site, unsigned int first, unsigned int end,
+			 struct xp_site_group *group)
 {
-	uint32_t *locations = &lookup->sites->locations.items[state->first_location];
-	const struct xp_name_cache cache = {.slots = lookup->namer->cache.slots, .bits = lookup->namer->cache.bits};
-	struct xp_cached_region region = {.addresses.from = 1};
-	bool has_all = true;
+	uint32_t *locations = &lookup->sites->locations.items[group->first_location];
+	const struct xp_name_table *cached = &lookup->namer->caches[XP_AS_CALLER].table;
+	const struct xp_name_table table = {.slots = cached->slots, .bits = cached->bits};
+	struct xp_cached_region region = {.addresses = XP_NEVER};
 
-	for (unsigned int i = MAX(first, 1); i < end; i++) {
+	for (unsigned int i = first; i < end; i++) {
 		const uint64_t address = site->frames[i] - lookup->call_site_offset;
 
 		if (!site->frames[i]) {
 			locations[i] = lookup->namer->gap;
 			continue;
 		}
-		if (!xp_span_has(region.addresses, address))
-			region = *enter_region(lookup, site, i, address, state);
-		locations[i] = xp_name_cache_find(&cache, xp_key_in_region(&region, address, XP_AS_CALLER)).number;
-		has_all &= locations[i] != XP_NONE;
+		if (!xp_span_has(region.addresses, address)) {
+			region = *xp_region_at(lookup->sites->regions, site, i, address, group->sampled.from);
+			xp_span_narrow(&group->holds, region.times);
+		}
+		locations[i] = xp_find_name_of(&table, xp_key_in_region(&region, address)).number;
+		if (locations[i] == XP_NONE)
+			group->has_all_locations = false;
 	}
-	return has_all;
 }
 
-static struct xp_name find_pc(const struct lookup *lookup, const struct xp_site *site, unsigned int role,
-			      struct xp_site_state *state)
-{
-	if (site->flags & XP_NO_ADDRESS)
-		return (struct xp_name){.number = XP_NONE};
-
-	const struct xp_cached_region *region = enter_region(lookup, site, 0, site->frames[0], state);
-
-	return xp_name_cache_find(&lookup->namer->cache, xp_key_in_region(region, site->frames[0], role));
-}
-
-static void find_stack(const struct lookup *lookup, const struct xp_site *site, struct xp_site_state *state)
-{
-	uint32_t *locations = &lookup->sites->locations.items[state->first_location];
-	const unsigned int first_of_program = site->nr_xen + site->nr_kernel;
-
-	locations[0] = find_pc(lookup, site, XP_AS_PC, state).number;
-	state->has_all_locations = locations[0] != XP_NONE;
-	state->has_all_locations &= find_callers(lookup, site, 0, site->nr_xen, state);
-	state->has_all_locations &= find_callers(lookup, site, site->nr_xen, first_of_program, state);
-	state->has_all_locations &= find_callers(lookup, site, first_of_program, site->nr_frames, state);
-	if (state->has_all_locations)
-		state->stack_hash = xp_hash(locations, xp_site_locations(site) * sizeof(*locations));
-}
-
-/* None is known yet, but the gap at the end. The vector has room. */
-static void add_locations(const struct lookup *lookup, const struct xp_site *site, struct xp_site_state *state)
+static void find_stack(const struct lookup *lookup, const struct xp_site *site, const struct begun_site *begun,
+		       struct xp_site_group *group)
 {
 	struct xp_sites *sites = lookup->sites;
 	uint32_t *locations = &sites->locations.items[sites->locations.count];
+	const unsigned int ends[] = {site->nr_xen, site->nr_xen + site->nr_kernel, site->nr_frames};
+	unsigned int first = 1;
 
-	memset(locations, 0xff, site->nr_frames * sizeof(*locations));
-	locations[site->nr_frames] = lookup->namer->gap;
-	state->first_location = (uint32_t)sites->locations.count;
-	state->flaws = xp_find_stack_flaws(&lookup->input->host, site);
+	group->first_location = (uint32_t)sites->locations.count;
+	group->flaws = xp_find_stack_flaws(&lookup->input->host, site);
 	sites->locations.count += xp_site_locations(site);
+	locations[site->nr_frames] = lookup->namer->gap;
+	if (!begun->needs_names) {
+		memset(locations, 0xff, site->nr_frames * sizeof(*locations));
+		return;
+	}
+
+	locations[0] = xp_find_name_of(&lookup->namer->caches[XP_AS_PC].table, begun->pc).number;
+	group->has_all_locations = locations[0] != XP_NONE;
+	for (size_t layer = 0; layer < XP_COUNT(ends); layer++) {
+		if (first >= ends[layer])
+			continue;
+		find_callers(lookup, site, first, ends[layer], group);
+		first = ends[layer];
+	}
+	if (group->has_all_locations)
+		group->stack_hash = xp_hash(locations, xp_site_locations(site) * sizeof(*locations));
 }
 
-static void find_names(struct lookup *lookup)
+static bool are_same_code(struct xp_name a, struct xp_name b)
+{
+	return a.number == b.number && !memcmp(&a.status, &b.status, sizeof(a.status));
+}
+
+/* What is counted of a site's samples beside their row depends on no more than this. */
+static bool are_counted_alike(const struct xp_site *a, const struct xp_site *b)
+{
+	return a->flags == b->flags && (a->nr_frames > 1) == (b->nr_frames > 1);
+}
+
+/* Add the site to the last group that had its code, if their names hold for all the samples of both. */
+static bool join_group(struct xp_sites *sites, uint32_t index, const struct begun_site *begun, struct xp_name code)
+{
+	struct xp_site_samples *samples = &sites->samples.items[index];
+
+	if (code.number >= sites->last_groups.count && !xp_resize(&sites->last_groups, code.number + 1))
+		return false;
+
+	const uint32_t last = sites->last_groups.items[code.number];
+	struct xp_site_group *group = &sites->groups.items[last];
+
+	sites->last_groups.items[code.number] = (uint32_t)sites->groups.count;
+	if (last >= sites->groups.count || group->head != begun->head || !are_same_code(group->code, code))
+		return false;
+	if (samples->times.last > begun->holds.last || samples->times.from < group->holds.from ||
+	    samples->times.last > group->holds.last)
+		return false;
+	if (!are_counted_alike(xp_batch_site(&sites->fetch.batch, group->site),
+			       xp_batch_site(&sites->fetch.batch, index)))
+		return false;
+
+	sites->last_groups.items[code.number] = last;
+	samples->group = last;
+	group->samples += samples->count;
+	group->sampled.from = MIN(group->sampled.from, samples->times.from);
+	group->sampled.last = MAX(group->sampled.last, samples->times.last);
+	return true;
+}
+
+static void end_site(const struct lookup *lookup, uint32_t index, const struct begun_site *begun)
 {
 	struct xp_sites *sites = lookup->sites;
-	const bool needs_stacks = xp_query_has(lookup->namer->query, XP_KEY_STACK);
+	const struct xp_site *site = xp_batch_site(&sites->fetch.batch, index);
+	struct xp_site_samples *samples = &sites->samples.items[index];
+	struct xp_name code = {.number = XP_NONE};
 
-	for (uint32_t i = 0; i < sites->states.count; i++) {
-		const struct xp_site *site = xp_batch_site(&sites->fetch.batch, i);
-		struct xp_site_state *state = &sites->states.items[i];
+	if (begun->needs_names && lookup->namer->needs_leaves)
+		code = xp_find_name_of(&lookup->namer->caches[XP_AS_CODE + site->mode].table, begun->pc);
+	if (lookup->may_join && code.number != XP_NONE && join_group(sites, index, begun, code))
+		return;
 
-		if (!state->samples)
-			continue;
-		state->head = number_head(lookup, site);
-		if (state->head == XP_NONE)
-			return;
-		if (needs_stacks)
-			add_locations(lookup, site, state);
-		if (!sites->heads.entries.items[state->head].value)
-			continue;
-		if (lookup->namer->needs_leaves)
-			state->code = find_pc(lookup, site, XP_AS_CODE + site->mode, state);
-		if (needs_stacks)
-			find_stack(lookup, site, state);
-	}
+	struct xp_site_group *group = &sites->groups.items[sites->groups.count];
+
+	samples->group = (uint32_t)sites->groups.count++;
+	*group = (struct xp_site_group){
+		.site = index,
+		.samples = samples->count,
+		.sampled = samples->times,
+		.holds = begun->holds,
+		.head = begun->head,
+		.code = code,
+	};
+	if (lookup->needs_stacks)
+		find_stack(lookup, site, begun, group);
+}
+
+/* PCs are many, and miss the CPU's cache. So each step is done for a few sites, and they wait together. */
+static void make_groups(struct lookup *lookup, uint32_t first, uint32_t count)
+{
+	const struct xp_batch *batch = &lookup->sites->fetch.batch;
+	const struct xp_site_samples *samples = &lookup->sites->samples.items[first];
+	struct begun_site begun[SITES_AT_ONCE];
+
+	for (uint32_t i = 0; i < count; i++)
+		if (samples[i].count)
+			begin_site(lookup, xp_batch_site(batch, first + i), samples[i].times.from, &begun[i]);
+	for (uint32_t i = 0; i < count; i++)
+		if (samples[i].count)
+			end_site(lookup, first + i, &begun[i]);
 }
 
 static bool make_room(struct xp_sites *sites, const struct xp_namer *namer)
 {
 	const struct xp_batch *batch = &sites->fetch.batch;
+	/* A site's head takes the room of more than its one gap. */
+	const size_t most_locations =
+		xp_query_has(namer->query, XP_KEY_STACK) ? batch->sites.size / sizeof(uint64_t) : 0;
 
 	if (!sites->regions)
 		sites->regions = xp_region_cache_new(namer->resolver, namer->query);
 	xp_interner_clear(&sites->heads);
 	sites->locations.count = 0;
-	/* A site's head takes the room of more than the one gap. */
-	if (xp_query_has(namer->query, XP_KEY_STACK) &&
-	    !xp_reserve(&sites->locations, batch->sites.size / sizeof(uint64_t)))
-		return false;
-	if (!sites->regions || !xp_reserve(&sites->states, batch->offsets.count))
-		return false;
-	sites->states.count = batch->offsets.count;
-	return true;
+	sites->groups.count = 0;
+	return sites->regions && xp_reserve(&sites->locations, most_locations) &&
+	       xp_reserve(&sites->groups, batch->offsets.count) && xp_resize(&sites->samples, batch->offsets.count);
 }
 
 void xp_look_up_sites(struct xp_sites *sites, const struct xp_input *input, struct xp_namer *namer, size_t index)
 {
 	const struct xp_query *query = namer->query;
+	const bool needs_callers = xp_query_has(query, XP_KEY_STACK) || xp_query_has(query, XP_KEY_HYPERCALL);
+	const bool needs_places = xp_query_has(query, XP_KEY_CPU) || xp_query_has(query, XP_KEY_VCPU);
 	struct lookup lookup = {
 		.sites = sites,
 		.input = input,
 		.namer = namer,
 		.call_site_offset = xp_host_arch(&input->host)->call_site_offset,
+		.needs_stacks = xp_query_has(query, XP_KEY_STACK),
+		.may_join = !needs_callers && !needs_places,
+		.head = XP_NONE,
 	};
 
-	sites->fetch.batch.skips_callers = !xp_query_has(query, XP_KEY_STACK) && !xp_query_has(query, XP_KEY_HYPERCALL);
+	sites->fetch.batch.skips_callers = !needs_callers;
 	xp_reader_fetch(input->reader, index, input->placing.filter, &sites->fetch);
 	if (sites->fetch.result != XP_FETCHED || !make_room(sites, namer))
 		return;
-	count_samples(sites, query, input->placing.filter);
-	pthread_rwlock_rdlock(&namer->cache.lock);
-	find_names(&lookup);
-	pthread_rwlock_unlock(&namer->cache.lock);
+	count_samples(sites, input->placing.filter);
+	pthread_rwlock_rdlock(&namer->lock);
+	for (uint32_t first = 0; first < sites->samples.count; first += SITES_AT_ONCE)
+		make_groups(&lookup, first, MIN(sites->samples.count - first, SITES_AT_ONCE));
+	pthread_rwlock_unlock(&namer->lock);
+	if (needs_places)
+		note_places(sites, query, input->placing.filter);
 }
 
 void xp_sites_free(struct xp_sites *sites)
 {
 	xp_fetch_free(&sites->fetch);
 	xp_interner_free(&sites->heads);
-	free(sites->states.items);
+	free(sites->samples.items);
+	free(sites->groups.items);
+	free(sites->last_groups.items);
 	free(sites->locations.items);
 	free(sites->regions);
 }

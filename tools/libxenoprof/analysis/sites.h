@@ -7,33 +7,45 @@
 #include "analysis/input.h"
 #include "analysis/namer.h"
 
-/* One site of a batch. */
-struct xp_site_state {
-	/* Of its samples in the query's range of time. If it has none, the rest is not set. */
-	uint32_t samples;
-	uint16_t cpu, vcpu; /* of the first */
-	struct xp_span sampled;
-	bool moves; /* among CPUs or vCPUs that the query tells apart */
-
-	bool has_all_locations;
-	struct xp_stack_flaws flaws;
-	uint32_t head;		 /* sites of one task, mode and event have the same */
-	uint32_t first_location; /* among the batch's */
-	uint32_t stack_hash;	 /* if it has all */
-	struct xp_name code;
-	struct xp_span holds; /* the times at which the code and the locations do */
+/* The samples of a site that are in the query's range of time. */
+struct xp_site_samples {
+	uint32_t count;
+	uint32_t group; /* if it has any */
+	struct xp_span times;
 };
 
-/* A batch, and the states of its sites. All zero is empty. It is for one recording. */
+/* A site that has samples, with any others of its head that are known to have the same row. */
+struct xp_site_group {
+	uint32_t site; /* the first */
+	uint32_t samples;
+	struct xp_span sampled;
+	struct xp_span holds; /* the times at which the code and the locations do */
+	uint32_t head;	      /* sites of one task, mode and event have the same */
+	struct xp_name code;
+
+	/* If the query tells them apart: of one sample, and whether another differs. */
+	uint16_t cpu, vcpu;
+	bool has_place, moves;
+
+	/* If it has stacks. */
+	bool has_all_locations;
+	struct xp_stack_flaws flaws;
+	uint32_t first_location; /* among the batch's */
+	uint32_t stack_hash;	 /* if it has all */
+};
+
+/* A batch, and what is known of its sites. All zero is empty. It is for one recording. */
 struct xp_sites {
 	struct xp_fetch fetch;
-	XP_VECTOR(struct xp_site_state) states;
-	XP_VECTOR(uint32_t) locations; /* of each stack; XP_NONE for one that is not known */
-	struct xp_interner heads;      /* the values say whether the query has chosen their domains */
+	XP_VECTOR(struct xp_site_samples) samples; /* by site */
+	XP_VECTOR(struct xp_site_group) groups;
+	XP_VECTOR(uint32_t) last_groups; /* by code: one that may have it, in this batch or an earlier */
+	XP_VECTOR(uint32_t) locations;	 /* of each stack; XP_NONE for one that is not known */
+	struct xp_interner heads;	 /* the values say whether the query has chosen their domains */
 	struct xp_region_cache *regions;
 };
 
-/* Fetch the chunk of that index, and fill in the states as of each site's first time. Only the namer's lock changes. */
+/* Fetch the chunk of that index, and make its groups, named as of their first times. Only the namer's lock changes. */
 void xp_look_up_sites(struct xp_sites *sites, const struct xp_input *input, struct xp_namer *namer, size_t index);
 void xp_sites_free(struct xp_sites *sites);
 

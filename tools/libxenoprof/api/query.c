@@ -72,8 +72,19 @@ static bool choose_keys(const struct xp_report_options *options, const struct xp
 	return true;
 }
 
-static struct xp_query query_for(const struct xp_reading *reading, const struct xp_report_format *format,
-				 struct xp_loaded loaded)
+bool xp_choose_rows(const struct xp_report_options *options, struct xp_loaded loaded, struct xp_error *error)
+{
+	const struct xp_report_format *format = xp_report_format(options->format);
+
+	if (!format)
+		return xp_fail(error, XP_ERROR_UNSUPPORTED, "this libxenoprof does not have that format");
+	if (loaded.graph && !choose_graph(loaded.graph, options, format, error))
+		return false;
+	return choose_keys(options, format, loaded, error);
+}
+
+struct xp_query xp_query_for(const struct xp_reading *reading, const struct xp_report_format *format,
+			     struct xp_loaded loaded)
 {
 	const bool has_graph = loaded.graph && loaded.graph->kind != XP_GRAPH_NONE;
 	struct xp_query query = reading->query;
@@ -100,11 +111,7 @@ bool xp_load_for_format(struct xp_reading *reading, const struct xp_report_optio
 	const struct xp_report_format *format = xp_report_format(options->format);
 	struct xp_profile *profile = loaded.profile;
 
-	if (!format)
-		return xp_fail(error, XP_ERROR_UNSUPPORTED, "this libxenoprof does not have that format");
-	if (loaded.graph && !choose_graph(loaded.graph, options, format, error))
-		return false;
-	if (!choose_keys(options, format, loaded, error))
+	if (!xp_choose_rows(options, loaded, error))
 		return false;
 	if (!xp_reading_open(reading, options, error))
 		return false;
@@ -113,7 +120,7 @@ bool xp_load_for_format(struct xp_reading *reading, const struct xp_report_optio
 	if (format->times == XP_BY_SLICE && loaded.slices)
 		xp_slices_attach(loaded.slices, &reading->query.hooks);
 
-	const struct xp_query query = query_for(reading, format, loaded);
+	const struct xp_query query = xp_query_for(reading, format, loaded);
 
 	if (!xp_load_input(profile, &query, &(struct xp_legacy_options){0}, error))
 		return false;

@@ -3,25 +3,6 @@
 #include "api/options.h"
 #include "api/report.h"
 
-/* A loaded profile, with all that its format needs. */
-struct xp_report {
-	const struct xp_report_format *format;
-	struct xp_listener listener;
-	struct xp_profile profile;
-	struct xp_timeline timeline;
-	struct xp_slices slices;
-	struct xp_hot_code code;
-	struct xp_filter_texts filters;
-	struct xp_call_graph graph;
-	struct xp_reading reading;
-	struct xp_note_list notes;
-	struct xp_report_view view; /* of the above */
-
-	/* The iterator over the rows. */
-	size_t next_row;
-	struct xp_row_info row;
-};
-
 static bool load_extras(struct xp_report *report, const struct xp_report_options *options, struct xp_error *error)
 {
 	const struct xp_report_format *format = report->format;
@@ -35,16 +16,8 @@ static bool load_extras(struct xp_report *report, const struct xp_report_options
 	       xp_load_hot_code(&report->code, &report->reading, &report->profile, options, error);
 }
 
-static bool load(struct xp_report *report, const struct xp_report_options *options, struct xp_error *error)
+void xp_report_set_view(struct xp_report *report, const struct xp_report_options *options)
 {
-	const struct xp_loaded loaded = {
-		.profile = &report->profile,
-		.keys = &report->view.keys,
-		.timeline = &report->timeline,
-		.slices = &report->slices,
-		.graph = &report->graph,
-	};
-
 	report->listener = options->listener;
 	report->view = (struct xp_report_view){
 		.profile = &report->profile,
@@ -59,6 +32,20 @@ static bool load(struct xp_report *report, const struct xp_report_options *optio
 		.colour = options->colour,
 	};
 	report->format = xp_report_format(options->format);
+	report->next_row = 0;
+}
+
+static bool load(struct xp_report *report, const struct xp_report_options *options, struct xp_error *error)
+{
+	const struct xp_loaded loaded = {
+		.profile = &report->profile,
+		.keys = &report->view.keys,
+		.timeline = &report->timeline,
+		.slices = &report->slices,
+		.graph = &report->graph,
+	};
+
+	xp_report_set_view(report, options);
 
 	/* In one search, so that a slow server is waited for only once. */
 	struct xp_search search = xp_search_for(&options->images, xp_notices_notifier(&report->reading.notices));
@@ -168,10 +155,8 @@ struct xp_totals xp_report_totals(const struct xp_report *report)
 	};
 }
 
-void xp_report_close(struct xp_report *report)
+void xp_report_free(struct xp_report *report)
 {
-	if (!report)
-		return;
 	xp_profile_free(&report->profile);
 	xp_call_graph_free(&report->graph);
 	xp_timeline_free(&report->timeline);
@@ -181,5 +166,11 @@ void xp_report_close(struct xp_report *report)
 	xp_reading_close(&report->reading);
 	xp_notes_free(&report->notes);
 	json_object_put(report->view.exits);
+}
+
+void xp_report_close(struct xp_report *report)
+{
+	if (report)
+		xp_report_free(report);
 	free(report);
 }

@@ -33,6 +33,17 @@ struct xp_samples *(xp_samples_open)(const struct xp_report_options *options, st
 	return xp_samples_open_sized(options, error, REPORT_SIZE);
 }
 
+struct xp_views *(xp_views_open)(const struct xp_report_options *options, struct xp_error *error)
+{
+	return xp_views_open_sized(options, error, FILTERED_REPORT_SIZE);
+}
+
+struct xp_report *(xp_views_report)(struct xp_views *views, const struct xp_report_options *options,
+				    struct xp_error *error)
+{
+	return xp_views_report_sized(views, options, error, FILTERED_REPORT_SIZE);
+}
+
 struct xp_live *(xp_live_open)(const struct xp_record_options *options, uint64_t window_ns, struct xp_error *error)
 {
 	return xp_live_open_sized(options, window_ns, error, RECORD_SIZE);

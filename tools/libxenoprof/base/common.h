@@ -26,6 +26,13 @@
 /* An index that stands for no item. */
 #define XP_NONE UINT32_MAX
 
+/* Without the empty statement, gcc drops the call of a function that only prefetches. */
+static inline void xp_prefetch(const void *address)
+{
+	__builtin_prefetch(address);
+	__asm__ volatile("");
+}
+
 static inline uint64_t xp_saturating_sum(uint64_t a, uint64_t b)
 {
 	return a > UINT64_MAX - b ? UINT64_MAX : a + b;

@@ -42,10 +42,15 @@ static uint32_t *find_slot(const struct xp_interner *interner, const void *key, 
 
 static bool grow(struct xp_interner *interner)
 {
+	const struct xp_interned *entries = interner->entries.items;
+	const size_t count = interner->entries.count;
+
 	if (!xp_double_slots(&interner->slots))
 		return false;
-	for (uint32_t i = 0; i < interner->entries.count; i++)
-		xp_add_to_slots(&interner->slots, interner->entries.items[i].hash, i);
+	for (uint32_t i = 0; i < count; i++) {
+		xp_prefetch_slot(&interner->slots, entries[MIN(i + (size_t)XP_SLOTS_AHEAD, count - 1)].hash);
+		xp_add_to_slots(&interner->slots, entries[i].hash, i);
+	}
 	return true;
 }
 
@@ -92,7 +97,7 @@ uint32_t xp_intern(struct xp_interner *interner, const void *key, size_t size)
 
 void xp_intern_prefetch(const struct xp_interner *interner, const uint32_t hashes[XP_PREFETCH_STEPS])
 {
-	if (!interner->entries.count)
+	if (!xp_slots_are_many(&interner->slots))
 		return;
 
 	const uint32_t soon = xp_likely_index(&interner->slots, hashes[0]);
@@ -101,11 +106,11 @@ void xp_intern_prefetch(const struct xp_interner *interner, const uint32_t hashe
 	if (soon != XP_NONE) {
 		const uint8_t *key = xp_interned_key(interner, soon);
 
-		__builtin_prefetch(key);
-		__builtin_prefetch(key + interner->entries.items[soon].size);
+		xp_prefetch(key);
+		xp_prefetch(key + interner->entries.items[soon].size);
 	}
 	if (later != XP_NONE)
-		__builtin_prefetch(&interner->entries.items[later]);
+		xp_prefetch(&interner->entries.items[later]);
 	xp_prefetch_slot(&interner->slots, hashes[2]);
 }
 

@@ -5,6 +5,9 @@
 
 #include "base/common.h"
 
+/* While they are filled anew, how many items ahead to prefetch. */
+#define XP_SLOTS_AHEAD 32
+
 /*
  * A slot is 0, or has an item's index + 1. That is less than the count, so the bits above it are free for those of the
  * item's hash. Thus a lookup seldom has to read an item that is not the one it wants. All zero is empty.
@@ -17,9 +20,15 @@ struct xp_slots {
 /* Put empty slots, twice as many, in the place of these. If out of memory it gives false, and leaves them. */
 bool xp_double_slots(struct xp_slots *slots);
 
+/* Fewer stay in the CPU's cache. They need no prefetching, and are kept so empty that most lookups read one. */
+static inline bool xp_slots_are_many(const struct xp_slots *slots)
+{
+	return slots->count > 1 << 15;
+}
+
 static inline bool xp_slots_are_full(const struct xp_slots *slots, size_t nr_items)
 {
-	return nr_items * 4 >= slots->count * 3;
+	return nr_items * 4 >= slots->count * (xp_slots_are_many(slots) ? 3 : 1);
 }
 
 /* From *at on, which begins as the hash: the first slot that is empty, or may be of that hash. */
@@ -63,7 +72,7 @@ static inline uint32_t xp_likely_index(const struct xp_slots *slots, uint32_t ha
 
 static inline void xp_prefetch_slot(const struct xp_slots *slots, uint32_t hash)
 {
-	__builtin_prefetch(&slots->items[hash & (slots->count - 1)]);
+	xp_prefetch(&slots->items[hash & (slots->count - 1)]);
 }
 
 #endif

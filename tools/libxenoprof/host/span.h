@@ -11,6 +11,7 @@ struct xp_span {
 };
 
 #define XP_ALWAYS ((struct xp_span){.from = 0, .last = XP_FOREVER})
+#define XP_NEVER ((struct xp_span){.from = 1, .last = 0})
 
 static inline bool xp_span_has(struct xp_span span, uint64_t point)
 {

@@ -386,6 +386,19 @@ const struct xp_row_info *xp_report_next_row(struct xp_report *report);
 struct xp_totals xp_report_totals(const struct xp_report *report);
 void xp_report_close(struct xp_report *report);
 
+/* An input that is read once, and then shown in one way after another. */
+struct xp_views;
+
+/* Of the options it uses the inputs, time, images and the listeners, which must stay valid until it is closed. */
+struct xp_views *xp_views_open(const struct xp_report_options *options, struct xp_error *error);
+/*
+ * A report in XP_FORMAT_BRIEF, by the options' keys, domains, children, callers, callees, max_rows and screen_columns.
+ * The keys may be domain, vcpu, mode, process, image, symbol and event. Do not close it: it lasts until the next call.
+ */
+struct xp_report *xp_views_report(struct xp_views *views, const struct xp_report_options *options,
+				  struct xp_error *error);
+void xp_views_close(struct xp_views *views);
+
 /* One function's instructions and lines, with their samples of the first event: as a table, JSON or CSV. */
 bool xp_write_annotation(const struct xp_report_options *options, const char *symbol, FILE *out,
 			 struct xp_error *error);
@@ -480,6 +493,9 @@ bool xp_recorder_add_domains_sized(struct xp_recorder *recorder, const struct xp
 				   struct xp_error *error, size_t size);
 struct xp_samples *xp_samples_open_sized(const struct xp_report_options *options, struct xp_error *error, size_t size);
 struct xp_report *xp_report_open_sized(const struct xp_report_options *options, struct xp_error *error, size_t size);
+struct xp_views *xp_views_open_sized(const struct xp_report_options *options, struct xp_error *error, size_t size);
+struct xp_report *xp_views_report_sized(struct xp_views *views, const struct xp_report_options *options,
+					struct xp_error *error, size_t size);
 struct xp_live *xp_live_open_sized(const struct xp_record_options *options, uint64_t window_ns, struct xp_error *error,
 				   size_t size);
 struct xp_report *xp_live_report_sized(struct xp_live *live, const struct xp_report_options *options,
@@ -509,6 +525,8 @@ bool xp_write_oparchive_sized(const struct xp_opreport_options *options, const c
 #define xp_recorder_add_domains(...) xp_recorder_add_domains_sized(__VA_ARGS__, sizeof(struct xp_record_options))
 #define xp_samples_open(...) xp_samples_open_sized(__VA_ARGS__, sizeof(struct xp_report_options))
 #define xp_report_open(...) xp_report_open_sized(__VA_ARGS__, sizeof(struct xp_report_options))
+#define xp_views_open(...) xp_views_open_sized(__VA_ARGS__, sizeof(struct xp_report_options))
+#define xp_views_report(...) xp_views_report_sized(__VA_ARGS__, sizeof(struct xp_report_options))
 #define xp_live_open(...) xp_live_open_sized(__VA_ARGS__, sizeof(struct xp_record_options))
 #define xp_live_report(...) xp_live_report_sized(__VA_ARGS__, sizeof(struct xp_report_options))
 #define xp_write_annotation(...) xp_write_annotation_sized(__VA_ARGS__, sizeof(struct xp_report_options))

@@ -5,7 +5,7 @@
 #include "output/row_table.h"
 #include "output/shares.h"
 
-enum { MAX_KEY_WIDTH = 40, ROWS_TO_MEASURE = 1024 };
+enum { MAX_KEY_WIDTH = 40, ROWS_TO_MEASURE = 1024, ROWS_AT_ONCE = 64 };
 
 const char xp_late_legend[] = "Late ticks were held off, as by code with interrupts off: their time was spent just "
 			      "before the instruction that they hit.\n";
@@ -85,12 +85,15 @@ static void put_block(const void *context, size_t first, size_t count, struct xp
 {
 	const struct row_table *table = context;
 	struct xp_grid grid = {0};
-	struct xp_row above;
+	struct xp_row rows[ROWS_AT_ONCE];
 
 	add_columns(&grid, table);
-	xp_each_row_in (row, &table->view->profile->rows, first, count) {
-		add_row(&grid, table, row, grid.cells.count ? &above : NULL);
-		above = *row;
+	for (size_t done = 0; done < count; done += ROWS_AT_ONCE) {
+		const size_t nr_rows = MIN(count - done, ROWS_AT_ONCE);
+
+		xp_get_rows(table->view->profile, first + done, nr_rows, rows);
+		for (size_t i = 0; i < nr_rows; i++)
+			add_row(&grid, table, &rows[i], i ? &rows[i - 1] : NULL);
 	}
 	xp_grid_put_rows(&grid, xp_grid_rows(&grid), &table->layout, out);
 	xp_grid_free(&grid);

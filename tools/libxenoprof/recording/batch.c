@@ -98,9 +98,11 @@ static bool read_samples(struct xp_cursor indexes, struct xp_cursor runs, struct
 	for (struct xp_sample *sample = batch->samples.items; sample < end; sample++) {
 		/* Sites are numbered from 1, and 0 means the first that no sample has used yet. */
 		const uint64_t site_number = xp_get_bounded(&indexes, nr_sites_used);
+		const uint64_t is_new = !site_number;
 
-		next.site = (uint32_t)(site_number ? site_number - 1 : nr_sites_used);
-		nr_sites_used += site_number ? 0 : 1;
+		/* With no branch, since none could be predicted. */
+		nr_sites_used += is_new;
+		next.site = (uint32_t)((site_number | (nr_sites_used & -is_new)) - 1);
 
 		if (!left_in_run) {
 			left_in_run = xp_get_varint(&runs);
