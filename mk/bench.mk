@@ -20,4 +20,4 @@ build/bench/%: tests/bench/%.c build/lib/libxenoprof.a
 	@mkdir -p $(@D)
 	$(CC) $(XP_CFLAGS) $(CFLAGS) -o $@ $^ -Wl,--as-needed $(XP_LIBS)
 
-bench-programs: $(TOOLS) $(addprefix build/bench/,sample-cost calls synthetic dump)
+bench-programs: $(TOOLS) $(addprefix build/bench/,sample-cost calls synthetic views dump)

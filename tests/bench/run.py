@@ -1,5 +1,6 @@
 #!/usr/bin/python3
 """run.py [PART]...: measure xenoprof beside its peers, in build/bench/work. docs/performance.md gives the method."""
+import hashlib
 import json
 import os
 import re
@@ -15,7 +16,9 @@ TOP = Path(__file__).resolve().parents[2]
 BUILD = TOP / "build"
 WORK = BUILD / "bench/work"
 REPEATS = 5
-Cost = namedtuple("Cost", "seconds cpu mib output")
+MOST_KEPT = 64 << 20  # of a command's output
+Cost = namedtuple("Cost", "seconds cpu mib output digest")
+WORKLOADS = {"few stacks": "calls few", "distinct stacks": "calls distinct", "gcc": f"{TOP}/tests/bench/compile.sh"}
 
 
 def start(command):
@@ -31,8 +34,9 @@ def finish(child, name, began):
     seconds, (out, errors) = time.monotonic() - began, (Path(f"{name}.{kind}") for kind in ("out", "err"))
     if status:
         sys.exit(f"{' '.join(child.args[3:])} failed: {errors.read_text()}")
+    output = out.read_bytes()
     cost = Cost(seconds, usage.ru_utime + usage.ru_stime, int(errors.read_text().split()[-1]) / 1024,
-                out.read_text(errors="replace"))
+                output[:MOST_KEPT].decode(errors="replace"), hashlib.sha1(output).digest())
     out.unlink()
     errors.unlink()
     return cost
@@ -50,7 +54,7 @@ def show(what, values, unit):
     """The median, and the least and the most."""
     values = list(values)
     spread = f" ({min(values):.3g} to {max(values):.3g})" if len(values) > 1 else ""
-    print(f"  {what:<52}{statistics.median(values):>8.4g} {unit}{spread}", flush=True)
+    print(f"  {what[-68:]:<70}{statistics.median(values):>8.4g} {unit}{spread}", flush=True)
 
 
 def show_report(what, command, samples, times=REPEATS):
@@ -59,47 +63,79 @@ def show_report(what, command, samples, times=REPEATS):
     show("", [max(cost.mib for cost in costs)], "MiB")
 
 
+def in_turn(commands, times):
+    """One after the other and round again, so that all meet the same changes in the machine's speed."""
+    return list(zip(*([run(command) for command in commands] for _ in range(times))))
+
+
+def compare(ours, theirs, times):
+    """The two recordings have nearly the same number of samples."""
+    both = in_turn((ours, theirs), times)
+    for command, costs in zip((ours, theirs), both):
+        show(command, (cost.cpu for cost in costs), "s of CPU")
+        show("", [max(cost.mib for cost in costs)], "MiB")
+    show("ours is faster by", (other.cpu / own.cpu for own, other in zip(*both)), "times")
+
+
+def show_cores(command):
+    """On one CPU, and on all that the benchmark may use."""
+    cpus = os.sched_getaffinity(0)
+    one, several = in_turn((f"taskset -c {min(cpus)} {command}", command), 3)
+    if len({cost.digest for cost in one + several}) > 1:
+        sys.exit(f"the output of {command} depends on the number of CPUs")
+    show(command, (cost.seconds for cost in several), f"s on {len(cpus)} CPUs")
+    show("", (cost.seconds for cost in one), "s on one")
+    show("", (alone.seconds / shared.seconds for alone, shared in zip(one, several)), "times as fast")
+    show("", [max(cost.mib for cost in several)], "MiB")
+
+
 def stored(path):
     return json.loads(run(f"xenoprof report -i {path} --by domain --format json").output)["stored"]
 
 
-def record_together(stacks):
+def record_together(workload, stacks):
     """Each tool samples the same run of the workload, on two CPUs."""
     perf = f"perf record -q -N -a -e cpu-clock -F 10000 -m 1024 {stacks}"
     ours = f"xenoprof record --source linux -a -e timer -F 10000 {stacks}"
     commands = {"xenoprof": f"{ours} -o xenoprof.data -- sleep 50",
                 "perf": f"{perf} -o perf.data sleep 50", "perf -z": f"{perf} -z -o perf-z.data sleep 50"}
-    work = [start("calls 52") for _ in range(2)]
-    costs = {tool: finish(*child) for tool, child in [(tool, start(line)) for tool, line in commands.items()]}
+    print(f" {workload}", flush=True)
+    work = [start(f"{WORKLOADS[workload]} 52") for _ in range(2)]
+    for tool, child in [(tool, start(line)) for tool, line in commands.items()]:
+        show(f"recorder's CPU time, {tool}", [finish(*child).cpu], "s")
     for child in work:
         finish(*child)
-    return costs
 
-
-def beside_perf(stacks, runs, ours, theirs):
-    recordings = [record_together(stacks) for _ in range(runs)]
-    for tool in recordings[0]:
-        show(f"recorder's CPU time, {tool}", (costs[tool].cpu for costs in recordings), "s")
     samples = {"xenoprof": stored("xenoprof.data")}
     for name in "perf", "perf-z":
         samples[name] = int(re.search(r"SAMPLE events: *(\d+)", run(f"perf report --stats -i {name}.data").output)[1])
     for name, count in samples.items():
         show(f"on disk, {name}, {count} samples", [os.path.getsize(f"{name}.data") / count], "bytes a sample")
-    show_report(ours, ours, samples["xenoprof"])
-    show_report(theirs, theirs, samples["perf"])
 
 
 def flat():
-    beside_perf("", 3, "xenoprof report", "perf report --stdio")
+    for workload in WORKLOADS:
+        record_together(workload, "")
+        compare("xenoprof report", "perf report --stdio", REPEATS)
 
 
 def stacks():
-    beside_perf("-g", 1, "xenoprof report --format folded", "perf report --stdio --no-children")
-    hottest = json.loads(run("xenoprof report --format json").output)["rows"][0]["symbol"]
-    for command in ("xenoprof report --children", "perf report --stdio --children -g none",
-                    f"xenoprof report --callers {hottest}", f"xenoprof annotate {hottest}",
-                    f"perf annotate --stdio {hottest}"):
-        show(command, (cost.seconds for cost in repeat(command, 3)), "s")
+    for workload in WORKLOADS:
+        record_together(workload, "-g")
+        compare("xenoprof report --format folded", "perf report --stdio --no-children", 3)
+        show_cores("xenoprof report --format folded")
+        rows = json.loads(run("xenoprof report --format json").output)["rows"]
+        hottest = next(row["symbol"] for row in rows if re.fullmatch(r"\w+", row["symbol"] or ""))
+        for option in "--children", f"--callers {hottest}":
+            show(option, (cost.seconds for cost in repeat(f"xenoprof report {option}", 3)), "s")
+
+
+def million():
+    run(f"{TOP}/tests/bench/million.sh million")
+    for form in "table", "folded", "pprof", "html":
+        show_cores(f"xenoprof report -i million.data --image all=million.map --format {form}")
+    for lines in zip(*(cost.output.splitlines() for cost in repeat("views million.data all=million.map", 3))):
+        show(f"top -i: {lines[0].split(maxsplit=1)[1]}", (float(line.split()[0]) for line in lines), "s")
 
 
 def rings():
@@ -114,6 +150,8 @@ def growth():
         run(f"synthetic growth.data {millions * 10**6} {domains} {symbols}")
         show_report(f"{millions} M samples, {domains} domains, {symbols} symbols", "xenoprof report -i growth.data",
                     millions * 10**6, 3)
+        if domains == 100:
+            show_cores("xenoprof report -i growth.data")
     show("the whole of the last", (cost.seconds for cost in repeat("xenoprof report -i growth.data", 3)), "s")
     show("--time of 1%", (cost.seconds for cost in repeat("xenoprof report -i growth.data --time 5000,5100")), "s")
     run("synthetic growth.data 30000000 1000 10000")
@@ -172,7 +210,7 @@ def guests():
              (cost.seconds for cost in repeat(f"{tool} {out}/trace.bin")), "s")
 
 
-PARTS = {part.__name__: part for part in (flat, stacks, rings, growth, filters, hypervisor, overhead, guests)}
+PARTS = {part.__name__: part for part in (flat, stacks, million, rings, growth, filters, hypervisor, overhead, guests)}
 
 if set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"the parts are: {' '.join(PARTS)}")

@@ -24,7 +24,7 @@ survives 'a report with lines' report small.data json symbol,line root 1=/kernel
 for format in csv folded html pprof trace firefox brief; do
 	survives "a report as $format" report small.data "$format"
 done
-for task in children callers names; do
+for task in children callers names views; do
 	survives "$task" $task small.data table '' root 1=/kernel
 done
 survives 'an annotation' annotate small.data table shapes::Circle::spin root 1=/kernel

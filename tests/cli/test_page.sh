@@ -118,18 +118,7 @@ uses 'a diff has a flame graph of what changed' diff diff "${images[@]}"
 uses 'with contrast' contrast diff
 refuses 'a diff has no other export' 'choose table, json, csv or html' xenoprof diff before.data after.data --format pprof
 
-# 256 CPUs, 200 domains, 5,000 functions, and 300,000 stacks of 24 frames, of which the inner 18 are random.
-map ffffffff81 function_{1..5000} >large.map
-awk 'BEGIN {
-	srand(1)
-	for (i = 0; i < 300000; i++)
-		for (depth = 24; depth; depth--)
-			stack[i] = stack[i] sprintf(" ffffffff81%06x", int(1 + rand() * (depth > 6 ? 5000 : depth + 1)) * 256 + 8)
-	for (i = 0; i < 1e6; i++) {
-		n = i < 300000 ? i : int(rand() ^ 3 * 300000)
-		printf "%d000000 %d %d 0 kernel%s\n", 1 + i / 256, i % 256, n % 200 + 1, stack[n]
-	}
-}' | "$BUILD/bin/xenoprof" import - -o large.data
+must "$TOP/tests/bench/million.sh" large
 must "$BUILD/bin/xenoprof" report -i large.data --format html -o large.html --image all=large.map
 uses 'a million samples open within 2 s, and a click is answered within 100 ms' large large
 sed 's/^/    measured /' "$LAST"

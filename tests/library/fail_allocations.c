@@ -99,6 +99,22 @@ static bool write_report(FILE *out, struct xp_error *error)
 	return ok;
 }
 
+static bool write_views(FILE *out, struct xp_error *error)
+{
+	const struct xp_report_options wanted[] = {{.keys = "domain"},
+						   {.callers = "shapes::Circle::spin", .domains = "1"}};
+	struct xp_views *views = xp_views_open(&options, error);
+	bool ok = views;
+
+	for (size_t i = 0; ok && i < sizeof(wanted) / sizeof(*wanted); i++) {
+		struct xp_report *report = xp_views_report(views, &wanted[i], error);
+
+		ok = report && xp_report_write(report, out, error);
+	}
+	xp_views_close(views);
+	return ok;
+}
+
 static bool write_frames(struct xp_samples *samples, FILE *out, struct xp_error *error)
 {
 	const struct xp_frame_info *frame;
@@ -165,6 +181,8 @@ static bool run_task(FILE *out, struct xp_error *error)
 {
 	if (!strcmp(task, "report") || options.callers || options.children)
 		return write_report(out, error);
+	if (!strcmp(task, "views"))
+		return write_views(out, error);
 	if (!strcmp(task, "annotate"))
 		return xp_write_annotation(&options, options.keys, out, error);
 	if (!strcmp(task, "names"))

@@ -159,6 +159,57 @@ static void assert_refused(struct xp_report_options options, enum xp_error_code 
 	assert_null(xp_report_open(&options, NULL));
 }
 
+/* The caller frees it. */
+static char *text_of(struct xp_report *report)
+{
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	assert_non_null(report);
+	assert_true(xp_report_write(report, out, &error));
+	fclose(out);
+	return text;
+}
+
+TEST(each_view_is_the_report_that_a_new_reading_gives)
+{
+	static const struct xp_report_options wanted[] = {
+		{.keys = "domain"},
+		{.callers = "leaf", .domains = "1"},
+		{.keys = "vcpu,image", .domains = "2"},
+		{.keys = "mode,symbol", .children = true},
+		{.keys = "domain,process", .max_rows = 1},
+		{.callees = "net::send"},
+		{0},
+	};
+	struct xp_views *views = xp_views_open(&(struct xp_report_options){.images.kernels = kernels}, &error);
+
+	for (size_t i = 0; i < sizeof(wanted) / sizeof(*wanted); i++) {
+		struct xp_report_options options = wanted[i];
+
+		options.format = XP_FORMAT_BRIEF;
+		options.images.kernels = kernels;
+
+		struct xp_report *report = xp_report_open(&options, &error);
+		char *expected = text_of(report);
+		char *found = text_of(xp_views_report(views, &wanted[i], &error));
+
+		assert_string_equal(found, expected);
+		free(found);
+		free(expected);
+		xp_report_close(report);
+
+		/* A refusal leaves the views as they were. */
+		assert_null(xp_views_report(views, &(struct xp_report_options){.callers = "none"}, &error));
+		assert_null(xp_views_report(views, &(struct xp_report_options){.domains = "9"}, &error));
+		assert_contains(error.message, "no domain '9'");
+		assert_null(xp_views_report(views, &(struct xp_report_options){.keys = "line"}, &error));
+		assert_contains(error.message, "the keys of a view are");
+	}
+	xp_views_close(views);
+}
+
 TEST(an_error_has_a_code_and_names_the_option_and_no_flag)
 {
 	assert_refused((struct xp_report_options){.input = "missing"}, XP_ERROR_NOT_FOUND, XP_OPTION_NONE);
@@ -239,6 +290,7 @@ int main(void)
 		cmocka_unit_test(samples_come_in_order_with_their_frames),
 		cmocka_unit_test(samples_are_filtered_by_domain_and_time),
 		cmocka_unit_test(rows_come_with_the_most_samples_first),
+		cmocka_unit_test(each_view_is_the_report_that_a_new_reading_gives),
 		cmocka_unit_test(an_error_has_a_code_and_names_the_option_and_no_flag),
 		cmocka_unit_test(a_long_message_leaves_its_code_whole),
 		cmocka_unit_test(a_notice_has_a_kind_a_severity_and_a_subject),
