@@ -217,8 +217,8 @@ static bool add_to_rows(const struct counter *counter)
 		if (!targets[i].is_kept || targets[i].is_split)
 			continue;
 		if (xp_slots_are_many(&rows->slots))
-			xp_prefetch_rows(rows, targets[MIN(i + PREFETCH_DISTANCE, last)].parts,
-					 targets[MIN(i + 3 * PREFETCH_DISTANCE, last)].parts);
+			xp_prefetch_rows(rows, &targets[MIN(i + PREFETCH_DISTANCE, last)].parts,
+					 &targets[MIN(i + 3 * PREFETCH_DISTANCE, last)].parts);
 		if (!add_to_row(rows, &targets[i], counter->sites->groups.items[i].samples))
 			return false;
 	}

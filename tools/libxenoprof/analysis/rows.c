@@ -79,13 +79,13 @@ uint32_t xp_add_to_row_of(struct xp_rows *rows, const struct xp_row_key *key, ui
 	return xp_out_of_memory() ? XP_NONE : xp_add_to_row(rows, parts, samples);
 }
 
-void xp_prefetch_rows(const struct xp_rows *rows, struct xp_row_parts soon, struct xp_row_parts later)
+void xp_prefetch_rows(const struct xp_rows *rows, const struct xp_row_parts *soon, const struct xp_row_parts *later)
 {
-	const uint32_t id = xp_likely_index(&rows->slots, hash_of(soon));
+	const uint32_t id = xp_likely_index(&rows->slots, hash_of(*soon));
 
 	if (id != XP_NONE)
 		xp_prefetch(&rows->by_id.items[id]);
-	xp_prefetch_slot(&rows->slots, hash_of(later));
+	xp_prefetch_slot(&rows->slots, hash_of(*later));
 }
 
 void xp_add_late(struct xp_rows *rows, uint32_t id, uint64_t samples)

@@ -107,7 +107,7 @@ uint32_t xp_add_code(struct xp_rows *rows, struct xp_row_key key);
 uint32_t xp_add_to_row(struct xp_rows *rows, struct xp_row_parts parts, uint64_t samples);
 uint32_t xp_add_to_row_of(struct xp_rows *rows, const struct xp_row_key *key, uint64_t samples);
 /* Where their slots are many, before rows are added to: soon the one, and later the other. */
-void xp_prefetch_rows(const struct xp_rows *rows, struct xp_row_parts soon, struct xp_row_parts later);
+void xp_prefetch_rows(const struct xp_rows *rows, const struct xp_row_parts *soon, const struct xp_row_parts *later);
 void xp_add_late(struct xp_rows *rows, uint32_t id, uint64_t samples);
 void xp_add_total(struct xp_rows *rows, uint32_t id, uint64_t samples);
 void xp_rows_free(struct xp_rows *rows);

@@ -2,7 +2,7 @@
 /* Most of a report's work is here, where threads can do it at once. It adds no name, and gives no notice. */
 #include "analysis/sites.h"
 
-enum { SITES_AT_ONCE = 32 };
+enum { SITES_AT_ONCE = 32, RECENT_GROUPS = 4096 };
 
 /* What a site's task, and the domain that it serves, depend on. It has no padding. */
 struct head {
@@ -20,7 +20,8 @@ struct lookup {
 	const struct xp_namer *namer;
 	uint64_t call_site_offset;
 	bool needs_stacks;
-	bool may_join; /* a site's head and code are all that its row has */
+	bool may_join;			       /* a site's head and code are all that its row has */
+	uint32_t recent_groups[RECENT_GROUPS]; /* by code: the last that may have had it */
 
 	/* Of the last site, since the next is often like it. */
 	const struct xp_site *site;
@@ -199,17 +200,15 @@ static bool are_counted_alike(const struct xp_site *a, const struct xp_site *b)
 }
 
 /* Add the site to the last group that had its code, if their names hold for all the samples of both. */
-static bool join_group(struct xp_sites *sites, uint32_t index, const struct begun_site *begun, struct xp_name code)
+static bool join_group(struct lookup *lookup, uint32_t index, const struct begun_site *begun, struct xp_name code)
 {
+	struct xp_sites *sites = lookup->sites;
 	struct xp_site_samples *samples = &sites->samples.items[index];
-
-	if (code.number >= sites->last_groups.count && !xp_resize(&sites->last_groups, code.number + 1))
-		return false;
-
-	const uint32_t last = sites->last_groups.items[code.number];
+	uint32_t *recent = &lookup->recent_groups[code.number % RECENT_GROUPS];
+	const uint32_t last = *recent;
 	struct xp_site_group *group = &sites->groups.items[last];
 
-	sites->last_groups.items[code.number] = (uint32_t)sites->groups.count;
+	*recent = (uint32_t)sites->groups.count;
 	if (last >= sites->groups.count || group->head != begun->head || !are_same_code(group->code, code))
 		return false;
 	if (samples->times.last > begun->holds.last || samples->times.from < group->holds.from ||
@@ -219,7 +218,7 @@ static bool join_group(struct xp_sites *sites, uint32_t index, const struct begu
 			       xp_batch_site(&sites->fetch.batch, index)))
 		return false;
 
-	sites->last_groups.items[code.number] = last;
+	*recent = last;
 	samples->group = last;
 	group->samples += samples->count;
 	group->sampled.from = MIN(group->sampled.from, samples->times.from);
@@ -227,7 +226,7 @@ static bool join_group(struct xp_sites *sites, uint32_t index, const struct begu
 	return true;
 }
 
-static void end_site(const struct lookup *lookup, uint32_t index, const struct begun_site *begun)
+static void end_site(struct lookup *lookup, uint32_t index, const struct begun_site *begun)
 {
 	struct xp_sites *sites = lookup->sites;
 	const struct xp_site *site = xp_batch_site(&sites->fetch.batch, index);
@@ -236,7 +235,7 @@ static void end_site(const struct lookup *lookup, uint32_t index, const struct b
 
 	if (begun->needs_names && lookup->namer->needs_leaves)
 		code = xp_find_name_of(&lookup->namer->caches[XP_AS_CODE + site->mode].table, begun->pc);
-	if (lookup->may_join && code.number != XP_NONE && join_group(sites, index, begun, code))
+	if (lookup->may_join && code.number != XP_NONE && join_group(lookup, index, begun, code))
 		return;
 
 	struct xp_site_group *group = &sites->groups.items[sites->groups.count];
@@ -319,7 +318,6 @@ void xp_sites_free(struct xp_sites *sites)
 	xp_interner_free(&sites->heads);
 	free(sites->samples.items);
 	free(sites->groups.items);
-	free(sites->last_groups.items);
 	free(sites->locations.items);
 	free(sites->regions);
 }

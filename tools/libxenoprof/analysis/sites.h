@@ -39,9 +39,8 @@ struct xp_sites {
 	struct xp_fetch fetch;
 	XP_VECTOR(struct xp_site_samples) samples; /* by site */
 	XP_VECTOR(struct xp_site_group) groups;
-	XP_VECTOR(uint32_t) last_groups; /* by code: one that may have it, in this batch or an earlier */
-	XP_VECTOR(uint32_t) locations;	 /* of each stack; XP_NONE for one that is not known */
-	struct xp_interner heads;	 /* the values say whether the query has chosen their domains */
+	XP_VECTOR(uint32_t) locations; /* of each stack; XP_NONE for one that is not known */
+	struct xp_interner heads;      /* the values say whether the query has chosen their domains */
 	struct xp_region_cache *regions;
 };
 

@@ -74,7 +74,7 @@ static bool finish_next(struct pool *pool)
 	}
 	pthread_mutex_unlock(&pool->lock);
 
-	const bool ok = pool->jobs->finish(pool->jobs->context, job, slot);
+	const bool ok = !pool->jobs->finish || pool->jobs->finish(pool->jobs->context, job, slot);
 
 	pthread_mutex_lock(&pool->lock);
 	pool->slots[slot] = SLOT_UNREADY;

@@ -20,7 +20,7 @@ struct xp_jobs {
 	bool is_small; /* threads would cost more than they save */
 	/* It runs beside other calls of both steps. If memory runs out in it, the job is not finished. */
 	void (*prepare)(void *context, size_t job, unsigned int slot);
-	/* False to leave the rest undone. */
+	/* False to leave the rest undone. It may be NULL. */
 	bool (*finish)(void *context, size_t job, unsigned int slot);
 	void *context;
 };

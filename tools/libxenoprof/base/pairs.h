@@ -13,6 +13,16 @@ struct xp_pair {
 /* By key. Those of one key keep their order. The scratch must have room for as many. */
 void xp_sort_pairs(struct xp_pair *pairs, size_t count, struct xp_pair *scratch);
 
+/* How many at the start have the key of the first. There must be one. */
+static inline size_t xp_count_same_keys(const struct xp_pair *pairs, size_t count)
+{
+	size_t same = 1;
+
+	while (same < count && pairs[same].key == pairs[0].key)
+		same++;
+	return same;
+}
+
 /* The values are counts. A key has several pairs if one cannot hold its count. All zero is empty. */
 struct xp_key_counts {
 	XP_VECTOR(struct xp_pair) pairs;

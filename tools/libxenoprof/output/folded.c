@@ -10,6 +10,7 @@
 
 /* Texts are copied in pieces of this size, which need no call. */
 enum { PIECE_SIZE = 32 };
+enum { LINES_PER_JOB = 16384 };
 
 /* A text, which ends in a semicolon unless it is empty. */
 struct text {
@@ -22,13 +23,13 @@ struct text {
 struct line {
 	uint64_t samples; /* 0 if it is an earlier row's too */
 	uint32_t prefix;  /* the number of its keys' text */
-	bool is_ambiguous;
+	uint32_t hash;
 };
 
 /* The state of one conversion. */
 struct folder {
 	const struct xp_report_view *view;
-	struct xp_interner texts; /* the values say how many keys or locations have each */
+	struct xp_interner texts;
 	struct xp_buffer text, part;
 	XP_VECTOR(struct text) locations;
 	struct xp_interner prefixes; /* a context and a code; the values are the numbers of their texts */
@@ -55,10 +56,7 @@ static struct text end_text(struct folder *folder)
 	const uint32_t number = xp_intern(&folder->texts, xp_buffer_text(&folder->text), folder->text.size);
 
 	folder->text.size = 0;
-	if (number == XP_NONE)
-		return (struct text){0};
-	folder->texts.entries.items[number].value++;
-	return text_of(folder, number);
+	return number == XP_NONE ? (struct text){0} : text_of(folder, number);
 }
 
 static void add_key(struct folder *folder, const struct xp_profile *profile, const struct xp_row *row, enum xp_key key)
@@ -133,63 +131,69 @@ static const uint32_t *locations_of(const struct folder *folder, uint32_t id, si
 	return xp_stack_locations(&profile->stacks, profile->rows.by_id.items[id].parts.stack, count);
 }
 
-static bool is_shared(const struct folder *folder, uint32_t text)
+/* The numbers of its texts. Returns their size. */
+static size_t list_texts(const struct folder *folder, uint32_t id, uint32_t texts[XP_MAX_STACK_LOCATIONS + 1])
 {
-	return folder->texts.entries.items[text].value > 1;
+	size_t count;
+	const uint32_t *locations = locations_of(folder, id, &count);
+
+	for (size_t i = 0; i < count; i++)
+		texts[i] = folder->locations.items[locations[i]].number;
+	texts[count] = folder->lines[id].prefix;
+	return (count + 1) * sizeof(*texts);
 }
 
-/* Only a row that has a shared text can have the line of another. */
-static void mark_ambiguous_lines(struct folder *folder)
+static void hash_lines(void *context, size_t job, unsigned int slot)
 {
-	bool *is_ambiguous = xp_alloc_array(folder->locations.count, sizeof(*is_ambiguous));
+	const struct folder *folder = context;
+	const size_t end = MIN((job + 1) * LINES_PER_JOB, folder->view->profile->rows.by_id.count);
+	uint32_t texts[XP_MAX_STACK_LOCATIONS + 1];
 
-	if (!is_ambiguous)
-		return;
-	for (size_t location = 0; location < folder->locations.count; location++)
-		is_ambiguous[location] = is_shared(folder, folder->locations.items[location].number);
-	for (uint32_t id = 0; id < folder->view->profile->rows.by_id.count; id++) {
-		size_t count;
-		const uint32_t *locations = locations_of(folder, id, &count);
-		bool any = is_shared(folder, folder->lines[id].prefix);
+	(void)slot;
+	for (size_t id = job * LINES_PER_JOB; id < end; id++)
+		folder->lines[id].hash = xp_hash(texts, list_texts(folder, (uint32_t)id, texts));
+}
 
-		for (size_t i = 0; i < count; i++)
-			any |= is_ambiguous[locations[i]];
-		folder->lines[id].is_ambiguous = any;
+/* The values are the ids of rows that have one hash, in their order. */
+static void merge_run(struct folder *folder, const struct xp_pair *run, size_t count, struct xp_interner *seen)
+{
+	uint32_t texts[XP_MAX_STACK_LOCATIONS + 1];
+
+	xp_interner_clear(seen);
+	for (const struct xp_pair *row = run; row < run + count; row++) {
+		const size_t nr_seen = seen->entries.count;
+		const uint32_t index = xp_intern(seen, texts, list_texts(folder, row->value, texts));
+
+		if (index < nr_seen) {
+			folder->lines[seen->entries.items[index].value].samples += folder->lines[row->value].samples;
+			folder->lines[row->value].samples = 0;
+		} else if (index != XP_NONE) {
+			seen->entries.items[index].value = row->value;
+		}
 	}
-	free(is_ambiguous);
 }
 
 /* Functions of one name in different images fold into one line, which is that of the first row. */
 static void merge_lines(struct folder *folder)
 {
 	const struct xp_rows *rows = &folder->view->profile->rows;
+	struct xp_pair *sorted = xp_alloc_array(2 * rows->count, sizeof(*sorted));
 	struct xp_interner seen = {0};
 
-	for (const uint32_t *id = rows->ids; id < rows->ids + rows->count; id++) {
-		struct line *line = &folder->lines[*id];
-		uint32_t texts[XP_MAX_STACK_LOCATIONS + 1];
-		size_t count;
-
-		if (!line->is_ambiguous)
-			continue;
-
-		const uint32_t *locations = locations_of(folder, *id, &count);
-
-		for (size_t i = 0; i < count; i++)
-			texts[i] = folder->locations.items[locations[i]].number;
-		texts[count] = line->prefix;
-
-		const size_t nr_seen = seen.entries.count;
-		const uint32_t index = xp_intern(&seen, texts, (count + 1) * sizeof(*texts));
-
-		if (index < nr_seen) {
-			folder->lines[seen.entries.items[index].value].samples += line->samples;
-			line->samples = 0;
-		} else if (index != XP_NONE) {
-			seen.entries.items[index].value = *id;
-		}
+	if (!sorted)
+		return;
+	xp_run_jobs(&(struct xp_jobs){
+		.count = howmany(rows->by_id.count, LINES_PER_JOB), .prepare = hash_lines, .context = folder});
+	for (size_t i = 0; i < rows->count; i++)
+		sorted[i] = (struct xp_pair){.key = folder->lines[rows->ids[i]].hash, .value = rows->ids[i]};
+	xp_sort_pairs(sorted, rows->count, sorted + rows->count);
+	for (size_t first = 0, end = 0; first < rows->count; first = end) {
+		end = first + xp_count_same_keys(sorted + first, rows->count - first);
+		if (end - first > 1)
+			merge_run(folder, sorted + first, end - first, &seen);
 	}
 	xp_interner_free(&seen);
+	free(sorted);
 }
 
 /* Returns its end. There must be room for a piece more. */
@@ -246,7 +250,6 @@ void xp_write_folded(const struct xp_report_view *view, FILE *out)
 	if (folder.lines && xp_resize(&folder.locations, xp_location_count(&profile->stacks)))
 		make_texts(&folder);
 	if (!xp_out_of_memory()) {
-		mark_ambiguous_lines(&folder);
 		merge_lines(&folder);
 		xp_write_blocks(put_lines, &folder, 0, profile->rows.count, out);
 	}

@@ -60,13 +60,15 @@ static void measure(struct row_table *table, struct xp_grid *grid, size_t first,
 	uint64_t most = 0;
 
 	for (size_t i = first; contexts && codes && i < first + count; i++) {
-		const struct xp_packed_row *packed = xp_packed_row_at(rows, i);
+		/* Where all are shown, the order in which they lie is quicker. */
+		const uint32_t id = count == rows->by_id.count ? (uint32_t)i : rows->ids[i];
+		const struct xp_packed_row *packed = &rows->by_id.items[id];
 		const bool has_new_context = mark(contexts, packed->parts.context);
 
 		if (!mark(codes, packed->parts.code) && !has_new_context && packed->samples <= most)
 			continue;
 
-		const struct xp_row row = xp_row_at(rows, i);
+		const struct xp_row row = xp_row_by_id(rows, id);
 
 		most = MAX(most, row.samples);
 		add_row(grid, table, &row, NULL);

@@ -128,7 +128,8 @@ void xp_diff_write_html(const struct xp_diff *diff, const struct xp_filter_texts
 
 	add_comparison(&merger);
 	xp_page_add_context(&merger.page, filters, notes);
-	xp_page_put_stacks(&merger.page, 2 * (size_t)MAX(xp_strings_count(&merger.events) - 1, 1), 1);
+	xp_page_put_stacks(&merger.page);
+	xp_page_put_series(&merger.page, 2 * (size_t)MAX(xp_strings_count(&merger.events) - 1, 1), 1);
 	xp_page_put_tracks(&merger.page, &(struct xp_profile){0}, &(struct xp_slices){0});
 	xp_page_put_code(&merger.page, &(struct xp_hot_code){0});
 	xp_page_finish(&merger.page, out);

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Joins the template, the style, the script and the data into one file that needs no other. */
+#include "output/blocks.h"
 #include "output/html/page.h"
+
+/* Of the numbers, as they are written. */
+enum { BYTES_PER_ITEM = 3 * 32 };
 
 #define FILE_OF(name) ".incbin \"" XP_PAGE_DIRECTORY "/" name "\"\n"
 #define EMBED(name, files) \
@@ -44,25 +48,29 @@ void xp_page_add_context(struct xp_page *page, const struct xp_filter_texts *fil
 	}
 }
 
-/* The last group is filled with zeros, which the page does not read. */
-static void write_base64(const struct xp_buffer *bytes, FILE *out)
+/* The last group of three bytes is filled with zeros, which the page does not read. */
+static void put_base64(const void *context, size_t first, size_t count, struct xp_buffer *out)
 {
 	static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	char text[BUFSIZ];
-	size_t size = 0;
+	const struct xp_buffer *numbers = context;
+	const uint8_t *bytes = numbers->data;
+	const size_t end = MIN((first + count) * BYTES_PER_ITEM, numbers->size);
 
-	for (size_t at = 0; at < bytes->size; at += 3) {
-		uint32_t group = 0;
+	if (!xp_buffer_reserve(out, count * BYTES_PER_ITEM / 3 * 4))
+		return;
 
-		for (size_t i = at; i < at + 3; i++)
-			group = group << 8 | (i < bytes->size ? bytes->data[i] : 0);
-		for (int shift = 18; shift >= 0; shift -= 6)
-			text[size++] = digits[group >> shift & 0x3f];
-		if (size + 4 > sizeof(text) || at + 3 >= bytes->size) {
-			fwrite(text, 1, size, out);
-			size = 0;
-		}
+	uint8_t *text = out->data + out->size;
+
+	for (size_t at = first * BYTES_PER_ITEM; at < end; at += 3) {
+		const uint32_t group = (uint32_t)bytes[at] << 16 | (at + 1 < end ? bytes[at + 1] << 8 : 0) |
+				       (at + 2 < end ? bytes[at + 2] : 0);
+
+		*text++ = digits[group >> 18];
+		*text++ = digits[group >> 12 & 0x3f];
+		*text++ = digits[group >> 6 & 0x3f];
+		*text++ = digits[group & 0x3f];
 	}
+	out->size = (size_t)(text - out->data);
 }
 
 /* With no "<" in it, no name can end the element that holds it. */
@@ -100,7 +108,8 @@ static void write_page(const struct xp_page *page, FILE *out)
 		else if (xp_starts_with(mark, "@script@"))
 			write_script(out);
 		else if (xp_starts_with(mark, "@numbers@"))
-			write_base64(&page->numbers, out);
+			xp_write_blocks(put_base64, &page->numbers, 0, howmany(page->numbers.size, BYTES_PER_ITEM),
+					out);
 		else
 			write_data(page->data, out);
 		rest = strchr(mark + 1, '@') + 1;

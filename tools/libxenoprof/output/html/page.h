@@ -39,15 +39,19 @@ struct xp_page {
 	struct xp_frame_table frames;
 	XP_VECTOR(uint32_t) paths;   /* of frames, from the domain's on, end to end */
 	XP_VECTOR(size_t) path_ends; /* by the number of the stack; several may have the same path */
+	uint32_t *places;	     /* likewise: in the list, once that has been put */
 	XP_VECTOR(struct xp_page_series) series;
 };
 
-/* stacks.c: returns the row's stack, below that frame of its domain's. */
+/* stacks.c: make room for those of all its rows at once, which leaves no gaps in the heap. */
+void xp_page_expect_stacks(struct xp_page *page, const struct xp_profile *profile);
+/* Returns the row's stack, below that frame of its domain's. */
 uint32_t xp_page_add_stack(struct xp_page *page, uint32_t domain, const struct xp_profile *profile,
 			   const struct xp_row *row);
 void xp_page_count(struct xp_page *page, struct xp_page_count count);
-/* The first three lists, and the key "strings". It frees the stacks, so each page needs it once. */
-void xp_page_put_stacks(struct xp_page *page, size_t nr_series, size_t nr_slices);
+/* The first two lists and the key "strings"; and then the third. Each frees what it has put, so call each once. */
+void xp_page_put_stacks(struct xp_page *page);
+void xp_page_put_series(struct xp_page *page, size_t nr_series, size_t nr_slices);
 
 /* tracks.c: the next two, and the key "time". */
 void xp_page_put_tracks(struct xp_page *page, const struct xp_profile *profile, const struct xp_slices *slices);

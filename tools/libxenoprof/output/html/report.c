@@ -76,6 +76,7 @@ static void put_stacks(struct xp_page *page, const struct xp_report_view *view)
 	struct roots roots = {.array = xp_json_add_array(page->data, "roots")};
 	size_t index = 0;
 
+	xp_page_expect_stacks(page, profile);
 	xp_each_row (row, &profile->rows) {
 		if (!of_rows || xp_out_of_memory())
 			break;
@@ -88,9 +89,10 @@ static void put_stacks(struct xp_page *page, const struct xp_report_view *view)
 			.stack = xp_page_add_stack(page, frame, profile, row),
 		};
 	}
+	xp_page_put_stacks(page);
 	if (of_rows && !xp_out_of_memory())
 		count_samples(page, view, of_rows);
-	xp_page_put_stacks(page, 2 * MAX(profile->events.count, 1), MAX(view->slices->recorded.count, 1));
+	xp_page_put_series(page, 2 * MAX(profile->events.count, 1), MAX(view->slices->recorded.count, 1));
 	xp_interner_free(&roots.ids);
 	free(of_rows);
 }

@@ -15,6 +15,19 @@ static size_t fold_unnamed(const struct xp_frame_table *frames, uint32_t *path, 
 	return kept;
 }
 
+void xp_page_expect_stacks(struct xp_page *page, const struct xp_profile *profile)
+{
+	size_t nr_frames = page->paths.count;
+
+	xp_each (row, &profile->rows.by_id) {
+		size_t count;
+
+		xp_stack_locations(&profile->stacks, row->parts.stack, &count);
+		nr_frames += count + XP_MAX_PATH_DEPTH - XP_MAX_STACK_DEPTH;
+	}
+	(void)xp_reserve(&page->paths, nr_frames);
+}
+
 uint32_t xp_page_add_stack(struct xp_page *page, uint32_t domain, const struct xp_profile *profile,
 			   const struct xp_row *row)
 {
@@ -88,8 +101,7 @@ static void sort_stacks(const struct xp_page *page, struct xp_pair *stacks, size
 	}
 	xp_sort_pairs(stacks, count, scratch);
 	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && stacks[end].key == stacks[first].key)
-			end++;
+		end = first + xp_count_same_keys(stacks + first, count - first);
 		if (stacks[first].key && end - first > 1)
 			sort_stacks(page, stacks + first, end - first, level + 1, scratch);
 	}
@@ -171,41 +183,38 @@ static void put_slice(struct xp_page *page, struct xp_key_counts *counts, const 
 	}
 }
 
-static void put_series(struct xp_page *page, size_t nr_series, size_t nr_slices, const uint32_t *places)
+void xp_page_put_stacks(struct xp_page *page)
 {
-	if (!xp_resize(&page->series, MAX(nr_series, page->series.count)))
-		return;
-	xp_put_varint(&page->numbers, nr_series);
-	for (struct xp_page_series *series = page->series.items; series < page->series.items + nr_series; series++) {
-		if (!xp_resize(&series->slices, nr_slices))
-			return;
-		xp_put_varint(&page->numbers, nr_slices);
-		xp_each (slice, &series->slices)
-			put_slice(page, slice, places);
+	page->places = xp_alloc_array(page->path_ends.count, sizeof(*page->places));
+	if (!xp_out_of_memory()) {
+		put_frames(page);
+		put_stacks(page, page->places);
 	}
+	free(page->paths.items);
+	free(page->path_ends.items);
 }
 
-static void free_stacks(struct xp_page *page)
+static void put_series(struct xp_page *page, struct xp_page_series *series, size_t nr_slices)
 {
+	if (!xp_resize(&series->slices, MAX(nr_slices, series->slices.count)))
+		return;
+	xp_put_varint(&page->numbers, nr_slices);
+	for (size_t slice = 0; slice < nr_slices; slice++)
+		put_slice(page, &series->slices.items[slice], page->places);
+}
+
+void xp_page_put_series(struct xp_page *page, size_t nr_series, size_t nr_slices)
+{
+	xp_resize(&page->series, MAX(nr_series, page->series.count));
+	xp_put_varint(&page->numbers, nr_series);
+	for (size_t series = 0; series < nr_series && !xp_out_of_memory(); series++)
+		put_series(page, &page->series.items[series], nr_slices);
+
 	xp_each (series, &page->series) {
 		xp_each (slice, &series->slices)
 			free(slice->pairs.items);
 		free(series->slices.items);
 	}
 	free(page->series.items);
-	free(page->paths.items);
-	free(page->path_ends.items);
-}
-
-void xp_page_put_stacks(struct xp_page *page, size_t nr_series, size_t nr_slices)
-{
-	uint32_t *places = xp_alloc_array(page->path_ends.count, sizeof(*places));
-
-	if (places && !xp_out_of_memory()) {
-		put_frames(page);
-		put_stacks(page, places);
-		put_series(page, nr_series, nr_slices, places);
-	}
-	free(places);
-	free_stacks(page);
+	free(page->places);
 }
