@@ -318,6 +318,8 @@ static bool init_reader(struct xp_reader *reader, const struct xp_recording *rec
 	if (!check_file_header(reader, error))
 		return false;
 	scan_file(reader, visitor ? visitor : &(struct xp_reader_visitor){0});
+	if (visitor && visitor->end)
+		visitor->end(visitor->context);
 	guess_wall_clock(reader);
 	if (xp_out_of_memory())
 		return xp_no_memory(error);

@@ -31,6 +31,8 @@ struct xp_reader_visitor {
 	bool (*trace)(void *context, struct xp_cursor *records);
 	/* Likewise, for the chunks of recording/vcpu_trace.h. */
 	bool (*vcpu_events)(void *context, struct xp_cursor *payload);
+	/* May be NULL. It comes after all the others. */
+	void (*end)(void *context);
 	void *context;
 };
 
