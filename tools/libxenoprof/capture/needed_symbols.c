@@ -101,9 +101,11 @@ static void pick_in_kernel(struct round *round, uint16_t domain, uint64_t addres
 	pick_function(round, kernel, address - slide);
 	if (xp_symtab_spans(kernel, address - slide))
 		return;
-	xp_each (table, &round->host->symtabs)
-		if ((*table)->kind == XP_SYMTAB_MODULES && (*table)->domain == domain)
-			pick_function(round, *table, address);
+
+	const struct xp_symtab_list *lists = xp_symtabs_of(&round->host->symtab_index, XP_SYMTAB_MODULES, domain);
+
+	xp_each (table, lists)
+		pick_function(round, *table, address);
 }
 
 static int compare_picks(const void *left, const void *right)

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Keeps the facts about the scheduler. Those about one subject form a chain, with the latest first. */
+/* Keeps the facts about the scheduler. Those about one subject form a list. */
 #include "host/accounts.h"
 #include "recording/site.h"
 
 /* What an entry is about. */
 enum subject_kind { SETTINGS, AFFINITY, STUB, BACKEND };
 
-/* The key of a chain. */
+/* The key of a list. */
 struct subject {
 	uint32_t kind; /* enum subject_kind */
 	uint32_t id;   /* of a domain, or a pid */
@@ -16,16 +16,17 @@ struct subject {
 static bool add_entry(struct xp_host_accounts *accounts, struct subject subject, struct xp_account_entry entry)
 {
 	const uint32_t index = xp_intern(&accounts->subjects, &subject, sizeof(subject));
-	struct xp_account_entry *slot = index == XP_NONE ? NULL : xp_push(&accounts->entries);
+
+	if (index == XP_NONE || !xp_resize(&accounts->entries, accounts->subjects.entries.count))
+		return false;
+
+	struct xp_account_entries *entries = &accounts->entries.items[index];
+	struct xp_account_entry *slot = xp_push(entries);
 
 	if (!slot)
 		return false;
-
-	uint64_t *latest = &accounts->subjects.entries.items[index].value;
-
 	*slot = entry;
-	slot->earlier = *latest ? (uint32_t)*latest - 1 : XP_NONE;
-	*latest = accounts->entries.count;
+	slot->since = entries->count > 1 ? MAX(entry.time, slot[-1].since) : entry.time;
 	return true;
 }
 
@@ -145,22 +146,21 @@ bool xp_accounts_apply(struct xp_host_accounts *accounts, const struct xp_fact *
 	}
 }
 
-static const struct xp_account_entry *latest_entry(const struct xp_host_accounts *accounts, struct subject subject)
+static const struct xp_account_entries *entries_of(const struct xp_host_accounts *accounts, struct subject subject)
 {
+	static const struct xp_account_entries none;
 	const uint32_t index = xp_intern_find(&accounts->subjects, &subject, sizeof(subject));
-	const uint64_t latest = index == XP_NONE ? 0 : accounts->subjects.entries.items[index].value;
 
-	return latest ? &accounts->entries.items[latest - 1] : NULL;
+	return index < accounts->entries.count ? &accounts->entries.items[index] : &none;
 }
 
 static const struct xp_account_entry *entry_at(const struct xp_host_accounts *accounts, struct subject subject,
 					       uint64_t time)
 {
-	const struct xp_account_entry *entry = latest_entry(accounts, subject);
+	const struct xp_account_entries *entries = entries_of(accounts, subject);
+	const size_t count = xp_count_up_to(entries, since, time);
 
-	while (entry && entry->time > time && entry->earlier != XP_NONE)
-		entry = xp_earlier_entry(accounts, entry);
-	return entry;
+	return entries->count ? &entries->items[MAX(count, 1) - 1] : NULL;
 }
 
 const struct xp_host_settings *xp_settings_at(const struct xp_host_accounts *accounts, uint16_t domain, uint64_t time)
@@ -182,14 +182,15 @@ const struct xp_host_affinity *xp_affinity_at(const struct xp_host_accounts *acc
 
 uint16_t xp_stub_target(const struct xp_host_accounts *accounts, uint16_t domain)
 {
-	const struct xp_account_entry *entry = latest_entry(accounts, (struct subject){.kind = STUB, .id = domain});
+	const struct xp_account_entry *entry =
+		entry_at(accounts, (struct subject){.kind = STUB, .id = domain}, XP_FOREVER);
 
 	return entry ? entry->target : 0;
 }
 
-const struct xp_account_entry *xp_latest_backend(const struct xp_host_accounts *accounts, uint32_t pid, uint32_t tid)
+const struct xp_account_entries *xp_backend_entries(const struct xp_host_accounts *accounts, uint32_t pid, uint32_t tid)
 {
-	return latest_entry(accounts, (struct subject){.kind = BACKEND, .id = pid, .vcpu = tid});
+	return entries_of(accounts, (struct subject){.kind = BACKEND, .id = pid, .vcpu = tid});
 }
 
 void xp_host_accounts_free(struct xp_host_accounts *accounts)
@@ -198,6 +199,8 @@ void xp_host_accounts_free(struct xp_host_accounts *accounts)
 	free(accounts->scheduler);
 	free(accounts->command_line);
 	free(accounts->times.items);
+	xp_each (entries, &accounts->entries)
+		free(entries->items);
 	free(accounts->entries.items);
 	xp_interner_free(&accounts->subjects);
 	xp_interner_free(&accounts->texts);

@@ -26,7 +26,7 @@ struct xp_host_backend {
 /* One statement about a domain, a vCPU or a pid. */
 struct xp_account_entry {
 	uint64_t time;
-	uint32_t earlier; /* the index of the one before it about the same, or XP_NONE */
+	uint64_t since; /* the same, but no sooner than the one before it */
 	union {
 		struct xp_host_settings settings;
 		struct xp_host_affinity affinity;
@@ -35,14 +35,20 @@ struct xp_account_entry {
 	};
 };
 
+/* Those about one subject, as they came. */
+struct xp_account_entries {
+	struct xp_account_entry *items;
+	size_t count, capacity;
+};
+
 /* One that is all zero is empty. */
 struct xp_host_accounts {
 	char *xen_version, *scheduler, *command_line; /* or NULL */
 	uint64_t nr_cpus;
 	struct xp_cost cost;
 	XP_VECTOR(struct xp_vcpu_times) times;
-	XP_VECTOR(struct xp_account_entry) entries;
-	struct xp_interner subjects; /* each value is the index of its latest entry + 1 */
+	struct xp_interner subjects;
+	XP_VECTOR(struct xp_account_entries) entries; /* as numbered by the subjects */
 	struct xp_interner texts;
 };
 
@@ -56,14 +62,9 @@ const struct xp_host_affinity *xp_affinity_at(const struct xp_host_accounts *acc
 					      uint64_t time);
 /* The guest whose device model runs in that domain; 0 if it is no stub domain. */
 uint16_t xp_stub_target(const struct xp_host_accounts *accounts, uint16_t domain);
-/* The latest that says of this pid that it is a back end, or NULL. A tid of 0 asks for the whole process. */
-const struct xp_account_entry *xp_latest_backend(const struct xp_host_accounts *accounts, uint32_t pid, uint32_t tid);
-
-static inline const struct xp_account_entry *xp_earlier_entry(const struct xp_host_accounts *accounts,
-							      const struct xp_account_entry *entry)
-{
-	return entry->earlier == XP_NONE ? NULL : &accounts->entries.items[entry->earlier];
-}
+/* Those that say of this pid that it is a back end; there may be none. A tid of 0 asks for the whole process. */
+const struct xp_account_entries *xp_backend_entries(const struct xp_host_accounts *accounts, uint32_t pid,
+						    uint32_t tid);
 
 static inline const char *xp_accounts_text(const struct xp_host_accounts *accounts, uint32_t number)
 {

@@ -2,14 +2,6 @@
 /* Which domains an image or a guest root is for. */
 #include "host/domain_choice.h"
 
-static bool has_domain_named(const struct xp_host *host, const char *name)
-{
-	xp_each (domain, &host->domains)
-		if (domain->name && !strcmp(domain->name, name))
-			return true;
-	return false;
-}
-
 static bool is_in_list(const char *text, uint16_t id, const char *name)
 {
 	struct xp_list list;
@@ -40,7 +32,7 @@ enum xp_choice xp_choice_of(const struct xp_host *host, const char *domains, uin
 
 	if (xp_domain_matches(domains, id, name))
 		return XP_CHOSEN_OUTRIGHT;
-	if (form == XP_ONE_DOMAIN || has_domain_named(host, domains))
+	if (form == XP_ONE_DOMAIN || xp_host_has_domain_named(host, domains))
 		return XP_NOT_CHOSEN;
 	if (form == XP_EVERY_DOMAIN)
 		return is_own ? XP_NOT_CHOSEN : XP_CHOSEN_AMONG_ALL;

@@ -36,10 +36,11 @@ bool xp_domain_filter_accepts_on(const struct xp_domain_filter *filter, const st
 
 static bool host_has(const struct xp_host *host, const char *word)
 {
-	xp_each (domain, &host->domains)
-		if (xp_domain_matches(word, domain->id, domain->name))
-			return true;
-	return false;
+	uint64_t id;
+
+	if (!xp_parse_number(word, 10, UINT64_MAX, &id))
+		return xp_host_has_domain_named(host, word);
+	return id <= XP_MAX_DOMAIN && xp_host_domain(host, (uint16_t)id);
 }
 
 static bool is_id(const char *word)

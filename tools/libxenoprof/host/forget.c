@@ -27,18 +27,11 @@ static void remove_symtab(struct xp_host *host, size_t index)
 	memmove(slot, slot + 1, (host->symtabs.count - index) * XP_ITEM_SIZE(&host->symtabs));
 }
 
-static void remove_domain(struct xp_host *host, uint16_t id)
+static void index_symtabs_afresh(struct xp_host *host)
 {
-	size_t nr_kept = 0;
-
-	xp_interner_clear(&host->domain_ids);
-	xp_each (domain, &host->domains) {
-		if (domain->id != id && xp_intern(&host->domain_ids, &domain->id, sizeof(domain->id)) != XP_NONE)
-			host->domains.items[nr_kept++] = *domain;
-		else
-			free(domain->name);
-	}
-	host->domains.count = nr_kept;
+	xp_symtab_index_free(&host->symtab_index);
+	xp_each (table, &host->symtabs)
+		xp_symtab_index_add(&host->symtab_index, *table);
 }
 
 /* A table from a file stays, for the next domain of that name. */
@@ -51,8 +44,9 @@ void xp_host_forget_domain(struct xp_host *host, uint16_t id)
 		if (is_from_memory && table->domain == id)
 			remove_symtab(host, i);
 	}
+	index_symtabs_afresh(host);
 	forget_notes(host, true, id);
-	remove_domain(host, id);
+	xp_host_remove_domain(host, id);
 }
 
 /* Whether a table is of a domain's modules, and a later one had taken its place by that time. */
@@ -76,5 +70,6 @@ void xp_host_forget_before(struct xp_host *host, uint64_t time)
 	for (size_t i = host->symtabs.count; i--;)
 		if (is_outdated(host, i, time))
 			remove_symtab(host, i);
+	index_symtabs_afresh(host);
 	forget_notes(host, false, 0);
 }

@@ -7,6 +7,20 @@ struct key {
 	uint64_t domain, number;
 };
 
+static void get_range(const void *mappings, uint32_t number, uint64_t *start, uint64_t *end)
+{
+	const struct xp_mapping *mapping = &((const struct xp_mapping *)mappings)[number];
+
+	*start = mapping->start;
+	*end = mapping->end;
+}
+
+static struct xp_ranges ranges_from(const struct xp_guest_process *process, size_t first)
+{
+	return (struct xp_ranges){
+		.get = get_range, .context = process->mappings.items, .first = first, .end = process->mappings.count};
+}
+
 static bool add_mapping(struct xp_guest_process *process, struct xp_processes *processes, const struct xp_fact *fact)
 {
 	const uint32_t file =
@@ -22,7 +36,7 @@ static bool add_mapping(struct xp_guest_process *process, struct xp_processes *p
 		.offset = fact->guest.offset,
 		.file = file,
 	};
-	return true;
+	return xp_range_index_update(&process->index, ranges_from(process, process->mappings.count - 1));
 }
 
 bool xp_guest_processes_apply(struct xp_guest_processes *guests, struct xp_processes *processes,
@@ -66,19 +80,18 @@ const struct xp_mapping *xp_guest_process_mapping(const struct xp_guest_processe
 
 	if (!process)
 		return NULL;
-	xp_each (mapping, &process->mappings) {
-		xp_span_split(around, address, mapping->start);
-		xp_span_split(around, address, mapping->end);
-		if (xp_mapping_contains(mapping, address))
-			return mapping;
-	}
-	return NULL;
+
+	const uint32_t found = xp_first_range(&process->index, ranges_from(process, 0), address, around);
+
+	return found == XP_NONE ? NULL : &process->mappings.items[found];
 }
 
 void xp_guest_processes_free(struct xp_guest_processes *guests)
 {
-	xp_each (process, &guests->items)
+	xp_each (process, &guests->items) {
 		free(process->mappings.items);
+		xp_range_index_free(&process->index);
+	}
 	free(guests->items.items);
 	xp_interner_free(&guests->numbers);
 }

@@ -9,12 +9,14 @@
 #define XP_HOST_GUEST_PROCESSES_H
 
 #include "host/processes.h"
+#include "host/range_index.h"
 #include "recording/site.h"
 
 /* One process, with those of its mappings that its samples have needed. */
 struct xp_guest_process {
 	uint32_t name; /* 1 + an index in the names of struct xp_processes, or 0 */
 	XP_VECTOR(struct xp_mapping) mappings;
+	struct xp_range_index index;
 };
 
 /* Those of all guests. One that is all zero is empty. */

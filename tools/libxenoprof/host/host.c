@@ -75,6 +75,15 @@ static struct xp_host_domain *find_or_add_domain(struct xp_host *host, uint16_t 
 	return &host->domains.items[index];
 }
 
+static bool count_name(struct xp_host *host, const char *name, int change)
+{
+	const uint32_t index = name ? xp_intern(&host->domain_names, name, strlen(name)) : XP_NONE;
+
+	if (index != XP_NONE)
+		host->domain_names.entries.items[index].value += (uint64_t)change;
+	return index != XP_NONE;
+}
+
 /* A fact with no name or no system-call entry leaves the earlier one in place. */
 static bool apply_domain(struct xp_host *host, const struct xp_fact *fact)
 {
@@ -98,7 +107,10 @@ static bool apply_domain(struct xp_host *host, const struct xp_fact *fact)
 	}
 	if (!*name)
 		return true;
-	return replace_text(&domain->name, name);
+	count_name(host, domain->name, -1);
+	if (!replace_text(&domain->name, name))
+		return false;
+	return count_name(host, name, 1);
 }
 
 static bool apply_counts(struct xp_host *host, const struct xp_counts *counts)
@@ -138,7 +150,7 @@ static bool apply_guest_root(struct xp_host *host, const struct xp_fact *fact)
 	return xp_intern(&host->guest_roots, text, strlen(text)) != XP_NONE;
 }
 
-bool xp_host_apply(struct xp_host *host, const struct xp_fact *fact)
+static bool add_fact(struct xp_host *host, const struct xp_fact *fact)
 {
 	switch (fact->kind) {
 	case XP_FACT_HOST:
@@ -169,10 +181,10 @@ bool xp_host_apply(struct xp_host *host, const struct xp_fact *fact)
 	case XP_FACT_TASK:
 	case XP_FACT_MAPPING:
 	case XP_FACT_TASKS_LOST:
-		return xp_processes_apply(&host->processes, fact);
+		return xp_processes_add(&host->processes, fact);
 	case XP_FACT_THREAD:
 	case XP_FACT_GUEST_THREAD:
-		return xp_threads_apply(&host->threads, fact);
+		return xp_threads_add(&host->threads, fact);
 	case XP_FACT_JIT_SYMBOL:
 	case XP_FACT_KERNEL_CODE:
 		return xp_generated_symbols_apply(&host->generated, fact);
@@ -187,9 +199,25 @@ bool xp_host_apply(struct xp_host *host, const struct xp_fact *fact)
 	}
 }
 
+bool xp_host_apply(struct xp_host *host, const struct xp_fact *fact)
+{
+	const bool is_added = add_fact(host, fact);
+
+	return xp_processes_settle(&host->processes) && is_added;
+}
+
 static bool visit_fact(void *host, const struct xp_fact *fact)
 {
-	return xp_host_apply(host, fact);
+	return add_fact(host, fact);
+}
+
+static void visit_end(void *context)
+{
+	struct xp_host *host = context;
+
+	xp_processes_settle(&host->processes);
+	xp_processes_shorten_ancestry(&host->processes);
+	xp_threads_settle(&host->threads);
 }
 
 static bool visit_symbols(void *host, struct xp_cursor *encoded)
@@ -204,7 +232,8 @@ static bool visit_symbols(void *host, struct xp_cursor *encoded)
 
 struct xp_reader_visitor xp_host_visitor(struct xp_host *host)
 {
-	return (struct xp_reader_visitor){.fact = visit_fact, .symbols = visit_symbols, .context = host};
+	return (struct xp_reader_visitor){
+		.fact = visit_fact, .symbols = visit_symbols, .end = visit_end, .context = host};
 }
 
 const struct xp_arch *xp_host_arch(const struct xp_host *host)
@@ -219,6 +248,30 @@ const struct xp_host_domain *xp_host_domain(const struct xp_host *host, uint16_t
 	const uint32_t index = xp_intern_find(&host->domain_ids, &id, sizeof(id));
 
 	return index < host->domains.count ? &host->domains.items[index] : NULL;
+}
+
+bool xp_host_has_domain_named(const struct xp_host *host, const char *name)
+{
+	const uint32_t index = xp_intern_find(&host->domain_names, name, strlen(name));
+
+	return index != XP_NONE && host->domain_names.entries.items[index].value;
+}
+
+void xp_host_remove_domain(struct xp_host *host, uint16_t id)
+{
+	size_t nr_kept = 0;
+
+	xp_interner_clear(&host->domain_ids);
+	xp_interner_clear(&host->domain_names);
+	xp_each (domain, &host->domains) {
+		if (domain->id == id || xp_intern(&host->domain_ids, &domain->id, sizeof(domain->id)) == XP_NONE) {
+			free(domain->name);
+			continue;
+		}
+		count_name(host, domain->name, 1);
+		host->domains.items[nr_kept++] = *domain;
+	}
+	host->domains.count = nr_kept;
 }
 
 bool xp_host_has_kvm_guests(const struct xp_host *host)
@@ -273,12 +326,14 @@ void xp_host_free(struct xp_host *host)
 	free(host->cpus.items);
 	xp_interner_free(&host->notes);
 	xp_interner_free(&host->domain_ids);
+	xp_interner_free(&host->domain_names);
 	xp_each (domain, &host->domains)
 		free(domain->name);
 	free(host->domains.items);
 	xp_each (table, &host->symtabs)
 		xp_symtab_free(*table);
 	free(host->symtabs.items);
+	xp_symtab_index_free(&host->symtab_index);
 	xp_patch_symbols_free(&host->patch_symbols);
 	xp_processes_free(&host->processes);
 	xp_guest_processes_free(&host->guest_processes);

@@ -16,6 +16,7 @@
 #include "host/patch_symbols.h"
 #include "host/processes.h"
 #include "host/snapshots.h"
+#include "host/symtab_index.h"
 #include "host/threads.h"
 #include "recording/recording.h"
 #include "symbols/symbols.h"
@@ -65,7 +66,9 @@ struct xp_host {
 	/* What ran on it. */
 	struct xp_interner domain_ids;
 	XP_VECTOR(struct xp_host_domain) domains; /* as numbered by domain_ids */
+	struct xp_interner domain_names;	  /* each value is how many domains have it now */
 	XP_VECTOR(struct xp_symtab *) symtabs;
+	struct xp_symtab_index symtab_index;
 	struct xp_patch_symbols patch_symbols;
 	struct xp_processes processes;
 	struct xp_guest_processes guest_processes;
@@ -86,7 +89,7 @@ enum xp_fit {
 	XP_FIT_MISMATCH,  /* the domain runs another build */
 };
 
-/* Take in a fact. One that makes no sense is ignored, so this is false only if memory has run out. */
+/* Take in a fact of any kind but threads. One that makes no sense is ignored. False if memory has run out. */
 bool xp_host_apply(struct xp_host *host, const struct xp_fact *fact);
 /* The host takes the table over, even on failure. A table of NULL is a failure. */
 bool xp_host_add_symtab(struct xp_host *host, struct xp_symtab *table);
@@ -96,6 +99,8 @@ void xp_host_free(struct xp_host *host);
 
 /* For a recorder: drop a domain, with the tables from its memory and the notes about it. */
 void xp_host_forget_domain(struct xp_host *host, uint16_t id);
+/* Only its own entry. */
+void xp_host_remove_domain(struct xp_host *host, uint16_t id);
 /* Drop the lists of modules that were outdated by then, and the notes that have a count, which are of one file. */
 void xp_host_forget_before(struct xp_host *host, uint64_t time);
 
@@ -111,6 +116,7 @@ enum xp_fit xp_kernel_slide(const struct xp_host *host, uint16_t domain, const s
 			    uint64_t *slide);
 /* The recorder's notice of that index, which is below notes.entries.count. It is valid until the next fact. */
 struct xp_raw_notice xp_host_notice(const struct xp_host *host, uint32_t index);
+bool xp_host_has_domain_named(const struct xp_host *host, const char *name);
 /* Whether it is a Linux that had guests of KVM. */
 bool xp_host_has_kvm_guests(const struct xp_host *host);
 /* Whether the recorder was asked to introspect guests, whatever came of that. */

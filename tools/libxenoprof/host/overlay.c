@@ -72,6 +72,24 @@ bool xp_overlay_build(struct xp_overlay *overlay, xp_range_getter *get, const vo
 	return ok;
 }
 
+bool xp_overlay_join(struct xp_overlay *overlay, const struct xp_overlay *parts, uint32_t count)
+{
+	if (count == 2)
+		return merge(overlay, &parts[0], &parts[1]);
+
+	struct xp_overlay lower = {0};
+	struct xp_overlay upper = {0};
+	bool ok = xp_overlay_join(&lower, parts, count / 2);
+
+	if (ok)
+		ok = xp_overlay_join(&upper, parts + count / 2, count / 2);
+	if (ok)
+		ok = merge(overlay, &lower, &upper);
+	free(lower.pieces.items);
+	free(upper.pieces.items);
+	return ok;
+}
+
 uint32_t xp_overlay_find(const struct xp_overlay *overlay, uint64_t address, struct xp_span *around)
 {
 	const struct xp_overlay_piece *pieces = overlay->pieces.items;

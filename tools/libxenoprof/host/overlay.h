@@ -22,6 +22,8 @@ typedef void xp_range_getter(const void *context, uint32_t number, uint64_t *sta
 /* Of count ranges, at least one, of which a higher number hides a lower. False if out of memory. Free the pieces. */
 bool xp_overlay_build(struct xp_overlay *overlay, xp_range_getter *get, const void *context, uint32_t first,
 		      uint32_t count);
+/* Of count overlays, a power of two and at least two, of which a later hides an earlier. Likewise. */
+bool xp_overlay_join(struct xp_overlay *overlay, const struct xp_overlay *parts, uint32_t count);
 /* The range on top at an address, or XP_NONE. around is narrowed to addresses that have the same answer. */
 uint32_t xp_overlay_find(const struct xp_overlay *overlay, uint64_t address, struct xp_span *around);
 

@@ -3,6 +3,7 @@
 #ifndef XP_HOST_PATCH_SYMBOLS_H
 #define XP_HOST_PATCH_SYMBOLS_H
 
+#include "host/range_index.h"
 #include "recording/facts.h"
 
 /* One function. */
@@ -11,9 +12,10 @@ struct xp_patch_symbol {
 	char *name, *image;
 };
 
-/* They are few, and in no order. One that is all zero is empty. */
+/* They are in no order. One that is all zero is empty. */
 struct xp_patch_symbols {
 	XP_VECTOR(struct xp_patch_symbol) all;
+	struct xp_range_index index;
 };
 
 /* These two take an XP_FACT_PATCH_SYMBOL. The first is false only if memory has run out. */

@@ -22,14 +22,21 @@ struct xp_mapping {
 /* The history of every process. Guests' snapshots keep their names and files here too. All zero is empty. */
 struct xp_processes {
 	struct xp_interner pids;
-	XP_VECTOR(struct xp_process) items; /* as numbered by pids */
+	XP_VECTOR(struct xp_history) items; /* as numbered by pids */
 	struct xp_interner names;
 	struct xp_interner files;	/* each key is "PATH\0IDENTITY\0", and then a domain */
 	XP_VECTOR(struct xp_span) lost; /* the times whose facts are missing */
+	size_t nr_settled_lost;
+	XP_VECTOR(uint32_t) unsettled; /* indexes of the items that have new changes */
 };
 
 /* Take in a task, mapping or tasks-lost fact, and ignore any other. False if memory has run out. */
 bool xp_processes_apply(struct xp_processes *processes, const struct xp_fact *fact);
+/* The same in two steps, for many facts in any order. Nothing may be looked up between the two. */
+bool xp_processes_add(struct xp_processes *processes, const struct xp_fact *fact);
+bool xp_processes_settle(struct xp_processes *processes);
+/* After the last fact: let lookups pass over the ancestors that did nothing but fork. */
+void xp_processes_shorten_ancestry(struct xp_processes *processes);
 /* The index of a file of that domain's, which is added if it is new. XP_NONE if memory has run out. */
 uint32_t xp_processes_file(struct xp_processes *processes, uint16_t domain, const char *path, const char *identity);
 /* Drop every earlier change, and all that is known of lost facts. The files that remain get new numbers. */

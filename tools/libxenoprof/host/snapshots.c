@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Keeps the entries of guests' snapshots, with those of one page table in a chain from the newest to the oldest. */
+/* Keeps the entries of guests' snapshots, in two lists for each page table. */
 #include "host/snapshots.h"
 
 /* The key of each of the three tables. */
@@ -45,6 +45,44 @@ static bool describe_entry(struct xp_snapshot_entry *entry, struct xp_processes 
 	return entry->mapping.file != XP_NONE;
 }
 
+/* A process has the address 0. */
+static void get_range(const void *entries, uint32_t number, uint64_t *start, uint64_t *end)
+{
+	const struct xp_mapping *mapping = &((const struct xp_snapshot_entry *)entries)[number].mapping;
+
+	*start = mapping->start;
+	*end = MAX(mapping->end, 1);
+}
+
+static struct xp_ranges ranges_of(const struct xp_snapshot_list *list, size_t first, size_t end)
+{
+	return (struct xp_ranges){.get = get_range, .context = list->entries.items, .first = first, .end = end};
+}
+
+static struct xp_snapshot_entry *entry_with_id(const struct xp_snapshots *snapshots, uint64_t value)
+{
+	return &snapshots->lists.items[value >> 32].entries.items[(uint32_t)value - 1];
+}
+
+static bool append(struct xp_snapshot_list *list, struct xp_snapshot_entry entry)
+{
+	const size_t count = list->entries.count;
+
+	if (count) {
+		entry.from = MAX(entry.from, list->entries.items[count - 1].from);
+		entry.oldest = list->entries.items[count - 1].oldest;
+	}
+	while (entry.oldest < count && list->entries.items[entry.oldest].until <= entry.from)
+		entry.oldest++;
+
+	struct xp_snapshot_entry *slot = xp_push(&list->entries);
+
+	if (!slot)
+		return false;
+	*slot = entry;
+	return xp_range_index_update(&list->index, ranges_of(list, count, count + 1));
+}
+
 static bool add_entry(struct xp_snapshots *snapshots, struct xp_processes *processes, const struct xp_fact *fact)
 {
 	struct xp_snapshot_entry entry = {
@@ -52,25 +90,23 @@ static bool add_entry(struct xp_snapshots *snapshots, struct xp_processes *proce
 		.until = XP_FOREVER,
 		.pid = (uint32_t)fact->entry.pid,
 	};
+	const struct key key = {.domain = fact->entry.domain, .number = fact->entry.page_table};
+	const uint32_t pair = xp_intern(&snapshots->by_page_table, &key, sizeof(key));
 	uint64_t *with_id = find_or_add_value(&snapshots->by_id, fact->entry.domain, fact->entry.id);
-	uint64_t *newest = find_or_add_value(&snapshots->by_page_table, fact->entry.domain, fact->entry.page_table);
 
-	if (!with_id || !newest)
+	if (!with_id || pair == XP_NONE || !xp_resize(&snapshots->lists, 2 * snapshots->by_page_table.entries.count))
 		return false;
 	if (!describe_entry(&entry, processes, fact))
 		return false;
-	entry.earlier = *newest ? (uint32_t)(*newest - 1) : XP_NONE;
 
-	struct xp_snapshot_entry *slot = xp_push(&snapshots->entries);
+	const uint64_t index = 2 * (uint64_t)pair + (entry.mapping.end != 0);
 
-	if (!slot)
-		return false;
-	*slot = entry;
 	/* Nothing can end an entry whose id has gone to another, so it must name nothing. */
 	if (*with_id)
-		snapshots->entries.items[*with_id - 1].until = 0;
-	*with_id = snapshots->entries.count;
-	*newest = snapshots->entries.count;
+		entry_with_id(snapshots, *with_id)->until = 0;
+	if (!append(&snapshots->lists.items[index], entry))
+		return false;
+	*with_id = index << 32 | snapshots->lists.items[index].entries.count;
 	return true;
 }
 
@@ -79,7 +115,7 @@ static void end_entry(struct xp_snapshots *snapshots, const struct xp_fact *fact
 	const uint64_t *with_id = find_value(&snapshots->by_id, fact->entry.domain, fact->entry.id);
 
 	if (with_id && *with_id)
-		snapshots->entries.items[*with_id - 1].until = fact->entry.time;
+		entry_with_id(snapshots, *with_id)->until = fact->entry.time;
 }
 
 static bool end_snapshot(struct xp_snapshots *snapshots, const struct xp_fact *fact)
@@ -112,11 +148,17 @@ bool xp_was_introspected(const struct xp_snapshots *snapshots, uint16_t domain)
 	return find_value(&snapshots->latest, domain, 0) != NULL;
 }
 
-static bool entry_matches(const struct xp_snapshot_entry *entry, uint64_t address)
+/* Those that had begun by that time, less the first that had ended. It narrows the span. */
+static struct xp_ranges entries_at(const struct xp_snapshot_list *list, uint64_t time, struct xp_span *span)
 {
-	if (!address)
-		return !entry->mapping.end;
-	return xp_mapping_contains(&entry->mapping, address);
+	const struct xp_snapshot_entry *entries = list->entries.items;
+	const size_t count = xp_count_up_to(&list->entries, from, time);
+
+	if (count < list->entries.count)
+		xp_span_split(span, time, entries[count].from);
+	if (count)
+		xp_span_split(span, time, entries[count - 1].from);
+	return ranges_of(list, count ? entries[count - 1].oldest : 0, count);
 }
 
 const struct xp_snapshot_entry *xp_snapshots_find(const struct xp_snapshots *snapshots,
@@ -128,23 +170,22 @@ const struct xp_snapshot_entry *xp_snapshots_find(const struct xp_snapshots *sna
 	if (!latest_time)
 		return NULL;
 
-	const uint64_t *newest = find_value(&snapshots->by_page_table, site->domain, site->page_table);
+	const struct key key = {.domain = site->domain, .number = site->page_table};
+	const uint32_t pair = xp_intern_find(&snapshots->by_page_table, &key, sizeof(key));
+
+	if (pair >= snapshots->lists.count / 2 || xp_processes_are_lost(processes, time, span))
+		return NULL;
+
+	const struct xp_snapshot_list *list = &snapshots->lists.items[2 * (size_t)pair + (address != 0)];
+	struct xp_ranges left = entries_at(list, time, span);
 	const struct xp_snapshot_entry *found = NULL;
 
-	if (!newest || !*newest)
-		return NULL;
-	if (xp_processes_are_lost(processes, time, span))
-		return NULL;
-
-	for (uint32_t i = (uint32_t)(*newest - 1); i != XP_NONE; i = snapshots->entries.items[i].earlier) {
-		const struct xp_snapshot_entry *entry = &snapshots->entries.items[i];
+	while ((left.end = xp_last_range(&list->index, left, address, &XP_ALWAYS)) != XP_NONE) {
+		const struct xp_snapshot_entry *entry = &list->entries.items[left.end];
 		const uint64_t until = MIN(entry->until, *latest_time);
 
-		if (!entry_matches(entry, address))
-			continue;
-		xp_span_split(span, time, entry->from);
 		xp_span_split(span, time, until);
-		if (time < entry->from || time >= until)
+		if (time >= until)
 			continue;
 		/* A child of vfork() shares its parent's page table, so the sample could be of either. */
 		if (!address && found && found->pid != entry->pid)
@@ -156,7 +197,11 @@ const struct xp_snapshot_entry *xp_snapshots_find(const struct xp_snapshots *sna
 
 void xp_snapshots_free(struct xp_snapshots *snapshots)
 {
-	free(snapshots->entries.items);
+	xp_each (list, &snapshots->lists) {
+		free(list->entries.items);
+		xp_range_index_free(&list->index);
+	}
+	free(snapshots->lists.items);
 	xp_interner_free(&snapshots->by_id);
 	xp_interner_free(&snapshots->by_page_table);
 	xp_interner_free(&snapshots->latest);

@@ -11,6 +11,7 @@
 #define XP_HOST_SNAPSHOTS_H
 
 #include "host/processes.h"
+#include "host/range_index.h"
 #include "recording/site.h"
 
 /* A process of a guest, or one mapping of that process, and the time for which it is sure to have been there. */
@@ -20,16 +21,22 @@ struct xp_snapshot_entry {
 	uint32_t pid;
 	uint32_t name;		   /* of a process: an index in the names of struct xp_processes */
 	struct xp_mapping mapping; /* its end is 0 for a process */
-	uint32_t earlier;	   /* the index of the previous entry with the same page table, or XP_NONE */
+	uint32_t oldest;	   /* in its list: all before that one had ended when it began */
+};
+
+/* The processes that have had one page table, or else their mappings, in the order in which they began. */
+struct xp_snapshot_list {
+	XP_VECTOR(struct xp_snapshot_entry) entries;
+	struct xp_range_index index;
 };
 
 /* The entries of all guests. One that is all zero is empty. */
 struct xp_snapshots {
-	XP_VECTOR(struct xp_snapshot_entry) entries;
-	/* Each key is a domain and a number. The values of these two are an entry's index + 1. */
-	struct xp_interner by_id;
-	struct xp_interner by_page_table; /* the newest entry */
-	struct xp_interner latest;	  /* the number is 0, and the value is the time of the latest snapshot */
+	XP_VECTOR(struct xp_snapshot_list) lists;
+	/* Each key is a domain and a number. */
+	struct xp_interner by_page_table; /* it gives each a pair of lists */
+	struct xp_interner by_id;  /* the value has the index of a list in its upper half, and that of the entry + 1 */
+	struct xp_interner latest; /* the number is 0, and the value is the time of the latest snapshot */
 };
 
 /* Take in one of the three kinds of fact about snapshots. False if memory has run out. */

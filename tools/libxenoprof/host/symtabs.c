@@ -10,8 +10,11 @@ static struct xp_symtab *find_earlier_pieces(const struct xp_host *host, const s
 {
 	if (!(piece->flags & XP_SYMTAB_PARTIAL))
 		return NULL;
-	xp_each (table, &host->symtabs)
-		if ((*table)->id == piece->id && (*table)->flags == piece->flags)
+
+	const struct xp_symtab_list *with_id = xp_symtabs_with_id(&host->symtab_index, piece->id);
+
+	xp_each (table, with_id)
+		if ((*table)->flags == piece->flags)
 			return *table;
 	return NULL;
 }
@@ -37,62 +40,57 @@ bool xp_host_add_symtab(struct xp_host *host, struct xp_symtab *table)
 		return false;
 	}
 	*slot = table;
-	return true;
+	return xp_symtab_index_add(&host->symtab_index, table);
 }
 
 /* The first of its kind, unless an archive has added one: that is the table that its reports were made with. */
 const struct xp_symtab *xp_host_symtab(const struct xp_host *host, enum xp_symtab_kind kind)
 {
+	const struct xp_symtab_list *tables = xp_symtabs_of(&host->symtab_index, kind, 0);
 	const struct xp_symtab *found = NULL;
 
-	for (size_t i = 0; i < host->symtabs.count; i++) {
-		const struct xp_symtab *table = host->symtabs.items[i];
-
-		if (table->kind != kind)
-			continue;
-		if (!found || (table->flags & XP_SYMTAB_ARCHIVED))
-			found = table;
-	}
+	xp_each (table, tables)
+		if (!found || ((*table)->flags & XP_SYMTAB_ARCHIVED))
+			found = *table;
 	return found;
 }
 
-/* An archive's table names its domain. A recorder's may serve many domains, so each of those names the table. */
-static bool is_kernel_file_of(const struct xp_symtab *table, uint16_t id, const struct xp_host_domain *domain)
+/* NULL if there is none. */
+static const struct xp_symtab *last_of(const struct xp_symtab_list *list)
 {
-	if (table->flags & XP_SYMTAB_ARCHIVED)
-		return table->kind == XP_SYMTAB_KERNEL_FILE && table->domain == id;
-	return domain && domain->table && domain->table == table->id;
+	return list->count ? list->items[list->count - 1] : NULL;
 }
 
-/* A table from the running kernel is better than any from a file. */
+/*
+ * A table from the running kernel is better than any from a file. An archive's table names its domain. A recorder's
+ * may serve many domains, so each of those names the table.
+ */
 const struct xp_symtab *xp_host_kernel(const struct xp_host *host, uint16_t domain)
 {
+	const struct xp_symtab_index *index = &host->symtab_index;
+	const struct xp_symtab_list *running = xp_symtabs_of(index, XP_SYMTAB_KERNEL_LIVE, domain);
+	const struct xp_symtab *from_file = last_of(xp_symtabs_of(index, XP_SYMTAB_KERNEL_FILE, domain));
 	const struct xp_host_domain *known = xp_host_domain(host, domain);
-	const struct xp_symtab *from_file = NULL;
 
-	for (size_t i = 0; i < host->symtabs.count; i++) {
-		const struct xp_symtab *table = host->symtabs.items[i];
+	if (running->count)
+		return running->items[0];
+	if (from_file || !known || !known->table)
+		return from_file;
 
-		if (table->kind == XP_SYMTAB_KERNEL_LIVE && table->domain == domain)
-			return table;
-		if (is_kernel_file_of(table, domain, known))
-			from_file = table;
-	}
+	const struct xp_symtab_list *with_id = xp_symtabs_with_id(index, known->table);
+
+	xp_each (table, with_id)
+		if (!((*table)->flags & XP_SYMTAB_ARCHIVED))
+			from_file = *table;
 	return from_file;
 }
 
 /* The latest list of modules is the last. */
 const struct xp_symbol *xp_host_running_function(const struct xp_host *host, uint16_t domain, uint64_t address)
 {
-	const struct xp_symtab *kernel = NULL;
-	const struct xp_symtab *modules = NULL;
+	const struct xp_symtab *kernel = last_of(xp_symtabs_of(&host->symtab_index, XP_SYMTAB_KERNEL_LIVE, domain));
+	const struct xp_symtab *modules = last_of(xp_symtabs_of(&host->symtab_index, XP_SYMTAB_MODULES, domain));
 
-	xp_each (table, &host->symtabs) {
-		if ((*table)->domain == domain && (*table)->kind == XP_SYMTAB_KERNEL_LIVE)
-			kernel = *table;
-		else if ((*table)->domain == domain && (*table)->kind == XP_SYMTAB_MODULES)
-			modules = *table;
-	}
 	if (kernel && xp_symtab_spans(kernel, address))
 		return xp_symtab_find(kernel, address);
 	return modules ? xp_symtab_find(modules, address) : NULL;

@@ -14,7 +14,9 @@ struct xp_threads {
 };
 
 /* Take in a fact about a thread. False if memory has run out. */
-bool xp_threads_apply(struct xp_threads *threads, const struct xp_fact *fact);
+bool xp_threads_add(struct xp_threads *threads, const struct xp_fact *fact);
+/* After the last, and before any lookup. */
+void xp_threads_settle(struct xp_threads *threads);
 /* Of a site's thread, which is not its process's first; NULL if it is not known. It narrows the span. */
 const char *xp_thread_name(const struct xp_threads *threads, const struct xp_processes *processes,
 			   const struct xp_site *site, uint64_t time, struct xp_span *span);

@@ -35,6 +35,13 @@ static bool pass_symbols(void *context, struct xp_cursor *encoded)
 	return unpacker->visitor->symbols(unpacker->visitor->context, encoded);
 }
 
+static void pass_end(void *context)
+{
+	const struct unpacker *unpacker = context;
+
+	unpacker->visitor->end(unpacker->visitor->context);
+}
+
 static bool append_trace(void *context, struct xp_cursor *records)
 {
 	struct unpacker *unpacker = context;
@@ -67,6 +74,7 @@ static bool unpack_recording(struct xp_trace_file *file, const struct xp_recordi
 		.symbols = visitor->symbols ? pass_symbols : NULL,
 		.trace = append_trace,
 		.vcpu_events = append_vcpu_events,
+		.end = visitor->end ? pass_end : NULL,
 		.context = &unpacker,
 	};
 

@@ -15,12 +15,13 @@ void xp_wall_clock_add(struct xp_wall_clock *clock, struct xp_clock_reading read
 
 uint64_t xp_unix_time_at(const struct xp_wall_clock *clock, uint64_t time)
 {
-	const struct xp_clock_reading *last = clock->readings.items;
+	if (!clock->readings.count)
+		return 0;
 
-	xp_each (reading, &clock->readings)
-		if (reading->time <= time)
-			last = reading;
-	return last ? xp_rebase(time, last->time, last->unix_ns) : 0;
+	const size_t count = xp_count_up_to(&clock->readings, time, time);
+	const struct xp_clock_reading *last = &clock->readings.items[MAX(count, 1) - 1];
+
+	return xp_rebase(time, last->time, last->unix_ns);
 }
 
 uint64_t xp_source_time_at(const struct xp_wall_clock *clock, uint64_t unix_ns)

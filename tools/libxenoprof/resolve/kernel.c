@@ -56,10 +56,9 @@ static const struct xp_symtab *given_kernel(const struct xp_resolver *resolver, 
 
 static void gather_modules(const struct xp_host *host, uint16_t id, struct xp_resolver_domain *domain)
 {
-	xp_each (symtab, &host->symtabs) {
-		if ((*symtab)->kind != XP_SYMTAB_MODULES || (*symtab)->domain != id)
-			continue;
+	const struct xp_symtab_list *lists = xp_symtabs_of(&host->symtab_index, XP_SYMTAB_MODULES, id);
 
+	xp_each (symtab, lists) {
 		const struct xp_symtab **slot = xp_push(&domain->modules);
 
 		if (slot)

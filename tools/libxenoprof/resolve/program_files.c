@@ -67,24 +67,19 @@ static bool is_better(const struct xp_symtab *symtab, const struct xp_symtab *be
 /* Gather the tables that the recorder kept. Returns the whole one that an archive has added, or NULL. */
 static const struct xp_symtab *find_recorded(const struct xp_host *host, struct xp_image *program, const char *identity)
 {
+	const struct xp_symtab_index *index = &host->symtab_index;
+	const struct xp_symtab_list *whole_ones = xp_symtabs_of_program(index, program->domain, program->name, NULL);
+	const struct xp_symtab_list *partial = xp_symtabs_of_program(index, program->domain, program->name, identity);
 	const struct xp_symtab *archived = NULL;
 
-	xp_each (item, &host->symtabs) {
-		const struct xp_symtab *symtab = *item;
+	xp_each (whole, whole_ones)
+		if (is_better(*whole, archived, identity))
+			archived = *whole;
+	xp_each (kept, partial) {
+		const struct xp_symtab **slot = xp_push(&program->kept);
 
-		if (symtab->kind != XP_SYMTAB_PROGRAM || symtab->domain != program->domain)
-			continue;
-		if (strcmp(symtab->path, program->name) != 0)
-			continue;
-		if (!(symtab->flags & XP_SYMTAB_PARTIAL)) {
-			if (is_better(symtab, archived, identity))
-				archived = symtab;
-		} else if (!strcmp(symtab->identity, identity)) {
-			const struct xp_symtab **slot = xp_push(&program->kept);
-
-			if (slot)
-				*slot = symtab;
-		}
+		if (slot)
+			*slot = *kept;
 	}
 	return archived;
 }

@@ -221,7 +221,7 @@ void xp_resolver_free(struct xp_resolver *resolver)
 	free_image(&resolver->xen);
 	free(resolver->domains.items);
 	free(resolver->programs);
-	free(resolver->generated.entries.items);
+	xp_generated_index_free(&resolver->generated);
 	free(resolver->module_lines);
 	xp_interner_free(&resolver->kernels);
 	xp_interner_free(&resolver->contents);

@@ -48,15 +48,34 @@ static bool is_same_process(const struct xp_host *host, uint32_t pid, uint64_t t
 	       xp_process_birth(&host->processes, pid, other_time).forked_at;
 }
 
+/* How many of a pid's entries are about the process that had it at that time, or about an earlier one. */
+static size_t end_of_process(const struct xp_host *host, const struct xp_account_entries *entries, uint32_t pid,
+			     uint64_t time)
+{
+	size_t low = xp_count_up_to(entries, since, time);
+
+	for (size_t high = entries->count; low < high;) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (is_same_process(host, pid, entries->items[middle].time, time))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 /* One process may serve several guests: then its work cannot be told apart. */
 static bool find_process(const struct xp_host *host, uint32_t pid, uint64_t time, struct xp_served *served)
 {
-	const struct xp_account_entry *entry = xp_latest_backend(&host->accounts, pid, 0);
+	const struct xp_account_entries *entries = xp_backend_entries(&host->accounts, pid, 0);
 	const struct xp_host_backend *found = NULL;
 
-	for (; entry; entry = xp_earlier_entry(&host->accounts, entry)) {
+	for (size_t i = end_of_process(host, entries, pid, time); i--;) {
+		const struct xp_account_entry *entry = &entries->items[i];
+
 		if (!is_same_process(host, pid, entry->time, time))
-			continue;
+			break;
 		if (found && found->domain != entry->backend.domain)
 			return false;
 		found = &entry->backend;
@@ -78,20 +97,21 @@ static bool is_kernel_thread(const struct xp_host *host, const struct xp_site *s
 static bool find_machine(const struct xp_host *host, uint32_t pid, uint64_t time, struct xp_span *span,
 			 struct xp_served *served)
 {
-	const struct xp_account_entry *entry = xp_latest_backend(&host->accounts, pid, 0);
+	const struct xp_account_entries *entries = xp_backend_entries(&host->accounts, pid, 0);
+	const size_t nr_begun = xp_count_up_to(entries, since, time);
 	bool is_found = false;
 
 	/* This narrows the span to the life of the process. */
-	if (entry)
+	if (entries->count)
 		xp_process_name(&host->processes, pid, time, span);
-	for (; entry; entry = xp_earlier_entry(&host->accounts, entry)) {
-		if (!is_same_process(host, pid, entry->time, time))
+	for (size_t i = MAX(nr_begun, 1) - 1; i < MIN(nr_begun + 1, entries->count); i++) {
+		const struct xp_account_entry *entry = &entries->items[i];
+
+		xp_span_split(span, time, entry->since);
+		if (is_found || !is_same_process(host, pid, entry->time, time))
 			continue;
 		*served = (struct xp_served){.domain = entry->backend.domain, .kind = entry->backend.kind};
 		is_found = true;
-		xp_span_split(span, time, entry->time);
-		if (entry->time <= time)
-			break;
 	}
 	return is_found;
 }
@@ -121,7 +141,7 @@ static bool find_kvm_backend(const struct xp_host *host, const struct xp_site *s
 	}
 	if (!find_machine(host, site->pid, time, span, served))
 		return false;
-	if (site->tid && xp_latest_backend(&host->accounts, site->pid, site->tid))
+	if (site->tid && xp_backend_entries(&host->accounts, site->pid, site->tid)->count)
 		served->kind = XP_BACKEND_VCPU;
 	else if (site->tid != site->pid &&
 		 pid_in_name(xp_thread_name(&host->threads, &host->processes, site, time, span), "vhost-"))
