@@ -7,7 +7,6 @@
 #include "base/outfile.h"
 #include "recording/inputs.h"
 #include "recording/packed.h"
-#include "recording/series.h"
 #include "recording/session_dir.h"
 
 /* Of packed files within packed files. */
@@ -368,8 +367,6 @@ static void notify_of_hidden_series(const struct xp_inputs *inputs, const char *
 bool xp_inputs_add(struct xp_inputs *inputs, const char *input, struct xp_error *error)
 {
 	struct item item = {.path = input, .name = input, .run = inputs->nr_runs++};
-	struct xp_series_names names = {0};
-	bool ok;
 
 	if (!strcmp(input, XP_STANDARD_STREAM)) {
 		item.path = XP_DESCRIPTOR_PATH "0";
@@ -377,16 +374,12 @@ bool xp_inputs_add(struct xp_inputs *inputs, const char *input, struct xp_error 
 		return add_item(inputs, item, error);
 	}
 
-	/* A directory that cannot be listed has no series to offer. */
-	xp_series_list(input, &names, NULL);
-	if (access(input, F_OK) && errno == ENOENT) {
-		ok = add_series(inputs, item, &names, error);
-	} else {
-		notify_of_hidden_series(inputs, input, &names);
-		ok = add_item(inputs, item, error);
-	}
-	free(names.all.items);
-	return ok;
+	const struct xp_series_names *names = xp_series_find(&inputs->series, input);
+
+	if (access(input, F_OK) && errno == ENOENT)
+		return add_series(inputs, item, names, error);
+	notify_of_hidden_series(inputs, input, names);
+	return add_item(inputs, item, error);
 }
 
 static const char *keep_or_fail(struct xp_inputs *inputs, const char *text, struct xp_error *error)
@@ -440,6 +433,7 @@ void xp_inputs_close(struct xp_inputs *inputs)
 	free(inputs->parts.items);
 	xp_paths_free(&inputs->strings);
 	xp_interner_free(&inputs->seen);
+	xp_series_index_free(&inputs->series);
 	xp_scratch_close(&inputs->unpacked);
 	*inputs = (struct xp_inputs){0};
 }

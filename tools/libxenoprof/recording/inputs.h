@@ -10,6 +10,7 @@
 
 #include "base/scratch.h"
 #include "recording/reader.h"
+#include "recording/series.h"
 
 /* In an archive's directory: the file that marks it as one, its single recording, and its session directory. */
 #define XP_ARCHIVE_MARK "xenoprof-archive"
@@ -33,6 +34,7 @@ struct xp_inputs {
 
 	struct xp_paths strings; /* that the parts point to */
 	struct xp_interner seen; /* the files and directories so far */
+	struct xp_series_index series;
 	struct xp_scratch unpacked;
 	uint32_t nr_runs, nr_unpacked;
 };

@@ -21,6 +21,13 @@ struct xp_series_names {
 	XP_VECTOR(struct xp_series_name) all;
 };
 
+/* Every series in some directories, each of which is read once, however many inputs it has. All zero is empty. */
+struct xp_series_index {
+	struct xp_interner directories;
+	struct xp_interner bases;		  /* each key is a directory, a NUL and a base name */
+	XP_VECTOR(struct xp_series_names) series; /* as numbered by the bases */
+};
+
 /* What a file with such a name is. */
 enum xp_kinship {
 	XP_OWN_FILE,	 /* the series wrote it under that name */
@@ -30,6 +37,9 @@ enum xp_kinship {
 
 /* Free the names after a failure too. */
 bool xp_series_list(const char *base, struct xp_series_names *names, struct xp_error *error);
+/* Likewise, but a directory that cannot be listed has none. They are the index's, and hold until the next call. */
+const struct xp_series_names *xp_series_find(struct xp_series_index *index, const char *base);
+void xp_series_index_free(struct xp_series_index *index);
 /* How many names from this one on have consecutive numbers. */
 size_t xp_series_run_length(const struct xp_series_names *names, size_t first);
 bool xp_series_path(const char *base, struct xp_series_name name, char path[PATH_MAX], struct xp_error *error);

@@ -57,8 +57,19 @@ struct job {
 
 static void choose_domains(struct xp_exit_tally *tally, const struct xp_input *input)
 {
-	for (size_t id = 0; !xp_domain_filter_is_all(&input->domains) && id <= XP_UNKNOWN_DOMAIN; id++)
-		tally->is_left_out[id] = !xp_domain_filter_accepts_on(&input->domains, &input->host, (uint16_t)id);
+	const struct xp_domain_filter *filter = &input->domains;
+
+	if (!xp_domain_filter_is_all(filter)) {
+		memset(tally->is_left_out, true, sizeof(tally->is_left_out));
+		for (uint32_t i = 0; i < filter->ids.entries.count; i++) {
+			const uint64_t *id = xp_interned_key(&filter->ids, i);
+
+			if (*id <= XP_UNKNOWN_DOMAIN)
+				tally->is_left_out[*id] = false;
+		}
+		xp_each (domain, &input->host.domains)
+			tally->is_left_out[domain->id] = !xp_domain_filter_accepts(filter, domain->id, domain->name);
+	}
 	/* It is in the trace only for guests to wait behind. */
 	if (input->host.flags & XP_HOST_KVM)
 		tally->is_left_out[input->host.domain] = true;

@@ -32,13 +32,21 @@ struct round {
 	size_t count;
 };
 
+/* A span of the round in hand. */
+struct placed_span {
+	uint64_t cpu;
+	const struct xp_vcpu_times *span;
+};
+
 /* The state of one pass through a recording's spans. */
 struct pass {
 	struct xp_usage *usage;
 	const struct xp_host_accounts *accounts;
 	struct xp_chunk_filter range;
 	XP_VECTOR(struct occupancy) sets; /* by the number of their text + 1; the first is for those not known */
-	XP_VECTOR(uint64_t) covered;	  /* for each of the usage's vCPUs, the time that its spans have */
+	struct xp_interner covered; /* for each of the usage's vCPUs, by its index: the time that its spans have */
+	XP_VECTOR(struct placed_span) by_cpu;		/* of the round in hand, if they have been needed */
+	XP_VECTOR(const struct xp_vcpu_times *) on_set; /* room for those that ran on one set */
 };
 
 static int compare_spans(const void *left, const void *right)
@@ -107,11 +115,45 @@ static bool ran_on(const struct occupancy *set, const struct xp_vcpu_times *span
 	return !set->cpus.count || xp_cpu_list_has(&set->cpus, (uint32_t)span->cpu);
 }
 
-static void measure(struct occupancy *set, const struct round *round)
+static int compare_places(const void *left, const void *right)
+{
+	return XP_ORDER(((const struct placed_span *)left)->cpu, ((const struct placed_span *)right)->cpu);
+}
+
+static void sort_by_cpu(struct pass *pass, const struct round *round)
+{
+	if (!xp_resize(&pass->by_cpu, round->count))
+		return;
+	for (size_t i = 0; i < round->count; i++)
+		pass->by_cpu.items[i] =
+			(struct placed_span){.cpu = (uint32_t)round->spans[i]->cpu, .span = round->spans[i]};
+	xp_sort(&pass->by_cpu, compare_places);
+}
+
+/* Where each vCPU is pinned there are as many sets as spans, so a small set gets only its own. */
+static struct round spans_to_measure(struct pass *pass, const struct occupancy *set, const struct round *round)
+{
+	if (!set->cpus.count || set->cpus.count >= round->count / 2)
+		return *round;
+	if (!pass->by_cpu.count)
+		sort_by_cpu(pass, round);
+	pass->on_set.count = 0;
+	xp_each (own, &set->cpus)
+		for (size_t i = xp_count_up_to(&pass->by_cpu, cpu, *own); i-- && pass->by_cpu.items[i].cpu == *own;) {
+			const struct xp_vcpu_times **slot = xp_push(&pass->on_set);
+
+			if (slot)
+				*slot = pass->by_cpu.items[i].span;
+		}
+	xp_sort(&pass->on_set, compare_spans);
+	return (struct round){.spans = pass->on_set.items, .count = pass->on_set.count};
+}
+
+static void measure(struct occupancy *set, const struct round *round, uint64_t until)
 {
 	struct holder holder = {0};
 
-	*set = (struct occupancy){.until = round->spans[0]->until, .cpus = set->cpus};
+	*set = (struct occupancy){.until = until, .cpus = set->cpus};
 	for (size_t i = 0; i < round->count; i++) {
 		const struct xp_vcpu_times *span = round->spans[i];
 
@@ -135,8 +177,11 @@ static const struct occupancy *occupancy_of(struct pass *pass, const struct roun
 
 	if (affinity && !set->cpus.count)
 		xp_parse_cpu_list(&set->cpus, xp_accounts_text(pass->accounts, affinity->cpus));
-	if (set->until != round->spans[0]->until)
-		measure(set, round);
+	if (set->until != round->spans[0]->until) {
+		const struct round spans = spans_to_measure(pass, set, round);
+
+		measure(set, &spans, round->spans[0]->until);
+	}
 	return set;
 }
 
@@ -193,14 +238,16 @@ static void add_span(struct pass *pass, const struct round *round, const struct 
 	const uint64_t covered = part_in_range(pass->range, span, span->span);
 	const uint32_t index =
 		covered ? xp_usage_vcpu(pass->usage, (uint16_t)span->domain, (uint16_t)span->vcpu) : XP_NONE;
+	const uint32_t own_index = index == XP_NONE ? XP_NONE : xp_intern(&pass->covered, &index, sizeof(index));
 
-	if (index == XP_NONE || !xp_resize(&pass->covered, pass->usage->vcpus.count))
+	if (own_index == XP_NONE)
 		return;
 
 	struct xp_vcpu_usage *vcpu = &pass->usage->vcpus.items[index];
 	const struct xp_host_affinity *affinity = xp_affinity_at(pass->accounts, vcpu->domain, vcpu->id, span->until);
+	uint64_t *sum = &pass->covered.entries.items[own_index].value;
 
-	pass->covered.items[index] = xp_saturating_sum(pass->covered.items[index], covered);
+	*sum = xp_saturating_sum(*sum, covered);
 	add_times(pass, span, vcpu);
 	xp_usage_note_limits(pass->usage, vcpu, pass->accounts, span->until);
 	if (span->runnable)
@@ -214,6 +261,7 @@ static void add_rounds(struct pass *pass, const struct xp_vcpu_times *const *spa
 
 		while (first + round.count < count && round.spans[round.count]->until == round.spans[0]->until)
 			round.count++;
+		pass->by_cpu.count = 0;
 		for (size_t i = 0; i < round.count; i++)
 			add_span(pass, &round, round.spans[i]);
 		first += round.count;
@@ -233,13 +281,15 @@ void xp_usage_add_accounts(struct xp_usage *usage, const struct xp_host *host, s
 		xp_sort(&spans, compare_spans);
 		add_rounds(&pass, spans.items, spans.count);
 	}
-	xp_each (covered, &pass.covered)
-		duration = MAX(duration, *covered);
+	xp_each (covered, &pass.covered.entries)
+		duration = MAX(duration, covered->value);
 	usage->duration = xp_saturating_sum(usage->duration, duration);
 
 	xp_each (set, &pass.sets)
 		free(set->cpus.items);
 	free(pass.sets.items);
-	free(pass.covered.items);
+	xp_interner_free(&pass.covered);
+	free(pass.by_cpu.items);
+	free((void *)pass.on_set.items);
 	free((void *)spans.items);
 }

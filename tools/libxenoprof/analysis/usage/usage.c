@@ -84,11 +84,13 @@ static uint32_t pinning_of(struct xp_usage *usage, const struct xp_host_accounts
 	return text;
 }
 
-static void set_settings(struct xp_usage *usage, struct xp_domain_usage *domain,
-			 const struct xp_host_accounts *accounts, uint64_t time)
+static void settle_domain(struct xp_usage *usage, struct xp_domain_usage *domain, const struct xp_host *host,
+			  const struct xp_domain_filter *filter, uint64_t time)
 {
+	const struct xp_host_accounts *accounts = &host->accounts;
 	const struct xp_host_settings *settings = xp_settings_at(accounts, domain->id, time);
 
+	domain->is_chosen |= xp_domain_filter_accepts_on(filter, host, domain->id);
 	domain->target = xp_stub_target(accounts, domain->id);
 	if (!settings)
 		return;
@@ -113,12 +115,26 @@ void xp_usage_add_settings(struct xp_usage *usage, const struct xp_host *host, c
 			.command_line = xp_strings_add(&usage->strings, accounts->command_line),
 			.nr_cpus = accounts->nr_cpus,
 		};
-	xp_each (known, &host->domains)
-		add_domain(usage, known->id);
-	xp_each (domain, &usage->domains) {
-		domain->is_chosen |= xp_domain_filter_accepts_on(filter, host, domain->id);
-		set_settings(usage, domain, accounts, time);
+	/* Not those that only earlier recordings had, of which a long series may have thousands. */
+	for (size_t i = usage->nr_settled_domains; i < usage->domains.count; i++)
+		if (!xp_host_domain(host, usage->domains.items[i].id))
+			settle_domain(usage, &usage->domains.items[i], host, filter, time);
+
+	xp_each (known, &host->domains) {
+		struct xp_domain_usage *domain = add_domain(usage, known->id);
+
+		if (domain)
+			settle_domain(usage, domain, host, filter, time);
 	}
+	usage->nr_settled_domains = usage->domains.count;
+}
+
+void xp_usage_leave_out(struct xp_usage *usage, uint16_t id)
+{
+	const uint32_t index = xp_intern_find(&usage->domain_ids, &id, sizeof(id));
+
+	if (index < usage->domains.count)
+		usage->domains.items[index].is_chosen = false;
 }
 
 static int compare_vcpus(const void *left, const void *right)

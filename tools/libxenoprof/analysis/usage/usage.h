@@ -68,6 +68,7 @@ struct xp_usage {
 	XP_VECTOR(struct xp_domain_usage) domains;	 /* in the end, by id */
 	XP_VECTOR(struct xp_displacement) displacements; /* in the end, by domain and with the longest first */
 	struct xp_interner vcpu_ids, domain_ids, pairs;	 /* number those three until then */
+	size_t nr_settled_domains;			 /* so many were there at the last xp_usage_add_settings() */
 };
 
 /* Find or add one. Its index holds until the end; XP_NONE if out of memory. */
@@ -79,6 +80,8 @@ void xp_usage_note_limits(struct xp_usage *usage, struct xp_vcpu_usage *vcpu, co
 /* After the times of a recording: note which domains are chosen, and all settings as they were at that time. */
 void xp_usage_add_settings(struct xp_usage *usage, const struct xp_host *host, const struct xp_domain_filter *filter,
 			   uint64_t time);
+/* Then: take a domain out of those that are chosen. */
+void xp_usage_leave_out(struct xp_usage *usage, uint16_t id);
 /* The last step. */
 void xp_usage_finish(struct xp_usage *usage, const struct xp_domain_names *names);
 void xp_usage_free(struct xp_usage *usage);

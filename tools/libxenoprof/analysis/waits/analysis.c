@@ -27,21 +27,35 @@ struct reading {
 	const struct xp_trace_pass *pass;
 	const struct xp_host *host;
 	struct xp_holders holders;
-	XP_VECTOR(struct life) lives; /* as the usage numbers the vCPUs */
+	struct xp_interner vcpu_ids;  /* numbers those of this trace, of which a series may have few among many */
+	XP_VECTOR(struct life) lives; /* by those numbers */
 	struct life whole;	      /* of all vCPUs together; its span is 0 if there are no accounts */
 };
 
-/* The vCPU's index in the usage, the waits and the lives. XP_NONE if out of memory. */
+/* The vCPU's index in the lives and the holders. XP_NONE if out of memory. */
 static uint32_t add_vcpu(struct reading *reading, uint16_t domain, uint16_t id)
 {
 	struct xp_wait_analysis *analysis = reading->analysis;
-	const uint32_t index = xp_usage_vcpu(&analysis->usage, domain, id);
-	const size_t count = analysis->usage.vcpus.count;
+	const uint16_t key[] = {domain, id};
+	const uint32_t index = xp_intern(&reading->vcpu_ids, key, sizeof(key));
 
-	if (index == XP_NONE || !xp_resize(&analysis->waits, count) || !xp_resize(&reading->lives, count))
+	if (index == XP_NONE || index < reading->lives.count)
+		return index;
+
+	const uint32_t in_usage = xp_usage_vcpu(&analysis->usage, domain, id);
+
+	if (in_usage == XP_NONE || !xp_resize(&analysis->waits, analysis->usage.vcpus.count))
 		return XP_NONE;
-	analysis->usage.vcpus.items[index].flags |= XP_TIMES_HAS_WAITS;
+	if (!xp_resize(&reading->holders.vcpus, index + 1) || !xp_resize(&reading->lives, index + 1))
+		return XP_NONE;
+	reading->holders.vcpus.items[index].in_usage = in_usage;
+	analysis->usage.vcpus.items[in_usage].flags |= XP_TIMES_HAS_WAITS;
 	return index;
+}
+
+static struct xp_vcpu_usage *usage_of(const struct reading *reading, size_t index)
+{
+	return &reading->analysis->usage.vcpus.items[reading->holders.vcpus.items[index].in_usage];
 }
 
 static void extend(struct life *life, const struct xp_vcpu_times *times)
@@ -157,7 +171,8 @@ static bool add_stretch(void *context, const struct xp_traced_vcpu *traced, cons
 	if (index == XP_NONE)
 		return false;
 
-	struct xp_vcpu_usage *vcpu = &reading->analysis->usage.vcpus.items[index];
+	struct xp_vcpu_usage *vcpu = usage_of(reading, index);
+	struct xp_vcpu_waits *waits = &reading->analysis->waits.items[reading->holders.vcpus.items[index].in_usage];
 	const struct xp_held held = {
 		.since = xp_cycles_to_ns(pass->hz, stretch->since),
 		.until = xp_cycles_to_ns(pass->hz, stretch->until),
@@ -184,7 +199,7 @@ static bool add_stretch(void *context, const struct xp_traced_vcpu *traced, cons
 		xp_holders_add_wait(&reading->holders, held);
 	}
 	add_time(reading, vcpu, state, held.since, held.until);
-	return state != XP_STATE_RUNNABLE || add_wait(&reading->analysis->waits.items[index], ns);
+	return state != XP_STATE_RUNNABLE || add_wait(waits, ns);
 }
 
 /* With no event, and no gap to hide one, a vCPU was in one state throughout. The accounts show which. */
@@ -208,7 +223,7 @@ static void add_silent_vcpus(struct reading *reading, const struct xp_trace_tota
 			state = XP_STATE_RUNNING;
 		else if (life->paused > life->span / 2)
 			state = XP_STATE_PAUSED;
-		add_time(reading, &reading->analysis->usage.vcpus.items[i], state, since, until);
+		add_time(reading, usage_of(reading, i), state, since, until);
 	}
 }
 
@@ -222,13 +237,12 @@ static void finish_trace(struct reading *reading, const struct xp_trace_totals *
 
 	add_silent_vcpus(reading, totals, end - duration, end);
 	xp_holders_blame(&reading->holders, &analysis->usage, &reading->host->accounts, pass->input.placing.start);
-	xp_each (vcpu, &analysis->usage.vcpus)
-		xp_usage_note_limits(&analysis->usage, vcpu, &reading->host->accounts, end_time);
+	for (size_t i = 0; i < reading->lives.count; i++)
+		xp_usage_note_limits(&analysis->usage, usage_of(reading, i), &reading->host->accounts, end_time);
 	xp_usage_add_settings(&analysis->usage, reading->host, &pass->input.domains, end_time);
 	/* KVM's host is in the trace only for guests to wait behind. */
-	xp_each (domain, &analysis->usage.domains)
-		if (analysis->usage.is_kvm && domain->id == reading->host->domain)
-			domain->is_chosen = false;
+	if (analysis->usage.is_kvm)
+		xp_usage_leave_out(&analysis->usage, reading->host->domain);
 	analysis->usage.duration = xp_saturating_sum(analysis->usage.duration, duration);
 	analysis->gaps += totals->gaps;
 	analysis->lost_records += totals->lost_records;
@@ -254,6 +268,7 @@ static bool add_trace(void *analysis, struct xp_trace_pass *pass, struct xp_erro
 	if (ok && !xp_out_of_memory())
 		finish_trace(&reading, &totals);
 	free(totals.vcpus.items);
+	xp_interner_free(&reading.vcpu_ids);
 	free(reading.lives.items);
 	xp_holders_close(&reading.holders);
 	return (ok && !xp_out_of_memory()) || xp_no_memory(error);

@@ -7,12 +7,13 @@
  *
  * Where there are very many waits, a vCPU's short ones are saved up until they fill a quantum, and shared as one of
  * them is. That one is drawn by length, and by lot, since waits often repeat in a pattern. The sums stay exact, and so
- * do the long waits.
+ * do the long waits. But of a wait that spans very many runs, some of those, drawn by length, stand for the rest.
  */
 #include "analysis/waits/holders.h"
 
 /* Of more CPUs, each wait looks at so many, and the next wait at the next. That bounds the work on a large host. */
 enum { MAX_CPUS_FOR_A_WAIT = 16 };
+enum { MAX_RUNS_FOR_A_WAIT = 64 }; /* on each CPU */
 enum { MAX_SHARINGS = 100000 };
 
 /* A vCPU's time that has yet to be shared, and the wait that stands for it. */
@@ -54,16 +55,16 @@ bool xp_holders_open(struct xp_holders *holders, const struct xp_event_stream *s
 
 static void note_cpu(struct xp_holders *holders, struct xp_held held)
 {
-	if (held.vcpu >= holders->seen_on.count && !xp_resize(&holders->seen_on, held.vcpu + 1))
-		return;
-	if (held.cpu != XP_NONE && !xp_cpu_list_has(&holders->seen_on.items[held.vcpu], held.cpu))
-		add_cpu(&holders->seen_on.items[held.vcpu], held.cpu);
+	struct xp_cpu_list *seen_on = &holders->vcpus.items[held.vcpu].seen_on;
+
+	if (held.cpu != XP_NONE && !xp_cpu_list_has(seen_on, held.cpu))
+		add_cpu(seen_on, held.cpu);
 }
 
 void xp_holders_add_run(struct xp_holders *holders, struct xp_held run)
 {
 	struct xp_cpu_runs *cpu = &holders->cpus.items[run.cpu];
-	struct xp_held *last = cpu->runs.count ? &cpu->runs.items[cpu->runs.count - 1] : NULL;
+	struct xp_cpu_run *last = cpu->runs.count ? &cpu->runs.items[cpu->runs.count - 1] : NULL;
 
 	if (last && last->vcpu == run.vcpu && last->until == run.since) {
 		last->until = run.until;
@@ -76,10 +77,12 @@ void xp_holders_add_run(struct xp_holders *holders, struct xp_held run)
 	if (run.until <= run.since)
 		return;
 
-	struct xp_held *slot = xp_push(&cpu->runs);
+	const uint64_t busy_before = last ? last->busy_before + (last->until - last->since) : 0;
+	struct xp_cpu_run *slot = xp_push(&cpu->runs);
 
 	if (slot)
-		*slot = run;
+		*slot = (struct xp_cpu_run){
+			.since = run.since, .until = run.until, .busy_before = busy_before, .vcpu = run.vcpu};
 }
 
 void xp_holders_add_wait(struct xp_holders *holders, struct xp_held wait)
@@ -91,11 +94,23 @@ void xp_holders_add_wait(struct xp_holders *holders, struct xp_held wait)
 		*slot = wait;
 }
 
-static const struct xp_held *first_run_after(const struct xp_cpu_runs *cpu, uint64_t time)
+static struct xp_vcpu_usage *usage_of(const struct sharing *sharing, uint32_t vcpu)
 {
-	const size_t nr_ended = xp_count_up_to(&cpu->runs, until, time);
+	return &sharing->usage->vcpus.items[sharing->holders->vcpus.items[vcpu].in_usage];
+}
 
-	return nr_ended < cpu->runs.count ? &cpu->runs.items[nr_ended] : NULL;
+/* For how long a CPU had been busy by that time. */
+static uint64_t busy_until(const struct xp_cpu_runs *cpu, uint64_t time)
+{
+	const size_t nr_begun = xp_count_up_to(&cpu->runs, since, time);
+	const struct xp_cpu_run *run = nr_begun ? &cpu->runs.items[nr_begun - 1] : NULL;
+
+	return run ? run->busy_before + (MIN(run->until, time) - run->since) : 0;
+}
+
+static uint64_t busy_during(const struct xp_cpu_runs *cpu, const struct xp_held *wait)
+{
+	return busy_until(cpu, wait->until) - busy_until(cpu, wait->since);
 }
 
 static void add_holder(struct sharing *sharing, uint16_t domain, uint64_t ns)
@@ -107,18 +122,38 @@ static void add_holder(struct sharing *sharing, uint16_t domain, uint64_t ns)
 	sharing->held[domain] = xp_saturating_sum(sharing->held[domain], ns);
 }
 
-/* For how long a CPU was busy during the wait. With notes_holders, it also notes with whom. */
-static uint64_t busy_time(struct sharing *sharing, uint32_t index, const struct xp_held *wait, bool notes_holders)
+/* Cuts the CPU's busy time into equal parts, and gives each to whoever ran at a random moment of it. */
+static void draw_holders(struct sharing *sharing, const struct xp_cpu_runs *cpu, uint64_t busy_before, uint64_t busy)
+{
+	for (uint64_t nr_left = MAX_RUNS_FOR_A_WAIT; nr_left; nr_left--) {
+		const uint64_t part = busy / nr_left;
+		const uint64_t moment = busy_before + (uint64_t)(erand48(sharing->seed) * (double)part);
+		const struct xp_cpu_run *run = &cpu->runs.items[xp_count_up_to(&cpu->runs, busy_before, moment) - 1];
+
+		add_holder(sharing, usage_of(sharing, run->vcpu)->domain, part);
+		busy_before += part;
+		busy -= part;
+	}
+}
+
+/* Notes who ran on a CPU during the wait, and returns for how long. */
+static uint64_t note_holders(struct sharing *sharing, uint32_t index, const struct xp_held *wait)
 {
 	const struct xp_cpu_runs *cpu = &sharing->holders->cpus.items[index];
-	const struct xp_held *run = first_run_after(cpu, wait->since);
+	const size_t first = xp_count_up_to(&cpu->runs, until, wait->since);
+	const size_t limit = first + MAX_RUNS_FOR_A_WAIT;
 	uint64_t busy = 0;
 
-	for (; run && run < cpu->runs.items + cpu->runs.count && run->since < wait->until; run++) {
+	if (limit < cpu->runs.count && cpu->runs.items[limit].since < wait->until) {
+		busy = busy_during(cpu, wait);
+		draw_holders(sharing, cpu, busy_until(cpu, wait->since), busy);
+		return busy;
+	}
+	for (size_t i = first; i < cpu->runs.count && cpu->runs.items[i].since < wait->until; i++) {
+		const struct xp_cpu_run *run = &cpu->runs.items[i];
 		const uint64_t ns = MIN(run->until, wait->until) - MAX(run->since, wait->since);
 
-		if (notes_holders)
-			add_holder(sharing, sharing->usage->vcpus.items[run->vcpu].domain, ns);
+		add_holder(sharing, usage_of(sharing, run->vcpu)->domain, ns);
 		busy += ns;
 	}
 	return busy;
@@ -147,10 +182,10 @@ static const struct xp_cpu_list *cpus_of_affinity(struct xp_holders *holders, co
 static const struct xp_cpu_list *cpus_of(const struct sharing *sharing, const struct xp_held *wait, bool *is_guess)
 {
 	struct xp_holders *holders = sharing->holders;
-	const struct xp_vcpu_usage *vcpu = &sharing->usage->vcpus.items[wait->vcpu];
+	const struct xp_vcpu_usage *vcpu = usage_of(sharing, wait->vcpu);
 	const struct xp_host_affinity *affinity = xp_affinity_at(sharing->accounts, vcpu->domain, vcpu->id,
 								 xp_saturating_sum(sharing->start, wait->since));
-	const struct xp_cpu_list *seen_on = &holders->seen_on.items[wait->vcpu];
+	const struct xp_cpu_list *seen_on = &holders->vcpus.items[wait->vcpu].seen_on;
 
 	*is_guess = !affinity && holders->all.count > 1;
 	if (affinity)
@@ -162,16 +197,16 @@ static const struct xp_cpu_list *cpus_of(const struct sharing *sharing, const st
 static void share(struct sharing *sharing, struct debt debt)
 {
 	const struct xp_held *wait = debt.wait;
-	struct xp_vcpu_usage *vcpu = &sharing->usage->vcpus.items[wait->vcpu];
+	struct xp_vcpu_usage *vcpu = usage_of(sharing, wait->vcpu);
 	bool is_guess;
 	const struct xp_cpu_list *cpus = cpus_of(sharing, wait, &is_guess);
-	uint64_t busy = wait->cpu == XP_NONE ? 0 : busy_time(sharing, wait->cpu, wait, true);
+	uint64_t busy = wait->cpu == XP_NONE ? 0 : note_holders(sharing, wait->cpu, wait);
 
 	for (size_t i = 0; i < MIN(cpus->count, MAX_CPUS_FOR_A_WAIT); i++) {
 		const uint32_t cpu = cpus->items[sharing->next_cpu++ % cpus->count];
 
 		if (cpu != wait->cpu)
-			busy = xp_saturating_sum(busy, busy_time(sharing, cpu, wait, true));
+			busy = xp_saturating_sum(busy, note_holders(sharing, cpu, wait));
 	}
 	if (wait->cpu == XP_NONE)
 		debt.ns = MIN(debt.ns, busy);
@@ -221,14 +256,14 @@ static void share_all(struct sharing *sharing)
 			continue;
 		}
 
-		const uint64_t ns = busy_time(sharing, wait->cpu, wait, false);
+		const uint64_t ns = busy_during(&sharing->holders->cpus.items[wait->cpu], wait);
 
 		if (ns > quantum)
 			share(sharing, (struct debt){.ns = ns, .wait = wait});
 		else if (ns)
 			save_up(sharing, (struct debt){.ns = ns, .wait = wait}, quantum);
 	}
-	for (size_t vcpu = 0; vcpu < sharing->usage->vcpus.count; vcpu++)
+	for (size_t vcpu = 0; vcpu < sharing->holders->vcpus.count; vcpu++)
 		if (sharing->debts[vcpu].ns)
 			share(sharing, sharing->debts[vcpu]);
 }
@@ -244,7 +279,7 @@ void xp_holders_blame(struct xp_holders *holders, struct xp_usage *usage, const 
 		.usage = usage,
 		.accounts = accounts,
 		.start = start,
-		.debts = xp_alloc_array(usage->vcpus.count, sizeof(*sharing.debts)),
+		.debts = xp_alloc_array(holders->vcpus.count, sizeof(*sharing.debts)),
 		.held = xp_alloc_array(XP_MAX_DOMAIN, sizeof(*sharing.held)),
 	};
 
@@ -263,9 +298,9 @@ void xp_holders_close(struct xp_holders *holders)
 	free(holders->waits.items);
 	xp_interner_free(&holders->cpu_numbers);
 	free(holders->all.items);
-	xp_each (list, &holders->seen_on)
-		free(list->items);
-	free(holders->seen_on.items);
+	xp_each (vcpu, &holders->vcpus)
+		free(vcpu->seen_on.items);
+	free(holders->vcpus.items);
 	xp_each (list, &holders->by_affinity)
 		free(list->items);
 	free(holders->by_affinity.items);

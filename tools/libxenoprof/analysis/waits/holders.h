@@ -10,13 +10,26 @@
 /* A time for which a vCPU ran, or waited. */
 struct xp_held {
 	uint64_t since, until;
-	uint32_t vcpu; /* an index in the usage */
+	uint32_t vcpu; /* an index in the holders' vCPUs */
 	uint32_t cpu;  /* the stream's: where it ran; or where it ran after that wait, or XP_NONE */
+};
+
+/* A time for which a vCPU ran on some CPU. */
+struct xp_cpu_run {
+	uint64_t since, until;
+	uint64_t busy_before; /* the sum of the earlier ones there */
+	uint32_t vcpu;
 };
 
 /* The runs on one CPU, in their order. */
 struct xp_cpu_runs {
-	XP_VECTOR(struct xp_held) runs;
+	XP_VECTOR(struct xp_cpu_run) runs;
+};
+
+/* A vCPU of this trace. */
+struct xp_holder {
+	uint32_t in_usage; /* its index there */
+	struct xp_cpu_list seen_on;
 };
 
 /* It must be all zero at first. Lists of CPUs have the stream's indexes. */
@@ -25,7 +38,7 @@ struct xp_holders {
 	XP_VECTOR(struct xp_held) waits;
 	struct xp_interner cpu_numbers;		   /* the host's, which it numbers as the stream does */
 	struct xp_cpu_list all;			   /* of the trace */
-	XP_VECTOR(struct xp_cpu_list) seen_on;	   /* for each vCPU */
+	XP_VECTOR(struct xp_holder) vcpus;	   /* for the owner to add */
 	XP_VECTOR(struct xp_cpu_list) by_affinity; /* by the number of its text */
 	bool has_guessed_cpus;			   /* for some vCPU that was displaced */
 };
