@@ -40,9 +40,17 @@ def fact(kind, values=(), *words):
     return numbers(kind, len(values), len(words), *values) + texts(*words)
 
 
+def frame(payload):
+    """A small one is a single block that is not compressed, which saves starting zstd."""
+    if len(payload) < 1024:
+        block = (len(payload) << 3 | 1).to_bytes(3, "little") + payload
+        return struct.pack("<IBI", 0xfd2fb528, 0xa0, len(payload)) + block
+    return subprocess.run(["zstd", "-c", f"--stream-size={len(payload)}"], input=payload, capture_output=True,
+                          check=True).stdout
+
+
 def chunk(kind, payload, times=(0,), count=0, domains=0):
-    packed = subprocess.run(["zstd", "-c", f"--stream-size={len(payload)}"], input=payload, capture_output=True,
-                            check=True).stdout
+    packed = frame(payload)
     head = b"XPCK" + struct.pack("<3I3Q3I", kind, len(packed), len(payload), min(times), max(times), domains,
                                  count, 0, zlib.crc32(packed))
     return head + struct.pack("<I", zlib.crc32(head)) + packed

@@ -23,6 +23,7 @@ REASONS = ["unexplained", "deep", "not read", "no tables", "unknown code", "unre
 BASE, NOW, PAGE_TABLE = 0x550000000000, 1000, 0x5000
 
 facts: list[bytes] = []
+tables: list[bytes] = []  # whole chunks
 sites: list[tuple[bytes, list[int]]] = []
 places: list[tuple[int, int, int]] = []  # for each of those: its time, CPU and vCPU
 trace: list[bytes] = []
@@ -147,8 +148,16 @@ def final_counts():
     return first + b"".join(fact(COUNTS, (cpu, n, n, 0, 0, 0, counts["ns"])) for cpu, n in stored.items() if cpu)
 
 
-exec(sys.stdin.read())
-with open(sys.argv[1], "wb") as out:
-    out.write(b"XENOPROF\1" + bytes(7) + chunk(FACTS, b"".join(facts) + fact(STARTED, (1,))))
-    out.write((samples() if sites else b"") + (chunk(traces.TRACE_CHUNK, b"".join(trace)) if trace else b""))
-    out.write(chunk(FACTS, final_counts() + fact(COMPLETE, (1 + counts["ns"],) if counts["ns"] else ())))
+def write(path):
+    """And begin the next scene."""
+    with open(path, "wb") as out:
+        out.write(b"XENOPROF\1" + bytes(7) + chunk(FACTS, b"".join(facts) + fact(STARTED, (1,))) + b"".join(tables))
+        out.write((samples() if sites else b"") + (chunk(traces.TRACE_CHUNK, b"".join(trace)) if trace else b""))
+        out.write(chunk(FACTS, final_counts() + fact(COMPLETE, (1 + counts["ns"],) if counts["ns"] else ())))
+    for part in facts, tables, sites, places, trace:
+        part.clear()
+
+
+if __name__ == "__main__":
+    exec(sys.stdin.read())
+    write(sys.argv[1])
