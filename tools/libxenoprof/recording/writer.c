@@ -54,7 +54,7 @@ static void write_chunk(struct xp_writer *writer, struct xp_chunk_header header,
 	if (writer->failure)
 		return;
 	if (bound > XP_MAX_CHUNK_SIZE) {
-		set_failure(writer, EFBIG);
+		set_failure(writer, E2BIG);
 		return;
 	}
 	if (content->failed || !xp_buffer_reserve(&writer->packed, sizeof(header) + bound)) {
@@ -169,6 +169,12 @@ bool xp_writer_flush(struct xp_writer *writer, struct xp_error *error)
 		return xp_fail(error, XP_ERROR_SYSTEM,
 			       "interrupted while waiting for something to read %s, so the recording is cut short",
 			       file->name);
+
+	if (writer->failure == E2BIG)
+		return xp_fail(error, XP_ERROR_LIMIT,
+			       "cannot write %s: the limit for one symbol table in a recording is %u MiB. Give that "
+			       "file to the report instead.",
+			       file->name, XP_MAX_CHUNK_SIZE >> 20);
 
 	const bool is_disk_full = writer->failure == ENOSPC || writer->failure == EDQUOT;
 	const char *advice = is_disk_full ? "Free some space, or record to another disk." : "Record to another file.";
