@@ -489,6 +489,23 @@ static void add_linux(uint16_t domain, const char *function)
 	xp_host_add_symtab(&host, table);
 }
 
+TEST(linux_on_arm_has_only_frame_records_so_they_are_no_guess)
+{
+	struct record record = make_record();
+
+	host.flags = XP_HOST_ARM64;
+	xp_unwinder_free(unwinder);
+	unwinder = xp_unwinder_new(&host, (struct xp_notifier){.take = take_notice}, SELF, NULL, NULL);
+	memset(record.kernel.words, 0, sizeof(record.kernel.words));
+	record.state.fp = slot(2);
+	record.kernel.words[3] = inside(SYSCALL);
+
+	const struct xp_site site = unwind(&record, GUEST);
+
+	assert_int_equal(site.frames[4], inside(SYSCALL));
+	assert_false(site.flags & XP_STACK_GUESSED);
+}
+
 TEST(a_linux_with_frame_pointers_is_unwound_through_an_interrupt_and_a_module_into_its_program)
 {
 	enum { SYSCALL_FRAME = 2, SYSCALL_REGS = 4, IRQ_FRAME = 30, IRQ_REGS = 32, USER_CS = 0x33 };
@@ -777,6 +794,7 @@ int main(void)
 		WITH_UNWINDER(a_guessed_caller_must_look_like_code),
 		WITH_UNWINDER(a_kernel_without_tables_is_not_guessed_at),
 		WITH_UNWINDER(orc_tables_in_an_unknown_format_give_no_caller_and_a_notice),
+		WITH_UNWINDER(linux_on_arm_has_only_frame_records_so_they_are_no_guess),
 		WITH_UNWINDER(
 			a_linux_with_frame_pointers_is_unwound_through_an_interrupt_and_a_module_into_its_program),
 		WITH_UNWINDER(a_hypercall_page_is_unwound_as_xen_wrote_it_whatever_the_tables_say),

@@ -157,7 +157,8 @@ static bool step_out_of_leaf(const struct xp_host *host, const struct xp_arch *a
 
 	if (own && own == find_function(host, site->domain, caller - arch->call_site_offset))
 		return false;
-	site->flags |= XP_STACK_GUESSED;
+	if (registers->pc < arch->linux_code_start)
+		site->flags |= XP_STACK_GUESSED;
 	registers->pc = caller;
 	xp_enter_caller(registers);
 	return true;
@@ -182,7 +183,9 @@ static enum xp_step linux_frame_step(const struct xp_arch *arch, struct xp_site 
 {
 	enum xp_step step = arch->entry_frame_step(windows, registers);
 
-	site->flags |= XP_STACK_GUESSED;
+	/* On a machine where Linux never has tables, this is its own way, and no build would do better. */
+	if (arch->orc_step)
+		site->flags |= XP_STACK_GUESSED;
 	if (step != XP_STEP_NO_RULE)
 		return step;
 	/* An interrupt's stack may lie above that of the task, so a saved frame pointer may lead down. */
