@@ -17,6 +17,7 @@ static bool try_symtab(struct xp_resolver *resolver, const struct xp_symtab *sym
 		return false;
 	case XP_FIT_NO_SLIDE:
 		notice.kind = XP_NOTICE_KERNEL_UNPLACED;
+		notice.cause = resolver->arch->find_kernel_text != NULL;
 		xp_notify(&resolver->notifier, notice);
 		kernel->no_symtab = XP_UNNAMED_UNPLACED;
 		return false;
