@@ -19,6 +19,15 @@ shows "Xen's samples have their hypercall" ' xen_version$' xenoprof report -i ar
 must xenoprof archive -i arm64.data --symfs nothing -o archive
 prints 'an archive of it reads the same' arm64.folded xenoprof report -i archive --format folded
 
+# A PV guest whose kernel could not be placed, on that kind of machine.
+unplaced() {
+	scene unplaced.data "host(flags=$1); event(1); facts.append(fact(DOMAIN, (1, PASSIVE, 1))); sample(1, kernel=[1])"
+	xenoprof report -i unplaced.data --image 1=entries.map
+}
+printf 'ffffffff81000%s\n' '000 T entry_SYSCALL_64' '100 T xen_entry_SYSCALL_64' '200 T _etext' >entries.map
+shows "a kernel that was not placed has Arm's causes" 'or has pages of more than 4 KiB' unplaced 2048
+shows "and on x86 those of x86" 'or hides its entry point' unplaced 0
+
 # The second has stubs with branch protection.
 for program in workload signed-workload; do
 	file=$BUILD/arm64/tests/$program
