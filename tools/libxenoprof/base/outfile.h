@@ -13,6 +13,9 @@
 
 #define XP_OLD_SUFFIX ".old"
 
+/* How often a wait for a reader looks for an interruption. */
+enum { XP_OUTFILE_WAIT_MS = 50 };
+
 /* What becomes of a file that has the name already. */
 enum xp_earlier_file { XP_EARLIER_REPLACED, XP_EARLIER_KEPT_AS_OLD, XP_EARLIER_REFUSED };
 
