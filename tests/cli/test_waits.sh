@@ -40,6 +40,14 @@ waits crowd crowd.bin
 holds 'where short waits are sampled, their sum is exact, and they are shared as they were' crowd.json \
 	"$STATES"'of(1).waits == 150000 and (behind(1) | (map(.[1]) | add) == 300 and (.[] | select(.[0] == 3)[1] | near(225; 5)))'
 
+scene long.data 'host(); event(1); trace += traces.window(0, traces.change(0, 1, traces.BLOCKED, traces.RUNNABLE), *(
+    traces.change(10 * n + offset, 2 + n % 2, *states) for n in range(2000)
+    for offset, states in ((0, (traces.BLOCKED, traces.RUNNING)), (1 + n % 2 * 8, (traces.RUNNING, traces.BLOCKED)))),
+    traces.change(20000, 1, traces.RUNNABLE, traces.RUNNING))'
+waits long long.data
+holds 'likewise for one wait that spans very many runs' long.json \
+	"$STATES"'behind(1) | (map(.[1]) | add | near(10; 0.001)) and (.[] | select(.[0] == 3)[1] | near(9; 1))'
+
 # The same trace in a recording. Domains 5 and 6 are not in it, and 7 is built meanwhile.
 HOST='host(flags=WAITS_ONLY); event(1); xen_settings(cpus=6); trace += traces.rivals()
 for id, name in enumerate("web noisy third batch frozen asleep".split(), 1):
