@@ -125,4 +125,18 @@ has 'a hostile tar file is read' 6 -i hostile.tar
 check 'and writes nothing outside its place' [ ! -e escaped ]
 check 'nothing that was unpacked is left' rmdir tmp
 
+if [ "$(id -u)" = 0 ]; then
+	public=$(mktemp -d -p /tmp)
+	chmod a+rx "$public"
+	must xenoprof import "$DATA/samples.txt" -o "$public/host.000001"
+	cp "$public/host.000001" "$public/host.000002"
+	cp "$BUILD/bin/xenoprof" "$public"
+	as_nobody=(setpriv --reuid=nobody --regid=nogroup --clear-groups env -C "$public" ./xenoprof report)
+	refuses "another user's recording says what to do" 'Permission denied.* with sudo' "${as_nobody[@]}" -i host.000001
+	refuses 'and a series of theirs is not said to lack a clock' 'Permission denied' "${as_nobody[@]}" -i host --time 10:02,10:05
+	rm -r "$public"
+else
+	skip "another user's recording: that needs root"
+fi
+
 finish

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Chooses the parts for a range of time. A series may have many thousands of files, so it looks into few. */
+#include <errno.h>
+#include <unistd.h>
+
 #include "analysis/selection.h"
 
 /* When the part starts by the wall clock; 0 if that is not known. */
@@ -91,6 +94,14 @@ static bool fail_without_clock(const char *name, struct xp_error *error)
 			      xp_option_name(XP_OPTION_TIME));
 }
 
+/* The files of a series have not been opened yet, and may be closed to this user. */
+static bool fail_without_span(const struct xp_recording *first, struct xp_error *error)
+{
+	if (access(first->path, R_OK))
+		return xp_fail_errno(error, "cannot read %s: %s", first->name, strerror(errno));
+	return fail_without_clock(first->name, error);
+}
+
 static void notify_of_span(const struct xp_selection *selection, enum xp_notice_kind kind, struct xp_interval span)
 {
 	char text[XP_SPAN_SIZE];
@@ -107,7 +118,7 @@ static bool settle_range(struct xp_selection *selection, struct xp_error *error)
 	const struct xp_interval span = whole_span(selection->inputs);
 
 	if (!span.until)
-		return fail_without_clock(selection->inputs->parts.items[0].recording.name, error);
+		return fail_without_span(&selection->inputs->parts.items[0].recording, error);
 	if (xp_time_range_settle(&selection->range, span.from, span.until))
 		notify_of_span(selection, XP_NOTICE_DAY_ASSUMED, span);
 	return true;

@@ -1,28 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finds out what each input is, and lists its parts. */
+/* Finds out what each file or directory is, and lists its parts. */
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "base/outfile.h"
-#include "recording/inputs.h"
+#include "recording/input_item.h"
 #include "recording/packed.h"
 #include "recording/session_dir.h"
 
 /* Of packed files within packed files. */
 enum { MAX_NESTING = 4 };
-
-/* A file or a directory on its way into the list. */
-struct item {
-	const char *path;
-	const char *name; /* for messages */
-	const char *root;
-	uint32_t run;
-	bool is_in_profile;
-	unsigned int nesting; /* how often it has been unpacked */
-};
-
-static bool add_item(struct xp_inputs *inputs, struct item item, struct xp_error *error);
 
 /* A copy that lasts as long as the inputs. NULL if out of memory. */
 static const char *keep(struct xp_inputs *inputs, const char *text)
@@ -32,8 +20,8 @@ static const char *keep(struct xp_inputs *inputs, const char *text)
 	return inputs->strings.names.items[inputs->strings.names.count - 1];
 }
 
-static bool add_part(struct xp_inputs *inputs, const struct item *item, const struct stat *status, bool is_legacy,
-		     struct xp_error *error)
+static bool add_part(struct xp_inputs *inputs, const struct xp_input_item *item, const struct stat *status,
+		     bool is_legacy, struct xp_error *error)
 {
 	struct xp_part *part = xp_push(&inputs->parts);
 
@@ -50,13 +38,17 @@ static bool add_part(struct xp_inputs *inputs, const struct item *item, const st
 	return !xp_out_of_memory() || xp_no_memory(error);
 }
 
-static bool fail_to_read(const struct item *item, struct xp_error *error)
+static bool fail_to_read(const struct xp_input_item *item, struct xp_error *error)
 {
-	return xp_fail_errno(error, "cannot read %s: %s", item->name, strerror(errno));
+	const char *advice =
+		errno == EACCES ? ". A recording is private to whoever made it; read it as that user, or with sudo."
+				: "";
+
+	return xp_fail_errno(error, "cannot read %s: %s%s", item->name, strerror(errno), advice);
 }
 
 /* As a series and one of its files would be. */
-static bool is_given_twice(struct xp_inputs *inputs, const struct item *item, const struct stat *status)
+static bool is_given_twice(struct xp_inputs *inputs, const struct xp_input_item *item, const struct stat *status)
 {
 	const uint64_t key[] = {status->st_dev, status->st_ino};
 	const size_t nr_seen = inputs->seen.entries.count;
@@ -83,24 +75,25 @@ static bool choose_target(struct xp_inputs *inputs, char target[PATH_MAX], struc
 	return xp_join_path(target, inputs->unpacked.path, number, error);
 }
 
-static bool add_unpacked(struct xp_inputs *inputs, struct item item, int fd, struct xp_error *error)
+static bool add_unpacked(struct xp_inputs *inputs, struct xp_input_item item, int fd, struct xp_error *error)
 {
 	char target[PATH_MAX];
 
 	if (item.nesting == MAX_NESTING)
-		return xp_fail(error, XP_ERROR_LIMIT, "%s is packed too many times over; unpack it yourself",
-			       item.name);
+		return xp_fail(error, XP_ERROR_LIMIT,
+			       "%s is packed more than %d times over, which is the limit; unpack it yourself",
+			       item.name, MAX_NESTING);
 	if (!choose_target(inputs, target, error))
 		return false;
 	if (!xp_unpack_input(fd, item.name, target, &inputs->notifier, error))
 		return false;
 	item.path = target;
 	item.nesting++;
-	return add_item(inputs, item, error);
+	return xp_inputs_add_item(inputs, item, error);
 }
 
 /* A recording is read in two passes, so a pipe's content is saved first. */
-static bool add_saved(struct xp_inputs *inputs, struct item item, int fd, struct xp_error *error)
+static bool add_saved(struct xp_inputs *inputs, struct xp_input_item item, int fd, struct xp_error *error)
 {
 	struct xp_outfile copy = {0};
 	char target[PATH_MAX];
@@ -118,14 +111,14 @@ static bool add_saved(struct xp_inputs *inputs, struct item item, int fd, struct
 	if (!xp_outfile_publish(&copy, error))
 		goto out;
 	item.path = target;
-	ok = add_item(inputs, item, error);
+	ok = xp_inputs_add_item(inputs, item, error);
 out:
 	xp_outfile_close(&copy);
 	return ok;
 }
 
 /* Several recordings end to end need not be in any order, so each is a run. */
-static bool add_recordings(struct xp_inputs *inputs, struct item item, int fd, const struct stat *status,
+static bool add_recordings(struct xp_inputs *inputs, struct xp_input_item item, int fd, const struct stat *status,
 			   struct xp_error *error)
 {
 	const struct xp_chunk_file file = {.fd = fd, .end = (uint64_t)status->st_size};
@@ -146,7 +139,7 @@ static bool add_recordings(struct xp_inputs *inputs, struct item item, int fd, c
 	}
 }
 
-static bool add_open_file(struct xp_inputs *inputs, struct item item, int fd, struct xp_error *error)
+static bool add_open_file(struct xp_inputs *inputs, struct xp_input_item item, int fd, struct xp_error *error)
 {
 	struct stat status;
 
@@ -163,7 +156,8 @@ static bool add_open_file(struct xp_inputs *inputs, struct item item, int fd, st
 	return add_part(inputs, &item, &status, false, error);
 }
 
-static bool add_file(struct xp_inputs *inputs, struct item item, const struct stat *status, struct xp_error *error)
+static bool add_file(struct xp_inputs *inputs, struct xp_input_item item, const struct stat *status,
+		     struct xp_error *error)
 {
 	/* Merely opening a device can have effects. */
 	if (S_ISCHR(status->st_mode) || S_ISBLK(status->st_mode))
@@ -184,7 +178,7 @@ static bool add_file(struct xp_inputs *inputs, struct item item, const struct st
 }
 
 /* One that is within the item, by its path from there. */
-static bool add_child(struct xp_inputs *inputs, struct item item, const char *child, struct xp_error *error)
+static bool add_child(struct xp_inputs *inputs, struct xp_input_item item, const char *child, struct xp_error *error)
 {
 	char path[PATH_MAX];
 	char name[PATH_MAX];
@@ -195,11 +189,10 @@ static bool add_child(struct xp_inputs *inputs, struct item item, const char *ch
 		return false;
 	item.path = path;
 	item.name = name;
-	return add_item(inputs, item, error);
+	return xp_inputs_add_item(inputs, item, error);
 }
 
-/* A file that a recorder has written, and has perhaps just removed. It is opened only if it is needed. */
-static bool add_unopened(struct xp_inputs *inputs, struct item item, struct xp_error *error)
+bool xp_inputs_add_unopened(struct xp_inputs *inputs, struct xp_input_item item, struct xp_error *error)
 {
 	struct stat status;
 
@@ -208,25 +201,25 @@ static bool add_unopened(struct xp_inputs *inputs, struct item item, struct xp_e
 	return add_part(inputs, &item, &status, false, error);
 }
 
-static bool add_profile(struct xp_inputs *inputs, struct item item, const struct xp_paths *files,
+static bool add_profile(struct xp_inputs *inputs, struct xp_input_item item, const struct xp_paths *files,
 			struct xp_error *error)
 {
 	xp_each (path, &files->names) {
-		struct item file = item;
+		struct xp_input_item file = item;
 		char name[PATH_MAX];
 
 		snprintf(name, sizeof(name), "%s%s", item.name, *path + strlen(item.path));
 		file.path = *path;
 		file.name = name;
 		file.is_in_profile = true;
-		if (!add_unopened(inputs, file, error))
+		if (!xp_inputs_add_unopened(inputs, file, error))
 			return false;
 	}
 	return true;
 }
 
 /* A tar file that is no archive of ours: of a folder that is one, or of some recordings. */
-static bool add_contents(struct xp_inputs *inputs, struct item item, struct xp_error *error)
+static bool add_contents(struct xp_inputs *inputs, struct xp_input_item item, struct xp_error *error)
 {
 	const size_t nr_before = inputs->parts.count;
 	struct xp_paths children = {0};
@@ -258,7 +251,8 @@ bool xp_is_archive(const char *directory)
 	       (xp_has_entry(directory, XP_ARCHIVE_MARK) && xp_has_entry(directory, XP_ARCHIVE_RECORDING));
 }
 
-static bool add_directory(struct xp_inputs *inputs, struct item item, const struct stat *status, struct xp_error *error)
+static bool add_directory(struct xp_inputs *inputs, struct xp_input_item item, const struct stat *status,
+			  struct xp_error *error)
 {
 	if (xp_is_archive(item.path)) {
 		item.root = item.path;
@@ -287,7 +281,7 @@ static bool add_directory(struct xp_inputs *inputs, struct item item, const stru
 		       item.name);
 }
 
-static bool add_item(struct xp_inputs *inputs, struct item item, struct xp_error *error)
+bool xp_inputs_add_item(struct xp_inputs *inputs, struct xp_input_item item, struct xp_error *error)
 {
 	struct stat status;
 
@@ -298,88 +292,6 @@ static bool add_item(struct xp_inputs *inputs, struct item item, struct xp_error
 	if (S_ISDIR(status.st_mode))
 		return add_directory(inputs, item, &status, error);
 	return add_file(inputs, item, &status, error);
-}
-
-/* Names with consecutive numbers stand or fall together, so that a long series takes one look, or none. */
-static bool belongs_to_series(const char *base, const struct xp_series_name *names, size_t count)
-{
-	const struct xp_series_name *last = &names[count - 1];
-
-	if (xp_is_padded_number(names->number) && (count > 1 || *last->suffix))
-		return true;
-	return xp_series_kinship(base, last->number) != XP_FOREIGN_FILE;
-}
-
-static bool add_series_files(struct xp_inputs *inputs, struct item series, const struct xp_series_name *names,
-			     size_t count, struct xp_error *error)
-{
-	const bool belongs = belongs_to_series(series.path, names, count);
-
-	for (size_t i = 0; i < count; i++) {
-		char path[PATH_MAX];
-		const struct item file = {.path = path, .name = path, .run = series.run};
-
-		/* A compressor that is at work leaves both for a while. */
-		if (i && names[i].number == names[i - 1].number)
-			continue;
-		if (!xp_series_path(series.path, names[i], path, error))
-			return false;
-		if (!belongs)
-			xp_notifyf(&inputs->notifier, XP_NOTICE(INPUT_UNUSED, .subject = path),
-				   "%s is no part of the series %s, and is left out.", path, series.name);
-		else if (!(*names[i].suffix ? add_item : add_unopened)(inputs, file, error))
-			return false;
-	}
-	return true;
-}
-
-static bool add_series(struct xp_inputs *inputs, struct item series, const struct xp_series_names *names,
-		       struct xp_error *error)
-{
-	const size_t nr_before = inputs->parts.count;
-
-	for (size_t first = 0; first < names->all.count;) {
-		const size_t count = xp_series_run_length(names, first);
-
-		if (!add_series_files(inputs, series, &names->all.items[first], count, error))
-			return false;
-		first += count;
-	}
-	/* Its files may all be there already, from an earlier input. */
-	if (names->all.count && nr_before)
-		return true;
-	if (inputs->parts.count == nr_before)
-		return xp_fail(error, XP_ERROR_NOT_FOUND,
-			       "there is no recording at %s. Make one with 'xenoprof record' or 'opcontrol --start', "
-			       "or name another.",
-			       series.name);
-	return true;
-}
-
-static void notify_of_hidden_series(const struct xp_inputs *inputs, const char *input,
-				    const struct xp_series_names *names)
-{
-	if (names->all.count && xp_series_kinship(input, names->all.items[0].number) == XP_OWN_FILE)
-		xp_notifyf(&inputs->notifier, XP_NOTICE(INPUT_UNUSED, .subject = input),
-			   "%s was read, and not the series of that name. For the series, move it away.", input);
-}
-
-bool xp_inputs_add(struct xp_inputs *inputs, const char *input, struct xp_error *error)
-{
-	struct item item = {.path = input, .name = input, .run = inputs->nr_runs++};
-
-	if (!strcmp(input, XP_STANDARD_STREAM)) {
-		item.path = XP_DESCRIPTOR_PATH "0";
-		item.name = "standard input";
-		return add_item(inputs, item, error);
-	}
-
-	const struct xp_series_names *names = xp_series_find(&inputs->series, input);
-
-	if (access(input, F_OK) && errno == ENOENT)
-		return add_series(inputs, item, names, error);
-	notify_of_hidden_series(inputs, input, names);
-	return add_item(inputs, item, error);
 }
 
 static const char *keep_or_fail(struct xp_inputs *inputs, const char *text, struct xp_error *error)
