@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The answers of Xen's patcher that the rig cannot bring about at will, and the names of functions in patches. */
 #include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "host/patch_symbols.h"
 #include "source/livepatch/patcher.h"
+#include "source/livepatch/payload.h"
 #include "unit.h"
 
 /* A patcher with room for one payload. */
@@ -143,6 +146,21 @@ TEST(an_address_that_two_patches_have_had_gets_no_name)
 	xp_patch_symbols_free(&symbols);
 }
 
+TEST(a_payload_that_xen_would_not_take_is_refused_by_its_size)
+{
+	const int fd = memfd_create("payload", MFD_CLOEXEC);
+	struct xp_buffer content = {0};
+	struct xp_error error;
+	char path[32];
+
+	assert_int_equal(ftruncate(fd, (2 << 20) + 1), 0);
+	snprintf(path, sizeof(path), XP_DESCRIPTOR_PATH "%d", fd);
+	assert_false(xp_payload_read(path, "01", &content, &error));
+	assert_contains(error.message, "the limit for a live patch that Xen takes is 2 MiB");
+	assert_int_equal(content.size, 0);
+	close(fd);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -150,6 +168,7 @@ int main(void)
 		cmocka_unit_test(a_missed_rendezvous_is_tried_again_and_at_first_no_longer),
 		cmocka_unit_test(a_patch_that_cannot_be_reverted_is_not_unloaded),
 		cmocka_unit_test(an_address_that_two_patches_have_had_gets_no_name),
+		cmocka_unit_test(a_payload_that_xen_would_not_take_is_refused_by_its_size),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -248,7 +248,11 @@ static uint32_t find_instruction(const struct xp_annotation *annotation, const s
 	const size_t nr_begun = xp_count_up_to(&own, address, address);
 	const size_t index = MAX(nr_begun, 1) - 1;
 
-	if (own.items[index].address != address)
+	if (address - listing->start >= XP_MAX_CODE_SIZE)
+		xp_notify(&annotation->query->notifier,
+			  XP_NOTICE(CODE_TOO_LONG, .subject = xp_profile_string(annotation->profile, listing->symbol),
+				    .count = XP_MAX_CODE_SIZE));
+	else if (own.items[index].address != address)
 		xp_notify(&annotation->query->notifier,
 			  XP_NOTICE(CODE_DIFFERS, .subject = xp_profile_string(annotation->profile, listing->symbol)));
 	return first + (uint32_t)index;

@@ -102,6 +102,7 @@
 	each(CODE_MISSING, "code-missing", NAMES) \
 	each(CODE_UNVERIFIED, "code-unverified", NAMES) \
 	each(CODE_DIFFERS, "code-differs", FIGURES) \
+	each(CODE_TOO_LONG, "code-too-long", FIGURES) \
 	each(SOURCE_MISSING, "source-missing", NAMES) \
 	each(FUNCTIONS_ALIKE, "functions-alike", FIGURES) \
 	/* Of a diff */ \

@@ -40,6 +40,13 @@ void xp_put_about_code(struct xp_buffer *out, const struct xp_raw_notice *notice
 			      "where Xen or a kernel patches itself.",
 			      notice->subject);
 		break;
+	case XP_NOTICE_CODE_TOO_LONG:
+		xp_put_format(out,
+			      "%s is longer than %" PRIu64
+			      " MiB, the limit for annotated code. Samples beyond that are counted for the last "
+			      "instruction shown. To see them, report --by address.",
+			      notice->subject, notice->count >> 20);
+		break;
 	case XP_NOTICE_SOURCE_MISSING:
 		xp_put_format(out,
 			      "%s was not found, or is too short. To say where the source is, add --source-dir DIR.",

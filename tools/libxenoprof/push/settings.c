@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/whole_file.h"
 #include "push/settings.h"
 
 #define SERVICE "xenoprof"
@@ -15,7 +16,8 @@
 
 /* Pyroscope allows 30 labels by default, of which it and we take some. */
 enum { MAX_LABELS = 20, MAX_KEY_LENGTH = 1024, MAX_VALUE_LENGTH = 2048, MAX_TENANT_LENGTH = 150 };
-enum { MAX_TOKEN_FILE_SIZE = 65536 };
+
+static const struct xp_size_limit token_limit = {.size = 64 << 10, .what = "a token's file"};
 
 /* Whether it is printable ASCII with no space. */
 static bool is_one_word(const char *text)
@@ -158,8 +160,10 @@ bool xp_read_token(const struct xp_push_settings *settings, struct xp_buffer *to
 	token->size = 0;
 	if (!*path)
 		return true;
-	if (xp_put_path(&text, path, MAX_TOKEN_FILE_SIZE))
+	if (xp_put_path(&text, path, token_limit.size))
 		ok = parse_token(&text, path, token, error);
+	else if (errno == EFBIG)
+		ok = xp_fail_too_large(error, path, token_limit);
 	else
 		ok = xp_fail_errno(error, "cannot read the token in %s: %s", path, strerror(errno));
 	xp_buffer_free(&text);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/dynamic.h"
+#include "base/scratch.h"
 #include "recording/packed.h"
 
 #ifndef ARCHIVE_LIBRARY
@@ -84,6 +85,12 @@ static const char *load_libarchive(struct functions *functions)
 
 static bool fail_to_write(const struct unpacker *unpacker)
 {
+	if (unpacker->size > unpacker->limit)
+		return xp_fail(
+			unpacker->error, XP_ERROR_LIMIT,
+			"%s is too large: the limit for what a packed input holds is half of the free space in %s. "
+			"Set TMPDIR to another disk, or unpack it yourself.",
+			unpacker->name, xp_temporary_directory());
 	return xp_fail_errno(unpacker->error,
 			     "cannot unpack %s: %s. Set TMPDIR to another disk, or unpack it yourself.", unpacker->name,
 			     strerror(errno));

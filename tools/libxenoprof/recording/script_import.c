@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Makes a recording from samples as text. */
-#include <errno.h>
 #include <inttypes.h>
 #include <strings.h>
 
+#include "base/whole_file.h"
 #include "recording/script.h"
 #include "recording/writer.h"
-
-#define MAX_TEXT_SIZE ((size_t)4 << 30)
 
 static bool is_in_upper_half(uint64_t address)
 {
@@ -83,7 +81,8 @@ static bool parse_frames(char **line, struct xp_site *site, struct xp_error *err
 			return xp_fail(error, XP_ERROR_BAD_DATA,
 				       "the address '%.40s' is not a 64-bit hexadecimal number", word);
 		if (site->nr_frames == XP_MAX_FRAMES)
-			return xp_fail(error, XP_ERROR_LIMIT, "there are more than %d addresses", XP_MAX_FRAMES);
+			return xp_fail(error, XP_ERROR_LIMIT, "there are more than %d addresses, which is the limit",
+				       XP_MAX_FRAMES);
 		xp_site_add(site, site->nr_frames ? layer_of_caller(site, address) : site->mode, address);
 	}
 
@@ -150,8 +149,16 @@ static bool import_lines(char *text, const char *name, struct xp_writer *writer,
 
 static bool read_text(FILE *stream, const char *name, struct xp_buffer *text, struct xp_error *error)
 {
-	if (!xp_put_stream(text, stream, MAX_TEXT_SIZE))
-		return xp_fail_errno(error, "cannot read %s: %s", name, strerror(errno));
+	const struct xp_size_limit limit = {
+		.size = UINT64_C(4) << 30,
+		.what = "text to import",
+		.advice = "Import it in pieces; a report adds its inputs up.",
+	};
+
+	if (!xp_check_file_size(fileno(stream), name, limit, error))
+		return false;
+	if (!xp_put_stream(text, stream, limit.size))
+		return xp_fail_to_read(error, name, limit);
 	if (!text->size)
 		return xp_fail(error, XP_ERROR_BAD_DATA, "%s is empty, so nothing was imported", name);
 	if (!xp_decode_text(text))

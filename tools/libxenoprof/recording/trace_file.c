@@ -6,13 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/whole_file.h"
+#include "recording/chunk_file.h"
 #include "recording/trace_file.h"
 #include "recording/vcpu_trace.h"
 #include "recording/xentrace_decoder.h"
 #include "recording/xentrace_merge.h"
-
-/* A small hostile recording could unpack to any size. */
-#define MAX_UNPACKED_SIZE ((size_t)16 << 30)
 
 /* Gathers the trace chunks of a recording, and passes all else on. */
 struct unpacker {
@@ -52,7 +51,7 @@ static bool append_trace(void *context, struct xp_cursor *records)
 		xp_put(unpacker->trace, records->at, (size_t)(records->end - records->at));
 		unpacker->has_trace = true;
 	}
-	return !unpacker->trace->failed && unpacker->trace->size <= MAX_UNPACKED_SIZE;
+	return !unpacker->trace->failed;
 }
 
 static bool append_vcpu_events(void *context, struct xp_cursor *payload)
@@ -61,7 +60,27 @@ static bool append_vcpu_events(void *context, struct xp_cursor *payload)
 
 	xp_vcpu_trace_gather(unpacker->vcpu_events, payload);
 	unpacker->has_vcpu_events |= !payload->failed;
-	return !unpacker->vcpu_events->failed && unpacker->vcpu_events->size <= MAX_UNPACKED_SIZE;
+	return !unpacker->vcpu_events->failed;
+}
+
+/* By the chunks' headers, which the reader holds them to. */
+static uint64_t unpacked_size(const struct xp_recording *recording)
+{
+	struct xp_chunk_file file = {.fd = open(recording->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+	struct xp_chunk chunk;
+	struct stat status;
+	uint64_t size = 0;
+
+	if (file.fd < 0)
+		return 0;
+	if (!fstat(file.fd, &status))
+		file.end = recording->end ? MIN(recording->end, (uint64_t)status.st_size) : (uint64_t)status.st_size;
+	for (uint64_t at = recording->start + sizeof(struct xp_file_header); xp_find_chunk(&file, at, &chunk);
+	     at = xp_chunk_end(&chunk))
+		if (chunk.header.kind == XP_CHUNK_TRACE || chunk.header.kind == XP_CHUNK_VCPU_EVENTS)
+			size += chunk.header.raw_size;
+	close(file.fd);
+	return size;
 }
 
 static bool unpack_recording(struct xp_trace_file *file, const struct xp_recording *recording,
@@ -77,7 +96,15 @@ static bool unpack_recording(struct xp_trace_file *file, const struct xp_recordi
 		.end = visitor->end ? pass_end : NULL,
 		.context = &unpacker,
 	};
+	/* It is held in memory, and a small file can unpack to any size. */
+	const struct xp_size_limit limit = {
+		.size = UINT64_C(16) << 30,
+		.what = "the trace in one recording",
+		.advice = "Record for less time, or with --rotate, since the files of a series are read one by one.",
+	};
 
+	if (unpacked_size(recording) > limit.size)
+		return xp_fail_too_large(error, recording->name, limit);
 	file->reader = xp_reader_open_part(recording, &unpacking, notifier, error);
 	if (!file->reader)
 		return false;

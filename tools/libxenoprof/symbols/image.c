@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <unistd.h>
 
+#include "base/whole_file.h"
 #include "symbols/elf.h"
 #include "symbols/image.h"
 #include "symbols/kallsyms.h"
@@ -81,6 +82,11 @@ static bool read_kernel(struct xp_symtab *table, struct xp_sysroot *sysroot, int
 		if (!table->symbols.count && !read_built_in_symbols(table, fd, error))
 			return false;
 	} else if (is_arm64_image(fd)) {
+		const struct xp_size_limit limit = {
+			.size = XP_MAX_MAP_SIZE, .what = "an Arm Image", .advice = "Give its vmlinux or System.map."};
+
+		if (!xp_check_file_size(fd, table->path, limit, error))
+			return false;
 		if (!read_built_in_symbols(table, fd, error))
 			return false;
 	} else if (!xp_symtab_read_map_file(table, fd, error)) {
@@ -126,9 +132,10 @@ bool xp_split_image_option(enum xp_option which, const char *option, char domain
 	const size_t length = strcspn(option, "=");
 
 	if (length >= XP_OPTION_DOMAIN_SIZE && option[length])
-		return xp_fail_option(error, which,
-				      "the list of domains in '%.40s...' is too long; give %s several times", option,
-				      xp_option_name(which));
+		return xp_fail_option(
+			error, which,
+			"the list of domains in '%.40s...' is too long: the limit is %d bytes. Give %s several times.",
+			option, XP_OPTION_DOMAIN_SIZE - 1, xp_option_name(which));
 	if (!length || !option[length] || !option[length + 1]) {
 		if (which == XP_OPTION_GUEST_ROOTS)
 			return xp_fail_option(error, which, "'%s' is not DOMAIN=DIR; for example, %s 1=/mnt/guest",

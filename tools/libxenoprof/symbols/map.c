@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "base/whole_file.h"
 #include "symbols/map.h"
 #include "symbols/unpack.h"
 
@@ -183,8 +184,10 @@ bool xp_symtab_read_map(struct xp_symtab *table, const char *text, unsigned int 
 
 static bool read_text(const struct xp_symtab *table, int fd, struct xp_buffer *text, struct xp_error *error)
 {
-	if (!xp_put_file(text, fd, XP_MAX_MAP_SIZE))
-		return xp_fail_errno(error, "cannot read %s: %s", table->path, strerror(errno));
+	const struct xp_size_limit limit = {.size = XP_MAX_MAP_SIZE, .what = "a symbol map"};
+
+	if (!xp_read_whole_file(text, fd, table->path, limit, error))
+		return false;
 	if (!text->size)
 		return xp_fail(error, XP_ERROR_BAD_DATA,
 			       "%s is empty. To copy /proc/kallsyms use cat, since the file claims a size of 0.",

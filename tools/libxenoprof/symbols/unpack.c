@@ -10,10 +10,12 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "base/whole_file.h"
 #include "symbols/search.h"
 #include "symbols/unpack.h"
 
 #define MAX_UNPACKED_SIZE ((size_t)1 << 30)
+#define UNPACK_IT "Give the uncompressed file."
 /* A vmlinuz has this at BOOT_MAGIC_AT. */
 #define BOOT_MAGIC "HdrS"
 
@@ -183,22 +185,32 @@ static bool is_compressed(int fd)
 	return codec_of(head, (size_t)size) || is_vmlinuz(head, (size_t)size);
 }
 
+static bool unpack_content(const struct xp_buffer *packed, const char *path, struct xp_buffer *content,
+			   struct xp_error *error)
+{
+	const struct xp_size_limit limit = {
+		.size = MAX_UNPACKED_SIZE, .what = "what a compressed image holds", .advice = UNPACK_IT};
+
+	if (xp_unpack(packed->data, packed->size, MAX_UNPACKED_SIZE, content))
+		return true;
+	if (xp_out_of_memory())
+		return xp_no_memory(error);
+	if (content->size > MAX_UNPACKED_SIZE)
+		return xp_fail_too_large(error, path, limit);
+	return xp_fail(error, XP_ERROR_BAD_DATA,
+		       "cannot decompress %s: it is cut or corrupt, or is not gzip, xz, zstd or lz4. Copy it again, or "
+		       "give the uncompressed file.",
+		       path);
+}
+
 static bool read_content(int fd, const char *path, struct xp_buffer *content, struct xp_error *error)
 {
+	const struct xp_size_limit limit = {.size = XP_MAX_MAP_SIZE, .what = "a compressed image", .advice = UNPACK_IT};
 	struct xp_buffer packed = {0};
-	bool ok = false;
+	bool ok = xp_read_whole_file(&packed, fd, path, limit, error);
 
-	if (!xp_put_file(&packed, fd, XP_MAX_MAP_SIZE))
-		xp_set_error(error, xp_errno_code(errno), "cannot read %s: %s", path, strerror(errno));
-	else if (xp_unpack(packed.data, packed.size, MAX_UNPACKED_SIZE, content))
-		ok = true;
-	else if (xp_out_of_memory())
-		ok = xp_no_memory(error);
-	else
-		xp_set_error(error, XP_ERROR_BAD_DATA,
-			     "cannot decompress %s: it is cut or corrupt, grows beyond 1 GiB, or is not gzip, xz, zstd "
-			     "or lz4. Copy it again, or give the uncompressed file.",
-			     path);
+	if (ok)
+		ok = unpack_content(&packed, path, content, error);
 	xp_buffer_free(&packed);
 	return ok;
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/outfile.h"
+#include "base/whole_file.h"
 #include "oprofile/daemon/daemonrc.h"
 #include "oprofile/daemon/protocol.h"
 #include "oprofile/daemon/separation.h"
@@ -11,7 +12,7 @@
 #define EVENT_KEY "CHOSEN_EVENTS_"
 #define BLANKS " \t"
 
-enum { MAX_FILE_SIZE = 1 << 20 };
+static const struct xp_size_limit file_limit = {.size = 1 << 20, .what = "a daemonrc"};
 
 static const char *const keys[XP_FIRST_RUN_SETTING] = {
 	[XP_SET_SESSION_DIR] = "SESSION_DIR",
@@ -111,10 +112,10 @@ bool xp_settings_load(struct xp_settings *settings, struct xp_error *error)
 
 	if (!locate_file(directory, path, error))
 		return false;
-	if (xp_put_path(&text, path, MAX_FILE_SIZE))
+	if (xp_put_path(&text, path, file_limit.size))
 		ok = xp_settings_parse(settings, &text, path, error);
 	else if (errno != ENOENT)
-		ok = xp_fail_errno(error, "cannot read %s: %s", path, strerror(errno));
+		ok = xp_fail_to_read(error, path, file_limit);
 	xp_buffer_free(&text);
 	return ok;
 }

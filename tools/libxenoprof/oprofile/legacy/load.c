@@ -2,11 +2,10 @@
 /* Loads a profile from OProfile's sample files. They have no times, and of stacks only pairs of caller and callee. */
 #include <errno.h>
 
+#include "base/whole_file.h"
 #include "oprofile/legacy/archive.h"
 #include "oprofile/legacy/legacy.h"
 #include "oprofile/legacy/rows.h"
-
-#define MAX_FILE_SIZE ((size_t)1 << 30)
 
 /* The rows so far, and room for the file in hand. */
 struct loader {
@@ -20,9 +19,11 @@ struct loader {
 
 static bool read_file(struct loader *loader, const char *path, struct xp_error *error)
 {
+	const struct xp_size_limit limit = {.size = 1 << 30, .what = "a sample file"};
+
 	loader->bytes.size = 0;
-	if (!xp_put_path(&loader->bytes, path, MAX_FILE_SIZE))
-		return xp_fail_errno(error, "%s", strerror(errno));
+	if (!xp_read_whole_path(&loader->bytes, path, "it", limit, error))
+		return false;
 	return xp_parse_legacy_file(loader->bytes.data, loader->bytes.size, &loader->file, error);
 }
 

@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds a payload, and checks it before Xen sees it. */
-#include <errno.h>
 #include <unistd.h>
 
+#include "base/whole_file.h"
 #include "source/livepatch/payload.h"
 #include "symbols/elf.h"
 
 /* In the section .modinfo, as xen/livepatch/hooks.c has it. */
 #define MARK "name=xenoprof"
 
-/* Xen's limit. */
-enum { MAX_PAYLOAD_SIZE = 2 << 20 };
 enum { MAX_BUILD_ID_SIZE = (XP_IDENTITY_SIZE - 1) / 2 };
 
 /* Linux's copy in /sys/hypervisor ends at the first zero byte. */
@@ -70,11 +68,12 @@ static void read_target(int fd, char build_id[XP_IDENTITY_SIZE])
 static bool read_checked(int fd, const char *path, const char *build_id, struct xp_buffer *content,
 			 struct xp_error *error)
 {
+	const struct xp_size_limit limit = {.size = 2 << 20, .what = "a live patch that Xen takes"};
 	char target[XP_IDENTITY_SIZE];
 
-	if (!xp_put_file(content, fd, MAX_PAYLOAD_SIZE) && errno != EFBIG)
-		return xp_fail_errno(error, "cannot read %s: %s", path, strerror(errno));
-	if (content->size > MAX_PAYLOAD_SIZE || !is_ours(fd))
+	if (!xp_read_whole_file(content, fd, path, limit, error))
+		return false;
+	if (!is_ours(fd))
 		return xp_fail(error, XP_ERROR_BAD_DATA,
 			       "%s is not a live patch of xenoprof's, or is damaged. Make one with: xenoprof livepatch "
 			       "build",
