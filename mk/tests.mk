@@ -65,7 +65,7 @@ $(CHECKED_TOOLS) $(UNIT_TESTS): $(CHECKED_LIB)
 
 $(eval $(call variant,fuzzed,$$(XP_CFLAGS) -O1 -g $$(SANITIZE) -fsanitize=fuzzer-no-link))
 
-build/tests/fuzz-parsers: $(call variant_objects,fuzzed,$(LIB_SOURCES) tests/fuzz/parsers.c)
+build/tests/fuzz-parsers: $(call variant_objects,fuzzed,$(LIB_SOURCES) $(wildcard tests/fuzz/*.c))
 	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(XP_LIBS)
 
 build/viewers/.done: tests/viewers/package.json tests/viewers/package-lock.json

@@ -148,14 +148,18 @@ def final_counts():
     return first + b"".join(fact(COUNTS, (cpu, n, n, 0, 0, 0, counts["ns"])) for cpu, n in stored.items() if cpu)
 
 
+def clear():
+    for part in facts, tables, sites, places, trace:
+        part.clear()
+
+
 def write(path):
     """And begin the next scene."""
     with open(path, "wb") as out:
         out.write(b"XENOPROF\1" + bytes(7) + chunk(FACTS, b"".join(facts) + fact(STARTED, (1,))) + b"".join(tables))
         out.write((samples() if sites else b"") + (chunk(traces.TRACE_CHUNK, b"".join(trace)) if trace else b""))
         out.write(chunk(FACTS, final_counts() + fact(COMPLETE, (1 + counts["ns"],) if counts["ns"] else ())))
-    for part in facts, tables, sites, places, trace:
-        part.clear()
+    clear()
 
 
 if __name__ == "__main__":
