@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Targets for what users type, and for the texts of the recorder's own kernel. */
 #include <fnmatch.h>
-#include <sanitizer/lsan_interface.h>
 #include <unistd.h>
 
 #include "analysis/filter.h"
@@ -38,17 +37,12 @@ static void match_pattern(const char *pattern, const char *name)
 	xp_patterns_free(&patterns);
 }
 
-static void parse_filters(const char *const *words)
+static void parse_filter(const struct xp_report_options *options)
 {
-	const struct xp_report_options choices[] = {
-		{.symbols = words}, {.processes = words}, {.pids = words}, {.modes = words}};
+	struct xp_filter filter = {0};
 
-	for (size_t i = 0; i < XP_COUNT(choices); i++) {
-		struct xp_filter filter = {0};
-
-		xp_filter_parse(&filter, &choices[i], &error);
-		xp_filter_free(&filter);
-	}
+	xp_filter_parse(&filter, options, &error);
+	xp_filter_free(&filter);
 }
 
 static void parse_lists(const char *text)
@@ -82,15 +76,18 @@ void fuzz_options(const uint8_t *data, size_t size)
 {
 	struct xp_buffer text = as_text(data, size);
 	const char *first = xp_buffer_text(&text);
-	const char *words[MAX_WORDS + 1] = {0};
+	const char *words[MAX_WORDS + 1] = {first};
 	char name[XP_DOMAIN_NAME_SIZE];
-	size_t count = 0;
+	size_t count = 1;
 
-	for (const char *word = first; word <= first + size && count < MAX_WORDS; word += strlen(word) + 1)
-		words[count++] = word;
+	for (const char *end = strchr(first, 0); end < first + size && count < MAX_WORDS; end = strchr(end + 1, 0))
+		words[count++] = end + 1;
 	parse_time(first);
 	match_pattern(first, words[count - 1]);
-	parse_filters(words);
+	parse_filter(&(struct xp_report_options){.symbols = words});
+	parse_filter(&(struct xp_report_options){.processes = words});
+	parse_filter(&(struct xp_report_options){.pids = words});
+	parse_filter(&(struct xp_report_options){.modes = words});
 	parse_lists(first);
 	parse_specifications(words);
 	xp_parse_qemu_name(first, size, name);
@@ -136,12 +133,8 @@ void fuzz_tracepoint(const uint8_t *data, size_t size)
 		if (symlink(input, path))
 			abort();
 	}
-	/* libtraceevent leaks when it gives up on a description. */
-	__lsan_disable();
-
-	const bool is_read = xp_tracepoints_read(&tracepoints, "tracefs", false, &error);
-
-	__lsan_enable();
-	for (size_t at = 0; is_read && at < size; at++)
+	if (!xp_tracepoints_read(&tracepoints, "tracefs", false, &error))
+		return;
+	for (size_t at = 0; at < size; at++)
 		xp_tracepoints_decode(&tracepoints, data + at, size - at, &event);
 }

@@ -21,7 +21,10 @@ static uint8_t *item_at(struct array array, size_t index)
 
 static uint64_t time_at(struct array array, size_t index)
 {
-	return *(const uint64_t *)(const void *)(item_at(array, index) + array.offset);
+	uint64_t time;
+
+	memcpy(&time, item_at(array, index) + array.offset, sizeof(time));
+	return time;
 }
 
 static int compare_keys(const void *left, const void *right)

@@ -108,10 +108,10 @@ void xp_threads_settle(struct xp_threads *threads)
 
 	xp_each (thread, &threads->items)
 		xp_sort_in(&thread->namings, time, 0);
-	for (uint32_t i = 0; i < threads->items.count; i++) {
-		const struct key *key = xp_interned_key(&threads->keys, i);
+	xp_each (thread, &threads->items) {
+		const struct key *key = xp_interned_key(&threads->keys, (uint32_t)(thread - threads->items.items));
 
-		xp_each (naming, &threads->items.items[i].namings)
+		xp_each (naming, &thread->namings)
 			inherit_name(threads, *key, naming, &chain);
 	}
 	free((void *)chain.namings.items);

@@ -117,7 +117,7 @@ static void index_directory(struct xp_series_index *index, const char *path)
 			add_name(names, name);
 	}
 	closedir(directory);
-	for (size_t i = nr_before; i < index->series.count; i++)
+	for (size_t i = nr_before; index->series.items && i < index->series.count; i++)
 		xp_sort(&index->series.items[i].all, compare_names);
 }
 
