@@ -36,7 +36,12 @@ static void check_search(const struct xp_range_index *index, struct xp_ranges pa
 		first = MIN(first, i);
 		last = i;
 	}
-	assert_int_equal(xp_first_range(index, part, address), first);
+
+	struct xp_span around = XP_ALWAYS;
+
+	assert_int_equal(xp_first_range(index, part, address, &around), first);
+	assert_int_equal(xp_first_range(index, part, around.from, &XP_ALWAYS), first);
+	assert_int_equal(xp_first_range(index, part, around.last, &XP_ALWAYS), first);
 	assert_int_equal(xp_last_range(index, part, address, &XP_ALWAYS), last);
 }
 

@@ -148,7 +148,7 @@ static const struct xp_generated_entry *find(const struct search *search, enum e
 	const struct xp_generated_index *index = search->index;
 	const size_t base = (size_t)(search->items - index->entries.items);
 	const struct xp_ranges ranges = ranges_of(index, base + first, base + end);
-	const uint32_t found = which == FIRST ? xp_first_range(&index->ranges, ranges, search->address)
+	const uint32_t found = which == FIRST ? xp_first_range(&index->ranges, ranges, search->address, &XP_ALWAYS)
 					      : xp_last_range(&index->ranges, ranges, search->address, &XP_ALWAYS);
 
 	return found == XP_NONE ? NULL : &index->entries.items[found];

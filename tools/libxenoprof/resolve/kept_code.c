@@ -85,7 +85,7 @@ bool xp_find_kept_code(const struct xp_resolver *resolver, const struct xp_resol
 	};
 
 	xp_each (piece, &resolver->host->kept_code.pieces) {
-		uint64_t start;
+		uint64_t start = 0;
 
 		if (!place_in(&search, piece, &start))
 			continue;
