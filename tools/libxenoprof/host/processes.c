@@ -113,6 +113,7 @@ static bool apply_tasks_lost(struct xp_processes *processes, const struct xp_fac
 
 bool xp_processes_add(struct xp_processes *processes, const struct xp_fact *fact)
 {
+	processes->version++;
 	switch (fact->kind) {
 	case XP_FACT_MAPPING:
 		return apply_mapping(processes, fact);
@@ -196,6 +197,7 @@ void xp_processes_forget_before(struct xp_processes *processes, uint64_t time)
 				copy_change(&kept, processes, *pid, *change);
 	}
 	xp_processes_settle(&kept);
+	kept.version = processes->version + 1;
 	xp_processes_free(processes);
 	*processes = kept;
 }
@@ -247,6 +249,7 @@ void xp_processes_forget_gone(struct xp_processes *processes)
 	processes->items.count = nr_kept;
 	xp_interner_free(&processes->pids);
 	processes->pids = pids;
+	processes->version++;
 }
 
 void xp_processes_free(struct xp_processes *processes)
