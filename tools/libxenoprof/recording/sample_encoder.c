@@ -4,23 +4,9 @@
 
 /* A chunk ends early once its distinct stacks take this much memory. */
 enum { MAX_STACK_BYTES = 4 << 20 };
+enum { MAX_VARINT_SIZE = 10 };
 
-/* The number of the first site that had this key. If none had, it returns 0, and gives the key to the next site. */
-static uint64_t find_or_claim(const struct xp_sample_encoder *encoder, struct xp_interner *known, const void *key,
-			      size_t size)
-{
-	const uint32_t index = xp_intern(known, key, size);
-
-	if (index == XP_NONE)
-		return 0;
-
-	uint64_t *number = &known->entries.items[index].value;
-
-	if (*number)
-		return *number;
-	*number = encoder->nr_sites + 1;
-	return 0;
-}
+_Static_assert(XP_MAX_CHUNK_SAMPLES - 1 <= UINT16_MAX, "the cache has room for the index of any head and any callers");
 
 static bool has_current_head(const struct xp_sample_encoder *encoder, const struct xp_site *site)
 {
@@ -29,22 +15,18 @@ static bool has_current_head(const struct xp_sample_encoder *encoder, const stru
 	return !memcmp(xp_interned_key(&encoder->heads, encoder->head), site, XP_SITE_HEAD);
 }
 
-/* The same as find_or_claim(), for a site with no callers. */
-static uint64_t find_or_claim_cached(struct xp_sample_encoder *encoder, const struct xp_site *site)
+/* The number of a site that has the current head, that PC and those callers. Or 0, and the next site gets them. */
+static uint32_t find_or_claim(struct xp_sample_encoder *encoder, uint64_t pc, uint16_t callers)
 {
-	if (!has_current_head(encoder, site)) {
-		encoder->head = xp_intern(&encoder->heads, site, XP_SITE_HEAD);
-		if (encoder->head == XP_NONE)
-			return 0;
-	}
-
-	const uint64_t pc = site->frames[0];
-	const uint64_t hash = (pc ^ (uint64_t)encoder->head << 32) * XP_HASH_FACTOR;
+	const uint16_t head = (uint16_t)encoder->head;
+	const uint64_t hash = (pc ^ (uint64_t)head << 32 ^ (uint64_t)callers << 48) * XP_HASH_FACTOR;
 	struct xp_cached_site *cached = &encoder->cache[hash >> (64 - XP_SITE_CACHE_BITS)];
+	const uint32_t earlier = encoder->nr_earlier_sites;
 
-	if (cached->number && cached->pc == pc && cached->head == encoder->head)
-		return cached->number;
-	*cached = (struct xp_cached_site){.pc = pc, .head = encoder->head, .number = encoder->nr_sites + 1};
+	if (cached->serial > earlier && cached->pc == pc && cached->head == head && cached->callers == callers)
+		return cached->serial - earlier;
+	*cached = (struct xp_cached_site){
+		.pc = pc, .head = head, .callers = callers, .serial = earlier + encoder->nr_sites + 1};
 	return 0;
 }
 
@@ -63,18 +45,7 @@ static void put_head(struct xp_sample_encoder *encoder, const struct xp_site *si
 		encoder->header.domains |= XP_DOMAIN_BIT(site->domain);
 }
 
-static void put_callers(struct xp_sample_encoder *encoder, const struct xp_site *site)
-{
-	struct xp_buffer *out = &encoder->columns[XP_COLUMN_SITES];
-	const uint64_t earlier = find_or_claim(encoder, &encoder->callers, site->frames + 1, xp_callers_size(site));
-
-	xp_put_varint(out, earlier);
-	if (earlier)
-		return;
-	for (unsigned int i = 1; i < site->nr_frames; i++)
-		xp_put_delta(out, site->frames[i], site->frames[i - 1]);
-}
-
+/* All of it but its callers. */
 static void put_site(struct xp_sample_encoder *encoder, const struct xp_site *site)
 {
 	struct xp_buffer *out = &encoder->columns[XP_COLUMN_SITES];
@@ -85,9 +56,83 @@ static void put_site(struct xp_sample_encoder *encoder, const struct xp_site *si
 		put_head(encoder, site);
 	xp_put_delta(out, site->frames[0], encoder->last_pc);
 	encoder->last_pc = site->frames[0];
-	if (site->nr_frames > 1)
-		put_callers(encoder, site);
 	encoder->nr_sites++;
+}
+
+/* The deltas of the callers after the first. Returns their size. Most are within one file, and need no loop. */
+static size_t encode_outer_callers(const struct xp_site *site, uint8_t *bytes)
+{
+	const unsigned int nr_frames = site->nr_frames;
+	uint8_t *at = bytes;
+
+	for (unsigned int i = 2; i < nr_frames; i++) {
+		const uint64_t delta = site->frames[i] - site->frames[i - 1];
+		uint64_t value = (delta << 1) ^ -(delta >> 63);
+
+		for (; value >> 28; value >>= 7)
+			*at++ = (uint8_t)(value | 0x80);
+
+		const uint32_t halves = (uint32_t)((value & 0x3fff) | (value << 2 & 0x3fff0000));
+		const uint32_t groups = halves + (halves & 0x3f803f80);
+		const unsigned int more = (unsigned int)(31 ^ __builtin_clz(groups | 1)) / CHAR_BIT;
+		const uint32_t word = htole32(groups | 0x808080U >> (24 - CHAR_BIT * more));
+
+		memcpy(at, &word, sizeof(word));
+		at += more + 1;
+	}
+	return (size_t)(at - bytes);
+}
+
+/* These two give the site's number if the chunk has it. Otherwise they write it, and give 0. */
+static uint32_t take_stack(struct xp_sample_encoder *encoder, const struct xp_site *site)
+{
+	struct xp_buffer *out = &encoder->columns[XP_COLUMN_SITES];
+	uint8_t bytes[XP_MAX_FRAMES * MAX_VARINT_SIZE];
+	const size_t size = encode_outer_callers(site, bytes);
+	struct xp_caller_list *list = xp_find_callers(&encoder->callers, out, site->frames[1], bytes, size);
+
+	if (!list) {
+		out->failed = true;
+		return 0;
+	}
+	if (list->site && list->pc == site->frames[0] && list->head == encoder->head)
+		return list->site;
+
+	const uint16_t index = (uint16_t)(list - encoder->callers.lists.items);
+	const uint32_t number = list->site ? find_or_claim(encoder, site->frames[0], index) : 0;
+
+	if (number)
+		return number;
+	put_site(encoder, site);
+	encoder->stack_bytes += xp_site_size(site);
+	xp_put_varint(out, list->site);
+	if (list->site)
+		return 0;
+	xp_put_delta(out, site->frames[1], site->frames[0]);
+	list->offset = (uint32_t)out->size;
+	list->site = encoder->nr_sites;
+	list->head = encoder->head;
+	list->pc = site->frames[0];
+	xp_put(out, bytes, size);
+	return 0;
+}
+
+static uint32_t take_site(struct xp_sample_encoder *encoder, const struct xp_site *site)
+{
+	if (!has_current_head(encoder, site))
+		encoder->head = xp_intern(&encoder->heads, site, XP_SITE_HEAD);
+	if (encoder->head == XP_NONE) {
+		encoder->columns[XP_COLUMN_SITES].failed = true;
+		return 0;
+	}
+	if (site->nr_frames > 1)
+		return take_stack(encoder, site);
+
+	const uint32_t number = find_or_claim(encoder, site->frames[0], 0);
+
+	if (!number)
+		put_site(encoder, site);
+	return number;
 }
 
 static void end_run(struct xp_sample_encoder *encoder)
@@ -107,15 +152,8 @@ bool xp_sample_encoder_add(struct xp_sample_encoder *encoder, const struct xp_sa
 {
 	struct xp_chunk_header *header = &encoder->header;
 	struct xp_sample *last = &encoder->last_sample;
-	uint64_t site_number;
 
-	if (site->nr_frames == 1)
-		site_number = find_or_claim_cached(encoder, site);
-	else
-		site_number = find_or_claim(encoder, &encoder->stacks, site, xp_site_size(site));
-	if (!site_number)
-		put_site(encoder, site);
-	xp_put_varint(&encoder->columns[XP_COLUMN_INDEXES], site_number);
+	xp_put_varint(&encoder->columns[XP_COLUMN_INDEXES], take_site(encoder, site));
 
 	xp_put_delta(&encoder->columns[XP_COLUMN_TIMES], sample->time, last->time);
 	last->time = sample->time;
@@ -132,7 +170,7 @@ bool xp_sample_encoder_add(struct xp_sample_encoder *encoder, const struct xp_sa
 	header->nr_samples++;
 	if (site->mode == XENOPROF_MODE_IDLE)
 		header->nr_idle++;
-	return header->nr_samples == XP_MAX_CHUNK_SAMPLES || encoder->stacks.keys.size > MAX_STACK_BYTES;
+	return header->nr_samples == XP_MAX_CHUNK_SAMPLES || encoder->stack_bytes > MAX_STACK_BYTES;
 }
 
 /* Each chunk must be readable alone, so it refers to nothing in the one before. */
@@ -141,13 +179,17 @@ static void begin_chunk(struct xp_sample_encoder *encoder)
 	encoder->header = (struct xp_chunk_header){0};
 	for (size_t i = 0; i < XP_NR_COLUMNS; i++)
 		encoder->columns[i].size = 0;
+	encoder->nr_earlier_sites += encoder->nr_sites;
 	encoder->nr_sites = 0;
 	encoder->last_sample.time = 0;
 	memset(encoder->last_head, 0, sizeof(encoder->last_head));
 	encoder->last_pc = 0;
-	xp_interner_clear(&encoder->stacks);
-	xp_interner_clear(&encoder->callers);
+	encoder->stack_bytes = 0;
+	xp_written_callers_clear(&encoder->callers);
 	xp_interner_clear(&encoder->heads);
+	if (encoder->nr_earlier_sites <= UINT32_MAX - XP_MAX_CHUNK_SAMPLES)
+		return;
+	encoder->nr_earlier_sites = 0;
 	memset(encoder->cache, 0, sizeof(encoder->cache));
 }
 
@@ -174,7 +216,6 @@ void xp_sample_encoder_free(struct xp_sample_encoder *encoder)
 {
 	for (size_t i = 0; i < XP_NR_COLUMNS; i++)
 		xp_buffer_free(&encoder->columns[i]);
-	xp_interner_free(&encoder->stacks);
-	xp_interner_free(&encoder->callers);
+	xp_written_callers_free(&encoder->callers);
 	xp_interner_free(&encoder->heads);
 }

@@ -5,17 +5,19 @@
 
 #include "recording/format.h"
 #include "recording/site.h"
+#include "recording/written_callers.h"
 
 #define XP_SITE_CACHE_BITS 13
 
 /* The columns, in the payload's order. */
 enum xp_column { XP_COLUMN_SITES, XP_COLUMN_INDEXES, XP_COLUMN_RUNS, XP_COLUMN_TIMES, XP_NR_COLUMNS };
 
-/* A site with no callers that the chunk has already. */
+/* A site that has been written. */
 struct xp_cached_site {
 	uint64_t pc;
-	uint32_t head;	 /* an index in the encoder's heads */
-	uint32_t number; /* 0 for an empty slot */
+	uint16_t head;	  /* an index in the encoder's heads */
+	uint16_t callers; /* likewise, in its lists of callers; 0 if the head says that it has none */
+	uint32_t serial;  /* its number, plus the sites of the earlier chunks */
 };
 
 /* The chunk that is being filled. Its sites are numbered from 1. An encoder that is all zero is ready for use. */
@@ -30,12 +32,13 @@ struct xp_sample_encoder {
 	uint8_t last_head[XP_SITE_HEAD];
 	uint64_t last_pc;
 
-	/* Sites that have callers, and those callers alone. Each value is the number of the first site to have it. */
-	struct xp_interner stacks, callers;
+	struct xp_written_callers callers;
+	size_t stack_bytes; /* what a reader needs for the sites that have callers */
 
-	/* Other sites are so small that a cache will do: one that it has dropped is simply written again. */
+	/* A site without its callers is so small that a cache will do: one that it has dropped is written again. */
 	struct xp_interner heads;
-	uint32_t head; /* the index of the last that was looked up */
+	uint32_t head;		   /* the index of the last that was looked up */
+	uint32_t nr_earlier_sites; /* since the cache was last cleared */
 	struct xp_cached_site cache[1 << XP_SITE_CACHE_BITS];
 };
 
