@@ -343,6 +343,73 @@ TEST(operations_are_as_dwarf_defines_them_at_both_word_sizes)
 		evaluate(&xp_arch_x86_64.abi, (uint8_t)pair, (uint8_t)(pair >> CHAR_BIT), &result);
 }
 
+static bool read_through_call(void *context, uint64_t address, uint64_t *word)
+{
+	return xp_read_word(context, address, word);
+}
+
+static struct xp_site walk_through(const struct xp_windows *memory, struct xp_registers registers, unsigned int depth)
+{
+	const struct xp_program_walk walk = {
+		.arch = &xp_arch_x86_64,
+		.cfi = cfi,
+		.depth = depth,
+		.find_code = find_code,
+		.windows = memory,
+		.registers = registers,
+	};
+	struct xp_site site = {0};
+
+	xp_site_add(&site, XENOPROF_MODE_USER, registers.pc);
+	xp_unwind_program(&walk, &site);
+	return site;
+}
+
+/* A stack that is read through a call has no copy, and so no frame of it is taken for a plain one. */
+TEST(plain_frames_change_no_walk)
+{
+	const uint8_t *const functions[] = {leaf,	  leaf,	      framed,	 framed, saves_rbx,
+					    rbx_in_frame, cfa_in_rbx, outermost, bare};
+	const struct xp_windows called = {.read = read_through_call, .context = &windows};
+	unsigned short seed[3] = {1};
+	unsigned int nr_deep = 0;
+
+	for (int round = 0; round < 20000; round++) {
+		for (size_t i = 0; i < WORDS; i++) {
+			const long kind = nrand48(seed) % 32;
+
+			copy.words[i] = kind ? in(functions[nrand48(seed) % XP_COUNT(functions)]) : 0;
+			if (kind > 24)
+				copy.words[i] = slot(i + nrand48(seed) % 8 - 2);
+		}
+
+		const struct xp_registers registers = at(in(functions[round % 6]), slot(nrand48(seed) % 8 - 2));
+		const unsigned int depth = 1 + nrand48(seed) % 8;
+		const struct xp_site slow = walk_through(&called, registers, depth);
+		const struct xp_site quick = walk_through(&windows, registers, depth);
+
+		assert_memory_equal(&quick, &slow, xp_site_size(&slow));
+		nr_deep += slow.nr_frames > 4;
+	}
+	assert_true(nr_deep > 500);
+}
+
+TEST(the_table_of_rules_keeps_them_as_it_grows_and_has_a_bound)
+{
+	enum { MOST = 1 << 20 };
+	struct xp_rule_table table = {0};
+
+	for (uint64_t offset = 0; offset < MOST; offset++)
+		xp_rule_table_add(&table, xp_rule_key(1, offset), ~offset);
+	for (uint64_t offset = 0; offset < MOST; offset++)
+		assert_true(xp_rule_slot(&table, xp_rule_key(1, offset))->rule == ~offset);
+	assert_int_equal(xp_rule_slot(&table, xp_rule_key(2, 0))->key, 0);
+	xp_rule_table_add(&table, xp_rule_key(2, 0), 7);
+	assert_int_equal(xp_rule_slot(&table, xp_rule_key(2, 0))->rule, 7);
+	assert_int_equal(table.nr_used, 1);
+	xp_rule_table_free(&table);
+}
+
 #define ON_EMPTY_STACK(test) cmocka_unit_test_setup(test, clear_stack)
 
 int main(void)
@@ -354,6 +421,8 @@ int main(void)
 		ON_EMPTY_STACK(a_step_by_frame_pointer_loses_the_other_registers),
 		ON_EMPTY_STACK(links_lead_on_beyond_the_copy),
 		ON_EMPTY_STACK(a_chain_serves_where_it_agrees_and_while_frames_have_links),
+		ON_EMPTY_STACK(plain_frames_change_no_walk),
+		cmocka_unit_test(the_table_of_rules_keeps_them_as_it_grows_and_has_a_bound),
 		ON_EMPTY_STACK(a_cut_has_its_reason),
 		ON_EMPTY_STACK(the_start_of_a_function_ends_a_coroutine_but_is_never_guessed),
 		ON_EMPTY_STACK(a_signal_frame_without_a_rule_is_told_by_its_content),

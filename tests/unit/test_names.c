@@ -2,6 +2,7 @@
 /* Names are right or absent: of symbols, of processes over time, and as text. */
 #include "host/host.h"
 #include "unit.h"
+#include "unwind/recent_mappings.h"
 
 static const char *name_at(const struct xp_symtab *table, uint64_t address)
 {
@@ -77,6 +78,55 @@ TEST(a_process_has_the_mappings_of_its_time)
 	xp_processes_free(&processes);
 }
 
+static void change_a_process(uint64_t time, uint64_t pid, uint64_t start, unsigned short seed[3])
+{
+	const struct xp_fact facts[] = {
+		{.kind = XP_FACT_TASK, .task = {time, pid, XP_TASK_EXECED, 0}, .texts = {"new"}},
+		{.kind = XP_FACT_TASK, .task = {time, pid, XP_TASK_FORKED, 1}, .texts = {""}},
+		{.kind = XP_FACT_TASKS_LOST, .tasks_lost = {time, time + 1}},
+		{.kind = XP_FACT_MAPPING, .mapping = {time, pid, start, start + 4, time}, .texts = {"/file", ""}},
+	};
+	const size_t choice = (size_t)nrand48(seed) % 40;
+
+	assert_true(xp_processes_apply(&processes, &facts[MIN(choice, XP_COUNT(facts) - 1)]));
+}
+
+TEST(a_recent_mapping_is_what_a_new_search_would_find)
+{
+	enum { SPACE = 64, LATENESS = 8 };
+	static struct xp_recent_mappings recent;
+	const uint32_t pids[] = {1, 2, 1 + XP_NR_RECENT_PROCESSES};
+	unsigned short seed[3] = {1};
+	unsigned int nr_found = 0;
+	uint32_t pid = 1;
+	uint64_t time = 0;
+
+	for (uint64_t now = LATENESS; now < 1000; now++) {
+		change_a_process(now - nrand48(seed) % LATENESS, pids[nrand48(seed) % 3], nrand48(seed) % SPACE, seed);
+		for (int i = 0; i < 200; i++) {
+			if (i == 100 && now % 100 == 0)
+				xp_processes_forget_before(&processes, now - 20);
+			if (nrand48(seed) % 40 == 0)
+				pid = pids[nrand48(seed) % 3];
+			if (nrand48(seed) % 40 == 0)
+				time = now - nrand48(seed) % LATENESS;
+
+			const uint64_t address = nrand48(seed) % SPACE;
+			const struct xp_mapping *wanted =
+				xp_process_mapping(&processes, pid, time, address, NULL, NULL);
+			const struct xp_found_mapping *found =
+				xp_recent_mapping(&recent, &processes, pid, time, address);
+
+			assert_int_equal(!found, !wanted);
+			assert_true(!found ||
+				    (found->mapping.start == wanted->start && found->mapping.offset == wanted->offset));
+			nr_found += found != NULL;
+		}
+	}
+	assert_true(nr_found > 10000);
+	xp_processes_free(&processes);
+}
+
 TEST(an_answer_about_a_mapping_holds_for_all_the_addresses_around)
 {
 	enum { SPACE = 64 };
@@ -118,6 +168,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_function_ends_where_anything_else_begins),
 		cmocka_unit_test(a_process_has_the_mappings_of_its_time),
+		cmocka_unit_test(a_recent_mapping_is_what_a_new_search_would_find),
 		cmocka_unit_test(an_answer_about_a_mapping_holds_for_all_the_addresses_around),
 		cmocka_unit_test(controls_and_bad_utf8_are_escaped),
 	};

@@ -3,25 +3,35 @@
 #include "arch/stack.h"
 #include "xenoprof_abi.h"
 
+struct xp_stack_copy xp_copy_at(const struct xp_windows *windows, uint64_t address)
+{
+	if (xp_copy_has_word(windows->single, address))
+		return windows->single;
+	for (const uint8_t *at = windows->first; (size_t)(windows->end - at) >= sizeof(struct xenoprof_window);) {
+		const struct xenoprof_window *window = (const void *)at;
+		const struct xp_stack_copy copy = {
+			.address = window->address, .bytes = at + sizeof(*window), .size = window->size};
+
+		if (copy.size > (size_t)(windows->end - copy.bytes) || !copy.size || copy.size % sizeof(uint64_t))
+			break;
+		if (xp_copy_has_word(copy, address))
+			return copy;
+		at = copy.bytes + copy.size;
+	}
+	return (struct xp_stack_copy){0};
+}
+
 bool xp_read_word(const struct xp_windows *windows, uint64_t address, uint64_t *word)
 {
 	if (windows->read)
 		return windows->read(windows->context, address, word);
-	for (const uint8_t *at = windows->first; (size_t)(windows->end - at) >= sizeof(struct xenoprof_window);) {
-		const struct xenoprof_window *window = (const void *)at;
-		const uint8_t *bytes = at + sizeof(*window);
-		const size_t size = window->size;
-		const uint64_t offset = address - window->address;
 
-		if (size > (size_t)(windows->end - bytes) || size < sizeof(*word) || size % sizeof(*word))
-			return false;
-		if (offset <= size - sizeof(*word)) {
-			memcpy(word, bytes + offset, sizeof(*word));
-			return true;
-		}
-		at = bytes + size;
-	}
-	return false;
+	const struct xp_stack_copy copy = xp_copy_at(windows, address);
+
+	if (!copy.size)
+		return false;
+	*word = xp_word_in_copy(copy, address);
+	return true;
 }
 
 /* It may lie too near a window's end to be the start of a word. */

@@ -29,9 +29,20 @@ struct xp_chain {
 	size_t count;
 };
 
-/* Copies of the stack, as a sample has them: each a struct xenoprof_window and its bytes. Or else a way to read it. */
+/* A copy of a part of a stack. */
+struct xp_stack_copy {
+	uint64_t address;
+	const uint8_t *bytes;
+	size_t size; /* 0, or at least a word */
+};
+
+/*
+ * Copies of the stack, as a sample has them: each a struct xenoprof_window and its bytes. Or else a single copy, or a
+ * way to read it.
+ */
 struct xp_windows {
 	const uint8_t *first, *end;
+	struct xp_stack_copy single;
 	bool (*read)(void *context, uint64_t address, uint64_t *word);
 	void *context;
 	struct xp_chain chain; /* a program's; it may be empty */
@@ -45,6 +56,22 @@ enum xp_step {
 	XP_STEP_NO_RULE,   /* this method knows nothing of the code, so another may be tried */
 };
 
+static inline bool xp_copy_has_word(struct xp_stack_copy copy, uint64_t address)
+{
+	return copy.size && address - copy.address <= copy.size - sizeof(uint64_t);
+}
+
+/* The copy must have it. */
+static inline uint64_t xp_word_in_copy(struct xp_stack_copy copy, uint64_t address)
+{
+	uint64_t word;
+
+	memcpy(&word, copy.bytes + (address - copy.address), sizeof(word));
+	return word;
+}
+
+/* The copy that has the 8 bytes at that address, or else an empty one. */
+struct xp_stack_copy xp_copy_at(const struct xp_windows *windows, uint64_t address);
 /* Read 8 bytes of the stack. False, with *word untouched, if no window has all of them. */
 bool xp_read_word(const struct xp_windows *windows, uint64_t address, uint64_t *word);
 /* The same for 1 to 7 bytes. */

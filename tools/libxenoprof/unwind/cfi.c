@@ -3,20 +3,11 @@
 #include "unwind/cfi_file.h"
 #include "unwind/full_rule.h"
 
-/* Beyond this many, the cached rules are worked out afresh. */
-enum { MAX_RULES = 1 << 20 };
-enum { RECENT_BITS = 13, FULL_BITS = 9 };
-
-/* A slot of the cache that comes before the interner. */
-struct recent_rule {
-	uint32_t serial; /* 0 if the slot is empty */
-	uint32_t offset;
-	union xp_rule rule;
-};
+enum { FULL_BITS = 9 };
 
 /* A slot of the cache of full rules. */
 struct recent_full_rule {
-	uint32_t serial; /* likewise */
+	uint32_t serial; /* 0 if the slot is empty */
 	uint64_t offset;
 	struct xp_full_rule rule;
 };
@@ -24,20 +15,13 @@ struct recent_full_rule {
 /* The call-frame information that has been read so far. */
 struct xp_cfi {
 	const struct xp_arch *arch;
-	struct xp_interner rules; /* by file and offset */
-	/* The recorder wakes with the CPU's caches cold. Here a rule costs one miss, and in the interner three. */
-	struct recent_rule recent[1 << RECENT_BITS];
+	struct xp_rule_table rules;
 	struct recent_full_rule full[1 << FULL_BITS];
 };
 
 static const struct xp_abi *abi_of_file(const struct xp_cfi *cfi, const struct xp_cfi_file *file)
 {
 	return xp_cfi_file_fits(file, &cfi->arch->abi_32bit) ? &cfi->arch->abi_32bit : &cfi->arch->abi;
-}
-
-static size_t slot_of(const struct xp_cfi_file *file, uint64_t offset, unsigned int bits)
-{
-	return ((uint64_t)file->serial << 32 | offset) * XP_HASH_FACTOR >> (64 - bits);
 }
 
 static bool is_in_frame(const struct xp_place *place)
@@ -109,7 +93,7 @@ static union xp_rule read_rule(const struct xp_cfi *cfi, const struct xp_cfi_fil
 	if (!xp_cfi_file_row(file, offset, &row))
 		return (union xp_rule){.kind = xp_cfi_file_is_entry_code(file, offset) ? XP_RULE_OUTERMOST
 										       : XP_RULE_NONE};
-	xp_full_rule_read(abi, row.frame, &full);
+	xp_full_rule_read_frame(abi, row.frame, &full);
 	free(row.frame);
 
 	union xp_rule rule = shorten(abi, &full);
@@ -119,37 +103,26 @@ static union xp_rule read_rule(const struct xp_cfi *cfi, const struct xp_cfi_fil
 	return rule;
 }
 
-static union xp_rule interned_rule(struct xp_cfi *cfi, const struct xp_cfi_file *file, uint64_t offset)
-{
-	const uint64_t key[] = {file->serial, offset};
-
-	if (cfi->rules.entries.count == MAX_RULES)
-		xp_interner_clear(&cfi->rules);
-
-	const size_t nr_known = cfi->rules.entries.count;
-	const uint32_t index = xp_intern(&cfi->rules, key, sizeof(key));
-
-	if (index == XP_NONE)
-		return read_rule(cfi, file, offset);
-	if (index == nr_known)
-		cfi->rules.entries.items[index].value = read_rule(cfi, file, offset).packed;
-	return (union xp_rule){.packed = cfi->rules.entries.items[index].value};
-}
-
 union xp_rule xp_cfi_rule(struct xp_cfi *cfi, const struct xp_cfi_file *file, uint64_t offset)
 {
 	if (offset > UINT32_MAX)
-		return interned_rule(cfi, file, offset);
+		return read_rule(cfi, file, offset);
 
-	struct recent_rule *recent = &cfi->recent[slot_of(file, offset, RECENT_BITS)];
+	const uint64_t key = xp_rule_key(file->serial, offset);
+	const struct xp_rule_slot *slot = cfi->rules.slots ? xp_rule_slot(&cfi->rules, key) : NULL;
 
-	if (recent->serial != file->serial || recent->offset != offset)
-		*recent = (struct recent_rule){
-			.serial = file->serial,
-			.offset = (uint32_t)offset,
-			.rule = interned_rule(cfi, file, offset),
-		};
-	return recent->rule;
+	if (slot && slot->key)
+		return (union xp_rule){.packed = slot->rule};
+
+	const union xp_rule rule = read_rule(cfi, file, offset);
+
+	xp_rule_table_add(&cfi->rules, key, rule.packed);
+	return rule;
+}
+
+const struct xp_rule_table *xp_cfi_known_rules(const struct xp_cfi *cfi)
+{
+	return &cfi->rules;
 }
 
 static enum xp_evaluation find_return_address(const struct xp_abi *abi, union xp_rule rule, uint64_t cfa,
@@ -197,7 +170,8 @@ enum xp_evaluation xp_cfi_full_step(struct xp_cfi *cfi, const struct xp_cfi_file
 				    const struct xp_windows *windows, struct xp_registers *registers)
 {
 	const struct xp_abi *abi = abi_of_file(cfi, file);
-	struct recent_full_rule *recent = &cfi->full[slot_of(file, offset, FULL_BITS)];
+	struct recent_full_rule *recent =
+		&cfi->full[xp_rule_key(file->serial, offset) * XP_HASH_FACTOR >> (64 - FULL_BITS)];
 
 	if (recent->serial != file->serial || recent->offset != offset) {
 		struct xp_cfi_row row;
@@ -223,7 +197,7 @@ struct xp_cfi *xp_cfi_new(const struct xp_arch *arch)
 
 void xp_cfi_forget(struct xp_cfi *cfi)
 {
-	xp_interner_free(&cfi->rules);
+	xp_rule_table_free(&cfi->rules);
 }
 
 void xp_cfi_free(struct xp_cfi *cfi)

@@ -4,6 +4,7 @@
 #define XP_UNWIND_CFI_H
 
 #include "unwind/expression.h"
+#include "unwind/rule_table.h"
 
 /* The tables of one program or library. */
 struct xp_cfi_file;
@@ -31,7 +32,7 @@ enum xp_rule_kind {
 
 #define XP_CFA_OFFSET_BITS 27
 
-/* The part of a rule that pc, sp and fp need. It fits an interner's value. */
+/* The part of a rule that pc, sp and fp need. It fits one word. */
 union xp_rule {
 	uint64_t packed;
 	struct {
@@ -49,6 +50,8 @@ struct xp_cfi *xp_cfi_new(const struct xp_arch *arch);
 bool xp_cfi_file_fits(const struct xp_cfi_file *file, const struct xp_abi *abi);
 /* For the code at this offset of the file. */
 union xp_rule xp_cfi_rule(struct xp_cfi *cfi, const struct xp_cfi_file *file, uint64_t offset);
+/* Those that it has given, packed. */
+const struct xp_rule_table *xp_cfi_known_rules(const struct xp_cfi *cfi);
 /* One step by a rule from sp or fp. It is quick, but loses the other registers. */
 enum xp_evaluation xp_cfi_short_step(const struct xp_abi *abi, union xp_rule rule, const struct xp_windows *windows,
 				     struct xp_registers *registers);

@@ -66,20 +66,25 @@ static void read_general_register(Dwarf_Frame *frame, unsigned int number, struc
 		rule->registers[number].kind = XP_PLACE_UNCHANGED;
 }
 
-void xp_full_rule_read(const struct xp_abi *abi, Dwarf_Frame *frame, struct xp_full_rule *rule)
+void xp_full_rule_read_frame(const struct xp_abi *abi, Dwarf_Frame *frame, struct xp_full_rule *rule)
 {
 	const int return_column = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
 
 	rule->cfa = read_cfa(frame);
 	read_general_register(frame, abi->sp, rule);
 	read_general_register(frame, abi->fp, rule);
-	for (unsigned int number = 0; number < abi->nr_others; number++)
-		if (number != abi->sp && number != abi->fp)
-			read_general_register(frame, number, rule);
 	rule->registers[abi->return_address] = read_register(frame, (unsigned int)return_column);
 	/* Code in assembly may keep it in another register, which a walk does not follow. */
 	if (abi->has_link_register && (unsigned int)return_column != abi->return_address)
 		rule->registers[abi->return_address].kind = XP_PLACE_BAD;
+}
+
+void xp_full_rule_read(const struct xp_abi *abi, Dwarf_Frame *frame, struct xp_full_rule *rule)
+{
+	for (unsigned int number = 0; number < abi->nr_others; number++)
+		if (number != abi->sp && number != abi->fp)
+			read_general_register(frame, number, rule);
+	xp_full_rule_read_frame(abi, frame, rule);
 }
 
 /* GCC says so of a function that realigns its stack. libdw has put the CFA before the expression. */

@@ -36,6 +36,8 @@ struct xp_full_rule {
 };
 
 void xp_full_rule_read(const struct xp_abi *abi, Dwarf_Frame *frame, struct xp_full_rule *rule);
+/* Only the places of the CFA, sp, fp and the return address. That is not enough for a step. */
+void xp_full_rule_read_frame(const struct xp_abi *abi, Dwarf_Frame *frame, struct xp_full_rule *rule);
 /* Whether the function has realigned its stack, and has made a link below the gap. */
 bool xp_full_rule_is_realigned(const struct xp_abi *abi, const struct xp_full_rule *rule);
 /* The registers change only if the caller is found. */

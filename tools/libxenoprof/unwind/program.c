@@ -2,6 +2,7 @@
 /* Walks a program's stack: by tables where there are any, and else by its instructions or by frame pointers. */
 #include "unwind/frame_pointer.h"
 #include "unwind/frames.h"
+#include "unwind/plain_frames.h"
 #include "unwind/program.h"
 
 /* Linux maps nothing below this, and by default lets a stack grow to that. */
@@ -275,6 +276,17 @@ static enum xp_step step_in_go(struct place *place, union xp_rule rule)
 	return step_by_guess(place);
 }
 
+/* It may take many at once. */
+static bool take_plain_steps(struct place *place)
+{
+	if (place->keeps_all)
+		return false;
+	if (!xp_walk_plain_frames(place->walk, &place->code, &place->registers, place->site, &place->is_linked))
+		return false;
+	place->next_link = 0;
+	return true;
+}
+
 static enum xp_step step_out(struct place *place)
 {
 	const union xp_rule rule = rule_at(place, xp_call_site(place->walk->arch, &place->registers));
@@ -288,6 +300,9 @@ static enum xp_step step_out(struct place *place)
 	case XP_RULE_GO:
 	case XP_RULE_GO_START:
 		return step_in_go(place, rule);
+	case XP_RULE_FROM_SP:
+	case XP_RULE_FROM_FP:
+		return take_plain_steps(place) ? XP_STEP_CALLER : step_by_rule(place, rule);
 	default:
 		return step_by_rule(place, rule);
 	}

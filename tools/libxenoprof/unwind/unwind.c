@@ -4,6 +4,7 @@
 #include "unwind/kernel.h"
 #include "unwind/own_files.h"
 #include "unwind/program.h"
+#include "unwind/recent_mappings.h"
 #include "unwind/record.h"
 #include "unwind/unwind.h"
 
@@ -13,6 +14,7 @@ struct xp_unwinder {
 	struct xp_kernel_unwinder kernels;
 	struct xp_own_files own_files;
 	struct xp_cfi *cfi;
+	struct xp_recent_mappings mappings;
 };
 
 /* A walk up one stack. */
@@ -28,18 +30,17 @@ struct walk {
 static bool find_own_code(void *context, uint64_t address, struct xp_code *code)
 {
 	const struct walk *walk = context;
-	struct xp_span times = XP_ALWAYS;
-	struct xp_span around = XP_ALWAYS;
-	const struct xp_mapping *mapping = xp_process_mapping(&walk->unwinder->host->processes, walk->site->pid,
-							      walk->time, address, &times, &around);
+	struct xp_unwinder *unwinder = walk->unwinder;
+	const struct xp_found_mapping *found = xp_recent_mapping(&unwinder->mappings, &unwinder->host->processes,
+								 walk->site->pid, walk->time, address);
 
-	if (!mapping)
+	if (!found)
 		return false;
 	*code = (struct xp_code){
-		.from = around.from,
-		.last = around.last,
-		.bias = mapping->start - mapping->offset,
-		.tables = xp_own_file_tables(&walk->unwinder->own_files, mapping->file),
+		.from = found->around.from,
+		.last = found->around.last,
+		.bias = found->mapping.start - found->mapping.offset,
+		.tables = xp_own_file_tables(&unwinder->own_files, found->mapping.file),
 	};
 	return true;
 }

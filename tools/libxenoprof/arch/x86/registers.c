@@ -15,20 +15,6 @@ bool xp_x86_is_64bit_code(uint16_t cs)
 	return cs == LINUX_CS64 || cs == XEN_CS64;
 }
 
-void xp_x86_set_register(struct xp_registers *registers, enum xp_x86_register which, uint64_t value)
-{
-	if (registers->is_32bit)
-		value = (uint32_t)value;
-	if (which == XP_X86_IP)
-		registers->pc = value;
-	else if (which == XP_X86_SP)
-		registers->sp = value;
-	else if (which == XP_X86_BP)
-		registers->fp = value;
-	else
-		xp_set_other_register(registers, which, value);
-}
-
 bool xp_x86_read_registers(const struct xp_windows *windows, uint64_t address, unsigned int word_size,
 			   const uint8_t *order, size_t count, struct xp_registers *registers)
 {

@@ -29,7 +29,21 @@ enum xp_x86_register {
 /* Whether a code segment is a program's of that size: Linux's own, or the one that Xen gives a PV guest. */
 bool xp_x86_is_32bit_code(uint16_t cs);
 bool xp_x86_is_64bit_code(uint16_t cs);
-void xp_x86_set_register(struct xp_registers *registers, enum xp_x86_register which, uint64_t value);
+
+static inline void xp_x86_set_register(struct xp_registers *registers, enum xp_x86_register which, uint64_t value)
+{
+	if (registers->is_32bit)
+		value = (uint32_t)value;
+	if (which == XP_X86_IP)
+		registers->pc = value;
+	else if (which == XP_X86_SP)
+		registers->sp = value;
+	else if (which == XP_X86_BP)
+		registers->fp = value;
+	else
+		xp_set_other_register(registers, which, value);
+}
+
 /* From words of that size, in that order. False if one cannot be read. */
 bool xp_x86_read_registers(const struct xp_windows *windows, uint64_t address, unsigned int word_size,
 			   const uint8_t *order, size_t count, struct xp_registers *registers);

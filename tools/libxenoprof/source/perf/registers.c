@@ -46,6 +46,7 @@ uint64_t xp_perf_register_mask(void)
 
 const uint64_t *xp_perf_take_registers(const uint64_t *values, struct xp_registers *registers)
 {
+#pragma GCC unroll 17
 	for (size_t i = 0; i < XP_COUNT(user_registers); i++)
 		xp_x86_set_register(registers, user_registers[i].ours, *values++);
 	return values;

@@ -24,10 +24,7 @@ struct stacks {
 	struct chain kernel, user;
 	bool has_program; /* a kernel thread has no registers and no stack of one */
 	struct xp_registers registers;
-	struct {
-		const uint8_t *data;
-		uint64_t dyn_size; /* how much of the data was filled in */
-	} stack;
+	struct xp_stack_copy stack;
 };
 
 /* Each part begins with a mark of its context, and then has the PC. */
@@ -67,28 +64,17 @@ static void parse_stacks(const struct xp_perf_sample *sample, struct stacks *sta
 	next = xp_perf_take_registers(next, &stacks->registers);
 
 	const uint64_t size = *next++;
+	const uint64_t filled_size = size ? next[size / sizeof(*next)] : 0;
 
-	stacks->stack.data = (const uint8_t *)next;
-	if (size)
-		stacks->stack.dyn_size = next[size / sizeof(*next)];
-}
-
-static bool read_user_word(void *context, uint64_t address, uint64_t *word)
-{
-	const struct stacks *stacks = context;
-	const uint64_t offset = address - stacks->registers.sp;
-
-	if (stacks->stack.dyn_size < sizeof(*word) || offset > stacks->stack.dyn_size - sizeof(*word))
-		return false;
-	*word = xp_load(stacks->stack.data + offset, sizeof(*word));
-	return true;
+	if (filled_size >= sizeof(*next))
+		stacks->stack = (struct xp_stack_copy){
+			.address = stacks->registers.sp, .bytes = (const uint8_t *)next, .size = filled_size};
 }
 
 void xp_perf_add_callers(struct xp_unwinder *unwinder, unsigned int depth, const struct xp_perf_sample *record,
 			 struct xp_site *site)
 {
 	struct stacks stacks = {0};
-	struct xp_windows memory = {.read = read_user_word, .context = &stacks};
 
 	parse_stacks(record, &stacks);
 	for (size_t i = 0; i < stacks.kernel.nr_callers; i++)
@@ -99,6 +85,9 @@ void xp_perf_add_callers(struct xp_unwinder *unwinder, unsigned int depth, const
 	if (site->mode != XENOPROF_MODE_USER &&
 	    !xp_add_frame(xp_unwinder_arch(unwinder), depth, XENOPROF_MODE_USER, &stacks.registers, site))
 		return;
+
+	struct xp_windows memory = {.single = stacks.stack};
+
 	if (stacks.user.pc == stacks.registers.pc)
 		memory.chain = (struct xp_chain){
 			.fp = stacks.registers.fp, .returns = stacks.user.callers, .count = stacks.user.nr_callers};
