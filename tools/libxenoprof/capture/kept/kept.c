@@ -134,20 +134,52 @@ static void note_address(struct xp_kept *kept, uint32_t pid, uint64_t address, u
 		xp_maps_want(kept, pid, address, time);
 }
 
+/* Returns how many frames it has done: that one, and maybe those after it that lie in the same mapping. */
+static unsigned int note_frames(struct xp_kept *kept, const struct xp_site *site, unsigned int first, uint64_t time)
+{
+	const struct xp_host *host = &kept->sink->host;
+	const unsigned int call_site_offset = xp_host_arch(host)->call_site_offset;
+	const bool is_pc = !first;
+	uint64_t address = site->frames[first] - (is_pc ? 0 : call_site_offset);
+
+	if (!site->frames[first])
+		return 1;
+
+	const struct xp_found_mapping *found =
+		xp_recent_mapping(&kept->mappings, &host->processes, site->pid, time, address);
+	struct xp_wants *wants = found ? xp_programs_settled_wants(kept, site->pid, &found->mapping) : NULL;
+
+	if (!wants || (is_pc && xp_own_code_lacks_file(kept->sink, &found->mapping))) {
+		note_address(kept, site->pid, address, time, is_pc);
+		return 1;
+	}
+
+	const struct xp_span around = found->around;
+	const uint64_t bias = found->mapping.start - found->mapping.offset;
+	const unsigned int end = site->nr_frames;
+	unsigned int next = first;
+
+	while (address >= around.from && address <= around.last) {
+		xp_want_offset(wants, address - bias);
+		if (++next == end)
+			break;
+		address = site->frames[next] - call_site_offset;
+	}
+	return next - first;
+}
+
 void xp_kept_note_sample(struct xp_kept *kept, const struct xp_site *site, uint64_t time)
 {
 	if (!kept || !(site->flags & XP_HAS_TASK))
 		return;
 
-	const unsigned int call_site_offset = xp_host_arch(&kept->sink->host)->call_site_offset;
 	const uint64_t file = xp_sink_capturing_serial(kept->sink);
 
 	if (kept->seen_in != file)
 		memset(kept->seen, 0, sizeof(kept->seen));
 	kept->seen_in = file;
-	for (unsigned int i = (unsigned int)site->nr_xen + site->nr_kernel; i < site->nr_frames; i++)
-		if (site->frames[i])
-			note_address(kept, site->pid, site->frames[i] - (i ? call_site_offset : 0), time, !i);
+	for (unsigned int i = (unsigned int)site->nr_xen + site->nr_kernel; i < site->nr_frames;)
+		i += note_frames(kept, site, i, time);
 }
 
 void xp_kept_serve(struct xp_kept *kept)

@@ -6,6 +6,7 @@
 #include "capture/kept/kept.h"
 #include "capture/kept/reader.h"
 #include "unwind/mapped_files.h"
+#include "unwind/recent_mappings.h"
 
 enum { XP_SEEN_BITS = 12, XP_NR_PID_BUCKETS = 1024 };
 
@@ -14,8 +15,11 @@ struct xp_wants {
 	struct xp_interner places; /* offsets or addresses */
 	size_t nr_asked;	   /* of those */
 	struct xp_interner written;
-	uint64_t earliest_time; /* of the samples */
-	uint64_t last_order;	/* of a map's lines that those places have been asked about */
+	uint64_t *known; /* of a program: a bit for each offset, set only if it is among the places */
+	size_t nr_known_bits;
+	unsigned int nr_samples; /* until it has those bits */
+	uint64_t earliest_time;	 /* of the samples */
+	uint64_t last_order;	 /* of a map's lines that those places have been asked about */
 };
 
 /* What programs and perf maps have in common. */
@@ -46,6 +50,7 @@ struct xp_kept {
 	XP_VECTOR(struct xp_kept_map *) maps;
 	struct xp_interner hidden; /* pids */
 
+	struct xp_recent_mappings mappings;
 	uint64_t seen_in; /* the serial number of the file that the cache is for */
 	struct xp_seen_address seen[1 << XP_SEEN_BITS];
 	uint32_t stamps[XP_NR_PID_BUCKETS]; /* each grows with a change to any of its processes */
@@ -75,10 +80,26 @@ static inline struct xp_wants *xp_wants_of(struct xp_subject *subject, uint64_t 
 	return &subject->wants[file % XP_COUNT(subject->wants)];
 }
 
+/* As xp_subject_want(), for a program. Most offsets are known, and a function's share a line of the CPU's cache. */
+static inline void xp_want_offset(struct xp_wants *wants, uint64_t offset)
+{
+	if (offset < wants->nr_known_bits) {
+		uint64_t *word = &wants->known[offset / 64];
+		const uint64_t bit = UINT64_C(1) << offset % 64;
+
+		if (*word & bit)
+			return;
+		*word |= bit;
+	}
+	xp_intern(&wants->places, &offset, sizeof(offset));
+}
+
 /* programs.c */
 
 void xp_programs_want(struct xp_kept *kept, uint32_t pid, const struct xp_mapping *mapping, uint64_t address,
 		      uint64_t time);
+/* If nothing is left to do for that mapping but to gather its offsets, where those go. Otherwise NULL. */
+struct xp_wants *xp_programs_settled_wants(struct xp_kept *kept, uint32_t pid, const struct xp_mapping *mapping);
 void xp_programs_ask(struct xp_kept *kept, uint64_t file);
 void xp_programs_close_file(struct xp_kept *kept, uint64_t file);
 void xp_programs_renumber(struct xp_kept *kept);

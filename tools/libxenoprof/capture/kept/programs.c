@@ -8,12 +8,16 @@
 #define HEAD_KEY UINT64_MAX
 /* Between two searches for a file that was not found. */
 #define RETRY_NS (XP_NS_PER_SECOND / 10)
+/* Offsets up to this get a bit each. A program gets those after so many samples, which most never have. */
+#define MAX_KNOWN_OFFSET (UINT64_C(256) << 20)
+enum { MANY_SAMPLES = 64 };
 
 /* A program or library that has been sampled. */
 struct xp_kept_program {
 	struct xp_subject subject;
 	uint32_t number; /* the host's, or XP_NONE once no process has it */
 	uint32_t pid;	 /* of its last sample */
+	bool may_be_generated;
 	uint64_t table_id;
 	uint64_t missed_at;	/* when its file was last not found, or 0 */
 	struct xp_buffer texts; /* its path and its identity */
@@ -46,6 +50,7 @@ static struct xp_kept_program *find_or_add(struct xp_kept *kept, uint32_t number
 		return NULL;
 	xp_subject_init(&program->subject, kept);
 	program->number = number;
+	program->may_be_generated = xp_may_be_generated(xp_file_path(processes, number));
 	program->table_id = ++kept->sink->last_table_id;
 	xp_put_string(&program->texts, xp_file_path(processes, number));
 	xp_put_string(&program->texts, xp_file_identity(processes, number));
@@ -123,6 +128,35 @@ void xp_programs_want(struct xp_kept *kept, uint32_t pid, const struct xp_mappin
 	program->pid = pid;
 	xp_mapped_files_note(&kept->files, pid, mapping);
 	make_sure_is_read(program);
+}
+
+static void add_known_bits(struct xp_wants *wants, const struct xp_mapping *mapping)
+{
+	const size_t nr_words = MIN(mapping->offset + (mapping->end - mapping->start), MAX_KNOWN_OFFSET) / 64 + 1;
+
+	wants->known = xp_alloc_array(nr_words, sizeof(*wants->known));
+	if (wants->known)
+		wants->nr_known_bits = nr_words * 64;
+}
+
+struct xp_wants *xp_programs_settled_wants(struct xp_kept *kept, uint32_t pid, const struct xp_mapping *mapping)
+{
+	struct xp_kept_program *program =
+		mapping->file < kept->by_file.count ? kept->by_file.items[mapping->file] : NULL;
+
+	if (!program || program->may_be_generated)
+		return NULL;
+	if (program->subject.has_failed || !xp_subject_is_read(&program->subject))
+		return NULL;
+	if (program->pid != pid)
+		xp_mapped_files_note(&kept->files, pid, mapping);
+	program->pid = pid;
+
+	struct xp_wants *wants = xp_wants_of(&program->subject, xp_sink_capturing_serial(kept->sink));
+
+	if (!wants->known && ++wants->nr_samples == MANY_SAMPLES)
+		add_known_bits(wants, mapping);
+	return wants;
 }
 
 /* The reader is not trusted, so it has no say in whose table this is. */

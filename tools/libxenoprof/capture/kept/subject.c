@@ -92,6 +92,7 @@ void xp_wants_clear(struct xp_wants *wants)
 {
 	xp_interner_free(&wants->places);
 	xp_interner_free(&wants->written);
+	free(wants->known);
 	*wants = (struct xp_wants){0};
 }
 
