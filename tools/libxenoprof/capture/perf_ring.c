@@ -11,6 +11,7 @@
 #include "capture/poll_set.h"
 
 enum { MIN_RING_SIZE = 64 << 10, THIS_PROCESS = 0, EVERY_PROCESS = -1, ANY_CPU = -1, NO_GROUP = -1 };
+enum { CACHE_LINE_SIZE = 64, FETCHED_SIZE = 1536 };
 
 /* The data lies behind one page of control fields. */
 static size_t mapped_size(const struct xp_perf_ring *ring)
@@ -160,6 +161,19 @@ static __attribute__((noinline)) void handle_wrapped(const struct perf_event_hea
 	handler(context, (const void *)joined);
 }
 
+/*
+ * Samples with stacks lie pages apart, in memory that another CPU has written, and the CPU cannot guess where the next
+ * begins. So this fetches the start of the record after the one at that place.
+ */
+static void fetch_ahead(const struct xp_perf_ring *ring, const uint8_t *data, uint64_t place)
+{
+	const struct perf_event_header *record = (const void *)(data + (place & (ring->size - 1)));
+	const uint64_t next = place + record->size;
+
+	for (size_t at = 0; at < FETCHED_SIZE; at += CACHE_LINE_SIZE)
+		__builtin_prefetch(data + ((next + at) & (ring->size - 1)));
+}
+
 void xp_perf_drain(struct xp_perf_ring *ring, xp_perf_handler *handler, void *context)
 {
 	if (!ring->page)
@@ -175,6 +189,8 @@ void xp_perf_drain(struct xp_perf_ring *ring, xp_perf_handler *handler, void *co
 
 		if (size < sizeof(*record))
 			break;
+		if (size > FETCHED_SIZE && tail + size < ring->mark)
+			fetch_ahead(ring, data, tail + size);
 		if (size > until_end)
 			handle_wrapped(record, until_end, data, handler, context);
 		else

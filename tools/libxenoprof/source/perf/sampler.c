@@ -19,7 +19,7 @@ struct drain {
 };
 
 /* The idle task also serves interrupts, and that is work. */
-static bool is_idling(const struct xp_sampler *sampler, uint64_t pc)
+static bool is_idle_code(const struct xp_sampler *sampler, uint64_t pc)
 {
 	if (!sampler->kernel)
 		return true;
@@ -32,6 +32,17 @@ static bool is_idling(const struct xp_sampler *sampler, uint64_t pc)
 	const char *name = xp_symtab_string(sampler->kernel, symbol->name);
 
 	return strstr(name, "idle") || strstr(name, "halt") || strstr(name, "xen_hypercall");
+}
+
+/* An idle CPU is nearly always at one address. */
+static bool is_idling(struct xp_sampler *sampler, uint64_t pc)
+{
+	if (pc && pc == sampler->idle_pc)
+		return true;
+	if (!is_idle_code(sampler, pc))
+		return false;
+	sampler->idle_pc = pc;
+	return true;
 }
 
 /* Returns whether it needs nothing more. */
@@ -114,6 +125,16 @@ static void take_lost(const struct drain *drain, const struct xp_perf_lost *reco
 		drain->cpu->lost[drain->event] += record->lost;
 }
 
+/* A read interrupts the event's CPU, so it is made only when the count is wanted. */
+static uint64_t count_losses(const struct xp_sampler *sampler, const struct xp_sampler_cpu *cpu, unsigned int event)
+{
+	uint64_t lost = cpu->lost[event];
+
+	if (can_read_losses(sampler, event))
+		xp_perf_read_extra(&cpu->rings[event], &lost);
+	return lost;
+}
+
 static void take_record(void *context, const struct perf_event_header *header)
 {
 	const struct drain *drain = context;
@@ -132,8 +153,6 @@ static void drain_cpu(struct xp_sampler *sampler, struct xp_sampler_cpu *cpu)
 		struct drain drain = {.sampler = sampler, .cpu = cpu, .event = (uint8_t)event};
 
 		xp_perf_drain(&cpu->rings[event], take_record, &drain);
-		if (can_read_losses(sampler, event))
-			xp_perf_read_extra(&cpu->rings[event], &cpu->lost[event]);
 	}
 }
 
@@ -222,8 +241,8 @@ static void reopen_cpu(struct xp_sampler *sampler, unsigned int number)
 	struct xp_error why;
 
 	for (unsigned int event = 0; event < sampler->events.count; event++) {
+		cpu->lost_earlier += count_losses(sampler, cpu, event);
 		xp_perf_close(&cpu->rings[event]);
-		cpu->lost_earlier += cpu->lost[event];
 		cpu->lost[event] = 0;
 	}
 	if (!open_cpu(sampler, number, &why))
@@ -370,7 +389,7 @@ struct xp_counts xp_sampler_counts(const struct xp_sampler *sampler, unsigned in
 		counts.throttled_ns = sampler->cpus.items[cpu].throttled_ns;
 		counts.lost = sampler->cpus.items[cpu].lost_earlier;
 		for (unsigned int event = 0; event < sampler->events.count; event++)
-			counts.lost += sampler->cpus.items[cpu].lost[event];
+			counts.lost += count_losses(sampler, &sampler->cpus.items[cpu], event);
 	}
 	counts.taken = counts.stored + counts.lost;
 	return counts;

@@ -16,7 +16,7 @@
 /* One of Linux's CPUs, with a ring for each event. */
 struct xp_sampler_cpu {
 	struct xp_perf_ring rings[XENOPROF_MAX_EVENTS];
-	uint64_t lost[XENOPROF_MAX_EVENTS];
+	uint64_t lost[XENOPROF_MAX_EVENTS];	    /* as told in the rings */
 	uint64_t lost_earlier;			    /* by rings that ended when it went offline */
 	uint64_t throttled_at[XENOPROF_MAX_EVENTS]; /* 0 while it is not throttled */
 	uint64_t throttled_ns;
@@ -50,6 +50,7 @@ struct xp_sampler {
 	XP_VECTOR(int) anchors; /* with children_only */
 	struct xp_local_symbols symbols;
 	const struct xp_symtab *kernel; /* the running one's, or NULL */
+	uint64_t idle_pc;		/* the last address in it that was found to be idle */
 	struct xp_tasks *tasks;
 	struct xp_unwinder *unwinder;
 	uint64_t samples;
