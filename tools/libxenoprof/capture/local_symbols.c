@@ -13,14 +13,13 @@
 enum { FIELD_USE_COUNT = 2, FIELD_USERS = 3 };
 
 /* NULL if the text has no such symbols, or shows no addresses. */
-static struct xp_symtab *parse_map(enum xp_symtab_kind kind, const char *name, const struct xp_buffer *text,
-				   unsigned int parts)
+static struct xp_symtab *parse_map(enum xp_symtab_kind kind, const char *name, const char *text, unsigned int parts)
 {
 	struct xp_symtab *table = xp_symtab_new(kind, name);
 
 	if (!table)
 		return NULL;
-	if (!xp_symtab_read_map(table, xp_buffer_text(text), parts, NULL)) {
+	if (!xp_symtab_read_map(table, text, parts, NULL)) {
 		xp_symtab_free(table);
 		return NULL;
 	}
@@ -32,7 +31,7 @@ static struct xp_symtab *read_running_xen(const char *build_id, struct xp_buffer
 	struct xp_symtab *table = NULL;
 
 	if (list->size || xp_put_path(list, XENSYMS, XP_MAX_MAP_SIZE))
-		table = parse_map(XP_SYMTAB_XEN, "xen", list, XP_MAP_CORE);
+		table = parse_map(XP_SYMTAB_XEN, "xen", xp_buffer_text(list), XP_MAP_CORE);
 	if (table)
 		snprintf(table->identity, sizeof(table->identity), "%s", build_id);
 	return table;
@@ -122,16 +121,29 @@ static void read_module_list(struct xp_buffer *list)
 
 			if (!word)
 				break;
-			if (field != FIELD_USE_COUNT && field != FIELD_USERS)
-				xp_put_format(list, "%s ", word);
+			if (field == FIELD_USE_COUNT || field == FIELD_USERS)
+				continue;
+			xp_put_text(list, word);
+			xp_put_text(list, " ");
 		}
 	}
 	xp_buffer_free(&text);
 }
 
-static struct xp_symtab *parse_modules(const struct xp_buffer *kallsyms, uint16_t domain)
+/* From the first line that names a module on. The kernel's own lines, which are most, have no tab. */
+static const char *module_lines(const struct xp_buffer *kallsyms)
 {
-	struct xp_symtab *table = parse_map(XP_SYMTAB_MODULES, "modules", kallsyms, XP_MAP_MODULES);
+	const char *start = xp_buffer_text(kallsyms);
+	const char *line = strchrnul(start, '\t');
+
+	while (line > start && line[-1] != '\n')
+		line--;
+	return line;
+}
+
+static struct xp_symtab *parse_modules(const char *lines, uint16_t domain)
+{
+	struct xp_symtab *table = parse_map(XP_SYMTAB_MODULES, "modules", lines, XP_MAP_MODULES);
 
 	if (table)
 		table->domain = domain;
@@ -140,7 +152,7 @@ static struct xp_symtab *parse_modules(const struct xp_buffer *kallsyms, uint16_
 
 static struct xp_symtab *parse_running_kernel(const struct xp_buffer *kallsyms, uint16_t domain)
 {
-	struct xp_symtab *table = parse_map(XP_SYMTAB_KERNEL_LIVE, "vmlinux", kallsyms, XP_MAP_CORE);
+	struct xp_symtab *table = parse_map(XP_SYMTAB_KERNEL_LIVE, "vmlinux", xp_buffer_text(kallsyms), XP_MAP_CORE);
 	struct xp_buffer notes = {0};
 
 	if (!table)
@@ -185,25 +197,27 @@ void xp_emit_own_symbols(struct xp_sink *sink, struct xp_symtab *given, struct x
 
 	read_module_list(&symbols->modules);
 	xp_put_path(&kallsyms, KALLSYMS, XP_MAX_MAP_SIZE);
-	symbols->orc = (struct xp_orc_location){
-		.ips = find_address(&kallsyms, "__start_orc_unwind_ip"),
-		.ips_end = find_address(&kallsyms, "__stop_orc_unwind_ip"),
-		.entries = find_address(&kallsyms, "__start_orc_unwind"),
-	};
+	if (symbols->wants_orc)
+		symbols->orc = (struct xp_orc_location){
+			.ips = find_address(&kallsyms, "__start_orc_unwind_ip"),
+			.ips_end = find_address(&kallsyms, "__stop_orc_unwind_ip"),
+			.entries = find_address(&kallsyms, "__start_orc_unwind"),
+		};
 
+	const char *modules = module_lines(&kallsyms);
 	struct xp_symtab *running = parse_running_kernel(&kallsyms, symbols->domain);
 
 	sink->lacks_kallsyms = !running;
-	xp_kernel_code_list(sink, xp_buffer_text(&kallsyms), 0);
+	xp_kernel_code_list(sink, modules, 0);
 	if (running) {
-		const bool has_modules = strstr(xp_buffer_text(&kallsyms), "\t[");
+		const bool has_modules = strstr(modules, "\t[");
 
 		if (given)
 			adopt_file_name(sink, running, given);
 		xp_symtab_free(given);
 		symbols->kernel = xp_emit_symtab(sink, running);
 		if (has_modules)
-			xp_emit_symtab(sink, parse_modules(&kallsyms, symbols->domain));
+			xp_emit_symtab(sink, parse_modules(modules, symbols->domain));
 	} else if (given) {
 		symbols->kernel = xp_emit_symtab(sink, given);
 	} else if (!xp_out_of_memory()) {
@@ -221,7 +235,7 @@ static struct xp_symtab *read_modules(uint16_t domain)
 	struct xp_symtab *table = NULL;
 
 	if (xp_put_path(&kallsyms, KALLSYMS, XP_MAX_MAP_SIZE))
-		table = parse_modules(&kallsyms, domain);
+		table = parse_modules(xp_buffer_text(&kallsyms), domain);
 	xp_buffer_free(&kallsyms);
 	return table;
 }

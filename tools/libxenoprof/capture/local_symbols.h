@@ -9,6 +9,7 @@
 /* What the recording domain knows of its own kernel. */
 struct xp_local_symbols {
 	uint16_t domain;
+	bool wants_orc;
 	uint64_t kernel; /* the table's id, or 0 */
 	struct xp_orc_location orc;
 	struct xp_buffer modules; /* their names and addresses, when last seen */
@@ -17,7 +18,7 @@ struct xp_local_symbols {
 
 /*
  * These two take over the table of a file that the user gave, if there is one. list is Xen's own list of its symbols,
- * as nm writes them: an empty one is filled from Linux's. The second needs symbols->domain.
+ * as nm writes them: an empty one is filled from Linux's. The second needs the first two fields.
  */
 void xp_emit_xen_symbols(struct xp_sink *sink, struct xp_symtab *given, const char *build_id, struct xp_buffer *list);
 void xp_emit_own_symbols(struct xp_sink *sink, struct xp_symtab *given, struct xp_local_symbols *symbols);

@@ -43,11 +43,12 @@ void xp_name_patch_frames(struct xp_patch_names *names, const struct xp_site *si
 {
 	for (unsigned int i = 0; names->xen && i < site->nr_xen; i++) {
 		const uint64_t address = site->frames[i] - (i ? xp_host_arch(&sink->host)->call_site_offset : 0);
+		uint64_t *within = &names->within[(address * XP_HASH_FACTOR >> 32) % XP_COUNT(names->within)];
 
-		if (!site->frames[i] || address == names->last_within)
+		if (!site->frames[i] || address == *within)
 			continue;
 		if (xp_symtab_spans(names->xen, address))
-			names->last_within = address;
+			*within = address;
 		else if (is_new_question(names, address, &sink->host))
 			ask(names->device, address, sink);
 	}

@@ -9,7 +9,7 @@
 struct xp_patch_names {
 	int device;
 	const struct xp_symtab *xen; /* addresses within it need no question */
-	uint64_t last_within;	     /* the latest of those: idle CPUs all stand at one */
+	uint64_t within[256];	     /* addresses that were found to lie in Xen's image, by their hashes */
 	struct xp_interner asked;    /* the addresses, since they were last forgotten */
 };
 

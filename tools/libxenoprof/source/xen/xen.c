@@ -393,6 +393,7 @@ static bool claim_and_emit_symbols(struct xp_xen *xen, const struct xp_capture_c
 		xen->patch_names = (struct xp_patch_names){.device = xen->device,
 							   .xen = xp_host_symtab(&xen->sink->host, XP_SYMTAB_XEN)};
 	xen->symbols.domain = xen->self;
+	xen->symbols.wants_orc = xen->depth != 0;
 	xp_emit_own_symbols(xen->sink, kernel, &xen->symbols);
 	return true;
 
