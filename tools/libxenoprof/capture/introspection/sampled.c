@@ -15,6 +15,14 @@ struct xp_sampled_process {
 	struct xp_interner threads; /* by tid, under that number; the value is 1 + its name among the thread names */
 };
 
+/* The program's callers whose names were last asked for, and the mappings that they were looked up in. */
+struct named_callers {
+	uint64_t number; /* of their process; 0 if there are none */
+	size_t nr_mappings;
+	unsigned int count;
+	uint64_t frames[XP_MAX_FRAMES]; /* the outermost first */
+};
+
 /* The job that is being done. */
 struct work {
 	struct xp_sampled *sampled;
@@ -25,6 +33,7 @@ struct work {
 	struct xp_code_clues clues;
 	struct xp_sampled_process *process; /* NULL if there is no task */
 	struct xp_site site;
+	struct named_callers named;
 };
 
 static bool is_on_own_table(const struct work *work)
@@ -132,15 +141,41 @@ static void walk_program(struct work *work)
 		xp_unwind_program(&walk, &work->site);
 }
 
+/* A process's outer callers are mostly those of its last sample. Returns how many are, and notes the others. */
+static unsigned int skip_named_callers(struct work *work, unsigned int nr_callers)
+{
+	const struct xp_sampled_process *process = work->process;
+	const uint64_t *outermost = work->site.frames + work->site.nr_frames - 1;
+	struct named_callers *named = &work->named;
+	const uint64_t number = process->map.is_replaced ? 0 : process->number;
+	unsigned int nr_same = 0;
+
+	if (!number || named->number != number || named->nr_mappings != process->map.items.count)
+		named->count = 0;
+	while (nr_same < MIN(named->count, nr_callers) && named->frames[nr_same] == *(outermost - nr_same))
+		nr_same++;
+	for (unsigned int i = nr_same; i < nr_callers; i++)
+		named->frames[i] = *(outermost - i);
+	named->number = number;
+	named->nr_mappings = process->map.items.count;
+	named->count = nr_callers;
+	return nr_same;
+}
+
 static void need_names(struct work *work, struct xp_buffer *facts)
 {
 	const struct xp_site *site = &work->site;
 	const unsigned int call_site_offset = work->sampled->files.guest->space.arch->call_site_offset;
+	const unsigned int first = (unsigned int)site->nr_xen + site->nr_kernel;
+	const unsigned int end = site->nr_frames - skip_named_callers(work, site->nr_frames - MAX(first, 1));
 
-	for (unsigned int i = (unsigned int)site->nr_xen + site->nr_kernel; i < site->nr_frames; i++) {
+	for (unsigned int i = first; i < end; i++) {
 		const uint64_t address = site->frames[i] - (i ? call_site_offset : 0);
 		const struct xp_guest_code *code = xp_code_map_find(&work->process->map, &work->clues, address);
 
+		/* A later sample may show what is mapped there. */
+		if (!code)
+			work->named.count = 0;
 		if (!code || !code->file)
 			continue;
 
