@@ -11,50 +11,68 @@
 #include <xen/mm.h>
 #include <xen/xenoprof_guest.h>
 
-void xenoprof_walk_end(struct xenoprof_walk *walk)
+static void release(struct xenoprof_held_frame *held)
 {
-    if ( !walk->page )
+    if ( !held->page )
         return;
 
-    unmap_domain_page(walk->mapped);
-    put_page(walk->page);
-    walk->page = NULL;
+    unmap_domain_page(held->mapped);
+    put_page(held->page);
+    held->page = NULL;
 }
 
-static bool map_frame(struct xenoprof_walk *walk, uint64_t frame)
+void xenoprof_walk_end(struct xenoprof_walk *walk)
+{
+    release(&walk->table);
+    release(&walk->data);
+}
+
+static bool hold(struct domain *d, struct xenoprof_held_frame *held,
+                 uint64_t frame)
 {
     p2m_type_t type;
     struct page_info *page;
 
-    if ( walk->page && walk->frame == frame )
-        return true;
-
-    xenoprof_walk_end(walk);
-    page = get_page_from_gfn(walk->domain, frame, &type, 0);
+    release(held);
+    page = get_page_from_gfn(d, frame, &type, 0);
     if ( !page )
         return false;
 
-    if ( !arch_xenoprof_is_plain_ram(type) ||
-         page_get_owner(page) != walk->domain )
+    if ( !arch_xenoprof_is_plain_ram(type) || page_get_owner(page) != d )
     {
         put_page(page);
         return false;
     }
 
-    walk->page = page;
-    walk->mapped = __map_domain_page(page);
-    walk->frame = frame;
+    held->page = page;
+    held->mapped = __map_domain_page(page);
+    held->frame = frame;
 
     return true;
 }
 
-bool xenoprof_read_frame(struct xenoprof_walk *walk, uint64_t address,
-                         void *buffer, unsigned int size)
+/* NULL if that is not plain RAM of the guest's. */
+static const void *map(struct domain *d, struct xenoprof_held_frame *held,
+                       uint64_t address)
 {
-    if ( !map_frame(walk, address >> PAGE_SHIFT) )
+    uint64_t frame = address >> PAGE_SHIFT;
+    bool is_held = held->page && held->frame == frame;
+
+    if ( !is_held && !hold(d, held, frame) )
+        return NULL;
+
+    return held->mapped + (address & ~PAGE_MASK);
+}
+
+bool xenoprof_read_entry(struct xenoprof_walk *walk, uint64_t address,
+                         uint64_t *entry)
+{
+    const uint64_t *mapped = map(walk->domain, &walk->table, address);
+
+    if ( !mapped )
         return false;
 
-    memcpy(buffer, walk->mapped + (address & ~PAGE_MASK), size);
+    *entry = ACCESS_ONCE(*mapped);
 
     return true;
 }
@@ -69,11 +87,15 @@ unsigned int xenoprof_read_guest(struct xenoprof_walk *walk, uint64_t va,
         uint64_t next = va + done, address;
         unsigned int part =
             min_t(unsigned int, size - done, PAGE_SIZE - (next & ~PAGE_MASK));
+        const void *mapped;
 
-        if ( next < va || !arch_xenoprof_translate(walk, next, &address) ||
-             !xenoprof_read_frame(walk, address, (uint8_t *)buffer + done,
-                                  part) )
+        if ( next < va || !arch_xenoprof_translate(walk, next, &address) )
             break;
+        mapped = map(walk->domain, &walk->data, address);
+        if ( !mapped )
+            break;
+
+        memcpy((uint8_t *)buffer + done, mapped, part);
         done += part;
     }
 

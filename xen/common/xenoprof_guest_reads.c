@@ -108,6 +108,16 @@ static bool may_be_code(uint64_t word)
     return word - LOWEST_CODE < USER_END - LOWEST_CODE;
 }
 
+/* Linux leaves a gap of up to 8 KiB near the top of a program's stack. */
+static const uint64_t *skip_zeros(const uint64_t *word, const uint64_t *end)
+{
+    while ( end - word > 8 && !(word[0] | word[1] | word[2] | word[3] |
+                                word[4] | word[5] | word[6] | word[7]) )
+        word += 8;
+
+    return word;
+}
+
 /* Xen does not unwind, so every word of a program's stack may be a caller. */
 static void search_stacks(struct search *search,
                           const struct xenoprof_guest_state *state,
@@ -129,6 +139,8 @@ static void search_stacks(struct search *search,
 
         for ( ; word < end; word++ )
         {
+            if ( !*word )
+                word = skip_zeros(word, end);
             if ( !may_be_code(*word) || *word - near < 2 * STACK_REACH ||
                  *slot_of(search->seen, *word) ==
                      (uint32_t)(*word >> PAGE_SHIFT) )

@@ -62,9 +62,9 @@ static void end_throttling(struct xenoprof_cpu *c, s_time_t now)
     c->throttled_at = 0;
 }
 
-static s_time_t tend(struct xenoprof_cpu *c)
+static s_time_t tend(struct xenoprof_cpu *c, s_time_t now)
 {
-    s_time_t now = NOW(), throttled_at = ACCESS_ONCE(c->throttled_at);
+    s_time_t throttled_at = ACCESS_ONCE(c->throttled_at);
 
     if ( throttled_at && now < throttled_at + XENOPROF_WINDOW )
         return throttled_at + XENOPROF_WINDOW;
@@ -87,7 +87,7 @@ static void cf_check timer_expired(void *data)
     {
         s_time_t began = NOW();
 
-        set_timer(&c->timer, tend(c));
+        set_timer(&c->timer, tend(c, began));
         c->tending_ns += NOW() - began;
     }
     local_irq_enable();
@@ -99,7 +99,7 @@ void xenoprof_tending_start(struct xenoprof_cpu *c)
     c->tending = true;
     init_timer(&c->timer, timer_expired, c, c->id);
     refill(c, NOW());
-    set_timer(&c->timer, tend(c));
+    set_timer(&c->timer, tend(c, NOW()));
 }
 
 void xenoprof_tending_stop(struct xenoprof_cpu *c)

@@ -23,12 +23,12 @@ struct vcpu *model_current(void)
 	return NULL;
 }
 
-bool xenoprof_read_frame(struct xenoprof_walk *walk, uint64_t address, void *buffer, unsigned int size)
+bool xenoprof_read_entry(struct xenoprof_walk *walk, uint64_t address, uint64_t *entry)
 {
-	assert_true(address % PAGE_SIZE + size <= PAGE_SIZE);
+	assert_int_equal(address % sizeof(*entry), 0);
 	if (address >= sizeof(memory))
 		return false;
-	memcpy(buffer, (const uint8_t *)memory + address, size);
+	memcpy(entry, (const uint8_t *)memory + address, sizeof(*entry));
 	return true;
 }
 
@@ -119,7 +119,7 @@ static void what_may_not_be_read_is_not(void **state)
 	assert_int_equal(translated(&kernel, 1UL << 39), NOWHERE);
 }
 
-/* The checks are those of xenoprof_read_frame() and of the sanitizers. */
+/* The checks are those of xenoprof_read_entry() and of the sanitizers. */
 static void no_register_or_entry_leads_a_read_astray(void **state)
 {
 	unsigned int nr_found = 0;

@@ -135,6 +135,15 @@ static void a_page_of_code_is_told_by_the_guests_own_number(void **state)
 	/* It is told once while the task runs on. */
 	assert_int_equal(findings_at(pv, USER_PC)->nr_pages, 0);
 
+	/* After a run of zeros of any length. */
+	words[9] = words[10] = 0;
+	for (unsigned int i = 2; i < 40; i++) {
+		entries[i] = entries[1];
+		words[8 + i] = code + (i - 1) * PAGE_SIZE;
+		assert_int_equal(findings_at(pv, USER_PC)->nr_pages, 1);
+		words[8 + i] = 0;
+	}
+
 	/* However many there are. */
 	for (unsigned int i = 2; i < 200; i++) {
 		entries[i] = entries[1];

@@ -14,6 +14,13 @@
 #define XENOPROF_WORD         sizeof(uint64_t)
 #define XENOPROF_TABLE_LEVELS 4
 
+/* A frame that is mapped, with a reference; or none, if page is NULL. */
+struct xenoprof_held_frame {
+    struct page_info *page;
+    const uint8_t *mapped;
+    uint64_t frame;
+};
+
 /*
  * A walk of one address space.  Set the first three fields, leave the rest
  * zero, and end it before the softirq does.
@@ -28,10 +35,8 @@ struct xenoprof_walk {
         uint64_t address, tag;
     } tables[XENOPROF_TABLE_LEVELS - 1];
 
-    /* The frame that is mapped, with a reference. */
-    struct page_info *page;
-    const uint8_t *mapped;
-    uint64_t frame;
+    /* Two, since reads of a table and of the pages that it maps take turns. */
+    struct xenoprof_held_frame table, data;
 
     /* The last page that was translated. */
     uint64_t tag, address;
@@ -40,9 +45,9 @@ struct xenoprof_walk {
 
 /* xenoprof_guest_memory.c */
 
-/* Within one frame, at an address as a page table would give it. */
-bool xenoprof_read_frame(struct xenoprof_walk *walk, uint64_t address,
-                         void *buffer, unsigned int size);
+/* An aligned entry of a page table, at an address as a table would give it. */
+bool xenoprof_read_entry(struct xenoprof_walk *walk, uint64_t address,
+                         uint64_t *entry);
 /* Return how many bytes came before the first page that may not be read. */
 unsigned int xenoprof_read_guest(struct xenoprof_walk *walk, uint64_t va,
                                  void *buffer, unsigned int size);

@@ -141,8 +141,8 @@ static bool walk_tables(struct xenoprof_walk *walk, uint64_t va)
 
         /* The guest chooses TTBR's low bits.  A read must stay in a frame. */
         if ( (table % sizeof(entry)) ||
-             !xenoprof_read_frame(walk, table + index * sizeof(entry), &entry,
-                                  sizeof(entry)) ||
+             !xenoprof_read_entry(walk, table + index * sizeof(entry),
+                                  &entry) ||
              !(entry & ENTRY_VALID) )
             return false;
         if ( level == 1 || !(entry & ENTRY_NO_BLOCK) )

@@ -43,8 +43,8 @@ static bool walk_tables(struct xenoprof_walk *walk, uint64_t va)
     {
         uint64_t index = (va >> shift_of(level)) & ((1u << LEVEL_BITS) - 1);
 
-        if ( !xenoprof_read_frame(walk, table + index * sizeof(entry), &entry,
-                                  sizeof(entry)) ||
+        if ( !xenoprof_read_entry(walk, table + index * sizeof(entry),
+                                  &entry) ||
              !(entry & PTE_PRESENT) || (walk->user && !(entry & PTE_USER)) )
             return false;
         if ( level == 1 || (entry & PTE_LARGE) )
