@@ -112,8 +112,9 @@ TEST(a_recent_mapping_is_what_a_new_search_would_find)
 				time = now - nrand48(seed) % LATENESS;
 
 			const uint64_t address = nrand48(seed) % SPACE;
+			struct xp_span span = XP_ALWAYS;
 			const struct xp_mapping *wanted =
-				xp_process_mapping(&processes, pid, time, address, NULL, NULL);
+				xp_process_mapping(&processes, pid, time, address, &span, NULL);
 			const struct xp_found_mapping *found =
 				xp_recent_mapping(&recent, &processes, pid, time, address);
 
