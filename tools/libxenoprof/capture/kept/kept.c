@@ -144,6 +144,11 @@ static unsigned int note_frames(struct xp_kept *kept, const struct xp_site *site
 
 	if (!site->frames[first])
 		return 1;
+	/* For a PC alone, the cache of addresses is the shorter way. */
+	if (site->nr_frames == 1) {
+		note_address(kept, site->pid, address, time, is_pc);
+		return 1;
+	}
 
 	const struct xp_found_mapping *found =
 		xp_recent_mapping(&kept->mappings, &host->processes, site->pid, time, address);
