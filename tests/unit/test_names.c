@@ -119,9 +119,10 @@ TEST(a_recent_mapping_is_what_a_new_search_would_find)
 				xp_recent_mapping(&recent, &processes, pid, time, address);
 
 			assert_int_equal(!found, !wanted);
-			assert_true(!found ||
-				    (found->mapping.start == wanted->start && found->mapping.offset == wanted->offset));
-			nr_found += found != NULL;
+			if (!found || !wanted)
+				continue;
+			assert_true(found->mapping.start == wanted->start && found->mapping.offset == wanted->offset);
+			nr_found++;
 		}
 	}
 	assert_true(nr_found > 10000);
