@@ -193,13 +193,16 @@ def in_rig(job, options):
 def overhead():
     figures = defaultdict(list)
     for options in "", f"--xen-args vpmu=on --add {shutil.which('perf')}":
-        for line in (in_rig("overhead", f"--pmu amd {options}") / "figures").read_text().splitlines():
-            figures[line.split()[0]].append(int(line.split()[1]))
-    for name in "none", "timer", "counters", "poll", "xenctx", "perf":
-        free = statistics.median(figures["none-vpmu" if name == "perf" else "none"])
-        show(f"a guest's loss of speed, emulated: {name}", (100 * (1 - turns / free) for turns in figures[name]), "%")
-    show("perf's samples in its last run", figures["perf-samples"], "")
-    show("the recorder's wake-ups", (count / 5 for count in figures["wake-ups-in-5-s"]), "a second")
+        out = in_rig("overhead", f"--pmu amd --icount {options}")
+        for line in (out / "figures").read_text().splitlines():
+            place, name, number = line.split()
+            figures[place, name].append(int(number))
+    for (place, name), numbers in sorted(figures.items()):
+        if name.endswith("-samples"):
+            show(f"{place}: {name}", numbers, "")
+            continue
+        free = statistics.median(figures[place, "none-vpmu" if name.startswith(("perf", "none-")) else "none"])
+        show(f"{place}: instructions lost, {name}", (100 * (1 - free / ns) for ns in numbers), "%")
 
 
 def guests():

@@ -5,6 +5,7 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -219,6 +220,23 @@ static int two_threads(char *seconds)
 	return pthread_join(second, NULL);
 }
 
+/* A million instructions, which an emulator gets through quickly. */
+SEPARATE static void million(void)
+{
+	for (unsigned int left = 4000; left; left--)
+		__asm__ volatile(".rept 248; nop; .endr");
+}
+
+/* Prints the nanoseconds that so many millions take. */
+static int time_millions(const char *count)
+{
+	const uint64_t began = now_ns(WALL);
+
+	for (unsigned long left = strtoul(count, NULL, 10); left; left--)
+		million();
+	return printf("%" PRIu64 "\n", now_ns(WALL) - began) < 0;
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -231,6 +249,8 @@ int main(int argc, char **argv)
 		return printf("%lx %lx\n", (unsigned long)early / ALIGNMENT, (unsigned long)late / ALIGNMENT) < 0;
 	if (argc == 3 && !strcmp(argv[1], "threads"))
 		return two_threads(argv[2]);
+	if (argc == 3 && !strcmp(argv[1], "elapsed"))
+		return time_millions(argv[2]);
 	if (argc == 3 && !strcmp(argv[1], "speed")) {
 		unsigned long turns = 0;
 
@@ -245,7 +265,6 @@ int main(int argc, char **argv)
 			kinds[i].turn();
 		return 0;
 	}
-	errx(1, "usage: workload split|callers|periodic|hypercalls|ioctls|kernel|bad-frames|threads|speed SECONDS, or "
-		"workload "
-		"where");
+	errx(1, "usage: workload split|callers|periodic|hypercalls|ioctls|kernel|bad-frames|threads|speed SECONDS, "
+		"workload elapsed MILLIONS, or workload where");
 }
