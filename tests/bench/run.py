@@ -54,7 +54,7 @@ def show(what, values, unit):
     """The median, and the least and the most."""
     values = list(values)
     spread = f" ({min(values):.3g} to {max(values):.3g})" if len(values) > 1 else ""
-    print(f"  {what[-68:]:<70}{statistics.median(values):>8.4g} {unit}{spread}", flush=True)
+    print(f"  {what:<72}{statistics.median(values):>8.4g} {unit}{spread}", flush=True)
 
 
 def show_report(what, command, samples, times=REPEATS):
@@ -124,7 +124,7 @@ def stacks():
         record_together(workload, "-g")
         compare("xenoprof report --format folded", "perf report --stdio --no-children", 3)
         show_cores("xenoprof report --format folded")
-        rows = json.loads(run("xenoprof report --format json").output)["rows"]
+        rows = json.loads(run("xenoprof report --process calls,cc1 --format json").output)["rows"]
         hottest = next(row["symbol"] for row in rows if re.fullmatch(r"\w+", row["symbol"] or ""))
         for option in "--children", f"--callers {hottest}":
             show(option, (cost.seconds for cost in repeat(f"xenoprof report {option}", 3)), "s")

@@ -2,15 +2,15 @@
 /*
  * Threads look up the sites of each batch. The caller's own then names what they could not, and counts.
  *
- * Most groups of sites are counted at once. One whose row is not the same for all its samples, as after
- * an exec, is counted sample by sample.
+ * Many samples share a site, so most sites are counted at once. One whose row is not the same for all its samples, as
+ * after an exec, is counted sample by sample.
  */
 #include "analysis/counter.h"
 #include "resolve/served.h"
 
 enum { LEAST_SAMPLES_FOR_THREADS = 20000, PREFETCH_DISTANCE = 10 };
 
-/* Where the samples of a group go. */
+/* Where the samples of a site go. */
 struct target {
 	struct xp_row_parts parts;
 	uint32_t row; /* its id, once that is known; XP_NONE if they are idle or filtered out */
@@ -30,57 +30,57 @@ struct counter {
 	/* Of the batch in hand. */
 	struct xp_sites *sites;
 	XP_VECTOR(struct xp_named_head) heads;
-	XP_VECTOR(struct target) targets; /* by group */
+	XP_VECTOR(struct target) targets; /* by state */
 };
 
-/* A group of that batch, with all that belongs to it. */
+/* A site of that batch, with all that belongs to it. */
 struct entry {
 	const struct xp_site *site;
-	struct xp_site_group *group;
+	struct xp_site_state *state;
 	struct xp_named_head *head;
 	struct target *target;
 };
 
 static struct entry entry_at(const struct counter *counter, uint32_t index)
 {
-	struct xp_site_group *group = &counter->sites->groups.items[index];
+	struct xp_site_state *state = &counter->sites->states.items[index];
 
 	return (struct entry){
-		.site = xp_batch_site(&counter->sites->fetch.batch, group->site),
-		.group = group,
-		.head = &counter->heads.items[group->head],
+		.site = xp_batch_site(&counter->sites->fetch.batch, state->site),
+		.state = state,
+		.head = &counter->heads.items[state->head],
 		.target = &counter->targets.items[index],
 	};
 }
 
 static void forget_names(const struct counter *counter, const struct entry *entry)
 {
-	struct xp_site_group *group = entry->group;
+	struct xp_site_state *state = entry->state;
 
-	group->holds = XP_ALWAYS;
-	group->code.number = XP_NONE;
-	group->has_all_locations = false;
+	state->holds = XP_ALWAYS;
+	state->code.number = XP_NONE;
+	state->has_all_locations = false;
 	entry->target->has_stack = false;
 	if (xp_query_has(counter->query, XP_KEY_STACK))
-		memset(&counter->sites->locations.items[group->first_location], 0xff,
+		memset(&counter->sites->locations.items[state->first_location], 0xff,
 		       entry->site->nr_frames * sizeof(uint32_t));
 }
 
 static void name_stack(const struct counter *counter, const struct entry *entry, uint64_t time)
 {
-	struct xp_site_group *group = entry->group;
-	uint32_t *locations = &counter->sites->locations.items[group->first_location];
+	struct xp_site_state *state = entry->state;
+	uint32_t *locations = &counter->sites->locations.items[state->first_location];
 	struct xp_stacks *stacks = &counter->profile->stacks;
 	const size_t count = xp_site_locations(entry->site);
 
-	if (!group->has_all_locations)
+	if (!state->has_all_locations)
 		for (unsigned int i = 0; i < entry->site->nr_frames; i++)
 			if (locations[i] == XP_NONE)
-				locations[i] = xp_name_location(counter->namer, entry->site, i, time, &group->holds);
-	if (xp_fit_locations(stacks, locations, count) || !group->has_all_locations)
-		group->stack_hash = xp_hash(locations, count * sizeof(*locations));
+				locations[i] = xp_name_location(counter->namer, entry->site, i, time, &state->holds);
+	if (xp_fit_locations(stacks, locations, count) || !state->has_all_locations)
+		state->stack_hash = xp_hash(locations, count * sizeof(*locations));
 	entry->target->parts.stack =
-		xp_intern_hashed(&stacks->lists, locations, count * sizeof(*locations), group->stack_hash);
+		xp_intern_hashed(&stacks->lists, locations, count * sizeof(*locations), state->stack_hash);
 	entry->target->has_stack = true;
 }
 
@@ -88,7 +88,7 @@ static bool is_accepted(const struct counter *counter, const struct entry *entry
 {
 	if (!entry->head->is_accepted)
 		return false;
-	if (!counter->namer->needs_leaves || entry->group->code.status.is_accepted)
+	if (!counter->namer->needs_leaves || entry->state->code.status.is_accepted)
 		return true;
 	return entry->target->has_stack &&
 	       xp_filter_accepts_stack(counter->query->filter, counter->profile, entry->target->parts.stack);
@@ -98,7 +98,7 @@ static bool is_accepted(const struct counter *counter, const struct entry *entry
 static bool name_site(const struct counter *counter, const struct entry *entry, uint64_t time)
 {
 	struct xp_namer *namer = counter->namer;
-	struct xp_site_group *group = entry->group;
+	struct xp_site_state *state = entry->state;
 	struct xp_named_head *head = entry->head;
 	struct target *target = entry->target;
 
@@ -108,20 +108,20 @@ static bool name_site(const struct counter *counter, const struct entry *entry, 
 	if (head->domain == XP_NONE)
 		return !xp_out_of_memory();
 
-	if (!xp_span_has(group->holds, time))
+	if (!xp_span_has(state->holds, time))
 		forget_names(counter, entry);
 	/* The hook's part of a code depends on the head. */
 	if (counter->query->hooks.code)
-		xp_span_narrow(&group->holds, head->span);
-	if (namer->needs_leaves && group->code.number == XP_NONE)
-		group->code = xp_name_code(namer, entry->site, time, head->is_accepted, &group->holds);
+		xp_span_narrow(&state->holds, head->span);
+	if (namer->needs_leaves && state->code.number == XP_NONE)
+		state->code = xp_name_code(namer, entry->site, time, head->is_accepted, &state->holds);
 	if (xp_query_has(counter->query, XP_KEY_HYPERCALL) && !target->hypercall)
 		target->hypercall = xp_name_hypercall(namer, entry->site, time);
 	if (xp_query_has(counter->query, XP_KEY_STACK) && !target->has_stack)
 		name_stack(counter, entry, time);
 	if (xp_out_of_memory())
 		return false;
-	target->parts.code = namer->needs_leaves ? group->code.number : head->code;
+	target->parts.code = namer->needs_leaves ? state->code.number : head->code;
 	target->is_kept = is_accepted(counter, entry);
 	return true;
 }
@@ -130,7 +130,7 @@ static void tally_row(const struct counter *counter, const struct entry *entry, 
 {
 	struct xp_tally *tally = counter->counting->tally;
 	const struct xp_site *site = entry->site;
-	const struct xp_stack_flaws flaws = entry->group->flaws;
+	const struct xp_stack_flaws flaws = entry->state->flaws;
 
 	tally->in_rows += samples;
 	if (site->mode == XENOPROF_MODE_XEN)
@@ -155,7 +155,7 @@ static bool tally(const struct counter *counter, const struct entry *entry, uint
 {
 	struct target *target = entry->target;
 
-	xp_count_in_head(entry->head, counter->counting, entry->site->mode, entry->group->code.status, samples);
+	xp_count_in_head(entry->head, counter->counting, entry->site->mode, entry->state->code.status, samples);
 	if (!target->is_kept)
 		return true;
 	tally_row(counter, entry, samples);
@@ -177,9 +177,9 @@ static void prefetch_stacks(const struct counter *counter, size_t index)
 	uint32_t hashes[XP_PREFETCH_STEPS];
 
 	for (size_t step = 0; step < XP_PREFETCH_STEPS; step++) {
-		const size_t ahead = MIN(index + (step + 1) * PREFETCH_DISTANCE, sites->groups.count - 1);
+		const size_t ahead = MIN(index + (step + 1) * PREFETCH_DISTANCE, sites->states.count - 1);
 
-		hashes[step] = sites->groups.items[ahead].stack_hash;
+		hashes[step] = sites->states.items[ahead].stack_hash;
 	}
 	xp_intern_prefetch(&counter->profile->stacks.lists, hashes);
 }
@@ -189,18 +189,18 @@ static bool name_sites(const struct counter *counter, bool *has_split)
 {
 	for (uint32_t i = 0; i < counter->targets.count; i++) {
 		const struct entry entry = entry_at(counter, i);
-		const struct xp_site_group *group = entry.group;
+		const struct xp_site_state *state = entry.state;
 
 		*entry.target = (struct target){.row = XP_NONE, .is_late = entry.site->flags & XP_TICK_LATE};
 		if (xp_query_has(counter->query, XP_KEY_STACK))
 			prefetch_stacks(counter, i);
-		if (!name_site(counter, &entry, group->sampled.from))
+		if (!name_site(counter, &entry, state->sampled.from))
 			return false;
 		entry.target->is_split =
-			group->moves || group->sampled.last > MIN(group->holds.last, entry.head->span.last);
+			state->moves || state->sampled.last > MIN(state->holds.last, entry.head->span.last);
 		if (entry.target->is_split)
 			*has_split = true;
-		else if (!tally(counter, &entry, group->cpu, group->vcpu, group->samples))
+		else if (!tally(counter, &entry, state->cpu, state->vcpu, state->samples))
 			return false;
 	}
 	return true;
@@ -219,7 +219,7 @@ static bool add_to_rows(const struct counter *counter)
 		if (xp_slots_are_many(&rows->slots))
 			xp_prefetch_rows(rows, &targets[MIN(i + PREFETCH_DISTANCE, last)].parts,
 					 &targets[MIN(i + 3 * PREFETCH_DISTANCE, last)].parts);
-		if (!add_to_row(rows, &targets[i], counter->sites->groups.items[i].samples))
+		if (!add_to_row(rows, &targets[i], counter->sites->states.items[i].samples))
 			return false;
 	}
 	return true;
@@ -262,13 +262,13 @@ static bool visit_samples(const struct counter *counter)
 		if (!xp_is_in_time(range, sample->time))
 			continue;
 
-		const uint32_t group = counter->sites->samples.items[sample->site].group;
-		const bool is_split = counter->targets.items[group].is_split;
+		const uint32_t state = counter->sites->samples.items[sample->site].state;
+		const bool is_split = counter->targets.items[state].is_split;
 
 		if (!is_split && !has_hook)
 			continue;
 
-		const struct entry entry = entry_at(counter, group);
+		const struct entry entry = entry_at(counter, state);
 
 		if (is_split && !add_one_sample(counter, &entry, sample))
 			return false;
@@ -285,7 +285,7 @@ static bool add_batch(struct counter *counter)
 
 	counter->heads.count = 0;
 	if (!xp_resize(&counter->heads, sites->heads.entries.count) ||
-	    !xp_resize(&counter->targets, sites->groups.count))
+	    !xp_resize(&counter->targets, sites->states.count))
 		return false;
 	if (!name_sites(counter, &has_split) || !add_to_rows(counter))
 		return false;

@@ -2,7 +2,7 @@
 /* Most of a report's work is here, where threads can do it at once. It adds no name, and gives no notice. */
 #include "analysis/sites.h"
 
-enum { SITES_AT_ONCE = 32, RECENT_GROUPS = 4096 };
+enum { SITES_AT_ONCE = 32 };
 
 /* What a site's task, and the domain that it serves, depend on. It has no padding. */
 struct head {
@@ -20,8 +20,6 @@ struct lookup {
 	const struct xp_namer *namer;
 	uint64_t call_site_offset;
 	bool needs_stacks;
-	bool may_join;			       /* a site's head and code are all that its row has */
-	uint32_t recent_groups[RECENT_GROUPS]; /* by code: the last that may have had it */
 
 	/* Of the last site, since the next is often like it. */
 	const struct xp_site *site;
@@ -64,14 +62,14 @@ static void note_places(struct xp_sites *sites, const struct xp_query *query, st
 		if (!xp_is_in_time(range, sample->time))
 			continue;
 
-		struct xp_site_group *group = &sites->groups.items[sites->samples.items[sample->site].group];
+		struct xp_site_state *state = &sites->states.items[sites->samples.items[sample->site].state];
 		const uint16_t cpu = sample->cpu & cpu_mask;
 		const uint16_t vcpu = sample->vcpu & vcpu_mask;
 
-		group->moves |= group->has_place && (group->cpu != cpu || group->vcpu != vcpu);
-		group->has_place = true;
-		group->cpu = cpu;
-		group->vcpu = vcpu;
+		state->moves |= state->has_place && (state->cpu != cpu || state->vcpu != vcpu);
+		state->has_place = true;
+		state->cpu = cpu;
+		state->vcpu = vcpu;
 	}
 }
 
@@ -135,9 +133,9 @@ static void begin_site(struct lookup *lookup, const struct xp_site *site, uint64
 
 /* Of the frames from first up to end, which are of one layer. */
 static void find_callers(const struct lookup *lookup, const struct xp_site *site, unsigned int first, unsigned int end,
-			 struct xp_site_group *group)
+			 struct xp_site_state *state)
 {
-	uint32_t *locations = &lookup->sites->locations.items[group->first_location];
+	uint32_t *locations = &lookup->sites->locations.items[state->first_location];
 	const struct xp_name_table *cached = &lookup->namer->caches[XP_AS_CALLER].table;
 	const struct xp_name_table table = {.slots = cached->slots, .bits = cached->bits};
 	struct xp_cached_region region = {.addresses = XP_NEVER};
@@ -150,25 +148,25 @@ static void find_callers(const struct lookup *lookup, const struct xp_site *site
 			continue;
 		}
 		if (!xp_span_has(region.addresses, address)) {
-			region = *xp_region_at(lookup->sites->regions, site, i, address, group->sampled.from);
-			xp_span_narrow(&group->holds, region.times);
+			region = *xp_region_at(lookup->sites->regions, site, i, address, state->sampled.from);
+			xp_span_narrow(&state->holds, region.times);
 		}
 		locations[i] = xp_find_name_of(&table, xp_key_in_region(&region, address)).number;
 		if (locations[i] == XP_NONE)
-			group->has_all_locations = false;
+			state->has_all_locations = false;
 	}
 }
 
 static void find_stack(const struct lookup *lookup, const struct xp_site *site, const struct begun_site *begun,
-		       struct xp_site_group *group)
+		       struct xp_site_state *state)
 {
 	struct xp_sites *sites = lookup->sites;
 	uint32_t *locations = &sites->locations.items[sites->locations.count];
 	const unsigned int ends[] = {site->nr_xen, site->nr_xen + site->nr_kernel, site->nr_frames};
 	unsigned int first = 1;
 
-	group->first_location = (uint32_t)sites->locations.count;
-	group->flaws = xp_find_stack_flaws(&lookup->input->host, site);
+	state->first_location = (uint32_t)sites->locations.count;
+	state->flaws = xp_find_stack_flaws(&lookup->input->host, site);
 	sites->locations.count += xp_site_locations(site);
 	locations[site->nr_frames] = lookup->namer->gap;
 	if (!begun->needs_names) {
@@ -177,56 +175,18 @@ static void find_stack(const struct lookup *lookup, const struct xp_site *site, 
 	}
 
 	locations[0] = xp_find_name_of(&lookup->namer->caches[XP_AS_PC].table, begun->pc).number;
-	group->has_all_locations = locations[0] != XP_NONE;
+	state->has_all_locations = locations[0] != XP_NONE;
 	for (size_t layer = 0; layer < XP_COUNT(ends); layer++) {
 		if (first >= ends[layer])
 			continue;
-		find_callers(lookup, site, first, ends[layer], group);
+		find_callers(lookup, site, first, ends[layer], state);
 		first = ends[layer];
 	}
-	if (group->has_all_locations)
-		group->stack_hash = xp_hash(locations, xp_site_locations(site) * sizeof(*locations));
+	if (state->has_all_locations)
+		state->stack_hash = xp_hash(locations, xp_site_locations(site) * sizeof(*locations));
 }
 
-static bool are_same_code(struct xp_name a, struct xp_name b)
-{
-	return a.number == b.number && !memcmp(&a.status, &b.status, sizeof(a.status));
-}
-
-/* What is counted of a site's samples beside their row depends on no more than this. */
-static bool are_counted_alike(const struct xp_site *a, const struct xp_site *b)
-{
-	return a->flags == b->flags && (a->nr_frames > 1) == (b->nr_frames > 1);
-}
-
-/* Add the site to the last group that had its code, if their names hold for all the samples of both. */
-static bool join_group(struct lookup *lookup, uint32_t index, const struct begun_site *begun, struct xp_name code)
-{
-	struct xp_sites *sites = lookup->sites;
-	struct xp_site_samples *samples = &sites->samples.items[index];
-	uint32_t *recent = &lookup->recent_groups[code.number % RECENT_GROUPS];
-	const uint32_t last = *recent;
-	struct xp_site_group *group = &sites->groups.items[last];
-
-	*recent = (uint32_t)sites->groups.count;
-	if (last >= sites->groups.count || group->head != begun->head || !are_same_code(group->code, code))
-		return false;
-	if (samples->times.last > begun->holds.last || samples->times.from < group->holds.from ||
-	    samples->times.last > group->holds.last)
-		return false;
-	if (!are_counted_alike(xp_batch_site(&sites->fetch.batch, group->site),
-			       xp_batch_site(&sites->fetch.batch, index)))
-		return false;
-
-	*recent = last;
-	samples->group = last;
-	group->samples += samples->count;
-	group->sampled.from = MIN(group->sampled.from, samples->times.from);
-	group->sampled.last = MAX(group->sampled.last, samples->times.last);
-	return true;
-}
-
-static void end_site(struct lookup *lookup, uint32_t index, const struct begun_site *begun)
+static void end_site(const struct lookup *lookup, uint32_t index, const struct begun_site *begun)
 {
 	struct xp_sites *sites = lookup->sites;
 	const struct xp_site *site = xp_batch_site(&sites->fetch.batch, index);
@@ -235,13 +195,11 @@ static void end_site(struct lookup *lookup, uint32_t index, const struct begun_s
 
 	if (begun->needs_names && lookup->namer->needs_leaves)
 		code = xp_find_name_of(&lookup->namer->caches[XP_AS_CODE + site->mode].table, begun->pc);
-	if (lookup->may_join && code.number != XP_NONE && join_group(lookup, index, begun, code))
-		return;
 
-	struct xp_site_group *group = &sites->groups.items[sites->groups.count];
+	struct xp_site_state *state = &sites->states.items[sites->states.count];
 
-	samples->group = (uint32_t)sites->groups.count++;
-	*group = (struct xp_site_group){
+	samples->state = (uint32_t)sites->states.count++;
+	*state = (struct xp_site_state){
 		.site = index,
 		.samples = samples->count,
 		.sampled = samples->times,
@@ -250,11 +208,11 @@ static void end_site(struct lookup *lookup, uint32_t index, const struct begun_s
 		.code = code,
 	};
 	if (lookup->needs_stacks)
-		find_stack(lookup, site, begun, group);
+		find_stack(lookup, site, begun, state);
 }
 
 /* PCs are many, and miss the CPU's cache. So each step is done for a few sites, and they wait together. */
-static void make_groups(struct lookup *lookup, uint32_t first, uint32_t count)
+static void make_states(struct lookup *lookup, uint32_t first, uint32_t count)
 {
 	const struct xp_batch *batch = &lookup->sites->fetch.batch;
 	const struct xp_site_samples *samples = &lookup->sites->samples.items[first];
@@ -279,9 +237,9 @@ static bool make_room(struct xp_sites *sites, const struct xp_namer *namer)
 		sites->regions = xp_region_cache_new(namer->resolver, namer->query);
 	xp_interner_clear(&sites->heads);
 	sites->locations.count = 0;
-	sites->groups.count = 0;
+	sites->states.count = 0;
 	return sites->regions && xp_reserve(&sites->locations, most_locations) &&
-	       xp_reserve(&sites->groups, batch->offsets.count) && xp_resize(&sites->samples, batch->offsets.count);
+	       xp_reserve(&sites->states, batch->offsets.count) && xp_resize(&sites->samples, batch->offsets.count);
 }
 
 void xp_look_up_sites(struct xp_sites *sites, const struct xp_input *input, struct xp_namer *namer, size_t index)
@@ -295,7 +253,6 @@ void xp_look_up_sites(struct xp_sites *sites, const struct xp_input *input, stru
 		.namer = namer,
 		.call_site_offset = xp_host_arch(&input->host)->call_site_offset,
 		.needs_stacks = xp_query_has(query, XP_KEY_STACK),
-		.may_join = !needs_callers && !needs_places,
 		.head = XP_NONE,
 	};
 
@@ -306,7 +263,7 @@ void xp_look_up_sites(struct xp_sites *sites, const struct xp_input *input, stru
 	count_samples(sites, input->placing.filter);
 	pthread_rwlock_rdlock(&namer->lock);
 	for (uint32_t first = 0; first < sites->samples.count; first += SITES_AT_ONCE)
-		make_groups(&lookup, first, MIN(sites->samples.count - first, SITES_AT_ONCE));
+		make_states(&lookup, first, MIN(sites->samples.count - first, SITES_AT_ONCE));
 	pthread_rwlock_unlock(&namer->lock);
 	if (needs_places)
 		note_places(sites, query, input->placing.filter);
@@ -317,7 +274,7 @@ void xp_sites_free(struct xp_sites *sites)
 	xp_fetch_free(&sites->fetch);
 	xp_interner_free(&sites->heads);
 	free(sites->samples.items);
-	free(sites->groups.items);
+	free(sites->states.items);
 	free(sites->locations.items);
 	free(sites->regions);
 }

@@ -10,13 +10,13 @@
 /* The samples of a site that are in the query's range of time. */
 struct xp_site_samples {
 	uint32_t count;
-	uint32_t group; /* if it has any */
+	uint32_t state; /* its index, if it has any */
 	struct xp_span times;
 };
 
-/* A site that has samples, with any others of its head that are known to have the same row. */
-struct xp_site_group {
-	uint32_t site; /* the first */
+/* A site that has such samples. */
+struct xp_site_state {
+	uint32_t site; /* its index in the batch */
 	uint32_t samples;
 	struct xp_span sampled;
 	struct xp_span holds; /* the times at which the code and the locations do */
@@ -38,13 +38,14 @@ struct xp_site_group {
 struct xp_sites {
 	struct xp_fetch fetch;
 	XP_VECTOR(struct xp_site_samples) samples; /* by site */
-	XP_VECTOR(struct xp_site_group) groups;
+	XP_VECTOR(struct xp_site_state) states;
 	XP_VECTOR(uint32_t) locations; /* of each stack; XP_NONE for one that is not known */
 	struct xp_interner heads;      /* the values say whether the query has chosen their domains */
 	struct xp_region_cache *regions;
 };
 
-/* Fetch the chunk of that index, and make its groups, named as of their first times. Only the namer's lock changes. */
+/* Fetch the chunk of that index, and fill in the states of its sites, as of their first times. Only the namer's lock
+ * changes. */
 void xp_look_up_sites(struct xp_sites *sites, const struct xp_input *input, struct xp_namer *namer, size_t index);
 void xp_sites_free(struct xp_sites *sites);
 

@@ -28,7 +28,7 @@ struct xp_processes {
 	XP_VECTOR(struct xp_span) lost; /* the times whose facts are missing */
 	size_t nr_settled_lost;
 	XP_VECTOR(uint32_t) unsettled; /* indexes of the items that have new changes */
-	uint64_t version;		/* it grows whenever a lookup may get another answer */
+	uint64_t version;	       /* it grows whenever a lookup may get another answer */
 };
 
 /* Take in a task, mapping or tasks-lost fact, and ignore any other. False if memory has run out. */

@@ -57,8 +57,14 @@ static bool decode_ranges(struct xp_symtab *table, struct xp_cursor *in, uint64_
 /* No sum may wrap, so whatever the bytes are, the symbols come out in order. */
 static bool decode_symbols(struct xp_symtab *table, struct xp_cursor *in, uint64_t count)
 {
+	enum { LEAST_SYMBOL_SIZE = 4 };
+	const size_t size = (size_t)(in->end - in->at);
 	uint64_t previous_end = 0;
 
+	/* At once, since growing would copy a kernel's symbols over and over. */
+	if (!xp_reserve(&table->symbols, MIN(count, size / LEAST_SYMBOL_SIZE)) ||
+	    !xp_buffer_reserve(&table->strings, size))
+		return false;
 	for (uint64_t i = 0; i < count && !in->failed; i++) {
 		const uint64_t start = previous_end + xp_get_bounded(in, UINT64_MAX - previous_end);
 		const uint64_t end = start + xp_get_bounded(in, UINT64_MAX - start);
