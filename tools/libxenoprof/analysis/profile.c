@@ -118,17 +118,17 @@ void xp_get_rows(const struct xp_profile *profile, size_t first, size_t count, s
 
 void xp_prefetch_stack_at(const struct xp_profile *profile, size_t index)
 {
-	enum { DISTANCE = 4 };
+	enum { SOON = 4, LATER = 8 };
 	const struct xp_rows *rows = &profile->rows;
 	const struct xp_interner *lists = &profile->stacks.lists;
 
-	if (index + 2 * DISTANCE >= rows->count)
+	if (index + LATER >= rows->count)
 		return;
 
-	const uint32_t soon = rows->by_id.items[rows->ids[index + DISTANCE]].parts.stack;
+	const uint32_t soon = rows->by_id.items[rows->ids[index + SOON]].parts.stack;
 	const uint8_t *locations = xp_interned_key(lists, soon);
 
-	xp_prefetch(&lists->entries.items[xp_packed_row_at(rows, index + 2 * DISTANCE)->parts.stack]);
+	xp_prefetch(&lists->entries.items[xp_packed_row_at(rows, index + LATER)->parts.stack]);
 	xp_prefetch(locations);
 	xp_prefetch(locations + lists->entries.items[soon].size);
 }

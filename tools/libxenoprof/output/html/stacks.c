@@ -120,7 +120,7 @@ static size_t shared_depth(struct path a, struct path b)
 /* Keep one of each path, with the depth that it shares with the one before as its key. Returns how many. */
 static size_t drop_repeats(const struct xp_page *page, struct xp_pair *sorted, uint32_t *places, uint64_t *all_depths)
 {
-	struct path before = {0};
+	struct path before = {.frames = page->paths.items};
 	size_t kept = 0;
 
 	for (size_t i = 0; i < page->path_ends.count; i++) {
