@@ -29,9 +29,9 @@ def own_sample(n, address=BASE, pid=PID, tid=None):
     sample(n, user=[address], task=(pid, tid or pid))
 
 
-def table(kind, number, domid, path, start, identity="", flags=0):
+def table(kind, number, domid, path, start, identity="", flags=0, at=0):
     """It has one function, and its file is one page of code."""
-    head = numbers(kind, number, 0, 0, 0, 0, domid, flags, PAGE, 1, 1) + texts(path, identity) + numbers(0, start, PAGE)
+    head = numbers(kind, number, at, at, 0, 0, domid, flags, PAGE, 1, 1) + texts(path, identity) + numbers(0, start, PAGE)
     scene.tables.append(chunk(SYMBOLS, head + numbers(start, PAGE) + texts(f"f{number}", "")))
 
 
@@ -95,6 +95,13 @@ def bpf_programs(count):
     table(RUNNING_KERNEL, 1, 0, "vmlinux", KERNEL)
     for n in range(count):
         facts.append(fact(KERNEL_CODE, (KERNEL + PAGE, KERNEL + 2 * PAGE, time(n), time(n + 1)), f"prog{n}", "[bpf]"))
+        sample(n, kernel=[KERNEL + PAGE])
+
+
+def module_lists(count):
+    table(RUNNING_KERNEL, 1, 0, "vmlinux", KERNEL)
+    for n in range(count):
+        table(MODULES, n + 2, 0, "modules", KERNEL + PAGE, at=time(n))
         sample(n, kernel=[KERNEL + PAGE])
 
 

@@ -79,7 +79,7 @@ TEST(pairs_are_sorted_by_key_and_keep_their_order)
 
 	for (int round = 0; round < 200; round++) {
 		const uint32_t count = (uint32_t)(random_number() % NR_PAIRS);
-		const uint32_t mask = (uint32_t)(jrand48(seed) & jrand48(seed));
+		const uint32_t mask = (uint32_t)jrand48(seed) & (uint32_t)(random_number() << round % 32);
 
 		for (uint32_t i = 0; i < count; i++) {
 			keys[i] = (uint32_t)jrand48(seed) & mask;

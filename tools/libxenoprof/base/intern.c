@@ -117,8 +117,7 @@ void xp_intern_prefetch(const struct xp_interner *interner, const uint32_t hashe
 void xp_interner_clear(struct xp_interner *interner)
 {
 	interner->keys.size = interner->entries.count = 0;
-	if (interner->slots.items)
-		memset(interner->slots.items, 0, interner->slots.count * sizeof(*interner->slots.items));
+	xp_empty_slots(&interner->slots);
 }
 
 void xp_interner_free(struct xp_interner *interner)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Grows the slots of a hash table. */
+/* Grows and empties the slots of a hash table. */
 #include "base/memory.h"
 #include "base/slots.h"
 
@@ -17,4 +17,10 @@ bool xp_double_slots(struct xp_slots *slots)
 	free(slots->items);
 	*slots = (struct xp_slots){.items = items, .count = count};
 	return true;
+}
+
+void xp_empty_slots(const struct xp_slots *slots)
+{
+	if (slots->items)
+		memset(slots->items, 0, slots->count * sizeof(*slots->items));
 }

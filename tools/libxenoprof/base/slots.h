@@ -19,6 +19,7 @@ struct xp_slots {
 
 /* Put empty slots, twice as many, in the place of these. If out of memory it gives false, and leaves them. */
 bool xp_double_slots(struct xp_slots *slots);
+void xp_empty_slots(const struct xp_slots *slots);
 
 /* Fewer stay in the CPU's cache. They need no prefetching, and are kept so empty that most lookups read one. */
 static inline bool xp_slots_are_many(const struct xp_slots *slots)

@@ -17,8 +17,7 @@ struct xp_caller_list {
 /* Up to XP_MAX_CHUNK_SAMPLES of them. One that is all zero is empty. */
 struct xp_written_callers {
 	XP_VECTOR(struct xp_caller_list) lists;
-	uint32_t *slots; /* some bits of a hash, above 1 + an index; or 0 */
-	size_t nr_slots;
+	struct xp_slots slots;
 };
 
 /*

@@ -39,8 +39,8 @@ static void add_kernel_symtabs(struct xp_function_code *function, const struct x
 	const struct xp_symtab *modules = NULL;
 
 	xp_each (list, &domain->modules)
-		if (!modules || (*list)->since <= time)
-			modules = *list;
+		if (!modules || list->symtab->since <= time)
+			modules = list->symtab;
 	xp_function_code_add_symtab(function, domain->kernel.symtab, 0);
 	if (!domain->kernel.slide)
 		xp_function_code_add_symtab(function, modules, 0);

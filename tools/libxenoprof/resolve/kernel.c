@@ -60,10 +60,10 @@ static void gather_modules(const struct xp_host *host, uint16_t id, struct xp_re
 	const struct xp_symtab_list *lists = xp_symtabs_of(&host->symtab_index, XP_SYMTAB_MODULES, id);
 
 	xp_each (symtab, lists) {
-		const struct xp_symtab **slot = xp_push(&domain->modules);
+		struct xp_module_list *slot = xp_push(&domain->modules);
 
 		if (slot)
-			*slot = *symtab;
+			*slot = (struct xp_module_list){.time = (*symtab)->time, .symtab = *symtab};
 	}
 }
 
@@ -147,18 +147,16 @@ static void find_in_modules(const struct xp_symtab *symtab, struct xp_resolved_f
 static void find_in_modules_at(const struct xp_resolver_domain *domain, uint64_t time, struct xp_resolved_frame *frame,
 			       struct xp_span *span)
 {
-	const struct xp_symtab *before = NULL;
-	const struct xp_symtab *after = NULL;
+	const size_t nr_past = xp_count_up_to(&domain->modules, time, time);
+	const struct xp_symtab *before = nr_past ? domain->modules.items[nr_past - 1].symtab : NULL;
+	const struct xp_symtab *next = nr_past < domain->modules.count ? domain->modules.items[nr_past].symtab : NULL;
+	const struct xp_symtab *after = next && next->since <= time ? next : NULL;
 
-	xp_each (item, &domain->modules) {
-		const struct xp_symtab *list = *item;
-
-		xp_span_split(span, time, list->since);
-		xp_span_split(span, time, list->time);
-		if (list->time <= time)
-			before = list;
-		else if (list->since <= time && !after)
-			after = list;
+	if (before)
+		xp_span_split(span, time, before->time);
+	if (next) {
+		xp_span_split(span, time, next->since);
+		xp_span_split(span, time, next->time);
 	}
 
 	struct xp_resolved_frame earlier = *frame;

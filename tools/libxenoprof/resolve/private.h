@@ -46,10 +46,16 @@ struct xp_image {
 	struct xp_resolved_file file;
 };
 
+/* A kernel's modules, as they were at one time. */
+struct xp_module_list {
+	uint64_t time;
+	const struct xp_symtab *symtab;
+};
+
 /* What has been looked up for one domain. */
 struct xp_resolver_domain {
 	struct xp_image kernel;
-	XP_VECTOR(const struct xp_symtab *) modules; /* each is the list of one time; the oldest is first */
+	XP_VECTOR(struct xp_module_list) modules; /* the oldest is first */
 	bool sysroot_looked_up;
 	struct xp_sysroot *sysroot;
 	const char *guest_root; /* its directory, or NULL */

@@ -2,21 +2,16 @@
 /* Any change to any process ends every answer, since a child inherits from its parent's history. */
 #include "unwind/recent_mappings.h"
 
-static bool is_within(struct xp_span span, uint64_t point)
-{
-	return point >= span.from && point <= span.last;
-}
-
 const struct xp_found_mapping *xp_recent_mapping(struct xp_recent_mappings *recent,
 						 const struct xp_processes *processes, uint32_t pid, uint64_t time,
 						 uint64_t address)
 {
 	struct xp_recent_process *process = &recent->processes[pid % XP_NR_RECENT_PROCESSES];
 
-	if (process->version != processes->version || process->pid != pid || !is_within(process->times, time))
+	if (process->version != processes->version || process->pid != pid || !xp_span_has(process->times, time))
 		process->nr_found = 0;
 	for (uint32_t i = 0; i < MIN(process->nr_found, XP_NR_RECENT_MAPPINGS); i++)
-		if (is_within(process->found[i].around, address))
+		if (xp_span_has(process->found[i].around, address))
 			return &process->found[i];
 
 	struct xp_span times = XP_ALWAYS;
