@@ -31,7 +31,8 @@ def own_sample(n, address=BASE, pid=PID, tid=None):
 
 def table(kind, number, domid, path, start, identity="", flags=0, at=0):
     """It has one function, and its file is one page of code."""
-    head = numbers(kind, number, at, at, 0, 0, domid, flags, PAGE, 1, 1) + texts(path, identity) + numbers(0, start, PAGE)
+    head = numbers(kind, number, at, at, 0, 0, domid, flags, PAGE, 1, 1)
+    head += texts(path, identity) + numbers(0, start, PAGE)
     scene.tables.append(chunk(SYMBOLS, head + numbers(start, PAGE) + texts(f"f{number}", "")))
 
 
