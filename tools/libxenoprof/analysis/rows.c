@@ -21,19 +21,16 @@ static uint32_t hash_of(struct xp_row_parts parts)
 	return (uint32_t)((hash ^ hash >> 32 ^ parts.stack) * XP_HASH_FACTOR >> 32);
 }
 
+static uint32_t hash_at(const void *items, size_t index)
+{
+	const struct xp_packed_row *rows = items;
+
+	return hash_of(rows[index].parts);
+}
+
 static bool grow(struct xp_rows *rows)
 {
-	const struct xp_packed_row *items = rows->by_id.items;
-	const size_t count = rows->by_id.count;
-
-	if (!xp_double_slots(&rows->slots))
-		return false;
-	for (uint32_t id = 0; id < count; id++) {
-		if (count - id > XP_SLOTS_AHEAD)
-			xp_prefetch_slot(&rows->slots, hash_of(items[id + XP_SLOTS_AHEAD].parts));
-		xp_add_to_slots(&rows->slots, hash_of(items[id].parts), id);
-	}
-	return true;
+	return xp_grow_slots(&rows->slots, rows->by_id.items, rows->by_id.count, hash_at);
 }
 
 static bool are_same(struct xp_row_parts a, struct xp_row_parts b)

@@ -40,18 +40,16 @@ static uint32_t *find_slot(const struct xp_interner *interner, const void *key, 
 	}
 }
 
+static uint32_t hash_at(const void *items, size_t index)
+{
+	const struct xp_interned *entries = items;
+
+	return entries[index].hash;
+}
+
 static bool grow(struct xp_interner *interner)
 {
-	const struct xp_interned *entries = interner->entries.items;
-	const size_t count = interner->entries.count;
-
-	if (!xp_double_slots(&interner->slots))
-		return false;
-	for (uint32_t i = 0; i < count; i++) {
-		xp_prefetch_slot(&interner->slots, entries[MIN(i + (size_t)XP_SLOTS_AHEAD, count - 1)].hash);
-		xp_add_to_slots(&interner->slots, entries[i].hash, i);
-	}
-	return true;
+	return xp_grow_slots(&interner->slots, interner->entries.items, interner->entries.count, hash_at);
 }
 
 uint32_t xp_intern_find(const struct xp_interner *interner, const void *key, size_t size)

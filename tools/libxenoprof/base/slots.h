@@ -5,9 +5,6 @@
 
 #include "base/common.h"
 
-/* While they are filled anew, how many items ahead to prefetch. */
-#define XP_SLOTS_AHEAD 32
-
 /*
  * A slot is 0, or has an item's index + 1. That is less than the count, so the bits above it are free for those of the
  * item's hash. Thus a lookup seldom has to read an item that is not the one it wants. All zero is empty.
@@ -17,8 +14,9 @@ struct xp_slots {
 	size_t count; /* a power of two */
 };
 
-/* Put empty slots, twice as many, in the place of these. If out of memory it gives false, and leaves them. */
-bool xp_double_slots(struct xp_slots *slots);
+/* Double the slots, and put the items in again. If out of memory it gives false, and leaves them. */
+bool xp_grow_slots(struct xp_slots *slots, const void *items, size_t nr_items,
+		   uint32_t (*hash_at)(const void *items, size_t index));
 void xp_empty_slots(const struct xp_slots *slots);
 
 /* Fewer stay in the CPU's cache. They need no prefetching, and are kept so empty that most lookups read one. */
@@ -51,16 +49,6 @@ static inline uint32_t xp_index_in(const struct xp_slots *slots, const uint32_t 
 static inline void xp_fill_slot(const struct xp_slots *slots, uint32_t *slot, uint32_t hash, uint32_t index)
 {
 	*slot = (uint32_t)(hash & ~(slots->count - 1)) | (index + 1);
-}
-
-/* For an item that they do not have yet. */
-static inline void xp_add_to_slots(const struct xp_slots *slots, uint32_t hash, uint32_t index)
-{
-	size_t at = hash;
-
-	while (slots->items[at & (slots->count - 1)])
-		at++;
-	xp_fill_slot(slots, &slots->items[at & (slots->count - 1)], hash, index);
 }
 
 /* These two are for prefetching. The first gives the item that a lookup would read first, or XP_NONE. */

@@ -2,13 +2,16 @@
 /* A hash table in which a list that is new, as most are in a large program, costs one miss of the CPU's cache. */
 #include "recording/written_callers.h"
 
+static uint32_t hash_at(const void *items, size_t index)
+{
+	const struct xp_caller_list *lists = items;
+
+	return lists[index].hash;
+}
+
 static bool grow(struct xp_written_callers *written)
 {
-	if (!xp_double_slots(&written->slots))
-		return false;
-	for (uint32_t index = 0; index < written->lists.count; index++)
-		xp_add_to_slots(&written->slots, written->lists.items[index].hash, index);
-	return true;
+	return xp_grow_slots(&written->slots, written->lists.items, written->lists.count, hash_at);
 }
 
 struct xp_caller_list *xp_find_callers(struct xp_written_callers *written, const struct xp_buffer *column,
