@@ -51,6 +51,13 @@ static inline void *xp_vector_push(void *items_address, size_t *count, size_t *c
 	return items ? memset(items + (*count)++ * item_size, 0, item_size) : NULL;
 }
 
+static inline uint64_t xp_vector_field(const void *items, size_t index, size_t item_size, size_t offset)
+{
+	const uint64_t *field = (const void *)((const uint8_t *)items + index * item_size + offset);
+
+	return *field;
+}
+
 static inline size_t xp_vector_count_up_to(const void *items, size_t count, size_t item_size, size_t offset,
 					   uint64_t value)
 {
@@ -59,9 +66,8 @@ static inline size_t xp_vector_count_up_to(const void *items, size_t count, size
 
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
-		const uint64_t *field = (const void *)((const uint8_t *)items + middle * item_size + offset);
 
-		if (*field <= value)
+		if (xp_vector_field(items, middle, item_size, offset) <= value)
 			low = middle + 1;
 		else
 			high = middle;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Looks into a process's history as far back as its last exec. If it meets a fork first, it goes on in the parent's. */
+#include "host/by_time.h"
 #include "host/history.h"
 
 /* A walk back from a process through its ancestors. */
@@ -12,16 +13,13 @@ struct walk {
 
 bool xp_processes_are_lost(const struct xp_processes *processes, uint64_t time, struct xp_span *span)
 {
-	const size_t count = xp_count_up_to(&processes->lost, from, time);
+	const size_t count = xp_count_by_time(&processes->lost, from, time, span);
 
-	if (count < processes->lost.count)
-		xp_span_split(span, time, processes->lost.items[count].from);
 	if (!count)
 		return false;
 
 	const struct xp_span *lost = &processes->lost.items[count - 1];
 
-	xp_span_split(span, time, lost->from);
 	xp_span_split(span, time, lost->last + 1);
 	return time <= lost->last;
 }

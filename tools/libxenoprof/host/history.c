@@ -58,14 +58,9 @@ void xp_history_free(struct xp_history *history)
 
 struct xp_change *xp_history_at(const struct xp_history *history, uint64_t time, struct xp_span *span)
 {
-	const size_t count = xp_count_up_to(&history->changes, time, time);
+	const size_t count = xp_count_by_time(&history->changes, time, time, span);
 
-	if (count < history->changes.count)
-		xp_span_split(span, time, history->changes.items[count].time);
-	if (!count)
-		return NULL;
-	xp_span_split(span, time, history->changes.items[count - 1].time);
-	return &history->changes.items[count - 1];
+	return count ? &history->changes.items[count - 1] : NULL;
 }
 
 /* The newest mapping of an address has replaced the others. */

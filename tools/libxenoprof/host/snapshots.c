@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Keeps the entries of guests' snapshots, in two lists for each page table. */
+#include "host/by_time.h"
 #include "host/snapshots.h"
 
 /* The key of each of the three tables. */
@@ -152,12 +153,8 @@ bool xp_was_introspected(const struct xp_snapshots *snapshots, uint16_t domain)
 static struct xp_ranges entries_at(const struct xp_snapshot_list *list, uint64_t time, struct xp_span *span)
 {
 	const struct xp_snapshot_entry *entries = list->entries.items;
-	const size_t count = xp_count_up_to(&list->entries, from, time);
+	const size_t count = xp_count_by_time(&list->entries, from, time, span);
 
-	if (count < list->entries.count)
-		xp_span_split(span, time, entries[count].from);
-	if (count)
-		xp_span_split(span, time, entries[count - 1].from);
 	return ranges_of(list, count ? entries[count - 1].oldest : 0, count);
 }
 

@@ -58,14 +58,9 @@ static struct naming *find_naming(const struct xp_threads *threads, const struct
 		return NULL;
 
 	const struct xp_thread *thread = &threads->items.items[index];
-	const size_t count = xp_count_up_to(&thread->namings, time, time);
+	const size_t count = xp_count_by_time(&thread->namings, time, time, span);
 
-	if (count < thread->namings.count)
-		xp_span_split(span, time, thread->namings.items[count].time);
-	if (!count)
-		return NULL;
-	xp_span_split(span, time, thread->namings.items[count - 1].time);
-	return &thread->namings.items[count - 1];
+	return count ? &thread->namings.items[count - 1] : NULL;
 }
 
 static bool is_settled(const struct naming *naming, const struct key *key)
