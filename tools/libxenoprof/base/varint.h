@@ -34,11 +34,14 @@ static inline void xp_put_varint(struct xp_buffer *buffer, uint64_t value)
 	buffer->size = (size_t)(at - buffer->data);
 }
 
+static inline uint64_t xp_to_zigzag(uint64_t delta)
+{
+	return (delta << 1) ^ -(delta >> 63);
+}
+
 static inline void xp_put_delta(struct xp_buffer *buffer, uint64_t value, uint64_t previous)
 {
-	const uint64_t delta = value - previous;
-
-	xp_put_varint(buffer, (delta << 1) ^ -(delta >> 63));
+	xp_put_varint(buffer, xp_to_zigzag(value - previous));
 }
 
 /* Little-endian numbers at any alignment. */

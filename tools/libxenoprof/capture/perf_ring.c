@@ -171,7 +171,7 @@ static void fetch_ahead(const struct xp_perf_ring *ring, const uint8_t *data, ui
 	const uint64_t next = place + record->size;
 
 	for (size_t at = 0; at < FETCHED_SIZE; at += CACHE_LINE_SIZE)
-		__builtin_prefetch(data + ((next + at) & (ring->size - 1)));
+		xp_prefetch(data + ((next + at) & (ring->size - 1)));
 }
 
 void xp_perf_drain(struct xp_perf_ring *ring, xp_perf_handler *handler, void *context)

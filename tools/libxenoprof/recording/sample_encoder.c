@@ -66,8 +66,7 @@ static size_t encode_outer_callers(const struct xp_site *site, uint8_t *bytes)
 	uint8_t *at = bytes;
 
 	for (unsigned int i = 2; i < nr_frames; i++) {
-		const uint64_t delta = site->frames[i] - site->frames[i - 1];
-		uint64_t value = (delta << 1) ^ -(delta >> 63);
+		uint64_t value = xp_to_zigzag(site->frames[i] - site->frames[i - 1]);
 
 		for (; value >> 28; value >>= 7)
 			*at++ = (uint8_t)(value | 0x80);

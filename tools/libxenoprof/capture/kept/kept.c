@@ -164,7 +164,7 @@ static unsigned int note_frames(struct xp_kept *kept, const struct xp_site *site
 	const unsigned int end = site->nr_frames;
 	unsigned int next = first;
 
-	while (address >= around.from && address <= around.last) {
+	while (xp_span_has(around, address)) {
 		xp_want_offset(wants, address - bias);
 		if (++next == end)
 			break;
