@@ -30,7 +30,7 @@ struct counter {
 	/* Of the batch in hand. */
 	struct xp_sites *sites;
 	XP_VECTOR(struct xp_named_head) heads;
-	XP_VECTOR(struct target) targets; /* by state */
+	XP_VECTOR(struct target) targets; /* by site */
 };
 
 /* A site of that batch, with all that belongs to it. */
@@ -46,7 +46,7 @@ static struct entry entry_at(const struct counter *counter, uint32_t index)
 	struct xp_site_state *state = &counter->sites->states.items[index];
 
 	return (struct entry){
-		.site = xp_batch_site(&counter->sites->fetch.batch, state->site),
+		.site = xp_batch_site(&counter->sites->fetch.batch, index),
 		.state = state,
 		.head = &counter->heads.items[state->head],
 		.target = &counter->targets.items[index],
@@ -192,6 +192,8 @@ static bool name_sites(const struct counter *counter, bool *has_split)
 		const struct xp_site_state *state = entry.state;
 
 		*entry.target = (struct target){.row = XP_NONE, .is_late = entry.site->flags & XP_TICK_LATE};
+		if (!state->samples)
+			continue;
 		if (xp_query_has(counter->query, XP_KEY_STACK))
 			prefetch_stacks(counter, i);
 		if (!name_site(counter, &entry, state->sampled.from))
@@ -262,13 +264,12 @@ static bool visit_samples(const struct counter *counter)
 		if (!xp_is_in_time(range, sample->time))
 			continue;
 
-		const uint32_t state = counter->sites->samples.items[sample->site].state;
-		const bool is_split = counter->targets.items[state].is_split;
+		const bool is_split = counter->targets.items[sample->site].is_split;
 
 		if (!is_split && !has_hook)
 			continue;
 
-		const struct entry entry = entry_at(counter, state);
+		const struct entry entry = entry_at(counter, sample->site);
 
 		if (is_split && !add_one_sample(counter, &entry, sample))
 			return false;

@@ -38,18 +38,18 @@ struct begun_site {
 
 static void count_samples(struct xp_sites *sites, struct xp_chunk_filter range)
 {
-	struct xp_site_samples *all = sites->samples.items;
+	struct xp_site_state *states = sites->states.items;
 
-	xp_each (samples, &sites->samples)
-		*samples = (struct xp_site_samples){.times.from = XP_FOREVER};
+	xp_each (state, &sites->states)
+		*state = (struct xp_site_state){.sampled.from = XP_FOREVER};
 	xp_each (sample, &sites->fetch.batch.samples) {
-		struct xp_site_samples *samples = &all[sample->site];
+		struct xp_site_state *state = &states[sample->site];
 
 		if (!xp_is_in_time(range, sample->time))
 			continue;
-		samples->count++;
-		samples->times.from = MIN(samples->times.from, sample->time);
-		samples->times.last = MAX(samples->times.last, sample->time);
+		state->samples++;
+		state->sampled.from = MIN(state->sampled.from, sample->time);
+		state->sampled.last = MAX(state->sampled.last, sample->time);
 	}
 }
 
@@ -62,7 +62,7 @@ static void note_places(struct xp_sites *sites, const struct xp_query *query, st
 		if (!xp_is_in_time(range, sample->time))
 			continue;
 
-		struct xp_site_state *state = &sites->states.items[sites->samples.items[sample->site].state];
+		struct xp_site_state *state = &sites->states.items[sample->site];
 		const uint16_t cpu = sample->cpu & cpu_mask;
 		const uint16_t vcpu = sample->vcpu & vcpu_mask;
 
@@ -188,41 +188,30 @@ static void find_stack(const struct lookup *lookup, const struct xp_site *site, 
 
 static void end_site(const struct lookup *lookup, uint32_t index, const struct begun_site *begun)
 {
-	struct xp_sites *sites = lookup->sites;
-	const struct xp_site *site = xp_batch_site(&sites->fetch.batch, index);
-	struct xp_site_samples *samples = &sites->samples.items[index];
-	struct xp_name code = {.number = XP_NONE};
+	const struct xp_site *site = xp_batch_site(&lookup->sites->fetch.batch, index);
+	struct xp_site_state *state = &lookup->sites->states.items[index];
 
+	state->head = begun->head;
+	state->holds = begun->holds;
+	state->code = (struct xp_name){.number = XP_NONE};
 	if (begun->needs_names && lookup->namer->needs_leaves)
-		code = xp_find_name_of(&lookup->namer->caches[XP_AS_CODE + site->mode].table, begun->pc);
-
-	struct xp_site_state *state = &sites->states.items[sites->states.count];
-
-	samples->state = (uint32_t)sites->states.count++;
-	*state = (struct xp_site_state){
-		.site = index,
-		.samples = samples->count,
-		.sampled = samples->times,
-		.holds = begun->holds,
-		.head = begun->head,
-		.code = code,
-	};
+		state->code = xp_find_name_of(&lookup->namer->caches[XP_AS_CODE + site->mode].table, begun->pc);
 	if (lookup->needs_stacks)
 		find_stack(lookup, site, begun, state);
 }
 
 /* PCs are many, and miss the CPU's cache. So each step is done for a few sites, and they wait together. */
-static void make_states(struct lookup *lookup, uint32_t first, uint32_t count)
+static void look_up_some(struct lookup *lookup, uint32_t first, uint32_t count)
 {
 	const struct xp_batch *batch = &lookup->sites->fetch.batch;
-	const struct xp_site_samples *samples = &lookup->sites->samples.items[first];
+	const struct xp_site_state *states = &lookup->sites->states.items[first];
 	struct begun_site begun[SITES_AT_ONCE];
 
 	for (uint32_t i = 0; i < count; i++)
-		if (samples[i].count)
-			begin_site(lookup, xp_batch_site(batch, first + i), samples[i].times.from, &begun[i]);
+		if (states[i].samples)
+			begin_site(lookup, xp_batch_site(batch, first + i), states[i].sampled.from, &begun[i]);
 	for (uint32_t i = 0; i < count; i++)
-		if (samples[i].count)
+		if (states[i].samples)
 			end_site(lookup, first + i, &begun[i]);
 }
 
@@ -237,9 +226,8 @@ static bool make_room(struct xp_sites *sites, const struct xp_namer *namer)
 		sites->regions = xp_region_cache_new(namer->resolver, namer->query);
 	xp_interner_clear(&sites->heads);
 	sites->locations.count = 0;
-	sites->states.count = 0;
 	return sites->regions && xp_reserve(&sites->locations, most_locations) &&
-	       xp_reserve(&sites->states, batch->offsets.count) && xp_resize(&sites->samples, batch->offsets.count);
+	       xp_resize(&sites->states, batch->offsets.count);
 }
 
 void xp_look_up_sites(struct xp_sites *sites, const struct xp_input *input, struct xp_namer *namer, size_t index)
@@ -262,8 +250,8 @@ void xp_look_up_sites(struct xp_sites *sites, const struct xp_input *input, stru
 		return;
 	count_samples(sites, input->placing.filter);
 	pthread_rwlock_rdlock(&namer->lock);
-	for (uint32_t first = 0; first < sites->samples.count; first += SITES_AT_ONCE)
-		make_states(&lookup, first, MIN(sites->samples.count - first, SITES_AT_ONCE));
+	for (uint32_t first = 0; first < sites->states.count; first += SITES_AT_ONCE)
+		look_up_some(&lookup, first, MIN(sites->states.count - first, SITES_AT_ONCE));
 	pthread_rwlock_unlock(&namer->lock);
 	if (needs_places)
 		note_places(sites, query, input->placing.filter);
@@ -273,7 +261,6 @@ void xp_sites_free(struct xp_sites *sites)
 {
 	xp_fetch_free(&sites->fetch);
 	xp_interner_free(&sites->heads);
-	free(sites->samples.items);
 	free(sites->states.items);
 	free(sites->locations.items);
 	free(sites->regions);

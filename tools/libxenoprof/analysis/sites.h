@@ -7,20 +7,12 @@
 #include "analysis/input.h"
 #include "analysis/namer.h"
 
-/* The samples of a site that are in the query's range of time. */
-struct xp_site_samples {
-	uint32_t count;
-	uint32_t state; /* its index, if it has any */
-	struct xp_span times;
-};
-
-/* A site that has such samples. */
+/* What is known of a site. If it has no samples, nothing else is. */
 struct xp_site_state {
-	uint32_t site; /* its index in the batch */
-	uint32_t samples;
+	uint32_t samples; /* in the query's range of time */
+	uint32_t head;	  /* sites of one task, mode and event have the same */
 	struct xp_span sampled;
 	struct xp_span holds; /* the times at which the code and the locations do */
-	uint32_t head;	      /* sites of one task, mode and event have the same */
 	struct xp_name code;
 
 	/* If the query tells them apart: of one sample, and whether another differs. */
@@ -37,10 +29,9 @@ struct xp_site_state {
 /* A batch, and what is known of its sites. All zero is empty. It is for one recording. */
 struct xp_sites {
 	struct xp_fetch fetch;
-	XP_VECTOR(struct xp_site_samples) samples; /* by site */
-	XP_VECTOR(struct xp_site_state) states;
-	XP_VECTOR(uint32_t) locations; /* of each stack; XP_NONE for one that is not known */
-	struct xp_interner heads;      /* the values say whether the query has chosen their domains */
+	XP_VECTOR(struct xp_site_state) states; /* by site */
+	XP_VECTOR(uint32_t) locations;		/* of each stack; XP_NONE for one that is not known */
+	struct xp_interner heads;		/* the values say whether the query has chosen their domains */
 	struct xp_region_cache *regions;
 };
 
