@@ -112,6 +112,14 @@ def patch_symbols(count):
         sample(n, xen=[BASE + n * 16])
 
 
+def xen_stacks(count):
+    """They lie in two hypercalls by turns."""
+    for n, name in enumerate(("do_mmu_update", "do_sched_op")):
+        facts.append(fact(PATCH_SYMBOL, (BASE * (n + 1), BASE * (n + 1) + count + 1), name, "patch"))
+    for n in range(count):
+        sample(n, xen=[BASE * (n % 2 + 1) + n])
+
+
 def guest_mappings(count):
     facts.append(fact(GUEST_PROCESS, (1, PAGE_TABLE), "app"))
     for n in range(count):

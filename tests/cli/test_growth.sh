@@ -50,6 +50,7 @@ grows jit_symbols 300 'method2999,' "${names[@]}"
 grows module_lists 200 ',f2001,' "${names[@]}"
 grows bpf_programs 300 'prog2999,' "${names[@]}"
 grows patch_symbols 400 'patched3999,' "${names[@]}"
+grows xen_stacks 3400 '^mmu_update,17000,' report --format csv --by hypercall
 grows guest_mappings 500 ',lib,.*,5000,' "${names[@]}"
 grows snapshots 300 '^1,app,,a,.*,3000,' "${names[@]}"
 grows machines 300 '^3000,app,' "${names[@]}"

@@ -4,7 +4,7 @@
 #include "analysis/hypercall_frames.h"
 #include "analysis/hypercalls.h"
 
-enum { MAX_NAME_SIZE = 64 };
+enum { MAX_NAME_SIZE = 64, MAX_KEPT_STACKS = 1 << 15 };
 
 /* The functions that choose a handler. The live patch has its own in front of the first two. */
 static const char *const dispatchers[] = {
@@ -26,7 +26,8 @@ static const struct {
 };
 
 /* A walk from Xen's entry inwards. */
-struct walk {
+struct xp_hypercall_walk {
+	struct xp_span holds;
 	const char *hypercall;
 	bool awaits_handler; /* the last frame was a dispatcher's */
 	bool is_dispatched, has_unknown_frame;
@@ -50,7 +51,7 @@ static const char *hypercall_of_tail_call(const char *function)
 	return NULL;
 }
 
-static void take_function(struct walk *walk, const char *symbol)
+static void take_function(struct xp_hypercall_walk *walk, const char *symbol)
 {
 	char function[MAX_NAME_SIZE];
 
@@ -78,18 +79,15 @@ static bool has_all_of_xen(const struct xp_host *host, const struct xp_site *sit
 	return !is_cut_in_xen;
 }
 
-struct xp_found_hypercall xp_find_hypercall(struct xp_resolver *resolver, const struct xp_host *host,
-					    const struct xp_site *site, uint64_t time)
+static struct xp_hypercall_walk walk_stack(struct xp_resolver *resolver, const struct xp_site *site, uint64_t time)
 {
 	struct xp_resolve_request request = {.site = site, .time = time};
-	struct walk walk = {0};
+	struct xp_hypercall_walk walk = {.holds = XP_ALWAYS};
 
-	if (site->mode != XENOPROF_MODE_XEN)
-		return (struct xp_found_hypercall){.is_known = true};
 	for (request.index = site->nr_xen; request.index--;) {
 		struct xp_resolved_frames frames;
 
-		xp_resolve(resolver, &request, &frames, &XP_ALWAYS);
+		xp_resolve(resolver, &request, &frames, &walk.holds);
 		if (frames.items[0].symbol)
 			take_function(&walk, frames.items[0].symbol);
 		else
@@ -97,9 +95,47 @@ struct xp_found_hypercall xp_find_hypercall(struct xp_resolver *resolver, const 
 		if (walk.hypercall && strcmp(walk.hypercall, "multicall") != 0)
 			break;
 	}
-	if (walk.hypercall)
-		return (struct xp_found_hypercall){.name = walk.hypercall, .is_known = true};
+	return walk;
+}
+
+/* That of the site's frames in Xen. If they are new, it holds at no time. NULL if out of memory. */
+static struct xp_hypercall_walk *kept_walk(struct xp_hypercall_finder *finder, const struct xp_site *site)
+{
+	if (finder->walks.count == MAX_KEPT_STACKS) {
+		xp_interner_clear(&finder->stacks);
+		finder->walks.count = 0;
+	}
+	if (!xp_reserve(&finder->walks, finder->walks.count + 1))
+		return NULL;
+
+	const uint32_t index = xp_intern(&finder->stacks, site->frames, site->nr_xen * sizeof(*site->frames));
+
+	if (index == finder->walks.count)
+		finder->walks.items[finder->walks.count++] = (struct xp_hypercall_walk){.holds = XP_NEVER};
+	return index == XP_NONE ? NULL : &finder->walks.items[index];
+}
+
+struct xp_found_hypercall xp_find_hypercall(struct xp_hypercall_finder *finder, struct xp_resolver *resolver,
+					    const struct xp_host *host, const struct xp_site *site, uint64_t time)
+{
+	if (site->mode != XENOPROF_MODE_XEN)
+		return (struct xp_found_hypercall){.is_known = true};
+
+	struct xp_hypercall_walk *walk = kept_walk(finder, site);
+
+	if (!walk)
+		return (struct xp_found_hypercall){.is_known = false};
+	if (!xp_span_has(walk->holds, time))
+		*walk = walk_stack(resolver, site, time);
+	if (walk->hypercall)
+		return (struct xp_found_hypercall){.name = walk->hypercall, .is_known = true};
 	return (struct xp_found_hypercall){
-		.is_known = !walk.is_dispatched && !walk.has_unknown_frame && has_all_of_xen(host, site),
+		.is_known = !walk->is_dispatched && !walk->has_unknown_frame && has_all_of_xen(host, site),
 	};
+}
+
+void xp_hypercall_finder_free(struct xp_hypercall_finder *finder)
+{
+	xp_interner_free(&finder->stacks);
+	free(finder->walks.items);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From a site to the parts of its row. An address is resolved only if no cache has its name. */
-#include "analysis/hypercall_frames.h"
 #include "analysis/namer.h"
 
 #define TASK_KEYS \
@@ -104,7 +103,8 @@ void xp_name_task(struct xp_namer *namer, const struct xp_site *site, uint64_t t
 
 uint32_t xp_name_hypercall(struct xp_namer *namer, const struct xp_site *site, uint64_t time)
 {
-	const struct xp_found_hypercall found = xp_find_hypercall(namer->resolver, namer->host, site, time);
+	const struct xp_found_hypercall found =
+		xp_find_hypercall(&namer->hypercalls, namer->resolver, namer->host, site, time);
 
 	return found.is_known && !found.name ? XP_NONE : xp_strings_add(&namer->profile->strings, found.name);
 }
@@ -319,4 +319,5 @@ void xp_namer_close(struct xp_namer *namer)
 		xp_name_cache_close(&namer->caches[role]);
 	free(namer->regions);
 	free(namer->recent);
+	xp_hypercall_finder_free(&namer->hypercalls);
 }

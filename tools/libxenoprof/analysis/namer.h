@@ -3,6 +3,7 @@
 #ifndef XP_ANALYSIS_NAMER_H
 #define XP_ANALYSIS_NAMER_H
 
+#include "analysis/hypercall_frames.h"
 #include "analysis/region_cache.h"
 
 /* What is wanted of an address: a location for a stack, or a row's code. A sample's mode is added to the last. */
@@ -24,6 +25,7 @@ struct xp_namer {
 	struct xp_frame_names names;
 	struct xp_region_cache *regions;
 	struct xp_recent_name *recent; /* those that the caches cannot have */
+	struct xp_hypercall_finder hypercalls;
 };
 
 /* For one recording. False if out of memory. Close it then too. */
