@@ -90,6 +90,21 @@ scene long.data "host(); event(1); run(0, 'long', '$PWD/long', $(address_of _sta
 shows 'a function that is too long to annotate whole' '_start is longer than 1 MiB, the limit' \
 	"$BUILD/bin/xenoprof" annotate _start -i long.data --top 1
 
+{
+	echo 'volatile int sink; static void inlined41(void) {}'
+	for n in {40..1}; do
+		echo "__attribute__((always_inline)) static inline void inlined$n(void) { $( ((n == 40)) && echo 'sink = 7;') inlined$((n + 1))(); }"
+	done
+	echo 'int main(void) { inlined1(); }'
+} >nested.c
+must cc -O1 -g -Wl,--build-id -o nested nested.c
+scene nested.data "host(); event(1); run(0, 'nested', '$PWD/nested', $(address_of main nested))"
+shows 'of 40 inlined calls at one address, the outer 31 are shown' ";main$(printf ';inlined%d \\(inlined\\)' {1..31}) 1$" \
+	xenoprof report -i nested.data --format folded
+truncate -s 65M nested.c
+shows 'a source file' 'nested.c is not shown: the limit for a source file is 64 MiB' xenoprof annotate main -i nested.data
+shows 'in opannotate too' 'the limit for a source file is 64 MiB' opannotate -s session:./nested.data
+
 # heir COUNT: the program of a process that has so many ancestors, each of which mapped a library.
 heir() {
 	scene heir.data "host(); event(1); process(1, 'first', '/program')
@@ -101,7 +116,7 @@ sample(0, user=[BASE], task=(pid, pid))"
 shows 'a process inherits through 256 ancestors' '^first,program,' heir 256
 shows 'and beyond them has no name, and no wrong one' '^,,1,' heir 257
 
-rm long.map long.gz long.txt Image session/samples/current/*/a/*/*/a/*
+rm nested.c long.map long.gz long.txt Image session/samples/current/*/a/*/*/a/*
 
 needs_perf_event
 mapfile -t events < <(yes -- --event=timer | head -n 17)

@@ -74,6 +74,8 @@ record messy -- sh -c "printf '\357\273\277# a title\r\n\r\n10000000 10 stale\r\
 named 'of a map that was saved by hand, the last line counts' messy odd 'last one'
 record unlisted -- ./odd unlisted-jit 100
 holds 'without a map, the advice is about that' unlisted.json 'notes("perf-PID.map") and (notes("anon|symfs") | not)'
+record vast -- sh -c "truncate -s 4G /tmp/perf-\$\$.map; set -- ./odd unlisted-jit 100; $NOTE_MAP"
+holds 'a map past its limit is refused by name' vast.json 'notes("the limit for a perf map is 4 GiB")'
 
 if [ "$(id -u)" != 0 ] || ! unshare -mpf --mount-proc true; then
 	skip 'containers and the whole machine: that needs root, and namespaces'

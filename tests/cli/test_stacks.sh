@@ -37,11 +37,17 @@ must objcopy --compress-debug-sections=zlib-gnu debug zdebug
 must objcopy --only-keep-debug debug parted.debug
 must objcopy --strip-debug --add-gnu-debuglink=parted.debug debug parted
 must objcopy --strip-debug debug bare
+build vast "${no_eh_frame[@]}" -Wl,--build-id=0x0123456789abcdef
+must objcopy --dump-section .debug_frame=vast.frames vast
+truncate -s 257M vast.frames
+must objcopy --update-section .debug_frame=vast.frames vast
+must objcopy --compress-debug-sections=zlib vast
+rm vast.frames
 cat >work.sh <<'END'
 ./plain realigned assembly nested alternate coroutine thread large huge
 ./framed huge
 ./static small
-for program in debug zlib zdebug parted bare; do ./$program small; done
+for program in debug zlib zdebug parted bare vast; do ./$program small; done
 END
 if objcopy --compress-debug-sections=zstd debug zstd 2>/dev/null; then
 	echo './zstd small' >>work.sh
@@ -90,6 +96,7 @@ for program in debug zlib zdebug zstd parted; do
 	[ ! -e $program ] || stacks ".debug_frame: $program" "$program;.*work" "$program;_start;*;main;small;work"
 done
 stacks 'code with neither tables nor frame pointers is cut' 'bare;.*work' 'bare;[cut short];work'
+stacks 'as is code whose .debug_frame is past its limit' 'vast;.*work' 'vast;[cut short];work'
 stacks 'Go is whole, with the caller of a leaf' 'gopher;.*leaf' 'gopher;*;runtime.main;main.main;main.middle;main.leaf'
 
 if grep -q narrow work.sh; then

@@ -54,10 +54,13 @@ void xp_check_sources(const struct xp_annotation *annotation, const struct xp_an
 	xp_each (number, &listing->instructions) {
 		const struct xp_annotated_line *source = &annotation->instructions.items[*number].source;
 
-		if (source->path && counts->samples.items[*number] &&
-		    !xp_sources_line(&annotation->sources, source->file, source->line))
-			xp_notify(notifier, XP_NOTICE(SOURCE_MISSING,
-						      .subject = xp_profile_string(annotation->profile, source->path)));
+		if (!source->path || !counts->samples.items[*number] ||
+		    xp_sources_line(&annotation->sources, source->file, source->line))
+			continue;
+
+		const char *path = xp_profile_string(annotation->profile, source->path);
+
+		xp_notify(notifier, xp_missing_source_notice(&annotation->sources, source->file, path));
 	}
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds and reads source files. The tree may have been built anywhere, so the start of a path is dropped step by step.
  */
+#include <errno.h>
 #include <unistd.h>
 
 #include "analysis/sources.h"
@@ -52,7 +53,9 @@ static bool try_path(struct xp_source_file *file, const struct xp_sysroot *sysro
 
 	if (fd < 0)
 		return false;
-	if (xp_put_file(&content, fd, MAX_SOURCE_SIZE) && xp_decode_text(&content)) {
+	if (!xp_put_file(&content, fd, MAX_SOURCE_SIZE)) {
+		file->is_too_large |= errno == EFBIG;
+	} else if (xp_decode_text(&content)) {
 		char *rest = (char *)content.data;
 
 		for (char *line = xp_next_line(&rest); line; line = xp_next_line(&rest))
@@ -97,6 +100,15 @@ const char *xp_sources_line(const struct xp_sources *sources, uint32_t file, uns
 	if (!found || found->text.failed || !line || line > found->starts.count)
 		return NULL;
 	return xp_buffer_text(&found->text) + found->starts.items[line - 1];
+}
+
+struct xp_raw_notice xp_missing_source_notice(const struct xp_sources *sources, uint32_t file, const char *path)
+{
+	const struct xp_source_file *found = file < sources->files.count ? &sources->files.items[file] : NULL;
+
+	if (found && !found->path && found->is_too_large)
+		return XP_NOTICE(SOURCE_TOO_LARGE, .subject = path, .count = MAX_SOURCE_SIZE);
+	return XP_NOTICE(SOURCE_MISSING, .subject = path);
 }
 
 void xp_sources_free(struct xp_sources *sources)

@@ -10,6 +10,7 @@ struct xp_source_file {
 	char *path;		  /* where it was found; or NULL */
 	struct xp_buffer text;	  /* each line ends with a NUL, and has no tab */
 	XP_VECTOR(size_t) starts; /* of its lines, in that */
+	bool is_too_large;
 };
 
 /* One that is all zero is empty, and has no directory. */
@@ -30,6 +31,8 @@ bool xp_sources_open(struct xp_sources *sources, const char *symfs, const char *
 uint32_t xp_sources_add(struct xp_sources *sources, const char *path, const struct xp_sysroot *sysroot);
 /* Lines count from 1. NULL if the file was not found, or is shorter. */
 const char *xp_sources_line(const struct xp_sources *sources, uint32_t file, unsigned int line);
+/* Why that gave NULL. */
+struct xp_raw_notice xp_missing_source_notice(const struct xp_sources *sources, uint32_t file, const char *path);
 void xp_sources_free(struct xp_sources *sources);
 
 #endif

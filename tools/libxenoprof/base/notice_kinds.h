@@ -104,6 +104,7 @@
 	each(CODE_DIFFERS, "code-differs", FIGURES) \
 	each(CODE_TOO_LONG, "code-too-long", FIGURES) \
 	each(SOURCE_MISSING, "source-missing", NAMES) \
+	each(SOURCE_TOO_LARGE, "source-too-large", NAMES) \
 	each(FUNCTIONS_ALIKE, "functions-alike", FIGURES) \
 	/* Of a diff */ \
 	each(SOURCES_DIFFER, "sources-differ", FIGURES) \

@@ -52,6 +52,10 @@ void xp_put_about_code(struct xp_buffer *out, const struct xp_raw_notice *notice
 			      "%s was not found, or is too short. To say where the source is, add --source-dir DIR.",
 			      notice->subject);
 		break;
+	case XP_NOTICE_SOURCE_TOO_LARGE:
+		xp_put_format(out, "%s is not shown: the limit for a source file is %" PRIu64 " MiB.", notice->subject,
+			      notice->count >> 20);
+		break;
 	case XP_NOTICE_FUNCTIONS_ALIKE:
 		xp_put_format(out,
 			      "%" PRIu64 " different functions have that name. The one with the most samples is first.",
@@ -68,6 +72,7 @@ bool xp_is_about_annotation(enum xp_notice_kind kind)
 	case XP_NOTICE_CODE_MISSING:
 	case XP_NOTICE_CODE_UNVERIFIED:
 	case XP_NOTICE_SOURCE_MISSING:
+	case XP_NOTICE_SOURCE_TOO_LARGE:
 	case XP_NOTICE_LINES_MISSING:
 	case XP_NOTICE_LINES_UNVERIFIED:
 	case XP_NOTICE_DEBUGINFOD_FAILED:

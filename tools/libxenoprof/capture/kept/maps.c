@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Follows the perf maps of processes whose generated code is sampled, and writes the lines that name it. */
 #include <fcntl.h>
+#include <inttypes.h>
 
 #include "capture/kept/map_file.h"
 #include "capture/kept/private.h"
@@ -102,8 +103,12 @@ static void note_growth(struct xp_kept_map *map, enum xp_map_change change)
 	map->growth.size = (uint64_t)map->file.status.st_size;
 	map->growth.last_write = MAX(now - MIN(now, age), map->growth.seen_before);
 	map->is_unread = true;
-	if (map->growth.size >= MAX_MAP_SIZE)
-		map->subject.has_failed = true;
+	if (map->growth.size < MAX_MAP_SIZE || map->subject.has_failed)
+		return;
+	map->subject.has_failed = true;
+	xp_emit_notice(kept->sink, XP_NOTICE(PROGRAM_GENERATED, .count = 1),
+		       "/tmp/perf-%u.map is too large: the limit for a perf map is %" PRIu64 " GiB.",
+		       map->file.inner_pid, MAX_MAP_SIZE >> 30);
 }
 
 static void have_read(struct xp_kept_map *map)

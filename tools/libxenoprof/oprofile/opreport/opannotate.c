@@ -39,11 +39,12 @@ static void add_notices(struct opannotate *run)
 	}
 	xp_each (file, &annotated->files.order) {
 		const struct xp_op_key *key = xp_op_line_key(&annotated->files, *file);
+		const struct xp_sources *sources = &run->annotation.sources;
+		const char *path = xp_profile_string(run->sheet.profile, key->image);
+		const uint32_t number = (uint32_t)key->address;
 
-		if (options->source && !xp_sources_line(&run->annotation.sources, (uint32_t)key->address, 1))
-			xp_notices_add(&run->selection.notices,
-				       XP_NOTICE(SOURCE_MISSING,
-						 .subject = xp_profile_string(run->sheet.profile, key->image)));
+		if (options->source && !xp_sources_line(sources, number, 1))
+			xp_notices_add(&run->selection.notices, xp_missing_source_notice(sources, number, path));
 	}
 }
 
