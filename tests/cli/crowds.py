@@ -62,6 +62,17 @@ def programs(count):
         own_sample(n, pid=100 + n)
 
 
+def symbol_pieces(count):
+    """The recorder has kept one more function of a program each time, from the last to the first."""
+    facts.append(fact(scene.MAPPING, (1, PID, BASE, BASE + count * PAGE), "/app", "ab" * 20))
+    for n in reversed(range(count)):
+        head = numbers(PROGRAM, 9, 0, 0, 0, 0, 0, PARTIAL, count * PAGE, 1, 1)
+        head += texts("/app", "ab" * 20) + numbers(0, 0, count * PAGE)
+        scene.tables.append(chunk(SYMBOLS, head + numbers(n * PAGE, PAGE) + texts(f"f{n}", "")))
+    for n in range(0, count, 100):
+        own_sample(n, BASE + n * PAGE)
+
+
 def forks(count):
     """Each is the child of the last."""
     for n in range(count):

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Builds the host from facts: its machine, events, domains, counts and notes. */
+#include "host/by_time.h"
 #include "host/host.h"
 
 /* The start of a note's key. Its text and its subject follow, each with a NUL, so equal notes are kept once. */
@@ -218,6 +219,9 @@ static void visit_end(void *context)
 	xp_processes_settle(&host->processes);
 	xp_processes_shorten_ancestry(&host->processes);
 	xp_threads_settle(&host->threads);
+	xp_each (table, &host->symtabs)
+		if ((*table)->flags & XP_SYMTAB_PARTIAL)
+			xp_sort_in(&(*table)->symbols, start, 0);
 }
 
 static bool visit_symbols(void *host, struct xp_cursor *encoded)

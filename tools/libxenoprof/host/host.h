@@ -91,7 +91,8 @@ enum xp_fit {
 
 /* Take in a fact of any kind but threads. One that makes no sense is ignored. False if memory has run out. */
 bool xp_host_apply(struct xp_host *host, const struct xp_fact *fact);
-/* The host takes the table over, even on failure. A table of NULL is a failure. */
+/* The host takes the table over, even on failure. A table of NULL is a failure.
+ * One that comes in pieces is in order only once its recording has been read. */
 bool xp_host_add_symtab(struct xp_host *host, struct xp_symtab *table);
 /* For xp_reader_open(): it gives the host every fact and symbol table. */
 struct xp_reader_visitor xp_host_visitor(struct xp_host *host);

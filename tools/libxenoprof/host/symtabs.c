@@ -27,7 +27,7 @@ bool xp_host_add_symtab(struct xp_host *host, struct xp_symtab *table)
 	struct xp_symtab *earlier = find_earlier_pieces(host, table);
 
 	if (earlier) {
-		const bool ok = xp_symtab_merge(earlier, table);
+		const bool ok = xp_symtab_append_piece(earlier, table);
 
 		xp_symtab_free(table);
 		return ok;

@@ -240,25 +240,16 @@ void xp_symtab_finish(struct xp_symtab *table)
 }
 
 /* From the end, so that a few new symbols move few old ones. */
-bool xp_symtab_merge(struct xp_symtab *table, const struct xp_symtab *piece)
+bool xp_symtab_append_piece(struct xp_symtab *table, const struct xp_symtab *piece)
 {
-	size_t nr_old = table->symbols.count;
-	size_t nr_new = piece->symbols.count;
+	xp_each (given, &piece->symbols) {
+		struct xp_symbol *added = xp_push(&table->symbols);
 
-	if (!xp_resize(&table->symbols, nr_old + nr_new))
-		return false;
-	while (nr_new) {
-		const struct xp_symbol *given = &piece->symbols.items[nr_new - 1];
-		struct xp_symbol *slot = &table->symbols.items[nr_old + nr_new - 1];
-
-		if (nr_old && table->symbols.items[nr_old - 1].start > given->start) {
-			*slot = table->symbols.items[--nr_old];
-			continue;
-		}
-		*slot = *given;
-		slot->name = given->name ? add_string(table, xp_symtab_string(piece, given->name)) : 0;
-		slot->module = given->module ? add_string(table, xp_symtab_string(piece, given->module)) : 0;
-		nr_new--;
+		if (!added)
+			return false;
+		*added = *given;
+		added->name = given->name ? add_string(table, xp_symtab_string(piece, given->name)) : 0;
+		added->module = given->module ? add_string(table, xp_symtab_string(piece, given->module)) : 0;
 	}
 	return !table->strings.failed;
 }

@@ -68,8 +68,8 @@ bool xp_symtab_add(struct xp_symtab *table, uint64_t address, uint64_t size, enu
 void xp_symtab_finish(struct xp_symtab *table);
 /* Append a symbol as it is, with these names. For a table that was finished before it was stored. */
 bool xp_symtab_append(struct xp_symtab *table, struct xp_symbol symbol, const char *name, const char *module);
-/* Add the symbols of another piece of the same table. False if out of memory. */
-bool xp_symtab_merge(struct xp_symtab *table, const struct xp_symtab *piece);
+/* Append the symbols of another piece of the same table, which then needs sorting. False if out of memory. */
+bool xp_symtab_append_piece(struct xp_symtab *table, const struct xp_symtab *piece);
 void xp_symtab_free(struct xp_symtab *table);
 
 /* The function that holds the address, or NULL. */
