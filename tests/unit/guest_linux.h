@@ -240,7 +240,10 @@ static inline uint64_t put_modules(void)
 	return head;
 }
 
-static inline void make_guest(bool has_btf)
+/* How many bytes of BTF the guest's symbols say that it has. */
+enum { NO_BTF = 0, ITS_REAL_BTF = -1 };
+
+static inline void make_guest(int claimed_btf_size)
 {
 	memset(guest_memory, 0, sizeof(guest_memory));
 	guest.next_free = TEXT + XP_PAGE_SIZE;
@@ -254,10 +257,11 @@ static inline void make_guest(bool has_btf)
 	const struct note note = make_note(0x01020304);
 	const uint64_t direct_map_base = PUT(uint64_t, TEXT - GUEST_DATA);
 	const uint64_t modules = put_modules();
-	const uint64_t types = put(btf_bytes, btf_size);
 	const uint64_t notes = put(&note, sizeof(note));
 	const uint64_t ips = put_orc_ips(TEXT);
 	const uint64_t entries = put_orc_entries();
+	const uint64_t types = put(btf_bytes, btf_size);
+	const uint64_t types_end = types + (claimed_btf_size == ITS_REAL_BTF ? btf_size : (uint32_t)claimed_btf_size);
 	const struct xp_listed_symbol symbols[] = {
 		{.address = CURRENT_TASK, .type = 'A', .name = "current_task"},
 		{.address = RUN_QUEUE, .type = 'A', .name = "runqueues"},
@@ -268,13 +272,13 @@ static inline void make_guest(bool has_btf)
 		{.address = guest.page_array_base, .type = 'D', .name = "vmemmap_base"},
 		{.address = direct_map_base, .type = 'D', .name = "page_offset_base"},
 		{.address = modules, .type = 'd', .name = "modules"},
-		{.address = types, .type = 'R', .name = "__start_BTF"},
-		{.address = types + (has_btf ? btf_size : 0), .type = 'R', .name = "__stop_BTF"},
 		{.address = notes, .type = 'R', .name = "__start_notes"},
 		{.address = notes + sizeof(note), .type = 'R', .name = "__stop_notes"},
 		{.address = ips, .type = 'R', .name = "__start_orc_unwind_ip"},
 		{.address = ips + sizeof(int32_t[NR_ORC_ENTRIES]), .type = 'R', .name = "__stop_orc_unwind_ip"},
 		{.address = entries, .type = 'R', .name = "__start_orc_unwind"},
+		{.address = types, .type = 'R', .name = "__start_BTF"},
+		{.address = types_end, .type = 'R', .name = "__stop_BTF"},
 	};
 	struct xp_buffer list = {0};
 

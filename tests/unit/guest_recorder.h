@@ -19,7 +19,7 @@ static struct xp_host recorded;
 
 static inline int open_recorder(struct xp_read_setter setter)
 {
-	make_guest(true);
+	make_guest(ITS_REAL_BTF);
 	epoll = epoll_create1(EPOLL_CLOEXEC);
 	recording = memfd_create("recording", MFD_CLOEXEC);
 	snprintf(path, sizeof(path), XP_DESCRIPTOR_PATH "%d", recording);

@@ -160,6 +160,30 @@ TEST(a_module_is_known_only_while_it_is_loaded)
 	assert_string_equal(function_at(XP_SYMTAB_MODULES, MODULE_TEXT + 0x40), "(none)");
 }
 
+/* Put one that is still being loaded at the front of the list. */
+static void push_module(uint64_t *head)
+{
+	*head = PUT(struct module, .state = MODULE_STATE_COMING, .name = "other", .list = *head) +
+		offsetof(struct module, list);
+}
+
+TEST(only_the_first_4096_modules_are_read)
+{
+	struct module *last = at(guest.module);
+	uint64_t *head = at(last->list);
+
+	last->state = 0;
+	for (int i = 1; i < 4096; i++)
+		push_module(head);
+	watch(SYSCALL_ENTRY, guest.page_table);
+	take_snapshots();
+	assert_true(has_caller(MODULE_TEXT));
+	push_module(head);
+	take_snapshots();
+	assert_false(has_caller(MODULE_TEXT));
+	assert_true(has_caller(TEXT));
+}
+
 static void assert_given_up(const char *why)
 {
 	assert_int_equal(recorded.notes.entries.count, 1);
@@ -172,7 +196,7 @@ static void assert_given_up(const char *why)
 
 TEST(a_kernel_without_btf_still_has_its_functions_named)
 {
-	make_guest(false);
+	make_guest(NO_BTF);
 	watch(SYSCALL_ENTRY, guest.page_table);
 
 	const uint64_t time = take_snapshots();
@@ -181,6 +205,16 @@ TEST(a_kernel_without_btf_still_has_its_functions_named)
 	assert_given_up("no readable BTF");
 	assert_string_equal(function_at(XP_SYMTAB_KERNEL_LIVE, TEXT), "schedule");
 	assert_string_equal(describe(guest.page_table, 0, time), "(none)");
+}
+
+TEST(btf_past_the_limit_is_refused_by_its_name)
+{
+	make_guest((32 << 20) + 1);
+	watch(SYSCALL_ENTRY, guest.page_table);
+	take_snapshots();
+	read_recording();
+	assert_given_up("the limit for a guest's BTF is 32 MiB");
+	assert_string_equal(function_at(XP_SYMTAB_KERNEL_LIVE, TEXT), "schedule");
 }
 
 TEST(mappings_in_an_unknown_layout_are_reported_and_not_guessed_at)
@@ -217,7 +251,9 @@ int main(void)
 		WITH_GUEST(mappings_in_an_unknown_layout_are_reported_and_not_guessed_at),
 		WITH_GUEST(a_process_has_the_name_of_its_time),
 		WITH_GUEST(a_module_is_known_only_while_it_is_loaded),
+		WITH_GUEST(only_the_first_4096_modules_are_read),
 		WITH_GUEST(a_kernel_without_btf_still_has_its_functions_named),
+		WITH_GUEST(btf_past_the_limit_is_refused_by_its_name),
 		WITH_GUEST(symbols_that_disagree_with_the_system_call_entry_are_refused),
 	};
 

@@ -3,10 +3,13 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 
+#include "base/whole_file.h"
 #include "capture/introspection/linux.h"
 #include "symbols/enomem.h"
 
-enum { MAX_BTF_SIZE = 32 << 20, MAX_NESTING = 8, MAX_MEMBERS_SEEN = 1 << 20 };
+enum { MAX_NESTING = 8, MAX_MEMBERS_SEEN = 1 << 20 };
+
+static const struct xp_size_limit btf_limit = {.size = 32 << 20, .what = "a guest's BTF"};
 
 /* A member as the kernel's source names it. A path is names between dots. */
 struct member_name {
@@ -150,15 +153,22 @@ static bool has_sound_header(const struct xp_buffer *bytes)
 	return header->hdr_len % sizeof(uint32_t) == 0 && header->type_off % sizeof(uint32_t) == 0;
 }
 
+/* It is 0 if the symbols do not give both ends. */
+static uint64_t btf_size(const struct xp_guest *guest)
+{
+	const uint64_t start = guest->addresses[XP_AT_BTF];
+	const uint64_t end = guest->addresses[XP_AT_BTF_END];
+
+	return start && end > start ? end - start : 0;
+}
+
 static struct btf *read_btf(struct xp_guest *guest)
 {
 	const uint64_t start = guest->addresses[XP_AT_BTF];
-	const uint64_t size = guest->addresses[XP_AT_BTF_END] - start;
+	const uint64_t size = btf_size(guest);
 	struct xp_buffer bytes = {0};
 	struct btf *btf = NULL;
 
-	if (size > MAX_BTF_SIZE)
-		return NULL;
 	libbpf_set_print(NULL);
 	if (xp_space_append(&guest->space, start, size, &bytes) && has_sound_header(&bytes))
 		btf = XP_MARK_ENOMEM(btf__new(bytes.data, (uint32_t)size));
@@ -223,11 +233,14 @@ bool xp_guest_shows_switches(const struct xp_guest *guest)
 
 bool xp_guest_read_layout(struct xp_guest *guest, struct xp_error *error)
 {
-	struct btf *btf = read_btf(guest);
-
 	memset(guest->members, 0, sizeof(guest->members));
 	guest->page_struct_size = 0;
 	guest->uptodate_flag = 0;
+	if (btf_size(guest) > btf_limit.size)
+		return xp_fail_too_large(error, "its kernel's BTF", btf_limit);
+
+	struct btf *btf = read_btf(guest);
+
 	if (!btf && xp_out_of_memory())
 		return xp_no_memory(error);
 	if (!btf)
