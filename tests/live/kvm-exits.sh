@@ -22,6 +22,9 @@ for guest in web db; do
 	must taskset -a -p 2 "$(qemu_of $guest)"
 	in_background $guest 'taskset 1 workload split 600'
 done
+# On that CPU the idle vCPU would wait for a time slice at each of its guest's timers.
+idle=$(grep -l '^CPU 1/KVM' "/proc/$(qemu_of db)"/task/*/comm | cut -d/ -f5)
+must taskset -p 1 "$idle"
 must taskset 1 xenoprof record -o waits.data --waits -F 100 --duration 2
 must xenoprof waits -i waits.data --format json -o waits.json
 holds 'two guests on one CPU each wait half of the time' waits.json \
