@@ -154,6 +154,15 @@ same_free_pages() {
 	[ "$(free_pages)" -ge "$1" ]
 }
 
+# For the command of a recorder: wait until its helpers, which are its other children, have rested for a while.
+# shellcheck disable=SC2034
+UNTIL_READERS_REST='
+helpers_time() {
+	for pid in $(pidof xenoprof); do [ "$pid" = "$PPID" ] || cut -d" " -f14,15 "/proc/$pid/stat"; done | awk "{ sum += \$1 + \$2 } END { print sum }"
+}
+until before=$(helpers_time) && sleep 1 && [ $(($(helpers_time) - before)) -lt 20 ]; do :; done
+'
+
 PATCHES=/usr/local/bin
 
 xen_has_our_patch() {

@@ -14,15 +14,6 @@ qemu_of() {
 	cat "/run/guests/$1.pid"
 }
 
-# For the command of a recorder: wait until its helpers, which are its other children, have rested for a while.
-# shellcheck disable=SC2034
-UNTIL_READERS_REST='
-helpers_time() {
-	for pid in $(pidof xenoprof); do [ "$pid" = "$PPID" ] || cut -d" " -f14,15 "/proc/$pid/stat"; done | awk "{ sum += \$1 + \$2 } END { print sum }"
-}
-until before=$(helpers_time) && sleep 1 && [ $(($(helpers_time) - before)) -lt 20 ]; do :; done
-'
-
 # For a report's JSON. Domains have no ids that a test could know beforehand.
 JQ_WORDS="$JQ_WORDS"'
 def id_of($name): [.domains[] | select(.name == $name) | .domain] | if length == 1 then .[0] else error("domains called \($name): \(.)") end;

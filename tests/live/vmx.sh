@@ -7,13 +7,10 @@ shows 'Xen runs on VMX' 'HVM: VMX enabled' xl dmesg
 must guest-start pvh pvh
 id=$(xl domid pvh)
 in_background pvh 'workload split 600 & sleep 0.5; killall -STOP workload'
-# Bochs is so slow that sampling may begin before the first glance at the guest.
-cat >work.sh <<'END'
+# Bochs is so slow that the first look takes seconds. Until it is over, dom0 takes half the CPU and the ring fills.
+must xenoprof record -o vmx.data --introspect --guest-stacks --guest-root pvh=/ --exits -- sh -ec "$UNTIL_READERS_REST
 guest-run pvh 'workload kernel 0.5; workload hypercalls 0.5'
-while grep -q 'Sampling began before' said.txt && ! grep -q 'has caught up' said.txt; do sleep 0.2; done
-guest-run pvh 'killall -CONT workload; sleep 3; killall -STOP workload'
-END
-must sh -c 'xenoprof record -o vmx.data --introspect --guest-stacks --guest-root pvh=/ --exits -- sh -e work.sh 2>said.txt'
+guest-run pvh 'killall -CONT workload; sleep 3; killall -STOP workload'"
 must xl pause pvh
 to_json vmx.data --domain pvh
 holds 'its programs show 60/30/10' vmx.json 'adds_up and total(in_split) > 1500 and splits'
