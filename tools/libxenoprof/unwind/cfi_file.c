@@ -25,19 +25,14 @@ static bool link_address_of(Elf *elf, uint64_t offset, uint64_t *address)
 	return false;
 }
 
-static bool find_frame(Dwarf_CFI *table, uint64_t address, Dwarf_Frame **frame)
-{
-	return table && !XP_MARK_ENOMEM(dwarf_cfi_addrframe(table, address, frame));
-}
-
 static bool find_row(const struct xp_cfi_file *file, uint64_t address, struct xp_cfi_row *row)
 {
 	Dwarf_Addr start;
 
 	*row = (struct xp_cfi_row){0};
-	if (find_frame(file->eh_frame, address, &row->frame))
+	if (xp_frame_table_find(&file->eh_frame, address, &row->frame))
 		return true;
-	if (!find_frame(file->debug_frame.frames, address, &row->frame))
+	if (!xp_frame_table_find(&file->debug_frame.frames, address, &row->frame))
 		return false;
 	dwarf_frame_info(row->frame, &start, NULL, NULL);
 	row->is_go = file->is_go;
@@ -98,14 +93,14 @@ static struct xp_cfi_file *open_tables(Elf *elf)
 		xp_elf_find_section(elf, ".go.buildinfo", &section) || xp_elf_find_section(elf, ".gopclntab", &section);
 	file->entry = header.e_entry;
 	file->elf = elf;
-	file->eh_frame = XP_MARK_ENOMEM(dwarf_getcfi_elf(elf));
+	xp_frame_table_open(elf, &file->eh_frame);
 	xp_debug_frame_read(elf, &file->debug_frame);
 	return file;
 }
 
 static struct xp_cfi_file *keep_if_useful(struct xp_cfi_file *file)
 {
-	if (file && (file->eh_frame || file->debug_frame.frames))
+	if (file && (file->eh_frame.cfi || file->debug_frame.frames.cfi))
 		return file;
 	xp_cfi_file_close(file);
 	return NULL;
@@ -147,7 +142,7 @@ struct xp_cfi_file *xp_cfi_file_read(int fd)
 	if (!file)
 		return NULL;
 	elf_cntl(file->elf, ELF_C_FDDONE);
-	if (!file->debug_frame.frames)
+	if (!file->debug_frame.frames.cfi)
 		read_debug_file(fd, &file->debug_frame);
 	return keep_if_useful(file);
 }
@@ -163,7 +158,7 @@ void xp_cfi_file_close(struct xp_cfi_file *file)
 	if (!file)
 		return;
 	xp_debug_frame_free(&file->debug_frame);
-	dwarf_cfi_end(file->eh_frame);
+	xp_frame_table_close(&file->eh_frame);
 	elf_end(file->elf);
 	free(file);
 }

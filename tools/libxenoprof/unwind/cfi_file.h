@@ -13,7 +13,7 @@ struct xp_cfi_file {
 	bool is_go;
 	uint64_t entry;
 	Elf *elf;
-	Dwarf_CFI *eh_frame;
+	struct xp_frame_table eh_frame;
 	struct xp_debug_frame debug_frame;
 };
 

@@ -27,10 +27,7 @@ struct head {
 		Elf32_Phdr narrow;
 		Elf64_Phdr wide;
 	} segment;
-	struct {
-		uint8_t version, pointer_encoding, count_encoding, table_encoding;
-		uint32_t pointer;
-	} eh_frame_hdr;
+	struct xp_frame_index eh_frame_hdr;
 };
 
 static void put_head(const GElf_Ehdr *original, struct xp_buffer *image)
@@ -39,10 +36,10 @@ static void put_head(const GElf_Ehdr *original, struct xp_buffer *image)
 		.eh_frame_hdr =
 			{
 				.version = 1,
-				.pointer_encoding = DW_EH_PE_udata4,
+				.frames_encoding = XP_INDEX_FRAMES_ENCODING,
 				.count_encoding = DW_EH_PE_omit,
 				.table_encoding = DW_EH_PE_omit,
-				.pointer = sizeof(head),
+				.frames = sizeof(head) - offsetof(struct head, eh_frame_hdr.frames),
 			},
 	};
 
@@ -183,9 +180,7 @@ static bool open_image(Elf *elf, struct xp_debug_frame *tables)
 		return false;
 	convert(&file, image->data + sizeof(struct head), size);
 	tables->elf = XP_MARK_ENOMEM(elf_memory((char *)image->data, image->size));
-	if (tables->elf)
-		tables->frames = XP_MARK_ENOMEM(dwarf_getcfi_elf(tables->elf));
-	return tables->frames;
+	return tables->elf && xp_frame_table_open(tables->elf, &tables->frames);
 }
 
 bool xp_debug_frame_read(Elf *elf, struct xp_debug_frame *tables)
@@ -198,7 +193,7 @@ bool xp_debug_frame_read(Elf *elf, struct xp_debug_frame *tables)
 
 void xp_debug_frame_free(struct xp_debug_frame *tables)
 {
-	dwarf_cfi_end(tables->frames);
+	xp_frame_table_close(&tables->frames);
 	elf_end(tables->elf);
 	xp_buffer_free(&tables->image);
 	*tables = (struct xp_debug_frame){0};

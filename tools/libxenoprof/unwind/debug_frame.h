@@ -3,15 +3,13 @@
 #ifndef XP_UNWIND_DEBUG_FRAME_H
 #define XP_UNWIND_DEBUG_FRAME_H
 
-#include <elfutils/libdw.h>
-
-#include "base/base.h"
+#include "unwind/frame_table.h"
 
 /* A copy of that section, which needs the file no longer. One that is all zero is empty. */
 struct xp_debug_frame {
 	struct xp_buffer image;
 	Elf *elf;
-	Dwarf_CFI *frames;
+	struct xp_frame_table frames;
 };
 
 /* False, and still empty, if the file has none. For an image in memory it makes no system call but for memory. */

@@ -1,24 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Brings the unwind tables of a sparse image into memory, as far as they can be had. */
-#include <dwarf.h>
-
 #include "capture/introspection/sparse_image.h"
 #include "symbols/libelf.h"
+#include "unwind/frame_table.h"
 
 /* The most that is read in order to derive the sizes of frames. */
 enum { MAX_CODE_SIZE = 4 << 20, MAX_DATA_SIZE = 4 << 20, MAX_DATA_PARTS = 4 };
-
-/* The start of .eh_frame_hdr, as linkers write it. For each function follow its address and that of its entry. */
-struct frame_index {
-	uint8_t version, frames_encoding, count_encoding, table_encoding;
-	int32_t frames; /* from this field */
-	uint32_t count;
-};
-
-/* Those two addresses, from the start of the index. */
-struct index_row {
-	int32_t function, entry;
-};
 
 /* The start of an entry of .eh_frame. */
 struct entry_head {
@@ -26,16 +13,15 @@ struct entry_head {
 	uint32_t common; /* how far before this field its CIE lies */
 };
 
-static bool read_index(struct xp_sparse_image *image, const GElf_Phdr *segment, struct frame_index *index)
+static bool read_index(struct xp_sparse_image *image, const GElf_Phdr *segment, struct xp_frame_index *index)
 {
 	if (segment->p_filesz < sizeof(*index) || !xp_sparse_image_load(image, segment->p_offset, segment->p_filesz))
 		return false;
 	memcpy(index, image->bytes + segment->p_offset, sizeof(*index));
-	if (index->count > (segment->p_filesz - sizeof(*index)) / sizeof(struct index_row))
+	if (index->count > (segment->p_filesz - sizeof(*index)) / sizeof(struct xp_index_row))
 		return false;
-	return index->frames_encoding == (DW_EH_PE_pcrel | DW_EH_PE_sdata4) &&
-	       index->count_encoding == DW_EH_PE_udata4 &&
-	       index->table_encoding == (DW_EH_PE_datarel | DW_EH_PE_sdata4);
+	return index->frames_encoding == XP_INDEX_FRAMES_ENCODING && index->count_encoding == XP_INDEX_COUNT_ENCODING &&
+	       index->table_encoding == XP_INDEX_TABLE_ENCODING;
 }
 
 static bool is_whole(const struct xp_sparse_image *image, uint64_t entry, struct entry_head *head)
@@ -49,10 +35,10 @@ static bool is_whole(const struct xp_sparse_image *image, uint64_t entry, struct
 /* Missing bytes would read as instructions that do nothing, and so give wrong rules. A length of 0 gives none. */
 static void drop_torn_entries(struct xp_sparse_image *image, const GElf_Phdr *segment, uint32_t count)
 {
-	const uint8_t *rows = image->bytes + segment->p_offset + sizeof(struct frame_index);
+	const uint8_t *rows = image->bytes + segment->p_offset + sizeof(struct xp_frame_index);
 
 	for (uint32_t i = 0; i < count; i++) {
-		struct index_row row;
+		struct xp_index_row row;
 		struct entry_head head, common;
 		uint64_t entry, left;
 
@@ -70,7 +56,7 @@ static void drop_torn_entries(struct xp_sparse_image *image, const GElf_Phdr *se
 /* With no section headers, the entries are only known to end with their segment. */
 static bool load_by_index(struct xp_sparse_image *image, const GElf_Phdr *segment)
 {
-	struct frame_index index;
+	struct xp_frame_index index;
 	GElf_Shdr section;
 	uint64_t offset, size;
 
@@ -78,7 +64,7 @@ static bool load_by_index(struct xp_sparse_image *image, const GElf_Phdr *segmen
 		return false;
 
 	const uint64_t frames =
-		segment->p_vaddr + offsetof(struct frame_index, frames) + (uint64_t)(int64_t)index.frames;
+		segment->p_vaddr + offsetof(struct xp_frame_index, frames) + (uint64_t)(int64_t)index.frames;
 
 	if (!xp_sparse_image_place(image, frames, &offset, &size))
 		return false;
