@@ -7,9 +7,9 @@ shows 'Xen runs on VMX' 'HVM: VMX enabled' xl dmesg
 must guest-start pvh pvh
 id=$(xl domid pvh)
 in_background pvh 'workload split 600 & sleep 0.5; killall -STOP workload'
-# Under Bochs the reader needs seconds, for the first look and then for the shell's code. Meanwhile dom0 takes half the CPU.
+# Under Bochs the reader needs seconds for the first look, and for busybox once seq has run. Meanwhile dom0 takes half the CPU.
 must xenoprof record -o vmx.data --introspect --guest-stacks --guest-root pvh=/ --exits -- sh -ec "$UNTIL_READERS_REST
-guest-run pvh 'workload kernel 0.5; workload hypercalls 0.5'
+guest-run pvh 'workload kernel 0.5; workload hypercalls 0.5; seq 10000 >/dev/null'
 $UNTIL_READERS_REST
 guest-run pvh 'killall -CONT workload; sleep 3; killall -STOP workload'"
 must xl pause pvh
