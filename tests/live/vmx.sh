@@ -8,10 +8,11 @@ must guest-start pvh pvh
 id=$(xl domid pvh)
 in_background pvh 'workload split 600 & sleep 0.5; killall -STOP workload'
 # Under Bochs the reader needs seconds for the first look, and for busybox once seq has run. Meanwhile dom0 takes half the CPU.
-must xenoprof record -o vmx.data --introspect --guest-stacks --guest-root pvh=/ --exits -- sh -ec "$UNTIL_READERS_REST
-guest-run pvh 'workload kernel 0.5; workload hypercalls 0.5; seq 10000 >/dev/null'
+# At 1,000 Hz a guest's stacks would cost this CPU enough to be throttled.
+must xenoprof record -o vmx.data --introspect --guest-stacks --guest-root pvh=/ --exits -F 400 -- sh -ec "$UNTIL_READERS_REST
+guest-run pvh 'workload kernel 1; workload hypercalls 1; seq 10000 >/dev/null'
 $UNTIL_READERS_REST
-guest-run pvh 'killall -CONT workload; sleep 3; killall -STOP workload'"
+guest-run pvh 'killall -CONT workload; sleep 6; killall -STOP workload'"
 must xl pause pvh
 to_json vmx.data --domain pvh
 holds 'its programs show 60/30/10' vmx.json 'adds_up and total(in_split) > 1500 and splits'
