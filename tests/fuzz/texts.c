@@ -124,8 +124,7 @@ void fuzz_tracepoint(const uint8_t *data, size_t size)
 	struct xp_tracepoints tracepoints;
 	struct xp_kernel_event event;
 
-	/* libtraceevent 1.7 crashes on an array whose size does not end. No kernel writes that, and we read no array.
-	 */
+	/* libtraceevent 1.7 crashes on an array whose size does not end, which no kernel writes. We read no array. */
 	if (memchr(data, '[', size))
 		return;
 	for (size_t i = 0; i < XP_COUNT(names); i++) {

@@ -44,6 +44,15 @@ Elf_Scn *xp_elf_find_section(Elf *elf, const char *name, GElf_Shdr *header)
 	return NULL;
 }
 
+struct xp_elf_bytes xp_elf_bytes_of(Elf_Scn *section, const GElf_Shdr *header)
+{
+	const Elf_Data *data = XP_MARK_ENOMEM(elf_rawdata(section, NULL));
+
+	if (!data || !data->d_buf)
+		return (struct xp_elf_bytes){0};
+	return (struct xp_elf_bytes){.data = data->d_buf, .size = data->d_size, .address = header->sh_addr};
+}
+
 struct xp_elf_bytes xp_elf_section_bytes(Elf *elf, const char *name)
 {
 	GElf_Shdr header;
@@ -51,12 +60,7 @@ struct xp_elf_bytes xp_elf_section_bytes(Elf *elf, const char *name)
 
 	if (!section || header.sh_type != SHT_PROGBITS)
 		return (struct xp_elf_bytes){0};
-
-	const Elf_Data *data = XP_MARK_ENOMEM(elf_rawdata(section, NULL));
-
-	if (!data || !data->d_buf)
-		return (struct xp_elf_bytes){0};
-	return (struct xp_elf_bytes){.data = data->d_buf, .size = data->d_size, .address = header.sh_addr};
+	return xp_elf_bytes_of(section, &header);
 }
 
 static bool get_relocation(Elf_Data *data, uint32_t section_type, int index, GElf_Rela *relocation)

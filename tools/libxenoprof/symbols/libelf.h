@@ -23,6 +23,8 @@ struct xp_elf_bytes {
 	uint64_t address;
 };
 
+/* All zero if the section has no content. */
+struct xp_elf_bytes xp_elf_bytes_of(Elf_Scn *section, const GElf_Shdr *header);
 /* All zero if the file has no such section, or lacks its content as a debug file does. */
 struct xp_elf_bytes xp_elf_section_bytes(Elf *elf, const char *name);
 

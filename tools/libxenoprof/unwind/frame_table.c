@@ -22,30 +22,21 @@ static bool points_at_entries(const struct xp_elf_bytes *index)
 	       index->data[offsetof(struct xp_frame_index, frames_encoding)] == XP_INDEX_FRAMES_ENCODING;
 }
 
-static struct xp_elf_bytes bytes_of(Elf_Scn *section, const GElf_Shdr *header)
-{
-	const Elf_Data *data = XP_MARK_ENOMEM(elf_rawdata(section, NULL));
-
-	if (!data || !data->d_buf)
-		return (struct xp_elf_bytes){0};
-	return (struct xp_elf_bytes){.data = data->d_buf, .size = data->d_size, .address = header->sh_addr};
-}
-
 /* The first .eh_frame, and the last index before it. */
 static bool find_sections(Elf *elf, struct parts *parts)
 {
+	GElf_Shdr header;
 	size_t names;
 
-	if (elf_getshdrstrndx(elf, &names) || !names)
+	if (XP_MARK_ENOMEM(elf_getshdrstrndx(elf, &names)) || !names)
 		return false;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		GElf_Shdr header;
-		const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+	for (Elf_Scn *section = NULL; (section = xp_elf_next_section(elf, section, &header));) {
+		const char *name = XP_MARK_ENOMEM(elf_strptr(elf, names, header.sh_name));
 
 		if (name && !strcmp(name, ".eh_frame_hdr"))
-			parts->index = bytes_of(section, &header);
+			parts->index = xp_elf_bytes_of(section, &header);
 		if (name && !strcmp(name, ".eh_frame")) {
-			parts->entries = bytes_of(section, &header);
+			parts->entries = xp_elf_bytes_of(section, &header);
 			return true;
 		}
 	}
