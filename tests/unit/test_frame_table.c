@@ -34,8 +34,6 @@ FUNCTION(val_offset, ".cfi_escape 0x14, 0x80, 0x02, 1");
 FUNCTION(val_offset_sf, ".cfi_escape 0x15, 0x80, 0x02, 1");
 FUNCTION(val_expression, ".cfi_escape 0x16, 0x80, 0x02, 1, 0x30");
 FUNCTION(negative_offset, ".cfi_escape 0x2f, 0x80, 0x02, 1");
-/* The assembler moves the rules that a function begins with into a CIE. */
-FUNCTION(in_the_cie, ".cfi_undefined 256");
 
 /* A copy of the file that has some code of this process. */
 struct image {
@@ -109,7 +107,7 @@ TEST(an_entry_past_a_limit_has_no_row_and_the_others_keep_theirs)
 	const uint8_t *const greedy[] = {too_many_states,    after_an_advance, offset_extended, restore_extended,
 					 undefined,	     same_value,       in_register,	expression,
 					 offset_extended_sf, val_offset,       val_offset_sf,	val_expression,
-					 negative_offset,    in_the_cie};
+					 negative_offset};
 
 	for (int has_sections = 0; has_sections < 2; has_sections++) {
 		struct image image = load(last_register, has_sections);
@@ -123,6 +121,38 @@ TEST(an_entry_past_a_limit_has_no_row_and_the_others_keep_theirs)
 		}
 		unload(&image);
 	}
+}
+
+/* A CIE of this size that has these rules, and then an FDE of it. Assemblers differ in what they put into a CIE. */
+static bool is_modest_with_cie(uint32_t size, const char *rules)
+{
+	/* Version 1, no augmentation, alignments of 1 and -8, and the return address's register. */
+	const uint8_t head[] = {1, 0, 1, 0x78, 16};
+	const uint32_t cie[] = {size - sizeof(uint32_t), 0};
+	/* Its length and how far back the CIE is; then an address and a size, of two words each. */
+	const uint32_t fde[] = {5 * sizeof(uint32_t), size + sizeof(uint32_t), 0x1000, 0, 16, 0};
+	const unsigned char ident[EI_NIDENT] = {[EI_CLASS] = ELFCLASS64, [EI_DATA] = ELFDATA2LSB};
+	uint8_t bytes[2048] = {DW_CFA_nop};
+	const struct xp_frame_entries entries = {.ident = ident,
+						 .data = {.d_buf = bytes, .d_size = size + sizeof(fde)}};
+	Dwarf_CFI_Entry entry;
+	Dwarf_Off next;
+	uint8_t *at = mempcpy(bytes, cie, sizeof(cie));
+
+	at = mempcpy(at, head, sizeof(head));
+	stpcpy((char *)at, rules);
+	memcpy(bytes + size, fde, sizeof(fde));
+	assert_int_equal(xp_frame_entry_read(&entries, size, &next, &entry), 0);
+	return xp_frame_entry_is_modest(&entries, &entry.fde);
+}
+
+TEST(a_cie_keeps_to_the_limits_too)
+{
+	/* DW_CFA_undefined, for the registers 255 and 256. */
+	assert_true(is_modest_with_cie(24, "\x07\xff\x01"));
+	assert_false(is_modest_with_cie(24, "\x07\x80\x02"));
+	assert_true(is_modest_with_cie(1024, ""));
+	assert_false(is_modest_with_cie(1028, ""));
 }
 
 TEST(with_no_index_one_such_entry_rules_out_the_table)
@@ -170,6 +200,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_entry_past_a_limit_has_no_row_and_the_others_keep_theirs),
+		cmocka_unit_test(a_cie_keeps_to_the_limits_too),
 		cmocka_unit_test(with_no_index_one_such_entry_rules_out_the_table),
 		cmocka_unit_test(an_index_out_of_order_is_refused),
 		cmocka_unit_test(libc_has_every_row_that_libdw_finds),
