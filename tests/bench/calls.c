@@ -62,7 +62,7 @@ static void follow_few(time_t end)
 
 static void follow_distinct(time_t end)
 {
-	uint16_t path[MOST_DEPTH];
+	uint16_t path[MOST_DEPTH] = {0};
 
 	while (time(NULL) < end) {
 		const unsigned int depth = LEAST_DEPTH + nrand48(seed) % (MOST_DEPTH - LEAST_DEPTH + 1);

@@ -26,7 +26,7 @@ static struct marks run(struct machine machine)
 
 	memset(&ticks, 0, sizeof(ticks));
 	for (int i = 0; i < NR_TICKS; i++) {
-		const bool is_held = nrand48(seed) % 100 < machine.held_percent;
+		const bool is_held = (unsigned long)nrand48(seed) % 100 < machine.held_percent;
 		struct xp_site site = {.mode = XENOPROF_MODE_XEN};
 		long delay = USUAL + nrand48(seed) % (machine.jitter + 1);
 

@@ -282,6 +282,7 @@ enum xp_notes {
 #define XP_DEFAULT_MIN_SHARE 2
 
 /* What to read, which part of it, and how to add it up. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): new fields go last, for older callers. */
 struct xp_report_options {
 	const char *input;
 	enum xp_format format;
