@@ -16,6 +16,9 @@ scene guests.data 'host()
 for id in range(1, 1001): sample(id, kernel=[1])'
 shows 'those of one kind are one note' "^Note: Domain 1's kernel .* \(999 more like this: domain 2, domain 3, domain 4, \.\.\.\)$" xenoprof report -i guests.data
 check 'on standard error too' test "$(xenoprof report -i guests.data --format csv 2>&1 >/dev/null | wc -l)" = 1
+into most.txt xenoprof report -i guests.data --top 999
+check 'one row that is left out is singular' grep ' in 1 more row$' most.txt
+check 'and so is one domain' grep -x 'and 1 more domain' most.txt
 
 into all.json xenoprof report -i many.data --format json --notes none
 holds 'JSON has every note' all.json '.notices | length > 1000'

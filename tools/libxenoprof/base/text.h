@@ -24,6 +24,12 @@ bool xp_decode_text(struct xp_buffer *text);
 char *xp_next_line(char **rest);
 char *xp_next_word(char **rest);
 
+/* The ending of a noun that follows this count. */
+static inline const char *xp_plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
 bool xp_starts_with(const char *text, const char *prefix);
 /* The index of a word in an array of names, or count. */
 size_t xp_find_name(const char *const *names, size_t count, const char *word);

@@ -230,7 +230,7 @@ static size_t write_hidden(const struct page *page, size_t first)
 	for (; end < page->listing->instructions.count && !page->is_shown[end]; end++)
 		samples += samples_at(page, end);
 	write_figures(page, samples);
-	fprintf(page->out, "  ... %zu instruction%s\n", end - first, end - first == 1 ? "" : "s");
+	fprintf(page->out, "  ... %zu instruction%s\n", end - first, xp_plural(end - first));
 	return end;
 }
 

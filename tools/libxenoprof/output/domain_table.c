@@ -160,6 +160,6 @@ void xp_write_domain_table(const struct xp_profile *profile, const struct xp_sho
 	fputs(xp_profile_has_load(profile) ? "; from Use on, in CPUs:\n" : ":\n", out);
 	xp_grid_write_table(&grid, (struct xp_table_style){0}, out);
 	if (shown->nr_left_out)
-		fprintf(out, "and %zu more domains\n", shown->nr_left_out);
+		fprintf(out, "and %zu more domain%s\n", shown->nr_left_out, xp_plural(shown->nr_left_out));
 	xp_grid_free(&grid);
 }

@@ -38,7 +38,7 @@ void xp_put_about_emptiness(struct xp_buffer *out, const struct xp_raw_notice *n
 	if (!notice->count && !notice->total)
 		return;
 
-	xp_put_format(out, " The recording has %" PRIu64 " sample%s", notice->count, notice->count == 1 ? "" : "s");
+	xp_put_format(out, " The recording has %" PRIu64 " sample%s", notice->count, xp_plural(notice->count));
 	if (*notice->subject)
 		xp_put_format(out, " (%s)", notice->subject);
 	if (notice->total)

@@ -266,7 +266,7 @@ void xp_grid_write_table(const struct xp_grid *grid, struct xp_table_style style
 	xp_grid_put_rows(grid, nr_shown, &layout, &rows);
 	write_text(&rows, out);
 	if (nr_shown < nr_rows)
-		fprintf(out, "and %zu more rows\n", nr_rows - nr_shown);
+		fprintf(out, "and %zu more row%s\n", nr_rows - nr_shown, xp_plural(nr_rows - nr_shown));
 }
 
 void xp_grid_write_section(const struct xp_grid *grid, const char *title, size_t max_rows, FILE *out)

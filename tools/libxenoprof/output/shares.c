@@ -64,7 +64,7 @@ void xp_write_other_rows(const struct xp_report_view *view, size_t first, size_t
 
 	for (size_t i = first; i < first + count; i++)
 		samples += xp_packed_row_at(&view->profile->rows, i)->samples;
-	fprintf(out, "%*.2f%%  %*" PRIu64 "  in %zu more rows\n", indent + SHARE_WIDTH - 1,
+	fprintf(out, "%*.2f%%  %*" PRIu64 "  in %zu more row%s\n", indent + SHARE_WIDTH - 1,
 		xp_percent(samples, view->profile->events.items[xp_event_at(view->profile, first)].busy), SAMPLES_WIDTH,
-		samples, count);
+		samples, count, xp_plural(count));
 }
