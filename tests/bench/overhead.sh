@@ -29,6 +29,8 @@ under() {
 	recorder=$!
 	sleep 3
 	there 'workload elapsed 300' >/dev/null
+	# The shell gets a sample in some runs and not in others, and would then be read.
+	there 'for _ in $(seq 50000); do :; done'
 	sleep 2
 	note "$name" "$WORK"
 	kill $recorder
